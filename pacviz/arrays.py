@@ -1,0 +1,25 @@
+"""Array types, and the independent random streams of a run."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+class Stream(IntEnum):
+    """What randomness is for. A stored seed means these numbers: never renumber them."""
+
+    DATA = 0
+    TRAINING = 1
+    POSTERIOR = 2
+    MEASURING = 3
+    DISPLAY = 4
+    SAMPLING = 5
+
+
+def random_stream(seed: int, stream: Stream, index: int = 0) -> np.random.Generator:
+    """A generator that is independent of those for every other (stream, index)."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(stream), index)))
