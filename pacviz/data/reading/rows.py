@@ -1,0 +1,85 @@
+"""From lines to rows of cells: which separator the file uses."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+from pacviz.data.reading.numbers import is_number, is_word
+from pacviz.errors import InputError
+
+Row = tuple[str, ...]
+SAMPLE_ROWS = 300
+ONE_COLUMN = "\x00"
+
+
+def split(lines: Sequence[str], separator: str) -> dict[int, Row]:
+    """The rows that are not blank, by the number of their first line."""
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    rows, line = {}, 1
+    try:
+        for row in reader:
+            if reader.line_num > line:
+                # An unclosed quote would swallow the rows below it. A strict reader objects to that.
+                record = "\n".join(lines[line - 1 : reader.line_num])
+                next(csv.reader([record], delimiter=separator, skipinitialspace=True, strict=True))
+            if "".join(row).strip():
+                rows[line] = tuple(row)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(f"line {line} has a quote that is never closed, or an enormous cell") from None
+    return rows
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """The commonest length among the rows that hold a number, or 0."""
+    widths = Counter(len(row) for row in rows if any(map(is_number, row)))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def find_separator(lines: Sequence[str], decimal: str | None) -> str:
+    sample = list(islice(filter(str.strip, lines), SAMPLE_ROWS))
+    separator = max(("\t", ";", "|", ",", " ", ONE_COLUMN), key=lambda each: _fitness(sample, each))
+    whole = [line for line in sample if is_number(line)]
+    example = next((line.strip() for line in whole if "," in line), None)
+    if separator not in (",", ONE_COLUMN) or example is None:
+        return separator
+
+    # A line such as 1,5 is two numbers or one. Only the header or the user can tell.
+    first = sample.index(whole[0])
+    if 2 * len(whole) <= len(sample) - first or any(re.search(r",.*\d,|\..*,.*\.", line) for line in whole):
+        return separator
+    above = sample[first - 1] if first else ""
+    names = next(csv.reader([above]))
+    if len(names) > 1 and ", " not in above:
+        return ","
+    if decimal == "," or (decimal is None and len(names) == 1):
+        return ONE_COLUMN
+    if decimal == ".":
+        return separator
+    raise InputError(
+        f"{example!r} could be one number or two; pass --decimal , for one or --decimal . for two"
+    )
+
+
+def _fitness(sample: Sequence[str], separator: str) -> tuple[bool, bool, bool, bool]:
+    """In order of weight: it finds numbers, leaves none stuck to text, gives even rows, and fits a header."""
+    rows = [row for line in sample for row in _split_alone(line, separator)]
+    width = usual_width(rows)
+    if width == 0 or (width == 1 and separator != ONE_COLUMN):
+        return False, False, False, False
+    data = [index for index, row in enumerate(rows) if len(row) == width and any(map(is_number, row))]
+    others = re.escape("\t;|,".replace(separator, ""))
+    stuck = re.compile(rf"^[-+\d.,]*\d *[{others}]|[{others}] *[-+\d.,]*\d$|^[-+\d.,]*\d +[-+\d.,]*\d$")
+    unsplit = sum(any(stuck.search(cell) and is_word(cell) for cell in rows[index]) for index in data)
+    with_digits = sum(bool(re.search(r"\d", "".join(row))) for row in rows[data[0] :])
+    header = any(len(row) == width and not any(map(is_number, row)) for row in rows[: data[0]][-1:])
+    return True, 2 * unsplit < len(data), len(data) >= 0.7 * with_digits, header
+
+
+def _split_alone(line: str, separator: str) -> list[Row]:
+    """One line by itself, so that a wrong separator cannot make a quote run on."""
+    return list(split([line[: csv.field_size_limit() - 1]], separator).values())
