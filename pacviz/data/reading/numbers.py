@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from pacviz.arrays import Floats
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", "--", "–", "—", "?", "."}
-_SPELLINGS = str.maketrans("−–‐‑－\xa0\u202f\u2009’", "-----   '", "\u200b\u200e\u200f")
+_SPELLINGS = str.maketrans("−–‐‑－＋．，\xa0\u202f\u2009’", "-----+.,   '", "\u200b\u200e\u200f")
 _SYMBOL = re.compile(r"(?<![^-+(])[$€£¥₹] ?| ?[$€£¥₹%]$")
 _NEGATIVE = re.compile(r"\(([\d.,' ]+)\)|([\d.,' ]+)-")
 _TO_PYTHON = {".": str.maketrans("dD", "ee", ", '"), ",": str.maketrans(",dD", ".ee", ". '")}
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:[eE][-+]?\d+|[dD][-+]\d+)?|(?i:inf|infinity)"
-        rf"|[1-9]\d{{0,2}}(?:([{group} '])\d{{3}}(?:\1\d{{3}})*|(?:{indian}\d\d)+,\d{{3}})(?:[{mark}]\d*)?)"
+        rf"|(?!0)\d\d{{0,2}}(?:([{group} '])\d{{3}}(?:\1\d{{3}})*|(?:{indian}\d\d)+,\d{{3}})(?:[{mark}]\d*)?)"
     )
     for mark, group, indian in ((".", ",", ","), (",", ".", "(?!)"))
 }
@@ -48,7 +48,7 @@ class Column:
 
     @property
     def is_numeric(self) -> bool:
-        return 2 * self.numbers >= max(1, np.sum(~self.missing))
+        return 2 * self.numbers >= max(1, int(np.sum(~self.missing)))
 
     @property
     def ambiguous(self) -> NDArray[np.bool_]:
@@ -79,7 +79,7 @@ def _read_plain(cells: Sequence[str]) -> Column:
     dotted = np.array(["." in cell for cell in cells], dtype=bool)
     with_comma[dotted] = np.nan
     grouped = np.flatnonzero(dotted & np.array(["." in cell.rstrip()[-4:-3] for cell in cells], dtype=bool))
-    with_comma[grouped] = _read([cells[row].strip() for row in grouped], ",")
+    with_comma[grouped] = _read([cells[row].strip() for row in grouped.tolist()], ",")
     return Column({".": values, ",": with_comma}, np.isnan(values))
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from pacviz.data.reading.numbers import is_number, is_word
+from pacviz.data.reading.numbers import is_number, is_word, read_column
 from pacviz.errors import InputError
 
 Row = tuple[str, ...]
@@ -59,7 +59,7 @@ def find_separator(lines: Sequence[str], decimal: str | None) -> str:
     if decimal == "," or (decimal is None and len(names) == 1):
         return ONE_COLUMN
     if decimal == ".":
-        return separator
+        return "," if read_column(whole).votes(",") else separator
     raise InputError(
         f"{example!r} could be one number or two; pass --decimal , for one or --decimal . for two"
     )

@@ -14,7 +14,7 @@ from pacviz.data.reading.numbers import Column, read_column
 from pacviz.data.reading.text import decode
 from pacviz.errors import InputError
 
-_INDEX_NAME = re.compile(r"|#|id|index|idx|row|no\.?|nr\.?|unnamed: \d+", re.IGNORECASE)
+_INDEX_NAME = re.compile(r"#|id|index|idx|row|no\.?|nr\.?|unnamed: \d+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -121,25 +121,21 @@ def _pick_numeric(grid: Grid, names: dict[int, str], read: dict[int, Column]) ->
     numeric = [at for at in names if at not in skipped]
     if not numeric:
         raise InputError("no column holds numbers")
-    data = [at for at in numeric if not _is_index(grid, at, read[at].readings["."])] or numeric
+    data = [at for at in numeric if not _is_index(grid, at, read[at])] or numeric
     skipped |= {at: "it numbers the rows" for at in numeric if at not in data}
     return data, [f"Left out column {names[at]!r}: {why}." for at, why in sorted(skipped.items())]
 
 
-def _is_index(grid: Grid, at: int, numbers: Floats) -> bool:
+def _is_index(grid: Grid, at: int, column: Column) -> bool:
     """Distinct integers under a name such as "id", or with no header a first column that counts the rows."""
-    if grid.header is None:
-        return (
-            at == 0
-            and len(numbers) > 3
-            and numbers[0] in (0, 1)
-            and bool(np.all(numbers[1:] == numbers[:-1] + 1))
-        )
-    name = grid.header[at].strip()
-    if not _INDEX_NAME.fullmatch(name) or (at > 0 and not name):
-        return False
+    numbers = column.readings[max(".,", key=column.votes)]
     numbers = numbers[~np.isnan(numbers)]
-    return bool(np.all(numbers == np.round(numbers))) and 0 < len(np.unique(numbers)) == len(numbers)
+    if np.any(numbers != np.round(numbers)) or np.isinf(numbers).any():
+        return False
+    if grid.header is None:
+        return at == 0 and len(numbers) > 3 and numbers[0] in (0, 1) and bool(np.all(np.diff(numbers) == 1))
+    name = grid.header[at].strip()
+    return bool(_INDEX_NAME.fullmatch(name) if name else at == 0) and len(np.unique(numbers)) == len(numbers)
 
 
 def _decimal_mark(grid: Grid, read: dict[int, Column], at: int) -> str:
@@ -158,9 +154,9 @@ def _decimal_mark(grid: Grid, read: dict[int, Column], at: int) -> str:
         if votes[mark] >= needed and votes[mark] > 10 * votes[other]:
             return mark
     # 1.234 is ordinary, except beside whole numbers (987) or semicolons, where it may well be thousands.
-    if written == {"."} and not votes[","] and grid.separator != ";":
-        if grid.separator == "," or not np.any(column.readings["."] == column.readings[","]):
-            return "."
+    beside_whole = grid.separator != "," and np.any(column.readings["."] == column.readings[","])
+    if written == {"."} and not (votes[","] or beside_whole or grid.separator == ";"):
+        return "."
     raise InputError(
         f"{grid.cells[at][rows[0]].strip()!r} on line {grid.lines[rows[0]]} could have decimals or thousands;"
         " give the decimal mark with --decimal . or --decimal ,"

@@ -1,0 +1,238 @@
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pacviz.data.reading import read_file, read_table
+from pacviz.errors import InputError
+
+CLEAN = "a,b\n1.5,-2.25\n1234.5,4\n0.125,6\n"
+VALUES = [[1.5, -2.25], [1234.5, 4], [0.125, 6]]
+ROWS = CLEAN.removeprefix("a,b\n")
+
+
+def read(content, **options):
+    return read_table(content.encode() if isinstance(content, str) else content, "t.csv", **options)
+
+
+def cases(**named):
+    return [
+        pytest.param(*case if isinstance(case, tuple) else (case,), id=id_) for id_, case in named.items()
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    cases(
+        clean=CLEAN,
+        tabs=CLEAN.replace(",", "\t"),
+        pipes=CLEAN.replace(",", "|"),
+        aligned="  a       b\n  1.5 \t-2.25\n1234.5    4\n0.125\t\t6\n",
+        decimal_commas="a;b\n1,5;-2,25\n1234,5;4\n0,125;6\n",
+        decimal_commas_between_spaces="a b\n1,5 -2,25\n1234,5 4\n0,125 6\n",
+        quoted_decimal_commas='"a","b"\n"1,5","-2,25"\n"1234,5",4\n"0,125",6\n',
+        thousands_comma=CLEAN.replace("1234.5", '"1,234.5"'),
+        thousands_dot="a;b\n1,5;-2,25\n1.234,5;4\n0,125;6\n",
+        thousands_space=CLEAN.replace("1234", "1\u202f234"),
+        thousands_apostrophe=CLEAN.replace("1234", "1'234"),
+        bom=CLEAN.encode("utf-8-sig"),
+        utf16=CLEAN.encode("utf-16"),
+        utf16_unmarked=CLEAN.encode("utf-16-be"),
+        utf32=CLEAN.encode("utf-32"),
+        crlf=CLEAN.replace("\n", "\r\n"),
+        cr=CLEAN.replace("\n", "\r"),
+        blank_rows="\n" + CLEAN.replace("\n", "\n\n,\n"),
+        blank_columns=",a,,b\n,1.5,,-2.25\n,1234.5,,4\n,0.125,,6\n",
+        trailing_separator=CLEAN.replace("\n", ",\n"),
+        trailing_separator_below_header="a,b\n" + ROWS.replace("\n", ",\n"),
+        spaces=CLEAN.replace(",", " , "),
+        unicode_minus=CLEAN.replace("-", "−"),
+        accounting_minus=CLEAN.replace("-2.25", "(2.25)"),
+        trailing_minus=CLEAN.replace("-2.25", "2.25-"),
+        exponents=CLEAN.replace("1.5", "+15E-1").replace("0.125", "1.25D-01"),
+        fullwidth=CLEAN.replace("1.5", "１．５"),
+        numpy_header="# " + CLEAN.replace(",", " "),
+    ),
+)
+def test_every_spelling_of_a_table_reads_as_the_clean_one(content):
+    table = read(content)
+    assert (table.columns, table.values.tolist(), table.notes) == (("a", "b"), VALUES, ())
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    cases(
+        title=("Survey of 2024\n\n" + CLEAN, "(line 1): above the data"),
+        title_with_comma=("Survey, final\n" + CLEAN, "(line 1): above the data"),
+        padded_title=("Survey,\nYear,2024\n" + CLEAN, "(lines 1, 2): above the data"),
+        units=("a,b\n(kg),(cm)\n" + ROWS, "(line 2): above the data"),
+        ruled=("a b\n--- ---\n" + ROWS.replace(",", " "), "(line 2): above the data"),
+        comments=('# a,"note\n' + CLEAN + "#7,8\n", "(lines 1, 6): commented out"),
+        footer=(CLEAN + "Source: the survey\n", "(line 5): not 2 cells long"),
+        long_row=(CLEAN + "1,234.5,8\n", "(line 5): not 2 cells long"),
+        stray_word=(CLEAN + "7,oops\n", "(line 5): 'b' is not a number ('oops')"),
+        stray_word_first=("a,b\n7,#DIV/0!\n" + ROWS, "(line 2): 'b' is not a number"),
+        underscore=(CLEAN + "7,1_0\n", "'1_0'"),
+        repeated_header=(CLEAN + "a,b\n", "(line 5)"),
+        currency=(CLEAN.replace("-2.25", "-$2.25"), "$ signs in column 'b'"),
+        text=('a,c,b\n1.5,"x,\ny",-2.25\n1234.5,Room 12,4\n0.125,a;3;b,6\n', "'c': it holds no numbers"),
+        mostly_text=("a,b,c\n1.5,-2.25,x\n1234.5,4,y\n0.125,6,7\n", "'c': only 1 of its cells"),
+        omitted_text=("a,b,c\n1.5,-2.25,x\n1234.5,4\n0.125,6\n", "'c': it holds no numbers"),
+        total=("c,a,b\nx,1.5,-2.25\ny,1234.5,4\nz,0.125,6\nTotal,1236.125,7.75\n", "(line 5): a total"),
+        pandas_index=(pd.DataFrame(VALUES, columns=["a", "b"]).to_csv(), "numbers the rows"),
+        r_row_names=('"a" "b"\n"1" 1.5 -2.25\n"2" 1234.5 4\n"3" 0.125 6\n', "numbers the rows"),
+        id=("a,ID,b\n1.5,7,-2.25\n1234.5,3,4\n0.125,12,6\n", "'ID': it numbers the rows"),
+    ),
+)
+def test_whatever_is_left_out_is_named_in_a_note(content, note):
+    table = read(content)
+    assert (table.columns, table.values.tolist()) == (("a", "b"), VALUES)
+    assert note in " ".join(table.notes)
+
+
+@pytest.mark.parametrize("missing", ["", " ", "NA", "n/a", "-", "NaN", "#N/A"])
+def test_a_row_with_a_missing_value_is_dropped_and_its_line_is_named(missing):
+    table = read(f"{CLEAN}\n{missing},8\n")
+    assert table.values.tolist() == VALUES
+    assert table.notes == ("Left out 1 row (line 6): no value for 'a'.",)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "values"),
+    cases(
+        no_header=(ROWS, ("x1", "x2"), VALUES),
+        no_header_decimal_commas=("1,5;2,5\n3,5;4,5\n", ("x1", "x2"), [[1.5, 2.5], [3.5, 4.5]]),
+        no_header_stray_first=("oops,2.5\n" + ROWS, ("x1", "x2"), VALUES),
+        no_header_padded_title=("Survey,\n" + ROWS, ("x1", "x2"), VALUES),
+        index_with_points=("id,a\n1.0,5\n2.0,7\n", ("a",), [[5], [7]]),
+        no_header_index=("1,5.5\n2,6.5\n3,7.5\n4,8.5\n", ("x2",), [[5.5], [6.5], [7.5], [8.5]]),
+        one_column=("a\n1.5\n2\n", ("a",), [[1.5], [2]]),
+        one_column_missing_first=("a\nNA\n1.5\n2\n", ("a",), [[1.5], [2]]),
+        one_column_stray_word=("1\n2\noops\n3\n", ("x1",), [[1], [2], [3]]),
+        one_column_decimal_commas=("net mass\n1,5\n2,25\n", ("net mass",), [[1.5], [2.25]]),
+        integers=("a,b\n1,234\n5,678\n", ("a", "b"), [[1, 234], [5, 678]]),
+        three_decimals=("a\tb\n1.234\t5.678\n", ("a", "b"), [[1.234, 5.678]]),
+        mark_from_another_column=("a;b\n1.234;0,5\n987;2,5\n", ("a", "b"), [[1234, 0.5], [987, 2.5]]),
+        pandas_default_names=("0,1\n1.5,2.5\n3.5,4.5\n", ("0", "1"), [[1.5, 2.5], [3.5, 4.5]]),
+        years_as_names=("land,2019,2020\nA,1,2\nB,3,4\n", ("2019", "2020"), [[1, 2], [3, 4]]),
+        number_in_title=("Year,2024\nname,a\nx,1\ny,2\n", ("a",), [[1], [2]]),
+        hash_in_data=("colour,a\n#ff0000,1\n#00ff00,2\n", ("a",), [[1], [2]]),
+        repeated_names=("a,a,a_2\n1,2,3\n", ("a", "a_3", "a_2"), [[1, 2, 3]]),
+        named_count=("t,a\n1,5\n2,6\n3,7\n4,8\n", ("t", "a"), [[1, 5], [2, 6], [3, 7], [4, 8]]),
+        unnamed_fractions=(";a\n1,5;3\n2;4\n", ("x1", "a"), [[1.5, 3], [2, 4]]),
+    ),
+)
+def test_names_and_data_are_told_apart(content, columns, values):
+    table = read(content)
+    assert (table.columns, table.values.tolist()) == (columns, values)
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [(("Größe", "Durée €"), "cp1252"), (("身長", "вес"), "utf-8"), (("температура", "давление"), "cp1251")],
+)
+def test_names_survive_their_encoding(names, encoding):
+    assert read((",".join(names) + "\n" + ROWS).encode(encoding)).columns == names
+
+
+@pytest.mark.parametrize(
+    ("content", "with_dot", "with_comma"),
+    cases(
+        comma=("a\tb\n1,234\t5\n", [[1234, 5]], [[1.234, 5]]),
+        dot_and_semicolons=("a;b\n1.234;5\n", [[1.234, 5]], [[1234, 5]]),
+        dot_beside_whole_numbers=("a\n1.234\n987\n", [[1.234], [987]], [[1234], [987]]),
+        one_mistyped_cell=("a\n1.234\n2.345\n3,5\n", [[1.234], [2.345]], [[1234], [2345], [3.5]]),
+        one_column_or_two=("1,5\n2,25\n", [[1, 5], [2, 25]], [[1.5], [2.25]]),
+    ),
+)
+def test_an_ambiguous_file_is_refused_until_the_decimal_mark_is_given(content, with_dot, with_comma):
+    with pytest.raises(InputError, match="--decimal"):
+        read(content)
+    assert read(content, decimal=".").values.tolist() == with_dot
+    assert read(content, decimal=",").values.tolist() == with_comma
+
+
+def test_one_name_over_lines_with_commas_gives_one_column_and_says_how_to_get_two():
+    assert "--decimal ." in read("Counts\n1,5\n2,25\n").notes[0]
+    assert read("Counts\n1,5\n2,25\n", decimal=".").values.tolist() == [[1, 5], [2, 25]]
+
+
+def test_chosen_columns_come_in_order_and_the_others_cost_no_rows():
+    table = read("id;a;b;c\n1;5;inf;1,234\n2;6;;2,345\n", columns=["a", " id"])
+    assert (table.columns, table.values.tolist(), table.notes) == (("a", "id"), [[5, 1], [6, 2]], ())
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    cases(
+        empty=(" \n", {}, "empty"),
+        header_only=("a,b\n", {}, "no column holds numbers"),
+        infinity=(CLEAN + "1,-Inf\n", {}, "'b' is infinite on line 5"),
+        overflow=(CLEAN + "1,1e999\n", {}, "'b' is infinite on line 5"),
+        no_complete_row=("a,b\n1,\n,2\n", {}, "no row has a number in every column"),
+        unclosed_quote=(CLEAN + '1,"2\n3,4\n', {}, "line 5 has a quote"),
+        unquoted_decimal_commas=("a,b\n1,5,2,5\n3,5,4,5\n", {}, "2 names but the rows have 4 cells"),
+        unquoted_thousands=("a,b\n1,234.5,9\n2,345.5,8\n", {}, "2 names but the rows have 3 cells"),
+        two_currencies=("a\n$1\n€2\n", {}, "mixes the units"),
+        unknown_column=(CLEAN, {"columns": ["c"]}, "no column is named 'c'; the columns are 'a', 'b'"),
+        column_twice=(CLEAN, {"columns": ["a", "a"]}, "twice"),
+        text_column=("a,b\n1,x\n", {"columns": ["b"]}, "'b' holds no numbers"),
+        unknown_mark=(CLEAN, {"decimal": ";"}, "--decimal must be"),
+        xlsx=(b"PK\x03\x04\x14\x00", {}, "save it as CSV"),
+        npy=(b"\x93NUMPY\x01\x00", {}, "save it as CSV"),
+        pickle=(b"\x80\x04\x95\x05\x00]\x94.", {}, "save it as CSV"),
+        json=("[[1, 2, 3],\n[4, 5, 6]]", {}, "save it as CSV"),
+    ),
+)
+def test_bad_input_gives_one_line_with_the_file_and_the_cause(content, options, cause):
+    with pytest.raises(InputError, match=r"\At\.csv: [^\n]+\Z") as error:
+        read(content, **options)
+    assert cause in str(error.value)
+
+
+def test_a_path_is_read_or_its_fault_is_named(tmp_path, monkeypatch):
+    path = tmp_path / "t.csv"
+    with pytest.raises(InputError, match=r"t\.csv: no such file"):
+        read_file(path)
+    with pytest.raises(InputError, match="a folder"):
+        read_file(tmp_path)
+    path.write_text(CLEAN)
+    assert read_file(path).values.tolist() == VALUES
+
+    def deny(_):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(Path, "read_bytes", deny)
+    with pytest.raises(InputError, match=r"cannot be read \(Permission denied\)"):
+        read_file(path)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    seed=st.integers(0, 2**32),
+    shape=st.tuples(st.integers(3, 12), st.integers(1, 4)),
+    separator=st.sampled_from(",;\t| "),
+    mark=st.sampled_from(".,"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    title=st.sampled_from(["", "# run 7, day 2\n", "Mesures de l'été\n\n"]),
+    minus=st.sampled_from("-–"),
+)
+def test_values_round_trip_exactly_in_any_dialect(
+    seed, shape, separator, mark, quoting, newline, encoding, title, minus
+):
+    random = np.random.default_rng(seed)
+    values = random.normal(size=shape) * 10.0 ** random.integers(-20, 20, size=shape)
+    names = tuple(f"côté{at}" for at in range(shape[1]))
+    cells = [[repr(value).replace(".", mark).replace("-", minus) for value in row] for row in values.tolist()]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=newline).writerows([names, *cells])
+    table = read((title + text.getvalue()).encode(encoding))
+    assert table.columns == names
+    assert table.values.tobytes() == values.tobytes()
