@@ -1,0 +1,1 @@
+"""The theorems, what they assume, and the price of looking. NumPy only."""

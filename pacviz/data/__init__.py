@@ -1,0 +1,1 @@
+"""Datasets, their domains and splits, and reading users' files."""

@@ -1,0 +1,1 @@
+"""Lipschitz networks, and networks with Gaussian weights."""

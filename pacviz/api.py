@@ -1,0 +1,100 @@
+"""The Python API."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pacviz.bounds import certificate
+from pacviz.bounds.catalogue import find_theorem, theorems_for
+from pacviz.bounds.result import Result
+from pacviz.errors import InputError
+from pacviz.lam import resolve_lam
+from pacviz.runs import foreground, report
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.record import Frame
+from pacviz.runs.store import Store
+from pacviz.settings import make_settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_SAMPLES = 10_000_000
+
+
+class Run:
+    """A stored run, as `train`, `open_run` and `list_runs` return it."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder
+
+    def __repr__(self) -> str:
+        return f"<pacviz.Run {self.id}>"
+
+    @property
+    def id(self) -> str:
+        return self._folder.id
+
+    @property
+    def state(self) -> str:
+        """`queued`, `running`, `finished`, `stopped` or `failed`."""
+        return self._folder.progress().state
+
+    def summary(self) -> dict[str, Any]:
+        """What `pacviz show --json` prints."""
+        return report.summary(self._folder)
+
+    def bound(self, bound_id: str, *, lam: float | str | None = None, delta: float | None = None) -> Result:
+        """A bound at the run's last frame; by default at the λ and δ of the launch. Nothing is retrained."""
+        run = self._folder
+        theorem = find_theorem(bound_id, theorems_for(run.launch.model))
+        settings = run.settings if delta is None else make_settings(run.launch.model, {"delta": delta})
+        value = run.plan.lam if lam is None else resolve_lam(str(lam), run.plan.n)
+        return certificate.result(theorem, report.evidence(run, self._last_frame()), value, settings.delta)
+
+    def sample(self, n: int, *, seed: int = 0) -> "pd.DataFrame":
+        """n points from the certified model, in the data's own units and column names."""
+        if not 1 <= n <= _MOST_SAMPLES:
+            raise InputError(f"The number of samples must be from 1 to {_MOST_SAMPLES:,}, not {n}.")
+        seed = make_settings(self._folder.launch.model, {"seed": seed}).seed
+        self._last_frame()
+        import pandas as pd
+
+        from pacviz.runs.execute import generate
+
+        return pd.DataFrame(generate(self._folder, n, seed), columns=list(self._folder.plan.space.columns))
+
+    def _last_frame(self) -> Frame:
+        progress = self._folder.progress()
+        if frame := report.certified_frame(progress, self._folder.frames()):
+            return frame
+        raise InputError(f"Run {self.id} has no certified model: its state is {progress.state}.")
+
+
+def train(
+    model: str,
+    *,
+    data: str | os.PathLike[str] | None = None,
+    columns: Sequence[str] | None = None,
+    decimal: str | None = None,
+    **settings: Any,
+) -> Run:
+    """Train a `vae` or a `wgan` in this process, on a named `dataset` or on the CSV file `data`.
+
+    The settings are the flags of `pacviz train`, such as `lam="n/2"` or `k_encoder=1.5`. Bad input raises
+    `InputError`. A run that diverges is returned with the state `failed`; Ctrl-C keeps it as `stopped`.
+    """
+    store = Store()
+    run = foreground.prepare(store, model, settings, data, columns, decimal)
+    if foreground.train(store, run):
+        raise KeyboardInterrupt
+    return Run(run)
+
+
+def open_run(run_id: str) -> Run:
+    """A run under PACVIZ_HOME, or one of the examples."""
+    return Run(Store().open(run_id))
+
+
+def list_runs() -> list[Run]:
+    """The runs under PACVIZ_HOME that can be read, newest first."""
+    return [Run(folder) for folder in Store().readable_runs()[0]]

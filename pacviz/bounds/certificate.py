@@ -1,0 +1,122 @@
+"""A theorem applied to one frame of a run, with the price of looking.
+
+A theorem holds for a λ and a model fixed before the data is seen. A run lets its user choose among |Λ|
+values of λ and T frames, so δ is shared out by a union bound (the VAE supplement, F.1 and F.2): half to the
+planned pair, and the other half equally among all pairs.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pacviz.arrays import Floats
+from pacviz.bounds.result import Assumption, Result, Status
+from pacviz.bounds.theorem import Inputs, Theorem
+from pacviz.errors import DivergedError
+
+_CHOSEN_BLIND = Assumption(
+    "declared",
+    "The settings and δ were chosen without seeing results on this certificate split. "
+    "The confidence holds for this bound alone, not for the smallest of several.",
+)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a run knows at one frame."""
+
+    measured: Inputs  # The frame's measurements, with n and the diameter.
+    launch_lam: float
+    lam_grid: tuple[float, ...]
+    lam_scale: float  # λ′ / λ
+    planned_frames: int
+    final: bool  # The run's last frame, measured in full.
+    as_planned: bool  # It is also the last planned frame.
+    assumptions: tuple[Assumption, ...] = ()  # What the run adds to its theorems' own.
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A bound at several values of λ. `estimate_because` is None where the totals are certified."""
+
+    terms: dict[str, Floats]
+    total: Floats
+    ceiling: float | None
+    true_risk: float
+    estimate_because: str | None
+
+    @property
+    def status(self) -> Status:
+        return "estimate" if self.estimate_because else "certified"
+
+    @property
+    def best(self) -> int | None:
+        """The index of the best λ; None if nothing in the bound grows as λ shrinks."""
+        if "kl" not in self.terms or not (self.terms["kl"] + self.terms["confidence"] > 0).all():
+            return None
+        return int(self.total.argmin())
+
+
+def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> Curve:
+    inputs = {**evidence.measured, "lam": lams * evidence.lam_scale, "delta": delta}
+    for name, source in theorem.on_run.reads.items():
+        inputs[name] = inputs[source] if isinstance(source, str) else source(inputs)
+    terms = theorem.terms(inputs)
+    estimate_because = _why_estimate(theorem, evidence, lams)
+    with np.errstate(all="ignore"):
+        if estimate_because is None:
+            paid = _total_at(theorem, inputs, delta * _share_of_delta(theorem, evidence, lams))
+            terms["allowance"] = np.maximum(paid - sum(terms.values()), 0)
+        terms = {name: np.broadcast_to(term, lams.shape) for name, term in terms.items()}
+        total = np.sum(list(terms.values()), axis=0)
+    if not np.isfinite(total).all():
+        raise DivergedError(f"{theorem.id} is not a finite number at this λ and δ")
+    true_risk = inputs[theorem.on_run.true_risk]
+    return Curve(terms, total, theorem.quantity.ceiling(inputs), true_risk, estimate_because)
+
+
+def result(theorem: Theorem, evidence: Evidence, lam: float, delta: float) -> Result:
+    on_grid = np.flatnonzero(np.isclose(evidence.lam_grid, lam, rtol=1e-12, atol=0))
+    lam = evidence.lam_grid[on_grid[0]] if len(on_grid) else lam
+    point = curve(theorem, evidence, np.array([lam]), delta)
+    return Result(
+        id=theorem.id,
+        quantity=theorem.quantity.text,
+        terms={name: float(term[0]) for name, term in point.terms.items()},
+        total=float(point.total[0]),
+        confidence=1 - delta,
+        ceiling=point.ceiling,
+        status=point.status,
+        estimate_because=point.estimate_because,
+        assumptions=assumptions(theorem, evidence),
+        lam=lam * evidence.lam_scale if "lam" in theorem.inputs else None,
+        true_risk=point.true_risk,
+    )
+
+
+def assumptions(theorem: Theorem, evidence: Evidence) -> tuple[Assumption, ...]:
+    return (*theorem.assumptions, *evidence.assumptions, _CHOSEN_BLIND)
+
+
+def _why_estimate(theorem: Theorem, evidence: Evidence, lams: Floats) -> str | None:
+    if not evidence.final:
+        return "only a run's last frame is measured in full and certified"
+    if "lam" in theorem.inputs and not np.isin(lams, evidence.lam_grid).all():
+        return "this λ is not on the grid that was fixed at launch"
+    return theorem.on_run.estimate_because
+
+
+def _share_of_delta(theorem: Theorem, evidence: Evidence, lams: Floats) -> Floats:
+    if "lam" in theorem.inputs:
+        planned, choices = evidence.as_planned & (lams == evidence.launch_lam), len(evidence.lam_grid)
+    else:
+        planned, choices = np.array(evidence.as_planned), 1
+    return np.where(planned, 1 / 2, 1 / (2 * choices * evidence.planned_frames))
+
+
+def _total_at(theorem: Theorem, inputs: Inputs, delta: Floats) -> Floats:
+    """The total that holds except with probability δ. A sampled empirical term takes half of it."""
+    sampling_error = theorem.on_run.sampling_error
+    if sampling_error is None:
+        return np.asarray(sum(theorem.terms({**inputs, "delta": delta}).values()))
+    return sum(theorem.terms({**inputs, "delta": delta / 2}).values()) + sampling_error(inputs, delta / 2)

@@ -1,0 +1,27 @@
+"""The terms that bounds are made of, in the order in which they are shown."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Term:
+    label: str
+    colour: str  # After Okabe and Ito; each shows on white and on the dark theme.
+    meaning: str
+
+
+TERMS = {
+    "empirical": Term("empirical loss", "#2B8CD6", "How badly the model does on the certificate split."),
+    "kl": Term("KL", "#E69F00", "How far the posterior has moved from the prior, divided by λ."),
+    "average_distance": Term(
+        "average distance", "#CC79A7", "How much the loss may change from a seen point to a new one."
+    ),
+    "exponential_moment": Term(
+        "exponential moment", "#009E73", "How much the loss may vary from one sample to another."
+    ),
+    "latent_gap": Term("latent gap", "#8F7BEA", "How far the codes of the data are from the prior's."),
+    "confidence": Term("confidence", "#D55E00", "The price of being wrong with probability at most δ."),
+    "allowance": Term(
+        "allowance", "#8793A5", "The price of a λ slider, a Stop button and averages taken by sampling."
+    ),
+}

@@ -1,0 +1,60 @@
+"""How a theorem is described: what it bounds, its formula, and how a run supplies its inputs."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pacviz.arrays import Floats
+from pacviz.bounds.formulas import Number, Terms
+from pacviz.bounds.result import Assumption
+from pacviz.bounds.terms import TERMS
+
+Inputs = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """What is bounded. Bounds with the same `ladder` can be set side by side."""
+
+    text: str
+    latex: str
+    ladder: str
+    ceiling: Callable[[Inputs], float | None] = lambda inputs: inputs.get("diameter")
+
+
+@dataclass(frozen=True)
+class OnRun:
+    """`reads` names the measurement behind an input, or derives it, where the two names differ."""
+
+    model: str
+    reads: Mapping[str, str | Callable[[Inputs], Number]]
+    true_risk: str
+    estimate_because: str | None = None
+    # What the empirical term may be short of its mean, except with the given probability.
+    sampling_error: Callable[[Inputs, Floats], Floats] | None = None
+
+
+@dataclass(frozen=True)
+class Theorem:
+    id: str
+    name: str
+    about: str
+    quantity: Quantity
+    formula: Callable[..., Terms]
+    latex: Mapping[str, str]
+    assumptions: tuple[Assumption, ...]
+    on_run: OnRun
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(inspect.signature(self.formula).parameters)
+
+    def terms(self, inputs: Inputs) -> dict[str, Floats]:
+        """The terms in their order, in float64. An overflow shows as a value that is not finite."""
+        with np.errstate(all="ignore"):
+            terms = self.formula(**{name: np.asarray(inputs[name], np.float64) for name in self.inputs})
+        return {name: np.asarray(terms[name]) for name in TERMS if name in terms}

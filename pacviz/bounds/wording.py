@@ -1,0 +1,28 @@
+"""A bound in plain words."""
+
+from collections.abc import Mapping
+
+from pacviz.bounds.result import Result, percent_down, round_up
+from pacviz.bounds.terms import TERMS
+
+
+def claim(quantity: str, total: str, confidence: float, estimate_because: str | None) -> str:
+    """What the number means. Only a certified one is spoken of as holding with a probability."""
+    if estimate_because is None:
+        return f"With probability {percent_down(confidence)}, {quantity} is at most {total}."
+    return f"The bound on {quantity} is about {total}: an estimate, since {estimate_because}."
+
+
+def verdict(terms: Mapping[str, float], ceiling: float | None) -> str:
+    """Which term dominates, and whether the total says anything."""
+    largest, total = max(terms, key=terms.__getitem__), sum(terms.values())
+    share = terms[largest] / sum(max(term, 0) for term in terms.values())
+    text = f"The {TERMS[largest].label} term dominates ({share:.0%})."
+    if ceiling is not None and total >= ceiling:
+        text += f" The bound is vacuous: {round_up(ceiling)} is known with no data."
+    return text
+
+
+def sentence(result: Result) -> str:
+    meaning = claim(result.quantity, round_up(result.total), result.confidence, result.estimate_because)
+    return f"{meaning} {verdict(result.terms, result.ceiling)}"

@@ -1,0 +1,38 @@
+"""Flags made from the declarations of settings."""
+
+import inspect
+from inspect import Parameter
+from typing import Annotated, Any
+
+import typer
+from pydantic import BaseModel
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+def flags(form: type[BaseModel], names: list[str] | None = None) -> list[Parameter]:
+    """One keyword parameter for each field. All arrive as text, so that the form alone judges them."""
+    parameters = []
+    for name in names or form.model_fields:
+        field = form.model_fields[name]
+        default = "" if field.default is None or field.is_required() else f" Default: {field.default}."
+        option = typer.Option(
+            f"--{name.replace('_', '-')}", help=f"{field.description}{default}", metavar="X"
+        )
+        parameters.append(
+            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option])
+        )
+    return parameters
+
+
+def with_flags(command: Any, parameters: list[Parameter]) -> Any:
+    """`command`, with its `**values` spelled out as these parameters."""
+    signature = inspect.signature(command)
+    own = [p.replace(kind=p.KEYWORD_ONLY) for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+    command.__signature__ = signature.replace(parameters=[*parameters, *own])
+    command.__annotations__ = {p.name: p.annotation for p in command.__signature__.parameters.values()}
+    return command
+
+
+def given(values: dict[str, str | None]) -> dict[str, str]:
+    return {name: value for name, value in values.items() if value is not None}

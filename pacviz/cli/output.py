@@ -1,0 +1,69 @@
+"""Results as the terminal shows them. Users' text is never read as markup."""
+
+import json
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from pacviz.bounds.result import round_up
+from pacviz.bounds.terms import TERMS
+from pacviz.bounds.wording import sentence
+from pacviz.runs import report
+from pacviz.runs.folder import RunFolder
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def say(line: str, stderr: bool = False) -> None:
+    console(stderr).print("".join(c if c.isprintable() else "?" for c in line), soft_wrap=True)
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, allow_nan=False))
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for row in rows:
+        table.add_row(*row)
+    out = console()
+    # A cut number or run name is a wrong one, so a narrow terminal gets long lines.
+    out.width = max(out.width, out.measure(table, options=out.options.update_width(1000)).maximum)
+    out.print(table)
+
+
+def print_run(run: RunFolder, as_json: bool) -> None:
+    summary = report.summary(run)
+    if as_json:
+        print_json(summary)
+        return
+    say("{run}: {model} on {data}, {state} at step {step:,} of {steps:,}".format(**summary))
+    say(
+        f"n = {run.plan.n:,}, λ = {run.plan.lam:g}, δ = {run.settings.delta:g}, Δ = {round_up(summary['diameter'])}"
+    )
+    if run.settings.lam_scale != 1:
+        say(f"The bounds use λ′ = Kλ = {run.plan.lam * run.settings.lam_scale:g}.")
+    frame = report.certified_frame(run.progress(), run.frames())
+    if frame is None:
+        say(summary.get("error", "There is no certificate."))
+        return
+    results = report.results(run, frame, run.plan.lam, run.settings.delta)
+    rows = [
+        [term.label, *(round_up(r.terms[name]) if name in r.terms else "" for r in results.values())]
+        for name, term in TERMS.items()
+        if any(name in r.terms for r in results.values())
+    ]
+    rows += [
+        ["total", *(round_up(r.total) for r in results.values())],
+        ["true risk", *(f"{r.true_risk:.4g}" for r in results.values())],
+        ["status", *(r.status for r in results.values())],
+        ["vacuous", *("yes" if r.vacuous else "no" for r in results.values())],
+    ]
+    print_table(["", *results], rows)
+    say(f"{run.settings.opens_on}: {sentence(results[run.settings.opens_on])}")
+    for assumption in results[run.settings.opens_on].assumptions:
+        say(f"  {assumption.state}: {assumption.text}")

@@ -1,0 +1,55 @@
+"""`pacviz runs`, `show` and `sample`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pacviz.api import open_run
+from pacviz.cli.options import Json
+from pacviz.cli.output import print_json, print_run, print_table, say
+from pacviz.errors import InputError
+from pacviz.runs import report
+from pacviz.runs.store import Store
+
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A name from `pacviz runs`.")]
+
+
+def runs(as_json: Json = False) -> None:
+    """List the stored runs, newest first."""
+    folders, faults = Store().readable_runs()
+    for fault in faults:
+        say(fault, stderr=True)
+    listed = [report.overview(run, run.progress()) for run in folders]
+    if as_json:
+        print_json(listed)
+    elif listed:
+        rows = [[run["run"], run["state"], run["data"], f"{run['n']:,}", f"{run['lam']:g}"] for run in listed]
+        print_table(["run", "state", "data", "n", "λ"], rows)
+    else:
+        say("No runs yet. Try: pacviz train vae --dataset two-gaussians")
+
+
+def show(run: RunId, as_json: Json = False) -> int:
+    """Print a run's bounds."""
+    folder = Store().open(run)
+    print_run(folder, as_json)
+    return int(folder.progress().state == "failed")
+
+
+def sample(
+    run: RunId,
+    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file to write.")],
+    n: Annotated[int, typer.Option("-n", "--n", help="How many points.")] = 1000,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same points.")] = 0,
+) -> None:
+    """Write points from a run's certified model, in the data's own units."""
+    points = open_run(run).sample(n, seed=seed)
+    # A spreadsheet would run a header that starts like a formula.
+    header = [re.sub(r"^(?=[=+\-@\t\r])", "'", name) for name in points.columns]
+    try:
+        points.to_csv(out, header=header, index=False, compression=None)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
+    say(f"Wrote {n:,} points to {out}.", stderr=True)

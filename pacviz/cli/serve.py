@@ -1,0 +1,76 @@
+"""`pacviz serve`."""
+
+import errno
+import ipaddress
+import socket
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from pacviz.cli.output import say
+from pacviz.errors import InputError
+from pacviz.locations import APP_ROOT
+
+_USUAL_PORTS = range(8501, 8601)
+
+
+def serve(
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")
+    ] = None,
+    address: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+) -> None:
+    """Open the app."""
+    port = _free_port(address, port)
+    if not _is_loopback(address):
+        say(f"Warning: anyone who can reach {address} can start, see and stop runs.", stderr=True)
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    threading.Thread(target=_announce, args=(host, port, not no_browser), daemon=True).start()
+
+    from streamlit.web.cli import main as streamlit
+
+    # Run by path, Streamlit reads the theme and the other settings from .streamlit/ beside app.py.
+    options = {
+        "server.address": address,
+        "server.port": port,
+        "server.headless": True,
+        "browser.gatherUsageStats": False,
+        "logger.hideWelcomeMessage": True,
+    }
+    arguments = ["run", str(APP_ROOT / "app.py"), *(f"--{key}={value}" for key, value in options.items())]
+    streamlit(arguments, prog_name="streamlit", standalone_mode=False)
+
+
+def _free_port(address: str, wanted: int | None) -> int:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    for port in [wanted] if wanted else _USUAL_PORTS:
+        try:
+            socket.create_server((address, port), family=family).close()
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise InputError(f"Cannot listen on {address}, port {port}: {error.strerror}.") from None
+        else:
+            return port
+    raise InputError(f"Port {port} is in use; choose another with --port.")
+
+
+def _is_loopback(address: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(address).is_loopback
+    return address == "localhost"
+
+
+def _announce(host: str, port: int, open_browser: bool) -> None:
+    while True:
+        with suppress(OSError), socket.create_connection((host, port), timeout=1):
+            break
+        time.sleep(0.1)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    say(f"pacviz is at {url} (Ctrl-C ends it)")
+    if open_browser:
+        webbrowser.open(url)

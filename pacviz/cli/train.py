@@ -1,0 +1,64 @@
+"""`pacviz train MODEL`: one command for each model, with a flag for each of its settings."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from pacviz.cli.options import Json, flags, given, with_flags
+from pacviz.cli.output import console, print_run, say
+from pacviz.runs import foreground
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.record import Frame
+from pacviz.runs.store import Store
+from pacviz.settings import MODELS, Settings
+
+app = typer.Typer(help=f"Train a model ({', '.join(MODELS)}) and certify it.", rich_markup_mode=None)
+
+
+def _add_command(kind: type[Settings]) -> None:
+    def command(
+        data: Annotated[
+            Path | None, typer.Option(metavar="FILE", help="A CSV file, in place of a dataset.")
+        ] = None,
+        columns: Annotated[
+            str | None, typer.Option(metavar="A,B", help="The file's columns. Default: the numeric ones.")
+        ] = None,
+        decimal: Annotated[
+            str | None, typer.Option(metavar="MARK", help="The file's decimal mark, if it is ambiguous.")
+        ] = None,
+        as_json: Json = False,
+        **values: str | None,
+    ) -> int:
+        store = Store()
+        run = foreground.prepare(
+            store, kind.model, given(values), data, columns.split(",") if columns else None, decimal
+        )
+        for note in run.launch.data.notes:
+            say(note, stderr=True)
+        interrupted = _train_with_bar(store, run)
+        print_run(run, as_json)
+        if as_json and (error := run.progress().error):
+            say(f"pacviz: {error}", stderr=True)
+        return 130 if interrupted else int(run.progress().state == "failed")
+
+    about = f"Train the {kind.label}. Ctrl-C stops at the next frame and certifies it."
+    app.command(kind.model, help=about)(with_flags(command, flags(kind)))
+
+
+def _train_with_bar(store: Store, run: RunFolder) -> bool:
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console(stderr=True)) as bar:
+        task = bar.add_task("starting", total=run.plan.steps)
+
+        def on_frame(frame: Frame) -> None:
+            bar.update(task, completed=frame.step, description=run.plan.stage_at(frame.step))
+
+        return foreground.train(
+            store, run, on_frame, lambda: bar.update(task, description="waiting for a core")
+        )
+
+
+for _kind in MODELS.values():
+    _add_command(_kind)

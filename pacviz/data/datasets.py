@@ -1,0 +1,93 @@
+"""The named datasets: distributions that can be sampled without limit, and tables from packages."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pacviz.arrays import Floats, Stream, random_stream
+from pacviz.data.domain import Ball, Box, Domain
+from pacviz.data.reading import Table
+from pacviz.data.splits import Space, Splits
+
+Sampler = Callable[[np.random.Generator, int], Floats]
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    about: str
+    sampler: Sampler
+    domain: Domain
+    fit_size: int
+    default_n: int
+
+    def draw(self, rng: np.random.Generator, count: int) -> Floats:
+        """Independent points of the domain; those that fall outside it are drawn again."""
+        points = self.sampler(rng, count)
+        while (outside := ~self.domain.contains(points)).any():
+            points[outside] = self.sampler(rng, int(outside.sum()))
+        return points
+
+    def splits(self, n: int | None, seed: int) -> Splits:
+        """Each split has its own stream, so n changes neither the fit rows nor what they train."""
+        n = n or self.default_n
+        sizes = (self.fit_size, n, max(n, self.default_n))
+        fit, certificate, test = (
+            self.draw(random_stream(seed, Stream.DATA, index), size) for index, size in enumerate(sizes)
+        )
+        columns = tuple(f"x{axis + 1}" for axis in range(fit.shape[1]))
+        return Splits(fit, certificate, test, Space(columns=columns, domain=self.domain))
+
+
+@dataclass(frozen=True)
+class Packaged:
+    about: str
+    load: Callable[[], Table]
+
+
+def _on_circle(angles: Floats, radius: float) -> Floats:
+    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _mixture(centres: Floats, deviation: float) -> Sampler:
+    return lambda rng, count: rng.normal(rng.choice(centres, count), deviation)
+
+
+def _circle(rng: np.random.Generator, count: int) -> Floats:
+    return rng.normal(_on_circle(rng.uniform(0, 2 * np.pi, count), 1.5), 0.1)
+
+
+def _airports() -> Table:
+    import airportsdata
+
+    airports = airportsdata.load().values()
+    return Table(("longitude", "latitude"), np.array([(row["lon"], row["lat"]) for row in airports]))
+
+
+DATASETS: dict[str, Synthetic | Packaged] = {
+    "two-gaussians": Synthetic(
+        "Two round clusters, from the VAE paper.",
+        _mixture(np.array([(-1.0, 0.0), (1.0, 0.0)]), 0.1),
+        Box(low=(-1.3, -0.3), high=(1.3, 0.3)),
+        fit_size=50_000,
+        default_n=20_000,
+    ),
+    "circle": Synthetic(
+        "A noisy circle, from the VAE paper.", _circle, Ball(radius=1.9), fit_size=50_000, default_n=20_000
+    ),
+    "ring": Synthetic(
+        "Eight tight clusters on a ring, from the GAN paper.",
+        _mixture(_on_circle(np.linspace(0, 2 * np.pi, 8, endpoint=False), 3.0), 0.05),
+        Ball(radius=3.2),
+        fit_size=30_000,
+        default_n=30_000,
+    ),
+    "grid": Synthetic(
+        "Twenty-five tight clusters on a grid, from the GAN paper.",
+        _mixture(np.array([(2.0 * i, 2.0 * j) for i in range(-2, 3) for j in range(-2, 3)]), 0.05),
+        Box(low=(-4.1, -4.1), high=(4.1, 4.1)),
+        fit_size=50_000,
+        default_n=50_000,
+    ),
+    "airports": Packaged("Where the world's airports are, from the airportsdata package.", _airports),
+}

@@ -1,0 +1,162 @@
+"""The Lipschitz VAE of Mbacke, Clerc and Germain (NeurIPS 2023), section E of the supplement."""
+
+import copy
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.spatial.distance import cdist
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pacviz.arrays import Floats, Stream, random_stream
+from pacviz.data.splits import Space, Splits
+from pacviz.models.base import (
+    Measurement,
+    Model,
+    Tensors,
+    sample_distance,
+    set_rate,
+    to_points,
+    torch_stream,
+    under,
+)
+from pacviz.nn.lipschitz import LipschitzNet, descend
+from pacviz.plan import Plan
+from pacviz.settings import VaeSettings
+
+LATENT = 5
+_HIDDEN = [100, 100, 100]
+_RATE = 4e-3
+_ESTIMATE_ROWS = 640
+_SHOWN_CODES = 200
+
+
+def kl_to_prior(mu: Tensor, log_sigma: Tensor) -> Tensor:
+    """KL(N(μ, diag σ²) ‖ N(0, I)) for each row."""
+    return ((mu.square() + torch.expm1(2 * log_sigma)) / 2 - log_sigma).sum(dim=1)
+
+
+def encode(encoder: nn.Module, x: Tensor) -> tuple[Tensor, Tensor]:
+    """(μ, ln σ). σ is a sigmoid of the scaled output, so σ ≤ 1 and x ↦ (μ, σ) keeps the constant."""
+    mu, raw = encoder(x).chunk(2, dim=1)
+    return mu, functional.logsigmoid(raw)
+
+
+def _decoder(settings: VaeSettings, space: Space, stream: torch.Generator) -> LipschitzNet:
+    return LipschitzNet([LATENT, *_HIDDEN, len(space.columns)], settings.k_decoder, stream)
+
+
+class Vae(Model[VaeSettings]):
+    def __init__(self, settings: VaeSettings, plan: Plan, splits: Splits) -> None:
+        super().__init__(settings, plan, splits)
+        stream = torch_stream(settings.seed, Stream.TRAINING)
+        self.encoder = LipschitzNet(
+            [len(plan.space.columns), *_HIDDEN, 2 * LATENT], settings.k_encoder, stream
+        )
+        self.decoder = _decoder(settings, plan.space, stream)
+        self.nets = nn.ModuleDict({"encoder": self.encoder, "decoder": self.decoder}).to(self.device)
+        self.optimisers = {"adam": torch.optim.Adam(self.nets.parameters(), fused=True)}
+        self.streams = {"training": stream}
+        self._fit = self._tensor(splits.fit)
+
+    def train_step(self) -> None:
+        stream, optimiser = self.streams["training"], self.optimisers["adam"]
+        x = self._batch(self._fit, stream)
+        mu, log_sigma = encode(self.encoder, x)
+        z = mu + log_sigma.exp() * self._noise(mu.shape, stream)
+        squared_error = (x - self.decoder(z)).square().sum(dim=1)
+        (squared_error + self.plan.n / self.plan.lam * kl_to_prior(mu, log_sigma)).mean().backward()
+        set_rate(optimiser, _RATE * (1 + math.cos(math.pi * self.step / self.plan.steps)) / 2)
+        descend(optimiser, self.encoder, self.decoder)
+
+    @torch.no_grad()
+    def measure(self, frame: int, final: bool) -> Measurement:
+        seed, rows = self.settings.seed, None if final else _ESTIMATE_ROWS
+        # Estimates share their noise, so that their curves show training and nothing else.
+        rng = random_stream(seed, Stream.MEASURING, frame + 1 if final else 0)
+        probe = _Probe(self, rng, exact=final)
+        certificate, test = self.splits.certificate[:rows], self.splits.test[:rows]
+        mu, log_sigma, regenerated = probe.reconstruct(certificate)
+        test_loss = np.linalg.norm(test - probe.reconstruct(test)[2], axis=1)
+        generated = probe.generate(max(len(certificate), len(test)))
+        # A regenerated point picks its certificate row at random; there may be fewer of those than test rows.
+        resampled = probe.reconstruct(rng.choice(certificate, len(test)))[2] if final else regenerated
+        table_rows = 2000 if final else 128
+
+        scalars: dict[str, Any] = {
+            "reconstruction": np.linalg.norm(certificate - regenerated, axis=1).mean(),
+            "kl_sum": self.plan.n * kl_to_prior(mu, log_sigma).mean(),
+            "latent_gap": torch.cat([mu, log_sigma.exp() - 1], dim=1).norm(dim=1).mean(),
+            "k_encoder": self.encoder.certified_constant(),
+            "k_decoder": self.decoder.certified_constant(),
+            "mean_distance": cdist(certificate[:table_rows], self.splits.fit[:table_rows]).mean(),
+            "transport": sample_distance(certificate, generated, final),
+            "test_reconstruction": test_loss.mean(),
+            "test_transport": sample_distance(test, generated, final),
+            "test_regeneration": sample_distance(test[: len(resampled)], resampled, final),
+        }
+        scalars = {name: float(value) for name, value in scalars.items()}
+        scalars["loss_shortfall"] = loss_shortfall(cdist(generated[:table_rows], certificate[:table_rows]))
+        return Measurement(scalars, self._picture())
+
+    def _picture(self) -> dict[str, Floats]:
+        probe = _Probe(self, random_stream(self.settings.seed, Stream.DISPLAY), exact=False)
+        mu, log_sigma, reconstructed = probe.reconstruct(self.splits.fit[:_SHOWN_CODES])
+        return {
+            "generated": probe.generate(self._shown_count()),
+            "reconstructed": reconstructed,
+            "latent_mean": mu.cpu().numpy(),
+            "latent_std": log_sigma.exp().cpu().numpy(),
+        }
+
+    @staticmethod
+    @torch.no_grad()
+    def generate(
+        settings: VaeSettings, space: Space, weights: Tensors, rng: np.random.Generator, count: int
+    ) -> Floats:
+        decoder = _decoder(settings, space, torch.Generator())
+        decoder.load_state_dict(under("decoder", weights))
+        z = torch.from_numpy(rng.standard_normal((count, LATENT)))
+        return to_points(_in_chunks(decoder.double(), z), space)
+
+
+def loss_shortfall(losses: Floats, bins: int = 32) -> list[list[float]]:
+    """The distribution of E ℓ(z, x′) − ℓ(z, x) over a (z, x) table, as (value, weight) pairs.
+
+    Theorem 4.2's exponential moment follows from it for any λ. Each bin stands at the mean of its own
+    entries, so the whole keeps its mean of zero.
+    """
+    shortfall = (losses.mean(axis=1, keepdims=True) - losses).ravel()
+    place = ((shortfall - shortfall.min()) * ((bins - 1e-6) / (np.ptp(shortfall) or 1))).astype(np.intp)
+    counts, sums = np.bincount(place), np.bincount(place, weights=shortfall)
+    return [[float(s / c), float(c / len(shortfall))] for s, c in zip(sums, counts, strict=True) if c]
+
+
+def _in_chunks(net: nn.Module, x: Tensor) -> Tensor:
+    return torch.cat([net(chunk) for chunk in x.split(1024)])
+
+
+class _Probe:
+    """The VAE as the bounds see it: outputs projected onto the domain, in float64 if `exact`."""
+
+    def __init__(self, vae: Vae, rng: np.random.Generator, exact: bool) -> None:
+        self.nets = copy.deepcopy(vae.nets).cpu().double() if exact else vae.nets
+        self.like = next(self.nets.parameters())
+        self.space, self.rng = vae.plan.space, rng
+
+    def reconstruct(self, rows: Floats) -> tuple[Tensor, Tensor, Floats]:
+        """μ, ln σ and the decoding of one z ∼ q(·|x), for each row."""
+        codes = [encode(self.nets["encoder"], x) for x in torch.from_numpy(rows).to(self.like).split(1024)]
+        mu, log_sigma = (torch.cat(parts) for parts in zip(*codes, strict=True))
+        return mu, log_sigma, self._decode(mu + log_sigma.exp() * self._normal(len(rows)))
+
+    def generate(self, count: int) -> Floats:
+        return self._decode(self._normal(count))
+
+    def _normal(self, count: int) -> Tensor:
+        return torch.from_numpy(self.rng.standard_normal((count, LATENT))).to(self.like)
+
+    def _decode(self, z: Tensor) -> Floats:
+        return to_points(_in_chunks(self.nets["decoder"], z), self.space)

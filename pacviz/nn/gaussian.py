@@ -1,0 +1,70 @@
+"""A diagonal Gaussian over a vector of weights, and a network that takes its weights as one vector."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+@dataclass(frozen=True)
+class ReluNet:
+    """A dense ReLU network. All its parameters are one vector, so none can escape the KL."""
+
+    sizes: tuple[int, ...]
+
+    def initial_weights(self, generator: torch.Generator) -> Tensor:
+        return torch.cat(
+            [
+                (2 * torch.rand(outputs * (inputs + 1), generator=generator) - 1) / math.sqrt(inputs)
+                for inputs, outputs in pairwise(self.sizes)
+            ]
+        )
+
+    def __call__(self, weights: Tensor, x: Tensor) -> Tensor:
+        lengths = [size for inputs, outputs in pairwise(self.sizes) for size in (outputs * inputs, outputs)]
+        parts = weights.split(lengths)
+        for layer, (matrix, bias) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
+            x = functional.linear(x.relu_() if layer else x, matrix.view(len(bias), -1), bias)
+        return x
+
+
+class GaussianWeights(nn.Module):
+    """The prior π = N(m₀, σ₀²I) and the posterior ρ = N(m₀ + σ₀u, σ₀² diag e²ˢ).
+
+    ρ is stored relative to π, so its KL is exact and one learning rate serves every σ₀.
+    """
+
+    def __init__(self, prior_mean: Tensor, prior_std: float) -> None:
+        super().__init__()
+        self.prior_std = prior_std
+        self.prior_mean = nn.Parameter(prior_mean)
+        self.shift = nn.Parameter(torch.zeros_like(prior_mean))  # u
+        self.log_ratio = nn.Parameter(torch.zeros_like(prior_mean))  # s
+
+    def draw(self, noise: Tensor) -> Tensor:
+        """Weights from ρ, given standard normal noise, in the noise's precision and on its device."""
+        mean, shift, log_ratio = (part.to(noise.device).to(noise.dtype) for part in self.parameters())
+        return mean.detach() + self.prior_std * (shift + log_ratio.exp() * noise)
+
+    def kl(self) -> Tensor:
+        """KL(ρ‖π) = ½ Σ (u² + e²ˢ − 1 − 2s), for training."""
+        return _kl(self.shift, self.log_ratio)
+
+    def exact_kl(self) -> float:
+        return float(_kl(*self._in_float64()))
+
+    def log_density_ratio(self, noise: Tensor) -> float:
+        """ln (dρ/dπ) at `draw(noise)`, from u, s and the noise: float32 weights cannot resolve σ₀."""
+        shift, log_ratio = self._in_float64()
+        in_prior_units = shift + log_ratio.exp() * noise
+        return float(((in_prior_units.square() - noise.square()) / 2 - log_ratio).sum())
+
+    def _in_float64(self) -> tuple[Tensor, Tensor]:
+        return self.shift.detach().cpu().double(), self.log_ratio.detach().cpu().double()
+
+
+def _kl(shift: Tensor, log_ratio: Tensor) -> Tensor:
+    return (shift.square() + torch.expm1(2 * log_ratio) - 2 * log_ratio).sum() / 2

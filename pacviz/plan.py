@@ -1,0 +1,62 @@
+"""What a run fixes at launch. The certificate pays for |Λ| and T, so no measurement may change them."""
+
+import numpy as np
+from pydantic import BaseModel
+
+from pacviz.data.splits import Space, Splits
+from pacviz.lam import lam_grid, resolve_lam
+from pacviz.settings import Settings
+
+
+class Plan(BaseModel, frozen=True):
+    n: int
+    fit_size: int
+    test_size: int
+    clipped_share: float
+    space: Space
+    lam: float
+    lam_grid: tuple[float, ...]
+    stage_steps: dict[str, int]
+    frame_steps: tuple[int, ...]
+
+    @property
+    def steps(self) -> int:
+        return self.frame_steps[-1]
+
+    def stage_at(self, step: int) -> str:
+        """The stage whose work a model has just done, after `step` steps."""
+        ends = np.cumsum(list(self.stage_steps.values()))
+        return list(self.stage_steps)[int(np.searchsorted(ends, step))]
+
+
+def make_plan(settings: Settings, splits: Splits) -> Plan:
+    n, fit_size = len(splits.certificate), len(splits.fit)
+    lam = settings.default_lam(fit_size, n) if settings.lam is None else resolve_lam(settings.lam, n)
+    stages = settings.stages()
+    stage_steps = _share_steps({name: steps for name, (steps, _) in stages.items()}, settings.steps)
+
+    frame_steps = [0]
+    for name, steps in stage_steps.items():
+        # Frames crowd the start of a stage, where the picture changes fastest.
+        share = np.linspace(0, 1, stages[name][1] + 1)[1:] ** 1.6
+        frame_steps += (frame_steps[-1] + np.unique(np.ceil(steps * share)).astype(int)).tolist()
+    return Plan(
+        n=n,
+        fit_size=fit_size,
+        test_size=len(splits.test),
+        clipped_share=splits.clipped_share,
+        space=splits.space,
+        lam=lam,
+        lam_grid=lam_grid(lam, *settings.lam_range(n)),
+        stage_steps=stage_steps,
+        frame_steps=tuple(frame_steps),
+    )
+
+
+def _share_steps(defaults: dict[str, int], total: int | None) -> dict[str, int]:
+    """Divide `total` in the default proportion. The first stage takes what rounding leaves."""
+    if total is None:
+        return defaults
+    first, *later = defaults
+    shares = {name: max(1, round(total * defaults[name] / sum(defaults.values()))) for name in later}
+    return {first: total - sum(shares.values()), **shares}

@@ -1,0 +1,168 @@
+"""One run's folder: reading it, and the writes that move it from state to state."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any, TypeVar
+from zipfile import BadZipFile
+
+import numpy as np
+from filelock import BaseFileLock, FileLock, Timeout
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from pacviz.arrays import Floats
+from pacviz.data.splits import Splits
+from pacviz.errors import InputError
+from pacviz.plan import Plan, make_plan
+from pacviz.runs.files import read_arrays, write_arrays, write_atomically
+from pacviz.runs.record import FORMAT, DataReference, Frame, Launch, Progress, State, Versioned
+from pacviz.settings import Settings, make_settings
+
+_SHOWN_VALUES = 60_000
+_SHOWN_ROWS = 3000
+_HALF_MAX = float(np.finfo(np.float16).max)
+Record = TypeVar("Record", bound=BaseModel)
+
+
+def try_lock(path: Path) -> BaseFileLock | None:
+    """The lock, held, or None if it is taken. The system frees it when its process dies."""
+    lock = FileLock(path, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return None
+    return lock
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.id = path.name
+        self.stop_marker = path / "stop"
+        self.weights_path = path / "weights.safetensors"
+
+    @staticmethod
+    def create(path: Path, settings: Settings, splits: Splits, data: DataReference) -> "RunFolder":
+        """A folder with all but a state: it is no run, and no worker takes it, until `set_state`."""
+        launch = Launch(
+            format=FORMAT,
+            created=datetime.now(UTC),
+            versions=_versions(),
+            model=settings.model,
+            settings=settings.model_dump(),
+            data=data,
+            plan=make_plan(settings, splits),
+        )
+        (path / "frames").mkdir(parents=True)
+        write_atomically(path / "run.json", launch.model_dump_json(indent=1))
+        rows = int(np.clip(_SHOWN_VALUES // splits.fit.shape[1], 200, _SHOWN_ROWS))
+        write_arrays(path / "data.npz", _for_drawing({"fit": splits.fit[:rows]}))
+        return RunFolder(path)
+
+    @cached_property
+    def launch(self) -> Launch:
+        if (stored := self._read("run.json", Versioned).format) > FORMAT:
+            raise InputError(f"Run {self.id} has format {stored}; upgrade pacviz to open it.")
+        return self._read("run.json", Launch)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return make_settings(self.launch.model, self.launch.settings)
+
+    @property
+    def plan(self) -> Plan:
+        return self.launch.plan
+
+    def progress(self) -> Progress:
+        """The state. A `running` run whose lock is free has died, and is marked `failed` here."""
+        progress = self._read("state.json", Progress)
+        if progress.state != "running":
+            return progress
+        with suppress(OSError):
+            if lock := self.try_lock():
+                try:
+                    progress = self._read("state.json", Progress)
+                    if progress.state == "running":
+                        progress = Progress(state="failed", error="Its worker process died. Train it again.")
+                        self.set_state(progress.state, progress.error)
+                finally:
+                    lock.release()
+        return progress
+
+    def set_state(self, state: State, error: str | None = None) -> None:
+        write_atomically(self.path / "state.json", Progress(state=state, error=error).model_dump_json())
+
+    def try_lock(self) -> BaseFileLock | None:
+        return try_lock(self.path / "lock") if self.path.is_dir() else None
+
+    def request_stop(self) -> None:
+        """A queued run stops now; a running one at its next frame, which is then certified."""
+        if not self.progress().active:
+            return
+        self.stop_marker.touch()
+        if lock := self.try_lock():
+            try:
+                if self._read("state.json", Progress).state == "queued":
+                    self.set_state("stopped")
+            finally:
+                lock.release()
+
+    @property
+    def stop_requested(self) -> bool:
+        return self.stop_marker.exists()
+
+    def frames(self, start: int = 0) -> list[Frame]:
+        try:
+            # What follows the last newline is a line still being written, or torn by a crash.
+            lines = (self.path / "frames.jsonl").read_bytes().split(b"\n")[start:-1]
+            return [Frame.model_validate_json(line) for line in lines]
+        except FileNotFoundError:
+            return []
+        except (OSError, ValueError):
+            raise self._damaged("frames.jsonl") from None
+
+    def add_frame(self, frame: Frame, arrays: Mapping[str, Floats]) -> None:
+        write_arrays(self.path / "frames" / f"{frame.index:04}.npz", _for_drawing(arrays))
+        with (self.path / "frames.jsonl").open("ab") as log:
+            log.write(frame.model_dump_json().encode() + b"\n")
+
+    def arrays(self, frame: int) -> dict[str, NDArray[Any]]:
+        return self._read_arrays(f"frames/{frame:04}.npz")
+
+    def shown_data(self) -> NDArray[Any]:
+        """The first fit rows, which pictures show behind the samples."""
+        return self._read_arrays("data.npz")["fit"]
+
+    def _read(self, name: str, record: type[Record]) -> Record:
+        try:
+            return record.model_validate_json((self.path / name).read_bytes())
+        except (OSError, ValueError):
+            raise self._damaged(name) from None
+
+    def _read_arrays(self, name: str) -> dict[str, NDArray[Any]]:
+        try:
+            return read_arrays(self.path / name)
+        except (OSError, ValueError, EOFError, BadZipFile):
+            raise self._damaged(name) from None
+
+    def _damaged(self, name: str) -> InputError:
+        if not self.path.exists():
+            return InputError(f"Run {self.id} has been deleted.")
+        return InputError(f"Run {self.id} is damaged: {self.path / name} cannot be read.")
+
+
+def _for_drawing(arrays: Mapping[str, Floats]) -> dict[str, NDArray[np.float16]]:
+    """Half precision is finer than a screen, and no bound is computed from these."""
+    return {name: np.clip(array, -_HALF_MAX, _HALF_MAX).astype(np.float16) for name, array in arrays.items()}
+
+
+def _versions() -> dict[str, str]:
+    versions = {}
+    for package in ("pacviz", "torch", "numpy", "scipy", "pot"):
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions

@@ -1,0 +1,66 @@
+"""Training in the caller's own process, for the command line and the Python API."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pacviz.data.reading import read_file
+from pacviz.errors import InputError
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.queue import Queue
+from pacviz.runs.record import Frame
+from pacviz.runs.store import Store, UserData
+from pacviz.settings import make_settings
+
+
+def prepare(
+    store: Store,
+    model: str,
+    values: Mapping[str, Any],
+    file: str | os.PathLike[str] | None,
+    columns: Sequence[str] | None,
+    decimal: str | None,
+) -> RunFolder:
+    """Check all the input, and make the run's folder."""
+    settings = make_settings(model, values)
+    if file is None and (columns or decimal):
+        raise InputError("Columns and a decimal mark can only be chosen for a file of your own.")
+    data = None if file is None else UserData(Path(file).name, read_file(Path(file), columns, decimal))
+    if settings.device != "cpu":
+        from pacviz.models.base import find_device
+
+        find_device(settings.device)
+    return store.create(settings, data)
+
+
+def train(
+    store: Store,
+    run: RunFolder,
+    on_frame: Callable[[Frame], None] = lambda frame: None,
+    on_wait: Callable[[], None] = lambda: None,
+) -> bool:
+    """Train to the end, and say whether Ctrl-C was pressed.
+
+    The first Ctrl-C stops at the next frame, which is certified. A second stops at once, with no certificate.
+    """
+    interrupted = False
+
+    def stop_at_next_frame(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        run.stop_marker.touch()
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    previous = signal.signal(signal.SIGINT, stop_at_next_frame) if in_main_thread else None
+    try:
+        Queue(store).train_here(run, on_frame, on_wait)
+    except KeyboardInterrupt:
+        interrupted = True
+    finally:
+        if previous is not None:
+            signal.signal(signal.SIGINT, previous)
+    return interrupted

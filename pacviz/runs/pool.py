@@ -1,0 +1,65 @@
+"""A server's worker processes: one for each active run up to the slots, and one kept warm if there is room."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pacviz.runs.queue import Queue, slot_count
+from pacviz.runs.store import Store
+
+_RESTART_SECONDS = 1.0
+
+
+class Pool:
+    def __init__(self, store: Store) -> None:
+        self.queue = Queue(store)
+        self._workers: list[subprocess.Popen[bytes]] = []
+        self._guard = threading.Lock()
+        self._closed = False
+
+    def wake(self) -> None:
+        """Have the workers look at the queue."""
+        with self._guard:
+            if self._closed:
+                return
+            wanted = min(slot_count(), sum(map(len, self.queue.active().values())) + 1)
+            while len(self._workers) < wanted:
+                self._workers.append(self._start())
+            for worker in self._workers:
+                assert worker.stdin is not None
+                with suppress(OSError):  # It has died; `_watch` replaces it.
+                    worker.stdin.write(b"\n")
+
+    def close(self) -> None:
+        """Idle workers exit at once, and busy ones when the queue is empty."""
+        with self._guard:
+            self._closed = True
+            for worker in self._workers:
+                assert worker.stdin is not None
+                worker.stdin.close()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # Not multiprocessing, which would run the Streamlit script again in the child.
+        worker = subprocess.Popen(
+            [sys.executable, "-m", "pacviz.runs.worker", self.queue.store.home],
+            cwd=Path(__file__).parents[2],  # So that it imports this very package, installed or not.
+            stdin=subprocess.PIPE,
+            bufsize=0,
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
+            # Ctrl-C in the server's terminal must not end a run.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        threading.Thread(target=self._watch, args=(worker,), daemon=True).start()
+        return worker
+
+    def _watch(self, worker: subprocess.Popen[bytes]) -> None:
+        worker.wait()
+        time.sleep(_RESTART_SECONDS)
+        with self._guard:
+            self._workers.remove(worker)
+        self.wake()

@@ -1,0 +1,55 @@
+"""Prior stages kept between runs, so that another σ₀, λ or K costs only the posterior stage."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from pacviz.models.base import Model, Tensors, under
+from pacviz.runs.files import write_atomically
+
+_KEPT = 16
+
+
+class PriorCache:
+    """Holds the prior's weights at each of its frames. A run that finds them takes them in place of
+    training and measures them as usual, so it has the same frames as a run that did not.
+    """
+
+    def __init__(self, folder: Path | None, model: Model[Any]) -> None:
+        self.model = model
+        self.end = model.plan.stage_steps.get("prior", 0) if folder else 0
+        self.snapshots: Tensors = {}
+        if folder and self.end:
+            self.path = folder / f"{self._key()}.safetensors"
+            with suppress(OSError, safetensors.SafetensorError):
+                self.snapshots = safetensors.torch.load(self.path.read_bytes())
+                self.path.touch()
+
+    def train_until(self, step: int) -> None:
+        if stored := under(str(step), self.snapshots):
+            self.model.nets.load_state_dict(stored, strict=False)
+            self.model.step = step
+            return
+        self.model.train_until(step)
+        if 0 < step <= self.end:
+            self.snapshots |= {f"{step}.{name}": value for name, value in self.model.prior_weights().items()}
+            if step == self.end:
+                with suppress(OSError):  # A run is whole without its cache.
+                    self._save()
+
+    def _key(self) -> str:
+        steps = [step for step in self.model.plan.frame_steps if step <= self.end]
+        recipe = json.dumps([self.model.settings.model, self.model.prior_key(), steps, torch.__version__])
+        return hashlib.sha256(recipe.encode() + self.model.splits.fit.tobytes()).hexdigest()
+
+    def _save(self) -> None:
+        self.path.parent.mkdir(exist_ok=True)
+        write_atomically(self.path, safetensors.torch.save(self.snapshots))
+        by_last_use = sorted(self.path.parent.glob("*.safetensors"), key=lambda path: path.stat().st_mtime)
+        for path in by_last_use[:-_KEPT]:
+            path.unlink()

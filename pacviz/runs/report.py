@@ -1,0 +1,74 @@
+"""A run's bounds, computed on demand from its stored measurements."""
+
+from typing import Any
+
+from pacviz.bounds import certificate
+from pacviz.bounds.catalogue import theorems_for
+from pacviz.bounds.certificate import Evidence
+from pacviz.bounds.result import Assumption, Result
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.record import Frame, Progress
+
+
+def evidence(run: RunFolder, frame: Frame) -> Evidence:
+    plan = run.plan
+    about_data: tuple[Assumption, ...] = ()
+    if plan.space.scaling is not None:
+        text = (
+            "Distances are in standardised units, and the data is taken as clipped to the domain: "
+            f"{round(plan.clipped_share * plan.n):,} of {plan.n:,} certificate rows moved."
+        )
+        about_data = (Assumption("checked", text),)
+    return Evidence(
+        measured={**frame.measured, "n": plan.n, "diameter": plan.space.domain.diameter},
+        launch_lam=plan.lam,
+        lam_grid=plan.lam_grid,
+        lam_scale=run.settings.lam_scale,
+        planned_frames=len(plan.frame_steps),
+        final=frame.final,
+        as_planned=frame.step == plan.steps,
+        assumptions=about_data,
+    )
+
+
+def certified_frame(progress: Progress, frames: list[Frame]) -> Frame | None:
+    """The frame that carries the certificate. A failed run has none, whatever it wrote."""
+    if progress.state in ("finished", "stopped") and frames and frames[-1].final:
+        return frames[-1]
+    return None
+
+
+def results(run: RunFolder, frame: Frame, lam: float, delta: float) -> dict[str, Result]:
+    known = evidence(run, frame)
+    return {t.id: certificate.result(t, known, lam, delta) for t in theorems_for(run.launch.model)}
+
+
+def overview(run: RunFolder, progress: Progress) -> dict[str, Any]:
+    """One entry of `pacviz runs --json`."""
+    return {
+        "run": run.id,
+        "state": progress.state,
+        "model": run.launch.model,
+        "data": run.launch.data.name,
+        "created": run.launch.created.isoformat(timespec="seconds"),
+        "n": run.plan.n,
+        "lam": run.plan.lam,
+        **({"error": progress.error} if progress.error else {}),
+    }
+
+
+def summary(run: RunFolder) -> dict[str, Any]:
+    """What `pacviz show --json` prints."""
+    progress, frames = run.progress(), run.frames()
+    frame = certified_frame(progress, frames)
+    bounds = results(run, frame, run.plan.lam, run.settings.delta) if frame else {}
+    return overview(run, progress) | {
+        "diameter": run.plan.space.domain.diameter,
+        "settings": run.launch.settings,
+        "columns": list(run.plan.space.columns),
+        "notes": list(run.launch.data.notes),
+        "step": frames[-1].step if frames else 0,
+        "steps": run.plan.steps,
+        "measured": {k: v for k, v in frame.measured.items() if isinstance(v, float)} if frame else {},
+        "bounds": {bound_id: result.to_dict() for bound_id, result in bounds.items()},
+    }

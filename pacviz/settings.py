@@ -1,0 +1,185 @@
+"""Each setting, declared once: this gives its validation, its flag, its widget and its place in a link."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from pacviz.data.datasets import DATASETS
+from pacviz.errors import InputError
+from pacviz.lam import resolve_lam
+
+
+def _known_dataset(name: str) -> str:
+    if name not in DATASETS:
+        raise InputError(f"There is no dataset {name!r}; choose from {', '.join(DATASETS)}.")
+    return name
+
+
+def _readable_lam(value: object) -> str:
+    resolve_lam(str(value), n=1)
+    return str(value).strip()
+
+
+def _setting(default: Any, title: str, help_text: str, stops: tuple[float, ...] = (), **limits: Any) -> Any:
+    """`stops` are the values that the app's slider offers; any value within the limits is valid."""
+    extra: dict[str, Any] = {"stops": list(stops)}
+    return Field(default, title=title, description=help_text, json_schema_extra=extra, **limits)
+
+
+def _lipschitz(default: float, title: str, help_text: str) -> Any:
+    return _setting(default, title, help_text, (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 16), ge=0.001, le=1000)
+
+
+DatasetName = Annotated[str, AfterValidator(_known_dataset)]
+Lam = Annotated[str, BeforeValidator(_readable_lam)]
+
+
+class Settings(BaseModel):
+    """What every model takes. `dataset` is None on a run that trained on a user's file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: ClassVar[str]
+    label: ClassVar[str]
+    trainer: ClassVar[str]  # "module:class", imported only by the process that trains.
+    opens_on: ClassVar[str]  # The bound that is shown first.
+    remedy: ClassVar[str]  # What to try after a divergence.
+
+    dataset: DatasetName | None = _setting(None, "Dataset", f"One of {', '.join(DATASETS)}.")
+    lam: Lam | None = _setting(
+        None,
+        "λ",
+        "Weighs the fit against the KL in training: a number, n, n/2, 2*n or sqrt(n). "
+        "Default: n for a VAE; for a GAN, the number of training rows / 1024.",
+    )
+    delta: float = _setting(0.05, "δ", "The probability that the guarantee may fail.", gt=0, lt=1)
+    n: int | None = _setting(
+        None, "n", "The size of the certificate split. Default: the dataset's own.", ge=2, le=2_000_000
+    )
+    steps: int | None = _setting(
+        None, "Steps", "Training steps in all. Default: enough for the dataset.", ge=2, le=10_000_000
+    )
+    seed: int = _setting(0, "Seed", "The same settings and seed give the same run.", ge=0, le=2**32 - 1)
+    device: Literal["cpu", "cuda", "mps"] = _setting("cpu", "Device", "Where to train: cpu, cuda or mps.")
+
+    @property
+    def lam_scale(self) -> float:
+        """λ′ / λ, where λ′ is what enters the bound."""
+        return 1.0
+
+    def default_lam(self, fit_size: int, n: int) -> float:
+        raise NotImplementedError
+
+    def lam_range(self, n: int) -> tuple[float, float]:
+        """The ends of the λ slider."""
+        raise NotImplementedError
+
+    def stages(self) -> dict[str, tuple[int, int]]:
+        """Each stage's default number of steps, and its number of frames."""
+        raise NotImplementedError
+
+
+class VaeSettings(Settings):
+    model = "vae"
+    label = "VAE"
+    trainer = "pacviz.models.vae:Vae"
+    opens_on = "vae-4.3"
+    remedy = "a λ nearer to n, or smaller Lipschitz constants"
+
+    k_encoder: float = _lipschitz(2.0, "Kφ", "The Lipschitz constant of the encoder, x ↦ (μ, σ).")
+    k_decoder: float = _lipschitz(2.0, "Kθ", "The Lipschitz constant of the decoder.")
+
+    def default_lam(self, fit_size: int, n: int) -> float:
+        return float(n)
+
+    def lam_range(self, n: int) -> tuple[float, float]:
+        return n / 100, n * 100
+
+    def stages(self) -> dict[str, tuple[int, int]]:
+        return {"training": (800, 32)}
+
+
+class WganSettings(Settings):
+    model = "wgan"
+    label = "WGAN"
+    trainer = "pacviz.models.wgan:Wgan"
+    opens_on = "gan-3.1-ii"
+    remedy = "a smaller σ₀, a larger λ or the exact critic"
+
+    sigma0: float = _setting(
+        1e-3,
+        "σ₀",
+        "The standard deviation of the prior over the generator's weights.",
+        (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1),
+        gt=0,
+        le=10,
+    )
+    k_critic: float = _lipschitz(
+        1.0, "Critic's K", "The critic's Lipschitz constant; the bound uses λ′ = Kλ."
+    )
+    critic: Literal["network", "exact"] = _setting(
+        "network", "Critic", "network: a Lipschitz network. exact: optimal transport on each batch."
+    )
+
+    @property
+    def lam_scale(self) -> float:
+        return self.k_critic
+
+    @property
+    def fine_detail(self) -> bool:
+        """Data with much structure, or of unknown shape, gets the longer and bolder recipe."""
+        return self.dataset not in ("two-gaussians", "circle", "ring")
+
+    def default_lam(self, fit_size: int, n: int) -> float:
+        return (fit_size + n) / 1024
+
+    def lam_range(self, n: int) -> tuple[float, float]:
+        centre = math.sqrt(n) / self.k_critic
+        return centre / 100, centre * 100
+
+    def stages(self) -> dict[str, tuple[int, int]]:
+        usual, long = {"network": (5000, 12_000), "exact": (1500, 3000)}[self.critic]
+        return {"prior": (long if self.fine_detail else usual, 45), "posterior": (400, 10)}
+
+
+MODELS: dict[str, type[Settings]] = {kind.model: kind for kind in (VaeSettings, WganSettings)}
+
+
+def make_settings(model: str, values: Mapping[str, Any]) -> Settings:
+    """Validated settings, or an InputError that names the first value at fault."""
+    if model not in MODELS:
+        raise InputError(f"There is no model {model!r}; choose from {', '.join(MODELS)}.")
+    try:
+        return MODELS[model].model_validate(dict(values))
+    except ValidationError as error:
+        raise InputError(explain(MODELS[model], error.errors()[0])) from None
+
+
+def explain(form: type[BaseModel], fault: ErrorDetails) -> str:
+    """One line for a value that pydantic refused."""
+    if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
+        return str(cause)
+    name = str(fault["loc"][0])
+    if name not in form.model_fields:
+        return f"{name!r} is not a setting here; the settings are {', '.join(form.model_fields)}."
+    field = form.model_fields[name]
+    words = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+    limits = " and ".join(
+        f"{word} {getattr(limit, key):,}"
+        for key, word in words.items()
+        for limit in field.metadata
+        if hasattr(limit, key)
+    )
+    if fault["type"] == "literal_error":
+        wanted = fault["ctx"]["expected"]
+    elif limits:
+        wanted = f"{'a whole number' if 'int' in str(field.annotation) else 'a number'} {limits}"
+    else:
+        wanted = "text"
+    called = name if field.title in (name, name.capitalize()) else f"{field.title} ({name})"
+    return (
+        f"{called} must be {wanted.replace('number at least', 'number of at least')}, not {fault['input']!r}."
+    )

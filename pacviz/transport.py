@@ -1,0 +1,104 @@
+"""U: the cost of an explicit one-to-one matching of two samples, so U ≥ their W₁.
+
+Both samples are grouped into cells, transport between the cells is solved exactly, and each unit of
+flow becomes one pair of real points. Every shortcut on the way can only make the matching worse: its
+cost is taken afresh, in float64 over all the points, after checking that it is a permutation.
+"""
+
+import warnings
+
+import numpy as np
+import ot
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from pacviz.arrays import Floats, Indices
+from pacviz.errors import DivergedError
+
+_BLOCK = 48  # Pairs that are rematched together when polishing.
+
+
+def transport_cost(x: Floats, y: Floats, cells: int = 1024, polish: bool = True) -> float:
+    """Mean ‖x − y‖ over a matching of the rows of x (n, d) and y (n, d); exact W₁ for n ≤ cells."""
+    if x.shape != y.shape or x.ndim != 2 or not len(x):
+        raise ValueError(f"Transport needs two samples of one shape, not {x.shape} and {y.shape}.")
+    if not (np.isfinite(x).all() and np.isfinite(y).all()):
+        raise DivergedError("the samples are no longer finite")
+    x, y = x.astype(np.float64), y.astype(np.float64)
+    partner = exact_matching(x, y) if len(x) <= cells else _matching_through_cells(x, y, cells, polish)
+    if not np.array_equal(np.sort(partner), np.arange(len(x))):
+        raise RuntimeError("The transport plan is not a matching.")
+    return float(np.linalg.norm(x - y[partner], axis=1).mean())
+
+
+def exact_matching(x: Floats, y: Floats) -> Indices:
+    """For each row of x, its partner in y under optimal transport."""
+    cost = cdist(x, y)
+    if not np.isfinite(cost).all():
+        raise DivergedError("the samples are no longer finite")
+    # Shifting rows and columns keeps the optimum, and gives the solver a better start.
+    cost -= cost.min(axis=0)
+    return linear_sum_assignment(cost)[1]
+
+
+def optimal_critic(real: Floats, fake: Floats, at: Floats) -> Floats:
+    """A 1-Lipschitz function that attains W₁(real, fake), high on the real side, at the given points."""
+    _, log = ot.emd([], [], cdist(real, fake), log=True)
+    return np.asarray((cdist(at, fake) - log["v"]).min(axis=1))
+
+
+def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool) -> Indices:
+    x_cell, y_cell = _group(x, cells), _group(y, cells)
+    (x_centres, x_counts), (y_centres, y_counts) = _centres(x, x_cell), _centres(y, y_cell)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # POT only warns of a bad plan; the marginals are checked below.
+        plan = ot.emd(x_counts, y_counts, cdist(x_centres, y_centres), numItermax=10_000_000)
+    flow = np.rint(plan).astype(np.intp)
+    if not (np.array_equal(flow.sum(axis=1), x_counts) and np.array_equal(flow.sum(axis=0), y_counts)):
+        raise RuntimeError("The transport plan does not have the samples' marginals.")
+
+    # Slot k is the k-th row of x in cell order; the slots bound for each y cell take its rows in turn.
+    sources, targets = np.nonzero(flow)
+    slot_target = np.repeat(targets, flow[sources, targets])
+    x_order, y_order = np.argsort(x_cell, kind="stable"), np.argsort(y_cell, kind="stable")
+    partner = np.empty(len(x), dtype=np.intp)
+    partner[x_order[np.argsort(slot_target, kind="stable")]] = y_order
+    if polish:
+        _polish(x, y, partner, x_order)
+        _polish(x, y, partner, np.argsort(y_cell[partner], kind="stable"))
+    return partner
+
+
+def _polish(x: Floats, y: Floats, partner: Indices, order: Indices) -> None:
+    """Rematch exactly within blocks of rows that are neighbours in `order`."""
+    for start in range(0, len(order), _BLOCK):
+        rows = order[start : start + _BLOCK]
+        partner[rows] = partner[rows][exact_matching(x[rows], y[partner[rows]])]
+
+
+def _group(points: Floats, cells: int) -> Indices:
+    """Label compact cells, neighbours with near labels: keep halving the loosest along their widest axis."""
+    cell = np.zeros(len(points), dtype=np.intp)
+    rows = np.arange(len(points))
+    while (count := int(cell.max()) + 1) < cells:
+        centres, sizes = _centres(points, cell)
+        offsets = points - centres[cell]
+        scatter = _sums(offsets**2, cell)
+        looseness = np.sqrt(scatter.sum(axis=1) * sizes)  # About the cell's summed distance to its centre.
+        chosen = np.zeros(count, dtype=bool)
+        chosen[np.argsort(-looseness)[: cells - count]] = True
+        chosen &= looseness >= looseness.mean() * 0.7
+        halves = 2 * cell + (chosen[cell] & (offsets[rows, scatter.argmax(axis=1)[cell]] > 0))
+        cell = (np.cumsum(np.bincount(halves) > 0) - 1)[halves]
+        if cell.max() + 1 == count:  # Only copies of single points are left.
+            break
+    return cell
+
+
+def _sums(values: Floats, cell: Indices) -> Floats:
+    return np.column_stack([np.bincount(cell, weights=column) for column in values.T]).astype(np.float64)
+
+
+def _centres(points: Floats, cell: Indices) -> tuple[Floats, Floats]:
+    sizes = np.bincount(cell).astype(np.float64)
+    return _sums(points, cell) / sizes[:, None], sizes
