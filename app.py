@@ -1,0 +1,24 @@
+"""pacviz: `streamlit run app.py`, or `pacviz`."""
+
+import streamlit as st
+
+from pacviz.locations import ASSETS
+from pacviz.ui.server import app_options
+
+
+def main() -> None:
+    st.set_page_config(
+        page_title="pacviz", page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar_state=264
+    )
+    st.logo(str(ASSETS / "logo.svg"), size="large")
+    st.html(ASSETS / "app.css")
+    pages = [
+        st.Page("pages/start.py", title="Start", default=True),
+        st.Page("pages/vae.py", title="VAE lab"),
+        st.Page("pages/gan.py", title="GAN lab"),
+    ]
+    st.navigation(pages, position="top").run()
+
+
+# `streamlit run` looks for this very call in the source.
+app = st.App(main, **app_options())

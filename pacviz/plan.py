@@ -18,6 +18,7 @@ class Plan(BaseModel, frozen=True):
     lam_grid: tuple[float, ...]
     stage_steps: dict[str, int]
     frame_steps: tuple[int, ...]
+    candidates: int  # R: this run is one of so many, fixed beforehand, and was picked by looking.
 
     @property
     def steps(self) -> int:
@@ -29,7 +30,7 @@ class Plan(BaseModel, frozen=True):
         return list(self.stage_steps)[int(np.searchsorted(ends, step))]
 
 
-def make_plan(settings: Settings, splits: Splits) -> Plan:
+def make_plan(settings: Settings, splits: Splits, candidates: int = 1) -> Plan:
     n, fit_size = len(splits.certificate), len(splits.fit)
     lam = settings.default_lam(fit_size, n) if settings.lam is None else resolve_lam(settings.lam, n)
     stages = settings.stages()
@@ -50,6 +51,7 @@ def make_plan(settings: Settings, splits: Splits) -> Plan:
         lam_grid=lam_grid(lam, *settings.lam_range(n)),
         stage_steps=stage_steps,
         frame_steps=tuple(frame_steps),
+        candidates=candidates,
     )
 
 

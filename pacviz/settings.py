@@ -46,6 +46,7 @@ class Settings(BaseModel):
     label: ClassVar[str]
     trainer: ClassVar[str]  # "module:class", imported only by the process that trains.
     opens_on: ClassVar[str]  # The bound that is shown first.
+    usual_lam: ClassVar[str]  # `default_lam` in words.
     remedy: ClassVar[str]  # What to try after a divergence.
 
     dataset: DatasetName | None = _setting(None, "Dataset", f"One of {', '.join(DATASETS)}.")
@@ -87,6 +88,7 @@ class VaeSettings(Settings):
     label = "VAE"
     trainer = "pacviz.models.vae:Vae"
     opens_on = "vae-4.3"
+    usual_lam = "n"
     remedy = "a λ nearer to n, or smaller Lipschitz constants"
 
     k_encoder: float = _lipschitz(2.0, "Kφ", "The Lipschitz constant of the encoder, x ↦ (μ, σ).")
@@ -107,6 +109,7 @@ class WganSettings(Settings):
     label = "WGAN"
     trainer = "pacviz.models.wgan:Wgan"
     opens_on = "gan-3.1-ii"
+    usual_lam = "training rows / 1024"
     remedy = "a smaller σ₀, a larger λ or the exact critic"
 
     sigma0: float = _setting(
@@ -141,7 +144,7 @@ class WganSettings(Settings):
         return centre / 100, centre * 100
 
     def stages(self) -> dict[str, tuple[int, int]]:
-        usual, long = {"network": (5000, 12_000), "exact": (1500, 3000)}[self.critic]
+        usual, long = {"network": (2000, 4500), "exact": (1500, 3000)}[self.critic]
         return {"prior": (long if self.fine_detail else usual, 45), "posterior": (400, 10)}
 
 

@@ -2,7 +2,7 @@
 
 A theorem holds for a λ and a model fixed before the data is seen. A run lets its user choose among |Λ|
 values of λ and T frames, so δ is shared out by a union bound (the VAE supplement, F.1 and F.2): half to the
-planned pair, and the other half equally among all pairs.
+planned pair, and the other half equally among all pairs. A run picked among R starts from δ/R.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,8 @@ from pacviz.errors import DivergedError
 
 _CHOSEN_BLIND = Assumption(
     "declared",
-    "The settings and δ were chosen without seeing results on this certificate split. "
+    "The settings and δ were chosen without seeing results on this certificate split, "
+    "beyond the choices that the allowance pays for. "
     "The confidence holds for this bound alone, not for the smallest of several.",
 )
 
@@ -30,6 +31,7 @@ class Evidence:
     lam_grid: tuple[float, ...]
     lam_scale: float  # λ′ / λ
     planned_frames: int
+    candidates: int  # R: the runs among which this one was picked.
     final: bool  # The run's last frame, measured in full.
     as_planned: bool  # It is also the last planned frame.
     assumptions: tuple[Assumption, ...] = ()  # What the run adds to its theorems' own.
@@ -95,7 +97,12 @@ def result(theorem: Theorem, evidence: Evidence, lam: float, delta: float) -> Re
 
 
 def assumptions(theorem: Theorem, evidence: Evidence) -> tuple[Assumption, ...]:
-    return (*theorem.assumptions, *evidence.assumptions, _CHOSEN_BLIND)
+    picked = Assumption(
+        "checked",
+        f"This run was picked among {evidence.candidates} after seeing results, and its allowance pays for that.",
+    )
+    paid_for = (picked,) if evidence.candidates > 1 else ()
+    return (*theorem.assumptions, *evidence.assumptions, *paid_for, _CHOSEN_BLIND)
 
 
 def _why_estimate(theorem: Theorem, evidence: Evidence, lams: Floats) -> str | None:
@@ -111,7 +118,7 @@ def _share_of_delta(theorem: Theorem, evidence: Evidence, lams: Floats) -> Float
         planned, choices = evidence.as_planned & (lams == evidence.launch_lam), len(evidence.lam_grid)
     else:
         planned, choices = np.array(evidence.as_planned), 1
-    return np.where(planned, 1 / 2, 1 / (2 * choices * evidence.planned_frames))
+    return np.where(planned, 1 / 2, 1 / (2 * choices * evidence.planned_frames)) / evidence.candidates
 
 
 def _total_at(theorem: Theorem, inputs: Inputs, delta: Floats) -> Floats:

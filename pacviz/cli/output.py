@@ -53,7 +53,7 @@ def print_run(run: RunFolder, as_json: bool) -> None:
         return
     results = report.results(run, frame, run.plan.lam, run.settings.delta)
     rows = [
-        [term.label, *(round_up(r.terms[name]) if name in r.terms else "" for r in results.values())]
+        [term.label, *(f"{r.terms[name]:.4g}" if name in r.terms else "" for r in results.values())]
         for name, term in TERMS.items()
         if any(name in r.terms for r in results.values())
     ]

@@ -1,0 +1,1 @@
+"""Records in, plain data for Plotly out. Plain dictionaries are a hundred times cheaper than figure objects."""

@@ -29,6 +29,9 @@ from pacviz.transport import exact_matching, optimal_critic
 _POSTERIOR_RATE = 7e-3
 _ESTIMATE_ROWS = 4096
 _DRAWN_GENERATORS = 100
+# The first layer's folds fall across the data. Larger biases further in leave pairs of units always in one
+# order, and the critic nearly linear: with ±1 throughout, `grid` needs three times the steps.
+_CRITIC_BIAS_SPREADS = [0.4, 0.05, 0.05, 0.05]
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,11 @@ class _Recipe:
     critic_rate: float = 0.0
 
 
-# By (critic, fine detail). A network critic must learn about ten times faster than the generator, and
+# By (critic, fine detail). A network critic must learn faster than the generator, and
 # neither may have momentum, or modes are lost.
 _RECIPES = {
-    ("network", False): _Recipe(5e-4, (0.0, 0.99), critic_rate=5e-3),
-    ("network", True): _Recipe(1e-3, (0.0, 0.99), critic_rate=1e-2),
+    ("network", False): _Recipe(1e-3, (0.0, 0.9), critic_rate=3e-3),
+    ("network", True): _Recipe(2e-3, (0.0, 0.9), critic_rate=4e-3),
     ("exact", False): _Recipe(3e-3, (0.9, 0.99)),
     ("exact", True): _Recipe(1e-2, (0.9, 0.99)),
 }
@@ -73,7 +76,9 @@ class Wgan(Model[WganSettings]):
         self.nets = nn.ModuleDict({"generator": self.generator})
         self.critic: LipschitzNet | None = None
         if settings.critic == "network":
-            self.critic = LipschitzNet([len(plan.space.columns), 64, 64, 64, 1], 1.0, stream, bias_spread=1.0)
+            self.critic = LipschitzNet(
+                [len(plan.space.columns), 64, 64, 64, 1], 1.0, stream, _CRITIC_BIAS_SPREADS
+            )
             self.nets["critic"] = self.critic
         self.nets.to(self.device)
 

@@ -49,15 +49,19 @@ class LipschitzNet(nn.Module):
     """x ↦ scale × (a GroupSort network with orthonormal weights). Train it through `descend`."""
 
     def __init__(
-        self, sizes: list[int], scale: float, generator: torch.Generator, bias_spread: float = 0.0
+        self,
+        sizes: list[int],
+        scale: float,
+        generator: torch.Generator,
+        bias_spreads: list[float] | None = None,
     ) -> None:
         super().__init__()
         self.scale = scale
         self.weights = nn.ParameterList()
         self.biases = nn.ParameterList()
-        for inputs, outputs in pairwise(sizes):
+        spreads = bias_spreads or [1 / math.sqrt(inputs) for inputs in sizes[:-1]]
+        for (inputs, outputs), spread in zip(pairwise(sizes), spreads, strict=True):
             weight, bias = torch.empty(outputs, inputs), torch.empty(outputs)
-            spread = bias_spread or 1 / math.sqrt(inputs)
             self.weights.append(nn.init.orthogonal_(weight, generator=generator))
             self.biases.append(bias.uniform_(-spread, spread, generator=generator))
         # Indexing a ParameterList costs as much as one of these small products.

@@ -46,7 +46,9 @@ class RunFolder:
         self.weights_path = path / "weights.safetensors"
 
     @staticmethod
-    def create(path: Path, settings: Settings, splits: Splits, data: DataReference) -> "RunFolder":
+    def create(
+        path: Path, settings: Settings, splits: Splits, data: DataReference, candidates: int = 1
+    ) -> "RunFolder":
         """A folder with all but a state: it is no run, and no worker takes it, until `set_state`."""
         launch = Launch(
             format=FORMAT,
@@ -55,7 +57,7 @@ class RunFolder:
             model=settings.model,
             settings=settings.model_dump(),
             data=data,
-            plan=make_plan(settings, splits),
+            plan=make_plan(settings, splits, candidates),
         )
         (path / "frames").mkdir(parents=True)
         write_atomically(path / "run.json", launch.model_dump_json(indent=1))
@@ -115,10 +117,10 @@ class RunFolder:
     def stop_requested(self) -> bool:
         return self.stop_marker.exists()
 
-    def frames(self, start: int = 0) -> list[Frame]:
+    def frames(self, start: int = 0, stop: int | None = None) -> list[Frame]:
         try:
             # What follows the last newline is a line still being written, or torn by a crash.
-            lines = (self.path / "frames.jsonl").read_bytes().split(b"\n")[start:-1]
+            lines = (self.path / "frames.jsonl").read_bytes().split(b"\n")[:-1][start:stop]
             return [Frame.model_validate_json(line) for line in lines]
         except FileNotFoundError:
             return []

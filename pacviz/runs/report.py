@@ -25,6 +25,7 @@ def evidence(run: RunFolder, frame: Frame) -> Evidence:
         lam_grid=plan.lam_grid,
         lam_scale=run.settings.lam_scale,
         planned_frames=len(plan.frame_steps),
+        candidates=plan.candidates,
         final=frame.final,
         as_planned=frame.step == plan.steps,
         assumptions=about_data,

@@ -20,7 +20,7 @@ from pacviz.locations import EXAMPLES, default_home
 from pacviz.runs.files import read_arrays, write_arrays, write_atomically
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import DataReference
-from pacviz.settings import Settings
+from pacviz.settings import Settings, make_settings
 
 _RUN_ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 
@@ -39,7 +39,7 @@ class Store:
         self.visitor = visitor
         self.runs_path = self.home / "runs"
 
-    def create(self, settings: Settings, data: UserData | None = None) -> RunFolder:
+    def create(self, settings: Settings, data: UserData | None = None, candidates: int = 1) -> RunFolder:
         """A folder for a run, not yet queued. Bad data is refused before anything is written."""
         if (settings.dataset is None) == (data is None):
             raise InputError(f"Give either a dataset ({', '.join(DATASETS)}) or a file of your own.")
@@ -56,7 +56,7 @@ class Store:
             if data is not None and not (stored := self._table_path(reference)).exists():
                 stored.parent.mkdir(parents=True, exist_ok=True)
                 write_arrays(stored, {"values": data.table.values})
-            run = RunFolder.create(path, settings, splits, reference)
+            run = RunFolder.create(path, settings, splits, reference, candidates)
             write_atomically(path / "local.json", json.dumps({"owner": self.visitor, "name": None}))
         except OSError as error:
             shutil.rmtree(path, ignore_errors=True)
@@ -65,10 +65,20 @@ class Store:
             ) from None
         return run
 
-    def submit(self, settings: Settings, data: UserData | None = None) -> RunFolder:
-        run = self.create(settings, data)
+    def submit(self, settings: Settings, data: UserData | None = None, candidates: int = 1) -> RunFolder:
+        run = self.create(settings, data, candidates)
         run.set_state("queued")
         return run
+
+    def retrain(self, run: RunFolder, lam: float) -> RunFolder:
+        """The same run at another λ of its grid. That λ was picked by looking, so it pays for the grid."""
+        if lam not in run.plan.lam_grid:
+            raise InputError(f"λ = {lam} is not on the grid of run {run.id}.")
+        settings = make_settings(
+            run.launch.model, run.launch.settings | {"lam": f"{lam!r}".removesuffix(".0")}
+        )
+        data = None if settings.dataset else self.user_data(run)
+        return self.submit(settings, data, max(run.plan.candidates, len(run.plan.lam_grid)))
 
     def user_data(self, run: RunFolder) -> UserData | None:
         """The table that a run trained on, unless its data is synthetic."""

@@ -1,0 +1,180 @@
+// The live panel: which frame, bound and λ are on show. Every number comes from the server.
+
+import { drawCards } from "./cards.js"
+import { drawCurve } from "./curve.js"
+import { element, tabs } from "./dom.js"
+import { Feed } from "./feed.js"
+import { drawLadder } from "./ladder.js"
+import { atLam, erase, number, readTheme } from "./plot.js"
+import { drawScene } from "./scene.js"
+
+const FRAME_MS = 140
+
+class Panel {
+  constructor(root) {
+    this.root = root
+    const parts = [...root.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part])
+    const part = (this.part = Object.fromEntries(parts))
+    this.position = 0
+    part.frame.oninput = () => this.set({ playing: false, position: Math.min(+part.frame.value, this.last) })
+    part.lam.oninput = () => this.set({ lam: +part.lam.value })
+    part.play.onclick = () => this.set({ playing: !this.playing, position: this.atEnd ? 0 : this.position })
+    part.toLaunch.onclick = () => this.set({ lam: this.feed.head.launchLam })
+    part.toBest.onclick = () => this.set({ lam: this.best })
+    part.retrain.onclick = () => {
+      this.component.setTriggerValue("retrain", { run: this.feed.run, lam: this.feed.head.lams[this.lam] })
+    }
+    this.resizes = new ResizeObserver(() => this.set({}))
+    this.resizes.observe(root)
+  }
+
+  get last() {
+    return Math.max(this.feed.frames.length - 1, 0)
+  }
+
+  get atEnd() {
+    return this.position === this.last && !this.feed.about.active
+  }
+
+  /** Streamlit calls this on every change of the data or the theme. */
+  update(component) {
+    this.component = component
+    const { base, run, delta } = component.data
+    if (this.coming?.run !== run || this.coming.delta !== delta) {
+      this.coming?.close()
+      this.coming = new Feed(base, run, delta, (feed) => this.onNews(feed))
+    }
+    this.set({})
+  }
+
+  onNews(feed) {
+    // The old picture stays until the new feed has something to show.
+    if (feed.run !== this.feed?.run) {
+      const position = Math.max(feed.frames.length - 1, 0)
+      Object.assign(this, { position, playing: feed.about.active, lam: feed.head?.launchLam })
+    }
+    this.feed = feed
+    if (!feed.about.active && this.component.data.active && this.ended !== feed.run) {
+      this.ended = feed.run
+      this.component.setTriggerValue("ended", feed.run)
+    }
+    this.set({ position: Math.min(this.position, this.last) })
+  }
+
+  set(changes) {
+    Object.assign(this, changes)
+    if (!this.feed) return
+    if (this.atEnd) this.playing = false
+    if (this.playing && this.position < this.last) {
+      this.stepping ??= setTimeout(() => this.step(), FRAME_MS / this.part.speed.value)
+    }
+    this.drawing ??= requestAnimationFrame(() => {
+      this.drawing = null
+      this.render()
+    })
+  }
+
+  step() {
+    this.stepping = null
+    if (this.playing) this.set({ position: Math.min(this.position + 1, this.last) })
+  }
+
+  render() {
+    const { part, feed, position, lam } = this
+    const { head, frames, about } = feed
+    const theme = readTheme(this.root)
+    const frame = frames[position]
+    const hasBounds = about.state !== "failed" && Boolean(frame)
+    this.root.dataset.state = about.state
+    this.root.dataset.bounds = hasBounds ? "yes" : about.active ? "waiting" : "no"
+    if (feed === this.coming) {
+      part.tag.textContent = part.tag.dataset.tag = this.component.data.tag
+      part.title.textContent = part.title.title = this.component.data.title
+    }
+    part.state.textContent = stateText(feed)
+    if (!hasBounds) part.sentence.textContent = about.error ?? (about.active ? "Training is about to start." : "Stopped before its first frame.")
+    if (!head) return erase(part.scene)
+
+    const scene = head.scenes.find(({ name }) => name === this.sceneName) ?? head.scenes[0]
+    tabs(part.scenes, head.scenes, scene, ({ name }) => this.set({ sceneName: name }))
+    this.renderPlayer(frame)
+    if (hasBounds) {
+      const bound = head.bounds.find(({ id }) => id === this.boundId && frame.bounds[id])
+        ?? head.bounds.find(({ id }) => id === head.opensOn)
+      tabs(part.bounds, head.bounds, bound, ({ id }) => this.set({ boundId: id }))
+      this.renderWords(bound, frame.bounds[bound.id])
+      const view = { key: [feed.run, feed.delta], head, bound, frames, frame, position, lam }
+      drawCards(part.cards, theme, view)
+      drawLadder(part.ladder, theme, view)
+      drawCurve(part.curve, theme, view)
+    }
+    drawScene(part.scene, theme, { run: feed.run, scene, frame })
+  }
+
+  renderPlayer(frame) {
+    const { part } = this
+    const { head, about } = this.feed
+    part.play.textContent = this.playing ? "Pause" : this.atEnd ? "Replay" : "Play"
+    part.frame.max = about.active ? head.plannedFrames - 1 : this.last
+    part.frame.value = this.position
+    part.step.textContent = frame ? `${head.priorSteps ? frame.stage : "step"} ${frame.step.toLocaleString("en")} / ${head.steps.toLocaleString("en")}` : ""
+    part.frame.setAttribute("aria-valuetext", part.step.textContent)
+  }
+
+  renderWords(bound, now) {
+    const { part, lam } = this
+    const { head, frames } = this.feed
+    const [before, after] = now.claim.split("{total}")
+    const total = element("b", "", [atLam(now.totalText, lam)])
+    const units = head.units && ` (${head.units})`
+    part.sentence.replaceChildren(before, total, units, after, " ", atLam(now.verdict, lam))
+    part.status.dataset.status = now.status
+    part.status.textContent = atLam(now.vacuous, lam) ? `${now.status}, vacuous` : now.status
+
+    this.best = now.best
+    const scaled = head.lamScale === 1 ? "" : `, λ′ = ${number(head.lams[lam] * head.lamScale)}`
+    part.lamValue.textContent = bound.hasLam ? `λ in the bound: ${number(head.lams[lam], 5)}${scaled}` : "This bound has no λ."
+    part.lam.max = head.lams.length - 1
+    part.lam.value = lam
+    part.lam.setAttribute("aria-valuetext", part.lamValue.textContent)
+    part.lam.disabled = !bound.hasLam
+    part.toLaunch.disabled = part.retrain.disabled = !bound.hasLam || lam === head.launchLam
+    part.toBest.disabled = now.best === null || now.best === lam
+    part.retrain.hidden = !this.component.data.canRetrain
+
+    const assumptions = frames[0].assumptions[bound.id]
+    const count = (state) => assumptions.filter((assumption) => assumption.state === state).length
+    const notes = head.notes.length ? ` · ${head.notes.length} ${head.notes.length > 1 ? "notes" : "note"} on what was left out of your file` : ""
+    part.summary.textContent = `Assumptions: ${count("checked")} checked, ${count("declared")} taken on trust${notes}`
+    const lines = [...assumptions, ...head.notes.map((text) => ({ state: "your file", text }))]
+    part.assumptions.replaceChildren(...lines.map(({ state, text }) => element("li", "", [element("b", "", [state]), text])))
+  }
+
+  close() {
+    this.coming.close()
+    this.resizes.disconnect()
+    clearTimeout(this.stepping)
+    cancelAnimationFrame(this.drawing)
+    this.root.querySelectorAll(".pv-chart").forEach(erase)
+  }
+}
+
+function stateText({ about, frames, head }) {
+  if (about.offline) return "Cannot reach the server; trying again"
+  if (about.stopping) return "Stopping and certifying…"
+  if (about.state === "queued") return "Queued"
+  if (about.state !== "running") return { finished: "Finished", stopped: "Stopped", failed: "Failed" }[about.state]
+  if (frames.length === head.plannedFrames - 1) return "Certifying…"
+  const latest = frames.at(-1)
+  const stage = head.priorSteps ? `Training the ${latest?.stage ?? "prior"}` : "Training"
+  return `${stage} · ${Math.floor((100 * (latest?.step ?? 0)) / head.steps)}%`
+}
+
+export function attach(component) {
+  const root = component.parentElement.querySelector(".pv")
+  if (!root) return undefined
+  root.panel ??= new Panel(root)
+  root.panel.update(component)
+  // Streamlit also runs this for a call that a newer one overtook, while the panel is still in use.
+  return () => setTimeout(() => root.isConnected || root.panel.close())
+}

@@ -1,0 +1,84 @@
+"""A run's bounds for every λ of its grid, ready to draw: the browser looks values up and computes none."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from latex2mathml.converter import convert
+
+from pacviz.arrays import Floats
+from pacviz.bounds import certificate
+from pacviz.bounds.certificate import Evidence
+from pacviz.bounds.result import round_up
+from pacviz.bounds.terms import TERMS
+from pacviz.bounds.theorem import Theorem
+from pacviz.bounds.wording import claim, verdict
+
+Json = dict[str, Any]
+
+# The inputs that training does not move.
+_FIXED = {"k_encoder": "Kφ", "k_decoder": "Kθ", "lam": "λ", "delta": "δ", "diameter": "Δ", "n": "n"}
+
+
+@cache
+def _mathml(latex: str) -> str:
+    return convert(latex, display="block")
+
+
+def describe(theorem: Theorem) -> Json:
+    """What stays the same from frame to frame."""
+    terms = [
+        {"name": name, **vars(TERMS[name]), "mathml": _mathml(theorem.latex[name]), "fixedBy": fixed_by}
+        for name, fixed_by in _fixed_by(theorem).items()
+    ]
+    if theorem.on_run.estimate_because is None:
+        terms.append({"name": "allowance", **vars(TERMS["allowance"]), "mathml": "", "fixedBy": None})
+    return {
+        "id": theorem.id,
+        "name": theorem.name,
+        "about": theorem.about,
+        "ladder": theorem.quantity.ladder,
+        "mathml": _mathml(theorem.quantity.latex),
+        "hasLam": "lam" in theorem.inputs,
+        "terms": terms,
+    }
+
+
+def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
+    """One frame. Each list has an entry for every λ of the grid, or just one if the bound has no λ."""
+    lams = evidence.lam_grid if "lam" in theorem.inputs else [evidence.launch_lam]
+    curve = certificate.curve(theorem, evidence, np.array(lams), delta)
+    at_each_lam = [
+        dict(zip(curve.terms, values, strict=True))
+        for values in np.transpose(list(curve.terms.values())).tolist()
+    ]
+    return {
+        "terms": {name: _short(values) for name, values in curve.terms.items()},
+        "total": _short(curve.total),
+        "totalText": [round_up(total) for total in curve.total],
+        "claim": claim(theorem.quantity.text, "{total}", 1 - delta, curve.estimate_because),
+        "verdict": [verdict(terms, curve.ceiling) for terms in at_each_lam],
+        "vacuous": [curve.ceiling is not None and bool(total >= curve.ceiling) for total in curve.total],
+        "status": curve.status,
+        "best": curve.best,
+        "ceiling": curve.ceiling,
+        "ceilingText": curve.ceiling and round_up(curve.ceiling),
+        "trueRisk": curve.true_risk,
+    }
+
+
+def _short(values: Floats) -> list[float]:
+    return [float(f"{value:.6g}") for value in values.tolist()]
+
+
+def _fixed_by(theorem: Theorem) -> dict[str, str | None]:
+    """For each term that training does not move, the inputs that do: found by nudging each in turn."""
+    start = dict.fromkeys(theorem.inputs, 0.5)
+    before = theorem.terms(start)
+    nudged = {name: theorem.terms(start | {name: 0.6}) for name in theorem.inputs}
+    fixed_by: dict[str, str | None] = {}
+    for term in before:
+        movers = {name for name, after in nudged.items() if after[term] != before[term]}
+        symbols = [symbol for name, symbol in _FIXED.items() if name in movers]
+        fixed_by[term] = ", ".join(symbols) if movers <= _FIXED.keys() else None
+    return fixed_by

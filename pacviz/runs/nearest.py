@@ -1,0 +1,34 @@
+"""Finding the stored run that is most like some settings."""
+
+import math
+
+from pacviz.lam import resolve_lam
+from pacviz.runs.folder import RunFolder
+from pacviz.settings import Settings
+
+# What changes the picture less than a doubling of λ, σ₀ or K does.
+_MINOR = {"seed": 0.01, "device": 0.01, "n": 0.1, "steps": 0.3}
+
+
+def distance(run: RunFolder, settings: Settings) -> float:
+    """Zero if `settings` would train this very run again; infinite for other data or another model."""
+    if (run.launch.model, run.settings.dataset) != (settings.model, settings.dataset):
+        return math.inf
+    plan = run.plan
+    lam = (
+        settings.default_lam(plan.fit_size, plan.n)
+        if settings.lam is None
+        else resolve_lam(settings.lam, plan.n)
+    )
+    stored = run.settings.model_dump() | {"lam": plan.lam, "n": plan.n, "steps": plan.steps}
+    total = 0.0
+    for name, value in (settings.model_dump(exclude={"delta"}) | {"lam": lam}).items():
+        if value in (stored[name], getattr(run.settings, name)):
+            continue
+        total += abs(math.log(value / stored[name])) if isinstance(value, float) else _MINOR.get(name, 1.0)
+    return total
+
+
+def nearest(runs: list[RunFolder], settings: Settings) -> RunFolder:
+    """The first of the nearest."""
+    return min(runs, key=lambda run: distance(run, settings))

@@ -1,0 +1,141 @@
+"""A lab: settings on the left, and on the right the run that they describe, or the nearest stored one."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import streamlit as st
+
+from pacviz.errors import InputError
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.nearest import distance, nearest
+from pacviz.runs.store import Store, UserData, examples, is_example
+from pacviz.settings import MODELS, Settings, make_settings
+from pacviz.ui import links
+from pacviz.ui.labels import run_label, run_title
+from pacviz.ui.panel import show_panel
+from pacviz.ui.server import workers
+from pacviz.ui.text import show_error
+from pacviz.ui.upload import upload_widgets, uploaded_data
+from pacviz.ui.widgets import Form
+
+_RECENT = 60
+
+
+class Lab:
+    def __init__(self, model: str, example: str) -> None:
+        self.model, self.example = model, example
+        self.store, self.form = Store(), Form(MODELS[model])
+        self.run_key = self.form.key("run")
+
+    def show(self) -> None:
+        own = [run for run in self.store.readable_runs(_RECENT)[0] if run.launch.model == self.model]
+        if self.run_key not in st.session_state:
+            self._arrive(own)
+        chosen, faults = self._chosen(), st.session_state.pop("faults", [])
+        stored = {run.id: run for run in (*own, *examples(), chosen) if run.launch.model == self.model}
+        try:
+            settings = make_settings(self.model, self.form.values())
+        except InputError as error:
+            settings, faults = chosen.settings, [str(error)]
+        with st.sidebar:
+            self._sidebar(chosen, stored)
+        with st.container():  # Always there, so that a message never moves the panel and remounts it.
+            for fault in faults:
+                show_error(fault)
+
+        shown = chosen
+        if not chosen.progress().active and distance(chosen, settings) > 0:
+            finished = [run for run in stored.values() if run.progress().state == "finished"]
+            shown = nearest([chosen, *finished], settings)
+        tag, title = "Example" if is_example(shown) else "Your run", run_title(shown)
+        if distance(shown, settings) > 0 and not shown.progress().active:
+            tag, title = "Preview", f"nearest stored run: {title}. Press Train for your settings."
+        show_panel(shown, tag=tag, title=title, delta=settings.delta, on_retrain=self._retrain)
+        if (link := {"run": chosen.id, **links.to_link(settings)}) != st.query_params.to_dict():
+            st.query_params.from_dict(link)
+
+    def _sidebar(self, chosen: RunFolder, stored: dict[str, RunFolder]) -> None:
+        form = self.form
+        own = [name for name in form.kind.model_fields if name not in Settings.model_fields]
+        st.caption("**Needs training**")
+        form.widget("dataset")
+        if "dataset" not in form.values():
+            upload_widgets(None if chosen.settings.dataset else chosen.launch.data.name)
+        form.widget("lam", "λ, as the training weight", form.kind.usual_lam)
+        for names in (own[:2], ["n", "seed"]):
+            for column, name in zip(st.columns(2), names, strict=True):
+                with column:
+                    form.widget(name)
+        left, right = st.columns(2)
+        left.button("Train", type="primary", width="stretch", on_click=self._train)
+        right.button("Stop", width="stretch", disabled=not chosen.progress().active, on_click=self._stop)
+        more = [*own[2:], "steps", "device"]
+        with st.expander(", ".join(str(form.kind.model_fields[name].title) for name in more).capitalize()):
+            for name in more:
+                form.widget(name)
+
+        st.caption("**Answers at once**")
+        form.widget("delta", "δ, the chance of being wrong", "0.05")
+        labels = {run_id: run_label(run) for run_id, run in stored.items()}
+        st.selectbox("Run", labels, format_func=labels.__getitem__, key=self.run_key, on_change=self._reopen)
+
+    def _arrive(self, own: list[RunFolder]) -> None:
+        """Open the link's run, or else the visitor's latest, or else the example."""
+        link, faults = st.query_params.to_dict(), []
+        usable = (run for run in own if run.progress().state != "failed")
+        run = next(usable, self.store.open(self.example))
+        if "run" in link:
+            try:
+                linked = self.store.open(link.pop("run"))
+                if linked.settings.model != self.model:
+                    raise InputError(f"Run {linked.id} belongs in the {linked.settings.label} lab.")
+                run = linked
+            except InputError as error:
+                faults.append(f"Ignored in the link: {error}")
+        settings, ignored = links.from_link(run.settings, link)
+        self._choose(run, settings)
+        st.session_state["faults"] = faults + ignored
+
+    def _chosen(self) -> RunFolder:
+        try:
+            run = self.store.open(st.session_state[self.run_key])
+            _ = run.settings, run.progress()
+        except InputError as error:
+            st.session_state["faults"] = [str(error)]
+            self._choose(run := self.store.open(self.example))
+        return run
+
+    def _choose(self, run: RunFolder, settings: Settings | None = None) -> None:
+        st.session_state[self.run_key] = run.id
+        self.form.fill(settings or run.settings)
+
+    def _reopen(self) -> None:
+        self._choose(self._chosen())
+
+    def _train(self) -> None:
+        def submit() -> RunFolder:
+            settings, chosen = make_settings(self.model, self.form.values()), self._chosen()
+            if chosen.progress().active and not chosen.stop_requested and chosen.settings == settings:
+                return chosen  # A second click on the same settings.
+            return self.store.submit(settings, None if settings.dataset else self._own_data(chosen))
+
+        self._start(submit)
+
+    def _own_data(self, chosen: RunFolder) -> UserData:
+        if data := uploaded_data() or (None if chosen.settings.dataset else self.store.user_data(chosen)):
+            return data
+        raise InputError("There is no file to train on: upload a CSV file, or choose a dataset.")
+
+    def _retrain(self, run_id: str, lam: float) -> None:
+        self._start(lambda: self.store.retrain(self.store.open(run_id), lam))
+
+    def _start(self, submit: Callable[[], RunFolder]) -> None:
+        try:
+            self._choose(submit())
+            workers().wake()
+        except InputError as error:
+            st.session_state["faults"] = [str(error)]
+
+    def _stop(self) -> None:
+        with suppress(OSError):
+            self._chosen().request_stop()

@@ -1,0 +1,31 @@
+"""How runs are named on screen."""
+
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.store import is_example
+from pacviz.settings import Settings
+
+
+def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:
+    return [
+        f"{field.title} = {value:g}" if isinstance(value, float) else f"{value} {str(field.title).lower()}"
+        for name, field in type(run.settings).model_fields.items()
+        if name not in Settings.model_fields
+        and ((value := getattr(run.settings, name)) != field.default or not changed_only)
+    ]
+
+
+def run_title(run: RunFolder) -> str:
+    """All that shapes the bound."""
+    parts = [
+        f"n = {run.plan.n:,}",
+        f"λ = {float(f'{run.plan.lam:.5g}'):,.12g}",
+        *_own_settings(run, changed_only=False),
+    ]
+    return f"{run.settings.label} on {run.launch.data.name} · {' · '.join(parts)}"
+
+
+def run_label(run: RunFolder) -> str:
+    """Short, and different for each run of a list."""
+    origin = "Example" if is_example(run) else f"{run.launch.created.astimezone():%d %b %H:%M:%S}"
+    lam = [f"λ = {run.settings.lam}"] if run.settings.lam else []
+    return " · ".join([origin, run.launch.data.name, *lam, *_own_settings(run, changed_only=True)])

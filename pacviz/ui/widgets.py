@@ -1,0 +1,53 @@
+"""The widget for a setting, made from its declaration. The settings model alone judges the values."""
+
+from typing import Any, Literal, get_args, get_origin
+
+import streamlit as st
+from pydantic.fields import FieldInfo
+
+from pacviz.data.datasets import DATASETS
+from pacviz.settings import Settings
+
+_OWN_FILE = "Your CSV file"
+
+
+class Form:
+    """The widgets of one model's settings, whose values live in the session."""
+
+    def __init__(self, kind: type[Settings]) -> None:
+        self.kind = kind
+
+    def key(self, name: str) -> str:
+        return f"{self.kind.model}_{name}"
+
+    def fill(self, settings: Settings) -> None:
+        for name, value in settings.model_dump().items():
+            field = self.kind.model_fields[name]
+            if name == "dataset":
+                value = value or _OWN_FILE
+            elif not _stops(field):
+                value = "" if value is None else str(value)
+            st.session_state[self.key(name)] = value
+
+    def values(self) -> dict[str, Any]:
+        """What the user has entered. An empty box means the default."""
+        entered = {name: st.session_state[self.key(name)] for name in self.kind.model_fields}
+        return {name: value for name, value in entered.items() if str(value).strip() not in ("", _OWN_FILE)}
+
+    def widget(self, name: str, label: str | None = None, placeholder: str = "default") -> None:
+        field, key = self.kind.model_fields[name], self.key(name)
+        label = label or field.title or name
+        if name == "dataset":
+            about = "\n".join(f"- **{name}**: {dataset.about}" for name, dataset in DATASETS.items())
+            st.selectbox(label, [*DATASETS, _OWN_FILE], key=key, help=about)
+        elif get_origin(field.annotation) is Literal:
+            st.selectbox(label, get_args(field.annotation), key=key, help=field.description)
+        elif stops := _stops(field):
+            options = sorted({*map(float, stops), st.session_state[key]})
+            st.select_slider(label, options, key=key, help=field.description, format_func="{:g}".format)
+        else:
+            st.text_input(label, key=key, help=field.description, placeholder=placeholder)
+
+
+def _stops(field: FieldInfo) -> Any:
+    return field.json_schema_extra.get("stops") if isinstance(field.json_schema_extra, dict) else None

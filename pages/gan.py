@@ -1,0 +1,3 @@
+from pacviz.ui.lab import Lab
+
+Lab("wgan", example="example-wgan-ring").show()

@@ -1,0 +1,43 @@
+"""Train the example runs in assets/examples: `python scripts/make_examples.py [NAME ...]`."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from pacviz.locations import EXAMPLES
+from pacviz.runs import foreground
+from pacviz.runs.store import Store
+from pacviz.settings import make_settings
+
+RUNS: dict[str, dict[str, Any]] = {
+    "vae-two-gaussians": {"dataset": "two-gaussians"},
+    "vae-two-gaussians-k1": {"dataset": "two-gaussians", "k_encoder": 1, "k_decoder": 1},
+    "vae-two-gaussians-k4": {"dataset": "two-gaussians", "k_encoder": 4, "k_decoder": 4},
+    "vae-circle": {"dataset": "circle"},
+    "vae-airports": {"dataset": "airports", "lam": "10*n"},
+    "wgan-ring": {"dataset": "ring"},
+    "wgan-ring-sigma-0.01": {"dataset": "ring", "sigma0": 0.01},
+    "wgan-ring-sigma-0.1": {"dataset": "ring", "sigma0": 0.1},
+    "wgan-grid": {"dataset": "grid"},
+    "wgan-airports": {"dataset": "airports"},
+}
+
+
+def main(names: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        store = Store(Path(home))
+        for name in names or RUNS:
+            run = store.create(make_settings(name.partition("-")[0], RUNS[name]))
+            foreground.train(store, run)
+            if (progress := run.progress()).state != "finished":
+                sys.exit(f"{name} is {progress.state}. {progress.error or ''}")
+            target = EXAMPLES / f"example-{name}"
+            shutil.rmtree(target, ignore_errors=True)
+            shutil.copytree(run.path, target, ignore=shutil.ignore_patterns("lock", "local.json"))
+            print(f"{name}: {run.frames()[-1].seconds:.0f} s")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
