@@ -131,11 +131,6 @@ class WganSettings(Settings):
     def lam_scale(self) -> float:
         return self.k_critic
 
-    @property
-    def fine_detail(self) -> bool:
-        """Data with much structure, or of unknown shape, gets the longer and bolder recipe."""
-        return self.dataset not in ("two-gaussians", "circle", "ring")
-
     def default_lam(self, fit_size: int, n: int) -> float:
         return (fit_size + n) / 1024
 
@@ -144,8 +139,9 @@ class WganSettings(Settings):
         return centre / 100, centre * 100
 
     def stages(self) -> dict[str, tuple[int, int]]:
-        usual, long = {"network": (2000, 4500), "exact": (1500, 3000)}[self.critic]
-        return {"prior": (long if self.fine_detail else usual, 45), "posterior": (400, 10)}
+        # Data with much structure, or of unknown shape, needs longer.
+        simple = self.dataset in ("two-gaussians", "circle", "ring")
+        return {"prior": (1400 if simple else 3300, 36), "posterior": (300, 8)}
 
 
 MODELS: dict[str, type[Settings]] = {kind.model: kind for kind in (VaeSettings, WganSettings)}

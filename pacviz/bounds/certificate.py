@@ -99,7 +99,7 @@ def result(theorem: Theorem, evidence: Evidence, lam: float, delta: float) -> Re
 def assumptions(theorem: Theorem, evidence: Evidence) -> tuple[Assumption, ...]:
     picked = Assumption(
         "checked",
-        f"This run was picked among {evidence.candidates} after seeing results, and its allowance pays for that.",
+        f"The allowance pays for picking this run among {evidence.candidates} after seeing results.",
     )
     paid_for = (picked,) if evidence.candidates > 1 else ()
     return (*theorem.assumptions, *evidence.assumptions, *paid_for, _CHOSEN_BLIND)

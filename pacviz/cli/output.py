@@ -42,9 +42,7 @@ def print_run(run: RunFolder, as_json: bool) -> None:
         print_json(summary)
         return
     say("{run}: {model} on {data}, {state} at step {step:,} of {steps:,}".format(**summary))
-    say(
-        f"n = {run.plan.n:,}, λ = {run.plan.lam:g}, δ = {run.settings.delta:g}, Δ = {round_up(summary['diameter'])}"
-    )
+    say("n = {n:,}, λ = {lam:g}, δ = {settings[delta]:g}, Δ = {diameter:g}".format(**summary))
     if run.settings.lam_scale != 1:
         say(f"The bounds use λ′ = Kλ = {run.plan.lam * run.settings.lam_scale:g}.")
     frame = report.certified_frame(run.progress(), run.frames())

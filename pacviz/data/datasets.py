@@ -46,7 +46,7 @@ class Packaged:
 
 
 def _on_circle(angles: Floats, radius: float) -> Floats:
-    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles)])
 
 
 def _mixture(centres: Floats, deviation: float) -> Sampler:

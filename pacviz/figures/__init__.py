@@ -1,1 +1,1 @@
-"""Records in, plain data for Plotly out. Plain dictionaries are a hundred times cheaper than figure objects."""
+"""Records in, plain data for Plotly out. Dictionaries are far cheaper to build than its figure objects."""

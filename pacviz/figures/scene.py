@@ -26,7 +26,7 @@ _BINS = 60
 
 def _packed(values: Array) -> Json:
     """Plotly's typed-array form."""
-    packed = {"dtype": "f4", "bdata": base64.b64encode(np.ascontiguousarray(values, "<f4")).decode()}
+    packed = {"dtype": "f4", "bdata": base64.b64encode(values.astype("<f4").tobytes()).decode()}
     return packed | ({"shape": ",".join(map(str, values.shape))} if values.ndim > 1 else {})
 
 
@@ -50,7 +50,7 @@ def _line(name: str, colour: str, width: float = 1, dash: str = "solid") -> Json
 
 def _circle(radius: float) -> Array:
     angles = np.linspace(0, 2 * np.pi, 91)
-    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles)])
 
 
 class Scenes:
@@ -141,12 +141,12 @@ class Scenes:
         return np.array([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)])
 
     def _with_critic(self, samples: Json) -> Json:
-        rows, columns, _ = self.view.grid().shape
+        (rows, columns, _), (low, high) = self.view.grid().shape, self.window
         heat = {
             "type": "heatmap",
             "name": "critic",
-            "x": np.linspace(*self.window[:, 0], columns).tolist(),
-            "y": [-0.02, 0] if self.flat else np.linspace(*self.window[:, 1], rows).tolist(),
+            "x": np.linspace(low[0], high[0], columns).tolist(),
+            "y": [-0.02, 0] if self.flat else np.linspace(low[1], high[1], rows).tolist(),
             "zmid": 0,
             "zsmooth": "best",
             "colorscale": _CRITIC_SCALE,

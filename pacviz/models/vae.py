@@ -122,7 +122,7 @@ class Vae(Model[VaeSettings]):
         return to_points(_in_chunks(decoder.double(), z), space)
 
 
-def loss_shortfall(losses: Floats, bins: int = 32) -> list[list[float]]:
+def loss_shortfall(losses: Floats, bins: int = 48) -> list[list[float]]:
     """The distribution of E ℓ(z, x′) − ℓ(z, x) over a (z, x) table, as (value, weight) pairs.
 
     Theorem 4.2's exponential moment follows from it for any λ. Each bin stands at the mean of its own

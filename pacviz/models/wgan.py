@@ -26,11 +26,11 @@ from pacviz.plan import Plan
 from pacviz.settings import WganSettings
 from pacviz.transport import exact_matching, optimal_critic
 
-_POSTERIOR_RATE = 7e-3
+_POSTERIOR_RATE = 1e-2
 _ESTIMATE_ROWS = 4096
 _DRAWN_GENERATORS = 100
 # The first layer's folds fall across the data. Larger biases further in leave pairs of units always in one
-# order, and the critic nearly linear: with ±1 throughout, `grid` needs three times the steps.
+# order, and the critic nearly linear: with ±1 throughout, `grid` needs about three times the steps.
 _CRITIC_BIAS_SPREADS = [0.4, 0.05, 0.05, 0.05]
 
 
@@ -41,14 +41,8 @@ class _Recipe:
     critic_rate: float = 0.0
 
 
-# By (critic, fine detail). A network critic must learn faster than the generator, and
-# neither may have momentum, or modes are lost.
-_RECIPES = {
-    ("network", False): _Recipe(1e-3, (0.0, 0.9), critic_rate=3e-3),
-    ("network", True): _Recipe(2e-3, (0.0, 0.9), critic_rate=4e-3),
-    ("exact", False): _Recipe(3e-3, (0.9, 0.99)),
-    ("exact", True): _Recipe(1e-2, (0.9, 0.99)),
-}
+# A network critic must learn faster than the generator, and neither may have momentum, or modes are lost.
+_RECIPES = {"network": _Recipe(2e-3, (0.0, 0.9), critic_rate=4e-3), "exact": _Recipe(1e-2, (0.9, 0.99))}
 
 
 def _generator(space: Space) -> ReluNet:
@@ -70,7 +64,7 @@ class Wgan(Model[WganSettings]):
         super().__init__(settings, plan, splits)
         stream = torch_stream(settings.seed, Stream.TRAINING)
         self.streams = {"prior": stream, "posterior": torch_stream(settings.seed, Stream.POSTERIOR)}
-        self.recipe = _RECIPES[settings.critic, settings.fine_detail]
+        self.recipe = _RECIPES[settings.critic]
         self.net = _generator(plan.space)
         self.generator = GaussianWeights(self.net.initial_weights(stream), settings.sigma0)
         self.nets = nn.ModuleDict({"generator": self.generator})

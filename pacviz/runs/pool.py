@@ -1,4 +1,4 @@
-"""A server's worker processes: one for each active run up to the slots, and one kept warm if there is room."""
+"""A server's workers: one for each active run up to the slots, and a warm spare if there is room."""
 
 import os
 import subprocess

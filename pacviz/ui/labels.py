@@ -18,7 +18,7 @@ def run_title(run: RunFolder) -> str:
     """All that shapes the bound."""
     parts = [
         f"n = {run.plan.n:,}",
-        f"λ = {float(f'{run.plan.lam:.5g}'):,.12g}",
+        f"λ = {run.plan.lam:,.7g}",
         *_own_settings(run, changed_only=False),
     ]
     return f"{run.settings.label} on {run.launch.data.name} · {' · '.join(parts)}"

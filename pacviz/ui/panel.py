@@ -1,4 +1,4 @@
-"""The live panel: one component that follows a run by itself, so no chart is remounted and no script reruns."""
+"""The live panel: one component that follows a run by itself, with no remount and no rerun."""
 
 from collections.abc import Callable
 from functools import cache

@@ -37,7 +37,7 @@ def workers() -> Pool:
 def app_options() -> dict[str, Any]:
     """The arguments of `st.App`."""
     # Streamlit asks outside hosts for this machine's addresses when it meets an unknown Origin.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = cache(lambda: None)
     routes = [
         Route(f"{route_prefix()}/panel/plotly.js", _plotly),
         Route(f"{route_prefix()}/panel/{{name}}.js", _script),

@@ -1,0 +1,172 @@
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from pacviz.api import Run
+from pacviz.bounds.result import round_up
+from tests.support import wait_until
+
+VAE, GAN = "vae?run=example-vae-two-gaussians", "gan?run=example-wgan-ring"
+CHARTS = "[...document.querySelectorAll('.pv .plot-container')]"
+
+
+def part(page, name):
+    return page.locator(f"[data-part={name}]")
+
+
+def value(page, term):
+    return page.locator(f"[data-term={term}] .pv-card-value")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def enter(page, label, text):
+    page.get_by_role("textbox", name=label).fill(text)
+    page.keyboard.press("Enter")
+
+
+def run_in_address(page, store):
+    page.wait_for_url(re.compile(r"run=\d"))
+    return store.open(parse_qs(urlsplit(page.url).query)["run"][0])
+
+
+def drag(page, slider, share):
+    """Leaves the button down: the picture must follow the thumb, not its release."""
+    box = slider.bounding_box()
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + box["width"] / 2, middle)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * share, middle, steps=4)
+
+
+@pytest.mark.parametrize(("lab", "bound_id"), [(VAE, "vae-4.3"), (GAN, "gan-3.1-ii")])
+def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
+    visit(f"{lab}&steps=9000&n=2000")
+    expect(part(page, "status")).to_contain_text("certified")
+    page.evaluate(f"window.charts = {CHARTS}")
+    press(page, "Train")
+    expect(part(page, "state")).to_contain_text("Training")
+    expect(part(page, "status")).to_contain_text("estimate")
+    run = run_in_address(page, server[1])
+
+    for _ in range(5):
+        before = value(page, "empirical").inner_text()
+        expect(value(page, "empirical")).not_to_have_text(before)
+    moment = value(page, "exponential_moment").inner_text()
+    drag(page, part(page, "lam"), 0.9)
+    expect(value(page, "exponential_moment")).not_to_have_text(moment)
+    page.mouse.up()
+    assert page.evaluate(f"charts.length >= 8 && {CHARTS}.every((chart, index) => chart === charts[index])")
+
+    page.reload()
+    expect(part(page, "state")).to_contain_text("Training")
+    assert run.progress().state == "running"
+    press(page, "Stop")
+    expect(part(page, "state")).to_have_text("Stopped")
+    expect(part(page, "status")).to_contain_text("certified")
+    expect(page.get_by_role("button", name="Stop", exact=True)).to_be_disabled()
+    total = round_up(Run(run).bound(bound_id).total)
+    expect(part(page, "sentence")).to_contain_text(re.compile(rf"With probability 95%, .* at most {total}\."))
+
+    visit(lab.partition("?")[0])  # Coming back with no link finds the run.
+    expect(value(page, "total")).to_have_text(total)
+
+
+def test_the_start_page_replays_and_scrubs_an_example(page, visit):
+    visit("")
+    expect(part(page, "tag")).to_have_text("Example")
+    certified = value(page, "total").inner_text()
+    press(page, "Replay")
+    expect(part(page, "status")).to_contain_text("estimate")
+    expect(part(page, "play")).to_have_text("Replay")
+    expect(value(page, "total")).to_have_text(certified)
+    part(page, "frame").press("Home")
+    expect(part(page, "step")).to_contain_text("prior 0 /")
+    press(page, "Train a VAE")
+    expect(part(page, "title")).to_contain_text("VAE on")
+
+
+def test_lam_delta_and_the_bound_answer_at_once_with_the_python_apis_numbers(page, visit, server):
+    run = Run(folder := server[1].open("example-vae-two-gaussians"))
+    visit(VAE)
+    press(page, "★ Best λ")
+    best = min(folder.plan.lam_grid, key=lambda lam: run.bound("vae-4.3", lam=lam).total)
+    expect(value(page, "total")).to_have_text(round_up(run.bound("vae-4.3", lam=best).total))
+    press(page, "Theorem 4.2")
+    expect(part(page, "status")).to_contain_text("estimate")
+    expect(value(page, "total")).to_have_text(round_up(run.bound("vae-4.2", lam=best).total))
+    press(page, "Held-out")
+    enter(page, "δ", "0.001")
+    expect(value(page, "total")).to_have_text(round_up(run.bound("held-out", delta=0.001).total))
+    expect(part(page, "sentence")).to_contain_text("With probability 99.9%")
+    for scene in ("Reconstructions", "Latent space"):
+        press(page, scene)
+        expect(part(page, "scene")).to_have_attribute("aria-label", re.compile(scene))
+
+    press(page, "Theorem 4.3")
+    press(page, "Retrain at this λ")
+    assert run_in_address(page, server[1]).plan.lam == best
+
+
+def test_another_sigma0_shows_the_nearest_stored_run_as_a_preview(page, visit):
+    visit(f"{GAN}&sigma0=0.08")
+    expect(part(page, "tag")).to_have_text("Preview")
+    expect(part(page, "title")).to_contain_text("σ₀ = 0.1")
+
+
+@pytest.mark.parametrize(
+    ("link", "cause"),
+    [
+        ("sigma0=0", "σ₀ (sigma0) must be a number above 0"),
+        ("dataset=**[moons](x)**", "no dataset '**[moons](x)**'"),
+        ("data=missing.csv", "'missing.csv'"),
+        ("run=gone", "no run 'gone'"),
+    ],
+)
+def test_a_bad_link_gets_one_line_and_a_full_lab(page, visit, link, cause):
+    visit(f"gan?{link}")
+    expect(page.get_by_role("alert")).to_contain_text(cause)
+    expect(part(page, "scene").locator(".plot-container")).to_be_attached()
+
+
+def test_bad_settings_get_one_line_and_start_nothing(page, visit, server):
+    visit(VAE)
+    before = server[1].run_ids()
+    for label, bad, good, cause in [
+        ("training weight", "0", "", "λ must be above 0"),
+        ("δ", "1", "0.05", "below 1"),
+    ]:
+        enter(page, label, bad)
+        press(page, "Train")
+        expect(page.get_by_role("alert")).to_contain_text(cause)
+        enter(page, label, good)
+        expect(page.get_by_role("alert")).to_have_count(0)
+    visit(f"{VAE}&dataset=")
+    press(page, "Train")
+    expect(page.get_by_role("alert")).to_contain_text("no file to train on")
+    assert server[1].run_ids() == before
+
+
+def test_a_run_that_diverges_says_why_and_shows_no_bound(page, visit):
+    visit(f"{VAE}&lam=1e-60&n=100")
+    press(page, "Train")
+    expect(part(page, "state")).to_have_text("Failed")
+    expect(part(page, "sentence")).to_contain_text("Try a λ nearer to n")
+    for name in ("cards", "ladder", "status"):
+        expect(part(page, name)).to_be_hidden()
+
+
+def test_an_uploaded_file_trains(page, visit, server, csv_file):
+    visit(f"{VAE}&dataset=&steps=10")
+    page.locator("input[type=file]").set_input_files(csv_file(["height", "weight", "age"]))
+    expect(page.get_by_role("textbox", name="Columns")).to_be_visible()
+    press(page, "Train")
+    run = run_in_address(page, server[1])
+    wait_until(lambda: not run.progress().active)
+    expect(part(page, "title")).to_contain_text("people.csv")
+    expect(part(page, "sentence")).to_contain_text("standardised units")
+    expect(part(page, "scene")).to_contain_text("height")

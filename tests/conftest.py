@@ -1,0 +1,59 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import pacviz
+from pacviz.runs.store import Store
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has a home of its own."""
+    monkeypatch.setenv("PACVIZ_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def store(home):
+    return Store(home)
+
+
+@pytest.fixture
+def small_run(store):
+    """Trains a few steps on a few rows, and returns the run's folder."""
+
+    def train(model="vae", **settings):
+        defaults = {"n": 300, "steps": 6} | ({} if "data" in settings else {"dataset": "ring"})
+        return store.open(pacviz.train(model, **defaults | settings).id)
+
+    return train
+
+
+@pytest.fixture
+def csv_file(tmp_path):
+    def write(columns, rows=200):
+        path = tmp_path / "people.csv"
+        values = np.random.default_rng(0).normal(
+            1000 * np.arange(1, len(columns) + 1), 10, (rows, len(columns))
+        )
+        np.savetxt(path, values, delimiter=",", header=",".join(columns), comments="", encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def spawn():
+    """Starts `python ARGUMENTS`, and ends it after the test."""
+    processes = []
+
+    def start(*arguments, **options):
+        processes.append(subprocess.Popen([sys.executable, *map(str, arguments)], **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()

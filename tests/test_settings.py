@@ -1,0 +1,73 @@
+import pytest
+
+from pacviz.errors import InputError
+from pacviz.lam import lam_grid, resolve_lam
+from pacviz.settings import make_settings
+from tests.support import build_model
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("n", 400),
+        ("n/0.5", 800),
+        ("2*n", 800),
+        ("10n", 4000),
+        ("n * 3", 1200),
+        ("sqrt(n)", 20),
+        ("1e-3", 0.001),
+    ],
+)
+def test_lam_is_read_as_people_write_it(text, value):
+    assert resolve_lam(text, 400) == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    "text", ["0", "-1", "n/0", "", "nan", "inf", "1e999", "2 3", "1,5", "n+1", "__import__"]
+)
+def test_a_bad_lam_is_refused(text):
+    with pytest.raises(InputError, match="λ must be"):
+        resolve_lam(text, 400)
+
+
+@pytest.mark.parametrize("launch", [1e-9, 58.59375, 20_000.0])
+def test_the_grid_holds_the_launch_lam_once(launch):
+    grid = lam_grid(launch, 200, 2e6)
+    assert grid.count(launch) == 1
+    assert list(grid) == sorted(set(grid))
+    assert {200, 2e6} <= set(grid)
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ({"delta": 0}, "δ"),
+        ({"delta": 1}, "δ"),
+        ({"delta": "nan"}, "δ"),
+        ({"sigma0": 0}, "σ₀"),
+        ({"k_critic": -1}, "k_critic"),
+        ({"n": 1.5}, "whole number"),
+        ({"dataset": "moons"}, "'moons'"),
+        ({"critic": "kind"}, "'network' or 'exact'"),
+        ({"k_encoder": 2}, "'k_encoder' is not a setting"),
+    ],
+)
+def test_a_bad_setting_gets_one_line_that_names_it(values, named):
+    with pytest.raises(InputError, match=named) as raised:
+        make_settings("wgan", values)
+    assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize("steps", [2, 3, 50, 1701])
+def test_a_gans_stages_share_the_steps_and_each_ends_on_a_frame(steps):
+    plan = build_model("wgan", steps=steps).plan
+    prior, posterior = plan.stage_steps.values()
+    assert prior + posterior == steps == plan.steps
+    assert min(prior, posterior) >= 1
+    assert list(plan.frame_steps) == sorted({0, prior, *plan.frame_steps})
+    assert (plan.stage_at(prior), plan.stage_at(prior + 1)) == ("prior", "posterior")
+
+
+def test_the_default_lams_are_the_papers():
+    assert build_model("vae", n=None, dataset="circle").plan.lam == 20_000
+    assert build_model("wgan", n=None).plan.lam == 30_000 / 512
