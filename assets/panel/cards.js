@@ -1,8 +1,8 @@
 // The formula, as a row of cards: each term with its symbol, its value and its own chart over training.
 
-import { logTicks } from "./curve.js"
 import { element } from "./dom.js"
-import { atLam, draw, erase, number } from "./plot.js"
+import { atLam, number } from "./numbers.js"
+import { INK, MUTED, SHADE, label, linear, logTicks, logarithmic, path, rule, shape, tickText } from "./svg.js"
 
 function card(term) {
   const formula = element("div", "pv-card-formula")
@@ -12,7 +12,7 @@ function card(term) {
     formula,
     element("div", "pv-card-value"),
     element("div", "pv-card-note"),
-    element("div", "pv-chart"),
+    element("div", "pv-chart", [shape("svg", { "aria-hidden": true })]),
   ])
   made.dataset.term = term.name
   made.title = term.meaning
@@ -20,72 +20,58 @@ function card(term) {
   return made
 }
 
-function build(row, bound) {
-  row.querySelectorAll(".pv-chart").forEach(erase)
-  const total = { name: "total", label: "bound on", colour: "var(--st-text-color)", mathml: bound.mathml, meaning: bound.about }
+export function buildCards(row, bound) {
+  if (row.dataset.bound === bound.id) return
+  const total = { name: "total", label: "bound on", colour: INK, mathml: bound.mathml, meaning: bound.about }
   const terms = bound.terms.flatMap((term, index) => [element("div", "pv-sign", [index ? "+" : "="]), card(term)])
   row.replaceChildren(card(total), ...terms)
   row.dataset.bound = bound.id
 }
 
-function overTraining(theme, head, steps, lines, yaxis) {
-  const prior = { type: "rect", yref: "paper", x0: 0, x1: head.priorSteps, y0: 0, y1: 1, fillcolor: theme.shade, line: { width: 0 }, layer: "below" }
-  return {
-    data: lines.map(([y, line]) => ({
-      x: steps, y, line, cliponaxis: false,
-      mode: "lines+markers",
-      marker: { color: line.color, size: y.map((_, index) => (index === y.length - 1 && !line.dash ? 6 : 0)), opacity: 1, line: { width: 0 } },
-    })),
-    layout: {
-      margin: { l: yaxis.tickvals.length ? 42 : 6, r: 6, t: 6, b: 18 },
-      font: { family: theme.font, color: theme.text, size: 12 },
-      xaxis: {
-        range: [0, head.steps], showgrid: false, zeroline: false, showline: true, linecolor: theme.grid, tickangle: 0,
-        tickvals: [(head.priorSteps || head.steps) / 2], ticktext: [head.priorSteps ? "prior stage" : "training"],
-      },
-      yaxis: { showgrid: false, zeroline: false, ...yaxis },
-      shapes: head.priorSteps ? [prior] : [],
-    },
-  }
+/** `lines` are {steps, values, colour, width, dash}; the last one ends in a dot if it `moves`. */
+function overTraining(svg, { width, height }, head, { scale, low, high, ticks, lines, moves }) {
+  const texts = ticks.map(tickText)
+  const [left, right, bottom] = [4 + 6.5 * Math.max(0, ...texts.map((text) => text.length)), width - 5, height - 16]
+  const x = linear(0, head.steps, left, right)
+  const y = scale(low, high, bottom - 5, 6)
+  const { steps, values, colour } = lines.at(-1)
+  svg.replaceChildren(
+    shape("rect", { x: left, width: x(head.priorSteps) - left, height: bottom, fill: SHADE }),
+    rule(left, bottom, right, bottom),
+    label(x((head.priorSteps || head.steps) / 2), bottom + 9, head.priorSteps ? "prior stage" : "training →", { "text-anchor": "middle" }),
+    ...ticks.map((tick, index) => label(left - 3, y(tick), texts[index], { "text-anchor": "end" })),
+    ...(low < 0 && high >= 0 ? [rule(left, y(0), right, y(0), MUTED)] : []),
+    ...lines.map((line) => path(line.steps.map(x), line.values.map(y), line.colour, line.width, line.dash)),
+    ...(moves ? [shape("circle", { cx: x(steps.at(-1)), cy: y(values.at(-1)), r: 3.5, fill: colour })] : []),
+  )
 }
 
-/** The term's own scale, labelled at its two ends. A steady term gets a level line, not magnified noise. */
+/** The term's own scale, labelled at its two ends. */
 function ownScale(values) {
   const [low, high] = [Math.min(...values), Math.max(...values)]
-  const steady = high - low <= 2e-3 * Math.abs(high)
-  const pad = steady ? Math.abs(high) || 1 : (high - low) * 0.08
-  const tickvals = steady ? [] : [low, high]
-  const short = (value, digits) => (value && Math.abs(value) < 1e-3 ? value.toExponential(0).replaceAll("-", "−") : number(value, digits))
-  const digits = short(low, 2) === short(high, 2) ? 3 : 2
-  return { range: [low - pad, high + pad], tickvals, ticktext: tickvals.map((value) => short(value, digits)), zeroline: low < 0 }
+  return low < high ? { scale: linear, low, high, ticks: [low, high] } : { scale: linear, low, high: low + 1, ticks: [low] }
 }
 
-export function drawCards(row, theme, { key, head, bound, frames, position, lam }) {
-  if (row.dataset.bound !== bound.id) build(row, bound)
+export function drawCards(row, sizeOf, { head, bound, frames, position, lam }) {
   const series = (read) => frames.map((frame) => read(frame.bounds[bound.id]))
-  const sofar = (values) => values.slice(0, position + 1)
-  const steps = sofar(frames.map((frame) => frame.step))
+  const steps = frames.slice(0, position + 1).map((frame) => frame.step)
+  const soFar = (values, colour, width, dash) => ({ steps, values: values.slice(0, position + 1), colour, width, dash })
+  const level = (value, colour, width, dash) => ({ steps: [0, head.steps], values: [value, value], colour, width, dash })
   const now = frames[position].bounds[bound.id]
-  const fill = (name, value, note, figure) => {
-    const [, , valueLine, noteLine, chart] = row.querySelector(`[data-term="${name}"]`).children
+  const fill = (name, value, note, chart) => {
+    const [, , valueLine, noteLine, box] = row.querySelector(`[data-term="${name}"]`).children
     valueLine.textContent = value
     noteLine.textContent = note
-    if (figure) draw(chart, theme, [key, ...figure.key], figure.build, { staticPlot: true })
+    if (chart) overTraining(box.firstChild, sizeOf(box), head, chart)
   }
 
   const [totals, risks] = [series((at) => atLam(at.total, lam)), series((at) => at.trueRisk)]
-  fill("total", atLam(now.totalText, lam), `━ bound  ┈ true risk${now.ceiling === null ? "" : "  ╌ ceiling"}`, {
-    key: [position, totals],
-    build() {
-      const levels = [...totals, ...risks, now.ceiling].filter((level) => level > 0)
-      const range = [Math.log10(Math.max(Math.min(...levels), Math.min(...totals) / 100) / 1.3), Math.log10(Math.max(...levels) * 1.3)]
-      const lines = [
-        [steps.map(() => now.ceiling), { color: theme.muted, width: 1.5, dash: "dash" }],
-        [sofar(risks), { color: theme.text, width: 1.5, dash: "dot" }],
-        [sofar(totals), { color: theme.text, width: 2.5 }],
-      ]
-      return overTraining(theme, head, steps, lines, { type: "log", range, ...logTicks(range) })
-    },
+  const ceilings = now.ceiling === null ? [] : [now.ceiling]
+  const low = Math.max(Math.min(...totals, ...risks, ...ceilings), Math.min(...totals) / 100)
+  const high = 1.01 * Math.max(...totals, ...risks, ...ceilings)
+  fill("total", atLam(now.totalText, lam), `━ bound  ┈ true risk${ceilings.length ? "  ╌ ceiling" : ""}`, {
+    scale: logarithmic, low, high, ticks: logTicks(low, high, 3), moves: true,
+    lines: [...ceilings.map((ceiling) => level(ceiling, MUTED, 1.5, "6 4")), soFar(risks, INK, 1.5, "2 2"), soFar(totals, INK, 2.5)],
   })
 
   for (const { name, colour, fixedBy } of bound.terms) {
@@ -96,11 +82,9 @@ export function drawCards(row, theme, { key, head, bound, frames, position, lam 
       continue
     }
     const values = series((at) => atLam(at.terms[name], lam))
-    const lines = [[sofar(values), { color: colour, width: 2.5 }]]
-    // A steady term's line is drawn whole, once: it is known before training starts.
-    const figure = fixedBy
-      ? { key: [number(values[0], 3)], build: () => overTraining(theme, head, [0, head.steps], [[[values[0], values[0]], { color: colour, width: 2.5, dash: "solid" }]], ownScale([values[0]])) }
-      : { key: [position, values], build: () => overTraining(theme, head, steps, lines, ownScale(values)) }
-    fill(name, number(values[position]), fixedBy ? `set by ${fixedBy}` : "moves in training", figure)
+    const chart = fixedBy
+      ? { scale: linear, low: 0, high: 2, ticks: [], lines: [level(1, colour, 2.5)] }
+      : { ...ownScale(values), lines: [soFar(values, colour, 2.5)], moves: true }
+    fill(name, number(values[position]), fixedBy ? `set by ${fixedBy}` : "moves in training", chart)
   }
 }

@@ -1,59 +1,44 @@
 // The bound against λ, with the terms that λ trades, the training λ, the best λ and the slider's.
 
-import { atLam, draw, number } from "./plot.js"
+import { atLam, number } from "./numbers.js"
+import { INK, MUTED, label, logTicks, logarithmic, path, rule, shape, tickText } from "./svg.js"
 
-export function drawCurve(element, theme, { key, head, bound, frame, lam }) {
-  draw(element, theme, [key, bound.id, frame.step, bound.hasLam && lam], () => {
-    const { lams, launchLam } = head
-    const { terms, total, best, trueRisk, ceiling } = frame.bounds[bound.id]
-    // The planned λ pays less allowance, so the lines leave it out and its mark stands below them.
-    const onLine = [...lams.keys()].filter((index) => index !== launchLam || !terms.allowance)
-    const line = (values, style) => ({
-      x: onLine.map((index) => lams[index]), y: onLine.map((index) => atLam(values, index)), mode: "lines", line: style,
-    })
-    const mark = (index, symbol, size, color) => ({
-      x: [lams[index]], y: [total[index]], mode: "markers", cliponaxis: false,
-      marker: { symbol, size, color, line: { color: theme.paper, width: 1 } },
-    })
-    const traded = bound.terms.filter(({ name }) => new Set(terms[name]).size > 1)
-    const marks = bound.hasLam
-      ? [
-          mark(lam, "circle", 17, theme.accent),
-          mark(launchLam, "diamond", 10, theme.text),
-          ...(best === null ? [] : [mark(best, "star", 13, "#F2C200")]),
-        ]
-      : []
-    const cheaper = terms.allowance?.[launchLam] < terms.allowance?.[launchLam + 1] * 0.7 ? "   ◆ was fixed in advance, so it pays less allowance" : ""
-    const lowest = Math.min(...total)
-    const range = [Math.log10(Math.min(lowest / 8, Math.max(trueRisk, lowest / 100) / 1.6)), Math.log10(Math.max(...total) * 1.8)]
-    const levels = [[trueRisk, "true risk", "dot"], [ceiling, "ceiling", "dash"]]
-      .filter(([level]) => level > 10 ** range[0] && level < 10 ** range[1])
-    return {
-      data: [
-        ...levels.map(([level, , dash]) => line([level], { color: theme.muted, width: 1.5, dash })),
-        ...traded.map(({ name, colour }) => line(terms[name], { color: colour, width: 2 })),
-        line(total, { color: theme.text, width: 3 }),
-        ...marks,
-      ],
-      layout: {
-        margin: { l: 44, r: 10, t: 24, b: 20 },
-        xaxis: { type: "log", range: [lams[0], lams.at(-1)].map(Math.log10), dtick: 1, exponentformat: "SI" },
-        yaxis: { type: "log", range, showgrid: false, ...logTicks(range) },
-        annotations: [
-          ...levels.map(([level, text]) => ({ x: 0.01, xref: "paper", xanchor: "left", y: Math.log10(level), bgcolor: theme.paper, borderpad: 0, text })),
-          { x: 0, xref: "paper", xanchor: "left", xshift: -42, y: 1, yref: "paper", yanchor: "bottom", text: `<b>The bound against λ</b>${cheaper}` },
-        ].map((note) => ({ ...note, showarrow: false })),
-      },
-    }
-  }, { staticPlot: true })
-}
+const LEFT = 44
+const TOP = 24
+const STAR = "0,-8 2.3,-2.8 7.6,-2.5 3.5,1.2 4.7,6.5 0,3.7 -4.7,6.5 -3.5,1.2 -7.6,-2.5 -2.3,-2.8"
 
-export function logTicks([low, high]) {
-  const steps = high - low < 1.3 ? [1, 2, 5] : [1]
-  const stride = Math.ceil((high - low) / 4)
-  const tickvals = []
-  for (let decade = Math.floor(low); decade <= high; decade += stride) {
-    tickvals.push(...steps.map((step) => step * 10 ** decade))
-  }
-  return { tickvals, ticktext: tickvals.map((value) => number(value, 1)) }
+export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
+  const { lams, launchLam } = head
+  const { terms, total, best, trueRisk, ceiling } = frame.bounds[bound.id]
+  const [right, bottom] = [width - 10, height - 20]
+  const lowest = Math.min(...total)
+  const [low, high] = [Math.min(lowest / 8, Math.max(trueRisk, lowest / 100) / 1.6), Math.max(...total) * 1.8]
+  const x = logarithmic(lams[0], lams.at(-1), LEFT, right)
+  const y = logarithmic(low, high, bottom, TOP)
+
+  // The planned λ pays less allowance, so the lines leave it out and its mark stands below them.
+  const cheaper = terms.allowance?.[launchLam] < 0.7 * terms.allowance?.[launchLam + 1]
+  const onLine = [...lams.keys()].filter((index) => index !== launchLam || !terms.allowance)
+  const line = (values, colour, thickness) =>
+    path(onLine.map((index) => x(lams[index])), onLine.map((index) => y(atLam(values, index))), colour, thickness)
+  const mark = (index, tag, attributes) =>
+    shape(tag, { transform: `translate(${x(lams[index])} ${y(total[index])})`, stroke: "var(--st-background-color)", ...attributes })
+  const traded = bound.terms.filter(({ name }) => new Set(terms[name]).size > 1)
+  const levels = [[trueRisk, "true risk", "2 3"], [ceiling, "ceiling", "6 4"]].filter(([level]) => level > low && level < high)
+
+  svg.replaceChildren(
+    label(0, 11, "The bound against λ", { "font-weight": 700, "font-size": 14 }),
+    label(right, 11, cheaper ? "◆ was fixed in advance, so it pays less allowance" : "", { "text-anchor": "end" }),
+    ...logTicks(lams[0], lams.at(-1), 6).flatMap((tick) => [
+      rule(x(tick), TOP, x(tick), bottom),
+      label(x(tick), bottom + 11, number(tick, 1), { "text-anchor": x(tick) > right - 25 ? "end" : "middle" }),
+    ]),
+    ...logTicks(low, high, 4).map((tick) => label(LEFT - 5, y(tick), tickText(tick), { "text-anchor": "end" })),
+    ...levels.map(([level, , dash]) => path([LEFT, right], [y(level), y(level)], MUTED, 1.5, dash)),
+    // A nested picture clips the lines at the axis.
+    shape("svg", { width, height: bottom }, [...traded.map(({ name, colour }) => line(terms[name], colour, 2)), line(total, INK, 3)]),
+    ...levels.map(([level, text], index) => label(index ? LEFT + 4 : right - 4, y(level), text, { class: "pv-halo", "text-anchor": index ? "start" : "end" })),
+    ...(bound.hasLam ? [mark(lam, "circle", { r: 9, fill: "var(--st-primary-color)" }), mark(launchLam, "polygon", { points: "0,-7 7,0 0,7 -7,0", fill: INK })] : []),
+    ...(best === null ? [] : [mark(best, "polygon", { points: STAR, fill: "#F2C200", stroke: "#6B5500" })]),
+  )
 }

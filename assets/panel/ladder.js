@@ -1,65 +1,68 @@
 // The bound now, split into its terms, above its rivals and the true risk, against the ceiling.
 
-import { atLam, draw, number } from "./plot.js"
+import { atLam, number } from "./numbers.js"
+import { INK, SHADE, label, linear, rule, shape, tickText } from "./svg.js"
 
-/** The axis moves in round jumps, so that between them it is the bars that are seen to move. */
-function roundEnd(value) {
+const LEFT = 112
+const TOP = 20
+const ROUND = [1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.4, 8, 10]
+
+function roundUp(value, steps) {
   const decade = 10 ** Math.floor(Math.log10(value))
-  return decade * [1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.4, 8, 10].find((step) => step * decade >= value)
+  return decade * (steps.find((step) => step * decade >= value) ?? 10)
 }
 
-export function drawLadder(element, theme, { key, head, bound, frame, lam }) {
-  const rungs = head.bounds.filter((other) => other.ladder === bound.ladder && frame.bounds[other.id])
+export function drawLadder(svg, { width, height }, { head, bound, frame, lam }) {
   const { trueRisk, ceiling, ceilingText } = frame.bounds[bound.id]
-  const values = (rung) => frame.bounds[rung.id]
-  const spoken = rungs.map((rung) => `${rung.name} ${atLam(values(rung).totalText, lam)}`)
-  element.setAttribute("aria-label", `${spoken.join(", ")}, true risk ${number(trueRisk, 3)}`)
+  const rungs = head.bounds.filter(({ id, ladder }) => ladder === bound.ladder && frame.bounds[id]).map((rung) => {
+    const { terms, totalText, status } = frame.bounds[rung.id]
+    const parts = rung.terms.filter(({ name }) => terms[name]).map((term) => ({ ...term, value: atLam(terms[term.name], lam) }))
+    return { name: rung.name, parts, text: `${atLam(totalText, lam)} ${status}`, chosen: rung === bound }
+  })
+  const truth = { label: "true risk", colour: INK, value: trueRisk }
+  rungs.push({ name: "True risk", parts: [truth], text: `${number(trueRisk, 3)} on the test split`, truth: true })
+  svg.setAttribute("aria-label", rungs.map(({ name, text }) => `${name}: ${text}`).join(". "))
 
-  draw(element, theme, [key, bound.id, frame.step, lam], () => {
-    const names = [...rungs.map((rung) => (rung === bound ? `<b>${rung.name}</b>` : rung.name)), "True risk"]
-    const parts = rungs.map((rung) => Object.values(values(rung).terms).map((term) => atLam(term, lam)))
-    const tips = parts.map((terms) => terms.reduce((sum, term) => sum + Math.max(term, 0), 0))
-    const end = roundEnd(1.28 * Math.max(...tips, trueRisk))
-    const start = 1.1 * Math.min(0, ...parts.flat())
-    const terms = new Map(rungs.flatMap((rung) => rung.terms).map((term) => [term.name, term]))
-    const bars = head.termOrder.filter((name) => terms.has(name)).map((name) => ({
-      type: "bar",
-      orientation: "h",
-      y: rungs.map((_, row) => row),
-      x: rungs.map((rung) => atLam(values(rung).terms[name] ?? [0], lam)),
-      marker: { color: terms.get(name).colour, opacity: rungs.map((rung) => (rung === bound ? 1 : 0.5)) },
-      hovertemplate: `${terms.get(name).label} %{x:.4~g}<extra></extra>`,
-    }))
-    const truth = { type: "bar", orientation: "h", y: [rungs.length], x: [trueRisk], marker: { color: theme.text } }
-    const labels = rungs.map((rung) => {
-      const total = atLam(values(rung).totalText, lam)
-      return `${rung === bound ? `<b>${total}</b>` : total} ${values(rung).status}`
-    })
-    const ceilingShows = ceiling !== null && ceiling < end
-    const ceilingNote = ceilingShows
-      ? { x: ceiling, xanchor: ceiling < 0.6 * end ? "left" : "right", text: `says nothing above ${ceilingText}` }
-      : { x: end, xanchor: "right", text: ceiling === null ? "no ceiling: the space is unbounded" : `says nothing above ${ceilingText} →` }
-    return {
-      data: [...bars, { ...truth, hovertemplate: "estimated on the test split<extra></extra>" }],
-      layout: {
-        barmode: "relative",
-        bargap: 0.3,
-        margin: { l: 106, r: 14, t: 20, b: 20 },
-        xaxis: { range: [start, end], showgrid: false, ticks: "outside", ticklen: 3, tickcolor: theme.grid, showline: true, linecolor: theme.grid },
-        yaxis: { range: [rungs.length + 0.5, -0.5], tickvals: names.map((_, row) => row), ticktext: names, ticklabelstandoff: 6, showgrid: false, zeroline: false, tickfont: { size: 14 } },
-        shapes: ceilingShows
-          ? [
-              { type: "rect", yref: "paper", x0: ceiling, x1: end, y0: 0, y1: 1, fillcolor: theme.shade, line: { width: 0 }, layer: "below" },
-              { type: "line", yref: "paper", x0: ceiling, x1: ceiling, y0: 0, y1: 1, line: { color: theme.text, width: 1.5, dash: "4px,3px" } },
-            ]
-          : [],
-        annotations: [
-          ...[...labels, `${number(trueRisk, 3)} on the test split`].map((text, row) => ({
-            x: tips[row] ?? trueRisk, y: row, text, xanchor: "left", xshift: 3, showarrow: false, font: { size: 14 }, bgcolor: theme.paper, borderpad: 0,
-          })),
-          { ...ceilingNote, yref: "paper", y: 1, yanchor: "bottom", showarrow: false },
-        ],
-      },
+  // The axis moves in round jumps, so that between them it is the bars that are seen to move.
+  const tip = ({ parts }) => parts.reduce((sum, { value }) => sum + Math.max(value, 0), 0)
+  const end = roundUp(1.33 * Math.max(...rungs.map(tip)), ROUND)
+  const start = Math.min(0, ...rungs.flatMap(({ parts }) => parts.map(({ value }) => value)))
+  const [right, bottom] = [width - 14, height - 20]
+  const x = linear(start, end, LEFT, right)
+  const row = (bottom - TOP) / rungs.length
+
+  const drawn = [rule(LEFT, bottom, right, bottom), rule(x(0), TOP, x(0), bottom)]
+  const stride = roundUp(end / 5.5, [1, 2, 5, 10])
+  for (let tick = 0; tick <= end * 1.001; tick += stride) {
+    drawn.push(label(x(tick), bottom + 11, tickText(tick), { "text-anchor": "middle" }))
+  }
+  const ceilingShows = ceiling !== null && ceiling < end
+  if (ceilingShows) {
+    drawn.push(shape("rect", { x: x(ceiling), y: TOP, width: right - x(ceiling), height: bottom - TOP, fill: SHADE }))
+  }
+  const middles = rungs.map((_, index) => TOP + (index + 0.5) * row)
+  rungs.forEach(({ parts, chosen, truth }, index) => {
+    let reached = 0
+    for (const { label: name, colour, value } of parts) {
+      const from = value < 0 ? value : reached
+      const bar = { x: x(from), y: middles[index] - row * 0.36, width: x(Math.abs(value)) - x(0), height: row * 0.72 }
+      const tooltip = shape("title", {}, [`${name} ${number(value)}`])
+      drawn.push(shape("rect", { ...bar, fill: colour, opacity: chosen || truth ? 1 : 0.55 }, [tooltip]))
+      reached += Math.max(value, 0)
     }
   })
+  if (ceilingShows) {
+    const anchor = ceiling < 0.5 * end ? "start" : "end"
+    drawn.push(rule(x(ceiling), TOP - 2, x(ceiling), bottom, INK, { "stroke-dasharray": "4 3", "stroke-width": 1.5 }))
+    drawn.push(label(x(ceiling), 9, `ceiling: says nothing above ${ceilingText}`, { "text-anchor": anchor }))
+  } else {
+    const text = ceiling === null ? "no ceiling: the space is unbounded" : `ceiling: says nothing above ${ceilingText} →`
+    drawn.push(label(right, 9, text, { "text-anchor": "end" }))
+  }
+  rungs.forEach((rung, index) => {
+    const style = { class: "pv-halo", "font-size": 14, "font-weight": rung.chosen ? 700 : 400 }
+    drawn.push(label(LEFT - 6, middles[index], rung.name, { ...style, "text-anchor": "end" }))
+    drawn.push(label(x(tip(rung)) + 5, middles[index], rung.text, style))
+  })
+  svg.replaceChildren(...drawn)
 }

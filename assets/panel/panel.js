@@ -1,12 +1,12 @@
 // The live panel: which frame, bound and λ are on show. Every number comes from the server.
 
-import { drawCards } from "./cards.js"
+import { buildCards, drawCards } from "./cards.js"
 import { drawCurve } from "./curve.js"
 import { element, tabs } from "./dom.js"
 import { Feed } from "./feed.js"
 import { drawLadder } from "./ladder.js"
-import { atLam, erase, number, readTheme } from "./plot.js"
-import { drawScene } from "./scene.js"
+import { atLam, number } from "./numbers.js"
+import { drawScene, eraseScene } from "./scene.js"
 
 const FRAME_MS = 140
 
@@ -82,7 +82,6 @@ class Panel {
   render() {
     const { part, feed, position, lam } = this
     const { head, frames, about } = feed
-    const theme = readTheme(this.root)
     const frame = frames[position]
     const hasBounds = about.state !== "failed" && Boolean(frame)
     this.root.dataset.state = about.state
@@ -93,7 +92,7 @@ class Panel {
     }
     part.state.textContent = stateText(feed)
     if (!hasBounds) part.sentence.textContent = about.error ?? (about.active ? "Training is about to start." : "Stopped before its first frame.")
-    if (!head) return erase(part.scene)
+    if (!head) return eraseScene(part.scene)
 
     const scene = head.scenes.find(({ name }) => name === this.sceneName) ?? head.scenes[0]
     tabs(part.scenes, head.scenes, scene, ({ name }) => this.set({ sceneName: name }))
@@ -103,12 +102,15 @@ class Panel {
         ?? head.bounds.find(({ id }) => id === head.opensOn)
       tabs(part.bounds, head.bounds, bound, ({ id }) => this.set({ boundId: id }))
       this.renderWords(bound, frame.bounds[bound.id])
-      const view = { key: [feed.run, feed.delta], head, bound, frames, frame, position, lam }
-      drawCards(part.cards, theme, view)
-      drawLadder(part.ladder, theme, view)
-      drawCurve(part.curve, theme, view)
+      buildCards(part.cards, bound)
+      // All sizes are read before anything is drawn, so the page is laid out once.
+      const sizes = new Map([...this.root.querySelectorAll(".pv-chart")].map((box) => [box, box.getBoundingClientRect()]))
+      const view = { head, bound, frames, frame, position, lam }
+      drawCards(part.cards, (box) => sizes.get(box), view)
+      drawLadder(part.ladder, sizes.get(part.ladder.parentNode), view)
+      drawCurve(part.curve, sizes.get(part.curve.parentNode), view)
     }
-    drawScene(part.scene, theme, { run: feed.run, scene, frame })
+    drawScene(part.scene, { run: feed.run, scene, frame })
   }
 
   renderPlayer(frame) {
@@ -155,7 +157,7 @@ class Panel {
     this.resizes.disconnect()
     clearTimeout(this.stepping)
     cancelAnimationFrame(this.drawing)
-    this.root.querySelectorAll(".pv-chart").forEach(erase)
+    eraseScene(this.part.scene)
   }
 }
 

@@ -1,43 +1,57 @@
-// The picture of the model: a figure from the server, patched with one frame's points.
+// The picture of the model: a Plotly figure from the server, patched in place with one frame's points.
 
-import { draw } from "./plot.js"
+const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "reset" }
+const hasWebGl = "WebGLRenderingContext" in window && Boolean(document.createElement("canvas").getContext("webgl"))
 
-const hasWebGl = (() => {
-  const context = document.createElement("canvas").getContext("webgl", { failIfMajorPerformanceCaveat: true })
-  context?.getExtension("WEBGL_lose_context")?.loseContext()
-  return Boolean(context)
-})()
+// Plotly is large, so the rest of the panel does not wait for it.
+let Plotly = null
+const loading = import("./plotly.js").then((module) => (Plotly = module.default))
 
-export function drawScene(element, theme, { run, scene, frame }) {
+export function drawScene(element, wanted) {
+  element.wanted = wanted
+  if (!Plotly) return void loading.then(() => element.wanted === wanted && drawScene(element, wanted))
+  const { run, scene, frame } = wanted
+  const style = getComputedStyle(element)
+  const [text, grid, font] = ["text-color", "border-color", "font"].map((name) => style.getPropertyValue(`--st-${name}`).trim())
+  const [width, height] = [element.clientWidth, element.clientHeight]
+  const key = JSON.stringify([run, scene.name, frame?.step, text, width, height])
+  if (element.drawn === key || width < 10 || height < 10) return
+  element.drawn = key
   element.setAttribute("aria-label", `${scene.name} at step ${frame?.step ?? 0}`)
-  draw(element, theme, [run, scene.name, frame?.step], () => {
-    const titles = frame?.scene.titles[scene.name]
-    const axis = (own, index) => ({
-      ...structuredClone(own),
-      title: { text: titles?.[index] ?? own.title?.text, standoff: 2 },
-      fixedrange: false,
-      showgrid: false,
-      zeroline: false,
-      ticks: "outside",
-      ticklen: 3,
-      tickcolor: theme.grid,
-      automargin: true,
-    })
-    return {
-      data: scene.data.map((trace) => ({
-        ...trace,
-        ...frame?.scene.traces[trace.name],
-        type: trace.type === "scattergl" && !hasWebGl ? "scatter" : trace.type,
-        hoverinfo: "skip",
-      })),
-      layout: {
-        xaxis: axis(scene.layout.xaxis, 0),
-        yaxis: axis(scene.layout.yaxis, 1),
-        uirevision: `${run} ${scene.name}`,
-        margin: { l: 44, r: 6, t: 24, b: 38 },
-        showlegend: true,
-        legend: { orientation: "h", x: 0.5, xanchor: "center", y: 1, yanchor: "bottom" },
-      },
-    }
+
+  const titles = frame?.scene.titles[scene.name]
+  const axis = (own, index) => ({
+    ...structuredClone(own),
+    title: { text: titles?.[index] ?? own.title?.text, standoff: 2 },
+    showgrid: false,
+    zeroline: false,
+    ticks: "outside",
+    ticklen: 3,
+    tickcolor: grid,
   })
+  const data = scene.data.map((trace) => ({
+    ...trace,
+    ...frame?.scene.traces[trace.name],
+    type: trace.type === "scattergl" && !hasWebGl ? "scatter" : trace.type,
+    hoverinfo: "skip",
+  }))
+  const layout = {
+    width,
+    height,
+    xaxis: axis(scene.layout.xaxis, 0),
+    yaxis: axis(scene.layout.yaxis, 1),
+    uirevision: `${run} ${scene.name}`,
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    font: { family: font, color: text, size: 13 },
+    margin: { l: 52, r: 6, t: 28, b: 38 },
+    showlegend: true,
+    legend: { orientation: "h", x: 0.5, xanchor: "center", y: 1, yanchor: "bottom", itemsizing: "constant" },
+  }
+  Plotly.react(element, data, layout, CONFIG)
+}
+
+export function eraseScene(element) {
+  Plotly?.purge(element)
+  element.wanted = element.drawn = null
 }

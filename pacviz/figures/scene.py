@@ -130,7 +130,9 @@ class Scenes:
         if self.space.scaling is None:
             y["scaleanchor"] = "x"
             x["constrain"] = y["constrain"] = "domain"
-        outline = _line("domain", _DATA, dash="dot") | _xy(self._placed(self._outline()))
+        outline = (
+            _line("domain", _DATA, dash="dot") | {"showlegend": False} | _xy(self._placed(self._outline()))
+        )
         return {"data": [*traces, outline], "layout": {"xaxis": x, "yaxis": y}}
 
     def _outline(self) -> Array:

@@ -8,7 +8,6 @@ from typing import Any
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import theorems_for
-from pacviz.bounds.terms import TERMS
 from pacviz.figures import breakdown
 from pacviz.figures.scene import Scenes
 from pacviz.runs import report
@@ -50,7 +49,6 @@ def _head(run: RunFolder, has_frames: bool) -> dict[str, Any]:
         "lams": plan.lam_grid,
         "lamScale": run.settings.lam_scale,
         "launchLam": plan.lam_grid.index(plan.lam),
-        "termOrder": list(TERMS),
         "opensOn": run.settings.opens_on,
         "bounds": [breakdown.describe(theorem) for theorem in theorems],
         "scenes": _opened(run.path)[1].figures(run.arrays(0) if has_frames else {}),

@@ -12,7 +12,10 @@ from pacviz.ui.server import route_prefix
 _KEY = "panel"
 _LOADER = """
 export default async function (component) {
-  return (await import(`${location.origin}${component.data.base}/panel/panel.js`)).attach(component)
+  // Calls that wait for the import may wake in any order, so each passes on the newest.
+  component.parentElement.newest = component
+  const { attach } = await import(`${location.origin}${component.data.base}/panel/panel.js`)
+  return attach(component.parentElement.newest)
 }
 """
 

@@ -9,7 +9,7 @@ from pacviz.bounds.result import round_up
 from tests.support import wait_until
 
 VAE, GAN = "vae?run=example-vae-two-gaussians", "gan?run=example-wgan-ring"
-CHARTS = "[...document.querySelectorAll('.pv .plot-container')]"
+CHARTS = "[...document.querySelectorAll('.pv-chart > *')]"
 
 
 def part(page, name):
@@ -47,6 +47,7 @@ def drag(page, slider, share):
 def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
     visit(f"{lab}&steps=9000&n=2000")
     expect(part(page, "status")).to_contain_text("certified")
+    expect(part(page, "scene").locator(".plot-container")).to_be_attached()
     page.evaluate(f"window.charts = {CHARTS}")
     press(page, "Train")
     expect(part(page, "state")).to_contain_text("Training")

@@ -1,0 +1,46 @@
+// The charts that follow the λ slider are plain SVG: redrawing them through Plotly takes about eight times as long.
+
+import { number } from "./numbers.js"
+
+export const INK = "var(--st-text-color)"
+export const MUTED = "#8793A5"
+export const SHADE = "rgba(135,147,165,0.18)"
+
+export function shape(tag, attributes, children = []) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag)
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value)
+  made.append(...children)
+  return made
+}
+
+export const label = (x, y, text, attributes = {}) => shape("text", { x, y, ...attributes }, [text])
+
+export const rule = (x1, y1, x2, y2, stroke = "var(--line)", attributes = {}) =>
+  shape("line", { x1, y1, x2, y2, stroke, ...attributes })
+
+/** A line through the points that have a place; on a log axis, a value below zero has none. */
+export function path(xs, ys, stroke, width, dash = "none") {
+  const points = xs.map((x, index) => [x, ys[index]]).filter(([, y]) => Number.isFinite(y))
+  const style = { fill: "none", stroke, "stroke-width": width, "stroke-dasharray": dash, "stroke-linejoin": "round" }
+  return shape("polyline", { points: points.join(" "), ...style })
+}
+
+export const linear = (low, high, from, to) => (value) => from + ((value - low) / (high - low)) * (to - from)
+
+export function logarithmic(low, high, from, to) {
+  const place = linear(Math.log10(low), Math.log10(high), from, to)
+  return (value) => place(Math.log10(value))
+}
+
+/** Round values from `low` to `high`, for a log axis with room for about `most` labels. */
+export function logTicks(low, high, most) {
+  const decades = Math.log10(high / low)
+  const steps = decades * 3 <= most ? [1, 2, 5] : [1]
+  const ticks = []
+  for (let decade = Math.floor(Math.log10(low)); 10 ** decade <= high; decade += Math.ceil(decades / most) || 1) {
+    ticks.push(...steps.map((step) => step * 10 ** decade))
+  }
+  return ticks.filter((tick) => tick >= low * 0.999 && tick <= high * 1.001)
+}
+
+export const tickText = (value) => number(value, 2, 1e-3)
