@@ -7,8 +7,7 @@ import timeit
 import torch
 from threadpoolctl import threadpool_limits
 
-from pacviz.data.datasets import DATASETS, Synthetic
-from pacviz.plan import make_plan
+from pacviz.plan import make_plan, make_splits
 from pacviz.settings import make_settings
 
 RUNS = [
@@ -16,6 +15,7 @@ RUNS = [
     ("wgan", {"dataset": "ring"}),
     ("wgan", {"dataset": "ring", "critic": "exact"}),
     ("wgan", {"dataset": "grid"}),
+    ("ebgan", {"dataset": "ring"}),
 ]
 
 
@@ -27,9 +27,8 @@ def bare_products() -> float:
 
 def time_run(model_name: str, values: dict[str, str]) -> tuple[float, float, float]:
     """Seconds spent on training, on the estimates of the frames, and on the certificate."""
-    settings, dataset = make_settings(model_name, values), DATASETS[values["dataset"]]
-    assert isinstance(dataset, Synthetic)
-    splits = dataset.splits(settings.n, settings.seed)
+    settings = make_settings(model_name, values)
+    splits = make_splits(settings)
     plan = make_plan(settings, splits)
     model = pkgutil.resolve_name(settings.trainer)(settings, plan, splits)
     training, measuring = [], []
@@ -45,6 +44,7 @@ def time_run(model_name: str, values: dict[str, str]) -> tuple[float, float, flo
 
 def main() -> None:
     torch.set_num_threads(1)
+    time_run("vae", {"dataset": "ring", "steps": "2", "n": "10"})  # The first step imports much of torch.
     yardstick = bare_products()
     print(f"The matrix products of one VAE step take {1000 * yardstick:.2f} ms here.")
     print(f"{'run':28} {'seconds':>8} {'yardsticks':>11} {'training':>9} {'frames':>7} {'certificate':>12}")

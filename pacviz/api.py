@@ -78,7 +78,7 @@ def train(
     decimal: str | None = None,
     **settings: Any,
 ) -> Run:
-    """Train a `vae` or a `wgan` in this process, on a named `dataset` or on the CSV file `data`.
+    """Train a `vae`, a `wgan` or an `ebgan` in this process, on a named `dataset` or on the CSV file `data`.
 
     The settings are the flags of `pacviz train`, such as `lam="n/2"` or `k_encoder=1.5`. Bad input raises
     `InputError`. A run that diverges is returned with the state `failed`; Ctrl-C keeps it as `stopped`.

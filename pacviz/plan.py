@@ -3,7 +3,10 @@
 import numpy as np
 from pydantic import BaseModel
 
-from pacviz.data.splits import Space, Splits
+from pacviz.data.datasets import DATASETS, Embedded, Packaged
+from pacviz.data.reading import Table
+from pacviz.data.splits import Space, Splits, split_table
+from pacviz.data.view import View
 from pacviz.lam import lam_grid, resolve_lam
 from pacviz.settings import Settings
 
@@ -14,6 +17,7 @@ class Plan(BaseModel, frozen=True):
     test_size: int
     clipped_share: float
     space: Space
+    view: View
     lam: float
     lam_grid: tuple[float, ...]
     stage_steps: dict[str, int]
@@ -47,6 +51,7 @@ def make_plan(settings: Settings, splits: Splits, candidates: int = 1) -> Plan:
         test_size=len(splits.test),
         clipped_share=splits.clipped_share,
         space=splits.space,
+        view=View.of(splits.space.domain, splits.fit),
         lam=lam,
         lam_grid=lam_grid(lam, *settings.lam_range(n)),
         stage_steps=stage_steps,
@@ -62,3 +67,14 @@ def _share_steps(defaults: dict[str, int], total: int | None) -> dict[str, int]:
     first, *later = defaults
     shares = {name: max(1, round(total * defaults[name] / sum(defaults.values()))) for name in later}
     return {first: total - sum(shares.values()), **shares}
+
+
+def make_splits(settings: Settings, table: Table | None = None) -> Splits:
+    """The splits of `table`, or else of the synthetic dataset that the settings name."""
+    if table is not None:
+        return split_table(table, settings.n, settings.seed)
+    dataset = DATASETS[str(settings.dataset)]
+    assert not isinstance(dataset, Packaged)
+    if isinstance(dataset, Embedded):
+        dataset = dataset.in_dimension(settings.ambient_dim)
+    return dataset.splits(settings.n, settings.seed)

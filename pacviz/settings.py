@@ -2,12 +2,20 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
-from pacviz.data.datasets import DATASETS
+from pacviz.data.datasets import DATASETS, Embedded
 from pacviz.errors import InputError
 from pacviz.lam import resolve_lam
 
@@ -23,16 +31,33 @@ def _readable_lam(value: object) -> str:
     return str(value).strip()
 
 
-def _setting(default: Any, title: str, help_text: str, stops: tuple[float, ...] = (), **limits: Any) -> Any:
-    """`stops` are the values that the app's slider offers; any value within the limits is valid."""
-    extra: dict[str, Any] = {"stops": list(stops)}
+When = tuple[str, tuple[str, ...]]
+
+
+def _setting(
+    default: Any,
+    title: str,
+    help_text: str,
+    stops: tuple[float, ...] = (),
+    when: When | None = None,
+    **limits: Any,
+) -> Any:
+    """`stops` are what the app's slider offers; any value within the limits is valid.
+
+    A setting with `when` = (another setting, some values) means something only with one of those values.
+    """
+    extra: dict[str, Any] = {"stops": list(stops), "when": when}
     return Field(default, title=title, description=help_text, json_schema_extra=extra, **limits)
 
 
-def _lipschitz(default: float, title: str, help_text: str) -> Any:
-    return _setting(default, title, help_text, (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 16), ge=0.001, le=1000)
+def _lipschitz(default: float, title: str, help_text: str, when: When | None = None) -> Any:
+    return _setting(
+        default, title, help_text, (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 16), when, ge=0.001, le=1000
+    )
 
 
+_MANIFOLDS = ("dataset", tuple(name for name, data in DATASETS.items() if isinstance(data, Embedded)))
+_LEARNED = ("variance", ("learned",))
 DatasetName = Annotated[str, AfterValidator(_known_dataset)]
 Lam = Annotated[str, BeforeValidator(_readable_lam)]
 
@@ -45,11 +70,19 @@ class Settings(BaseModel):
     model: ClassVar[str]
     label: ClassVar[str]
     trainer: ClassVar[str]  # "module:class", imported only by the process that trains.
-    opens_on: ClassVar[str]  # The bound that is shown first.
     usual_lam: ClassVar[str]  # `default_lam` in words.
     remedy: ClassVar[str]  # What to try after a divergence.
 
     dataset: DatasetName | None = _setting(None, "Dataset", f"One of {', '.join(DATASETS)}.")
+    ambient_dim: int = _setting(
+        20,
+        "Dimension D",
+        "The dimension of the space around a manifold.",
+        (2, 3, 5, 10, 20, 30, 50, 100),
+        _MANIFOLDS,
+        ge=2,
+        le=100,
+    )
     lam: Lam | None = _setting(
         None,
         "λ",
@@ -65,6 +98,28 @@ class Settings(BaseModel):
     )
     seed: int = _setting(0, "Seed", "The same settings and seed give the same run.", ge=0, le=2**32 - 1)
     device: Literal["cpu", "cuda", "mps"] = _setting("cpu", "Device", "Where to train: cpu, cuda or mps.")
+
+    @classmethod
+    def hint(cls, name: str, kind: Literal["stops", "when"]) -> Any:
+        extra = cls.model_fields[name].json_schema_extra if name in cls.model_fields else None
+        return extra[kind] if isinstance(extra, dict) else None
+
+    @classmethod
+    def applies(cls, name: str, values: Mapping[str, Any]) -> bool:
+        when: When | None = cls.hint(name, "when")
+        return when is None or values.get(when[0]) in when[1]
+
+    @model_validator(mode="after")
+    def _nothing_is_ignored(self) -> Self:
+        for name, field in type(self).model_fields.items():
+            if getattr(self, name) != field.default and not self.applies(name, dict(self)):
+                other, values = self.hint(name, "when")
+                raise InputError(f"{name} applies only when {other} is {' or '.join(values)}.")
+        return self
+
+    def facts(self) -> dict[str, float]:
+        """What the theorems may rely on because of these settings."""
+        return {}
 
     @property
     def lam_scale(self) -> float:
@@ -87,12 +142,27 @@ class VaeSettings(Settings):
     model = "vae"
     label = "VAE"
     trainer = "pacviz.models.vae:Vae"
-    opens_on = "vae-4.3"
     usual_lam = "n"
     remedy = "a λ nearer to n, or smaller Lipschitz constants"
 
     k_encoder: float = _lipschitz(2.0, "Kφ", "The Lipschitz constant of the encoder, x ↦ (μ, σ).")
     k_decoder: float = _lipschitz(2.0, "Kθ", "The Lipschitz constant of the decoder.")
+    variance: Literal["fixed", "learned"] = _setting(
+        "fixed", "Decoder variance", "fixed, or learned as a function of z, for Proposition F.1."
+    )
+    sigma1: float = _setting(
+        0.5,
+        "σ₁",
+        "The floor under the decoder's deviation.",
+        (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9),
+        _LEARNED,
+        ge=0.001,
+        lt=1,
+    )
+    k_sigma: float = _lipschitz(0.5, "Kσ", "The Lipschitz constant of the decoder's deviation.", _LEARNED)
+
+    def facts(self) -> dict[str, float]:
+        return {"sigma1": self.sigma1} if self.variance == "learned" else {}
 
     def default_lam(self, fit_size: int, n: int) -> float:
         return float(n)
@@ -104,13 +174,9 @@ class VaeSettings(Settings):
         return {"training": (800, 32)}
 
 
-class WganSettings(Settings):
-    model = "wgan"
-    label = "WGAN"
-    trainer = "pacviz.models.wgan:Wgan"
-    opens_on = "gan-3.1-ii"
+class GanSettings(Settings):
     usual_lam = "training rows / 1024"
-    remedy = "a smaller σ₀, a larger λ or the exact critic"
+    remedy = "a smaller σ₀ or a larger λ"
 
     sigma0: float = _setting(
         1e-3,
@@ -120,31 +186,83 @@ class WganSettings(Settings):
         gt=0,
         le=10,
     )
+
+    @model_validator(mode="after")
+    def _data_is_bounded(self) -> Self:
+        dataset = DATASETS.get(str(self.dataset))
+        if isinstance(dataset, Embedded) and dataset.half_side is None:
+            raise InputError(f"{self.dataset} is unbounded, so no GAN bound holds on it; train a VAE on it.")
+        return self
+
+    @property
+    def generator_constant(self) -> float | None:
+        """A Lipschitz constant that every generator is to have."""
+        return None
+
+    def default_lam(self, fit_size: int, n: int) -> float:
+        return (fit_size + n) / 1024
+
+    def lam_range(self, n: int) -> tuple[float, float]:
+        centre = math.sqrt(n) / self.lam_scale
+        return centre / 100, centre * 100
+
+    def stages(self) -> dict[str, tuple[int, int]]:
+        # Data with much structure, or of unknown shape, needs longer.
+        simple = self.dataset in ("two-gaussians", "circle", "ring", "uniform-manifold")
+        return {"prior": (1400 if simple else 3300, 36), "posterior": (300, 8)}
+
+
+class WganSettings(GanSettings):
+    model = "wgan"
+    label = "WGAN"
+    trainer = "pacviz.models.wgan:Wgan"
+
     k_critic: float = _lipschitz(
         1.0, "Critic's K", "The critic's Lipschitz constant; the bound uses λ′ = Kλ."
     )
     critic: Literal["network", "exact"] = _setting(
         "network", "Critic", "network: a Lipschitz network. exact: optimal transport on each batch."
     )
+    k_generator: float = _lipschitz(
+        4.0,
+        "Generator's K",
+        "A Lipschitz constant that holds for every drawn generator.",
+        ("dataset", ("uniform-manifold",)),
+    )
 
     @property
     def lam_scale(self) -> float:
         return self.k_critic
 
-    def default_lam(self, fit_size: int, n: int) -> float:
-        return (fit_size + n) / 1024
+    @property
+    def generator_constant(self) -> float | None:
+        return self.k_generator if self.applies("k_generator", dict(self)) else None
 
-    def lam_range(self, n: int) -> tuple[float, float]:
-        centre = math.sqrt(n) / self.k_critic
-        return centre / 100, centre * 100
-
-    def stages(self) -> dict[str, tuple[int, int]]:
-        # Data with much structure, or of unknown shape, needs longer.
-        simple = self.dataset in ("two-gaussians", "circle", "ring")
-        return {"prior": (1400 if simple else 3300, 36), "posterior": (300, 8)}
+    def facts(self) -> dict[str, float]:
+        return {"k_generator": self.k_generator} if self.generator_constant else {}
 
 
-MODELS: dict[str, type[Settings]] = {kind.model: kind for kind in (VaeSettings, WganSettings)}
+class EbganSettings(GanSettings):
+    model = "ebgan"
+    label = "EBGAN"
+    trainer = "pacviz.models.ebgan:Ebgan"
+
+    margin: float = _setting(
+        3.0,
+        "Margin",
+        "The energy that generated points are pushed up to.",
+        (0.5, 1, 2, 3, 5, 10),
+        ge=0.001,
+        le=1000,
+    )
+    energy: Literal["lipschitz", "plain"] = _setting(
+        "lipschitz",
+        "Energy",
+        "lipschitz: of slope at most 1. plain: a free network, which tends to lose modes.",
+    )
+
+
+MODELS: dict[str, type[Settings]] = {kind.model: kind for kind in (VaeSettings, WganSettings, EbganSettings)}
 
 
 def make_settings(model: str, values: Mapping[str, Any]) -> Settings:

@@ -1,3 +1,3 @@
-from pacviz.ui.lab import Lab
+from pacviz.ui.lab import show_lab
 
-Lab("wgan", example="example-wgan-ring").show()
+show_lab({"wgan": "example-wgan-ring", "ebgan": "example-ebgan-ring"})

@@ -1,3 +1,3 @@
-from pacviz.ui.lab import Lab
+from pacviz.ui.lab import show_lab
 
-Lab("vae", example="example-vae-two-gaussians").show()
+show_lab({"vae": "example-vae-two-gaussians"})

@@ -17,11 +17,14 @@ RUNS: dict[str, dict[str, Any]] = {
     "vae-two-gaussians-k4": {"dataset": "two-gaussians", "k_encoder": 4, "k_decoder": 4},
     "vae-circle": {"dataset": "circle"},
     "vae-airports": {"dataset": "airports", "lam": "10*n"},
+    "vae-gaussian-manifold": {"dataset": "gaussian-manifold", "ambient_dim": 5},
     "wgan-ring": {"dataset": "ring"},
-    "wgan-ring-sigma-0.01": {"dataset": "ring", "sigma0": 0.01},
     "wgan-ring-sigma-0.1": {"dataset": "ring", "sigma0": 0.1},
     "wgan-grid": {"dataset": "grid"},
     "wgan-airports": {"dataset": "airports"},
+    "wgan-uniform-manifold": {"dataset": "uniform-manifold", "ambient_dim": 10},
+    "ebgan-ring": {"dataset": "ring"},
+    "ebgan-ring-plain": {"dataset": "ring", "energy": "plain"},
 }
 
 

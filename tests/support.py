@@ -3,8 +3,7 @@
 import pkgutil
 import time
 
-from pacviz.data.datasets import DATASETS
-from pacviz.plan import make_plan
+from pacviz.plan import make_plan, make_splits
 from pacviz.settings import make_settings
 
 
@@ -18,5 +17,5 @@ def wait_until(condition, seconds=90):
 
 def build_model(name, change_splits=lambda splits: splits, **values):
     settings = make_settings(name, {"dataset": "ring", "n": 300, "steps": 24} | values)
-    splits = change_splits(DATASETS[settings.dataset].splits(settings.n, settings.seed))
+    splits = change_splits(make_splits(settings))
     return pkgutil.resolve_name(settings.trainer)(settings, make_plan(settings, splits), splits)

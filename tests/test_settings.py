@@ -49,6 +49,9 @@ def test_the_grid_holds_the_launch_lam_once(launch):
         ({"n": 1.5}, "whole number"),
         ({"dataset": "moons"}, "'moons'"),
         ({"critic": "kind"}, "'network' or 'exact'"),
+        ({"dataset": "gaussian-manifold"}, "unbounded"),
+        ({"dataset": "uniform-manifold", "ambient_dim": 101}, "at most 100"),
+        ({"dataset": "ring", "k_generator": 2}, "applies only when dataset is uniform-manifold"),
         ({"k_encoder": 2}, "'k_encoder' is not a setting"),
     ],
 )

@@ -12,12 +12,18 @@ export function tabs(row, options, chosen, onChoose) {
   const names = options.map(({ name }) => name).join()
   if (row.dataset.names !== names) {
     row.dataset.names = names
-    row.replaceChildren(...options.map((option) => {
-      const button = element("button", "", [option.name])
-      button.title = option.about ?? ""
-      button.onclick = () => onChoose(option)
-      return button
-    }))
+    // Where there are many, "Theorem 4.3" is shown as "4.3".
+    const shown = (name) => (options.length > 6 ? name.replace(/^(Theorem|Proposition) /, "") : name)
+    row.replaceChildren(...options.map(({ name }) => element("button", "", [shown(name)])))
   }
-  options.forEach((option, index) => row.children[index].setAttribute("aria-pressed", option === chosen))
+  options.forEach((option, index) => {
+    const button = row.children[index]
+    button.onclick = () => onChoose(option)
+    button.title = option.unmet ? whyNot(option) : (option.about ?? "")
+    button.dataset.unmet = Boolean(option.unmet)
+    button.setAttribute("aria-label", option.name)
+    button.setAttribute("aria-pressed", option === chosen)
+  })
 }
+
+export const whyNot = ({ name, unmet }) => `${name} does not apply to this run: ${unmet}.`

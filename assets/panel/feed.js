@@ -4,9 +4,9 @@ const POLL_MS = 120
 const RETRY_MS = 1500
 
 export class Feed {
-  constructor(base, run, delta, onNews) {
-    Object.assign(this, { run, delta, onNews })
-    this.url = `${base}/runs/${encodeURIComponent(run)}?delta=${encodeURIComponent(delta)}`
+  constructor(base, run, query, onNews) {
+    Object.assign(this, { run, query, onNews })
+    this.url = `${base}/runs/${encodeURIComponent(run)}?${query}`
     this.about = { state: "loading", active: true }
     this.head = null
     this.frames = []

@@ -2,7 +2,7 @@
 
 import { buildCards, drawCards } from "./cards.js"
 import { drawCurve } from "./curve.js"
-import { element, tabs } from "./dom.js"
+import { element, tabs, whyNot } from "./dom.js"
 import { Feed } from "./feed.js"
 import { drawLadder } from "./ladder.js"
 import { atLam, number } from "./numbers.js"
@@ -24,6 +24,7 @@ class Panel {
     part.retrain.onclick = () => {
       this.component.setTriggerValue("retrain", { run: this.feed.run, lam: this.feed.head.lams[this.lam] })
     }
+    part.across.onchange = part.up.onchange = () => this.update(this.component)
     this.resizes = new ResizeObserver(() => this.set({}))
     this.resizes.observe(root)
   }
@@ -40,9 +41,12 @@ class Panel {
   update(component) {
     this.component = component
     const { base, run, delta } = component.data
-    if (this.coming?.run !== run || this.coming.delta !== delta) {
+    const { across, up } = this.part
+    const columns = run === this.feed?.run && across.value ? `${across.value},${up.value}` : ""
+    const query = new URLSearchParams({ delta, columns }).toString()
+    if (this.coming?.run !== run || this.coming.query !== query) {
       this.coming?.close()
-      this.coming = new Feed(base, run, delta, (feed) => this.onNews(feed))
+      this.coming = new Feed(base, run, query, (feed) => this.onNews(feed))
     }
     this.set({})
   }
@@ -51,7 +55,8 @@ class Panel {
     // The old picture stays until the new feed has something to show.
     if (feed.run !== this.feed?.run) {
       const position = Math.max(feed.frames.length - 1, 0)
-      Object.assign(this, { position, playing: feed.about.active, lam: feed.head?.launchLam })
+      Object.assign(this, { position, playing: feed.about.active, lam: feed.head?.launchLam, refused: null })
+      this.offerAxes(feed.head?.columns ?? [])
     }
     this.feed = feed
     if (!feed.about.active && this.component.data.active && this.ended !== feed.run) {
@@ -59,6 +64,15 @@ class Panel {
       this.component.setTriggerValue("ended", feed.run)
     }
     this.set({ position: Math.min(this.position, this.last) })
+  }
+
+  offerAxes(columns) {
+    const { axes, across, up } = this.part
+    const options = () => columns.map((name, index) => new Option(name, index))
+    across.replaceChildren(new Option("principal components", ""), ...options())
+    up.replaceChildren(...options())
+    up.selectedIndex = 1
+    axes.hidden = columns.length <= 2
   }
 
   set(changes) {
@@ -96,11 +110,14 @@ class Panel {
 
     const scene = head.scenes.find(({ name }) => name === this.sceneName) ?? head.scenes[0]
     tabs(part.scenes, head.scenes, scene, ({ name }) => this.set({ sceneName: name }))
+    part.up.hidden = !part.across.value
     this.renderPlayer(frame)
     if (hasBounds) {
       const bound = head.bounds.find(({ id }) => id === this.boundId && frame.bounds[id])
         ?? head.bounds.find(({ id }) => id === head.opensOn)
-      tabs(part.bounds, head.bounds, bound, ({ id }) => this.set({ boundId: id }))
+      tabs(part.bounds, head.bounds, bound, (to) => this.set(to.unmet ? { refused: to } : { refused: null, boundId: to.id }))
+      part.unmet.hidden = !this.refused
+      part.unmet.textContent = this.refused ? whyNot(this.refused) : ""
       this.renderWords(bound, frame.bounds[bound.id])
       buildCards(part.cards, bound)
       // All sizes are read before anything is drawn, so the page is laid out once.
@@ -110,7 +127,7 @@ class Panel {
       drawLadder(part.ladder, sizes.get(part.ladder.parentNode), view)
       drawCurve(part.curve, sizes.get(part.curve.parentNode), view)
     }
-    drawScene(part.scene, { run: feed.run, scene, frame })
+    drawScene(part.scene, { run: `${feed.run} ${feed.query}`, scene, frame })
   }
 
   renderPlayer(frame) {
@@ -143,6 +160,11 @@ class Panel {
     part.toLaunch.disabled = part.retrain.disabled = !bound.hasLam || lam === head.launchLam
     part.toBest.disabled = now.best === null || now.best === lam
     part.retrain.hidden = !this.component.data.canRetrain
+
+    const inputs = Object.entries(now.inputs).map(([name, values]) => [name, atLam(values, lam)])
+    const lamInput = bound.hasLam ? [["lam", head.lams[lam] * head.lamScale]] : []
+    const query = new URLSearchParams([["bound", bound.id], ...lamInput, ...inputs])
+    part.calculator.href = `${this.component.data.base.replace(/_pacviz$/, "")}calculator?${query}`
 
     const assumptions = frames[0].assumptions[bound.id]
     const count = (state) => assumptions.filter((assumption) => assumption.state === state).length

@@ -11,8 +11,8 @@ import numpy as np
 
 from pacviz.arrays import Floats
 from pacviz.bounds.result import Assumption, Result, Status
-from pacviz.bounds.theorem import Inputs, Theorem
-from pacviz.errors import DivergedError
+from pacviz.bounds.theorem import Inputs, OnRun, Theorem
+from pacviz.errors import DivergedError, InputError
 
 _CHOSEN_BLIND = Assumption(
     "declared",
@@ -26,7 +26,7 @@ _CHOSEN_BLIND = Assumption(
 class Evidence:
     """What a run knows at one frame."""
 
-    measured: Inputs  # The frame's measurements, with n and the diameter.
+    measured: Inputs  # The frame's measurements, with the facts that the run fixed at launch.
     launch_lam: float
     lam_grid: tuple[float, ...]
     lam_scale: float  # λ′ / λ
@@ -41,8 +41,10 @@ class Evidence:
 class Curve:
     """A bound at several values of λ. `estimate_because` is None where the totals are certified."""
 
+    inputs: Inputs
     terms: dict[str, Floats]
     total: Floats
+    confidence: float
     ceiling: float | None
     true_risk: float
     estimate_because: str | None
@@ -60,8 +62,15 @@ class Curve:
 
 
 def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> Curve:
-    inputs = {**evidence.measured, "lam": lams * evidence.lam_scale, "delta": delta}
-    for name, source in theorem.on_run.reads.items():
+    if reason := theorem.unmet(evidence.measured):
+        raise InputError(f"{theorem.id} does not apply to this run: {reason}.")
+    inputs = {
+        **evidence.measured,
+        "lam": lams * evidence.lam_scale,
+        "delta": delta,
+        "candidates": evidence.candidates,
+    }
+    for name, source in _on_run(theorem).reads.items():
         inputs[name] = inputs[source] if isinstance(source, str) else source(inputs)
     terms = theorem.terms(inputs)
     estimate_because = _why_estimate(theorem, evidence, lams)
@@ -73,8 +82,12 @@ def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> C
         total = np.sum(list(terms.values()), axis=0)
     if not np.isfinite(total).all():
         raise DivergedError(f"{theorem.id} is not a finite number at this λ and δ")
-    true_risk = inputs[theorem.on_run.true_risk]
-    return Curve(terms, total, theorem.quantity.ceiling(inputs), true_risk, estimate_because)
+    true_risk = inputs[_on_run(theorem).true_risk]
+    confidence = 1 - delta - evidence.candidates * theorem.further_failure(inputs)
+    used = {name: inputs[name] for name in theorem.inputs}
+    return Curve(
+        used, terms, total, confidence, theorem.quantity.ceiling(inputs), true_risk, estimate_because
+    )
 
 
 def result(theorem: Theorem, evidence: Evidence, lam: float, delta: float) -> Result:
@@ -86,7 +99,7 @@ def result(theorem: Theorem, evidence: Evidence, lam: float, delta: float) -> Re
         quantity=theorem.quantity.text,
         terms={name: float(term[0]) for name, term in point.terms.items()},
         total=float(point.total[0]),
-        confidence=1 - delta,
+        confidence=point.confidence,
         ceiling=point.ceiling,
         status=point.status,
         estimate_because=point.estimate_because,
@@ -102,7 +115,13 @@ def assumptions(theorem: Theorem, evidence: Evidence) -> tuple[Assumption, ...]:
         f"The allowance pays for picking this run among {evidence.candidates} after seeing results.",
     )
     paid_for = (picked,) if evidence.candidates > 1 else ()
-    return (*theorem.assumptions, *evidence.assumptions, *paid_for, _CHOSEN_BLIND)
+    own = (Assumption(premise.state, premise.text) for premise in theorem.premises)
+    return (*own, *evidence.assumptions, *paid_for, _CHOSEN_BLIND)
+
+
+def _on_run(theorem: Theorem) -> OnRun:
+    assert theorem.on_run is not None, f"{theorem.id} is for typed inputs only"
+    return theorem.on_run
 
 
 def _why_estimate(theorem: Theorem, evidence: Evidence, lams: Floats) -> str | None:
@@ -110,7 +129,7 @@ def _why_estimate(theorem: Theorem, evidence: Evidence, lams: Floats) -> str | N
         return "only a run's last frame is measured in full and certified"
     if "lam" in theorem.inputs and not np.isin(lams, evidence.lam_grid).all():
         return "this λ is not on the grid that was fixed at launch"
-    return theorem.on_run.estimate_because
+    return _on_run(theorem).estimate_because
 
 
 def _share_of_delta(theorem: Theorem, evidence: Evidence, lams: Floats) -> Floats:
@@ -123,7 +142,7 @@ def _share_of_delta(theorem: Theorem, evidence: Evidence, lams: Floats) -> Float
 
 def _total_at(theorem: Theorem, inputs: Inputs, delta: Floats) -> Floats:
     """The total that holds except with probability δ. A sampled empirical term takes half of it."""
-    sampling_error = theorem.on_run.sampling_error
+    sampling_error = _on_run(theorem).sampling_error
     if sampling_error is None:
         return np.asarray(sum(theorem.terms({**inputs, "delta": delta}).values()))
     return sum(theorem.terms({**inputs, "delta": delta / 2}).values()) + sampling_error(inputs, delta / 2)

@@ -4,13 +4,12 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from pacviz.arrays import Floats
 from pacviz.bounds.formulas import Number, Terms
-from pacviz.bounds.result import Assumption
 from pacviz.bounds.terms import TERMS
 
 Inputs = Mapping[str, Any]
@@ -24,6 +23,16 @@ class Quantity:
     latex: str
     ladder: str
     ceiling: Callable[[Inputs], float | None] = lambda inputs: inputs.get("diameter")
+
+
+@dataclass(frozen=True)
+class Premise:
+    """An assumption. A run for which `holds` is false is told `otherwise`, and gets no such bound."""
+
+    text: str
+    state: Literal["checked", "declared"] = "checked"
+    holds: Callable[[Inputs], bool] = lambda facts: True  # The default: pacviz is built that way.
+    otherwise: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,12 +55,17 @@ class Theorem:
     quantity: Quantity
     formula: Callable[..., Terms]
     latex: Mapping[str, str]
-    assumptions: tuple[Assumption, ...]
-    on_run: OnRun
+    premises: tuple[Premise, ...]
+    on_run: OnRun | None = None  # None: for typed inputs only.
+    further_failure: Callable[[Inputs], float] = lambda inputs: 0.0  # Beyond δ.
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
         return tuple(inspect.signature(self.formula).parameters)
+
+    def unmet(self, facts: Inputs) -> str | None:
+        """Why a run with these facts cannot have this bound."""
+        return next((premise.otherwise for premise in self.premises if not premise.holds(facts)), None)
 
     def terms(self, inputs: Inputs) -> dict[str, Floats]:
         """The terms in their order, in float64. An overflow shows as a value that is not finite."""

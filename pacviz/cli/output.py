@@ -7,7 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from pacviz.bounds.result import round_up
+from pacviz.bounds.result import percent_down, round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import sentence
 from pacviz.runs import report
@@ -42,7 +42,8 @@ def print_run(run: RunFolder, as_json: bool) -> None:
         print_json(summary)
         return
     say("{run}: {model} on {data}, {state} at step {step:,} of {steps:,}".format(**summary))
-    say("n = {n:,}, λ = {lam:g}, δ = {settings[delta]:g}, Δ = {diameter:g}".format(**summary))
+    diameter = f", Δ = {summary['diameter']:g}" if summary["diameter"] else ", unbounded"
+    say("n = {n:,}, λ = {lam:g}, δ = {settings[delta]:g}".format(**summary) + diameter)
     if run.settings.lam_scale != 1:
         say(f"The bounds use λ′ = Kλ = {run.plan.lam * run.settings.lam_scale:g}.")
     frame = report.certified_frame(run.progress(), run.frames())
@@ -58,10 +59,15 @@ def print_run(run: RunFolder, as_json: bool) -> None:
     rows += [
         ["total", *(round_up(r.total) for r in results.values())],
         ["true risk", *(f"{r.true_risk:.4g}" for r in results.values())],
+        [
+            "holds with",
+            *(percent_down(r.confidence) if r.status == "certified" else "" for r in results.values()),
+        ],
         ["status", *(r.status for r in results.values())],
         ["vacuous", *("yes" if r.vacuous else "no" for r in results.values())],
     ]
     print_table(["", *results], rows)
-    say(f"{run.settings.opens_on}: {sentence(results[run.settings.opens_on])}")
-    for assumption in results[run.settings.opens_on].assumptions:
+    first = next(iter(results.values()))
+    say(f"{first.id}: {sentence(first)}")
+    for assumption in first.assumptions:
         say(f"  {assumption.state}: {assumption.text}")

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from pacviz.arrays import Floats, Stream, random_stream
-from pacviz.data.domain import Ball, Box, Domain
+from pacviz.data.domain import Ball, Box, Domain, Everywhere
+from pacviz.data.manifolds import Manifold, Wave
 from pacviz.data.reading import Table
 from pacviz.data.splits import Space, Splits
 
@@ -20,6 +22,7 @@ class Synthetic:
     domain: Domain
     fit_size: int
     default_n: int
+    manifold: Manifold | None = None
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         """Independent points of the domain; those that fall outside it are drawn again."""
@@ -36,7 +39,24 @@ class Synthetic:
             self.draw(random_stream(seed, Stream.DATA, index), size) for index, size in enumerate(sizes)
         )
         columns = tuple(f"x{axis + 1}" for axis in range(fit.shape[1]))
-        return Splits(fit, certificate, test, Space(columns=columns, domain=self.domain))
+        return Splits(
+            fit, certificate, test, Space(columns=columns, domain=self.domain, manifold=self.manifold)
+        )
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A manifold in a dimension that the user picks, inside [−c, c]ᴰ or unbounded. It is never rescaled."""
+
+    about: str
+    wave: Wave
+    half_side: float | None
+
+    def in_dimension(self, ambient_dim: int) -> Synthetic:
+        c = self.half_side
+        domain = Everywhere() if c is None else Box(low=(-c,) * ambient_dim, high=(c,) * ambient_dim)
+        sampler = partial(self.wave.draw, ambient_dim=ambient_dim)
+        return Synthetic(self.about, sampler, domain, 20_000, 20_000, self.wave.manifold)
 
 
 @dataclass(frozen=True)
@@ -64,7 +84,7 @@ def _airports() -> Table:
     return Table(("longitude", "latitude"), np.array([(row["lon"], row["lat"]) for row in airports]))
 
 
-DATASETS: dict[str, Synthetic | Packaged] = {
+DATASETS: dict[str, Synthetic | Embedded | Packaged] = {
     "two-gaussians": Synthetic(
         "Two round clusters, from the VAE paper.",
         _mixture(np.array([(-1.0, 0.0), (1.0, 0.0)]), 0.1),
@@ -88,6 +108,13 @@ DATASETS: dict[str, Synthetic | Packaged] = {
         Box(low=(-4.1, -4.1), high=(4.1, 4.1)),
         fit_size=50_000,
         default_n=50_000,
+    ),
+    "gaussian-manifold": Embedded(
+        "An unbounded wave with a Gaussian latent, in any dimension.", Wave("gaussian", 0.8, 0.5, 1.5), None
+    ),
+    # No point is further than √(1 + 0.4²) from the origin, so none is ever drawn again.
+    "uniform-manifold": Embedded(
+        "A wave with a uniform latent, in a cube of any dimension.", Wave("uniform", 2.0, 0.4, 2 * np.pi), 1.1
     ),
     "airports": Packaged("Where the world's airports are, from the airportsdata package.", _airports),
 }

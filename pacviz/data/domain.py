@@ -1,11 +1,11 @@
 """The domain X: a convex set, so projecting onto it is 1-Lipschitz and keeps a network's constant."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from pacviz.arrays import Floats
 
@@ -48,4 +48,20 @@ class Ball(BaseModel, frozen=True):
         return np.asarray(points * (inner / np.maximum(norms, inner)))
 
 
-Domain = Box | Ball
+class Everywhere(BaseModel, frozen=True):
+    """For unbounded data, which has no projection and no bound that uses Δ."""
+
+    kind: Literal["everywhere"] = "everywhere"
+
+    @property
+    def diameter(self) -> None:
+        return None
+
+    def contains(self, points: Floats) -> NDArray[np.bool_]:
+        return np.asarray(np.isfinite(points).all(axis=1))
+
+    def project(self, points: Floats) -> Floats:
+        return points
+
+
+Domain = Annotated[Box | Ball | Everywhere, Field(discriminator="kind")]

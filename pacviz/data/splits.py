@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from pacviz.arrays import Floats, Stream, random_stream
 from pacviz.data.domain import Box, Domain
+from pacviz.data.manifolds import Manifold
 from pacviz.data.reading import Table
 from pacviz.errors import InputError
 
@@ -27,6 +28,7 @@ class Space(BaseModel, frozen=True):
     columns: tuple[str, ...]
     domain: Domain
     scaling: Scaling | None = None
+    manifold: Manifold | None = None
 
     def to_own_units(self, points: Floats) -> Floats:
         if self.scaling is None:

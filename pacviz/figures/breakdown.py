@@ -17,7 +17,8 @@ from pacviz.bounds.wording import claim, verdict
 Json = dict[str, Any]
 
 # The inputs that training does not move.
-_FIXED = {"k_encoder": "Kφ", "k_decoder": "Kθ", "lam": "λ", "delta": "δ", "diameter": "Δ", "n": "n"}
+_FIXED = {"k_encoder": "Kφ", "k_decoder": "Kθ", "k_sigma": "Kσ", "sigma1": "σ₁", "lam": "λ", "delta": "δ"}
+_FIXED |= {"diameter": "Δ", "k_star": "K*", "dim": "d*", "a": "a", "n": "n", "m": "n"}
 
 
 @cache
@@ -31,7 +32,7 @@ def describe(theorem: Theorem) -> Json:
         {"name": name, **vars(TERMS[name]), "mathml": _mathml(theorem.latex[name]), "fixedBy": fixed_by}
         for name, fixed_by in _fixed_by(theorem).items()
     ]
-    if theorem.on_run.estimate_because is None:
+    if theorem.on_run and theorem.on_run.estimate_because is None:
         terms.append({"name": "allowance", **vars(TERMS["allowance"]), "mathml": "", "fixedBy": None})
     return {
         "id": theorem.id,
@@ -56,13 +57,16 @@ def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
         "terms": {name: _short(values) for name, values in curve.terms.items()},
         "total": _short(curve.total),
         "totalText": [round_up(total) for total in curve.total],
-        "claim": claim(theorem.quantity.text, "{total}", 1 - delta, curve.estimate_because),
+        "claim": claim(theorem.quantity.text, "{total}", curve.confidence, curve.estimate_because),
         "verdict": [verdict(terms, curve.ceiling) for terms in at_each_lam],
         "vacuous": [curve.ceiling is not None and bool(total >= curve.ceiling) for total in curve.total],
         "status": curve.status,
         "best": curve.best,
         "ceiling": curve.ceiling,
         "ceilingText": curve.ceiling and round_up(curve.ceiling),
+        "inputs": {
+            name: np.ravel(value).tolist() for name, value in curve.inputs.items() if name not in ("lam", "m")
+        },
         "trueRisk": curve.true_risk,
     }
 
@@ -75,10 +79,10 @@ def _fixed_by(theorem: Theorem) -> dict[str, str | None]:
     """For each term that training does not move, the inputs that do: found by nudging each in turn."""
     start = dict.fromkeys(theorem.inputs, 0.5)
     before = theorem.terms(start)
-    nudged = {name: theorem.terms(start | {name: 0.6}) for name in theorem.inputs}
+    nudged = {name: theorem.terms(start | {name: 0.4}) for name in theorem.inputs}
     fixed_by: dict[str, str | None] = {}
     for term in before:
         movers = {name for name, after in nudged.items() if after[term] != before[term]}
-        symbols = [symbol for name, symbol in _FIXED.items() if name in movers]
+        symbols = dict.fromkeys(symbol for name, symbol in _FIXED.items() if name in movers)
         fixed_by[term] = ", ".join(symbols) if movers <= _FIXED.keys() else None
     return fixed_by

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pacviz.data.domain import Box
-from pacviz.data.splits import Space
-from pacviz.data.view import View
+from pacviz.data.domain import Ball, Box
+from pacviz.data.view import CELLS_A_SIDE, View
+from pacviz.plan import Plan
 
 Json = dict[str, Any]
 Array = NDArray[Any]
@@ -54,10 +54,13 @@ def _circle(radius: float) -> Array:
 
 
 class Scenes:
-    def __init__(self, space: Space, data: Array) -> None:
-        self.space, self.data, self.view = space, data.astype(np.float64), View.of(space)
-        self.window = self._placed(np.array([self.view.low, self.view.high]))
-        self.flat = self.view.dimension == 1
+    """Seen in the plan's plane, or in that of two chosen columns. Heat maps exist only in the former."""
+
+    def __init__(self, plan: Plan, data: Array, columns: tuple[int, ...] | None = None) -> None:
+        self.space, self.data, self.has_heat = plan.space, data.astype(np.float64), columns is None
+        self.view = plan.view if columns is None else View.of(plan.space.domain, self.data, columns)
+        self.window = self._in_own_units(self.view.window)
+        self.flat = len(self.view.axes) == 1
 
     def figures(self, arrays: Mapping[str, Array]) -> list[Json]:
         """The scenes that a model with these arrays has; the first is shown first."""
@@ -65,8 +68,14 @@ class Scenes:
             [self._cloud("data", _DATA) | self._points(self.data), self._cloud("generated", _MODEL)]
         )
         scenes = {"Samples": samples}
-        if "critic" in arrays:
-            scenes = {"Samples and critic": self._with_critic(samples), **scenes}
+        if "critic" in arrays and self.has_heat:
+            heat = self._heat("critic", arrays["critic"], self.window, "← fake · critic · real →")
+            scenes = {
+                "Samples and critic": samples | {"data": [heat | {"zsmooth": "best"}, *samples["data"]]},
+                **scenes,
+            }
+        if "cells" in arrays and self.has_heat:
+            scenes["Partition"] = self._partition(arrays["cells"])
         if "reconstructed" in arrays:
             rows = self.data[: len(arrays["reconstructed"])]
             links = [] if self.flat else [_line("links", "rgba(135,147,165,0.55)") | {"showlegend": False}]
@@ -82,8 +91,7 @@ class Scenes:
     def patches(self, arrays: Mapping[str, Array]) -> Json:
         """One frame: new data for the traces of these names, and titles for the latent axes."""
         traces, titles = {"generated": self._points(arrays["generated"])}, {}
-        if "critic" in arrays:
-            traces["critic"] = {"z": _packed(arrays["critic"])}
+        traces |= {name: {"z": _packed(arrays[name])} for name in ("critic", "cells") if name in arrays}
         if "reconstructed" in arrays:
             traces["reconstructed"] = self._points(arrays["reconstructed"])
             if not self.flat:
@@ -102,10 +110,13 @@ class Scenes:
         return {"traces": traces, "titles": titles}
 
     def _placed(self, points: Array) -> Array:
-        """The drawn columns, in the data's own units."""
-        full = np.zeros((len(points), self.view.dimension))
-        full[:, : points.shape[1]] = points
-        return self.space.to_own_units(full)[:, :2]
+        return self._in_own_units(self.view.coordinates(points.astype(np.float64)))
+
+    def _in_own_units(self, coordinates: Array) -> Array:
+        """Principal components mix the columns, so they stay in scaled units."""
+        if self.view.columns is None:
+            return coordinates
+        return self.space.to_own_units(coordinates @ np.array(self.view.axes))[:, self.view.columns]
 
     def _points(self, points: Array) -> Json:
         placed = self._placed(points)
@@ -120,9 +131,10 @@ class Scenes:
         return _dots(name, colour, size, 0.45 if name == "data" and size < 5 else 0.85)
 
     def _figure(self, traces: list[Json]) -> Json:
-        titles = [html.escape(name, quote=False) for name in self.space.columns[:2]]
-        if self.view.dimension > 2:
-            titles[0] += f" (2 of {self.view.dimension} columns shown)"
+        columns = self.view.columns
+        titles = ["first principal component", "second"]
+        if columns is not None:
+            titles = [html.escape(self.space.columns[column], quote=False) for column in columns]
         x: Json = {"title": {"text": titles[0]}, "range": self.window[:, 0].tolist()}
         if self.flat:
             return {"data": traces, "layout": {"xaxis": x, "yaxis": {"title": {"text": "share of points"}}}}
@@ -130,30 +142,29 @@ class Scenes:
         if self.space.scaling is None:
             y["scaleanchor"] = "x"
             x["constrain"] = y["constrain"] = "domain"
-        outline = (
-            _line("domain", _DATA, dash="dot") | {"showlegend": False} | _xy(self._placed(self._outline()))
-        )
-        return {"data": [*traces, outline], "layout": {"xaxis": x, "yaxis": y}}
+        return {"data": [*traces, *self._outline()], "layout": {"xaxis": x, "yaxis": y}}
 
-    def _outline(self) -> Array:
-        domain = self.space.domain
-        if not isinstance(domain, Box):
-            return _circle(domain.radius)
-        (left, bottom), (right, top) = domain.low[:2], domain.high[:2]
-        return np.array([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)])
+    def _outline(self) -> list[Json]:
+        """The domain, where the picture's axes are its own."""
+        domain, (left, bottom), (right, top) = self.space.domain, self.view.low, self.view.high
+        if self.view.columns is None or not isinstance(domain, Ball | Box):
+            return []
+        corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)])
+        edge = _circle(domain.radius) if isinstance(domain, Ball) else corners
+        return [_line("domain", _DATA, dash="dot") | {"showlegend": False} | _xy(self._in_own_units(edge))]
 
-    def _with_critic(self, samples: Json) -> Json:
-        (rows, columns, _), (low, high) = self.view.grid().shape, self.window
-        heat = {
+    def _heat(self, name: str, values: Array, centres: Array, legend: str) -> Json:
+        """`centres` are those of the first and the last cell."""
+        (rows, columns), (low, high) = values.shape, centres
+        return {
             "type": "heatmap",
-            "name": "critic",
+            "name": name,
             "x": np.linspace(low[0], high[0], columns).tolist(),
             "y": [-0.02, 0] if self.flat else np.linspace(low[1], high[1], rows).tolist(),
             "zmid": 0,
-            "zsmooth": "best",
             "colorscale": _CRITIC_SCALE,
             "colorbar": {
-                "title": {"text": "← fake · critic · real →", "side": "right"},
+                "title": {"text": legend, "side": "right"},
                 "thickness": 8,
                 "outlinewidth": 0,
                 "showticklabels": False,
@@ -161,7 +172,17 @@ class Scenes:
                 "x": 1,
             },
         }
-        return {**samples, "data": [heat, *samples["data"]]}
+
+    def _partition(self, cells: Array) -> Json:
+        """The cells of Theorem 3.5 (ii), coloured by the probability that the generator misplaces."""
+        corners = self._in_own_units(np.array([self.view.low, self.view.high]))
+        edges = np.linspace(corners[0], corners[1], CELLS_A_SIDE + 1)
+        heat = self._heat(
+            "cells", cells, (edges[[0, -2]] + edges[[1, -1]]) / 2, "← too many · samples · too few →"
+        )
+        heat["colorscale"] = [[0, "#E69F00"], [0.5, "rgba(135,147,165,0.22)"], [1, "#2B8CD6"]]
+        generated = self._cloud("generated", _MODEL, 2)
+        return self._figure([heat | {"xgap": 1, "ygap": 1}, generated])
 
     def _latent_figure(self, rows: Array) -> Json:
         by_position = {"colorscale": [[0, "#2B8CD6"], [0.5, "#8793A5"], [1, "#E69F00"]]}

@@ -50,7 +50,11 @@ def to_points(output: Tensor, space: Space) -> Floats:
 def sample_distance(real: Floats, fake: Floats, final: bool) -> float:
     """U between `real` and as many fake points; coarse and quick unless the frame is final."""
     fake = fake[: len(real)]
-    return transport_cost(real, fake) if final else transport_cost(real, fake, cells=128, polish=False)
+    return (
+        transport_cost(real, fake)
+        if final
+        else transport_cost(real, fake, cells=64 + len(real) // 64, polish=False)
+    )
 
 
 class Model(ABC, Generic[S]):
@@ -132,7 +136,7 @@ class Model(ABC, Generic[S]):
 
     def _shown_count(self) -> int:
         """How many points a frame keeps for drawing: fewer in high dimension, to keep runs small."""
-        return int(np.clip(12_000 // len(self.plan.space.columns), 100, 800))
+        return int(np.clip(4000 // len(self.plan.space.columns), 100, 800))
 
 
 def under(prefix: str, tensors: Mapping[str, Tensor]) -> Tensors:

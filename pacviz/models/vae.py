@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -29,7 +29,7 @@ from pacviz.settings import VaeSettings
 LATENT = 5
 _HIDDEN = [100, 100, 100]
 _RATE = 4e-3
-_ESTIMATE_ROWS = 640
+_ESTIMATE_ROWS = 512
 _SHOWN_CODES = 200
 
 
@@ -48,6 +48,20 @@ def _decoder(settings: VaeSettings, space: Space, stream: torch.Generator) -> Li
     return LipschitzNet([LATENT, *_HIDDEN, len(space.columns)], settings.k_decoder, stream)
 
 
+def _deviation(nets: nn.ModuleDict, settings: VaeSettings, z: Tensor) -> Tensor:
+    """σ_θ(z) > σ₁. Softplus is 1-Lipschitz, so it keeps K_σ; its sharpness lets σ_θ come near the floor."""
+    return settings.sigma1 + functional.softplus(nets["deviation"](z)[:, 0], beta=10, threshold=40)
+
+
+class _Reconstruction(NamedTuple):
+    """For each row: its posterior, one z drawn from that, and the decoding of that z."""
+
+    mu: Tensor
+    log_sigma: Tensor
+    z: Tensor
+    points: Floats
+
+
 class Vae(Model[VaeSettings]):
     def __init__(self, settings: VaeSettings, plan: Plan, splits: Splits) -> None:
         super().__init__(settings, plan, splits)
@@ -56,7 +70,10 @@ class Vae(Model[VaeSettings]):
             [len(plan.space.columns), *_HIDDEN, 2 * LATENT], settings.k_encoder, stream
         )
         self.decoder = _decoder(settings, plan.space, stream)
-        self.nets = nn.ModuleDict({"encoder": self.encoder, "decoder": self.decoder}).to(self.device)
+        self.nets = nn.ModuleDict({"encoder": self.encoder, "decoder": self.decoder})
+        if settings.variance == "learned":
+            self.nets["deviation"] = LipschitzNet([LATENT, 32, 32, 1], settings.k_sigma, stream)
+        self.nets.to(self.device)
         self.optimisers = {"adam": torch.optim.Adam(self.nets.parameters(), fused=True)}
         self.streams = {"training": stream}
         self._fit = self._tensor(splits.fit)
@@ -66,10 +83,13 @@ class Vae(Model[VaeSettings]):
         x = self._batch(self._fit, stream)
         mu, log_sigma = encode(self.encoder, x)
         z = mu + log_sigma.exp() * self._noise(mu.shape, stream)
-        squared_error = (x - self.decoder(z)).square().sum(dim=1)
-        (squared_error + self.plan.n / self.plan.lam * kl_to_prior(mu, log_sigma)).mean().backward()
+        loss = (x - self.decoder(z)).square().sum(dim=1)
+        if "deviation" in self.nets:  # The Gaussian negative log-likelihood.
+            deviation = _deviation(self.nets, self.settings, z)
+            loss = loss / (2 * deviation.square()) + x.shape[1] * deviation.log()
+        (loss + self.plan.n / self.plan.lam * kl_to_prior(mu, log_sigma)).mean().backward()
         set_rate(optimiser, _RATE * (1 + math.cos(math.pi * self.step / self.plan.steps)) / 2)
-        descend(optimiser, self.encoder, self.decoder)
+        descend(optimiser, *self.nets.values())
 
     @torch.no_grad()
     def measure(self, frame: int, final: bool) -> Measurement:
@@ -78,15 +98,19 @@ class Vae(Model[VaeSettings]):
         rng = random_stream(seed, Stream.MEASURING, frame + 1 if final else 0)
         probe = _Probe(self, rng, exact=final)
         certificate, test = self.splits.certificate[:rows], self.splits.test[:rows]
-        mu, log_sigma, regenerated = probe.reconstruct(certificate)
-        test_loss = np.linalg.norm(test - probe.reconstruct(test)[2], axis=1)
+        seen, unseen = probe.reconstruct(certificate), probe.reconstruct(test)
+        mu, log_sigma, regenerated = seen.mu, seen.log_sigma, seen.points
+        loss, test_loss = (
+            np.linalg.norm(certificate - seen.points, axis=1),
+            np.linalg.norm(test - unseen.points, axis=1),
+        )
         generated = probe.generate(max(len(certificate), len(test)))
         # A regenerated point picks its certificate row at random; there may be fewer of those than test rows.
-        resampled = probe.reconstruct(rng.choice(certificate, len(test)))[2] if final else regenerated
-        table_rows = 2000 if final else 128
+        resampled = probe.reconstruct(rng.choice(certificate, len(test))).points if final else regenerated
+        table_rows = 1200 if final else 128
 
         scalars: dict[str, Any] = {
-            "reconstruction": np.linalg.norm(certificate - regenerated, axis=1).mean(),
+            "reconstruction": loss.mean(),
             "kl_sum": self.plan.n * kl_to_prior(mu, log_sigma).mean(),
             "latent_gap": torch.cat([mu, log_sigma.exp() - 1], dim=1).norm(dim=1).mean(),
             "k_encoder": self.encoder.certified_constant(),
@@ -97,13 +121,18 @@ class Vae(Model[VaeSettings]):
             "test_transport": sample_distance(test, generated, final),
             "test_regeneration": sample_distance(test[: len(resampled)], resampled, final),
         }
+        if isinstance(net := dict(self.nets.items()).get("deviation"), LipschitzNet):
+            scalars["k_sigma"] = net.certified_constant()
+            for name, losses, z in (("scaled", loss, seen.z), ("test_scaled", test_loss, unseen.z)):
+                deviation = _deviation(probe.nets, self.settings, z).cpu().numpy()
+                scalars[f"{name}_reconstruction"] = (losses / deviation).mean()
         scalars = {name: float(value) for name, value in scalars.items()}
         scalars["loss_shortfall"] = loss_shortfall(cdist(generated[:table_rows], certificate[:table_rows]))
         return Measurement(scalars, self._picture())
 
     def _picture(self) -> dict[str, Floats]:
         probe = _Probe(self, random_stream(self.settings.seed, Stream.DISPLAY), exact=False)
-        mu, log_sigma, reconstructed = probe.reconstruct(self.splits.fit[:_SHOWN_CODES])
+        mu, log_sigma, _, reconstructed = probe.reconstruct(self.splits.fit[:_SHOWN_CODES])
         return {
             "generated": probe.generate(self._shown_count()),
             "reconstructed": reconstructed,
@@ -146,11 +175,11 @@ class _Probe:
         self.like = next(self.nets.parameters())
         self.space, self.rng = vae.plan.space, rng
 
-    def reconstruct(self, rows: Floats) -> tuple[Tensor, Tensor, Floats]:
-        """μ, ln σ and the decoding of one z ∼ q(·|x), for each row."""
+    def reconstruct(self, rows: Floats) -> _Reconstruction:
         codes = [encode(self.nets["encoder"], x) for x in torch.from_numpy(rows).to(self.like).split(1024)]
         mu, log_sigma = (torch.cat(parts) for parts in zip(*codes, strict=True))
-        return mu, log_sigma, self._decode(mu + log_sigma.exp() * self._normal(len(rows)))
+        z = mu + log_sigma.exp() * self._normal(len(rows))
+        return _Reconstruction(mu, log_sigma, z, self._decode(z))
 
     def generate(self, count: int) -> Floats:
         return self._decode(self._normal(count))

@@ -1,34 +1,7 @@
-"""A diagonal Gaussian over a vector of weights, and a network that takes its weights as one vector."""
-
-import math
-from dataclasses import dataclass
-from itertools import pairwise
+"""A diagonal Gaussian over a vector of weights."""
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
-
-
-@dataclass(frozen=True)
-class ReluNet:
-    """A dense ReLU network. All its parameters are one vector, so none can escape the KL."""
-
-    sizes: tuple[int, ...]
-
-    def initial_weights(self, generator: torch.Generator) -> Tensor:
-        return torch.cat(
-            [
-                (2 * torch.rand(outputs * (inputs + 1), generator=generator) - 1) / math.sqrt(inputs)
-                for inputs, outputs in pairwise(self.sizes)
-            ]
-        )
-
-    def __call__(self, weights: Tensor, x: Tensor) -> Tensor:
-        lengths = [size for inputs, outputs in pairwise(self.sizes) for size in (outputs * inputs, outputs)]
-        parts = weights.split(lengths)
-        for layer, (matrix, bias) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
-            x = functional.linear(x.relu_() if layer else x, matrix.view(len(bias), -1), bias)
-        return x
 
 
 class GaussianWeights(nn.Module):

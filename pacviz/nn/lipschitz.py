@@ -82,9 +82,9 @@ class LipschitzNet(nn.Module):
 
 
 @torch.no_grad()
-def descend(optimiser: torch.optim.Optimizer, *nets: LipschitzNet) -> None:
-    """One optimiser step along the manifold of orthonormal weights, and back onto it."""
-    weights = [weight for net in nets for weight, _ in net._layers]
+def descend(optimiser: torch.optim.Optimizer, *nets: nn.Module) -> None:
+    """One optimiser step. Lipschitz networks take it along the orthonormal weights, then return to them."""
+    weights = [weight for net in nets if isinstance(net, LipschitzNet) for weight, _ in net._layers]
     for weight in weights:
         tall, gradient = _tall(weight), _tall(weight.grad)
         overlap = tall.T @ gradient

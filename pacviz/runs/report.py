@@ -6,8 +6,27 @@ from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import theorems_for
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.result import Assumption, Result
+from pacviz.bounds.theorem import Theorem
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import Frame, Progress
+
+
+def facts(run: RunFolder) -> dict[str, Any]:
+    """What is known before the first step."""
+    space = run.plan.space
+    return {
+        "n": run.plan.n,
+        "diameter": space.domain.diameter,
+        **run.settings.facts(),
+        **dict(space.manifold or {}),
+    }
+
+
+def applicable(run: RunFolder) -> tuple[list[Theorem], dict[str, str]]:
+    """The model's theorems whose assumptions this run meets, and for each other one, why not."""
+    theorems, known = theorems_for(run.launch.model), facts(run)
+    unmet = {theorem.id: reason for theorem in theorems if (reason := theorem.unmet(known))}
+    return [theorem for theorem in theorems if theorem.id not in unmet], unmet
 
 
 def evidence(run: RunFolder, frame: Frame) -> Evidence:
@@ -20,7 +39,7 @@ def evidence(run: RunFolder, frame: Frame) -> Evidence:
         )
         about_data = (Assumption("checked", text),)
     return Evidence(
-        measured={**frame.measured, "n": plan.n, "diameter": plan.space.domain.diameter},
+        measured={**facts(run), **frame.measured},
         launch_lam=plan.lam,
         lam_grid=plan.lam_grid,
         lam_scale=run.settings.lam_scale,
@@ -41,7 +60,7 @@ def certified_frame(progress: Progress, frames: list[Frame]) -> Frame | None:
 
 def results(run: RunFolder, frame: Frame, lam: float, delta: float) -> dict[str, Result]:
     known = evidence(run, frame)
-    return {t.id: certificate.result(t, known, lam, delta) for t in theorems_for(run.launch.model)}
+    return {t.id: certificate.result(t, known, lam, delta) for t in applicable(run)[0]}
 
 
 def overview(run: RunFolder, progress: Progress) -> dict[str, Any]:
@@ -72,4 +91,5 @@ def summary(run: RunFolder) -> dict[str, Any]:
         "steps": run.plan.steps,
         "measured": {k: v for k, v in frame.measured.items() if isinstance(v, float)} if frame else {},
         "bounds": {bound_id: result.to_dict() for bound_id, result in bounds.items()},
+        "not_applicable": applicable(run)[1],
     }

@@ -12,11 +12,12 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 from pacviz.arrays import Floats
-from pacviz.data.datasets import DATASETS, Synthetic
+from pacviz.data.datasets import DATASETS, Packaged
 from pacviz.data.reading import Table
-from pacviz.data.splits import Splits, split_table
+from pacviz.data.splits import Splits
 from pacviz.errors import InputError
 from pacviz.locations import EXAMPLES, default_home
+from pacviz.plan import make_splits
 from pacviz.runs.files import read_arrays, write_arrays, write_atomically
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import DataReference
@@ -43,13 +44,13 @@ class Store:
         """A folder for a run, not yet queued. Bad data is refused before anything is written."""
         if (settings.dataset is None) == (data is None):
             raise InputError(f"Give either a dataset ({', '.join(DATASETS)}) or a file of your own.")
-        if settings.dataset and not isinstance(dataset := DATASETS[settings.dataset], Synthetic):
+        if settings.dataset and isinstance(dataset := DATASETS[settings.dataset], Packaged):
             data = UserData(settings.dataset, dataset.load())
         if data is None:
             reference = DataReference(name=str(settings.dataset))
         else:
             reference = DataReference(name=data.name, sha256=_hash(data.table.values), notes=data.table.notes)
-        splits = _split(settings, data.table if data else None)
+        splits = make_splits(settings, data.table if data else None)
 
         path = self.runs_path / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{settings.model}-{secrets.token_hex(4)}"
         try:
@@ -93,7 +94,7 @@ class Store:
 
     def splits(self, run: RunFolder) -> Splits:
         data = self.user_data(run)
-        return _split(run.settings, data.table if data else None)
+        return make_splits(run.settings, data.table if data else None)
 
     def open(self, run_id: str) -> RunFolder:
         if _RUN_ID.fullmatch(run_id):
@@ -132,14 +133,6 @@ def examples() -> list[RunFolder]:
 
 def is_example(run: RunFolder) -> bool:
     return run.path.parent == EXAMPLES
-
-
-def _split(settings: Settings, table: Table | None) -> Splits:
-    if table is not None:
-        return split_table(table, settings.n, settings.seed)
-    dataset = DATASETS[str(settings.dataset)]
-    assert isinstance(dataset, Synthetic)
-    return dataset.splits(settings.n, settings.seed)
 
 
 def _hash(values: Floats) -> str:

@@ -9,12 +9,15 @@ from typing import Any
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import theorems_for
 from pacviz.figures import breakdown
+from pacviz.figures.dimension import dimension_scenes
 from pacviz.figures.scene import Scenes
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
 
+Columns = tuple[int, ...] | None
 
-def news(run: RunFolder, start: int, delta: float) -> str:
+
+def news(run: RunFolder, start: int, delta: float, columns: Columns = None) -> str:
     """JSON: the state, the frames from `start` on and, with the first frame, all that never changes."""
     progress, frames = run.progress(), run.frames(start)
     if frames and frames[-1].final and not report.certified_frame(progress, frames):
@@ -24,9 +27,9 @@ def news(run: RunFolder, start: int, delta: float) -> str:
         **progress.model_dump(),
         "active": progress.active,
         "stopping": progress.active and run.stop_requested,
-        "head": _head(run, has_frames=bool(frames)) if start == 0 else None,
+        "head": _head(run, columns, has_frames=bool(frames)) if start == 0 else None,
     }
-    prepared = ",".join(_frame(run.path, frame.index, None if failed else delta) for frame in frames)
+    prepared = ",".join(_frame(run.path, frame.index, None if failed else delta, columns) for frame in frames)
     return f'{{"about":{_json(about)},"frames":[{prepared}]}}'
 
 
@@ -35,13 +38,13 @@ def _json(document: Any) -> str:
 
 
 @lru_cache(maxsize=32)
-def _opened(path: Path) -> tuple[RunFolder, Scenes]:
+def _opened(path: Path, columns: Columns) -> tuple[RunFolder, Scenes]:
     run = RunFolder(path)
-    return run, Scenes(run.plan.space, run.shown_data())
+    return run, Scenes(run.plan, run.shown_data(), columns)
 
 
-def _head(run: RunFolder, has_frames: bool) -> dict[str, Any]:
-    plan, theorems = run.plan, theorems_for(run.launch.model)
+def _head(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any]:
+    plan, (met, unmet) = run.plan, report.applicable(run)
     return {
         "steps": plan.steps,
         "priorSteps": plan.stage_steps.get("prior", 0),
@@ -49,20 +52,26 @@ def _head(run: RunFolder, has_frames: bool) -> dict[str, Any]:
         "lams": plan.lam_grid,
         "lamScale": run.settings.lam_scale,
         "launchLam": plan.lam_grid.index(plan.lam),
-        "opensOn": run.settings.opens_on,
-        "bounds": [breakdown.describe(theorem) for theorem in theorems],
-        "scenes": _opened(run.path)[1].figures(run.arrays(0) if has_frames else {}),
+        "opensOn": met[0].id,
+        "columns": plan.space.columns,
+        "bounds": [
+            breakdown.describe(t) | {"unmet": unmet.get(t.id)} for t in theorems_for(run.launch.model)
+        ],
+        "scenes": [
+            *_opened(run.path, columns)[1].figures(run.arrays(0) if has_frames else {}),
+            *dimension_scenes(plan, met, run.settings),
+        ],
         "units": "standardised units" if plan.space.scaling else "",
         "notes": run.launch.data.notes,
     }
 
 
 @lru_cache(maxsize=1024)
-def _frame(path: Path, index: int, delta: float | None) -> str:
+def _frame(path: Path, index: int, delta: float | None, columns: Columns) -> str:
     """With no δ, the frame has its pictures and no bound."""
-    run, scenes = _opened(path)
+    run, scenes = _opened(path, columns)
     frame = run.frames(index, index + 1)[0]
-    evidence, theorems = report.evidence(run, frame), theorems_for(run.launch.model) if delta else []
+    evidence, theorems = report.evidence(run, frame), report.applicable(run)[0] if delta else []
     return _json(
         {
             "step": frame.step,

@@ -21,7 +21,38 @@ from pacviz.ui.widgets import Form
 _RECENT = 60
 
 
-class Lab:
+def show_lab(first_examples: dict[str, str]) -> None:
+    """The lab of one or more models, each given with the example that it opens on."""
+    models = list(first_examples)
+    model = models[0]
+    if len(models) > 1:
+        if "model" not in st.session_state:
+            st.session_state["model"] = _linked_model(models)
+        # The address describes the other model's settings, which this one must not take for a link.
+        model = st.sidebar.radio(
+            "Model",
+            models,
+            format_func=lambda name: MODELS[name].label,
+            key="model",
+            horizontal=True,
+            label_visibility="collapsed",
+            on_change=st.query_params.clear,
+        )
+    _Lab(model, first_examples[model]).show()
+
+
+def _linked_model(models: list[str]) -> str:
+    """The model that the link names, or that of its run, or that of the visitor's latest run."""
+    store, link = Store(), st.query_params
+    named = [link.get("model")]
+    with suppress(InputError):
+        named.append(store.open(link.get("run", "")).launch.model)
+    if not link:
+        named += [run.launch.model for run in store.readable_runs(_RECENT)[0]]
+    return next((name for name in named if name in models), models[0])
+
+
+class _Lab:
     def __init__(self, model: str, example: str) -> None:
         self.model, self.example = model, example
         self.store, self.form = Store(), Form(MODELS[model])
@@ -51,26 +82,28 @@ class Lab:
         if distance(shown, settings) > 0 and not shown.progress().active:
             tag, title = "Preview", f"nearest stored run: {title}. Press Train for your settings."
         show_panel(shown, tag=tag, title=title, delta=settings.delta, on_retrain=self._retrain)
-        if (link := {"run": chosen.id, **links.to_link(settings)}) != st.query_params.to_dict():
+        if (
+            link := {"model": self.model, "run": chosen.id, **links.to_link(settings)}
+        ) != st.query_params.to_dict():
             st.query_params.from_dict(link)
 
     def _sidebar(self, chosen: RunFolder, stored: dict[str, RunFolder]) -> None:
         form = self.form
-        own = [name for name in form.kind.model_fields if name not in Settings.model_fields]
         st.caption("**Needs training**")
         form.widget("dataset")
         if "dataset" not in form.values():
             upload_widgets(None if chosen.settings.dataset else chosen.launch.data.name)
         form.widget("lam", "λ, as the training weight", form.kind.usual_lam)
-        for names in (own[:2], ["n", "seed"]):
-            for column, name in zip(st.columns(2), names, strict=True):
-                with column:
-                    form.widget(name)
+        for names in (form.sliders(), ["n", "seed"]):
+            for start in range(0, len(names), 2):
+                for column, name in zip(st.columns(2), names[start : start + 2], strict=False):
+                    with column:
+                        form.widget(name)
         left, right = st.columns(2)
         left.button("Train", type="primary", width="stretch", on_click=self._train)
         right.button("Stop", width="stretch", disabled=not chosen.progress().active, on_click=self._stop)
-        more = [*own[2:], "steps", "device"]
-        with st.expander(", ".join(str(form.kind.model_fields[name].title) for name in more).capitalize()):
+        more = [*form.choices(), "steps"]
+        with st.expander(", ".join(more).capitalize()):
             for name in more:
                 form.widget(name)
 
@@ -82,13 +115,14 @@ class Lab:
     def _arrive(self, own: list[RunFolder]) -> None:
         """Open the link's run, or else the visitor's latest, or else the example."""
         link, faults = st.query_params.to_dict(), []
+        link.pop("model", None)
         usable = (run for run in own if run.progress().state != "failed")
         run = next(usable, self.store.open(self.example))
         if "run" in link:
             try:
                 linked = self.store.open(link.pop("run"))
                 if linked.settings.model != self.model:
-                    raise InputError(f"Run {linked.id} belongs in the {linked.settings.label} lab.")
+                    raise InputError(f"Run {linked.id} is of another model, the {linked.settings.label}.")
                 run = linked
             except InputError as error:
                 faults.append(f"Ignored in the link: {error}")

@@ -6,12 +6,16 @@ from pacviz.settings import Settings
 
 
 def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:
-    return [
-        f"{field.title} = {value:g}" if isinstance(value, float) else f"{value} {str(field.title).lower()}"
-        for name, field in type(run.settings).model_fields.items()
-        if name not in Settings.model_fields
-        and ((value := getattr(run.settings, name)) != field.default or not changed_only)
-    ]
+    """The model's sliders, and whichever of its choices is not the usual one."""
+    settings, values = run.settings, run.settings.model_dump()
+    shown = []
+    for name, field in type(settings).model_fields.items():
+        changed = values[name] != field.default
+        if settings.hint(name, "stops") and settings.applies(name, values) and (changed or not changed_only):
+            shown.append(f"{field.title} = {values[name]:g}")
+        elif changed and name not in Settings.model_fields:
+            shown.append(f"{values[name]} {name}")
+    return shown
 
 
 def run_title(run: RunFolder) -> str:

@@ -8,20 +8,31 @@ from pacviz.settings import Settings, make_settings
 
 
 def to_link(settings: Settings) -> dict[str, str]:
-    return {name: "" if value is None else str(value) for name, value in settings.model_dump().items()}
+    values = settings.model_dump()
+    return {
+        name: "" if value is None else str(value)
+        for name, value in values.items()
+        if settings.applies(name, values)
+    }
 
 
 def from_link(start: Settings, link: Mapping[str, str]) -> tuple[Settings, list[str]]:
     """`start` with each good value of the link, and a line for each that was ignored."""
     values: dict[str, Any] = start.model_dump()
     faults = []
-    for name, text in link.items():
+    # In the order of declaration, since a setting may apply only with an earlier one.
+    order = {name: index for index, name in enumerate(values)}
+    for name, text in sorted(link.items(), key=lambda item: order.get(item[0], -1)):
         try:
             if name == "data":
                 raise InputError(
                     f"A link cannot open the file {text!r}; choose “Your CSV file” and upload it."
                 )
-            values = make_settings(start.model, values | {name: text or None}).model_dump()
+            changed = values | {name: text or None}
+            kept = {
+                key: value for key, value in changed.items() if key == name or start.applies(key, changed)
+            }
+            values = make_settings(start.model, kept).model_dump()
         except InputError as error:
             faults.append(f"Ignored in the link: {error}")
     return make_settings(start.model, values), faults

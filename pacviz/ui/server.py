@@ -15,6 +15,7 @@ from streamlit import net_util
 
 from pacviz.errors import DivergedError, InputError
 from pacviz.locations import ASSETS
+from pacviz.runs.folder import RunFolder
 from pacviz.runs.pool import Pool
 from pacviz.runs.store import Store
 from pacviz.settings import make_settings
@@ -69,10 +70,19 @@ def _news(request: Request) -> Response:
         run = Store().open(request.path_params["run"])
         delta = make_settings(run.launch.model, {"delta": request.query_params.get("delta")}).delta
         start = request.query_params.get("start", "0")
-        document = feed.news(run, int(start) if start.isdecimal() and len(start) < 9 else 0, delta)
+        document = feed.news(
+            run, int(start) if start.isdecimal() and len(start) < 9 else 0, delta, _columns(request, run)
+        )
     except (InputError, DivergedError) as error:
         return JSONResponse({"error": str(error)}, status_code=404)
     return Response(document, media_type="application/json", headers={"Cache-Control": "no-store"})
+
+
+def _columns(request: Request, run: RunFolder) -> feed.Columns:
+    """The two columns to draw, if two of the run's were asked for."""
+    known = {str(index): index for index in range(len(run.plan.space.columns))}
+    asked = request.query_params.get("columns", "").split(",")
+    return tuple(known[text] for text in asked) if len(asked) == 2 and set(asked) <= known.keys() else None
 
 
 def _script(request: Request) -> Response:

@@ -3,7 +3,6 @@
 from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
-from pydantic.fields import FieldInfo
 
 from pacviz.data.datasets import DATASETS
 from pacviz.settings import Settings
@@ -22,17 +21,29 @@ class Form:
 
     def fill(self, settings: Settings) -> None:
         for name, value in settings.model_dump().items():
-            field = self.kind.model_fields[name]
             if name == "dataset":
                 value = value or _OWN_FILE
-            elif not _stops(field):
+            elif not self.kind.hint(name, "stops"):
                 value = "" if value is None else str(value)
             st.session_state[self.key(name)] = value
 
     def values(self) -> dict[str, Any]:
-        """What the user has entered. An empty box means the default."""
-        entered = {name: st.session_state[self.key(name)] for name in self.kind.model_fields}
-        return {name: value for name, value in entered.items() if str(value).strip() not in ("", _OWN_FILE)}
+        """What the user has entered for the settings that apply. An empty box means the default."""
+        entered = {name: st.session_state.get(self.key(name), "") for name in self.kind.model_fields}
+        return {
+            name: value
+            for name, value in entered.items()
+            if str(value).strip() not in ("", _OWN_FILE) and self.kind.applies(name, entered)
+        }
+
+    def sliders(self) -> list[str]:
+        kind, values = self.kind, self.values()
+        return [name for name in kind.model_fields if kind.hint(name, "stops") and kind.applies(name, values)]
+
+    def choices(self) -> list[str]:
+        """The model's own choices, and then the device."""
+        fields = self.kind.model_fields
+        return [name for name in reversed(fields) if get_origin(fields[name].annotation) is Literal]
 
     def widget(self, name: str, label: str | None = None, placeholder: str = "default") -> None:
         field, key = self.kind.model_fields[name], self.key(name)
@@ -42,12 +53,11 @@ class Form:
             st.selectbox(label, [*DATASETS, _OWN_FILE], key=key, help=about)
         elif get_origin(field.annotation) is Literal:
             st.selectbox(label, get_args(field.annotation), key=key, help=field.description)
-        elif stops := _stops(field):
-            options = sorted({*map(float, stops), st.session_state[key]})
+        elif stops := self.kind.hint(name, "stops"):
+            # Streamlit forgets the value of a widget while it is not shown.
+            options = sorted(
+                {*map(type(field.default), stops), st.session_state.setdefault(key, field.default)}
+            )
             st.select_slider(label, options, key=key, help=field.description, format_func="{:g}".format)
         else:
             st.text_input(label, key=key, help=field.description, placeholder=placeholder)
-
-
-def _stops(field: FieldInfo) -> Any:
-    return field.json_schema_extra.get("stops") if isinstance(field.json_schema_extra, dict) else None

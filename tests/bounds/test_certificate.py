@@ -10,7 +10,7 @@ from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.certificate import Evidence, curve, result
 from pacviz.bounds.result import percent_down, round_up
 from pacviz.bounds.wording import sentence
-from pacviz.errors import DivergedError
+from pacviz.errors import DivergedError, InputError
 
 N, DIAMETER, GRID, FRAMES = 20_000, sqrt(7.12), (100.0, 10_000.0, 20_000.0, 40_000.0), 30
 MEASURED = {
@@ -118,3 +118,49 @@ def test_a_shown_confidence_is_never_above_the_confidence(delta):
     shown = Decimal(percent_down(1 - delta).removesuffix("%"))
     assert shown < 100
     assert -Decimal("1e-12") <= 100 * (1 - Decimal(repr(delta))) - shown <= Decimal("1e-6")
+
+
+UNBOUNDED = {"diameter": None, "latent": "gaussian", "k_star": 1.5, "dim": 3, "test_regeneration": 0.2}
+
+
+@pytest.mark.parametrize("candidates", [1, 7])
+def test_theorem_4_4_shows_the_confidence_that_it_really_has(candidates):
+    certified = bound("vae-4.4", measured=UNBOUNDED, candidates=candidates)
+    a_squared = (certified.terms["average_distance"] / (4 * 1.5)) ** 2 / 3 - 1
+    assert certified.confidence == pytest.approx(0.95 - candidates * N * 3 / 2 * np.exp(-a_squared / 2))
+    assert "With probability 94%" in sentence(certified)
+    assert (certified.ceiling, certified.vacuous) == (None, False)
+
+
+def test_a_sampled_mean_in_an_unbounded_space_is_paid_for_by_gaussian_concentration():
+    allowance = bound("vae-5.3", measured=UNBOUNDED).terms["allowance"]
+    assert allowance == pytest.approx(log(4) / N + 2 * sqrt(2 * log(2 / 0.025) / N))
+
+
+def test_a_learned_variance_scales_the_ceiling_and_the_sampling_error():
+    scaled = {"sigma1": 0.25, "k_sigma": 0.5, "scaled_reconstruction": 1.0, "test_scaled_reconstruction": 1.0}
+    certified = bound("vae-f.1", measured=scaled)
+    assert certified.ceiling == 4 * DIAMETER
+    assert certified.terms["allowance"] == pytest.approx(log(4) / N + 4 * DIAMETER * sqrt(log(80) / (2 * N)))
+
+
+@pytest.mark.parametrize(("k_star", "k_generator"), [(3.0, 5.0), (5.0, 3.0)])
+def test_theorem_3_4_takes_the_larger_of_the_two_constants(k_star, k_generator):
+    manifold = {"latent": "uniform", "dim": 2, "k_star": k_star, "k_generator": k_generator}
+    assert bound("gan-3.4-ii", measured=manifold).terms["exponential_moment"] == pytest.approx(25 * 2 / 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "measured", "reason"),
+    [
+        ("vae-4.3", UNBOUNDED, "finite diameter"),
+        ("held-out", UNBOUNDED, "finite diameter"),
+        ("vae-c.4", UNBOUNDED, "uniform"),
+        ("vae-4.4", {}, "Gaussian"),
+        ("vae-f.1", {}, "variance is learned"),
+        ("gan-3.4-ii", {"latent": "uniform"}, "every draw"),
+    ],
+)
+def test_a_theorem_whose_assumptions_fail_is_never_computed(name, measured, reason):
+    with pytest.raises(InputError, match=reason):
+        bound(name, measured=measured)

@@ -161,6 +161,49 @@ def test_a_run_that_diverges_says_why_and_shows_no_bound(page, visit):
         expect(part(page, name)).to_be_hidden()
 
 
+def test_a_theorem_that_does_not_apply_is_greyed_and_says_why(page, visit):
+    visit("vae?run=example-vae-gaussian-manifold")
+    expect(part(page, "sentence")).to_contain_text("With probability 94%")
+    total = value(page, "total").inner_text()
+    press(page, "Theorem 4.3")
+    expect(part(page, "unmet")).to_contain_text("Theorem 4.3 does not apply to this run: it needs a domain")
+    expect(value(page, "total")).to_have_text(total)
+
+
+def test_many_dimensions_are_drawn_through_principal_components_or_chosen_columns(page, visit):
+    visit("gan?run=example-wgan-uniform-manifold")
+    expect(part(page, "scene")).to_contain_text("first principal component")
+    part(page, "across").select_option(label="x7")
+    expect(part(page, "scene")).to_contain_text("x7")
+    press(page, "Dimension")
+    expect(part(page, "scene")).to_contain_text("by manifold (3.4)")
+
+
+def test_the_gan_lab_trains_an_ebgan_and_draws_its_partition(page, visit, server):
+    visit(GAN)
+    page.get_by_text("EBGAN", exact=True).click()
+    expect(part(page, "title")).to_contain_text("EBGAN on ring")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_text("Device, energy, steps").click()
+    enter(page, "Steps", "8")
+    press(page, "Train")
+    assert run_in_address(page, server[1]).launch.model == "ebgan"
+    expect(part(page, "step")).to_have_text("posterior 8 / 8")
+    press(page, "Partition")
+    expect(part(page, "scene")).to_contain_text("too few")
+
+
+@pytest.mark.parametrize("lab", [VAE, GAN, "vae?run=example-vae-gaussian-manifold"])
+def test_the_calculator_opens_on_a_runs_own_numbers(page, visit, server, lab):
+    visit(lab)
+    expect(part(page, "status")).to_contain_text("certified")
+    link = part(page, "calculator").get_attribute("href")
+    bound = Run(server[1].open(lab.partition("=")[2])).bound(parse_qs(urlsplit(link).query)["bound"][0])
+    visit(link.removeprefix("/"))
+    expect(page.get_by_text(round_up(bound.total - bound.terms["allowance"])).first).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
 def test_an_uploaded_file_trains(page, visit, server, csv_file):
     visit(f"{VAE}&dataset=&steps=10")
     page.locator("input[type=file]").set_input_files(csv_file(["height", "weight", "age"]))
@@ -170,4 +213,5 @@ def test_an_uploaded_file_trains(page, visit, server, csv_file):
     wait_until(lambda: not run.progress().active)
     expect(part(page, "title")).to_contain_text("people.csv")
     expect(part(page, "sentence")).to_contain_text("standardised units")
+    part(page, "across").select_option(label="height")
     expect(part(page, "scene")).to_contain_text("height")

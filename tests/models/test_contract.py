@@ -10,6 +10,7 @@ import torch
 from tests.support import build_model
 
 VARIANTS = [("vae", {}), ("wgan", {"critic": "network"}), ("wgan", {"critic": "exact"})]
+VARIANTS += [("vae", {"variance": "learned"}), ("ebgan", {}), ("ebgan", {"energy": "plain"})]
 pytestmark = pytest.mark.parametrize(("name", "values"), VARIANTS)
 
 

@@ -66,3 +66,15 @@ def test_airports_get_a_certificate_that_says_something(model, settings, name, m
     print(f"airports, {model}: U {bound.terms['empirical']:.3f}, bound {bound.total:.3f}")
     assert bound.terms["empirical"] <= most
     assert (bound.status, bound.vacuous) == ("certified", False)
+
+
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=slow), pytest.param(2, marks=slow)])
+def test_the_ebgan_finds_the_ring_and_is_certified(store, seed):
+    run = pacviz.train("ebgan", dataset="ring", seed=seed)
+    modes, _ = modes_and_share(run, "ring")
+    bound, untrained = run.bound("gan-3.5-ii"), store.open(run.id).frames()[0].measured["cell_distance"]
+    print(f"ebgan, seed {seed}: {modes} modes, bound {bound.total:.3f}, untrained {untrained:.3f}")
+    assert modes >= 7
+    assert (bound.status, bound.ceiling) == ("certified", 2)
+    assert bound.true_risk <= bound.total < 0.8
+    assert untrained > 1.5

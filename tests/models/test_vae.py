@@ -5,7 +5,7 @@ from scipy.special import logsumexp
 from torch.distributions import Normal, kl_divergence
 
 from pacviz.bounds.formulas import plug_in_moment
-from pacviz.models.vae import encode, loss_shortfall
+from pacviz.models.vae import _deviation, encode, loss_shortfall
 from tests.support import build_model
 
 
@@ -59,3 +59,15 @@ def test_the_moment_from_the_binned_table_is_that_of_the_whole_table(rate):
     assert plug_in_moment(loss_shortfall(losses), np.array([rate * 50]), 50)[0] == pytest.approx(
         expected, rel=0.04
     )
+
+
+def test_the_learned_deviation_stays_above_its_floor_and_within_its_constant():
+    vae = build_model("vae", dataset="two-gaussians", variance="learned", sigma1=0.1, k_sigma=2, steps=80)
+    vae.train_until(80)
+    scalars = vae.measure(0, final=True).scalars
+    z = 2 * torch.randn(1500, 5, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    deviation = _deviation(vae.nets.double().requires_grad_(False), vae.settings, z)
+    assert float(deviation.min()) >= 0.1
+    assert 0 < float((torch.pdist(deviation[:, None]) / torch.pdist(z)).max()) <= scalars["k_sigma"]
+    assert scalars["k_sigma"] == pytest.approx(2, rel=1e-3)
+    assert scalars["scaled_reconstruction"] <= scalars["reconstruction"] / 0.1

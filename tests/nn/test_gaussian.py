@@ -1,9 +1,11 @@
 import pytest
 import torch
+from scipy.stats import kstest
 from torch import nn
 from torch.distributions import Normal, kl_divergence
 
-from pacviz.nn.gaussian import GaussianWeights, ReluNet
+from pacviz.nn.gaussian import GaussianWeights
+from pacviz.nn.generators import CubeNet, ReluNet
 
 
 @pytest.mark.parametrize("prior_std", [1e-7, 1e-3, 0.1])
@@ -32,3 +34,19 @@ def test_the_vector_network_is_an_ordinary_relu_network():
     vector = nn.utils.parameters_to_vector(layers.parameters())
     assert torch.allclose(net(vector, x), layers(x), atol=1e-6)
     assert net.initial_weights(torch.Generator()).shape == vector.shape
+
+
+@pytest.mark.parametrize("spread", [0, 1e-6, 1, 1e4])
+def test_a_cube_network_keeps_its_constant_for_every_draw_of_its_weights(spread):
+    stream, net = torch.Generator().manual_seed(0), CubeNet((2, 32, 32, 8, 20), 4.0)
+    latents = net.latents(torch.randn(400, 2, dtype=torch.float64, generator=stream))
+    assert kstest(latents.ravel(), "uniform").pvalue > 1e-6  # Its false-alarm rate.
+    for _ in range(20):
+        weights = spread * torch.randn(
+            len(net.initial_weights(stream)), dtype=torch.float64, generator=stream
+        )
+        assert (
+            0
+            < float((torch.pdist(net(weights, latents)) / torch.pdist(latents)).max())
+            <= net.certified_constant
+        )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import pacviz
-from pacviz.models.wgan import Wgan
+from pacviz.models.gan import Gan
 from pacviz.runs import foreground, report
 from pacviz.settings import make_settings
 
@@ -30,8 +30,8 @@ def test_a_cached_prior_spares_its_training_and_changes_nothing(small_run, home,
         path.unlink()
     small_run("wgan", sigma0=1e-5, lam=7, n=200)
 
-    trained, train_step = [], Wgan.train_step
-    monkeypatch.setattr(Wgan, "train_step", lambda self: (trained.append(self.step), train_step(self)))
+    trained, train_step = [], Gan.train_step
+    monkeypatch.setattr(Gan, "train_step", lambda self: (trained.append(self.step), train_step(self)))
     cached = small_run("wgan", sigma0=0.01, k_critic=2)
     assert len(trained) == cached.plan.stage_steps["posterior"]
     assert measurements(cached) == measurements(fresh)

@@ -1,4 +1,5 @@
 import json
+import math
 import socket
 
 import pytest
@@ -10,11 +11,14 @@ from pacviz.ui import feed
 from pacviz.ui.server import app_options
 
 
-def news(run, start=0, delta=0.05):
-    return json.loads(feed.news(run, start, delta))
+def news(run, delta=0.05, columns=None):
+    return json.loads(feed.news(run, 0, delta, columns))
 
 
-@pytest.mark.parametrize("name", ["example-vae-two-gaussians", "example-wgan-ring"])
+@pytest.mark.parametrize(
+    "name",
+    ["example-vae-two-gaussians", "example-wgan-ring", "example-vae-gaussian-manifold", "example-ebgan-ring"],
+)
 def test_the_panel_is_sent_the_python_apis_numbers_and_words_for_every_lam(store, name):
     sent, run = news(store.open(name), delta=0.01), pacviz.open_run(name)
     for bound_id, drawn in sent["frames"][-1]["bounds"].items():
@@ -37,10 +41,24 @@ def test_a_failed_run_is_sent_with_its_pictures_and_no_bound(small_run):
     assert "generated" in sent["frames"][0]["scene"]["traces"]
 
 
-@pytest.mark.parametrize("model", ["vae", "wgan"])
+@pytest.mark.parametrize(
+    ("model", "per_dimension", "flat"), [("vae", 4.84 / 8, None), ("wgan", 4.84 / 4, 16 / 4)]
+)
+def test_the_diameters_moment_grows_with_the_dimension_and_the_manifolds_does_not(
+    small_run, model, per_dimension, flat
+):
+    run = small_run(model, dataset="uniform-manifold", ambient_dim=7, steps=2, lam="n")
+    by_diameter, by_manifold, _ = news(run)["about"]["head"]["scenes"][-1]["data"]
+    assert by_diameter["y"] == pytest.approx([per_dimension * dimension for dimension in range(2, 101)])
+    assert by_manifold["y"] == pytest.approx([flat or (4 + (0.8 * math.pi) ** 2) / 2] * 99)
+
+
+@pytest.mark.parametrize("model", ["vae", "wgan", "ebgan"])
 @pytest.mark.parametrize("columns", [["<b>a</b>"], ["<b>a</b>", "b", "c"]])
 def test_any_number_of_columns_is_drawn_and_their_names_stay_text(small_run, csv_file, model, columns):
-    sent = news(small_run(model, data=csv_file(columns), n=None, steps=2))
+    sent = news(
+        small_run(model, data=csv_file(columns), n=None, steps=2), columns=(0, 2) if columns[1:] else None
+    )
     assert "&lt;b&gt;a&lt;/b&gt;" in sent["about"]["head"]["scenes"][0]["layout"]["xaxis"]["title"]["text"]
 
 

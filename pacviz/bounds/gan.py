@@ -1,0 +1,111 @@
+"""The GAN paper's theorems. Form i is about the posterior, and form ii about one generator drawn from it."""
+
+from pacviz.bounds import formulas
+from pacviz.bounds import premises as p
+from pacviz.bounds.theorem import Inputs, OnRun, Quantity, Theorem
+
+_ON_AVERAGE = "the critics' distance between the data and a generator, on average over the posterior"
+_AVERAGE_LATEX = r"\mathrm{E}_\rho\,d_F(P^*,P^g)"
+_CRITIC_DISTANCE = Quantity(_ON_AVERAGE, _AVERAGE_LATEX, "wasserstein")
+_DRAWN_DISTANCE = Quantity(
+    "the Wasserstein distance between the data and the drawn generator", r"W_1(P^*,P^g)", "wasserstein"
+)
+_ENERGY_DISTANCE = Quantity(_ON_AVERAGE, _AVERAGE_LATEX, "variation", ceiling=lambda inputs: 2.0)
+_CELL_DISTANCE = Quantity(
+    "the distance between the cell probabilities of the data and of the drawn generator",
+    r"\Sigma_c\,\vert P^*(c)-P^g(c)\vert",
+    "variation",
+    ceiling=lambda inputs: 2.0,
+)
+
+_CONFIDENCE = {"confidence": r"\frac{\ln(1/\delta)}{\lambda}"}
+_FORM_I = _CONFIDENCE | {
+    "empirical": r"\mathrm{E}_\rho\,d_F(P_n^*,P_n^g)",
+    "kl": r"\frac{\mathrm{KL}(\rho\Vert\pi)}{\lambda}",
+}
+_FORM_II = _CONFIDENCE | {"empirical": "U", "kl": r"\frac{1}{\lambda}\ln\frac{d\rho}{d\pi}(g)"}
+_BY_DIAMETER = {"exponential_moment": r"\frac{\lambda\Delta^2}{4n}"}
+_BY_MANIFOLD = {"exponential_moment": r"\frac{\lambda K^2d}{4n}"}
+_BY_VARIATION = {"exponential_moment": r"\frac{4\lambda}{n}"}
+
+
+def _larger_constant(inputs: Inputs) -> float:
+    return float(max(inputs["k_star"], inputs["k_generator"]))
+
+
+def _by_critic(model: str, manifold: bool = False) -> OnRun:
+    return OnRun(
+        model,
+        {"m": "n", "empirical": "critic_gap", **({"k_star": _larger_constant} if manifold else {})},
+        "test_critic_gap",
+        estimate_because="the theorem asks for each generator's best critic, and one critic finds less",
+    )
+
+
+def _by_one_draw(model: str, distance: str, manifold: bool = False) -> OnRun:
+    reads = {"m": "n", "empirical": distance, "kl": "log_density_ratio"}
+    return OnRun(model, {**reads, **({"k_star": _larger_constant} if manifold else {})}, f"test_{distance}")
+
+
+THEOREMS = (
+    Theorem(
+        "gan-3.1-ii",
+        "Theorem 3.1 (ii)",
+        "One generator drawn from the posterior, measured by transport. It needs no critic.",
+        _DRAWN_DISTANCE,
+        formulas.gan_3_1_ii,
+        _FORM_II | _BY_DIAMETER,
+        (p.PRIOR_UNSEEN, p.BOUNDED, p.ONE_DRAW, p.MATCHING, p.IID),
+        _by_one_draw("wgan", "transport"),
+    ),
+    Theorem(
+        "gan-3.1-i",
+        "Theorem 3.1 (i)",
+        "The posterior as a whole, measured by the critic: the form that the GAN paper plots.",
+        _CRITIC_DISTANCE,
+        formulas.gan_3_1_i,
+        _FORM_I | _BY_DIAMETER,
+        (p.PRIOR_UNSEEN, p.BOUNDED, p.LIPSCHITZ_CRITIC, p.IID),
+        _by_critic("wgan"),
+    ),
+    Theorem(
+        "gan-3.4-ii",
+        "Theorem 3.4 (ii)",
+        "One drawn generator on a manifold: the latent dimension takes the diameter's place.",
+        _DRAWN_DISTANCE,
+        formulas.gan_3_4_ii,
+        _FORM_II | _BY_MANIFOLD,
+        (p.PRIOR_UNSEEN, p.UNIFORM_MANIFOLD, p.LIPSCHITZ_GENERATORS, p.ONE_DRAW, p.MATCHING, p.IID),
+        _by_one_draw("wgan", "transport", manifold=True),
+    ),
+    Theorem(
+        "gan-3.4-i",
+        "Theorem 3.4 (i)",
+        "The posterior as a whole on a manifold, measured by the critic.",
+        _CRITIC_DISTANCE,
+        formulas.gan_3_4_i,
+        _FORM_I | _BY_MANIFOLD,
+        (p.PRIOR_UNSEEN, p.UNIFORM_MANIFOLD, p.LIPSCHITZ_GENERATORS, p.LIPSCHITZ_CRITIC, p.IID),
+        _by_critic("wgan", manifold=True),
+    ),
+    Theorem(
+        "gan-3.5-ii",
+        "Theorem 3.5 (ii)",
+        "One drawn generator, measured by how much probability it misplaces among fixed cells.",
+        _CELL_DISTANCE,
+        formulas.gan_3_5_ii,
+        _FORM_II | _BY_VARIATION | {"empirical": r"\Sigma_c\,\vert p_c-q_c\vert"},
+        (p.PRIOR_UNSEEN, p.PARTITION, p.ONE_DRAW, p.IID),
+        _by_one_draw("ebgan", "cell_distance"),
+    ),
+    Theorem(
+        "gan-3.5-i",
+        "Theorem 3.5 (i)",
+        "The posterior as a whole, measured by a critic with values in [−1, 1], such as an EBGAN's energy.",
+        _ENERGY_DISTANCE,
+        formulas.gan_3_5_i,
+        _FORM_I | _BY_VARIATION,
+        (p.PRIOR_UNSEEN, p.BOUNDED_CRITIC, p.IID),
+        _by_critic("ebgan"),
+    ),
+)

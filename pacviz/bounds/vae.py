@@ -1,0 +1,219 @@
+"""The VAE paper's theorems, and the two baselines that show what they cost."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from pacviz.arrays import Floats
+from pacviz.bounds import formulas
+from pacviz.bounds import premises as p
+from pacviz.bounds.formulas import Number
+from pacviz.bounds.theorem import Inputs, OnRun, Quantity, Theorem
+
+_RECONSTRUCTION = Quantity("the expected reconstruction loss", r"\mathrm{E}\,\ell(z,x)", "reconstruction")
+_SCALED = Quantity(
+    "the expected reconstruction loss in units of the decoder's deviation",
+    r"\mathrm{E}\,\frac{\ell(z,x)}{\sigma_\theta(z)}",
+    "scaled",
+    ceiling=lambda inputs: inputs["diameter"] / inputs["sigma1"],
+)
+_REGENERATION = Quantity(
+    "the Wasserstein distance between the data and its regenerations", r"W_1(\mu,\hat\mu)", "regeneration"
+)
+_GENERATION = Quantity(
+    "the Wasserstein distance between the data and the generated samples", r"W_1(\mu,g\sharp p)", "generation"
+)
+_ANY_LOSS = Quantity("the expected loss", r"\mathrm{E}\,\ell(h,x)", "general")
+_SEEN_POSTERIORS = Quantity(
+    "the expected loss on new points under the seen points' posteriors",
+    r"\frac{1}{n}\Sigma_i\,\mathrm{E}_{q_i}\mathrm{E}_x\,\ell(h,x)",
+    "lemma",
+)
+
+_LOSS = {"empirical": r"\frac{1}{n}\Sigma_i\,\ell(z_i,x_i)"}
+_COMMON = _LOSS | {
+    "kl": r"\frac{1}{\lambda}\Sigma_i\,\mathrm{KL}(q_i\Vert p)",
+    "confidence": r"\frac{\ln(1/\delta)}{\lambda}",
+}
+_ANY_MOMENT = _COMMON | {"exponential_moment": r"M(\lambda)"}
+_BY_DIAMETER = _COMMON | {"exponential_moment": r"\frac{\lambda\Delta^2}{8n}"}
+_BY_MANIFOLD = _COMMON | {"exponential_moment": r"\frac{\lambda K_*^2}{2n}"}
+_LATENT_GAP = {"latent_gap": r"\frac{K_\theta}{n}\Sigma_i\,W_2(q_i,p)"}
+_SCALED_LOSS = {
+    "empirical": r"\frac{1}{n}\Sigma_i\,\frac{\ell(z_i,x_i)}{\sigma_\theta(z_i)}",
+    "average_distance": r"K_\phi\Delta(\frac{K_\sigma\Delta}{\sigma_1^2}+\frac{K_\theta}{\sigma_1})",
+}
+
+
+def _loss_error(inputs: Inputs, delta: Floats) -> Floats:
+    """For a mean of n losses, each at one sampled z.
+
+    Hoeffding's inequality in a bounded space. Otherwise Gaussian concentration: as σ ≤ 1, each loss is
+    K_θ-Lipschitz in its noise.
+    """
+    spread = inputs["k_decoder"] if inputs["diameter"] is None else inputs["diameter"] / 2
+    return np.asarray(spread * np.sqrt(-2 * np.log(delta) / inputs["n"]))
+
+
+def _moment(inputs: Inputs) -> Floats:
+    return formulas.plug_in_moment(inputs["loss_shortfall"], inputs["lam"], inputs["n"])
+
+
+def _latent_limit(inputs: Inputs) -> float:
+    """Theorem 4.4's a on a run: the one that costs a further 1% of confidence. No measurement enters."""
+    spent = min(0.01, (1 - inputs["delta"]) / 2) / inputs["candidates"]
+    return math.sqrt(2 * math.log(inputs["n"] * inputs["dim"] / (2 * spent)))
+
+
+def _on_run(true_risk: str, **reads: str | Callable[[Inputs], Number]) -> OnRun:
+    usual = {"empirical": "reconstruction", "kl": "kl_sum"}
+    return OnRun("vae", {**usual, **reads}, true_risk, sampling_error=_loss_error)
+
+
+THEOREMS = (
+    Theorem(
+        "vae-4.3",
+        "Theorem 4.3",
+        "Reconstruction on a bounded domain: the bound that the VAE paper tabulates.",
+        _RECONSTRUCTION,
+        formulas.vae_4_3,
+        _BY_DIAMETER | {"average_distance": r"K_\phi K_\theta\Delta"},
+        (p.UNSEEN, p.BOUNDED, p.LIPSCHITZ, p.IID),
+        _on_run("test_reconstruction"),
+    ),
+    Theorem(
+        "vae-4.4",
+        "Theorem 4.4",
+        "Reconstruction on a manifold with a Gaussian latent. It needs no diameter.",
+        _RECONSTRUCTION,
+        formulas.vae_4_4,
+        _BY_MANIFOLD | {"average_distance": r"K_\phi K_\theta K_*\sqrt{(1+a^2)d^*}"},
+        (p.UNSEEN, p.GAUSSIAN_MANIFOLD, p.LIPSCHITZ, p.IID),
+        _on_run("test_reconstruction", a=_latent_limit),
+        further_failure=lambda inputs: formulas.latent_escapes(inputs["n"], inputs["dim"], inputs["a"]),
+    ),
+    Theorem(
+        "vae-c.4",
+        "Proposition C.4",
+        "Reconstruction on a manifold with a uniform latent. It needs no diameter.",
+        _RECONSTRUCTION,
+        formulas.vae_c_4,
+        _BY_MANIFOLD | {"average_distance": r"K_\phi K_\theta K_*\sqrt{d^*}"},
+        (p.UNSEEN, p.UNIFORM_MANIFOLD, p.LIPSCHITZ, p.IID),
+        _on_run("test_reconstruction"),
+    ),
+    Theorem(
+        "vae-4.2",
+        "Theorem 4.2",
+        "Reconstruction, with the average distance and the exponential moment as they really are.",
+        _RECONSTRUCTION,
+        formulas.vae_4_2,
+        _ANY_MOMENT | {"average_distance": r"K_\phi K_\theta D"},
+        (p.UNSEEN, p.LIPSCHITZ, p.IID),
+        replace(
+            _on_run("test_reconstruction", moment=_moment), estimate_because="D and M(λ) are plug-in values"
+        ),
+    ),
+    Theorem(
+        "held-out",
+        "Held-out",
+        "A baseline for reconstruction: the mean loss on unseen rows, with Hoeffding's inequality.",
+        _RECONSTRUCTION,
+        formulas.held_out,
+        _LOSS | {"confidence": r"\Delta\sqrt{\frac{\ln(1/\delta)}{2n}}"},
+        (p.UNSEEN, p.BOUNDED, p.IID),
+        OnRun("vae", {"empirical": "reconstruction"}, "test_reconstruction"),
+    ),
+    Theorem(
+        "vae-f.1",
+        "Proposition F.1",
+        "Reconstruction by a decoder with a learned variance, in units of its deviation.",
+        _SCALED,
+        formulas.vae_f_1,
+        _COMMON | _SCALED_LOSS | {"exponential_moment": r"\frac{\lambda\Delta^2}{8n\sigma_1^2}"},
+        (p.UNSEEN, p.BOUNDED, p.LEARNED_VARIANCE, p.LIPSCHITZ, p.IID),
+        replace(
+            _on_run("test_scaled_reconstruction", empirical="scaled_reconstruction"),
+            sampling_error=lambda inputs, delta: _loss_error(inputs, delta) / inputs["sigma1"],
+        ),
+    ),
+    Theorem(
+        "vae-5.1",
+        "Theorem 5.1",
+        "Regeneration: decode the codes of the certificate points, and compare with the data.",
+        _REGENERATION,
+        formulas.vae_5_1,
+        _BY_DIAMETER,
+        (p.UNSEEN, p.BOUNDED, p.IID),
+        _on_run("test_regeneration"),
+    ),
+    Theorem(
+        "vae-5.2",
+        "Theorem 5.2",
+        "Generation: decode draws from the prior, and compare with the data.",
+        _GENERATION,
+        formulas.vae_5_2,
+        _BY_DIAMETER | _LATENT_GAP,
+        (p.UNSEEN, p.BOUNDED, p.LIPSCHITZ, p.IID),
+        _on_run("test_transport"),
+    ),
+    Theorem(
+        "vae-5.3",
+        "Theorem 5.3",
+        "Regeneration on a manifold with a Gaussian latent.",
+        _REGENERATION,
+        formulas.vae_5_3,
+        _BY_MANIFOLD,
+        (p.UNSEEN, p.GAUSSIAN_MANIFOLD, p.LIPSCHITZ, p.IID),
+        _on_run("test_regeneration"),
+    ),
+    Theorem(
+        "vae-5.4",
+        "Theorem 5.4",
+        "Generation on a manifold with a Gaussian latent.",
+        _GENERATION,
+        formulas.vae_5_4,
+        _BY_MANIFOLD | _LATENT_GAP,
+        (p.UNSEEN, p.GAUSSIAN_MANIFOLD, p.LIPSCHITZ, p.IID),
+        _on_run("test_transport"),
+    ),
+    Theorem(
+        "transport",
+        "Transport",
+        "A baseline for generation: match unseen rows with generated points, with McDiarmid's inequality.",
+        _GENERATION,
+        formulas.transport,
+        {"empirical": "U", "confidence": r"\Delta\sqrt{\frac{\ln(1/\delta)}{n}}"},
+        (p.UNSEEN, p.BOUNDED, p.MATCHING, p.IID),
+        OnRun("vae", {"empirical": "transport"}, "test_transport"),
+    ),
+    Theorem(
+        "vae-f.1-manifold",
+        "Proposition F.1, manifold",
+        "A learned variance, with the exponential moment of a manifold with a Gaussian latent.",
+        _SCALED,
+        formulas.vae_f_1_manifold,
+        _COMMON | _SCALED_LOSS | {"exponential_moment": r"\frac{\lambda K_*^2}{2n\sigma_1^2}"},
+        (p.UNSEEN, p.BOUNDED, p.GAUSSIAN_MANIFOLD, p.LEARNED_VARIANCE, p.LIPSCHITZ, p.IID),
+    ),
+    Theorem(
+        "vae-3.1",
+        "Theorem 3.1",
+        "The general bound for a conditional posterior, with its last two terms typed in.",
+        _ANY_LOSS,
+        formulas.vae_3_1,
+        _ANY_MOMENT | {"average_distance": "KD"},
+        (p.FIXED_LOSS, p.LOSS_FOLLOWS_INPUT, p.IID),
+    ),
+    Theorem(
+        "vae-b.1",
+        "Lemma B.1",
+        "The step before Theorem 3.1: it keeps the seen points' posteriors, and needs no average distance.",
+        _SEEN_POSTERIORS,
+        formulas.vae_b_1,
+        _ANY_MOMENT,
+        (p.FIXED_LOSS, p.IID),
+    ),
+)

@@ -1,0 +1,54 @@
+"""Why the manifold theorems exist: in a cube, the diameter grows with the dimension, and K* does not."""
+
+from typing import Any
+
+import numpy as np
+
+from pacviz.bounds.terms import TERMS
+from pacviz.bounds.theorem import Theorem
+from pacviz.plan import Plan
+from pacviz.settings import Settings
+
+_DIMENSIONS = np.arange(2, 101)
+
+
+def dimension_scenes(plan: Plan, theorems: list[Theorem], settings: Settings) -> list[dict[str, Any]]:
+    """For a manifold in a cube, the scene of two theorems' exponential moments against D; otherwise none."""
+    manifold, diameter, here = plan.space.manifold, plan.space.domain.diameter, len(plan.space.columns)
+    if manifold is None or diameter is None:
+        return []
+    by_diameter, by_manifold = (
+        next((theorem for theorem in theorems if name in theorem.inputs), None)
+        for name in ("diameter", "k_star")
+    )
+    if by_diameter is None or by_manifold is None:
+        return []
+    known = {
+        "n": plan.n,
+        "m": plan.n,
+        "lam": plan.lam * settings.lam_scale,
+        "diameter": diameter * np.sqrt(_DIMENSIONS / here),
+        "k_star": max(manifold.k_star, settings.facts().get("k_generator", 0)),
+        "dim": manifold.dim,
+    }
+    lines, marks = [], []
+    for theorem, name, dash in ((by_diameter, "by diameter", "solid"), (by_manifold, "by manifold", "dash")):
+        # The moment uses none of the inputs that training gives, so any value serves for those.
+        moment = theorem.terms(dict.fromkeys(theorem.inputs, 0.5) | known)["exponential_moment"]
+        values = np.broadcast_to(moment, _DIMENSIONS.shape).tolist()
+        style = {"color": TERMS["exponential_moment"].colour, "width": 3, "dash": dash}
+        label = f"{name} ({theorem.name.split()[1]})"
+        lines.append({"name": label, "mode": "lines", "x": _DIMENSIONS.tolist(), "y": values, "line": style})
+        marks.append(values[here - _DIMENSIONS[0]])
+    dots = {"name": "this run", "mode": "markers", "x": [here, here], "y": marks, "showlegend": False}
+    layout = {
+        "xaxis": {"title": {"text": f"dimension D (this run: {here})"}},
+        "yaxis": {"title": {"text": "exponential moment"}, "rangemode": "tozero"},
+    }
+    return [
+        {
+            "name": "Dimension",
+            "data": [*lines, dots | {"marker": {"size": 10, "color": "#E5397A"}}],
+            "layout": layout,
+        }
+    ]

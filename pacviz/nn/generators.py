@@ -1,0 +1,79 @@
+"""Networks that take all their parameters as one vector, so that none can escape the KL."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from pacviz.nn.lipschitz import group_sort
+
+
+@dataclass(frozen=True)
+class ReluNet:
+    """A dense ReLU network of a standard normal latent."""
+
+    sizes: tuple[int, ...]
+
+    def initial_weights(self, generator: torch.Generator) -> Tensor:
+        return torch.cat(
+            [
+                (2 * torch.rand(outputs * (inputs + 1), generator=generator) - 1) / math.sqrt(inputs)
+                for inputs, outputs in pairwise(self.sizes)
+            ]
+        )
+
+    def latents(self, normal: Tensor) -> Tensor:
+        return normal
+
+    def __call__(self, weights: Tensor, x: Tensor) -> Tensor:
+        for layer, (matrix, bias) in enumerate(self._layers(weights)):
+            x = functional.linear(x.relu_() if layer else x, matrix, bias)
+        return x
+
+    def _layers(self, weights: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        lengths = [size for inputs, outputs in pairwise(self.sizes) for size in (outputs * inputs, outputs)]
+        parts = weights.split(lengths)
+        for matrix, bias in zip(parts[::2], parts[1::2], strict=True):
+            yield matrix.view(len(bias), -1), bias
+
+
+@dataclass(frozen=True)
+class CubeNet(ReluNet):
+    """A network of a latent in [0, 1]ᵈ that is `constant`-Lipschitz whatever its weights are.
+
+    Each matrix is replaced by the Q of its QR factorisation, which is orthonormal even at low rank.
+    """
+
+    constant: float
+
+    @property
+    def certified_constant(self) -> float:
+        """With room for Q's rounding error in float32, which is about a hundredth of this."""
+        return self.constant * (1 + 1e-4)
+
+    def initial_weights(self, generator: torch.Generator) -> Tensor:
+        weights = super().initial_weights(generator)
+        for _, bias in self._layers(weights):
+            bias *= 0.1  # So that the folds fall inside the cube.
+        return weights
+
+    def latents(self, normal: Tensor) -> Tensor:
+        return torch.as_tensor(torch.special.ndtr(normal))
+
+    def __call__(self, weights: Tensor, x: Tensor) -> Tensor:
+        x = x - 0.5
+        for layer, (matrix, bias) in enumerate(self._layers(weights)):
+            x = functional.linear(group_sort(x) if layer else x, _orthonormal(matrix), bias)
+        return self.constant * x
+
+
+def _orthonormal(matrix: Tensor) -> Tensor:
+    if matrix.shape[0] < matrix.shape[1]:
+        return _orthonormal(matrix.T).T
+    q, r = torch.linalg.qr(matrix)
+    # Fixing the signs keeps Q from jumping as the matrix moves.
+    return torch.as_tensor(q * torch.where(r.diagonal() < 0, -1.0, 1.0))
