@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pacviz.cli import runs, serve, train
+from pacviz.cli import bound, runs, serve, train
 from pacviz.errors import DivergedError, InputError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 app.command()(serve.serve)
 app.add_typer(train.app, name="train")
+app.command("bound")(bound.bound)
 app.command()(runs.runs)
 app.command()(runs.show)
 app.command()(runs.sample)

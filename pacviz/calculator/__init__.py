@@ -1,0 +1,1 @@
+"""Every theorem on typed numbers: its terms, its best λ, and how it changes with n."""

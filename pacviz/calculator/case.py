@@ -1,0 +1,124 @@
+"""A theorem with numbers for its inputs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from pacviz.bounds.result import Assumption, Result
+from pacviz.bounds.theorem import Theorem
+
+_TYPED = Assumption("declared", "Each typed number is exact, or an upper bound.")
+_CHOSEN_BLIND = Assumption(
+    "declared",
+    "Nothing was chosen after seeing results on these rows, beyond the choices that the allowance pays for.",
+)
+_BEST_LAM = Assumption(
+    "declared",
+    "This λ was fixed in advance. The best λ depends on the measured KL, so picking it afterwards "
+    "needs a grid of λ and its price.",
+)
+
+
+def is_gan(theorem: Theorem) -> bool:
+    return theorem.id.startswith("gan-")
+
+
+def is_one_draw(theorem: Theorem) -> bool:
+    """Form ii, whose `kl` is a log density ratio."""
+    return is_gan(theorem) and theorem.id.endswith("-ii")
+
+
+def inputs_of(theorem: Theorem) -> tuple[str, ...]:
+    """The formula's inputs, then the prices of choosing that apply to it."""
+    prices = {"grid_size": "lam" in theorem.inputs, "decoders": not is_gan(theorem)}
+    return (*theorem.inputs, *(name for name, applies in prices.items() if applies))
+
+
+@dataclass(frozen=True)
+class Case:
+    """`values` holds the theorem's own inputs, with λ as a number. Without `m`, m follows n."""
+
+    theorem: Theorem
+    values: Mapping[str, Any]
+    lam_was_optimised: bool = False
+
+    def with_values(self, **changes: Any) -> Self:
+        return replace(self, values={**self.values, **changes})
+
+    def at_n(self, n: float) -> Self:
+        """The same model on n rows: a VAE keeps its KL per point, and a GAN its KL. λ stays as it is."""
+        if "kl" in self.values and not is_gan(self.theorem):
+            return self.with_values(n=n, kl=self.values["kl"] * (n / self.values["n"]))
+        return self.with_values(n=n)
+
+    def at_best_lam(self) -> Self:
+        """At the best λ, if there is one."""
+        return self.with_values(lam=self.best_lam) if self.best_lam else self
+
+    @cached_property
+    def terms(self) -> dict[str, float]:
+        terms = self._terms_at(delta=self.values["delta"])
+        if self._shared_delta < self.values["delta"]:
+            paid = self._terms_at(delta=self._shared_delta)
+            # Term by term, or a large total would swallow the digits of a small price.
+            terms["allowance"] = max(sum(paid[name] - terms[name] for name in paid), 0.0)
+        return terms
+
+    @property
+    def total(self) -> float:
+        return sum(self.terms.values())
+
+    @property
+    def confidence(self) -> float:
+        return float(1 - self.values["delta"] - self.theorem.further_failure(self.values))
+
+    @property
+    def ceiling(self) -> float | None:
+        return self.theorem.quantity.ceiling(self.values)
+
+    @property
+    def no_best_lam_because(self) -> str | None:
+        if "lam" not in self.theorem.inputs:
+            return "this bound has no λ"
+        if "moment" in self.theorem.inputs:
+            return "the exponential moment is typed for one λ"
+        if self.values["kl"] <= math.log(self._shared_delta):
+            return "the log density ratio is at or below ln δ, so no term grows as λ shrinks"
+        return None
+
+    @cached_property
+    def best_lam(self) -> float | None:
+        """The total is c + A/λ + Bλ, which is smallest at √(A/B)."""
+        if self.no_best_lam_because:
+            return None
+        at_one = self._terms_at(lam=1.0, delta=self._shared_delta)
+        falling, rising = at_one["kl"] + at_one["confidence"], at_one["exponential_moment"]
+        best = math.sqrt(falling / rising) if falling > 0 and rising > 0 else 0.0
+        return best if 0 < best < math.inf else None
+
+    def result(self) -> Result:
+        premises = (Assumption("declared", premise.text) for premise in self.theorem.premises)
+        return Result(
+            id=self.theorem.id,
+            quantity=self.theorem.quantity.text,
+            terms=dict(self.terms),
+            total=self.total,
+            confidence=self.confidence,
+            ceiling=self.ceiling,
+            status="formula",
+            estimate_because=None,
+            assumptions=(*premises, _TYPED, _CHOSEN_BLIND, *([_BEST_LAM] if self.lam_was_optimised else [])),
+            lam=self.values.get("lam"),
+            true_risk=None,
+        )
+
+    @property
+    def _shared_delta(self) -> float:
+        """A union bound over the grid of λ and the set of decoders (the VAE supplement, F.1 and F.2)."""
+        return float(self.values["delta"] / self.values.get("grid_size", 1) / self.values.get("decoders", 1))
+
+    def _terms_at(self, **changes: float) -> dict[str, float]:
+        terms = self.theorem.terms({"m": self.values.get("n"), **self.values, **changes})
+        return {name: float(term) for name, term in terms.items()}

@@ -1,0 +1,45 @@
+"""A case against λ and against n, with the model's measurements held as typed."""
+
+import math
+
+import numpy as np
+
+from pacviz.calculator.case import Case
+
+_POINTS = 71
+
+
+def fixed_because(case: Case) -> str | None:
+    """Why neither λ nor n can be varied."""
+    return "the exponential moment is typed for one n and one λ" if "moment" in case.values else None
+
+
+def against_lam(case: Case) -> list[Case]:
+    """From well below to well above both the typed λ and the best one."""
+    if "lam" not in case.values or fixed_because(case):
+        return []
+    marked = [case.values["lam"], case.best_lam or case.values["lam"]]
+    lams = np.geomspace(max(min(marked) / 30, 1e-320), max(marked) * 30, _POINTS).tolist()
+    return _usable([case.with_values(lam=lam) for lam in sorted({*lams, *marked})])
+
+
+def against_n(case: Case) -> dict[str, list[Case]]:
+    """One curve for each way to set λ. Theorem 4.4's curves end where its confidence does."""
+    if fixed_because(case):
+        return {}
+    n = case.values["n"]
+    sizes = np.geomspace(min(10, n), max(1e8, 100 * n), _POINTS).round().tolist()
+    grown = [case.at_n(size) for size in sorted({*sizes, n})]
+    if "lam" not in case.values:
+        return {"no λ": _usable(grown)}
+    curves = {
+        "λ = n": [point.with_values(lam=point.values["n"]) for point in grown],
+        "λ = √n": [point.with_values(lam=math.sqrt(point.values["n"])) for point in grown],
+    }
+    if case.best_lam:
+        curves["best λ"] = [point.at_best_lam() for point in grown]
+    return {rule: _usable(points) for rule, points in curves.items()}
+
+
+def _usable(points: list[Case]) -> list[Case]:
+    return [point for point in points if math.isfinite(point.total) and point.confidence > 0]

@@ -1,0 +1,157 @@
+"""Each typed input, declared once: this gives its validation, flag, slider and place in a link."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+
+from pacviz.errors import InputError
+from pacviz.lam import lam_grid, resolve_lam
+from pacviz.settings import explain
+
+BEST = "best"  # In place of a λ: the one that gives the smallest total.
+MOST_ROWS = 10**15
+
+
+def _log(low: float, high: float) -> list[float]:
+    return list(lam_grid(low, low, high))
+
+
+def _linear(low: float, high: float, step: float) -> list[float]:
+    return [round(low + step * index, 9) for index in range(round((high - low) / step) + 1)]
+
+
+def _input(symbol: str, help_text: str, stops: list[float], default: Any = None, **limits: Any) -> Any:
+    """`stops` are the values that the slider offers; any value within the limits is valid."""
+    extra: dict[str, Any] = {"stops": stops}
+    return Field(default, title=symbol, description=help_text, json_schema_extra=extra, **limits)
+
+
+def _counts(high: float) -> list[float]:
+    return sorted({round(stop) for stop in _log(1, high)})
+
+
+_DISTANCES = [0, *_log(1e-3, 100)]
+_CONSTANTS = _log(0.01, 100)
+
+
+class Form(BaseModel):
+    """Every input of every theorem, under its name in `Theorem.inputs`. None: not typed."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    n: int | None = _input("n", "The number of certificate rows.", _counts(1e9), ge=1, le=MOST_ROWS)
+    m: int | None = _input(
+        "m", "A GAN's number of fake points; the moment takes min(m, n). Default: n.", _counts(1e9), ge=1
+    )
+    lam: str | None = _input(
+        "λ", "A number, n, n/2, 2*n or sqrt(n); or best, for the smallest total.", _log(0.01, 1e9)
+    )
+    delta: float = _input("δ", "The probability that the bound may fail.", _log(1e-9, 0.5), 0.05, gt=0, lt=1)
+    empirical: float | None = _input(
+        "Empirical loss", "The mean loss on the n rows; or the critic's gap, or U.", _DISTANCES, ge=0
+    )
+    kl: float | None = _input(
+        "KL",
+        "The KL before it is divided by λ. For a VAE, the sum over the n rows. "
+        "In a GAN's form ii, ln(dρ/dπ)(g), which may be negative.",
+        [0, *_log(1e-3, 1e9)],
+    )
+    diameter: float | None = _input("Δ", "The diameter of the domain.", _log(0.01, 1000), gt=0)
+    k_encoder: float | None = _input("Kφ", "The encoder's Lipschitz constant.", _CONSTANTS, ge=0)
+    k_decoder: float | None = _input("Kθ", "The decoder's Lipschitz constant.", _CONSTANTS, ge=0)
+    k_star: float | None = _input(
+        "K*",
+        "The Lipschitz constant of the map that makes the data. "
+        "In a GAN bound, the larger of that and every drawn generator's.",
+        _CONSTANTS,
+        gt=0,
+    )
+    dim: int | None = _input("d*", "The data's intrinsic dimension.", _counts(1000), ge=1, le=10**9)
+    a: float | None = _input(
+        "a",
+        "Theorem 4.4's limit on each latent coordinate. It costs (n·d*/2)·exp(−a²/2) of confidence.",
+        _linear(0.1, 12, 0.1),
+        gt=0,
+    )
+    k_sigma: float | None = _input(
+        "Kσ", "The Lipschitz constant of the decoder's deviation.", [0, *_CONSTANTS], ge=0
+    )
+    sigma1: float | None = _input(
+        "σ₁", "A floor under the decoder's deviation.", _linear(0.01, 0.99, 0.01), gt=0, lt=1
+    )
+    latent_gap: float | None = _input(
+        "Latent gap", "The mean of √(‖μ‖² + ‖σ − 1‖²) over the n rows, before Kθ.", _DISTANCES, ge=0
+    )
+    mean_distance: float | None = _input(
+        "D", "The mean distance from a certificate row to a new one.", _DISTANCES, ge=0
+    )
+    average_distance: float | None = _input(
+        "KD", "Theorem 3.1's whole average-distance term.", _DISTANCES, ge=0
+    )
+    moment: float | None = _input(
+        "M(λ)", "The whole exponential-moment term, at this n and this λ.", _DISTANCES, ge=0
+    )
+    grid_size: int = _input(
+        "Values of λ",
+        "The size of a grid from which λ is picked after seeing the data (supplement, F.1). It divides δ.",
+        _counts(1e6),
+        1,
+        ge=1,
+    )
+    decoders: int = _input(
+        "Decoders",
+        "The size of a set from which the decoder is picked after seeing the data (F.2). It divides δ.",
+        _counts(1e12),
+        1,
+        ge=1,
+    )
+    target: float | None = _input(
+        "ε", "Also tell how many rows bring the bound down to this.", _log(1e-3, 100), gt=0
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
+        name = str(info.field_name)
+        if name == "lam":
+            if (text := str(value).strip()).lower() == BEST:
+                return BEST
+            resolve_lam(text, n=1)
+            return text
+        try:
+            number = float(str(value).replace("−", "-"))
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise InputError(f"{called(name)} must be a finite number, not {value!r}.")
+        # A count may be typed as 1e6.
+        return int(number) if number.is_integer() and is_count(name) else number
+
+
+def is_count(name: str) -> bool:
+    return Form.model_fields[name].annotation in (int, int | None)
+
+
+def called(name: str) -> str:
+    """An input as a refusal names it."""
+    symbol = Form.model_fields[name].title
+    return name if symbol == name else f"{symbol} ({name})"
+
+
+def stops(name: str) -> list[float]:
+    extra: Any = Form.model_fields[name].json_schema_extra
+    return list(extra["stops"])
+
+
+def read(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values with their defaults, each judged alone; an InputError names the first bad one."""
+    typed = {name: value for name, value in values.items() if value is not None}
+    if unknown := [name for name in typed if name not in Form.model_fields]:
+        raise InputError(f"{unknown[0]!r} is not an input; the inputs are {', '.join(Form.model_fields)}.")
+    try:
+        form = Form.model_validate(typed)
+    except ValidationError as error:
+        raise InputError(explain(Form, error.errors()[0])) from None
+    return {name: value for name, value in form if value is not None}

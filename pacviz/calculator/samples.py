@@ -1,0 +1,63 @@
+"""How many rows bring a bound down to ε."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from pacviz.bounds.result import percent_down
+from pacviz.bounds.terms import TERMS
+from pacviz.calculator.case import Case
+from pacviz.calculator.curves import fixed_because
+from pacviz.calculator.inputs import MOST_ROWS
+
+_ENDLESS = 1e100  # An n at which whatever falls with n has gone.
+
+
+@dataclass(frozen=True)
+class Needed:
+    """The smallest `n`, with its `lam` and `confidence`; or no n, and the term that it is `blocked_by`."""
+
+    text: str
+    n: int | None = None
+    lam: float | None = None
+    confidence: float | None = None
+    blocked_by: str | None = None
+
+
+def samples_needed(case: Case, target: float) -> Needed:
+    """At each n's best λ, or at the typed λ where none is best. Either way the total never rises with n."""
+    if reason := fixed_because(case):
+        return Needed(f"The rows needed cannot be told: {reason}.")
+
+    def at(n: float) -> Case:
+        return case.at_n(n).at_best_lam()
+
+    if (limit := at(_ENDLESS)).total >= target and at(MOST_ROWS).total >= target:
+        return _blocked(limit)
+    n = 1 + bisect_left(range(1, MOST_ROWS + 1), True, key=lambda n: at(n).total <= target)
+    if n > MOST_ROWS:
+        return Needed(f"A bound of {target:g} needs more than {MOST_ROWS:.0e} rows.")
+    found = at(n)
+    if found.confidence <= 0:
+        return Needed(
+            f"No n is enough at a = {case.values['a']:g}: a bound of {target:g} needs {n:,} rows, "
+            "and no confidence is left by then.",
+            blocked_by="confidence",
+        )
+    lam = found.values.get("lam")
+    at_lam = f", at {'the best' if found.best_lam else 'the typed'} λ = {lam:,.6g}" if lam else ""
+    text = f"A bound of {target:g} needs {n:,} {'row' if n == 1 else 'rows'}{at_lam}."
+    if "a" in case.values:
+        text += f" The confidence is then {percent_down(found.confidence)}."
+    return Needed(text, n, lam, found.confidence)
+
+
+def _blocked(limit: Case) -> Needed:
+    term = max(limit.terms, key=limit.terms.__getitem__)
+    text = (
+        f"No n is enough: the bound never falls below about {limit.total:.4g}, "
+        f"because of the {TERMS[term].label} term ({limit.terms[term]:.4g})."
+    )
+    if term not in ("empirical", "average_distance", "latent_gap"):
+        cause = "m stays as typed" if "m" in limit.values else "a VAE's KL grows with n"
+        text += f" It stays because {cause}."
+    return Needed(text, blocked_by=term)

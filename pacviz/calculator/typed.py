@@ -1,0 +1,78 @@
+"""From what the user typed to a case. What is missing or impossible is refused by name."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pacviz.bounds.catalogue import find_theorem
+from pacviz.bounds.result import Result
+from pacviz.bounds.terms import TERMS
+from pacviz.bounds.theorem import Theorem
+from pacviz.calculator.case import Case, inputs_of, is_one_draw
+from pacviz.calculator.inputs import BEST, called, read
+from pacviz.errors import InputError
+from pacviz.lam import resolve_lam
+
+
+def bound(bound_id: str, /, **inputs: float | str | None) -> Result:
+    """A theorem on typed numbers, such as `bound("vae-5.1", n=20000, lam="n/0.5", empirical=0.2, ...)`.
+
+    The inputs are the flags of `pacviz bound`. Those that this theorem does not use are checked and then
+    ignored, so one set serves several theorems. `lam="best"` takes the λ with the smallest total.
+    The status is "formula": nothing is measured, and every assumption is taken on trust.
+    """
+    return make_case(find_theorem(bound_id), inputs).result()
+
+
+def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
+    given = read(typed)
+    values = {name: given[name] for name in inputs_of(theorem) if name in given}
+    if missing := [name for name in theorem.inputs if name not in values and name != "m"]:
+        raise InputError(f"{theorem.id} also needs {', '.join(map(called, missing))}.")
+    check_kl(theorem, values.get("kl", 0))
+    case = Case(theorem, values)
+    if values["delta"] / values.get("grid_size", 1) / values.get("decoders", 1) == 0:
+        raise InputError(f"{called('delta')} is too small to share among so many choices.")
+    if "lam" in values:
+        case = _with_lam(case, values["lam"], given.get("n"))
+    _check_possible(case)
+    return case
+
+
+def check_kl(theorem: Theorem, kl: float) -> None:
+    if kl < 0 and "kl" in theorem.inputs and not is_one_draw(theorem):
+        raise InputError(
+            f"{called('kl')} cannot be {kl:g} in {theorem.id}: it may be negative only in a GAN's form ii."
+        )
+
+
+def _with_lam(case: Case, text: str, n: int | None) -> Case:
+    if text == BEST:
+        if case.best_lam is None:
+            reason = case.no_best_lam_because or "it is not a finite number"
+            raise InputError(f"{case.theorem.id} has no best λ here: {reason}.")
+        return replace(case.at_best_lam(), lam_was_optimised=True)
+    if n is None and "n" in text.lower():
+        raise InputError(f"λ = {text} needs n.")
+    return case.with_values(lam=resolve_lam(text, n or 1))
+
+
+def _check_possible(case: Case) -> None:
+    name, empirical = case.theorem.id, case.values["empirical"]
+    if case.ceiling is not None and empirical > case.ceiling:
+        raise InputError(
+            f"{called('empirical')} cannot be {empirical:g}: "
+            f"under the assumptions of {name} it is at most {case.ceiling:g}."
+        )
+    if case.confidence <= 0:
+        n, dim, delta = (case.values[key] for key in ("n", "dim", "delta"))
+        least = math.sqrt(2 * (math.log(n * dim) - math.log(2 * (1 - delta))))
+        raise InputError(
+            f"{name} has no confidence left: 1 − δ − (n·d*/2)·exp(−a²/2) is {case.confidence:.3g}. "
+            f"a must be above {math.ceil(least * 100) / 100:g}."
+        )
+    shown = {f"the {TERMS[term].label} term": value for term, value in case.terms.items()}
+    for what, value in (shown | {"the total": case.total, "the ceiling": case.ceiling or 0}).items():
+        if not math.isfinite(value):
+            raise InputError(f"With these inputs, {what} of {name} is not a finite number.")

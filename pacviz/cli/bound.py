@@ -1,0 +1,65 @@
+"""`pacviz bound ID`: a theorem on typed numbers."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from pacviz.bounds.catalogue import THEOREMS, find_theorem
+from pacviz.bounds.result import round_up
+from pacviz.bounds.terms import TERMS
+from pacviz.calculator.case import Case, inputs_of
+from pacviz.calculator.inputs import Form, read
+from pacviz.calculator.samples import samples_needed
+from pacviz.calculator.typed import make_case
+from pacviz.calculator.wording import best_lam_line, sentence
+from pacviz.cli.options import Json, flags, given, with_flags
+from pacviz.cli.output import print_json, print_table, say
+from pacviz.errors import InputError
+
+BoundId = Annotated[str, typer.Argument(metavar="ID", help=f"One of {', '.join(THEOREMS)}.")]
+
+
+def _bound(bound_id: BoundId, as_json: Json = False, **values: str | None) -> None:
+    """Compute a bound from typed numbers. Each theorem needs only its own inputs."""
+    theorem, typed = find_theorem(bound_id), given(values)
+    target = read(typed).get("target")
+    if missing := [name for name in theorem.inputs if name not in (*typed, "delta", "m")]:
+        raise InputError(f"{theorem.id} also needs {_as_flags(missing)}.")
+    case = make_case(theorem, typed)
+    used = {*inputs_of(theorem), "target"}
+    if "lam" in used and "n" in typed["lam"].lower():
+        used.add("n")
+    if ignored := [name for name in typed if name not in used]:
+        say(f"Ignored, since {theorem.id} has no such input: {_as_flags(ignored)}.", stderr=True)
+    needed = samples_needed(case, target) if target else None
+    if as_json:
+        print_json(case.result().to_dict() | ({"samples_needed": asdict(needed)} if needed else {}))
+        return
+    _print_case(case)
+    if needed:
+        say(needed.text)
+
+
+def _as_flags(names: list[str]) -> str:
+    return ", ".join(f"--{name.replace('_', '-')}" for name in names)
+
+
+def _print_case(case: Case) -> None:
+    result = case.result()
+    say(f"{case.theorem.name}, from typed inputs{f', at λ = {result.lam:,.6g}' if result.lam else ''}")
+    rows = [[TERMS[name].label, f"{term:.4g}"] for name, term in result.terms.items()]
+    rows += [
+        ["total", round_up(result.total)],
+        ["status", result.status],
+        ["vacuous", "yes" if result.vacuous else "no"],
+    ]
+    print_table(["", result.id], rows)
+    say(sentence(case))
+    for assumption in result.assumptions:
+        say(f"  {assumption.state}: {assumption.text}")
+    if result.lam:
+        say(best_lam_line(case))
+
+
+bound = with_flags(_bound, flags(Form))

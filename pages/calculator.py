@@ -1,0 +1,3 @@
+from pacviz.ui.calculator import show_calculator
+
+show_calculator()
