@@ -3,9 +3,19 @@ import sys
 
 import numpy as np
 import pytest
+import torch
+from threadpoolctl import threadpool_limits
 
 import pacviz
 from pacviz.runs.store import Store
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_thread():
+    """As in a run. On matrices this small, more threads only wait for each other."""
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(autouse=True)
