@@ -10,6 +10,7 @@ from pacviz.calculator.curves import fixed_because
 from pacviz.calculator.inputs import MOST_ROWS
 
 _ENDLESS = 1e100  # An n at which whatever falls with n has gone.
+_WITHOUT_N = ("empirical", "average_distance", "latent_gap")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def samples_needed(case: Case, target: float) -> Needed:
         return case.at_n(n).at_best_lam()
 
     if (limit := at(_ENDLESS)).total >= target and at(MOST_ROWS).total >= target:
-        return _blocked(limit)
+        return _blocked(limit, target)
     n = 1 + bisect_left(range(1, MOST_ROWS + 1), True, key=lambda n: at(n).total <= target)
     if n > MOST_ROWS:
         return Needed(f"A bound of {target:g} needs more than {MOST_ROWS:.0e} rows.")
@@ -51,13 +52,17 @@ def samples_needed(case: Case, target: float) -> Needed:
     return Needed(text, n, lam, found.confidence)
 
 
-def _blocked(limit: Case) -> Needed:
-    term = max(limit.terms, key=limit.terms.__getitem__)
+def _blocked(limit: Case, target: float) -> Needed:
+    """The terms that n never moves are blamed only if they alone reach the target."""
+    constant = {name: term for name, term in limit.terms.items() if name in _WITHOUT_N}
+    others = {name: term for name, term in limit.terms.items() if name not in _WITHOUT_N}
+    blamed = constant if sum(constant.values()) >= target else others
+    term = max(blamed, key=blamed.__getitem__)
     text = (
         f"No n is enough: the bound never falls below about {limit.total:.4g}, "
         f"because of the {TERMS[term].label} term ({limit.terms[term]:.4g})."
     )
-    if term not in ("empirical", "average_distance", "latent_gap"):
+    if term not in _WITHOUT_N:
         cause = "m stays as typed" if "m" in limit.values else "a VAE's KL grows with n"
         text += f" It stays because {cause}."
     return Needed(text, blocked_by=term)

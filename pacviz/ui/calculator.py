@@ -23,6 +23,8 @@ from pacviz.ui.text import plain, show_error
 _STYLE = """<style>
 [class*="st-key-calculator-row"] :is([data-testid="stSliderThumbValue"], [data-testid="stSliderTickBar"]),
 [class*="st-key-calculator-row"] [data-testid="InputInstructions"] { display: none; }
+[class*="st-key-calculator-row"] [data-dragging] > [data-testid="stSliderThumbValue"] { display: block; }
+[class*="st-key-calculator-row"]:has([data-dragging]) [data-testid="stWidgetLabel"] { opacity: 0.15; }
 [class*="st-key-calculator-row"] [data-testid="stWidgetLabel"] { margin-bottom: -0.7rem; }
 [class*="st-key-calculator-row"] [data-testid="stSlider"] { margin-bottom: -0.6rem; }
 [class*="st-key-calculator-row"] input { padding: 0.3rem 0.4rem; text-overflow: ellipsis; }

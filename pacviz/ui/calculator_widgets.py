@@ -24,7 +24,9 @@ _NEGATIVE_RATIOS = (-10, -5, -3, -2, -1, -0.5, -0.1)
 def _bound_to(name: str, value: Any, report: Callable[[Any], None]) -> dict[str, Any]:
     """The arguments that make a widget show `value`, and call `report` with the user's."""
     key = f"calculator_{name}"
-    st.session_state[key] = value
+    # Only on a change, or every rerun would wipe what is being typed.
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
     return {"key": key, "on_change": lambda: report(st.session_state[key])}
 
 

@@ -73,7 +73,7 @@ def test_the_rows_needed_for_hoeffding_are_those_of_its_closed_form():
     [
         ("vae-4.3", {}, 1, "average_distance", "because of the average distance term (9)"),
         ("gan-3.1-i", {}, 0.3, "empirical", "because of the empirical loss term"),
-        ("gan-3.1-i", {"m": 10}, 0.5, None, "m stays as typed"),
+        ("gan-3.1-i", {"m": 10_000}, 0.31, None, "m stays as typed"),
         ("vae-5.1", {"kl": 40_000}, 1, None, "a VAE's KL grows with n"),
         ("vae-4.4", {"n": 10, "kl": 0, "a": 3}, 20.1, "confidence", "no confidence is left"),
     ],

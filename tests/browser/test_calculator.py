@@ -1,0 +1,70 @@
+import re
+from urllib.parse import parse_qs, urlsplit
+
+from playwright.sync_api import expect
+
+import pacviz
+from pacviz.bounds.result import round_up
+
+
+def box(page, label):
+    return page.get_by_role("textbox", name=label, exact=True)
+
+
+def enter(page, label, text):
+    box(page, label).fill(text)
+    page.keyboard.press("Enter")
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.keyboard.press("Control+a")
+    page.keyboard.type(option)
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def test_it_opens_on_a_published_row_and_follows_boxes_sliders_and_presets(page, visit):
+    visit("calculator")
+    expect(page.get_by_text("Published: 13.63. Here: 13.63.")).to_be_visible()
+    expect(page.get_by_text("because of the average distance term")).to_be_in_viewport()
+    enter(page, "δ", "1e-7")
+    expect(page.get_by_text("with probability 99.99999%")).to_be_visible()
+    page.wait_for_url(re.compile("delta=1e-7"))
+
+    page.get_by_role("group", name="n", exact=True).get_by_role("slider").press("ArrowRight")
+    expect(box(page, "n")).to_have_value("25000")
+    expect(box(page, "KL")).to_have_value("48010")  # The KL per row stays.
+    enter(page, "Δ", "-1")
+    expect(page.get_by_role("alert")).to_contain_text("Δ (diameter) must be")
+    expect(box(page, "Δ")).to_have_value(re.compile(r"^2\.668"))
+
+    choose(page, "Preset", "Table 2, circle, λ = n/1")
+    expect(page.get_by_text("Published: 19.686. Here: 19.69.")).to_be_visible()
+    choose(page, "Beside it", "VAE · Theorem 5.1")
+    expect(page.get_by_text("regenerations is at most 4.487")).to_be_visible()
+    expect(page.locator(".katex-error")).to_have_count(0)
+
+    page.get_by_role("link", name="Start").click()
+    expect(page.get_by_text("Watch a PAC-Bayes bound being earned")).to_be_visible()
+    page.get_by_role("link", name="Calculator", exact=True).click()
+    expect(page.get_by_text("regenerations is at most 4.487")).to_be_visible()
+
+
+def test_a_link_opens_in_its_state_and_a_bad_value_costs_one_line(page, visit):
+    inputs = {"n": "900", "m": "400", "lam": "sqrt(n)", "empirical": "0.25", "kl": "-1.5"}
+    visit("calculator?bound=gan-3.5-ii&delta=nan&" + "&".join(map("=".join, inputs.items())))
+    shown = page.get_by_text(f"is at most {round_up(pacviz.bound('gan-3.5-ii', **inputs).total)}.")
+    expect(shown).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text(["Ignored in the link: δ (delta)"])
+    page.wait_for_url(re.compile("delta=0.05"))
+    assert inputs.items() <= {key: text for key, [text] in parse_qs(urlsplit(page.url).query).items()}.items()
+    page.reload()
+    expect(shown).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_theorem_4_4_is_refused_while_it_has_no_confidence_left(page, visit):
+    visit("calculator?bound=vae-4.4&a=3")
+    expect(page.get_by_role("alert")).to_contain_text("no confidence left")
+    enter(page, "a", "5")
+    expect(page.get_by_text("with probability 87.546693%")).to_be_visible()
