@@ -53,15 +53,19 @@ class Run:
 
     def sample(self, n: int, *, seed: int = 0) -> "pd.DataFrame":
         """n points from the certified model, in the data's own units and column names."""
-        if not 1 <= n <= _MOST_SAMPLES:
-            raise InputError(f"The number of samples must be from 1 to {_MOST_SAMPLES:,}, not {n}.")
+        if not 1 <= n <= _MOST_SAMPLES or n != int(n):
+            raise InputError(
+                f"The number of samples must be a whole number from 1 to {_MOST_SAMPLES:,}, not {n}."
+            )
         seed = make_settings(self._folder.launch.model, {"seed": seed}).seed
         self._last_frame()
         import pandas as pd
 
         from pacviz.runs.execute import generate
 
-        return pd.DataFrame(generate(self._folder, n, seed), columns=list(self._folder.plan.space.columns))
+        return pd.DataFrame(
+            generate(self._folder, int(n), seed), columns=list(self._folder.plan.space.columns)
+        )
 
     def _last_frame(self) -> Frame:
         progress = self._folder.progress()

@@ -22,7 +22,12 @@ class Plan(BaseModel, frozen=True):
     lam_grid: tuple[float, ...]
     stage_steps: dict[str, int]
     frame_steps: tuple[int, ...]
-    candidates: int  # R: this run is one of so many, fixed beforehand, and was picked by looking.
+    lam_was_picked: bool  # By looking at another run's bound over the same grid.
+
+    @property
+    def candidates(self) -> int:
+        """R: this run was picked by looking, among so many that were fixed beforehand."""
+        return len(self.lam_grid) if self.lam_was_picked else 1
 
     @property
     def steps(self) -> int:
@@ -34,7 +39,7 @@ class Plan(BaseModel, frozen=True):
         return list(self.stage_steps)[int(np.searchsorted(ends, step))]
 
 
-def make_plan(settings: Settings, splits: Splits, candidates: int = 1) -> Plan:
+def make_plan(settings: Settings, splits: Splits, lam_was_picked: bool = False) -> Plan:
     n, fit_size = len(splits.certificate), len(splits.fit)
     lam = settings.default_lam(fit_size, n) if settings.lam is None else resolve_lam(settings.lam, n)
     stages = settings.stages()
@@ -56,7 +61,7 @@ def make_plan(settings: Settings, splits: Splits, candidates: int = 1) -> Plan:
         lam_grid=lam_grid(lam, *settings.lam_range(n)),
         stage_steps=stage_steps,
         frame_steps=tuple(frame_steps),
-        candidates=candidates,
+        lam_was_picked=lam_was_picked,
     )
 
 

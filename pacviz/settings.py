@@ -57,6 +57,7 @@ def _lipschitz(default: float, title: str, help_text: str, when: When | None = N
 
 
 _MANIFOLDS = ("dataset", tuple(name for name, data in DATASETS.items() if isinstance(data, Embedded)))
+_MOST_VALUES = 10_000_000
 _LEARNED = ("variance", ("learned",))
 DatasetName = Annotated[str, AfterValidator(_known_dataset)]
 Lam = Annotated[str, BeforeValidator(_readable_lam)]
@@ -89,7 +90,7 @@ class Settings(BaseModel):
         "Weighs the fit against the KL in training: a number, n, n/2, 2*n or sqrt(n). "
         "Default: n for a VAE; for a GAN, the number of training rows / 1024.",
     )
-    delta: float = _setting(0.05, "δ", "The probability that the guarantee may fail.", gt=0, lt=1)
+    delta: float = _setting(0.05, "δ", "The probability that the guarantee may fail.", ge=1e-12, lt=1)
     n: int | None = _setting(
         None, "n", "The size of the certificate split. Default: the dataset's own.", ge=2, le=2_000_000
     )
@@ -110,11 +111,15 @@ class Settings(BaseModel):
         return when is None or values.get(when[0]) in when[1]
 
     @model_validator(mode="after")
-    def _nothing_is_ignored(self) -> Self:
+    def _settings_agree(self) -> Self:
         for name, field in type(self).model_fields.items():
             if getattr(self, name) != field.default and not self.applies(name, dict(self)):
                 other, values = self.hint(name, "when")
                 raise InputError(f"{name} applies only when {other} is {' or '.join(values)}.")
+        if self.applies("ambient_dim", dict(self)) and (self.n or 0) * self.ambient_dim > _MOST_VALUES:
+            raise InputError(
+                f"n can be at most {_MOST_VALUES // self.ambient_dim:,} in {self.ambient_dim} dimensions."
+            )
         return self
 
     def facts(self) -> dict[str, float]:

@@ -67,11 +67,11 @@ export function drawCards(row, sizeOf, { head, bound, frames, position, lam }) {
 
   const [totals, risks] = [series((at) => atLam(at.total, lam)), series((at) => at.trueRisk)]
   const ceilings = now.ceiling === null ? [] : [now.ceiling]
-  const low = Math.max(Math.min(...totals, ...risks, ...ceilings), Math.min(...totals) / 100)
+  const low = Math.max(Math.min(...totals, ...risks, ...ceilings), Math.min(...totals) / 1000)
   const high = 1.01 * Math.max(...totals, ...risks, ...ceilings)
   fill("total", atLam(now.totalText, lam), `━ bound  ┈ true risk${ceilings.length ? "  ╌ ceiling" : ""}`, {
     scale: logarithmic, low, high, ticks: logTicks(low, high, 3), moves: true,
-    lines: [...ceilings.map((ceiling) => level(ceiling, MUTED, 1.5, "6 4")), soFar(risks, INK, 1.5, "2 2"), soFar(totals, INK, 2.5)],
+    lines: [...ceilings.map((ceiling) => level(ceiling, MUTED, 1.5, "6 4")), soFar(risks.map((risk) => Math.max(risk, low)), INK, 1.5, "2 2"), soFar(totals, INK, 2.5)],
   })
 
   for (const { name, colour, fixedBy } of bound.terms) {

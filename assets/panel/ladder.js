@@ -20,7 +20,7 @@ export function drawLadder(svg, { width, height }, { head, bound, frame, lam }) 
     return { name: rung.name, parts, text: `${atLam(totalText, lam)} ${status}`, chosen: rung === bound }
   })
   const truth = { label: "true risk", colour: INK, value: trueRisk }
-  rungs.push({ name: "True risk", parts: [truth], text: `${number(trueRisk, 3)} on the test split`, truth: true })
+  rungs.push({ name: "True risk", parts: [truth], text: `${number(trueRisk, 3)} on ${number(head.testRows, 7)} test rows`, truth: true })
   svg.setAttribute("aria-label", rungs.map(({ name, text }) => `${name}: ${text}`).join(". "))
 
   // The axis moves in round jumps, so that between them it is the bars that are seen to move.

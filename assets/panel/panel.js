@@ -53,7 +53,7 @@ class Panel {
 
   onNews(feed) {
     // The old picture stays until the new feed has something to show.
-    if (feed.run !== this.feed?.run) {
+    if (feed.run !== this.feed?.run || this.lam === undefined) {
       const position = Math.max(feed.frames.length - 1, 0)
       Object.assign(this, { position, playing: feed.about.active, lam: feed.head?.launchLam, refused: null })
       this.offerAxes(feed.head?.columns ?? [])

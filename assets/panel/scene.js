@@ -44,7 +44,7 @@ export function drawScene(element, wanted) {
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     font: { family: font, color: text, size: 13 },
-    margin: { l: 52, r: 6, t: 28, b: 38 },
+    margin: { l: 52, r: 6, t: 28, b: 42 },
     showlegend: true,
     legend: { orientation: "h", x: 0.5, xanchor: "center", y: 1, yanchor: "bottom", itemsizing: "constant" },
   }

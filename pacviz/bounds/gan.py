@@ -38,7 +38,7 @@ def _by_critic(model: str, manifold: bool = False) -> OnRun:
         model,
         {"m": "n", "empirical": "critic_gap", **({"k_star": _larger_constant} if manifold else {})},
         "test_critic_gap",
-        estimate_because="the theorem asks for each generator's best critic, and one critic finds less",
+        estimate_because="the theorem asks for each generator's best critic, not one for them all",
     )
 
 

@@ -13,16 +13,18 @@ def claim(quantity: str, total: str, confidence: float, estimate_because: str | 
     return f"The bound on {quantity} is about {total}: an estimate, since {estimate_because}."
 
 
-def verdict(terms: Mapping[str, float], ceiling: float | None) -> str:
+def verdict(terms: Mapping[str, float], ceiling: float | None, true_risk: float | None = None) -> str:
     """Which term dominates, and whether the total says anything."""
     largest, total = max(terms, key=terms.__getitem__), sum(terms.values())
     share = terms[largest] / sum(max(term, 0) for term in terms.values())
     text = f"The {TERMS[largest].label} term dominates ({share:.0%})."
     if ceiling is not None and total >= ceiling:
         text += f" The bound is vacuous: {round_up(ceiling)} is known with no data."
+    if true_risk is not None and true_risk > total:
+        text += " The true risk is only estimated, and a distance between few rows runs high."
     return text
 
 
 def sentence(result: Result) -> str:
     meaning = claim(result.quantity, round_up(result.total), result.confidence, result.estimate_because)
-    return f"{meaning} {verdict(result.terms, result.ceiling)}"
+    return f"{meaning} {verdict(result.terms, result.ceiling, result.true_risk)}"

@@ -32,9 +32,7 @@ def _add_command(kind: type[Settings]) -> None:
         **values: str | None,
     ) -> int:
         store = Store()
-        run = foreground.prepare(
-            store, kind.model, given(values), data, columns.split(",") if columns else None, decimal
-        )
+        run = foreground.prepare(store, kind.model, given(values), data, columns or None, decimal)
         for note in run.launch.data.notes:
             say(note, stderr=True)
         interrupted = _train_with_bar(store, run)

@@ -58,7 +58,7 @@ def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
         "total": _short(curve.total),
         "totalText": [round_up(total) for total in curve.total],
         "claim": claim(theorem.quantity.text, "{total}", curve.confidence, curve.estimate_because),
-        "verdict": [verdict(terms, curve.ceiling) for terms in at_each_lam],
+        "verdict": [verdict(terms, curve.ceiling, curve.true_risk) for terms in at_each_lam],
         "vacuous": [curve.ceiling is not None and bool(total >= curve.ceiling) for total in curve.total],
         "status": curve.status,
         "best": curve.best,

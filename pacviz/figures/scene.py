@@ -132,7 +132,7 @@ class Scenes:
 
     def _figure(self, traces: list[Json]) -> Json:
         columns = self.view.columns
-        titles = ["first principal component", "second"]
+        titles = ["first principal component", "second component"]
         if columns is not None:
             titles = [html.escape(self.space.columns[column], quote=False) for column in columns]
         x: Json = {"title": {"text": titles[0]}, "range": self.window[:, 0].tolist()}
@@ -187,7 +187,7 @@ class Scenes:
     def _latent_figure(self, rows: Array) -> Json:
         by_position = {"colorscale": [[0, "#2B8CD6"], [0.5, "#8793A5"], [1, "#E69F00"]]}
         rings = np.concatenate([_circle(1), [[np.nan, np.nan]], _circle(2)])
-        axis = {"range": [-3.2, 3.2]}
+        axis = {"range": [-3.2, 3.2], "constrain": "domain"}
         return {
             "data": [
                 _dots("codes z", _packed(rows[:, 0]), 5, 0.5, symbol="circle-open", **by_position),

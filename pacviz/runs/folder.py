@@ -47,17 +47,17 @@ class RunFolder:
 
     @staticmethod
     def create(
-        path: Path, settings: Settings, splits: Splits, data: DataReference, candidates: int = 1
+        path: Path, settings: Settings, splits: Splits, data: DataReference, lam_was_picked: bool = False
     ) -> "RunFolder":
         """A folder with all but a state: it is no run, and no worker takes it, until `set_state`."""
         launch = Launch(
             format=FORMAT,
             created=datetime.now(UTC),
-            versions=_versions(),
+            versions=library_versions(),
             model=settings.model,
             settings=settings.model_dump(),
             data=data,
-            plan=make_plan(settings, splits, candidates),
+            plan=make_plan(settings, splits, lam_was_picked),
         )
         (path / "frames").mkdir(parents=True)
         write_atomically(path / "run.json", launch.model_dump_json(indent=1))
@@ -162,7 +162,7 @@ def _for_drawing(arrays: Mapping[str, Floats]) -> dict[str, NDArray[np.float16]]
     return {name: np.clip(array, -_HALF_MAX, _HALF_MAX).astype(np.float16) for name, array in arrays.items()}
 
 
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     versions = {}
     for package in ("pacviz", "torch", "numpy", "scipy", "pot"):
         with suppress(PackageNotFoundError):

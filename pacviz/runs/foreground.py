@@ -28,6 +28,7 @@ def prepare(
     settings = make_settings(model, values)
     if file is None and (columns or decimal):
         raise InputError("Columns and a decimal mark can only be chosen for a file of your own.")
+    columns = columns.split(",") if isinstance(columns, str) else columns
     data = None if file is None else UserData(Path(file).name, read_file(Path(file), columns, decimal))
     if settings.device != "cpu":
         from pacviz.models.base import find_device

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-import torch
 
 from pacviz.models.base import Model, Tensors, under
 from pacviz.runs.files import write_atomically
+from pacviz.runs.folder import library_versions
 
 _KEPT = 16
 
@@ -44,7 +44,7 @@ class PriorCache:
 
     def _key(self) -> str:
         steps = [step for step in self.model.plan.frame_steps if step <= self.end]
-        recipe = json.dumps([self.model.settings.model, self.model.prior_key(), steps, torch.__version__])
+        recipe = json.dumps([self.model.settings.model, self.model.prior_key(), steps, library_versions()])
         return hashlib.sha256(recipe.encode() + self.model.splits.fit.tobytes()).hexdigest()
 
     def _save(self) -> None:

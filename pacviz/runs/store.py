@@ -31,6 +31,10 @@ class UserData:
     name: str
     table: Table
 
+    @property
+    def sha256(self) -> str:
+        return _hash(self.table.values)
+
 
 class Store:
     """`visitor` is recorded as the owner of new runs; None is the user of this machine."""
@@ -40,7 +44,9 @@ class Store:
         self.visitor = visitor
         self.runs_path = self.home / "runs"
 
-    def create(self, settings: Settings, data: UserData | None = None, candidates: int = 1) -> RunFolder:
+    def create(
+        self, settings: Settings, data: UserData | None = None, lam_was_picked: bool = False
+    ) -> RunFolder:
         """A folder for a run, not yet queued. Bad data is refused before anything is written."""
         if (settings.dataset is None) == (data is None):
             raise InputError(f"Give either a dataset ({', '.join(DATASETS)}) or a file of your own.")
@@ -49,7 +55,7 @@ class Store:
         if data is None:
             reference = DataReference(name=str(settings.dataset))
         else:
-            reference = DataReference(name=data.name, sha256=_hash(data.table.values), notes=data.table.notes)
+            reference = DataReference(name=_printable(data.name), sha256=data.sha256, notes=data.table.notes)
         splits = make_splits(settings, data.table if data else None)
 
         path = self.runs_path / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{settings.model}-{secrets.token_hex(4)}"
@@ -57,7 +63,7 @@ class Store:
             if data is not None and not (stored := self._table_path(reference)).exists():
                 stored.parent.mkdir(parents=True, exist_ok=True)
                 write_arrays(stored, {"values": data.table.values})
-            run = RunFolder.create(path, settings, splits, reference, candidates)
+            run = RunFolder.create(path, settings, splits, reference, lam_was_picked)
             write_atomically(path / "local.json", json.dumps({"owner": self.visitor, "name": None}))
         except OSError as error:
             shutil.rmtree(path, ignore_errors=True)
@@ -66,20 +72,22 @@ class Store:
             ) from None
         return run
 
-    def submit(self, settings: Settings, data: UserData | None = None, candidates: int = 1) -> RunFolder:
-        run = self.create(settings, data, candidates)
+    def submit(
+        self, settings: Settings, data: UserData | None = None, lam_was_picked: bool = False
+    ) -> RunFolder:
+        run = self.create(settings, data, lam_was_picked)
         run.set_state("queued")
         return run
 
-    def retrain(self, run: RunFolder, lam: float) -> RunFolder:
+    def retrain(self, run: RunFolder, lam: float, delta: float) -> RunFolder:
         """The same run at another λ of its grid. That λ was picked by looking, so it pays for the grid."""
         if lam not in run.plan.lam_grid:
             raise InputError(f"λ = {lam} is not on the grid of run {run.id}.")
         settings = make_settings(
-            run.launch.model, run.launch.settings | {"lam": f"{lam!r}".removesuffix(".0")}
+            run.launch.model, run.launch.settings | {"lam": f"{lam!r}".removesuffix(".0"), "delta": delta}
         )
         data = None if settings.dataset else self.user_data(run)
-        return self.submit(settings, data, max(run.plan.candidates, len(run.plan.lam_grid)))
+        return self.submit(settings, data, lam_was_picked=True)
 
     def user_data(self, run: RunFolder) -> UserData | None:
         """The table that a run trained on, unless its data is synthetic."""
@@ -133,6 +141,11 @@ def examples() -> list[RunFolder]:
 
 def is_example(run: RunFolder) -> bool:
     return run.path.parent == EXAMPLES
+
+
+def _printable(name: str) -> str:
+    """A file's name may hold control characters, or bytes that are not text."""
+    return "".join(character if character.isprintable() else "?" for character in name)
 
 
 def _hash(values: Floats) -> str:

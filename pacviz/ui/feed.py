@@ -47,6 +47,7 @@ def _head(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any]:
     plan, (met, unmet) = run.plan, report.applicable(run)
     return {
         "steps": plan.steps,
+        "testRows": plan.test_size,
         "priorSteps": plan.stage_steps.get("prior", 0),
         "plannedFrames": len(plan.frame_steps),
         "lams": plan.lam_grid,

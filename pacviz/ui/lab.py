@@ -65,9 +65,10 @@ class _Lab:
         chosen, faults = self._chosen(), st.session_state.pop("faults", [])
         stored = {run.id: run for run in (*own, *examples(), chosen) if run.launch.model == self.model}
         try:
-            settings = make_settings(self.model, self.form.values())
+            settings = self._settings()
+            moved = distance(chosen, settings) > 0
         except InputError as error:
-            settings, faults = chosen.settings, [str(error)]
+            settings, moved, faults = chosen.settings, False, [str(error)]
         with st.sidebar:
             self._sidebar(chosen, stored)
         with st.container():  # Always there, so that a message never moves the panel and remounts it.
@@ -75,7 +76,7 @@ class _Lab:
                 show_error(fault)
 
         shown = chosen
-        if not chosen.progress().active and distance(chosen, settings) > 0:
+        if moved and not chosen.progress().active:
             finished = [run for run in stored.values() if run.progress().state == "finished"]
             shown = nearest([chosen, *finished], settings)
         tag, title = "Example" if is_example(shown) else "Your run", run_title(shown)
@@ -130,6 +131,9 @@ class _Lab:
         self._choose(run, settings)
         st.session_state["faults"] = faults + ignored
 
+    def _settings(self) -> Settings:
+        return make_settings(self.model, self.form.values())
+
     def _chosen(self) -> RunFolder:
         try:
             run = self.store.open(st.session_state[self.run_key])
@@ -148,10 +152,24 @@ class _Lab:
 
     def _train(self) -> None:
         def submit() -> RunFolder:
-            settings, chosen = make_settings(self.model, self.form.values()), self._chosen()
-            if chosen.progress().active and not chosen.stop_requested and chosen.settings == settings:
-                return chosen  # A second click on the same settings.
-            return self.store.submit(settings, None if settings.dataset else self._own_data(chosen))
+            settings, chosen = self._settings(), self._chosen()
+            data = None if settings.dataset else self._own_data(chosen)
+            same_data = settings.dataset == chosen.settings.dataset and (
+                data is None or data.sha256 == chosen.launch.data.sha256
+            )
+            if (
+                same_data
+                and chosen.settings == settings
+                and chosen.progress().active
+                and not chosen.stop_requested
+            ):
+                return chosen  # A second click.
+            # A λ that was picked on this certificate split stays picked when Train is pressed again.
+            same_pick = same_data and (settings.lam, settings.seed) == (
+                chosen.settings.lam,
+                chosen.settings.seed,
+            )
+            return self.store.submit(settings, data, lam_was_picked=same_pick and chosen.plan.lam_was_picked)
 
         self._start(submit)
 
@@ -161,7 +179,7 @@ class _Lab:
         raise InputError("There is no file to train on: upload a CSV file, or choose a dataset.")
 
     def _retrain(self, run_id: str, lam: float) -> None:
-        self._start(lambda: self.store.retrain(self.store.open(run_id), lam))
+        self._start(lambda: self.store.retrain(self.store.open(run_id), lam, self._settings().delta))
 
     def _start(self, submit: Callable[[], RunFolder]) -> None:
         try:

@@ -31,5 +31,6 @@ def run_title(run: RunFolder) -> str:
 def run_label(run: RunFolder) -> str:
     """Short, and different for each run of a list."""
     origin = "Example" if is_example(run) else f"{run.launch.created.astimezone():%d %b %H:%M:%S}"
+    ending = [] if is_example(run) else [f"seed {run.settings.seed}", run.id[-8:]]
     lam = [f"λ = {run.settings.lam}"] if run.settings.lam else []
-    return " · ".join([origin, run.launch.data.name, *lam, *_own_settings(run, changed_only=True)])
+    return " · ".join([origin, run.launch.data.name, *lam, *_own_settings(run, changed_only=True), *ending])

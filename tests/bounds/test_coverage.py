@@ -1,7 +1,7 @@
 """Each certified bound, measured by the real models on fresh samples of a problem whose answer is known.
 
-In each problem the empirical term is unbiased, so on its own it falls short about half the time. The test must
-catch that, and must not catch the certificate, even when the best λ of the slider is taken each time.
+In each problem the empirical term is unbiased, so on its own it falls short about half the time. The test
+must catch that, and must not catch the certificate, even when the best λ of the slider is taken each time.
 """
 
 import dataclasses

@@ -111,6 +111,12 @@ def test_lam_delta_and_the_bound_answer_at_once_with_the_python_apis_numbers(pag
     press(page, "Theorem 4.3")
     press(page, "Retrain at this λ")
     assert run_in_address(page, server[1]).plan.lam == best
+    expect(page.get_by_role("textbox", name="δ")).to_have_value("0.001")
+    press(page, "Stop")
+    expect(part(page, "state")).to_have_text("Stopped")
+    press(page, "Train")  # The same λ on the same rows is still one that was picked by looking.
+    expect(part(page, "state")).not_to_have_text("Stopped")
+    assert run_in_address(page, server[1]).plan.candidates == len(folder.plan.lam_grid)
 
 
 def test_another_sigma0_shows_the_nearest_stored_run_as_a_preview(page, visit):
@@ -184,7 +190,7 @@ def test_the_gan_lab_trains_an_ebgan_and_draws_its_partition(page, visit, server
     page.get_by_text("EBGAN", exact=True).click()
     expect(part(page, "title")).to_contain_text("EBGAN on ring")
     expect(page.get_by_role("alert")).to_have_count(0)
-    page.get_by_text("Device, energy, steps").click()
+    page.get_by_text("Energy, device, steps").click()
     enter(page, "Steps", "8")
     press(page, "Train")
     assert run_in_address(page, server[1]).launch.model == "ebgan"

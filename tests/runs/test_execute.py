@@ -74,6 +74,7 @@ def test_a_file_trains_and_samples_in_its_own_units_after_it_is_gone(
 
 def test_a_run_retrained_at_a_lam_picked_by_looking_pays_for_the_grid(small_run, store):
     first = small_run(steps=2)
-    again = store.retrain(first, first.plan.lam_grid[3])
+    again = store.retrain(first, first.plan.lam_grid[3], delta=0.01)
+    assert again.settings.delta == 0.01
     assert again.plan.lam == first.plan.lam_grid[3]
     assert again.plan.candidates == len(first.plan.lam_grid)

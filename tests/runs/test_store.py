@@ -73,3 +73,8 @@ def test_the_nearest_run_is_nearest_on_a_log_scale(store):
     ]
     assert nearest(runs, make_settings("wgan", {"dataset": "ring", "n": 50, "sigma0": 0.02})) is runs[1]
     assert distance(runs[0], make_settings("wgan", {"dataset": "ring", "n": 50, "delta": 0.2})) == 0
+
+
+def test_a_file_name_that_is_not_text_is_stored_as_text(store, csv_file):
+    data = UserData("caf\udce9\x1b[31m.csv", read_file(csv_file(["a"])))
+    assert store.submit(make_settings("vae", {}), data).launch.data.name == "caf??[31m.csv"
