@@ -10,6 +10,8 @@ from pacviz.data.view import View
 from pacviz.lam import lam_grid, resolve_lam
 from pacviz.settings import Settings
 
+_MOST_FRAMES_A_STAGE = 200
+
 
 class Plan(BaseModel, frozen=True):
     n: int
@@ -47,8 +49,10 @@ def make_plan(settings: Settings, splits: Splits, lam_was_picked: bool = False) 
 
     frame_steps = [0]
     for name, steps in stage_steps.items():
+        # A run stops only at a frame, so a long stage gets more of them.
+        frames = int(np.clip(steps // 100, stages[name][1], _MOST_FRAMES_A_STAGE))
         # Frames crowd the start of a stage, where the picture changes fastest.
-        share = np.linspace(0, 1, stages[name][1] + 1)[1:] ** 1.6
+        share = np.linspace(0, 1, frames + 1)[1:] ** 1.6
         frame_steps += (frame_steps[-1] + np.unique(np.ceil(steps * share)).astype(int)).tolist()
     return Plan(
         n=n,

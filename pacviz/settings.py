@@ -139,7 +139,7 @@ class Settings(BaseModel):
         raise NotImplementedError
 
     def stages(self) -> dict[str, tuple[int, int]]:
-        """Each stage's default number of steps, and its number of frames."""
+        """Each stage's default number of steps, and its least number of frames."""
         raise NotImplementedError
 
 

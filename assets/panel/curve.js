@@ -37,7 +37,7 @@ export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
     ...levels.map(([level, , dash]) => path([LEFT, right], [y(level), y(level)], MUTED, 1.5, dash)),
     // A nested picture clips the lines at the axis.
     shape("svg", { width, height: bottom }, [...traded.map(({ name, colour }) => line(terms[name], colour, 2)), line(total, INK, 3)]),
-    ...levels.map(([level, text], index) => label(index ? LEFT + 4 : right - 4, y(level), text, { class: "pv-halo", "text-anchor": index ? "start" : "end" })),
+    ...levels.map(([level, text]) => label(text === "ceiling" ? 0.46 * width : right - 4, y(level), text, { class: "pv-halo", "text-anchor": "end" })),
     ...(bound.hasLam ? [mark(lam, "circle", { r: 9, fill: "var(--st-primary-color)" }), mark(launchLam, "polygon", { points: "0,-7 7,0 0,7 -7,0", fill: INK })] : []),
     ...(best === null ? [] : [mark(best, "polygon", { points: STAR, fill: "#F2C200", stroke: "#6B5500" })]),
   )

@@ -21,7 +21,7 @@ _POSTERIOR_RATE = 1e-2
 _ESTIMATE_ROWS = 4096
 _DRAWN_GENERATORS = 100
 # The first layer's folds fall across the data. Larger biases further in leave pairs of units always in one
-# order, and the critic nearly linear: with ±1 throughout, `grid` needs about three times the steps.
+# order, so the critic starts nearly linear and the modes come out much later.
 _CRITIC_BIAS_SPREADS = [0.4, 0.05, 0.05, 0.05]
 G = TypeVar("G", bound=GanSettings)
 

@@ -52,7 +52,7 @@ class CubeNet(ReluNet):
 
     @property
     def certified_constant(self) -> float:
-        """With room for Q's rounding error in float32, which is about a hundredth of this."""
+        """With room for Q's rounding error in float32."""
         return self.constant * (1 + 1e-4)
 
     def initial_weights(self, generator: torch.Generator) -> Tensor:

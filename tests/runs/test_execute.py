@@ -77,4 +77,4 @@ def test_a_run_retrained_at_a_lam_picked_by_looking_pays_for_the_grid(small_run,
     again = store.retrain(first, first.plan.lam_grid[3], delta=0.01)
     assert again.settings.delta == 0.01
     assert again.plan.lam == first.plan.lam_grid[3]
-    assert again.plan.candidates == len(first.plan.lam_grid)
+    assert again.plan.candidates == len(set(first.plan.lam_grid) - {first.plan.lam})
