@@ -6,7 +6,7 @@ from pacviz.data.reading import read_table
 from pacviz.runs.store import UserData
 from pacviz.ui.text import plain
 
-_MARKS = {None: "detect", ".": "point", ",": "comma"}
+_MARKS = {"auto": None, "point": ".", "comma": ","}
 
 
 def upload_widgets(stored_name: str | None) -> None:
@@ -14,7 +14,7 @@ def upload_widgets(stored_name: str | None) -> None:
     if st.file_uploader("CSV file", key="upload", label_visibility="collapsed") is not None:
         left, right = st.columns(2)
         left.text_input("Columns", key="columns", placeholder="numeric", help="Names, with commas between.")
-        right.selectbox("Decimal mark", _MARKS, format_func=_MARKS.__getitem__, key="decimal")
+        right.selectbox("Decimal mark", _MARKS, key="decimal")
     elif stored_name:
         st.caption(f"Using {plain(stored_name)}")
 
@@ -24,6 +24,9 @@ def uploaded_data() -> UserData | None:
         return None
     columns = st.session_state.get("columns", "").strip()
     table = read_table(
-        file.getvalue(), file.name, columns.split(",") if columns else None, st.session_state.get("decimal")
+        file.getvalue(),
+        file.name,
+        columns.split(",") if columns else None,
+        _MARKS[st.session_state.get("decimal", "auto")],
     )
     return UserData(file.name, table)
