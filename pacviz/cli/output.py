@@ -12,6 +12,7 @@ from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import sentence
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
+from pacviz.text import printable
 
 
 def console(stderr: bool = False) -> Console:
@@ -19,7 +20,7 @@ def console(stderr: bool = False) -> Console:
 
 
 def say(line: str, stderr: bool = False) -> None:
-    console(stderr).print("".join(c if c.isprintable() else "?" for c in line), soft_wrap=True)
+    console(stderr).print(printable(line), soft_wrap=True)
 
 
 def print_json(document: Any) -> None:

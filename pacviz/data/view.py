@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel
 
-from pacviz.arrays import Floats, Indices
+from pacviz.arrays import Floats
 from pacviz.data.domain import Ball, Box, Domain
 
 CELLS_A_SIDE = 32
@@ -56,16 +56,13 @@ class View(BaseModel, frozen=True):
     def grid(self) -> Floats:
         """(rows, columns, dimension) points of the plane, over the window."""
         lines = np.meshgrid(*(np.linspace(low, high, _GRID) for low, high in self.window.T))
-        return np.asarray(
-            np.stack(np.atleast_2d(*lines) if len(lines) > 1 else [lines[0][None]], axis=-1) @ self.axes
-            + self.origin
-        )
+        coordinates = np.stack([np.atleast_2d(line) for line in lines], axis=-1)
+        return np.asarray(coordinates @ self.axes + self.origin)
 
     def cell_shares(self, points: Floats) -> Floats:
         """The points' share in each of 32 × 32 cells. The outer cells reach on, to cover all space."""
         place = (self.coordinates(points) - self.low) / np.subtract(self.high, self.low) * CELLS_A_SIDE
-        cell: Indices = np.clip(place, 0, CELLS_A_SIDE - 1).astype(np.intp) @ CELLS_A_SIDE ** np.arange(
-            len(self.axes)
-        )
+        along_axes = np.clip(place, 0, CELLS_A_SIDE - 1).astype(np.intp)
+        cell = along_axes @ CELLS_A_SIDE ** np.arange(len(self.axes))
         counts = np.bincount(cell, minlength=CELLS_A_SIDE ** len(self.axes))
         return counts.reshape(-1, CELLS_A_SIDE) / len(points)

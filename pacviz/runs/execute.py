@@ -50,9 +50,8 @@ def execute(
                 frame = Frame(
                     index=index, step=step, seconds=seconds, final=final, measured=measurement.scalars
                 )
-                report.results(
-                    folder, frame, plan.lam, settings.delta
-                )  # Raises unless every bound is finite.
+                # Raises unless every bound is finite.
+                report.results(folder, frame, plan.lam, settings.delta)
             except DivergedError as error:
                 raise DivergedError(f"Diverged by step {step}: {error}. Try {settings.remedy}.") from None
             if final:

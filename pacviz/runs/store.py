@@ -22,6 +22,7 @@ from pacviz.runs.files import read_arrays, write_arrays, write_atomically
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import DataReference
 from pacviz.settings import Settings, make_settings
+from pacviz.text import printable
 
 _RUN_ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 
@@ -55,7 +56,7 @@ class Store:
         if data is None:
             reference = DataReference(name=str(settings.dataset))
         else:
-            reference = DataReference(name=_printable(data.name), sha256=data.sha256, notes=data.table.notes)
+            reference = DataReference(name=printable(data.name), sha256=data.sha256, notes=data.table.notes)
         splits = make_splits(settings, data.table if data else None)
 
         path = self.runs_path / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{settings.model}-{secrets.token_hex(4)}"
@@ -141,11 +142,6 @@ def examples() -> list[RunFolder]:
 
 def is_example(run: RunFolder) -> bool:
     return run.path.parent == EXAMPLES
-
-
-def _printable(name: str) -> str:
-    """A file's name may hold control characters, or bytes that are not text."""
-    return "".join(character if character.isprintable() else "?" for character in name)
 
 
 def _hash(values: Floats) -> str:

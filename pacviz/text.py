@@ -1,0 +1,6 @@
+"""Text that users supplied."""
+
+
+def printable(text: str) -> str:
+    """With `?` for control characters and for bytes that are not text, which a file's name may hold."""
+    return "".join(character if character.isprintable() else "?" for character in text)
