@@ -17,9 +17,19 @@ from pydantic import BaseModel
 from pacviz.arrays import Floats
 from pacviz.data.splits import Splits
 from pacviz.errors import InputError
-from pacviz.plan import Plan, make_plan
+from pacviz.plan import Plan
 from pacviz.runs.files import read_arrays, write_arrays, write_atomically
-from pacviz.runs.record import FORMAT, DataReference, Frame, Launch, Progress, State, Versioned
+from pacviz.runs.record import (
+    FORMAT,
+    DataReference,
+    Frame,
+    Launch,
+    Local,
+    Membership,
+    Progress,
+    State,
+    Versioned,
+)
 from pacviz.settings import Settings, make_settings
 
 _SHOWN_VALUES = 60_000
@@ -47,7 +57,12 @@ class RunFolder:
 
     @staticmethod
     def create(
-        path: Path, settings: Settings, splits: Splits, data: DataReference, lam_was_picked: bool = False
+        path: Path,
+        settings: Settings,
+        splits: Splits,
+        data: DataReference,
+        plan: Plan,
+        sweep: Membership | None = None,
     ) -> "RunFolder":
         """A folder with all but a state: it is no run, and no worker takes it, until `set_state`."""
         launch = Launch(
@@ -57,7 +72,8 @@ class RunFolder:
             model=settings.model,
             settings=settings.model_dump(),
             data=data,
-            plan=make_plan(settings, splits, lam_was_picked),
+            plan=plan,
+            sweep=sweep,
         )
         (path / "frames").mkdir(parents=True)
         write_atomically(path / "run.json", launch.model_dump_json(indent=1))
@@ -78,6 +94,12 @@ class RunFolder:
     @property
     def plan(self) -> Plan:
         return self.launch.plan
+
+    def local(self) -> Local:
+        return self._read("local.json", Local)
+
+    def set_local(self, local: Local) -> None:
+        write_atomically(self.path / "local.json", local.model_dump_json())
 
     def progress(self) -> Progress:
         """The state. A `running` run whose lock is free has died, and is marked `failed` here."""

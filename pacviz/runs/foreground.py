@@ -12,7 +12,8 @@ from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.queue import Queue
 from pacviz.runs.record import Frame
-from pacviz.runs.store import Store, UserData
+from pacviz.runs.shelf import UserData
+from pacviz.runs.store import Store
 from pacviz.settings import make_settings
 
 

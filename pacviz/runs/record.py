@@ -19,6 +19,14 @@ class DataReference(BaseModel, frozen=True):
     notes: tuple[str, ...] = ()
 
 
+class Membership(BaseModel, frozen=True):
+    """A run's place among the `size` runs that a sweep fixed at launch."""
+
+    id: str
+    index: int
+    size: int
+
+
 class Versioned(BaseModel, frozen=True):
     format: int
 
@@ -32,6 +40,14 @@ class Launch(Versioned, frozen=True):
     settings: dict[str, Any]
     data: DataReference
     plan: Plan
+    sweep: Membership | None = None
+
+
+class Local(BaseModel, frozen=True):
+    """local.json: what belongs to this home and not to the run, so it is never exported."""
+
+    owner: str | None = None
+    name: str | None = None
 
 
 class Progress(BaseModel, frozen=True):

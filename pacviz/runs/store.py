@@ -1,83 +1,110 @@
-"""A home: its runs, and the tables that they trained on. Pages and commands reach runs through here."""
+"""A home and its runs, as one visitor may see and change them. Pages and commands reach runs through here."""
 
-import hashlib
-import json
 import re
 import secrets
 import shutil
-from contextlib import suppress
-from dataclasses import dataclass
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
-from zipfile import BadZipFile
 
-from pacviz.arrays import Floats
 from pacviz.data.datasets import DATASETS, Packaged
-from pacviz.data.reading import Table
 from pacviz.data.splits import Splits
 from pacviz.errors import InputError
 from pacviz.locations import EXAMPLES, default_home
-from pacviz.plan import make_splits
-from pacviz.runs.files import read_arrays, write_arrays, write_atomically
+from pacviz.plan import make_plan, make_splits
 from pacviz.runs.folder import RunFolder
-from pacviz.runs.record import DataReference
+from pacviz.runs.limits import MB, Limits
+from pacviz.runs.record import DataReference, Local, Membership
+from pacviz.runs.shelf import Shelf, UserData
 from pacviz.settings import Settings, make_settings
 from pacviz.text import printable
 
-_RUN_ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
-
-
-@dataclass(frozen=True)
-class UserData:
-    name: str
-    table: Table
-
-    @property
-    def sha256(self) -> str:
-        return _hash(self.table.values)
+ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
+_LONGEST_NAME = 80
+_RUN_BYTES = 2 * MB  # Held for a run that has yet to write its frames.
+_STOP_SECONDS = 30
+_admitting = threading.RLock()
 
 
 class Store:
-    """`visitor` is recorded as the owner of new runs; None is the user of this machine."""
+    """A `visitor` lists and changes only their own runs, and opens any whose id they know.
 
-    def __init__(self, home: Path | None = None, visitor: str | None = None) -> None:
+    With no visitor, the store is that of this machine's user, who owns everything.
+    """
+
+    def __init__(
+        self, home: Path | None = None, visitor: str | None = None, limits: Limits | None = None
+    ) -> None:
         self.home = home or default_home()
-        self.visitor = visitor
+        self.visitor, self.limits = visitor, limits
         self.runs_path = self.home / "runs"
+        self.shelf = Shelf(self.home, visitor)
 
     def create(
-        self, settings: Settings, data: UserData | None = None, lam_was_picked: bool = False
+        self,
+        settings: Settings,
+        data: UserData | None = None,
+        lam_was_picked: bool = False,
+        sweep: Membership | None = None,
     ) -> RunFolder:
         """A folder for a run, not yet queued. Bad data is refused before anything is written."""
         if (settings.dataset is None) == (data is None):
             raise InputError(f"Give either a dataset ({', '.join(DATASETS)}) or a file of your own.")
-        if settings.dataset and isinstance(dataset := DATASETS[settings.dataset], Packaged):
-            data = UserData(settings.dataset, dataset.load())
-        if data is None:
-            reference = DataReference(name=str(settings.dataset))
-        else:
-            reference = DataReference(name=printable(data.name), sha256=data.sha256, notes=data.table.notes)
-        splits = make_splits(settings, data.table if data else None)
+        data = data or _packaged(settings)
+        reference = data.reference if data else DataReference(name=str(settings.dataset))
+        splits = data.splits(settings) if data else make_splits(settings)
+        plan = make_plan(settings, splits, lam_was_picked)
+        if self.limits:
+            self.limits.check_size(plan)
+        with self.new_folder(settings.model) as path:
+            if data:
+                self.shelf.keep(data)
+            return RunFolder.create(path, settings, splits, reference, plan, sweep)
 
-        path = self.runs_path / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{settings.model}-{secrets.token_hex(4)}"
+    @contextmanager
+    def new_folder(self, model: str, more_bytes: int = _RUN_BYTES) -> Iterator[Path]:
+        """An empty run folder of this visitor's, within the limits. It is removed if filling it fails."""
+        path = self.runs_path / new_id(model)
+        with _admitting, self.writing():
+            self.check_room(1, more_bytes)
+            try:
+                path.mkdir(parents=True)
+                RunFolder(path).set_local(Local(owner=self.visitor))
+                yield path
+            except BaseException:
+                shutil.rmtree(path, ignore_errors=True)
+                raise
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Turns a failed write into one line."""
         try:
-            if data is not None and not (stored := self._table_path(reference)).exists():
-                stored.parent.mkdir(parents=True, exist_ok=True)
-                write_arrays(stored, {"values": data.table.values})
-            run = RunFolder.create(path, settings, splits, reference, lam_was_picked)
-            write_atomically(path / "local.json", json.dumps({"owner": self.visitor, "name": None}))
+            yield
         except OSError as error:
-            shutil.rmtree(path, ignore_errors=True)
             raise InputError(
                 f"Cannot write to {self.home} ({error.strerror}); set PACVIZ_HOME to a folder that you can."
             ) from None
-        return run
+
+    def check_room(self, runs: int, more_bytes: int | None = None) -> None:
+        """Refuses so many more runs, or so many more bytes, where the limits leave no room."""
+        if self.limits is None:
+            return
+        if runs:
+            self.limits.check_count(len(self.run_ids()), runs)
+        unwritten = sum(not (path / "weights.safetensors").exists() for path in self.runs_path.glob("*"))
+        needed = runs * _RUN_BYTES if more_bytes is None else more_bytes
+        self.limits.check_disk(self.home, needed + unwritten * _RUN_BYTES)
 
     def submit(
         self, settings: Settings, data: UserData | None = None, lam_was_picked: bool = False
     ) -> RunFolder:
         run = self.create(settings, data, lam_was_picked)
-        run.set_state("queued")
+        with self.writing():
+            run.set_state("queued")
         return run
 
     def retrain(self, run: RunFolder, lam: float, delta: float) -> RunFolder:
@@ -91,34 +118,70 @@ class Store:
         return self.submit(settings, data, lam_was_picked=True)
 
     def user_data(self, run: RunFolder) -> UserData | None:
-        """The table that a run trained on, unless its data is synthetic."""
-        reference = run.launch.data
-        if reference.sha256 is None:
-            return None
-        with suppress(OSError, ValueError, LookupError, EOFError, BadZipFile):
-            values = read_arrays(self._table_path(reference))["values"]
-            if _hash(values) == reference.sha256:
-                return UserData(reference.name, Table(run.plan.space.columns, values, reference.notes))
-        raise InputError(f"The data of run {run.id} is missing or damaged in {self.home / 'data'}.")
+        """The data that a run trained on, unless it is a synthetic dataset. An upload stays its owner's."""
+        if run.settings.dataset is None and not self.owns(run):
+            raise InputError(f"The data of run {run.id} is private to the visitor who loaded it.")
+        return _packaged(run.settings) if is_example(run) else self.shelf.data_of(run)
 
     def splits(self, run: RunFolder) -> Splits:
         data = self.user_data(run)
-        return make_splits(run.settings, data.table if data else None)
+        return data.splits(run.settings) if data else make_splits(run.settings)
 
     def open(self, run_id: str) -> RunFolder:
-        if _RUN_ID.fullmatch(run_id):
+        if ID.fullmatch(run_id):
             for path in (self.runs_path / run_id, EXAMPLES / run_id):
                 if path.is_dir():
                     return RunFolder(path)
-        raise InputError(f"There is no run {run_id!r}; `pacviz runs` lists them.")
+        raise InputError(f"There is no run {run_id!r}; `pacviz runs` and the Runs page list them.")
+
+    def owns(self, run: RunFolder) -> bool:
+        if is_example(run):
+            return False
+        with suppress(InputError):
+            return self.visitor is None or self.visitor == _owner(run.path)
+        return False
+
+    def stop(self, run: RunFolder) -> None:
+        self._must_own(run, "stop")
+        with self.writing():
+            run.request_stop()
+
+    def rename(self, run: RunFolder, name: str) -> None:
+        """An empty name removes it."""
+        self._must_own(run, "name")
+        if len(name := printable(" ".join(name.split()))) > _LONGEST_NAME:
+            raise InputError(f"A name can have {_LONGEST_NAME} characters, not {len(name)}.")
+        with self.writing():
+            run.set_local(Local(owner=run.local().owner, name=name or None))
+
+    def name(self, run: RunFolder) -> str | None:
+        """Only its owner sees a run's name."""
+        with suppress(InputError):
+            return run.local().name if self.owns(run) else None
+        return None
+
+    def delete(self, run: RunFolder) -> None:
+        """An active run is stopped first. A damaged one can be deleted too."""
+        self._must_own(run, "delete")
+        with self.writing():
+            deadline = time.monotonic() + _STOP_SECONDS
+            with suppress(InputError):
+                run.request_stop()
+                while run.progress().active and time.monotonic() < deadline:
+                    time.sleep(0.1)
+            # Renamed first, so that nobody sees half a run.
+            with suppress(FileNotFoundError):
+                shutil.rmtree(run.path.rename(run.path.with_name(f".deleted-{run.id}")))
 
     def run_ids(self) -> list[str]:
-        """Newest first, without opening any."""
+        """The visitor's own, newest first."""
         try:
-            names = [path.name for path in self.runs_path.iterdir()]
+            names = sorted(filter(ID.fullmatch, (p.name for p in self.runs_path.iterdir())), reverse=True)
         except OSError:
             return []
-        return sorted(filter(_RUN_ID.fullmatch, names), reverse=True)
+        if self.visitor is None:
+            return names
+        return [name for name in names if self.owns(RunFolder(self.runs_path / name))]
 
     def readable_runs(self, most: int | None = None) -> tuple[list[RunFolder], list[str]]:
         """The newest runs, and a line for each folder among them that cannot be opened."""
@@ -132,8 +195,15 @@ class Store:
                 faults.append(str(error))
         return runs, faults
 
-    def _table_path(self, reference: DataReference) -> Path:
-        return self.home / "data" / f"{reference.sha256}.npz"
+    def _must_own(self, run: RunFolder, verb: str) -> None:
+        if not self.owns(run):
+            whose = "an example" if is_example(run) else "another visitor's"
+            raise InputError(f"You cannot {verb} run {run.id}: it is {whose}.")
+
+
+def new_id(kind: str) -> str:
+    """Ids sort by time. Knowing one lets a visitor watch, so its end cannot be guessed."""
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{kind}-{secrets.token_hex(6)}"
 
 
 def examples() -> list[RunFolder]:
@@ -144,5 +214,11 @@ def is_example(run: RunFolder) -> bool:
     return run.path.parent == EXAMPLES
 
 
-def _hash(values: Floats) -> str:
-    return hashlib.sha256(repr(values.shape).encode() + values.astype("<f8").tobytes()).hexdigest()
+@lru_cache(maxsize=100_000)
+def _owner(path: Path) -> str | None:
+    return RunFolder(path).local().owner
+
+
+def _packaged(settings: Settings) -> UserData | None:
+    dataset = DATASETS.get(str(settings.dataset))
+    return UserData(str(settings.dataset), dataset.load()) if isinstance(dataset, Packaged) else None

@@ -8,7 +8,8 @@ import streamlit as st
 from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.nearest import distance, nearest
-from pacviz.runs.store import Store, UserData, examples, is_example
+from pacviz.runs.shelf import UserData
+from pacviz.runs.store import Store, examples, is_example
 from pacviz.settings import MODELS, Settings, make_settings
 from pacviz.ui import links
 from pacviz.ui.labels import run_label, run_title
@@ -155,7 +156,7 @@ class _Lab:
             settings, chosen = self._settings(), self._chosen()
             data = None if settings.dataset else self._own_data(chosen)
             same_data = settings.dataset == chosen.settings.dataset and (
-                data is None or data.sha256 == chosen.launch.data.sha256
+                data is None or data.reference.sha256 == chosen.launch.data.sha256
             )
             if (
                 same_data

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pacviz.data.reading import read_table
-from pacviz.runs.store import UserData
+from pacviz.runs.shelf import UserData
 from pacviz.ui.text import plain
 
 _MARKS = {"auto": None, "point": ".", "comma": ","}

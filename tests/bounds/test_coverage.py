@@ -16,6 +16,7 @@ from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.data.datasets import DATASETS, Synthetic
 from pacviz.data.domain import Box
+from pacviz.plan import make_plan
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import DataReference, Frame
@@ -109,7 +110,9 @@ def test_violations_stay_within_delta_and_the_empirical_term_alone_is_caught(nam
     name, values, dataset, rig = PROBLEMS[names]
     settings = make_settings(name, values | {"n": N, "steps": 2, "delta": DELTA})
     splits = dataclasses.replace(dataset, fit_size=N, default_n=N).splits(N, seed=0)
-    run = RunFolder.create(tmp_path / "run", settings, splits, DataReference(name="known"))
+    run = RunFolder.create(
+        tmp_path / "run", settings, splits, DataReference(name="known"), make_plan(settings, splits)
+    )
     model = pkgutil.resolve_name(settings.trainer)(settings, run.plan, splits)
     monkeypatch.setattr(model, "_picture", lambda *_: {})
     truth_of, rng = rig(model), np.random.default_rng(0)

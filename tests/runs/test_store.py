@@ -6,7 +6,8 @@ from pacviz.data.reading import read_file
 from pacviz.errors import InputError
 from pacviz.runs import report
 from pacviz.runs.nearest import distance, nearest
-from pacviz.runs.store import Store, UserData, examples
+from pacviz.runs.shelf import UserData
+from pacviz.runs.store import Store, examples
 from pacviz.settings import make_settings
 
 RING = make_settings("vae", {"dataset": "ring", "n": 50})
