@@ -1,6 +1,5 @@
 """`pacviz runs`, `show` and `sample`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from pacviz.api import open_run
 from pacviz.cli.options import Json
 from pacviz.cli.output import print_json, print_run, print_table, say
 from pacviz.errors import InputError
+from pacviz.exports import write_csv
 from pacviz.runs import report
 from pacviz.runs.store import Store
 
@@ -46,10 +46,9 @@ def sample(
 ) -> None:
     """Write points from a run's certified model, in the data's own units."""
     points = open_run(run).sample(n, seed=seed)
-    # A spreadsheet would run a header that starts like a formula.
-    header = [re.sub(r"^(?=[=+\-@\t\r])", "'", name) for name in points.columns]
     try:
-        points.to_csv(out, header=header, index=False, compression=None)
+        with out.open("w", encoding="utf-8", newline="") as file:
+            write_csv(file, list(points.columns), points.itertuples(index=False, name=None))
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
     say(f"Wrote {n:,} points to {out}.", stderr=True)

@@ -1,0 +1,164 @@
+"""A run as one zip file: its folder, and the table that it trained on (docs/sharing.md)."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from pacviz.data.datasets import DATASETS, Packaged
+from pacviz.errors import InputError
+from pacviz.runs import digests, report
+from pacviz.runs.files import write_atomically
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.limits import MB, bytes_under
+from pacviz.runs.origin import Origin, origin, set_origin
+from pacviz.runs.shelf import Shelf
+from pacviz.runs.store import ID, Store, is_example
+from pacviz.runs.unzip import RUN_FILE, TABLE, unzip
+
+_MOST_BYTES = 500 * MB
+_UNPACKED_PER_UPLOADED = 5
+
+
+def export_run(store: Store, run: RunFolder, file: IO[bytes]) -> None:
+    if (progress := run.progress()).active:
+        raise InputError(f"Run {run.id} is {progress.state}; export it when it has ended.")
+    data = store.user_data(run)
+    with TemporaryDirectory(prefix="pacviz-") as scratch:
+        # An example's table comes from a package, and need not be in this home.
+        shelf = Shelf(Path(scratch)) if is_example(run) else store.shelf
+        if data and is_example(run):
+            if data.reference.sha256 != run.launch.data.sha256:
+                raise InputError(
+                    f"The installed {data.name} data is not the version that {run.id} trained on."
+                )
+            shelf.keep(data)
+        pack(run, file, shelf)
+
+
+def import_run(store: Store, file: IO[bytes]) -> RunFolder:
+    """A new run of this visitor's, or the one that they already have from the same archive."""
+    most_bytes = _MOST_BYTES
+    if store.limits:
+        if (size := file.seek(0, os.SEEK_END)) > store.limits.max_upload * MB:
+            raise InputError(
+                f"This server takes files up to {store.limits.max_upload} MB, not {size / MB:.1f}."
+            )
+        most_bytes = min(most_bytes, _UNPACKED_PER_UPLOADED * store.limits.max_upload * MB)
+    with opened(file, most_bytes) as (staged, shelf):
+        if (progress := staged.progress()).active:
+            raise InputError(f"The archive is refused: its run is still {progress.state}.")
+        if earlier := _imported_before(store, staged):
+            return earlier
+        with store.new_folder(staged.launch.model, bytes_under(shelf.home)) as path:
+            set_origin(RunFolder(path), Origin())
+            return _settle(staged, shelf, path, store.shelf)
+
+
+def pack(run: RunFolder, file: IO[bytes], shelf: Shelf | None = None) -> None:
+    """A run in any state. Its table goes along if the `shelf` that holds it is given."""
+    names = _file_names(run)
+    with ZipFile(file, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for name in names:
+            archive.write(run.path / name, f"{run.id}/{name}")
+        if digests.FILE not in names and report.certified_frame(run.progress(), run.frames()):
+            archive.writestr(f"{run.id}/{digests.FILE}", digests.digests_text(run))
+        if shelf and run.launch.data.sha256:
+            archive.write(shelf.path(run.launch.data), f"{run.id}/{TABLE}")
+
+
+def unpack(file: IO[bytes], folder: Path, shelf: Shelf | None = None) -> RunFolder:
+    """Checks an archive, then writes its run into `folder`, over any earlier state of that run.
+
+    With a `shelf`, the archive must hold the run's table, which is put there.
+    """
+    with opened(file, needs_table=shelf is not None) as (staged, staged_shelf):
+        return _settle(staged, staged_shelf, folder, shelf)
+
+
+@contextmanager
+def opened(
+    file: IO[bytes], most_bytes: int = _MOST_BYTES, needs_table: bool = True
+) -> Iterator[tuple[RunFolder, Shelf]]:
+    """The archive's run and the shelf with its table, both checked, in a temporary home."""
+    with TemporaryDirectory(prefix="pacviz-") as scratch:
+        shelf, folder = Shelf(Path(scratch)), Path(scratch, "runs", ".unpacking")
+        try:
+            folder.mkdir(parents=True)
+            name = unzip(file, folder, most_bytes)
+            run = RunFolder(folder.rename(folder.with_name(name if ID.fullmatch(name) else "archive")))
+            _check_run(run)
+            if needs_table:
+                _shelve_table(run, shelf)
+        except InputError as error:
+            raise InputError(f"The archive is refused: {str(error).removesuffix('.')}.") from None
+        except OSError as error:
+            raise InputError(f"The archive cannot be unpacked: {error.strerror or error}.") from None
+        yield run, shelf
+
+
+def _check_run(run: RunFolder) -> None:
+    """All that pages and commands read must be readable. Whether it is true is for `verify` to say."""
+    try:
+        _ = run.settings, run.shown_data()
+        frames = run.frames()
+        for index, frame in enumerate(frames):
+            if frame.index != index or "generated" not in run.arrays(index):
+                raise LookupError
+            report.results(run, frame, run.plan.lam, run.settings.delta)
+        report.summary(run)
+        if report.certified_frame(run.progress(), frames):
+            digests.digests_text(run)
+    except InputError as error:
+        raise InputError(str(error).replace(f"{run.path}{os.sep}", "")) from None
+    except (LookupError, ValueError, TypeError, ArithmeticError):
+        raise InputError("no bounds can be computed from its plan and its frames") from None
+
+
+def _shelve_table(run: RunFolder, shelf: Shelf) -> None:
+    """A run never arrives without its table: else a hash would open a table that another visitor stored."""
+    reference, table, dataset = run.launch.data, run.path / TABLE, run.settings.dataset
+    if dataset and not isinstance(DATASETS[dataset], Packaged):
+        if reference.sha256 is not None or table.exists():
+            raise InputError(f"it has a table, though {dataset} is drawn from the seed")
+        return
+    if not re.fullmatch("[0-9a-f]{64}", reference.sha256 or "") or not table.exists():
+        raise InputError(f"it lacks the data that the run trained on ({TABLE}, and its hash in run.json)")
+    shelf.path(reference).parent.mkdir(parents=True, exist_ok=True)
+    table.rename(shelf.path(reference))
+    try:
+        shelf.data_of(run)
+    except InputError:
+        raise InputError(f"its {TABLE} is not the data that the run trained on: the hash differs") from None
+
+
+def _settle(staged: RunFolder, staged_shelf: Shelf, folder: Path, shelf: Shelf | None) -> RunFolder:
+    """The state comes last, so that nobody sees half a run."""
+    (folder / "frames").mkdir(parents=True, exist_ok=True)
+    for name in _file_names(staged):
+        if name != "state.json":
+            write_atomically(folder / name, (staged.path / name).read_bytes())
+    if shelf and (data := staged_shelf.data_of(staged)):
+        shelf.keep(data)
+    write_atomically(folder / "state.json", (staged.path / "state.json").read_bytes())
+    return RunFolder(folder)
+
+
+def _file_names(run: RunFolder) -> list[str]:
+    names = (path.relative_to(run.path).as_posix() for path in run.path.rglob("*"))
+    return sorted(filter(RUN_FILE.fullmatch, names))
+
+
+def _imported_before(store: Store, staged: RunFolder) -> RunFolder | None:
+    names = _file_names(staged)
+    for run in (RunFolder(store.runs_path / run_id) for run_id in store.run_ids()):
+        with suppress(OSError, InputError):
+            pairs = (((run.path / name).read_bytes(), (staged.path / name).read_bytes()) for name in names)
+            if origin(run) and all(ours == theirs for ours, theirs in pairs) and _file_names(run) == names:
+                store.user_data(run)
+                return run
+    return None
