@@ -1,7 +1,6 @@
 """The Python API."""
 
 import os
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pacviz.bounds import certificate
@@ -74,21 +73,14 @@ class Run:
         raise InputError(f"Run {self.id} has no certified model: its state is {progress.state}.")
 
 
-def train(
-    model: str,
-    *,
-    data: str | os.PathLike[str] | None = None,
-    columns: Sequence[str] | None = None,
-    decimal: str | None = None,
-    **settings: Any,
-) -> Run:
-    """Train a `vae`, a `wgan` or an `ebgan` in this process, on a named `dataset` or on the CSV file `data`.
+def train(model: str, *, data: str | os.PathLike[str] | None = None, **settings: Any) -> Run:
+    """Train a `vae`, a `wgan` or an `ebgan` in this process, on a named `dataset` or on the file `data`.
 
-    The settings are the flags of `pacviz train`, such as `lam="n/2"` or `k_encoder=1.5`. Bad input raises
-    `InputError`. A run that diverges is returned with the state `failed`; Ctrl-C keeps it as `stopped`.
+    The settings are the flags of `pacviz train`, such as `lam="n/2"` or `columns=["a", "b"]`. Bad input
+    raises `InputError`. A run that diverges is returned as `failed`; Ctrl-C keeps it as `stopped`.
     """
     store = Store()
-    run = foreground.prepare(store, model, settings, data, columns, decimal)
+    run = foreground.prepare(store, model, settings | {"data": data})
     if foreground.train(store, run):
         raise KeyboardInterrupt
     return Run(run)

@@ -4,8 +4,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from pacviz.data.datasets import DATASETS, Embedded, Packaged
-from pacviz.data.reading import Table
-from pacviz.data.splits import Space, Splits, split_table
+from pacviz.data.splits import Space, Splits
 from pacviz.data.view import View
 from pacviz.lam import lam_grid, resolve_lam
 from pacviz.settings import Settings
@@ -78,10 +77,8 @@ def _share_steps(defaults: dict[str, int], total: int | None) -> dict[str, int]:
     return {first: total - sum(shares.values()), **shares}
 
 
-def make_splits(settings: Settings, table: Table | None = None) -> Splits:
-    """The splits of `table`, or else of the synthetic dataset that the settings name."""
-    if table is not None:
-        return split_table(table, settings.n, settings.seed)
+def make_splits(settings: Settings) -> Splits:
+    """The splits of the synthetic dataset that the settings name."""
     dataset = DATASETS[str(settings.dataset)]
     assert not isinstance(dataset, Packaged)
     if isinstance(dataset, Embedded):

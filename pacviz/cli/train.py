@@ -1,13 +1,11 @@
 """`pacviz train MODEL`: one command for each model, with a flag for each of its settings."""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from pacviz.cli.options import Json, flags, given, with_flags
 from pacviz.cli.output import console, print_run, say
+from pacviz.data.options import DataOptions
 from pacviz.runs import foreground
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import Frame
@@ -18,22 +16,10 @@ app = typer.Typer(help=f"Train a model ({', '.join(MODELS)}) and certify it.", r
 
 
 def _add_command(kind: type[Settings]) -> None:
-    def command(
-        data: Annotated[
-            Path | None, typer.Option(metavar="FILE", help="A CSV file, in place of a dataset.")
-        ] = None,
-        columns: Annotated[
-            str | None, typer.Option(metavar="A,B", help="The file's columns. Default: the numeric ones.")
-        ] = None,
-        decimal: Annotated[
-            str | None, typer.Option(metavar="MARK", help="The file's decimal mark, if it is ambiguous.")
-        ] = None,
-        as_json: Json = False,
-        **values: str | None,
-    ) -> int:
+    def command(as_json: Json = False, **values: str | None) -> int:
         store = Store()
-        run = foreground.prepare(store, kind.model, given(values), data, columns or None, decimal)
-        for note in run.launch.data.notes:
+        run = foreground.prepare(store, kind.model, given(values))
+        for note in run.launch.data.notes + run.launch.data.warnings:
             say(note, stderr=True)
         interrupted = _train_with_bar(store, run)
         print_run(run, as_json)
@@ -42,7 +28,7 @@ def _add_command(kind: type[Settings]) -> None:
         return 130 if interrupted else int(run.progress().state == "failed")
 
     about = f"Train the {kind.label}. Ctrl-C stops at the next frame and certifies it."
-    app.command(kind.model, help=about)(with_flags(command, flags(kind)))
+    app.command(kind.model, help=about)(with_flags(command, flags(kind) + flags(DataOptions)))
 
 
 def _train_with_bar(store: Store, run: RunFolder) -> bool:

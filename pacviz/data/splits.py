@@ -1,18 +1,21 @@
 """The three disjoint splits of a run, and the space in which they live."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from pydantic import BaseModel
 
-from pacviz.arrays import Floats, Stream, random_stream
+from pacviz.arrays import Floats, Indices, Stream, random_stream
 from pacviz.data.domain import Box, Domain
 from pacviz.data.manifolds import Manifold
-from pacviz.data.reading import Table
+from pacviz.data.options import Preparation, Ranges, ScalingKind
+from pacviz.data.table import Table
 from pacviz.errors import InputError
 
 MIN_ROWS = 20
 _FIT_SHARE = _CERTIFICATE_SHARE = 0.45
+_WIDEST = 1e15  # Its square must fit the single precision of training.
 
 
 class Scaling(BaseModel, frozen=True):
@@ -20,6 +23,7 @@ class Scaling(BaseModel, frozen=True):
 
     centre: tuple[float, ...]
     spread: tuple[float, ...]
+    kind: ScalingKind = "column"
 
 
 class Space(BaseModel, frozen=True):
@@ -29,6 +33,15 @@ class Space(BaseModel, frozen=True):
     domain: Domain
     scaling: Scaling | None = None
     manifold: Manifold | None = None
+
+    @property
+    def units(self) -> str:
+        """What completes "Distances are in …"."""
+        if self.scaling is None or self.scaling.kind == "none":
+            return "the data's own units"
+        if self.scaling.kind == "common":
+            return f"common-scale units (1 = {self.scaling.spread[0]:.4g} of the data's own)"
+        return "standardised units"
 
     def to_own_units(self, points: Floats) -> Floats:
         if self.scaling is None:
@@ -51,31 +64,72 @@ class Splits:
             raise ValueError("A certificate row lies outside the domain.")
 
 
-def split_table(table: Table, n: int | None, seed: int) -> Splits:
-    """Shuffle and split 45 / 45 / 10%; the fit rows alone give the scaling and the domain."""
-    count = len(table.values)
-    if count < MIN_ROWS:
-        raise InputError(f"The data has {count} usable rows; at least {MIN_ROWS} are needed.")
-    rows = table.values[random_stream(seed, Stream.DATA).permutation(count)]
-    ends = [round(count * _FIT_SHARE), round(count * (_FIT_SHARE + _CERTIFICATE_SHARE))]
-    fit, certificate, test = np.split(rows, ends)
+def split_table(table: Table, n: int | None = None, preparation: Preparation | None = None) -> Splits:
+    """Split 45 / 45 / 10%. The fit rows alone give the scaling and, unless it is declared, the domain."""
+    preparation = preparation or Preparation()
+    fit, certificate, test = (table.values[rows] for rows in assign_rows(table))
     if n is not None and n > len(certificate):
-        raise InputError(f"n can be at most {len(certificate)}, 45% of the data's {count} rows, not {n}.")
-
-    with np.errstate(over="ignore", invalid="ignore"):
-        centre, spread = fit.mean(axis=0), fit.std(axis=0)
-    for name, width, deviation in zip(table.columns, np.ptp(fit, axis=0), spread, strict=True):
-        if width == 0 or deviation == 0:
-            raise InputError(f"Column {name!r} is constant in the rows used for fitting; leave it out.")
-        if not np.isfinite(deviation):
-            raise InputError(f"Column {name!r} holds numbers too large to standardise; rescale it.")
-    fit, certificate, test = ((part - centre) / spread for part in (fit, certificate[:n], test))
-    box = Box(low=fit.min(axis=0).tolist(), high=fit.max(axis=0).tolist())
-    scaling = Scaling(centre=centre.tolist(), spread=spread.tolist())
+        raise InputError(
+            f"n can be at most {len(certificate)}, about 45% of the data's {len(table.values)} rows, not {n}."
+        )
+    low, high = _corners(fit, preparation.domain)
+    scaling = _scaling(np.clip(fit, low, high), table.columns, preparation)
+    with np.errstate(over="ignore"):
+        fit, certificate, test, low, high = (
+            (part - scaling.centre) / scaling.spread for part in (fit, certificate[:n], test, low, high)
+        )
+    box = Box(low=low.tolist(), high=high.tolist())
+    if not box.diameter < _WIDEST:
+        raise InputError("The domain is too wide to train in; narrow it, or scale the columns.")
     return Splits(
-        fit=fit,
+        fit=box.project(fit),
         certificate=box.project(certificate),
         test=box.project(test),
         space=Space(columns=table.columns, domain=box, scaling=scaling),
         clipped_share=float(1 - box.contains(certificate).mean()),
     )
+
+
+def assign_rows(table: Table) -> list[Indices]:
+    """The fit, certificate and test rows.
+
+    Only a row's place in the file decides, never a seed or the chosen columns: a row that a preview has
+    shown must not turn up in a certificate.
+    """
+    if (count := len(table.values)) < MIN_ROWS:
+        raise InputError(f"The data has {count} usable rows; at least {MIN_ROWS} are needed.")
+    kept = np.ones(count, dtype=bool) if table.kept is None else table.kept
+    ends = [round(len(kept) * _FIT_SHARE), round(len(kept) * (_FIT_SHARE + _CERTIFICATE_SHARE))]
+    places = np.split(random_stream(0, Stream.DATA).permutation(len(kept)), ends)
+    row_at = np.cumsum(kept) - 1
+    parts = [row_at[part[kept[part]]] for part in places]
+    if min(map(len, parts)) < 2:
+        raise InputError(f"Only {count} of {len(kept):,} rows are complete, too few to fill three splits.")
+    return parts
+
+
+def _corners(fit: Floats, declared: Ranges | None) -> tuple[Floats, Floats]:
+    if declared is None:
+        return fit.min(axis=0), fit.max(axis=0)
+    if len(declared) not in (1, fit.shape[1]):
+        raise InputError(
+            f"--domain has {len(declared)} ranges; give one, or one for each column ({fit.shape[1]})."
+        )
+    low, high = np.broadcast_to(declared, (fit.shape[1], 2)).T
+    return low, high
+
+
+def _scaling(fit: Floats, names: tuple[str, ...], preparation: Preparation) -> Scaling:
+    """Every kind centres the columns, which changes no distance."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        centre, spread, widths = fit.mean(axis=0), fit.std(axis=0), np.ptp(fit, axis=0)
+    for name, width, deviation in zip(names, widths, spread, strict=True):
+        if width == 0 or deviation == 0:
+            if preparation.domain:
+                raise InputError(f"Column {name!r} is constant once clipped to the domain; check its range.")
+            raise InputError(f"Column {name!r} is constant in the rows used for fitting; leave it out.")
+        if not np.isfinite(deviation):
+            raise InputError(f"Column {name!r} holds numbers too large to standardise; rescale it.")
+    if preparation.scaling != "column":
+        spread[:] = 1 if preparation.scaling == "none" else math.hypot(*spread) / math.sqrt(len(spread))
+    return Scaling(centre=centre.tolist(), spread=spread.tolist(), kind=preparation.scaling)

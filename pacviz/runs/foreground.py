@@ -1,36 +1,51 @@
 """Training in the caller's own process, for the command line and the Python API."""
 
-import os
 import signal
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from pacviz.data.reading import read_file
+from pydantic import ValidationError
+
+from pacviz.data.options import DataOptions
 from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.queue import Queue
 from pacviz.runs.record import Frame
 from pacviz.runs.shelf import UserData
 from pacviz.runs.store import Store
-from pacviz.settings import make_settings
+from pacviz.settings import explain, make_settings
 
 
-def prepare(
-    store: Store,
-    model: str,
-    values: Mapping[str, Any],
-    file: str | os.PathLike[str] | None,
-    columns: Sequence[str] | None,
-    decimal: str | None,
-) -> RunFolder:
-    """Check all the input, and make the run's folder."""
-    settings = make_settings(model, values)
-    if file is None and (columns or decimal):
-        raise InputError("Columns and a decimal mark can only be chosen for a file of your own.")
-    columns = columns.split(",") if isinstance(columns, str) else columns
-    data = None if file is None else UserData(Path(file).name, read_file(Path(file), columns, decimal))
+def load_data(values: Mapping[str, Any]) -> UserData | None:
+    """The data that the `DataOptions` among these values describe, if they name a file."""
+    options = make_options(values)
+    if options.data is None:
+        if flags := options.flags():
+            raise InputError(f"{flags[0]} applies only to a file of your own, given with --data.")
+        return None
+    from pacviz.data.reading import read_file
+
+    source = read_file(options.data, options.columns, options.decimal)
+    return UserData(options.data.name, source, options)
+
+
+def make_options(values: Mapping[str, Any]) -> DataOptions:
+    try:
+        return DataOptions.model_validate({name: v for name, v in values.items() if v is not None})
+    except ValidationError as error:
+        raise InputError(explain(DataOptions, error.errors()[0])) from None
+
+
+def without_data(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that are not `DataOptions`."""
+    return {name: value for name, value in values.items() if name not in DataOptions.model_fields}
+
+
+def prepare(store: Store, model: str, values: Mapping[str, Any]) -> RunFolder:
+    """Check all the input, settings and `DataOptions` alike, and make the run's folder."""
+    settings = make_settings(model, without_data(values))
+    data = load_data(values)
     if settings.device != "cpu":
         from pacviz.models.base import find_device
 

@@ -1,22 +1,47 @@
 """The stored form of a run (docs/runs.md). A change here that old runs cannot meet needs a new FORMAT."""
 
+import hashlib
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from pacviz.data.options import Preparation
 from pacviz.plan import Plan
 
 FORMAT = 1
 State = Literal["queued", "running", "finished", "stopped", "failed"]
 
 
-class DataReference(BaseModel, frozen=True):
-    """`sha256` names the stored table; a synthetic dataset has none, and is drawn again from the seed."""
+class DataReference(Preparation, frozen=True):
+    """`sha256` names the stored data; a synthetic dataset has none, and is drawn again from the seed."""
 
     name: str
-    sha256: str | None = None
+    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    kind: Literal["table", "drawing"] = "table"
+    rows: int | None = None
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        """The same for the same numbers, prepared in the same way."""
+        if self.sha256 is None:
+            return self.name
+        identity = self.model_dump_json(include={"sha256", "columns", "scaling", "domain"})
+        return hashlib.sha256(identity.encode()).hexdigest()[:12]
+
+    @property
+    def label(self) -> str:
+        """For a list, in which one file may stand several times."""
+        details = [f"{self.rows:,} × {len(self.columns)}"] if self.rows and self.columns else []
+        details += {"column": [], "common": ["common scale"], "none": ["unscaled"]}[self.scaling]
+        details += ["declared domain"] if self.domain else []
+        return self.name if self.sha256 is None else f"{self.name} ({', '.join([*details, self.id[:4]])})"
+
+    def flags(self) -> list[str]:
+        """What `pacviz train` needs to load it again, in the folder of its file."""
+        return ["--data", self.name, *super().flags()] if self.sha256 else []
 
 
 class Membership(BaseModel, frozen=True):

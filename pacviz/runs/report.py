@@ -29,22 +29,28 @@ def applicable(run: RunFolder) -> tuple[list[Theorem], dict[str, str]]:
     return [theorem for theorem in theorems if theorem.id not in unmet], unmet
 
 
-def evidence(run: RunFolder, frame: Frame) -> Evidence:
+def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
+    """`as_best` pays for picking the run among all those of its sweep."""
     plan = run.plan
     about_data: tuple[Assumption, ...] = ()
     if plan.space.scaling is not None:
         text = (
-            "Distances are in standardised units, and the data is taken as clipped to the domain: "
+            f"Distances are in {plan.space.units}, and the data is taken as clipped to the domain: "
             f"{round(plan.clipped_share * plan.n):,} of {plan.n:,} certificate rows moved."
         )
         about_data = (Assumption("checked", text),)
+    about_data += tuple(Assumption("declared", warning) for warning in run.launch.data.warnings)
+    sweep_size = run.launch.sweep.size if run.launch.sweep else 1
+    if sweep_size > 1 and not as_best:
+        text = f"This run was not picked by its result among the {sweep_size} of its sweep."
+        about_data += (Assumption("declared", text),)
     return Evidence(
         measured={**facts(run), **frame.measured},
         launch_lam=plan.lam,
         lam_grid=plan.lam_grid,
         lam_scale=run.settings.lam_scale,
         planned_frames=len(plan.frame_steps),
-        candidates=plan.candidates,
+        candidates=plan.candidates * (sweep_size if as_best else 1),
         final=frame.final,
         as_planned=frame.step == plan.steps,
         assumptions=about_data,

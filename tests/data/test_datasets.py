@@ -6,8 +6,8 @@ from scipy.spatial.distance import pdist
 
 from pacviz.data.datasets import DATASETS
 from pacviz.data.domain import Ball, Box
-from pacviz.data.reading import Table
 from pacviz.data.splits import split_table
+from pacviz.data.table import Table
 from pacviz.errors import InputError
 
 
@@ -44,12 +44,12 @@ def table(values):
 
 def test_scaling_and_domain_come_from_the_fit_rows_alone():
     values = np.random.default_rng(0).normal(5, 2, (400, 2))
-    splits = split_table(table(values), None, seed=1)
+    splits = split_table(table(values))
     assert (len(splits.fit), len(splits.certificate), len(splits.test)) == (180, 180, 40)
     in_fit = np.isin(values[:, 0].round(9), splits.space.to_own_units(splits.fit)[:, 0].round(9))
     assert in_fit.sum() == 180
 
-    moved = split_table(table(np.where(in_fit[:, None], values, 1e6)), None, seed=1)
+    moved = split_table(table(np.where(in_fit[:, None], values, 1e6)))
     assert moved.space == splits.space
     assert moved.clipped_share == 1
     assert (moved.certificate == splits.space.domain.high).all()
@@ -66,11 +66,11 @@ def test_scaling_and_domain_come_from_the_fit_rows_alone():
 )
 def test_a_table_that_cannot_be_split_is_refused(values, n, cause):
     with pytest.raises(InputError, match=cause):
-        split_table(table(values), n, seed=0)
+        split_table(table(values), n)
 
 
 def test_airports_are_longitudes_and_latitudes():
     airports = DATASETS["airports"].load()
     assert airports.columns == ("longitude", "latitude")
     assert np.abs(airports.values - (-0.46, 51.47)).sum(axis=1).min() < 0.02  # Heathrow
-    assert split_table(airports, None, 0).space.domain.diameter == pytest.approx(7.5, abs=0.3)
+    assert split_table(airports).space.domain.diameter == pytest.approx(7.5, abs=0.3)

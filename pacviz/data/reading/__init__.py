@@ -3,6 +3,6 @@
 Whatever is left out is named in `Table.notes`, and an ambiguous file is refused.
 """
 
-from pacviz.data.reading.table import Table, read_file, read_table
+from pacviz.data.reading.table import read_file, read_table
 
-__all__ = ["Table", "read_file", "read_table"]
+__all__ = ["read_file", "read_table"]

@@ -3,25 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from pacviz.arrays import Floats
 from pacviz.data.reading.grid import Grid, left_out, read_grid
 from pacviz.data.reading.numbers import Column, read_column
 from pacviz.data.reading.text import decode
+from pacviz.data.table import Table
 from pacviz.errors import InputError
 
 _INDEX_NAME = re.compile(r"#|id|index|idx|row|no\.?|nr\.?|unnamed: \d+", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Table:
-    columns: tuple[str, ...]  # unique; "x1", "x2", ... when the file has no header
-    values: Floats  # (rows, columns), all finite
-    notes: tuple[str, ...] = ()  # one sentence for each thing left out
 
 
 def read_file(path: Path, columns: Sequence[str] | None = None, decimal: str | None = None) -> Table:

@@ -1,0 +1,97 @@
+"""How a user's file is read and prepared. Each option is declared once, for flags, Python and the app."""
+
+import csv
+import io
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+
+from pacviz.errors import InputError
+
+ScalingKind = Literal["column", "common", "none"]
+Ranges = tuple[tuple[float, float], ...]
+
+
+def _names(value: Any) -> Any:
+    """A,B as in a CSV header, so that quotes can hold a name with a comma."""
+    if not isinstance(value, str):
+        return None if value is None else tuple(map(str, value)) or None
+    return next(csv.reader([" ".join(value.splitlines())], skipinitialspace=True), None) or None
+
+
+def _ranges(value: Any) -> Any:
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return None
+    try:
+        if isinstance(value, str):
+            value = [part.split(":") for part in value.replace("−", "-").split(",")]
+        return tuple((float(low), float(high)) for low, high in value)
+    except (TypeError, ValueError):
+        raise InputError(
+            "--domain takes LOW:HIGH for all columns, or one for each with commas between, such as 0:1,-5:5."
+        ) from None
+
+
+def _ordered(ranges: Ranges) -> Ranges:
+    for low, high in ranges:
+        if not (low < high and math.isfinite(high - low)):
+            raise InputError(f"A domain needs finite ends, the lower one first, not {low:g}:{high:g}.")
+    return ranges
+
+
+class Preparation(BaseModel, frozen=True):
+    columns: Annotated[tuple[str, ...] | None, BeforeValidator(_names)] = Field(
+        None, title="Columns", description="The file's columns, as A,B. Default: the numeric ones."
+    )
+    sheet: str | None = Field(
+        None, title="Sheet", description="A workbook's sheet. Default: the first that holds numbers."
+    )
+    header: int | None = Field(
+        None,
+        title="Header",
+        description="The line that names the columns, or 0 if none does. Default: it is detected.",
+        ge=0,
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, title="Decimal", description="The decimal mark, . or , for a file that does not show which."
+    )
+    scaling: ScalingKind = Field(
+        "column",
+        title="Scaling",
+        description="column: standardise each column. common: divide all by one number. none: keep the units.",
+    )
+    domain: Annotated[Annotated[Ranges, AfterValidator(_ordered)] | None, BeforeValidator(_ranges)] = Field(
+        None,
+        title="Domain",
+        description="LOW:HIGH in the file's units, for all columns or for each, with commas between. "
+        "Default: the box around the fit rows.",
+    )
+
+    def flags(self) -> list[str]:
+        """These options on a command line."""
+        names = io.StringIO()
+        csv.writer(names, lineterminator="").writerow(self.columns or ())
+        spelled = {
+            "columns": names.getvalue(),
+            "domain": ",".join(f"{low!r}:{high!r}" for low, high in self.domain or ()),
+        }
+        return [
+            word
+            for name, field in Preparation.model_fields.items()
+            if getattr(self, name) != field.default
+            for word in (f"--{name}", spelled.get(name, str(getattr(self, name))))
+        ]
+
+
+class _File(BaseModel, frozen=True):
+    data: Path | None = Field(
+        None,
+        title="Data",
+        description="A file in place of a dataset: CSV or other text, XLSX, Parquet, .npy, or a drawing.",
+    )
+
+
+class DataOptions(Preparation, _File, frozen=True):
+    """The file, and how to prepare it."""

@@ -1,0 +1,31 @@
+"""Rows of numbers, with an account of what was left out to get them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacviz.arrays import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Dropped:
+    lines: Indices
+    why: str
+
+    @property
+    def note(self) -> str:
+        count = len(self.lines)
+        listed = ", ".join(map(str, self.lines[:5])) + (", …" if count > 5 else "")
+        where = f"1 row (line {listed})" if count == 1 else f"{count:,} rows (lines {listed})"
+        return f"Left out {where}: {self.why}."
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]  # unique; "x1", "x2", ... when the file has no header
+    values: Floats  # (rows, columns), all finite
+    notes: tuple[str, ...] = ()  # one sentence for each thing left out
+    warnings: tuple[str, ...] = ()  # signs that the rows are not independent
+    kept: NDArray[np.bool_] | None = None  # which of the file's data rows these are, unless all of them
+    dropped: tuple[Dropped, ...] = ()  # a line may be there for several reasons
