@@ -14,9 +14,13 @@ def main() -> None:
     st.html(ASSETS / "app.css")
     pages = [
         st.Page("pages/start.py", title="Start", default=True),
+        st.Page("pages/learn.py", title="Learn"),
         st.Page("pages/vae.py", title="VAE lab"),
         st.Page("pages/gan.py", title="GAN lab"),
         st.Page("pages/calculator.py", title="Calculator"),
+        st.Page("pages/sweeps.py", title="Sweeps"),
+        st.Page("pages/runs.py", title="Runs"),
+        st.Page("pages/data.py", title="Data"),
     ]
     st.navigation(pages, position="top").run()
 

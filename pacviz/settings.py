@@ -17,6 +17,7 @@ from pydantic_core import ErrorDetails
 
 from pacviz.data.datasets import DATASETS, Embedded
 from pacviz.errors import InputError
+from pacviz.glossary import GLOSSARY
 from pacviz.lam import resolve_lam
 
 
@@ -87,13 +88,11 @@ class Settings(BaseModel):
     lam: Lam | None = _setting(
         None,
         "λ",
-        "Weighs the fit against the KL in training: a number, n, n/2, 2*n or sqrt(n). "
+        f"{GLOSSARY['λ']} Training uses it too. A number, n, n/2, 2*n or sqrt(n). "
         "Default: n for a VAE; for a GAN, the number of training rows / 1024.",
     )
-    delta: float = _setting(0.05, "δ", "The probability that the guarantee may fail.", ge=1e-12, lt=1)
-    n: int | None = _setting(
-        None, "n", "The size of the certificate split. Default: the dataset's own.", ge=2, le=2_000_000
-    )
+    delta: float = _setting(0.05, "δ", GLOSSARY["δ"], ge=1e-12, lt=1)
+    n: int | None = _setting(None, "n", f"{GLOSSARY['n']} Default: the dataset's own.", ge=2, le=2_000_000)
     steps: int | None = _setting(
         None, "Steps", "Training steps in all. Default: enough for the dataset.", ge=2, le=10_000_000
     )
@@ -150,21 +149,21 @@ class VaeSettings(Settings):
     usual_lam = "n"
     remedy = "a λ nearer to n, or smaller Lipschitz constants"
 
-    k_encoder: float = _lipschitz(2.0, "Kφ", "The Lipschitz constant of the encoder, x ↦ (μ, σ).")
-    k_decoder: float = _lipschitz(2.0, "Kθ", "The Lipschitz constant of the decoder.")
+    k_encoder: float = _lipschitz(2.0, "Kφ", GLOSSARY["Kφ"])
+    k_decoder: float = _lipschitz(2.0, "Kθ", GLOSSARY["Kθ"])
     variance: Literal["fixed", "learned"] = _setting(
         "fixed", "Decoder variance", "fixed, or learned as a function of z, for Proposition F.1."
     )
     sigma1: float = _setting(
         0.5,
         "σ₁",
-        "The floor under the decoder's deviation.",
+        GLOSSARY["σ₁"],
         (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9),
         _LEARNED,
         ge=0.001,
         lt=1,
     )
-    k_sigma: float = _lipschitz(0.5, "Kσ", "The Lipschitz constant of the decoder's deviation.", _LEARNED)
+    k_sigma: float = _lipschitz(0.5, "Kσ", GLOSSARY["Kσ"], _LEARNED)
 
     def facts(self) -> dict[str, float]:
         return {"sigma1": self.sigma1} if self.variance == "learned" else {}
@@ -186,7 +185,7 @@ class GanSettings(Settings):
     sigma0: float = _setting(
         1e-3,
         "σ₀",
-        "The standard deviation of the prior over the generator's weights.",
+        GLOSSARY["σ₀"],
         (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1),
         gt=0,
         le=10,
@@ -222,16 +221,14 @@ class WganSettings(GanSettings):
     label = "WGAN"
     trainer = "pacviz.models.wgan:Wgan"
 
-    k_critic: float = _lipschitz(
-        1.0, "Critic's K", "The critic's Lipschitz constant; the bound uses λ′ = Kλ."
-    )
+    k_critic: float = _lipschitz(1.0, "Critic's K", f"{GLOSSARY['K']} The bound uses λ′ = Kλ.")
     critic: Literal["network", "exact"] = _setting(
         "network", "Critic", "network: a Lipschitz network. exact: optimal transport on each batch."
     )
     k_generator: float = _lipschitz(
         4.0,
         "Generator's K",
-        "A Lipschitz constant that holds for every drawn generator.",
+        f"{GLOSSARY['K']} This one holds for every drawn generator.",
         ("dataset", ("uniform-manifold",)),
     )
 
@@ -284,6 +281,8 @@ def explain(form: type[BaseModel], fault: ErrorDetails) -> str:
     """One line for a value that pydantic refused."""
     if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
         return str(cause)
+    if not fault["loc"]:
+        return fault["msg"]
     name = str(fault["loc"][0])
     if name not in form.model_fields:
         return f"{name!r} is not a setting here; the settings are {', '.join(form.model_fields)}."
@@ -300,8 +299,13 @@ def explain(form: type[BaseModel], fault: ErrorDetails) -> str:
     elif limits:
         wanted = f"{'a whole number' if 'int' in str(field.annotation) else 'a number'} {limits}"
     else:
-        wanted = "text"
-    called = name if field.title in (name, name.capitalize()) else f"{field.title} ({name})"
+        wanted = {
+            "int": "a whole number",
+            "float": "a number",
+            "finite": "a number",
+            "bool": "true or false",
+        }.get(fault["type"].partition("_")[0], "text")
+    called = name if field.title in (None, name, name.capitalize()) else f"{field.title} ({name})"
     return (
         f"{called} must be {wanted.replace('number at least', 'number of at least')}, not {fault['input']!r}."
     )

@@ -1,20 +1,17 @@
 import streamlit as st
 
-from pacviz.runs.store import Store
-from pacviz.ui.labels import run_title
-from pacviz.ui.panel import show_panel
+from pacviz.ui.start import show_example
 
 words, buttons = st.container(key="introduction").columns([6, 1], vertical_alignment="center", gap="large")
 words.subheader("Watch a PAC-Bayes bound being earned", anchor=False)
 words.write(
     "A PAC-Bayes bound turns what a model does on one sample into a guarantee about data that it has never "
     "seen. pacviz trains a VAE or a WGAN and draws each term of that guarantee beside the model's samples, "
-    "from the first step to the certificate. Replay the run below, drag λ, then train your own in a lab."
+    "from the first step to the certificate. Replay the run below, drag λ, then train your own in a lab. "
+    "New to this? Begin with [the course](learn)."
 )
 for page, label in {"pages/vae.py": "Train a VAE", "pages/gan.py": "Train a WGAN"}.items():
     if buttons.button(label, type="primary", width="stretch"):
         st.switch_page(page)
 
-example = Store().open("example-wgan-ring")
-with st.container(key="start"):
-    show_panel(example, tag="Example", title=run_title(example), delta=example.settings.delta)
+show_example("example-wgan-ring")

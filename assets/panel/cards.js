@@ -1,6 +1,7 @@
 // The formula, as a row of cards: each term with its symbol, its value and its own chart over training.
 
 import { element } from "./dom.js"
+import { offerSvg } from "./export.js"
 import { atLam, number } from "./numbers.js"
 import { INK, MUTED, SHADE, label, linear, logTicks, logarithmic, path, rule, shape, tickText } from "./svg.js"
 
@@ -12,7 +13,7 @@ function card(term) {
     formula,
     element("div", "pv-card-value"),
     element("div", "pv-card-note"),
-    element("div", "pv-chart", [shape("svg", { "aria-hidden": true })]),
+    element("div", "pv-chart", [shape("svg", { role: "img" })]),
   ])
   made.dataset.term = term.name
   made.title = term.meaning
@@ -62,7 +63,13 @@ export function drawCards(row, sizeOf, { head, bound, frames, position, lam }) {
     const [, , valueLine, noteLine, box] = row.querySelector(`[data-term="${name}"]`).children
     valueLine.textContent = value
     noteLine.textContent = note
-    if (chart) overTraining(box.firstChild, sizeOf(box), head, chart)
+    box.firstChild.ariaHidden = !chart
+    if (!chart) return
+    const first = chart.lines.at(-1).values[0]
+    const course = chart.moves ? `from ${number(first)} at the start to ${value}` : `constant at ${value}`
+    box.firstChild.ariaLabel = `The ${name.replace("_", " ")} over training: ${course}.`
+    overTraining(box.firstChild, sizeOf(box), head, chart)
+    offerSvg(box.firstChild, `${bound.id}-${name}`)
   }
 
   const [totals, risks] = [series((at) => atLam(at.total, lam)), series((at) => at.trueRisk)]

@@ -9,7 +9,7 @@ const STAR = "0,-8 2.3,-2.8 7.6,-2.5 3.5,1.2 4.7,6.5 0,3.7 -4.7,6.5 -3.5,1.2 -7.
 
 export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
   const { lams, launchLam } = head
-  const { terms, total, best, trueRisk, ceiling } = frame.bounds[bound.id]
+  const { terms, total, totalText, best, trueRisk, ceiling } = frame.bounds[bound.id]
   const [right, bottom] = [width - 10, height - 20]
   const lowest = Math.min(...total)
   const [low, high] = [Math.min(lowest / 8, Math.max(trueRisk, lowest / 100) / 1.6), Math.max(...total) * 1.8]
@@ -26,6 +26,16 @@ export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
   const traded = bound.terms.filter(({ name }) => new Set(terms[name]).size > 1)
   const levels = [[trueRisk, "true risk", "2 3"], [ceiling, "ceiling", "6 4"]].filter(([level]) => level > low && level < high)
 
+  const ends = [0, lams.length - 1].map((index) => `${atLam(totalText, index)} at λ = ${number(lams[index])}`)
+  const least = best === null ? "" : `, and least, ${totalText[best]}, at λ = ${number(lams[best])}`
+  svg.ariaLabel = `The bound against λ: ${ends.join(", ")}${least}.`
+  // Each line is named beneath its high end.
+  const named = ({ name, label: text }) => {
+    const [index, anchor] = terms[name][0] > terms[name].at(-1) ? [5, "end"] : [lams.length - 11, "start"]
+    const below = y(terms[name][index]) + 11
+    return below < bottom - 6 ? [label(x(lams[index]), below, text, { "text-anchor": anchor, "font-size": 12 })] : []
+  }
+
   svg.replaceChildren(
     label(0, 11, "The bound against λ", { "font-weight": 700, "font-size": 14 }),
     label(right, 11, cheaper ? "◆ was fixed in advance, so it pays less allowance" : "", { "text-anchor": "end" }),
@@ -37,6 +47,7 @@ export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
     ...levels.map(([level, , dash]) => path([LEFT, right], [y(level), y(level)], MUTED, 1.5, dash)),
     // A nested picture clips the lines at the axis.
     shape("svg", { width, height: bottom }, [...traded.map(({ name, colour }) => line(terms[name], colour, 2)), line(total, INK, 3)]),
+    ...traded.filter(({ name }) => name !== "allowance").flatMap(named),
     ...levels.map(([level, text]) => label(text === "ceiling" ? 0.46 * width : right - 4, y(level), text, { class: "pv-halo", "text-anchor": "end" })),
     ...(bound.hasLam ? [mark(lam, "circle", { r: 9, fill: "var(--st-primary-color)" }), mark(launchLam, "polygon", { points: "0,-7 7,0 0,7 -7,0", fill: INK })] : []),
     ...(best === null ? [] : [mark(best, "polygon", { points: STAR, fill: "#F2C200", stroke: "#6B5500" })]),

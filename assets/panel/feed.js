@@ -1,43 +1,37 @@
-// Follows one run on the server, asking only for new frames, and only while there can be any.
+// Follows one run over a websocket, which the server closes when the run has ended.
 
-const POLL_MS = 120
 const RETRY_MS = 1500
 
 export class Feed {
   constructor(base, run, query, onNews) {
     Object.assign(this, { run, query, onNews })
-    this.url = `${base}/runs/${encodeURIComponent(run)}?${query}`
+    this.url = `${location.origin.replace(/^http/, "ws")}${base}/runs/${encodeURIComponent(run)}?${query}`
     this.about = { state: "loading", active: true }
     this.head = null
     this.frames = []
-    this.poll()
+    this.connect()
   }
 
   close() {
-    this.closed = true
     clearTimeout(this.timer)
+    this.socket.onmessage = this.socket.onclose = null
+    this.socket.close()
   }
 
-  async poll() {
-    const before = JSON.stringify(this.about)
-    let news = null
-    try {
-      const response = await fetch(`${this.url}&start=${this.frames.length}`)
-      const body = await response.json()
-      news = response.ok ? body : { about: { state: "failed", error: body.error }, frames: [] }
-    } catch {
-      this.about = { ...this.about, offline: true }
-    }
-    if (this.closed) return
-    if (news) {
-      const { head, ...about } = news.about
+  connect() {
+    this.socket = new WebSocket(`${this.url}&start=${this.frames.length}`)
+    this.socket.onmessage = ({ data }) => {
+      const { about: { head, ...about }, frames } = JSON.parse(data)
       this.about = about
-      if (head && (!this.head || news.frames.length)) this.head = head
-      this.frames.push(...news.frames)
+      if (head && (!this.head || frames.length)) this.head = head
+      this.frames.push(...frames)
+      this.onNews(this)
     }
-    if (news?.frames.length || JSON.stringify(this.about) !== before) this.onNews(this)
-    if (this.about.active) {
-      this.timer = setTimeout(() => this.poll(), news && !document.hidden ? POLL_MS : RETRY_MS)
+    this.socket.onclose = () => {
+      if (!this.about.active) return
+      this.about = { ...this.about, offline: true }
+      this.onNews(this)
+      this.timer = setTimeout(() => this.connect(), RETRY_MS)
     }
   }
 }

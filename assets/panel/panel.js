@@ -2,13 +2,15 @@
 
 import { buildCards, drawCards } from "./cards.js"
 import { drawCurve } from "./curve.js"
-import { element, tabs, whyNot } from "./dom.js"
+import { element, listSymbols, tabs, whyNot } from "./dom.js"
+import { offerSvg } from "./export.js"
 import { Feed } from "./feed.js"
 import { drawLadder } from "./ladder.js"
 import { atLam, number } from "./numbers.js"
 import { drawScene, eraseScene } from "./scene.js"
 
 const FRAME_MS = 140
+const SETTLE_MS = 400
 
 class Panel {
   constructor(root) {
@@ -16,15 +18,18 @@ class Panel {
     const parts = [...root.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part])
     const part = (this.part = Object.fromEntries(parts))
     this.position = 0
-    part.frame.oninput = () => this.set({ playing: false, position: Math.min(+part.frame.value, this.last) })
-    part.lam.oninput = () => this.set({ lam: +part.lam.value })
-    part.play.onclick = () => this.set({ playing: !this.playing, position: this.atEnd ? 0 : this.position })
-    part.toLaunch.onclick = () => this.set({ lam: this.feed.head.launchLam })
-    part.toBest.onclick = () => this.set({ lam: this.best })
+    part.frame.oninput = () => this.choose({ playing: false, position: Math.min(+part.frame.value, this.last) })
+    part.lam.oninput = () => this.choose({ lam: +part.lam.value })
+    part.play.onclick = () => this.choose({ playing: !this.playing, position: this.atEnd ? 0 : this.position })
+    part.toLaunch.onclick = () => this.choose({ lam: this.feed.head.launchLam })
+    part.toBest.onclick = () => this.choose({ lam: this.best })
     part.retrain.onclick = () => {
       this.component.setTriggerValue("retrain", { run: this.feed.run, lam: this.feed.head.lams[this.lam] })
     }
-    part.across.onchange = part.up.onchange = () => this.update(this.component)
+    part.across.onchange = part.up.onchange = () => {
+      this.update(this.component)
+      this.choose({})
+    }
     this.resizes = new ResizeObserver(() => this.set({}))
     this.resizes.observe(root)
   }
@@ -37,13 +42,20 @@ class Panel {
     return this.position === this.last && !this.feed.about.active
   }
 
+  get axes() {
+    const { across, up } = this.part
+    return across.value && `${across.value},${up.value}`
+  }
+
   /** Streamlit calls this on every change of the data or the theme. */
   update(component) {
     this.component = component
-    const { base, run, delta } = component.data
-    const { across, up } = this.part
-    const columns = run === this.feed?.run && across.value ? `${across.value},${up.value}` : ""
-    const query = new URLSearchParams({ delta, columns }).toString()
+    const { base, run, delta, view, hidden } = component.data
+    for (const control of this.root.querySelectorAll("[data-control]")) {
+      control.classList.toggle("pv-removed", hidden.includes(control.dataset.control))
+    }
+    const columns = run === this.feed?.run ? this.axes : (view.axes ?? "")
+    const query = new URLSearchParams({ delta, columns, best: view.best ?? "" }).toString()
     if (this.coming?.run !== run || this.coming.query !== query) {
       this.coming?.close()
       this.coming = new Feed(base, run, query, (feed) => this.onNews(feed))
@@ -54,9 +66,17 @@ class Panel {
   onNews(feed) {
     // The old picture stays until the new feed has something to show.
     if (feed.run !== this.feed?.run || this.lam === undefined) {
-      const position = Math.max(feed.frames.length - 1, 0)
-      Object.assign(this, { position, playing: feed.about.active, lam: feed.head?.launchLam, refused: null })
-      this.offerAxes(feed.head?.columns ?? [])
+      const { view } = this.component.data
+      Object.assign(this, {
+        position: +(view.frame ?? Math.max(feed.frames.length - 1, 0)),
+        playing: feed.about.active && !view.frame,
+        lam: view.bound_lam ? feed.head?.lams.indexOf(+view.bound_lam) : feed.head?.launchLam,
+        boundId: view.bound ?? this.boundId,
+        sceneName: view.scene ?? this.sceneName,
+        refused: null,
+      })
+      this.offerAxes(feed.head?.columns ?? [], view.axes?.split(","))
+      if (this.boundId !== view.bound || this.sceneName !== view.scene) this.reportView()
     }
     this.feed = feed
     if (!feed.about.active && this.component.data.active && this.ended !== feed.run) {
@@ -66,13 +86,35 @@ class Panel {
     this.set({ position: Math.min(this.position, this.last) })
   }
 
-  offerAxes(columns) {
+  offerAxes(columns, chosen = ["", "1"]) {
     const { axes, across, up } = this.part
     const options = () => columns.map((name, index) => new Option(name, index))
     across.replaceChildren(new Option("principal components", ""), ...options())
     up.replaceChildren(...options())
-    up.selectedIndex = 1
+    ;[across.value, up.value] = chosen
     axes.hidden = columns.length <= 2
+  }
+
+  /** A change that the visitor made, which goes into the page's address once it has settled. */
+  choose(changes) {
+    this.set(changes)
+    this.reportView()
+  }
+
+  reportView() {
+    clearTimeout(this.reporting)
+    this.reporting = setTimeout(() => {
+      const { run, head } = this.feed
+      if (!head) return
+      this.component.setStateValue("view", {
+        run,
+        bound: this.boundId ?? "",
+        bound_lam: this.lam === head.launchLam ? "" : String(head.lams[this.lam]),
+        frame: this.playing || this.atEnd ? "" : String(this.position),
+        scene: this.sceneName ?? "",
+        axes: this.axes,
+      })
+    }, SETTLE_MS)
   }
 
   set(changes) {
@@ -109,23 +151,26 @@ class Panel {
     if (!head) return eraseScene(part.scene)
 
     const scene = head.scenes.find(({ name }) => name === this.sceneName) ?? head.scenes[0]
-    tabs(part.scenes, head.scenes, scene, ({ name }) => this.set({ sceneName: name }))
+    tabs(part.scenes, head.scenes, scene, ({ name }) => this.choose({ sceneName: name }))
     part.up.hidden = !part.across.value
     this.renderPlayer(frame)
     if (hasBounds) {
       const bound = head.bounds.find(({ id }) => id === this.boundId && frame.bounds[id])
         ?? head.bounds.find(({ id }) => id === head.opensOn)
-      tabs(part.bounds, head.bounds, bound, (to) => this.set(to.unmet ? { refused: to } : { refused: null, boundId: to.id }))
+      tabs(part.bounds, head.bounds, bound, (to) => this.choose(to.unmet ? { refused: to } : { refused: null, boundId: to.id }))
       part.unmet.hidden = !this.refused
       part.unmet.textContent = this.refused ? whyNot(this.refused) : ""
       this.renderWords(bound, frame.bounds[bound.id])
       buildCards(part.cards, bound)
+      listSymbols(part.symbols, bound.symbols, this.component.data.glossary)
       // All sizes are read before anything is drawn, so the page is laid out once.
       const sizes = new Map([...this.root.querySelectorAll(".pv-chart")].map((box) => [box, box.getBoundingClientRect()]))
       const view = { head, bound, frames, frame, position, lam }
       drawCards(part.cards, (box) => sizes.get(box), view)
       drawLadder(part.ladder, sizes.get(part.ladder.parentNode), view)
       drawCurve(part.curve, sizes.get(part.curve.parentNode), view)
+      offerSvg(part.ladder, `${bound.id}-terms`)
+      offerSvg(part.curve, `${bound.id}-against-lambda`)
     }
     drawScene(part.scene, { run: `${feed.run} ${feed.query}`, scene, frame })
   }
@@ -159,7 +204,6 @@ class Panel {
     part.lam.disabled = !bound.hasLam
     part.toLaunch.disabled = part.retrain.disabled = !bound.hasLam || lam === head.launchLam
     part.toBest.disabled = now.best === null || now.best === lam
-    part.retrain.hidden = !this.component.data.canRetrain
 
     const inputs = Object.entries(now.inputs).map(([name, values]) => [name, atLam(values, lam)])
     const lamInput = bound.hasLam ? [["lam", head.lams[lam] * head.lamScale]] : []
@@ -178,6 +222,7 @@ class Panel {
     this.coming.close()
     this.resizes.disconnect()
     clearTimeout(this.stepping)
+    clearTimeout(this.reporting)
     cancelAnimationFrame(this.drawing)
     eraseScene(this.part.scene)
   }
@@ -186,7 +231,7 @@ class Panel {
 function stateText({ about, frames, head }) {
   if (about.offline) return "Cannot reach the server; trying again"
   if (about.stopping) return "Stopping and certifying…"
-  if (about.state === "queued") return "Queued"
+  if (about.state === "queued") return about.place ? `Queued: ${about.place === 1 ? "you are next" : `place ${about.place} in line`}` : "Queued"
   if (about.state !== "running") return { finished: "Finished", stopped: "Stopped", failed: "Failed" }[about.state]
   if (frames.length === head.plannedFrames - 1) return "Certifying…"
   const latest = frames.at(-1)

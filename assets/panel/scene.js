@@ -1,7 +1,7 @@
 // The picture of the model: a Plotly figure from the server, patched in place with one frame's points.
 
-const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "reset" }
-const hasWebGl = "WebGLRenderingContext" in window && Boolean(document.createElement("canvas").getContext("webgl"))
+import { offerFigure } from "./export.js"
+import { CONFIG, themeOf, themed } from "./theme.js"
 
 // Plotly is large, so the rest of the panel does not wait for it.
 let Plotly = null
@@ -11,28 +11,26 @@ export function drawScene(element, wanted) {
   element.wanted = wanted
   if (!Plotly) return void loading.then(() => element.wanted === wanted && drawScene(element, wanted))
   const { run, scene, frame } = wanted
-  const style = getComputedStyle(element)
-  const [text, grid, font] = ["text-color", "border-color", "font"].map((name) => style.getPropertyValue(`--st-${name}`).trim())
+  const theme = themeOf(element)
   const [width, height] = [element.clientWidth, element.clientHeight]
-  const key = JSON.stringify([run, scene.name, frame?.step, text, width, height])
+  const key = JSON.stringify([run, scene.name, frame?.step, theme, width, height])
   if (element.drawn === key || width < 10 || height < 10) return
   element.drawn = key
-  element.setAttribute("aria-label", `${scene.name} at step ${frame?.step ?? 0}`)
+  element.setAttribute("aria-label", `${scene.name} at step ${frame?.step ?? 0}: a chart of ${scene.data.map(({ name }) => name).join(", ")}.`)
 
   const titles = frame?.scene.titles[scene.name]
   const axis = (own, index) => ({
-    ...structuredClone(own),
+    ...own,
     title: { text: titles?.[index] ?? own.title?.text, standoff: 2 },
     showgrid: false,
     zeroline: false,
     ticks: "outside",
     ticklen: 3,
-    tickcolor: grid,
+    automargin: false,
   })
   const data = scene.data.map((trace) => ({
     ...trace,
     ...frame?.scene.traces[trace.name],
-    type: trace.type === "scattergl" && !hasWebGl ? "scatter" : trace.type,
     hoverinfo: "skip",
   }))
   const layout = {
@@ -41,14 +39,12 @@ export function drawScene(element, wanted) {
     xaxis: axis(scene.layout.xaxis, 0),
     yaxis: axis(scene.layout.yaxis, 1),
     uirevision: `${run} ${scene.name}`,
-    paper_bgcolor: "rgba(0,0,0,0)",
-    plot_bgcolor: "rgba(0,0,0,0)",
-    font: { family: font, color: text, size: 13 },
     margin: { l: 52, r: 6, t: 28, b: 42 },
     showlegend: true,
     legend: { orientation: "h", x: 0.5, xanchor: "center", y: 1, yanchor: "bottom", itemsizing: "constant" },
   }
-  Plotly.react(element, data, layout, CONFIG)
+  Plotly.react(element, { ...themed({ data, layout }, theme), config: CONFIG })
+  offerFigure(element.parentNode, scene.name.toLowerCase().replaceAll(" ", "-"), element.ariaLabel, { data, layout })
 }
 
 export function eraseScene(element) {

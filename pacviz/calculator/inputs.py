@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from pacviz.errors import InputError
+from pacviz.glossary import GLOSSARY
 from pacviz.lam import lam_grid, resolve_lam
 from pacviz.settings import explain
 
@@ -23,7 +24,8 @@ def _linear(low: float, high: float, step: float) -> list[float]:
 
 
 def _input(symbol: str, help_text: str, stops: list[float], default: Any = None, **limits: Any) -> Any:
-    """`stops` are the values that the slider offers; any value within the limits is valid."""
+    """`help_text` adds to the glossary's. The slider offers `stops`; any value within the limits is valid."""
+    help_text = f"{GLOSSARY.get(symbol, '')} {help_text}".strip()
     extra: dict[str, Any] = {"stops": stops}
     return Field(default, title=symbol, description=help_text, json_schema_extra=extra, **limits)
 
@@ -41,58 +43,47 @@ class Form(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    n: int | None = _input("n", "The number of certificate rows.", _counts(1e9), ge=1, le=MOST_ROWS)
-    m: int | None = _input(
-        "m", "A GAN's number of fake points; the moment takes min(m, n). Default: n.", _counts(1e9), ge=1
-    )
+    n: int | None = _input("n", "", _counts(1e9), ge=1, le=MOST_ROWS)
+    m: int | None = _input("m", "The moment takes min(m, n). Default: n.", _counts(1e9), ge=1)
     lam: str | None = _input(
         "λ", "A number, n, n/2, 2*n or sqrt(n); or best, for the smallest total.", _log(0.01, 1e9)
     )
-    delta: float = _input("δ", "The probability that the bound may fail.", _log(1e-9, 0.5), 0.05, gt=0, lt=1)
+    delta: float = _input("δ", "", _log(1e-9, 0.5), 0.05, gt=0, lt=1)
     empirical: float | None = _input(
         "Empirical loss", "The mean loss on the n rows; or the critic's gap, or U.", _DISTANCES, ge=0
     )
     kl: float | None = _input(
         "KL",
-        "The KL before it is divided by λ. For a VAE, the sum over the n rows. "
+        "Give it before it is divided by λ. For a VAE, the sum over the n rows. "
         "In a GAN's form ii, ln(dρ/dπ)(g), which may be negative.",
         [0, *_log(1e-3, 1e9)],
     )
-    diameter: float | None = _input("Δ", "The diameter of the domain.", _log(0.01, 1000), gt=0)
-    k_encoder: float | None = _input("Kφ", "The encoder's Lipschitz constant.", _CONSTANTS, ge=0)
-    k_decoder: float | None = _input("Kθ", "The decoder's Lipschitz constant.", _CONSTANTS, ge=0)
+    diameter: float | None = _input("Δ", "", _log(0.01, 1000), gt=0)
+    k_encoder: float | None = _input("Kφ", "", _CONSTANTS, ge=0)
+    k_decoder: float | None = _input("Kθ", "", _CONSTANTS, ge=0)
     k_star: float | None = _input(
         "K*",
-        "The Lipschitz constant of the map that makes the data. "
         "In a GAN bound, the larger of that and every drawn generator's.",
         _CONSTANTS,
         gt=0,
     )
-    dim: int | None = _input("d*", "The data's intrinsic dimension.", _counts(1000), ge=1, le=10**9)
+    dim: int | None = _input("d*", "", _counts(1000), ge=1, le=10**9)
     a: float | None = _input(
         "a",
-        "Theorem 4.4's limit on each latent coordinate. It costs (n·d*/2)·exp(−a²/2) of confidence.",
+        "",
         _linear(0.1, 12, 0.1),
         gt=0,
     )
-    k_sigma: float | None = _input(
-        "Kσ", "The Lipschitz constant of the decoder's deviation.", [0, *_CONSTANTS], ge=0
-    )
-    sigma1: float | None = _input(
-        "σ₁", "A floor under the decoder's deviation.", _linear(0.01, 0.99, 0.01), gt=0, lt=1
-    )
+    k_sigma: float | None = _input("Kσ", "", [0, *_CONSTANTS], ge=0)
+    sigma1: float | None = _input("σ₁", "", _linear(0.01, 0.99, 0.01), gt=0, lt=1)
     latent_gap: float | None = _input(
         "Latent gap", "The mean of √(‖μ‖² + ‖σ − 1‖²) over the n rows, before Kθ.", _DISTANCES, ge=0
     )
-    mean_distance: float | None = _input(
-        "D", "The mean distance from a certificate row to a new one.", _DISTANCES, ge=0
-    )
+    mean_distance: float | None = _input("D", "", _DISTANCES, ge=0)
     average_distance: float | None = _input(
         "KD", "Theorem 3.1's whole average-distance term.", _DISTANCES, ge=0
     )
-    moment: float | None = _input(
-        "M(λ)", "The whole exponential-moment term, at this n and this λ.", _DISTANCES, ge=0
-    )
+    moment: float | None = _input("M(λ)", "Give the whole term, at this n and this λ.", _DISTANCES, ge=0)
     grid_size: int = _input(
         "Values of λ",
         "The size of a grid from which λ is picked after seeing the data (supplement, F.1). It divides δ.",
@@ -108,7 +99,7 @@ class Form(BaseModel):
         ge=1,
     )
     target: float | None = _input(
-        "ε", "Also tell how many rows bring the bound down to this.", _log(1e-3, 100), gt=0
+        "ε", "Tells how many rows bring the bound down to this.", _log(1e-3, 100), gt=0
     )
 
     @field_validator("*", mode="before")

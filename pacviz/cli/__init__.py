@@ -13,7 +13,7 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
 )
-app.command()(serve.serve)
+app.command("serve")(serve.serve)
 app.add_typer(train.app, name="train")
 app.command("bound")(bound.bound)
 app.command()(runs.runs)

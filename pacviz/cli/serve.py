@@ -2,6 +2,8 @@
 
 import errno
 import ipaddress
+import os
+import re
 import socket
 import threading
 import time
@@ -10,27 +12,47 @@ from contextlib import suppress
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
+from pacviz.cli.options import flags, given, with_flags
 from pacviz.cli.output import say
 from pacviz.errors import InputError
 from pacviz.locations import APP_ROOT
+from pacviz.runs.limits import VARIABLE, Limits
+from pacviz.settings import explain
 
 _USUAL_PORTS = range(8501, 8601)
 
 
-def serve(
+def _serve(
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")
     ] = None,
     address: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+    base_path: Annotated[
+        str, typer.Option(metavar="PATH", help="Serve under this sub-path, as behind a reverse proxy.")
+    ] = "",
+    classroom: Annotated[
+        bool, typer.Option("--classroom", help="Give each visitor their own runs, within the --max limits.")
+    ] = False,
+    **values: str | None,
 ) -> None:
     """Open the app."""
+    limits = _limits(classroom, given(values))
+    if not re.fullmatch(r"[A-Za-z0-9_~/-]*", base_path := base_path.strip("/")):
+        raise InputError(f"--base-path takes letters, digits, / and - only, not {base_path!r}.")
     port = _free_port(address, port)
-    if not _is_loopback(address):
-        say(f"Warning: anyone who can reach {address} can start, see and stop runs.", stderr=True)
+    if limits:
+        os.environ[VARIABLE] = limits.model_dump_json()
+    elif not _is_loopback(address):
+        say(
+            f"Warning: anyone who can reach {address} can see, stop and delete every run and read your data. "
+            "To share this server, add --classroom.",
+            stderr=True,
+        )
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
-    threading.Thread(target=_announce, args=(host, port, not no_browser), daemon=True).start()
+    threading.Thread(target=_announce, args=(host, port, base_path, not no_browser), daemon=True).start()
 
     from streamlit.web.cli import main as streamlit
 
@@ -38,12 +60,26 @@ def serve(
     options = {
         "server.address": address,
         "server.port": port,
+        "server.baseUrlPath": base_path,
+        **({"server.maxUploadSize": limits.max_upload} if limits else {}),
         "server.headless": True,
         "browser.gatherUsageStats": False,
         "logger.hideWelcomeMessage": True,
     }
     arguments = ["run", str(APP_ROOT / "app.py"), *(f"--{key}={value}" for key, value in options.items())]
     streamlit(arguments, prog_name="streamlit", standalone_mode=False)
+
+
+serve = with_flags(_serve, flags(Limits))
+
+
+def _limits(classroom: bool, values: dict[str, str]) -> Limits | None:
+    if values and not classroom:
+        raise InputError(f"--{next(iter(values)).replace('_', '-')} needs --classroom.")
+    try:
+        return Limits.model_validate(values) if classroom else None
+    except ValidationError as error:
+        raise InputError(explain(Limits, error.errors()[0])) from None
 
 
 def _free_port(address: str, wanted: int | None) -> int:
@@ -65,12 +101,12 @@ def _is_loopback(address: str) -> bool:
     return address == "localhost"
 
 
-def _announce(host: str, port: int, open_browser: bool) -> None:
+def _announce(host: str, port: int, base_path: str, open_browser: bool) -> None:
     while True:
         with suppress(OSError), socket.create_connection((host, port), timeout=1):
             break
         time.sleep(0.1)
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}/{base_path}".rstrip("/")
     say(f"pacviz is at {url} (Ctrl-C ends it)")
     if open_browser:
         webbrowser.open(url)

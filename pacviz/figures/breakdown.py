@@ -13,6 +13,7 @@ from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Theorem
 from pacviz.bounds.wording import claim, verdict
+from pacviz.glossary import symbols_in
 
 Json = dict[str, Any]
 
@@ -42,6 +43,7 @@ def describe(theorem: Theorem) -> Json:
         "mathml": _mathml(theorem.quantity.latex),
         "hasLam": "lam" in theorem.inputs,
         "terms": terms,
+        "symbols": symbols_in(" ".join([theorem.quantity.latex, *theorem.latex.values()])),
     }
 
 

@@ -77,7 +77,7 @@ def against_lam(cases: Sequence[Case]) -> Json | None:
         traces.append(_line(points, "lam", case.theorem.name if len(cases) > 1 else "total", colour))
         for name in _FOLLOW_LAM if len(cases) == 1 else ():
             term = _line(points, "lam", TERMS[name].label, TERMS[name].colour, width=1.3)
-            traces.append(term | {"y": [point.terms[name] for point in points], "showlegend": False})
+            traces.append(term | _named([point.terms[name] for point in points], name))
         traces.append(_mark(case, "lam", "typed λ", colour, "circle-open") | legend)
         if case.best_lam:
             traces.append(_mark(case.at_best_lam(), "lam", "best λ", colour, "star") | legend)
@@ -116,6 +116,15 @@ def _line(points: list[Case], along: str, name: str, colour: str, **style: Any) 
         "line": {"color": colour, "width": 2.5, **style},
         "hovertemplate": "%{x:,.6~g}: %{y:.4g}",
     }
+
+
+def _named(values: list[float], name: str) -> Json:
+    """A term's line with its name beneath its high end, so that colour is not the only cue."""
+    falls = values[0] > values[-1]
+    at = len(values) // 8 if falls else len(values) * 3 // 4
+    text = [TERMS[name].label.split()[-1] if index == at else "" for index in range(len(values))]
+    place = "bottom left" if falls else "bottom right"
+    return {"y": values, "showlegend": False, "mode": "lines+text", "text": text, "textposition": place}
 
 
 def _mark(case: Case, along: str, name: str, colour: str, symbol: str) -> Json:

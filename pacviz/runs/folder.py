@@ -139,6 +139,12 @@ class RunFolder:
     def stop_requested(self) -> bool:
         return self.stop_marker.exists()
 
+    def stamp(self) -> tuple[int, int]:
+        """Cheap to take, and different after a new frame, a new state or a request to stop."""
+        with suppress(OSError):
+            return self.path.stat().st_mtime_ns, (self.path / "frames.jsonl").stat().st_size
+        return 0, 0
+
     def frames(self, start: int = 0, stop: int | None = None) -> list[Frame]:
         try:
             # What follows the last newline is a line still being written, or torn by a crash.

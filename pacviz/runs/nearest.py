@@ -10,9 +10,11 @@ from pacviz.settings import Settings
 _MINOR = {"seed": 0.01, "device": 0.01, "n": 0.1, "steps": 0.3}
 
 
-def distance(run: RunFolder, settings: Settings) -> float:
+def distance(run: RunFolder, settings: Settings, data_id: str | None) -> float:
     """Zero if `settings` would train this very run again; infinite for other data or another model."""
     if (run.launch.model, run.settings.dataset) != (settings.model, settings.dataset):
+        return math.inf
+    if settings.dataset is None and run.launch.data.id != data_id:
         return math.inf
     plan = run.plan
     lam = (
@@ -29,6 +31,6 @@ def distance(run: RunFolder, settings: Settings) -> float:
     return total
 
 
-def nearest(runs: list[RunFolder], settings: Settings) -> RunFolder:
+def nearest(runs: list[RunFolder], settings: Settings, data_id: str | None) -> RunFolder:
     """The first of the nearest."""
-    return min(runs, key=lambda run: distance(run, settings))
+    return min(runs, key=lambda run: distance(run, settings, data_id))

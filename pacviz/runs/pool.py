@@ -1,5 +1,6 @@
 """A server's workers: one for each active run up to the slots, and a warm spare if there is room."""
 
+import math
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pacviz.runs.queue import Queue, slot_count
 from pacviz.runs.store import Store
 
 _RESTART_SECONDS = 1.0
+_PLACES_SECONDS = 0.3
 
 
 class Pool:
@@ -20,6 +22,16 @@ class Pool:
         self._workers: list[subprocess.Popen[bytes]] = []
         self._guard = threading.Lock()
         self._closed = False
+        self._places: dict[str, int] = {}
+        self._places_at = -math.inf
+
+    def place(self, run_id: str) -> int | None:
+        """1 for the run that is next. All who wait share one look at the queue."""
+        with self._guard:
+            if time.monotonic() > self._places_at + _PLACES_SECONDS:
+                self._places = {run.id: place for place, run in enumerate(self.queue.active()["queued"], 1)}
+                self._places_at = time.monotonic()
+            return self._places.get(run_id)
 
     def wake(self) -> None:
         """Have the workers look at the queue."""

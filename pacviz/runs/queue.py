@@ -12,6 +12,7 @@ from pacviz.errors import DivergedError, InputError
 from pacviz.runs.folder import RunFolder, try_lock
 from pacviz.runs.record import Frame
 from pacviz.runs.store import Store
+from pacviz.runs.turns import in_turn, note_served
 
 _POLL_SECONDS = 0.1
 _log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ class Queue:
         self._ended: set[str] = set()  # Not read again, so a long history costs nothing.
 
     def active(self) -> dict[str, list[RunFolder]]:
-        """The `queued` and the `running` runs, oldest first."""
+        """The `queued` and the `running` runs; the former in the order of their turns."""
         found: dict[str, list[RunFolder]] = {"queued": [], "running": []}
         for run_id in set(self.store.run_ids()) - self._ended:
             with suppress(InputError):  # Damaged, or still being written.
@@ -38,10 +39,10 @@ class Queue:
                     found[progress.state].append(run)
                 else:
                     self._ended.add(run_id)
-        return {state: sorted(runs, key=_queued_at) for state, runs in found.items()}
+        return found | {"queued": in_turn(self.store.home, found["queued"], found["running"])}
 
     def drain(self) -> None:
-        """Train queued runs, oldest first, until none is left."""
+        """Train queued runs until none is left."""
         while self.active()["queued"]:
             try:
                 if not self._train_next():
@@ -71,7 +72,7 @@ class Queue:
                 slot.release()
 
     def _train_next(self) -> bool:
-        """Train the oldest queued run if there is a slot. A waiting command keeps its turn."""
+        """Train the run whose turn it is if there is a slot. A waiting command keeps its turn."""
         with ExitStack() as held:
             for run in self.active()["queued"][:1]:
                 for take in (self._take_slot, run.try_lock):
@@ -102,13 +103,8 @@ class Queue:
             self._ended.add(run.id)
             with suppress(OSError):  # If this cannot be written either, the free lock tells the tale.
                 run.set_state("failed", _reason(error))
-
-
-def _queued_at(run: RunFolder) -> tuple[int, str]:
-    try:
-        return (run.path / "run.json").stat().st_mtime_ns, run.id
-    except OSError:
-        return 0, run.id
+        finally:
+            note_served(self.store.home, run)
 
 
 def _reason(error: Exception) -> str:

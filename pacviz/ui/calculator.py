@@ -15,9 +15,11 @@ from pacviz.calculator.typed import make_case
 from pacviz.calculator.wording import best_lam_line, sentence
 from pacviz.errors import InputError
 from pacviz.figures import calculator as figures
+from pacviz.glossary import symbols_in
 from pacviz.ui import calculator_widgets as widgets
 from pacviz.ui.calculator_state import Sheet, current_sheet
-from pacviz.ui.text import plain, show_error
+from pacviz.ui.chart import show_chart
+from pacviz.ui.text import plain, show_error, show_symbols
 
 # Everything must fit one 1366 × 768 screen, and each box already shows its slider's value.
 _STYLE = """<style>
@@ -81,10 +83,6 @@ def _card(name: str) -> Any:
     return st.container(key=f"calculator-card-{name}", border=True, height="stretch")
 
 
-def _chart(figure: dict[str, Any], name: str, height: int) -> None:
-    st.plotly_chart(figure, key=f"calculator-{name}", height=height, config={"displayModeBar": False})
-
-
 def _statement(theorem: Theorem, with_m: bool) -> None:
     latex = dict(theorem.latex)
     if with_m:
@@ -95,10 +93,13 @@ def _statement(theorem: Theorem, with_m: bool) -> None:
     ]
     # Inline, so that a long statement wraps between its terms.
     st.markdown(rf"$\displaystyle {theorem.quantity.latex} \le {' + '.join(terms)}$")
+    show_symbols(symbols_in(" ".join([theorem.quantity.latex, *latex.values()])))
 
 
 def _breakdown(case: Case, reach: list[Case], index: int) -> None:
-    _chart(figures.breakdown(case, reach), f"breakdown-{index}", 165)
+    terms = ", ".join(f"{TERMS[name].label} {term:.4g}" for name, term in case.terms.items())
+    alt = f"The terms of {case.theorem.name} as bars: {terms}."
+    show_chart(figures.breakdown(case, reach), key=f"terms-{index + 1}", alt=alt, height=165)
     vacuous = ":orange-badge[vacuous] " if case.result().vacuous else ""
     st.markdown(f":gray-badge[formula] {vacuous}{plain(sentence(case))}")
 
@@ -121,14 +122,18 @@ def _curves(cases: list[Case], sheet: Sheet) -> None:
 
     by_lam, by_n, needed = st.columns([5, 6, 4], gap="xsmall")
     with by_lam, _card("lam"):
+        lines = [best_lam_line(case) for case in cases]
         st.markdown("**Against λ**")
         if figure := figures.against_lam(cases):
-            _chart(figure, "lam", 215)
-        st.caption(each([best_lam_line(case) for case in cases]))
+            show_chart(
+                figure, key="against-lambda", alt=f"The bound against λ. {' '.join(lines)}", height=215
+            )
+        st.caption(each(lines))
     with by_n, _card("n"):
         st.markdown("**Against n**")
         if figure := figures.against_n(cases):
-            _chart(figure, "n", 215)
+            alt = "The bound against n, for each way of setting λ, above the empirical loss."
+            show_chart(figure, key="against-n", alt=alt, height=215)
         st.caption(each([_held_as_n_grows(case) for case in cases]))
     with needed, _card("needed"):
         st.markdown("**How many rows for a bound of ε?**")

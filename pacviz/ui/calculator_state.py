@@ -13,6 +13,7 @@ from pacviz.calculator.inputs import Form, read
 from pacviz.calculator.presets import PRESETS, starting_values
 from pacviz.calculator.typed import check_kl
 from pacviz.errors import InputError
+from pacviz.ui.address import HIDE, ignored, read_hidden, write_address
 
 _OPENS_ON = "vae-4.3"
 
@@ -33,6 +34,7 @@ class Sheet:
     values: dict[str, Any]
     beside: Theorem | None = None
     faults: list[str] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)
     address: dict[str, str] = field(default_factory=dict)  # As last written.
 
     @property
@@ -84,9 +86,7 @@ class Sheet:
     def write_address(self) -> None:
         link = {"bound": self.theorem.id} | ({"beside": self.beside.id} if self.beside else {})
         link |= {name: as_text(self.values[name]) for name in (*self.names, "target") if name in self.values}
-        self.address = link
-        if link != st.query_params.to_dict():
-            st.query_params.from_dict(link)
+        self.address = write_address(link, self.hidden)
 
 
 def current_sheet() -> Sheet:
@@ -99,20 +99,21 @@ def current_sheet() -> Sheet:
 
 def from_link(link: Mapping[str, str]) -> Sheet:
     """Each good value of the link, and a line for each that was ignored."""
-    chosen, faults = {"bound": THEOREMS[_OPENS_ON]}, []
+    chosen = {"bound": THEOREMS[_OPENS_ON]}
+    hidden, faults = read_hidden(link, ["bound", "beside", "preset", *Form.model_fields])
     for name in ("bound", "beside"):
         try:
             chosen |= {name: find_theorem(link[name])} if link.get(name) else {}
         except InputError as error:
-            faults.append(f"Ignored in the link: {error}")
+            faults.append(ignored(error))
     theorem = chosen["bound"]
     values = read(starting_values(theorem))
     for name, text in link.items():
-        if text and name not in ("bound", "beside"):
+        if text and name not in ("bound", "beside", HIDE):
             try:
                 changed = read(values | {name: text})
                 check_kl(theorem, changed["kl"])
                 values = changed
             except InputError as error:
-                faults.append(f"Ignored in the link: {error}")
-    return Sheet(theorem, values, chosen.get("beside"), faults)
+                faults.append(ignored(error))
+    return Sheet(theorem, values, chosen.get("beside"), faults, hidden)

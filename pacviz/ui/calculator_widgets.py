@@ -36,25 +36,27 @@ def _theorem_label(bound_id: str) -> str:
 
 
 def choosers(sheet: Sheet) -> None:
-    first, second, third = st.columns([3, 3, 4])
-    first.selectbox(
-        "Theorem", THEOREMS, format_func=_theorem_label, **_bound_to("bound", sheet.theorem.id, sheet.choose)
-    )
-    second.selectbox(
-        "Beside it, on the same inputs",
-        THEOREMS,
-        index=None,
-        format_func=_theorem_label,
-        placeholder="No second theorem",
-        **_bound_to("beside", sheet.beside and sheet.beside.id, sheet.compare),
-    )
-    third.selectbox(
-        "Preset",
-        PRESETS,
-        index=None,
-        placeholder="Your own numbers",
-        **_bound_to("preset", sheet.preset, sheet.load),
-    )
+    theorems = {"options": THEOREMS, "format_func": _theorem_label}
+    boxes: dict[str, dict[str, Any]] = {
+        "bound": {"label": "Theorem", **theorems, **_bound_to("bound", sheet.theorem.id, sheet.choose)},
+        "beside": {
+            "label": "Beside it, on the same inputs",
+            "index": None,
+            "placeholder": "No second theorem",
+            **theorems,
+            **_bound_to("beside", sheet.beside and sheet.beside.id, sheet.compare),
+        },
+        "preset": {
+            "label": "Preset",
+            "options": PRESETS,
+            "index": None,
+            "placeholder": "Your own numbers",
+            **_bound_to("preset", sheet.preset, sheet.load),
+        },
+    }
+    for column, (name, box) in zip(st.columns([3, 3, 4]), boxes.items(), strict=True):
+        if name not in sheet.hidden:
+            column.selectbox(**box)
 
 
 def sidebar(sheet: Sheet) -> None:
@@ -70,6 +72,9 @@ def sidebar(sheet: Sheet) -> None:
 
 def input_row(sheet: Sheet, name: str) -> None:
     """A slider, and a box for any value that the slider lacks."""
+    if name in sheet.hidden:
+        st.caption(plain(f"{Form.model_fields[name].title} = {as_text(sheet.values.get(name)) or 'n'}"))
+        return
     field, at = Form.model_fields[name], _position(sheet, name)
     options = stops(name)
     if name == "kl" and is_one_draw(sheet.theorem):

@@ -1,7 +1,9 @@
 """What the live panel is told about a run. Each frame is prepared once, for all who watch it."""
 
 import json
-from dataclasses import asdict
+import threading
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,24 +15,49 @@ from pacviz.figures.dimension import dimension_scenes
 from pacviz.figures.scene import Scenes
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.record import Frame
 
 Columns = tuple[int, ...] | None
+_preparing = threading.Lock()
 
 
-def news(run: RunFolder, start: int, delta: float, columns: Columns = None) -> str:
-    """JSON: the state, the frames from `start` on and, with the first frame, all that never changes."""
-    progress, frames = run.progress(), run.frames(start)
-    if frames and frames[-1].final and not report.certified_frame(progress, frames):
-        frames.pop()  # A certificate is shown only once its run has ended well.
-    failed = progress.state == "failed"
-    about = {
-        **progress.model_dump(),
-        "active": progress.active,
-        "stopping": progress.active and run.stop_requested,
-        "head": _head(run, columns, has_frames=bool(frames)) if start == 0 else None,
-    }
-    prepared = ",".join(_frame(run.path, frame.index, None if failed else delta, columns) for frame in frames)
-    return f'{{"about":{_json(about)},"frames":[{prepared}]}}'
+@dataclass(frozen=True)
+class Wish:
+    """How a viewer wants a run shown. `as_best` pays for picking it among its sweep's runs."""
+
+    delta: float
+    columns: Columns = None
+    as_best: bool = False
+
+
+class Feed:
+    """One viewer's place in a run."""
+
+    def __init__(self, run: RunFolder, wish: Wish, start: int = 0) -> None:
+        self.run, self.wish, self.sent = run, wish, start
+        self.about: dict[str, Any] = {"active": True}
+
+    def news(self, place_of: Callable[[str], int | None] = lambda run_id: None) -> str | None:
+        """JSON, if anything has changed: the state, new frames and, up to the first, all that is fixed."""
+        run, wish = self.run, self.wish
+        progress, frames = run.progress(), run.frames(self.sent)
+        if frames and frames[-1].final and not report.certified_frame(progress, frames):
+            frames.pop()  # A certificate is shown only once its run has ended well.
+        about = {
+            **progress.model_dump(),
+            "active": progress.active,
+            "stopping": progress.active and run.stop_requested,
+            "place": place_of(run.id) if progress.state == "queued" else None,
+        }
+        if about == self.about and not frames:
+            return None
+        head = None if self.sent else head_of(run, wish.columns, has_frames=bool(frames))
+        prepared = []
+        for frame in frames:
+            with _preparing:  # Or a class would prepare a new frame thirty times at once.
+                prepared.append(_frame(run.path, frame.model_dump_json(), wish, progress.state != "failed"))
+        self.about, self.sent = about, self.sent + len(frames)
+        return f'{{"about":{_json(about | {"head": head})},"frames":[{",".join(prepared)}]}}'
 
 
 def _json(document: Any) -> str:
@@ -43,7 +70,7 @@ def _opened(path: Path, columns: Columns) -> tuple[RunFolder, Scenes]:
     return run, Scenes(run.plan, run.shown_data(), columns)
 
 
-def _head(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any]:
+def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any]:
     plan, (met, unmet) = run.plan, report.applicable(run)
     return {
         "steps": plan.steps,
@@ -62,27 +89,27 @@ def _head(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any]:
             *_opened(run.path, columns)[1].figures(run.arrays(0) if has_frames else {}),
             *dimension_scenes(plan, met, run.settings),
         ],
-        "units": "standardised units" if plan.space.scaling else "",
+        "units": plan.space.units if run.launch.data.sha256 else "",
         "notes": run.launch.data.notes,
     }
 
 
 @lru_cache(maxsize=1024)
-def _frame(path: Path, index: int, delta: float | None, columns: Columns) -> str:
-    """With no δ, the frame has its pictures and no bound."""
-    run, scenes = _opened(path, columns)
-    frame = run.frames(index, index + 1)[0]
-    evidence, theorems = report.evidence(run, frame), report.applicable(run)[0] if delta else []
+def _frame(path: Path, line: str, wish: Wish, with_bounds: bool) -> str:
+    run, scenes = _opened(path, wish.columns)
+    frame = Frame.model_validate_json(line)
+    evidence = report.evidence(run, frame, wish.as_best)
+    theorems = report.applicable(run)[0] if with_bounds else []
     return _json(
         {
             "step": frame.step,
             "stage": run.plan.stage_at(frame.step),
-            "scene": scenes.patches(run.arrays(index)),
-            "bounds": {t.id: breakdown.over_grid(t, evidence, delta) for t in theorems if delta},
+            "scene": scenes.patches(run.arrays(frame.index)),
+            "bounds": {t.id: breakdown.over_grid(t, evidence, wish.delta) for t in theorems},
             "assumptions": {
                 t.id: [asdict(a) for a in certificate.assumptions(t, evidence)]
                 for t in theorems
-                if index == 0
+                if frame.index == 0
             },
         }
     )

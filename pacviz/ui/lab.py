@@ -8,43 +8,50 @@ import streamlit as st
 from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.nearest import distance, nearest
-from pacviz.runs.shelf import UserData
-from pacviz.runs.store import Store, examples, is_example
+from pacviz.runs.record import DataReference
+from pacviz.runs.store import examples, is_example
 from pacviz.settings import MODELS, Settings, make_settings
-from pacviz.ui import links
+from pacviz.ui import links, panel_view
+from pacviz.ui.address import HIDE, ignored, read_hidden, unless_hidden, write_address
 from pacviz.ui.labels import run_label, run_title
-from pacviz.ui.panel import show_panel
-from pacviz.ui.server import workers
+from pacviz.ui.panel import set_view, show_panel
 from pacviz.ui.text import show_error
-from pacviz.ui.upload import upload_widgets, uploaded_data
+from pacviz.ui.visitor import current_store
 from pacviz.ui.widgets import Form
+from pacviz.ui.workers import workers
 
 _RECENT = 60
+_NOT_SETTINGS = {"model", "run", "data", HIDE, *panel_view.KEYS}
 
 
 def show_lab(first_examples: dict[str, str]) -> None:
     """The lab of one or more models, each given with the example that it opens on."""
     models = list(first_examples)
     model = models[0]
+    controls = dict.fromkeys(name for kind in models for name in MODELS[kind].model_fields)
+    hidden, faults = read_hidden(st.query_params, ["model", *controls, "train", "run", *panel_view.CONTROLS])
+    if st.query_params.get("model", model) not in models:
+        faults.append(ignored(f"This lab has no model {st.query_params['model']!r}."))
     if len(models) > 1:
         if "model" not in st.session_state:
             st.session_state["model"] = _linked_model(models)
-        # The address describes the other model's settings, which this one must not take for a link.
-        model = st.sidebar.radio(
-            "Model",
-            models,
-            format_func=lambda name: MODELS[name].label,
-            key="model",
-            horizontal=True,
-            label_visibility="collapsed",
-            on_change=st.query_params.clear,
-        )
-    _Lab(model, first_examples[model]).show()
+        with st.sidebar, unless_hidden("model", hidden):
+            model = st.radio(
+                "Model",
+                models,
+                format_func=lambda name: MODELS[name].label,
+                key="model",
+                horizontal=True,
+                label_visibility="collapsed",
+                # The address describes the other model's settings, which this one must not take for a link.
+                on_change=lambda: write_address({}, hidden),
+            )
+    _Lab(model, first_examples[model], hidden).show(faults)
 
 
 def _linked_model(models: list[str]) -> str:
     """The model that the link names, or that of its run, or that of the visitor's latest run."""
-    store, link = Store(), st.query_params
+    store, link = current_store(), st.query_params
     named = [link.get("model")]
     with suppress(InputError):
         named.append(store.open(link.get("run", "")).launch.model)
@@ -54,24 +61,25 @@ def _linked_model(models: list[str]) -> str:
 
 
 class _Lab:
-    def __init__(self, model: str, example: str) -> None:
-        self.model, self.example = model, example
-        self.store, self.form = Store(), Form(MODELS[model])
+    def __init__(self, model: str, example: str, hidden: list[str]) -> None:
+        self.model, self.example, self.hidden = model, example, hidden
+        self.store, self.form = current_store(), Form(MODELS[model])
         self.run_key = self.form.key("run")
 
-    def show(self) -> None:
+    def show(self, faults: list[str]) -> None:
         own = [run for run in self.store.readable_runs(_RECENT)[0] if run.launch.model == self.model]
         if self.run_key not in st.session_state:
-            self._arrive(own)
+            self._arrive(own, faults)
         chosen, faults = self._chosen(), st.session_state.pop("faults", [])
         stored = {run.id: run for run in (*own, *examples(), chosen) if run.launch.model == self.model}
+        data = self._data_on_offer(chosen)
         try:
-            settings = self._settings()
-            moved = distance(chosen, settings) > 0
+            settings, data_id = self._settings(), self.form.data_id
+            moved = distance(chosen, settings, data_id) > 0
         except InputError as error:
-            settings, moved, faults = chosen.settings, False, [str(error)]
+            settings, data_id, moved, faults = chosen.settings, chosen.launch.data.id, False, [str(error)]
         with st.sidebar:
-            self._sidebar(chosen, stored)
+            self._sidebar(chosen, stored, data)
         with st.container():  # Always there, so that a message never moves the panel and remounts it.
             for fault in faults:
                 show_error(fault)
@@ -79,58 +87,86 @@ class _Lab:
         shown = chosen
         if moved and not chosen.progress().active:
             finished = [run for run in stored.values() if run.progress().state == "finished"]
-            shown = nearest([chosen, *finished], settings)
-        tag, title = "Example" if is_example(shown) else "Your run", run_title(shown)
-        if distance(shown, settings) > 0 and not shown.progress().active:
+            shown = nearest([chosen, *finished], settings, data_id)
+        tag = "Example" if is_example(shown) else "Your run" if self.store.owns(shown) else "Shared with you"
+        title = run_title(shown)
+        if distance(shown, settings, data_id) > 0 and not shown.progress().active:
             tag, title = "Preview", f"nearest stored run: {title}. Press Train for your settings."
-        show_panel(shown, tag=tag, title=title, delta=settings.delta, on_retrain=self._retrain)
-        if (
-            link := {"model": self.model, "run": chosen.id, **links.to_link(settings)}
-        ) != st.query_params.to_dict():
-            st.query_params.from_dict(link)
+        view = show_panel(
+            shown, tag=tag, title=title, delta=settings.delta, hidden=self.hidden, on_retrain=self._retrain
+        )
+        own_data = {} if settings.dataset else {"data": str(data_id)}
+        link = {"model": self.model, "run": shown.id, **own_data, **links.to_link(settings), **view}
+        write_address(link, self.hidden)
 
-    def _sidebar(self, chosen: RunFolder, stored: dict[str, RunFolder]) -> None:
-        form = self.form
+    def _sidebar(self, chosen: RunFolder, stored: dict[str, RunFolder], data: list[DataReference]) -> None:
+        form, hidden = self.form, self.hidden
+
+        def widget(name: str, *words: str) -> None:
+            with unless_hidden(name, hidden):
+                form.widget(name, *words)
+
         st.caption("**Needs training**")
-        form.widget("dataset")
-        if "dataset" not in form.values():
-            upload_widgets(None if chosen.settings.dataset else chosen.launch.data.name)
-        form.widget("lam", "λ, as the training weight", form.kind.usual_lam)
+        with unless_hidden("dataset", hidden):
+            form.data_widget(data)
+        widget("lam", "λ, as the training weight", form.kind.usual_lam)
         for names in (form.sliders(), ["n", "seed"]):
             for start in range(0, len(names), 2):
                 for column, name in zip(st.columns(2), names[start : start + 2], strict=False):
                     with column:
-                        form.widget(name)
-        left, right = st.columns(2)
-        left.button("Train", type="primary", width="stretch", on_click=self._train)
-        right.button("Stop", width="stretch", disabled=not chosen.progress().active, on_click=self._stop)
+                        widget(name)
+        with unless_hidden("train", hidden):
+            left, right = st.columns(2)
+            left.button("Train", type="primary", width="stretch", on_click=self._train)
+            can_stop = chosen.progress().active and self.store.owns(chosen)
+            right.button("Stop", width="stretch", disabled=not can_stop, on_click=self._stop)
         more = [*form.choices(), "steps"]
-        with st.expander(", ".join(more).capitalize()):
+        shown = [name for name in more if name not in hidden]
+        with unless_hidden("more", [] if shown else ["more"]), st.expander(", ".join(shown).capitalize()):
             for name in more:
-                form.widget(name)
+                widget(name)
 
         st.caption("**Answers at once**")
-        form.widget("delta", "δ, the chance of being wrong", "0.05")
-        labels = {run_id: run_label(run) for run_id, run in stored.items()}
-        st.selectbox("Run", labels, format_func=labels.__getitem__, key=self.run_key, on_change=self._reopen)
+        widget("delta", "δ, the chance of being wrong", "0.05")
+        labels = {run_id: run_label(run, self.store.name(run)) for run_id, run in stored.items()}
+        with unless_hidden("run", hidden):
+            st.selectbox(
+                "Run", labels, format_func=labels.__getitem__, key=self.run_key, on_change=self._reopen
+            )
 
-    def _arrive(self, own: list[RunFolder]) -> None:
+    def _data_on_offer(self, chosen: RunFolder) -> list[DataReference]:
+        """The visitor's data, and that of the run on show. A choice that has been withdrawn gives way."""
+        data = [*self.store.shelf.offered(), *([] if chosen.settings.dataset else [chosen.launch.data])]
+        if self.form.data_id not in (None, *(reference.id for reference in data)):
+            self._choose(chosen)
+        return data
+
+    def _arrive(self, own: list[RunFolder], faults: list[str]) -> None:
         """Open the link's run, or else the visitor's latest, or else the example."""
-        link, faults = st.query_params.to_dict(), []
-        link.pop("model", None)
+        link = st.query_params.to_dict()
         usable = (run for run in own if run.progress().state != "failed")
         run = next(usable, self.store.open(self.example))
         if "run" in link:
             try:
-                linked = self.store.open(link.pop("run"))
+                linked = self.store.open(link["run"])
                 if linked.settings.model != self.model:
                     raise InputError(f"Run {linked.id} is of another model, the {linked.settings.label}.")
                 run = linked
             except InputError as error:
-                faults.append(f"Ignored in the link: {error}")
-        settings, ignored = links.from_link(run.settings, link)
-        self._choose(run, settings)
-        st.session_state["faults"] = faults + ignored
+                faults.append(ignored(error))
+        values = {name: text for name, text in link.items() if name not in _NOT_SETTINGS}
+        if not values.get("dataset"):
+            values.pop("dataset", None)
+        data_id = run.launch.data.id
+        if wanted := link.get("data"):
+            if wanted in (reference.id for reference in (run.launch.data, *self.store.shelf.offered())):
+                data_id, values["dataset"] = wanted, ""
+            else:
+                faults.append(ignored(f"You have loaded no data {wanted!r}; load it on the Data page."))
+        settings, refused = links.from_link(run.settings, values)
+        st.session_state[self.run_key] = run.id
+        self.form.fill(settings, data_id)
+        st.session_state["faults"] = faults + refused + set_view(run, link)
 
     def _settings(self) -> Settings:
         return make_settings(self.model, self.form.values())
@@ -144,40 +180,30 @@ class _Lab:
             self._choose(run := self.store.open(self.example))
         return run
 
-    def _choose(self, run: RunFolder, settings: Settings | None = None) -> None:
+    def _choose(self, run: RunFolder) -> None:
         st.session_state[self.run_key] = run.id
-        self.form.fill(settings or run.settings)
+        self.form.fill(run.settings, run.launch.data.id)
 
     def _reopen(self) -> None:
         self._choose(self._chosen())
 
     def _train(self) -> None:
-        def submit() -> RunFolder:
-            settings, chosen = self._settings(), self._chosen()
-            data = None if settings.dataset else self._own_data(chosen)
-            same_data = settings.dataset == chosen.settings.dataset and (
-                data is None or data.reference.sha256 == chosen.launch.data.sha256
-            )
-            if (
-                same_data
-                and chosen.settings == settings
-                and chosen.progress().active
-                and not chosen.stop_requested
-            ):
-                return chosen  # A second click.
-            # A λ that was picked on this certificate split stays picked when Train is pressed again.
-            same_pick = same_data and (settings.lam, settings.seed) == (
-                chosen.settings.lam,
-                chosen.settings.seed,
-            )
-            return self.store.submit(settings, data, lam_was_picked=same_pick and chosen.plan.lam_was_picked)
+        self._start(self._submit)
 
-        self._start(submit)
-
-    def _own_data(self, chosen: RunFolder) -> UserData:
-        if data := uploaded_data() or (None if chosen.settings.dataset else self.store.user_data(chosen)):
-            return data
-        raise InputError("There is no file to train on: upload a CSV file, or choose a dataset.")
+    def _submit(self) -> RunFolder:
+        settings, chosen, data_id = self._settings(), self._chosen(), self.form.data_id
+        before = chosen.settings
+        same_data = settings.dataset == before.dataset and data_id in (None, chosen.launch.data.id)
+        in_hand = self.store.owns(chosen) and chosen.progress().active and not chosen.stop_requested
+        if same_data and before == settings and in_hand:
+            return chosen  # A second click.
+        data = None
+        if data_id:
+            offered = data_id in (reference.id for reference in self.store.shelf.offered())
+            data = self.store.shelf.find(data_id) if offered else self.store.user_data(chosen)
+        # A λ that was picked on this certificate split stays picked when Train is pressed again.
+        same_pick = same_data and (settings.lam, settings.seed) == (before.lam, before.seed)
+        return self.store.submit(settings, data, lam_was_picked=same_pick and chosen.plan.lam_was_picked)
 
     def _retrain(self, run_id: str, lam: float) -> None:
         self._start(lambda: self.store.retrain(self.store.open(run_id), lam, self._settings().delta))
@@ -190,5 +216,7 @@ class _Lab:
             st.session_state["faults"] = [str(error)]
 
     def _stop(self) -> None:
-        with suppress(OSError):
-            self._chosen().request_stop()
+        try:
+            self.store.stop(self._chosen())
+        except InputError as error:
+            st.session_state["faults"] = [str(error)]

@@ -28,9 +28,9 @@ def run_title(run: RunFolder) -> str:
     return f"{run.settings.label} on {run.launch.data.name} · {' · '.join(parts)}"
 
 
-def run_label(run: RunFolder) -> str:
+def run_label(run: RunFolder, name: str | None = None) -> str:
     """Short, and different for each run of a list."""
-    origin = "Example" if is_example(run) else f"{run.launch.created.astimezone():%d %b %H:%M:%S}"
+    origin = "Example" if is_example(run) else name or f"{run.launch.created.astimezone():%d %b %H:%M:%S}"
     ending = [] if is_example(run) else [f"seed {run.settings.seed}", run.id[-8:]]
     lam = [f"λ = {run.settings.lam}"] if run.settings.lam else []
     return " · ".join([origin, run.launch.data.name, *lam, *_own_settings(run, changed_only=True), *ending])

@@ -5,6 +5,7 @@ from typing import Any
 
 from pacviz.errors import InputError
 from pacviz.settings import Settings, make_settings
+from pacviz.ui.address import ignored
 
 
 def to_link(settings: Settings) -> dict[str, str]:
@@ -12,7 +13,7 @@ def to_link(settings: Settings) -> dict[str, str]:
     return {
         name: "" if value is None else str(value)
         for name, value in values.items()
-        if settings.applies(name, values)
+        if settings.applies(name, values) and (value or name != "dataset")
     }
 
 
@@ -24,15 +25,11 @@ def from_link(start: Settings, link: Mapping[str, str]) -> tuple[Settings, list[
     order = {name: index for index, name in enumerate(values)}
     for name, text in sorted(link.items(), key=lambda item: order.get(item[0], -1)):
         try:
-            if name == "data":
-                raise InputError(
-                    f"A link cannot open the file {text!r}; choose “Your CSV file” and upload it."
-                )
             changed = values | {name: text or None}
             kept = {
                 key: value for key, value in changed.items() if key == name or start.applies(key, changed)
             }
             values = make_settings(start.model, kept).model_dump()
         except InputError as error:
-            faults.append(f"Ignored in the link: {error}")
+            faults.append(ignored(error))
     return make_settings(start.model, values), faults

@@ -1,23 +1,18 @@
 """The live panel: one component that follows a run by itself, with no remount and no rerun."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
+from typing import Any
 
 import streamlit as st
 
+from pacviz.glossary import GLOSSARY
 from pacviz.locations import ASSETS
 from pacviz.runs.folder import RunFolder
-from pacviz.ui.server import route_prefix
+from pacviz.ui.component import mount
+from pacviz.ui.panel_view import read_view
 
-_KEY = "panel"
-_LOADER = """
-export default async function (component) {
-  // Calls that wait for the import may wake in any order, so each passes on the newest.
-  component.parentElement.newest = component
-  const { attach } = await import(`${location.origin}${component.data.base}/panel/panel.js`)
-  return attach(component.parentElement.newest)
-}
-"""
+_VIEW = "panel-view"
 
 
 @cache
@@ -26,30 +21,48 @@ def _markup() -> tuple[str, str]:
     return html, css
 
 
+def set_view(run: RunFolder, link: Mapping[str, str]) -> list[str]:
+    """Have the panel open this run as the link says. Returns a line for each value that is ignored."""
+    view, faults = read_view(run, link)
+    st.session_state[_VIEW] = run.id, view
+    return faults
+
+
 def show_panel(
     run: RunFolder,
     *,
     tag: str,
     title: str,
     delta: float,
+    hidden: Collection[str] = (),
     on_retrain: Callable[[str, float], None] | None = None,
-) -> None:
-    """`on_retrain` gets a run's id and a λ. The page reruns once when the run ends."""
+) -> dict[str, str]:
+    """Returns the panel's part of the link. `on_retrain` gets a run's id and a λ.
 
-    def retrain() -> None:
-        if on_retrain and (wish := st.session_state[_KEY].get("retrain")):
-            on_retrain(wish["run"], wish["lam"])
+    The page reruns when the run ends, and when the visitor has changed the view.
+    """
+    viewed, view = st.session_state.get(_VIEW, (None, {}))
+    view = view if viewed == run.id else {}
 
-    html, css = _markup()
-    # Plotly styles its charts from the page's head, which a shadow root would shut out.
-    mount = st.components.v2.component("pacviz_panel", html=html, css=css, js=_LOADER, isolate_styles=False)
+    def keep_view(report: Mapping[str, Any]) -> None:
+        if report["run"] == run.id:
+            set_view(run, view | report)
+
     data = {
-        "base": route_prefix(),
         "run": run.id,
         "active": run.progress().active,
         "tag": tag,
         "title": title,
         "delta": delta,
-        "canRetrain": on_retrain is not None,
+        "view": view,
+        "hidden": [*hidden, *([] if on_retrain else ["retrain"])],
+        "glossary": GLOSSARY,
     }
-    mount(key=_KEY, data=data, on_retrain_change=retrain, on_ended_change=lambda: None)
+    events: dict[str, Callable[[Any], None]] = {
+        "view": keep_view,
+        "retrain": lambda wish: on_retrain(wish["run"], wish["lam"]) if on_retrain else None,
+        "ended": lambda _: None,
+    }
+    html, css = _markup()
+    mount("panel", html, data, "panel", events, css=css)
+    return dict(view)

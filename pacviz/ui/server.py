@@ -8,31 +8,22 @@ from importlib.resources import files
 from typing import Any
 
 import streamlit as st
+from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
-from starlette.routing import Route
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route, WebSocketRoute
 from streamlit import net_util
 
-from pacviz.errors import DivergedError, InputError
+from pacviz.errors import InputError
 from pacviz.locations import ASSETS
-from pacviz.runs.folder import RunFolder
-from pacviz.runs.pool import Pool
-from pacviz.runs.store import Store
-from pacviz.settings import make_settings
-from pacviz.ui import feed
+from pacviz.runs.limits import classroom_limits
+from pacviz.ui.component import route_prefix
+from pacviz.ui.following import follow
 from pacviz.ui.text import show_error
+from pacviz.ui.visitor import VisitorCookie
+from pacviz.ui.workers import workers
 
 _log = logging.getLogger(__name__)
-
-
-def route_prefix() -> str:
-    """Where the panel's routes are. They are private to it, and `st.App` does not prefix them itself."""
-    return "/" + f"{st.get_option('server.baseUrlPath').strip('/')}/_pacviz".lstrip("/")
-
-
-@cache
-def workers() -> Pool:
-    return Pool(Store())
 
 
 def app_options() -> dict[str, Any]:
@@ -42,9 +33,10 @@ def app_options() -> dict[str, Any]:
     routes = [
         Route(f"{route_prefix()}/panel/plotly.js", _plotly),
         Route(f"{route_prefix()}/panel/{{name}}.js", _script),
-        Route(f"{route_prefix()}/runs/{{run}}", _news),
+        WebSocketRoute(f"{route_prefix()}/runs/{{run}}", follow),
     ]
-    return {"routes": routes, "lifespan": _with_workers, "on_script_error": _report}
+    middleware = [Middleware(VisitorCookie)] if classroom_limits() else []
+    return {"routes": routes, "middleware": middleware, "lifespan": _with_workers, "on_script_error": _report}
 
 
 @asynccontextmanager
@@ -63,26 +55,6 @@ def _report(error: Exception) -> bool:
         _log.error("A page failed", exc_info=error)
         show_error(f"This page failed ({type(error).__name__}); the server's terminal has the details.")
     return True
-
-
-def _news(request: Request) -> Response:
-    try:
-        run = Store().open(request.path_params["run"])
-        delta = make_settings(run.launch.model, {"delta": request.query_params.get("delta")}).delta
-        start = request.query_params.get("start", "0")
-        document = feed.news(
-            run, int(start) if start.isdecimal() and len(start) < 9 else 0, delta, _columns(request, run)
-        )
-    except (InputError, DivergedError) as error:
-        return JSONResponse({"error": str(error)}, status_code=404)
-    return Response(document, media_type="application/json", headers={"Cache-Control": "no-store"})
-
-
-def _columns(request: Request, run: RunFolder) -> feed.Columns:
-    """The two columns to draw, if two of the run's were asked for."""
-    known = {str(index): index for index in range(len(run.plan.space.columns))}
-    asked = request.query_params.get("columns", "").split(",")
-    return tuple(known[text] for text in asked) if len(asked) == 2 and set(asked) <= known.keys() else None
 
 
 def _script(request: Request) -> Response:

@@ -33,6 +33,15 @@ def server(browser, tmp_path_factory):
         yield url, Store(home)
 
 
+@pytest.fixture(scope="session")
+def classroom(browser, tmp_path_factory):
+    """(address, store of the whole home) of a classroom server with small limits, under a sub-path."""
+    home = tmp_path_factory.mktemp("classroom")
+    flags = "--classroom --base-path=course/pacviz --max-runs=3 --max-steps=50000 --max-upload=1 --no-browser"
+    with serving([sys.executable, "-m", "pacviz", "--port", "{port}", *flags.split()], home, home) as url:
+        yield f"{url}/course/pacviz", Store(home)
+
+
 @pytest.fixture
 def page(browser):
     """A 1366 × 768 page. The test fails if a script fails, or if anything is asked of another host."""

@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 from pacviz.api import Run
 from pacviz.bounds.result import round_up
-from tests.support import wait_until
 
 VAE, GAN = "vae?run=example-vae-two-gaussians", "gan?run=example-wgan-ring"
 CHARTS = "[...document.querySelectorAll('.pv-chart > *')]"
@@ -152,9 +151,6 @@ def test_bad_settings_get_one_line_and_start_nothing(page, visit, server):
         expect(page.get_by_role("alert")).to_contain_text(cause)
         enter(page, label, good)
         expect(page.get_by_role("alert")).to_have_count(0)
-    visit(f"{VAE}&dataset=")
-    press(page, "Train")
-    expect(page.get_by_role("alert")).to_contain_text("no file to train on")
     assert server[1].run_ids() == before
 
 
@@ -208,16 +204,3 @@ def test_the_calculator_opens_on_a_runs_own_numbers(page, visit, server, lab):
     visit(link.removeprefix("/"))
     expect(page.get_by_text(round_up(bound.total - bound.terms["allowance"])).first).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
-
-
-def test_an_uploaded_file_trains(page, visit, server, csv_file):
-    visit(f"{VAE}&dataset=&steps=10")
-    page.locator("input[type=file]").set_input_files(csv_file(["height", "weight", "age"]))
-    expect(page.get_by_role("textbox", name="Columns")).to_be_visible()
-    press(page, "Train")
-    run = run_in_address(page, server[1])
-    wait_until(lambda: not run.progress().active)
-    expect(part(page, "title")).to_contain_text("people.csv")
-    expect(part(page, "sentence")).to_contain_text("standardised units")
-    part(page, "across").select_option(label="height")
-    expect(part(page, "scene")).to_contain_text("height")

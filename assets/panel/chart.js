@@ -1,0 +1,34 @@
+// A Plotly figure from the server, redrawn in place.
+
+import { offerFigure } from "./export.js"
+import Plotly from "./plotly.js"
+import { CONFIG, themeOf, themed } from "./theme.js"
+
+function draw(root) {
+  const { figure, alt, name } = root.wanted
+  const [plot, theme] = [root.firstChild, themeOf(root)]
+  const size = { width: root.clientWidth, height: root.clientHeight }
+  plot.ariaLabel = alt
+  const key = JSON.stringify([theme, size]) + figure
+  if (root.drawn === key || size.width < 10 || size.height < 10) return
+  root.drawn = key
+  const source = JSON.parse(figure)
+  source.layout = { uirevision: name, ...source.layout, ...size }
+  Plotly.react(plot, { ...themed(source, theme), config: CONFIG })
+  offerFigure(root, name, alt, source)
+}
+
+export function attach(component) {
+  const root = component.parentElement.querySelector(".pv-figure")
+  if (!root) return undefined
+  root.wanted = component.data
+  root.style.height = `${component.data.height}px`
+  if (!root.resizes) (root.resizes = new ResizeObserver(() => draw(root))).observe(root)
+  draw(root)
+  return () =>
+    setTimeout(() => {
+      if (root.isConnected) return
+      root.resizes.disconnect()
+      Plotly.purge(root.firstChild)
+    })
+}

@@ -1,0 +1,93 @@
+"""Every symbol, with the one sentence that explains it wherever it appears."""
+
+import re
+
+GLOSSARY = {
+    "n": "The number of rows in the certificate split, on which the bound is computed.",
+    "m": "The number of generated points that a GAN's bound compares with the data.",
+    "λ": "The free weight in a PAC-Bayes bound: a larger one makes the KL cheaper and the moment dearer.",
+    "λ′": "The λ that enters the bound when the critic is K-Lipschitz: K times λ.",
+    "δ": "The probability, over the draw of the sample, that the guarantee may fail.",
+    "ε": "The size of bound that you are aiming for.",
+    "Δ": "The diameter of the domain: the largest distance between two points that can occur.",
+    "π": "The prior: a distribution over models, fixed without the certificate split.",
+    "ρ": "The posterior: a distribution over models that may depend on the certificate split.",
+    "σ₀": "The standard deviation of the prior over the generator's weights.",
+    "σ₁": "The floor under the decoder's standard deviation.",
+    "σθ": "The decoder's standard deviation at a code z.",
+    "σ": "A standard deviation; in a VAE, that of the encoder's distribution of codes for one point.",
+    "μ": "In a VAE, the mean code of a point; inside W₁, the distribution of the data.",
+    "μ̂": "The regenerated distribution: encode a random certificate row, then decode it.",
+    "β": "The weight on the KL in a β-VAE's training loss, which is n/λ here.",
+    "KL": "The Kullback–Leibler divergence: how far the posterior has moved from the prior, in nats.",
+    "K": "A Lipschitz constant: the most by which a function can stretch a distance.",
+    "Kφ": "The Lipschitz constant of the encoder: the most by which it can stretch a distance.",
+    "Kθ": "The Lipschitz constant of the decoder: the most by which it can stretch a distance.",
+    "Kσ": "The Lipschitz constant of the decoder's standard deviation.",
+    "K*": "The Lipschitz constant of the map that makes the data from its latent variable.",
+    "d*": "The data's intrinsic dimension: how many numbers it takes to make one point.",
+    "dF": "The distance that a family of critics sees: the largest gap between a critic's two means.",
+    "D": "In Theorem 4.2, the mean distance between two data points; elsewhere, the number of columns.",
+    "a": "Theorem 4.4's limit on each latent coordinate, which costs (n·d*/2)·exp(−a²/2) of confidence.",
+    "M(λ)": "The exponential moment: how much the mean loss may vary from one sample to another.",
+    "ℓ": "The loss; for a VAE, the distance between a point and the decoding of its code.",
+    "x": "A data point.",
+    "z": "A code: the point of the latent space that a decoder or a generator turns into a sample.",
+    "h": "A hypothesis: one of the models that the prior and the posterior spread their weight over.",
+    "g": "The network that makes samples: a VAE's decoder, or one generator drawn from the posterior.",
+    "g♯p": "The generated distribution: draw a code from the prior, then decode it.",
+    "p": "A VAE's prior over codes, the standard normal; with a cell c, the data's share in that cell.",
+    "q": "A VAE's distribution of codes for one row; with a cell c, the samples' share in that cell.",
+    "c": "One cell of a fixed partition of the domain.",
+    "E": "The expectation: an average over whatever is random.",
+    "P*": "The unknown distribution of the data; with n, the n rows that were drawn from it.",
+    "Pᵍ": "The distribution of a generator's samples; with n, the n points that it generated.",
+    "W₁": "The Wasserstein distance: the least mean distance that turns one distribution into another.",
+    "W₂": "The Wasserstein distance with squared costs, which is at least W₁.",
+    "U": "The mean distance in one matching of real with generated points, so at least their W₁.",
+    "R": "The number of runs that a sweep fixed at launch; picking its best one divides δ by R.",
+}
+
+# How formulas write a symbol. Each match is removed before the next is tried, so the longer come first.
+_LATEX = {
+    r"K_\\phi": "Kφ",
+    r"K_\\theta": "Kθ",
+    r"K_\\sigma": "Kσ",
+    r"K_\*": "K*",
+    r"\\sigma_1": "σ₁",
+    r"\\sigma_\\theta": "σθ",
+    r"M\(\\lambda\)": "M(λ)",
+    r"\\mathrm\{KL\}": "KL",
+    r"\\mathrm\{E\}": "E",
+    r"\\hat\\mu": "μ̂",
+    r"g\\sharp p": "g♯p",
+    r"P(_n)?\^\*": "P*",
+    r"P(_n)?\^g": "Pᵍ",
+    r"d_F": "dF",
+    r"W_1": "W₁",
+    r"W_2": "W₂",
+    r"\\lambda": "λ",
+    r"\\delta": "δ",
+    r"\\Delta": "Δ",
+    r"\\ell": "ℓ",
+    r"\\mu": "μ",
+    r"d?\\rho": "ρ",
+    r"d?\\pi": "π",
+    r"\\[A-Za-z]+|_i": "",
+    r"d(\^\*)?": "d*",
+}
+
+# In prose, a small Latin letter other than n, or a lone E, is more often a word or a label than a symbol.
+_IN_PROSE = sorted((s for s in GLOSSARY if s == "n" or not re.fullmatch("[a-zE]", s)), key=len, reverse=True)
+SYMBOL = re.compile(rf"(?<![^\W\d])(?<!['’])({'|'.join(map(re.escape, _IN_PROSE))})(?![^\W²])")
+
+
+def symbols_in(latex: str) -> list[str]:
+    """The symbols of a formula, in the glossary's order. One that it lacks is a KeyError."""
+    found = set()
+    for pattern, symbol in _LATEX.items():
+        latex, count = re.subn(pattern, " ", latex)
+        found |= {symbol} if count and symbol else set()
+    found |= set(re.findall("[A-Za-z]", latex))
+    order = {symbol: index for index, symbol in enumerate(GLOSSARY)}
+    return sorted(found, key=order.__getitem__)

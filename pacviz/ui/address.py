@@ -1,0 +1,140 @@
+"""A page's state in its address, so that every view is a link."""
+
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar, get_origin
+
+import streamlit as st
+from pydantic import BaseModel, ValidationError
+
+from pacviz.errors import InputError
+from pacviz.settings import explain
+from pacviz.ui.text import show_error
+
+F = TypeVar("F", bound=BaseModel)
+HIDE = "hide"
+_HELD = "address-held"
+
+
+def ignored(cause: object) -> str:
+    return f"Ignored in the link: {cause}"
+
+
+def read_hidden(link: Mapping[str, str], controls: Collection[str]) -> tuple[list[str], list[str]]:
+    """The controls that the link's `hide=a,b` names, and a line if it names others."""
+    names = [name for name in map(str.strip, link.get(HIDE, "").split(",")) if name]
+    unknown = [name for name in names if name not in controls]
+    faults = [
+        ignored(f"{name!r} cannot be hidden; the controls are {', '.join(controls)}.") for name in unknown
+    ]
+    return [name for name in names if name in controls], faults[:1]
+
+
+def unless_hidden(control: str, hidden: Collection[str]) -> AbstractContextManager[Any]:
+    """Widgets made in this context are out of sight if the link hides them, and keep their values."""
+    return st.container(key=f"hidden-{control}") if control in hidden else nullcontext()
+
+
+def hold_address() -> None:
+    """Leave the address as it is in this rerun: each write is an entry in the browser's history."""
+    st.session_state[_HELD] = True
+
+
+def write_address(link: Mapping[str, str], hidden: Collection[str]) -> dict[str, str]:
+    """Returns what the address now holds."""
+    link = {**link, HIDE: ",".join(hidden)} if hidden else link
+    if not st.session_state.pop(_HELD, False) and link != st.query_params.to_dict():
+        st.query_params.from_dict(link)
+    return st.query_params.to_dict()
+
+
+@dataclass
+class _Kept:
+    values: Any
+    hidden: list[str]
+    faults: list[str]
+    written: dict[str, str] = field(default_factory=dict)
+    changed: bool = False  # By a widget, in this rerun; the browser's address may then lag behind.
+
+
+class Address(Generic[F]):
+    """`values` is a `form`, whose fields all have defaults. A tuple field is written with commas.
+
+    The session keeps it under `key`, until the visitor follows a link. `controls` are the names that a link
+    may hide besides the fields. Call `show_faults` where lines belong, and `write` at the end of the page.
+    """
+
+    def __init__(self, form: type[F], key: str, controls: Collection[str] = ()) -> None:
+        self.form, self.key = form, key
+        link, kept = st.query_params.to_dict(), st.session_state.get(f"address-{key}")
+        if kept is None or (link and link != kept.written and not kept.changed):
+            kept = _Kept(form(), *read_hidden(link, [*form.model_fields, *controls]))
+            for name, text in link.items():
+                if name != HIDE:
+                    kept.values = self._with_linked(kept, name, text)
+        kept.changed = False
+        self._kept: _Kept = kept
+        st.session_state[f"address-{key}"] = kept
+
+    @property
+    def values(self) -> F:
+        values: F = self._kept.values
+        return values
+
+    def shows(self, control: str) -> bool:
+        return control not in self._kept.hidden
+
+    def set(self, **changes: Any) -> None:
+        """A value that the form refuses becomes a line, and changes nothing."""
+        self._kept.changed = True
+        try:
+            self._kept.values = self._with(self.values, changes)
+        except InputError as error:
+            self.report(str(error))
+
+    def bind(self, name: str) -> dict[str, Any]:
+        """The arguments that make a Streamlit widget show this field, and change it."""
+        key, value = f"{self.key}-{name}", getattr(self.values, name)
+        shown = list(value) if isinstance(value, tuple) else value
+        # Only on a change, or every rerun would wipe what is being typed.
+        if key not in st.session_state or st.session_state[key] != shown:
+            st.session_state[key] = shown
+        return {"key": key, "on_change": lambda: self.set(**{name: st.session_state[key]})}
+
+    def report(self, fault: str) -> None:
+        self._kept.faults.append(fault)
+
+    def show_faults(self) -> None:
+        with st.container():  # Always there, so that a message never remounts what follows.
+            while self._kept.faults:
+                show_error(self._kept.faults.pop(0))
+
+    def write(self) -> None:
+        link = {name: _as_text(value) for name, value in self.values}
+        self._kept.written, self._kept.changed = write_address(link, self._kept.hidden), False
+
+    def _with_linked(self, kept: _Kept, name: str, text: str) -> Any:
+        value: Any = text
+        if declared := self.form.model_fields.get(name):
+            if get_origin(declared.annotation) is tuple:
+                value = tuple(filter(None, text.split(",")))
+            elif not text:
+                value = declared.get_default(call_default_factory=True)
+        try:
+            return self._with(kept.values, {name: value})
+        except InputError as error:
+            kept.faults.append(ignored(error))
+            return kept.values
+
+    def _with(self, values: F, changes: Mapping[str, Any]) -> F:
+        try:
+            return self.form.model_validate({**dict(values), **changes}, extra="forbid")
+        except ValidationError as error:
+            raise InputError(explain(self.form, error.errors()[0])) from None
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(_as_text, value))
+    return "" if value is None else str(value)
