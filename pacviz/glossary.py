@@ -45,7 +45,10 @@ GLOSSARY = {
     "W₁": "The Wasserstein distance: the least mean distance that turns one distribution into another.",
     "W₂": "The Wasserstein distance with squared costs, which is at least W₁.",
     "U": "The mean distance in one matching of real with generated points, so at least their W₁.",
-    "R": "The number of runs that a sweep fixed at launch; picking its best one divides δ by R.",
+    "R": "In a bound, the true risk: the mean loss on new data; in a sweep, the number of its runs.",
+    "R̂": "The training error, or empirical loss: the mean loss on the n rows.",
+    "M": "The number of models among which one is chosen; choosing costs ln M.",
+    "B": "The KL plus the price of confidence, per row: (KL + ln(2√n/δ))/n.",
 }
 
 # How formulas write a symbol. Each match is removed before the next is tried, so the longer come first.
@@ -60,6 +63,7 @@ _LATEX = {
     r"\\mathrm\{KL\}": "KL",
     r"\\mathrm\{E\}": "E",
     r"\\hat\\mu": "μ̂",
+    r"\\hat R": "R̂",
     r"g\\sharp p": "g♯p",
     r"P(_n)?\^\*": "P*",
     r"P(_n)?\^g": "Pᵍ",

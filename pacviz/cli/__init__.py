@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pacviz.cli import bound, runs, serve, train
+from pacviz.cli import bound, exercises, runs, serve, train
 from pacviz.errors import DivergedError, InputError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.command("bound")(bound.bound)
 app.command()(runs.runs)
 app.command()(runs.show)
 app.command()(runs.sample)
+app.command()(exercises.exercises)
 
 
 def run(arguments: list[str]) -> int:

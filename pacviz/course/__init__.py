@@ -1,0 +1,1 @@
+"""The course: its mathematics, words and figures."""

@@ -1,0 +1,80 @@
+"""The pieces of the lessons' charts. Lines differ by dash and marks by shape, as well as by colour."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pacviz.bounds.result import Result, round_up
+from pacviz.bounds.terms import TERMS
+from pacviz.calculator.case import Case
+from pacviz.course.lesson import Chart
+from pacviz.figures.calculator import breakdown
+
+Json = dict[str, Any]
+
+BOUND, GREY, PINK = "#6C63E0", "#8793A5", "#E5397A"
+EMPIRICAL = TERMS["empirical"].colour
+LOG = {"type": "log", "dtick": 1, "exponentformat": "power"}
+
+
+def _trace(name: str, x: ArrayLike, y: ArrayLike) -> Json:
+    return {"name": name, "x": np.ravel(x).tolist(), "y": np.ravel(y).tolist()}
+
+
+def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, dash: str = "solid", **style: Any) -> Json:
+    return _trace(name, x, y) | {
+        "mode": "lines",
+        "line": {"color": colour, "dash": dash, "width": 2, **style},
+    }
+
+
+def marks(name: str, x: ArrayLike, y: ArrayLike, colour: str, symbol: str, size: int = 11) -> Json:
+    return _trace(name, x, y) | {
+        "mode": "markers",
+        "marker": {"color": colour, "symbol": symbol, "size": size},
+    }
+
+
+def bars(name: str, x: ArrayLike, y: ArrayLike, width: float, colour: str, hatched: bool = False) -> Json:
+    marker = {"color": colour, "pattern": {"shape": "/" if hatched else "", "size": 5, "solidity": 0.6}}
+    return _trace(name, x, y) | {"type": "bar", "width": width, "marker": marker}
+
+
+def upright(x: float, text: str) -> Json:
+    """Layout for a labelled line from the bottom of a chart to its top."""
+    style = {"color": GREY, "dash": "dash", "width": 2}
+    label = {"x": x, "y": 1, "yref": "paper", "yanchor": "top", "xanchor": "left", "showarrow": False}
+    return {
+        "shapes": [{"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": style}],
+        "annotations": [label | {"text": text}],
+    }
+
+
+def axis(title: str, **options: Any) -> Json:
+    return {"title": {"text": title}, **options}
+
+
+def plot(traces: list[Json], xaxis: Json, yaxis: Json, **layout: Any) -> Json:
+    """The axes are fixed, so that a finger on a chart still scrolls the page."""
+    fixed = {"fixedrange": True, "automargin": True}
+    frame = {
+        "xaxis": xaxis | fixed,
+        "yaxis": yaxis | fixed,
+        "showlegend": True,
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "margin": {"l": 45, "r": 10, "t": 30, "b": 40},
+    }
+    return {"data": traces, "layout": frame | layout}
+
+
+def scene(figure: Json, alt: str, height: int) -> Chart:
+    return Chart(plot(figure["data"], **figure["layout"]), alt, height)
+
+
+def terms(bound: Case | Result, reach: Sequence[Case | Result] = ()) -> Chart:
+    """The calculator's bars, on an axis that holds still while a slider moves among `reach`."""
+    figure = breakdown(cast(Case, bound), cast(list[Case], [bound, *reach]))
+    listed = ", ".join(f"{TERMS[name].label} {term:.4g}" for name, term in bound.terms.items())
+    return Chart(figure, f"The bound's terms: {listed}. Total {round_up(bound.total)}.", 200)

@@ -1,0 +1,77 @@
+"""The classic bounds for a loss in [0, 1], from Theorem 2.1 of the GAN paper with three choices of D.
+
+D = λ(R − R̂) has a log moment of at most λ²/(8n) (Hoeffding's lemma). D = n·kl(R̂‖R) has one of at most
+ln(2√n) (Maurer, 2004), and Pinsker's inequality loosens that form to McAllester's.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import log_softmax, rel_entr
+
+from pacviz.arrays import Floats
+from pacviz.bounds import formulas
+from pacviz.bounds.catalogue import THEOREMS
+from pacviz.calculator.case import Case
+from pacviz.calculator.typed import make_case
+
+LINEAR_LATEX = {
+    "empirical": r"\hat R",
+    "kl": r"\frac{\mathrm{KL}}{\lambda}",
+    "exponential_moment": r"\frac{\lambda}{8n}",
+    "confidence": r"\frac{\ln(1/\delta)}{\lambda}",
+}
+
+
+def linear(empirical: float, kl: float, n: int, lam: float, delta: float) -> Case:
+    """R̂ + (KL + ln(1/δ))/λ + λ/(8n): the calculator's Theorem 3.1, with no average distance."""
+    typed = {"empirical": empirical, "kl": kl, "n": n, "lam": lam, "delta": delta}
+    return make_case(THEOREMS["vae-3.1"], typed | {"average_distance": 0, "moment": lam / (8 * n)})
+
+
+def best_lam(kl: float, n: int, delta: float) -> float:
+    """Valid only for a KL that is known before the data is seen."""
+    return math.sqrt(8 * n * (kl - math.log(delta)))
+
+
+def single_draw(empirical: float, log_density_ratio: float, n: int, lam: float, delta: float) -> float:
+    """Theorem 2.2 with f = λ(R − R̂): the linear form of one drawn h, with ln(ρ(h)/π(h)) for the KL."""
+    terms = formulas.vae_b_1(
+        lam=lam, delta=delta, empirical=empirical, kl=log_density_ratio, moment=lam / (8 * n)
+    )
+    return float(sum(terms.values()))
+
+
+def mcallester(empirical: float, kl: float, n: int, delta: float) -> float:
+    return empirical + math.sqrt(_budget(kl, n, delta) / 2)
+
+
+def inverted_kl(empirical: float, kl: float, n: int, delta: float) -> float:
+    """The largest R with kl(R̂‖R) ≤ (KL + ln(2√n/δ))/n, by a bisection that ends on the high side."""
+    budget, low, high = _budget(kl, n, delta), empirical, 1.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        within = rel_entr(empirical, middle) + rel_entr(1 - empirical, 1 - middle) <= budget
+        low, high = (middle, high) if within else (low, middle)
+    return high
+
+
+def _budget(kl: float, n: int, delta: float) -> float:
+    return (kl + math.log(2 * math.sqrt(n) / delta)) / n
+
+
+def kl_of_moving(distance: float, std: float) -> float:
+    """Between two Gaussians of one standard deviation, whose means are so far apart."""
+    return (distance / std) ** 2 / 2
+
+
+# Distributions over a finite set are held as logarithms, so that no weight underflows to zero.
+
+
+def divergence(log_posterior: Floats, log_prior: Floats) -> float:
+    return max(float(np.exp(log_posterior) @ (log_posterior - log_prior)), 0.0)
+
+
+def gibbs(log_prior: Floats, errors: Floats, lam: float) -> Floats:
+    """ρ(h) ∝ π(h)·exp(−λR̂(h)), which minimises the linear form."""
+    return np.asarray(log_softmax(log_prior - lam * errors))

@@ -1,0 +1,98 @@
+"""What a lesson is made of. The page draws these parts and knows no lesson."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+State = Mapping[str, Any]  # The value of each control, and the seed.
+
+
+@dataclass(frozen=True)
+class Control:
+    """A slider over numbers, or a choice among names. `stops` gives each value the text that shows it."""
+
+    name: str
+    label: str
+    stops: Mapping[Any, str]
+    default: float | str
+    implies: State = field(default_factory=dict)  # What moving it does to other controls.
+
+
+@dataclass(frozen=True)
+class Formula:
+    """LaTeX, followed by the sum of `terms`, each under its name in `TERMS`."""
+
+    latex: str
+    terms: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Chart:
+    figure: dict[str, Any]
+    alt: str
+    height: int = 260
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    page: str
+    query: Mapping[str, Any]
+
+    @property
+    def params(self) -> dict[str, str]:
+        return {name: str(value).removesuffix(".0") for name, value in self.query.items()}
+
+    @property
+    def address(self) -> str:
+        """Relative, so that it also leads there under a sub-path."""
+        return f"{self.page}?{urlencode(self.params)}"
+
+
+# Text is Markdown. A dict is a row of results, each under its label.
+Block = str | dict[str, str] | Formula | Chart | Link
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`choices` gives each its feedback."""
+
+    prompt: str
+    choices: Mapping[str, str]
+    right: int
+
+
+@dataclass(frozen=True)
+class Experiment:
+    task: str
+    controls: tuple[Control, ...]
+    show: Callable[[State], list[Block]]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The parts in the order in which they are read. Those that hold numbers are computed when asked for."""
+
+    title: str
+    question: str
+    setting: Callable[[], list[Block]]
+    prediction: Callable[[], Prediction]
+    experiments: tuple[Experiment, ...]
+    answer: Callable[[State], list[Block]]
+    seeded: bool = False  # It draws a sample of its own, where the others show stored runs.
+
+    @property
+    def controls(self) -> list[Control]:
+        return [control for experiment in self.experiments for control in experiment.controls]
+
+    def state(self, **changes: Any) -> State:
+        return {"seed": 0} | {control.name: control.default for control in self.controls} | changes
+
+
+def numbers(*values: float) -> dict[float, str]:
+    return {value: f"{value:,.10g}" for value in values}
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))

@@ -1,0 +1,138 @@
+"""Lesson 1: the best of many fair coins, and the union bound."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import bdtrc
+
+from pacviz.arrays import Floats, Stream, random_stream
+from pacviz.bounds.result import round_up
+from pacviz.calculator.typed import bound
+from pacviz.course import charts
+from pacviz.course.lesson import (
+    Block,
+    Chart,
+    Control,
+    Experiment,
+    Formula,
+    Lesson,
+    Link,
+    Prediction,
+    State,
+    numbers,
+)
+
+N, DELTA, RISK = 100, 0.05, 0.5
+_COUNTS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
+_ASKED = 1000
+
+
+@lru_cache(64)
+def training_errors(seed: int) -> Floats:
+    """Of the most coins that the slider offers. Fewer coins are the first of these."""
+    return random_stream(seed, Stream.DATA).binomial(N, RISK, _COUNTS[-1]) / N
+
+
+def winner_error(seed: int, coins: int) -> float:
+    return float(training_errors(seed)[:coins].min())
+
+
+def winner_exceeds(coins: int) -> Floats:
+    """For k = 0 … n, the probability that even the best coin makes more than k mistakes."""
+    return np.asarray(bdtrc(np.arange(N + 1), N, RISK) ** coins)
+
+
+def expected_winner_error(coins: int) -> float:
+    return float(winner_exceeds(coins).sum() / N)
+
+
+def _typed(error: float, coins: int) -> dict[str, float]:
+    return {"n": N, "delta": DELTA, "empirical": error, "diameter": 1, "decoders": coins}
+
+
+def union_bound(error: float, coins: int) -> float:
+    return bound("held-out", **_typed(error, coins)).total
+
+
+def _setting() -> list[Block]:
+    return [
+        f"A quiz has n = {N} yes-or-no questions, and each contestant answers by tossing a fair coin. "
+        "Think of a coin as a model and of the quiz as its training data.",
+        "A model's **training error** R̂ is the share of the quiz that it gets wrong. Its **true risk** R is the "
+        f"chance that it gets a new question wrong. Every coin's true risk is {RISK}. "
+        "We keep the coin with the lowest training error, and call it the winner.",
+    ]
+
+
+def _prediction() -> Prediction:
+    usual = expected_winner_error(_ASKED)
+    return Prediction(
+        f"{_ASKED:,} coins take the quiz. What training error do you expect of the winner?",
+        {
+            f"About {RISK:.2f}": "That is the error of a typical coin, but the winner is the luckiest of all.",
+            f"About {usual:.2f}": f"On average it is {usual:.3f}, although the winner knows nothing.",
+            "Almost none": f"One coin in 2 to the power {N} is perfect, and we have far fewer.",
+        },
+        right=1,
+    )
+
+
+def _show(state: State) -> list[Block]:
+    coins, best = state["coins"], winner_error(state["seed"], state["coins"])
+    errors, counts = np.unique(training_errors(state["seed"])[:coins], return_counts=True)
+    figure = charts.plot(
+        [
+            charts.bars("coins", errors, counts, 0.8 / N, charts.EMPIRICAL),
+            charts.marks("winner", best, counts[0], charts.PINK, "star", 15) | {"cliponaxis": False},
+        ],
+        charts.axis("training error", range=[0.25, 0.75]),
+        charts.axis("coins", range=[0, 1.25 * int(counts.max())]),
+        **charts.upright(RISK, "true risk"),
+    )
+    alt = f"The training errors of {coins:,} coins spread around {RISK}. The lowest is {best:.2f}."
+    return [
+        Chart(figure, alt),
+        {
+            "Winner's training error": f"{best:.2f}",
+            "Winner's true risk": f"{RISK:.2f}",
+            "Bound that pays for the choice": round_up(union_bound(best, coins)),
+        },
+        Link("Open this in the calculator", "calculator", {"bound": "held-out", **_typed(best, coins)}),
+    ]
+
+
+def _answer(state: State) -> list[Block]:
+    coins, best = state["coins"], winner_error(state["seed"], state["coins"])
+    naive = union_bound(best, 1)
+    verdict = "which is **below** the true risk" if naive < RISK else "which this time happens to be true"
+    return [
+        "**No. Choosing a model on the data also chooses its luck**, so its training error runs low. "
+        "A **bound** adds a margin to the training error, so that the sum is at least the true risk "
+        f"except with a small probability δ. Here δ = {DELTA}.",
+        "For one coin, named *before* the quiz, Hoeffding's inequality gives such a margin:",
+        Formula(r"R \le \hat R + \sqrt{\frac{\ln(1/\delta)}{2n}}"),
+        f"Used on your winner it claims at most {round_up(naive)}, {verdict}. "
+        "To cover whichever of M coins wins, let each fail with probability only δ/M. "
+        "The M chances then add up to δ. This is the **union bound**:",
+        Formula(r"R \le \hat R + \sqrt{\frac{\ln M + \ln(1/\delta)}{2n}}"),
+        f"With M = {coins:,} it gives {round_up(union_bound(best, coins))}. The price of choosing is ln M, "
+        "which grows slowly. (The calculator calls M “decoders”.) But a neural network is a choice among "
+        "endlessly many models, so we need a better way to count.",
+    ]
+
+
+LESSON = Lesson(
+    "Why training error misleads",
+    "If a model does well on its training data, is it a good model?",
+    _setting,
+    _prediction,
+    (
+        Experiment(
+            "Add coins, and watch the winner drift away from its true risk.",
+            (Control("coins", "Number of coins", numbers(*_COUNTS), 20),),
+            _show,
+        ),
+    ),
+    _answer,
+    seeded=True,
+)

@@ -1,0 +1,164 @@
+"""Lesson 3: lesson 1's quiz, redrawn a thousand times, with honest bounds and cheating ones."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from pacviz.arrays import Floats, Stream, random_stream
+from pacviz.bounds.result import round_up
+from pacviz.calculator.case import Case
+from pacviz.course import charts, classic
+from pacviz.course.lesson import (
+    Block,
+    Chart,
+    Control,
+    Experiment,
+    Lesson,
+    Link,
+    Prediction,
+    State,
+    numbers,
+    table,
+)
+from pacviz.course.lessons.coins import DELTA, RISK, N, winner_exceeds
+
+REDRAWS = 1000
+_COUNTS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_ASKED = 100
+METHODS = {
+    "fixed": "Honest: a coin named in advance",
+    "paid": "Honest: the winner, paid for",
+    "model": "Cheat: the winner, not paid for",
+    "prior": "Cheat: a prior chosen on the same quiz",
+}
+_HOW = {
+    "fixed": "Prior and posterior both sit on the first coin",
+    "paid": "The prior is even, and the posterior sits on the winner",
+    "model": "We pretend that the winner had been named in advance",
+    "prior": "After the quiz we move half of the prior onto the winner, then put the posterior there",
+}
+
+
+@lru_cache(64)
+def _winner_errors(seed: int) -> dict[int, Floats]:
+    """For each number of coins, the winner's training error in each redraw."""
+    mistakes = random_stream(seed, Stream.DATA, 1).binomial(N, RISK, (_COUNTS[-1], REDRAWS))
+    return {coins: mistakes[:coins].min(axis=0) / N for coins in _COUNTS}
+
+
+def _rivals(state: State) -> int:
+    return 1 if state["method"] == "fixed" else int(state["coins"])
+
+
+def _bound_at(error: float, state: State) -> Case:
+    """The posterior is one coin, so the KL is −ln of that coin's prior weight, whichever coin wins."""
+    even = 1 / state["coins"]
+    weight = {"fixed": 1, "paid": even, "model": 1, "prior": (1 + even) / 2}[state["method"]]
+    kl = math.log(1 / weight)
+    return classic.linear(error, kl, N, classic.best_lam(kl, N, state["delta"]), state["delta"])
+
+
+def claims(state: State) -> Floats:
+    """The bound in each redraw."""
+    return _winner_errors(state["seed"])[_rivals(state)] + _bound_at(0, state).total
+
+
+def failures(state: State) -> int:
+    return int((claims(state) < RISK).sum())
+
+
+def failure_probability(state: State) -> float:
+    """Exact, from the binomial distribution."""
+    too_few = np.flatnonzero(np.arange(N + 1) / N + _bound_at(0, state).total < RISK)
+    return float(1 - winner_exceeds(_rivals(state))[too_few[-1]]) if len(too_few) else 0.0
+
+
+def _setting() -> list[Block]:
+    return [
+        "A bound is computed from a random sample, so it is random too, while a coin's true risk is not. "
+        "A bound **fails** when it comes out below the true risk.",
+        "In real life we get one sample and never learn whether its bound failed. With the coins of lesson 1 we "
+        f"know the true risk, {RISK}, so we can hold {REDRAWS:,} new quizzes of n = {N} questions and count. "
+        "In each we compute the linear bound of lesson 2.",
+    ]
+
+
+def _prediction() -> Prediction:
+    chance = failure_probability({"method": "model", "coins": _ASKED, "delta": DELTA})
+    return Prediction(
+        f"We pick the best of {_ASKED} coins, and bound its risk with δ = {DELTA} as if it had been the only "
+        "one. How often does that bound fail?",
+        {
+            f"At most {DELTA:.0%} of the time": "That promise is for a coin named before the quiz.",
+            f"About {2 * DELTA:.0%} of the time": f"It is worse: each of {_ASKED} coins may be the lucky one.",
+            f"About {chance:.0%} of the time": "It fails as soon as any one of the coins is lucky enough.",
+        },
+        right=2,
+    )
+
+
+def _show(state: State) -> list[Block]:
+    values, counts = np.unique(claims(state), return_counts=True)
+    failed, count = values < RISK, failures(state)
+    first = _bound_at(float(_winner_errors(state["seed"])[_rivals(state)][0]), state)
+    figure = charts.plot(
+        [
+            charts.bars("fails", values[failed], counts[failed], 0.8 / N, charts.PINK, hatched=True),
+            charts.bars("holds", values[~failed], counts[~failed], 0.8 / N, charts.BOUND),
+        ],
+        charts.axis("the bound", range=[0.3, 0.85]),
+        charts.axis("quizzes", range=[0, 1.2 * int(counts.max())]),
+        barmode="overlay",
+        **charts.upright(RISK, "true risk"),
+    )
+    return [
+        Chart(figure, f"Of {REDRAWS:,} bounds, {count} lie below the true risk of {RISK}."),
+        {
+            f"Failures in {REDRAWS:,} quizzes": str(count),
+            "δ allows, on average": f"{state['delta'] * REDRAWS:g}",
+            "The first quiz's bound": round_up(first.total),
+        },
+        f"{_HOW[state['method']]}, so the KL is {first.values['kl']:.2f}.",
+        Link(
+            "Open the first quiz in the calculator", "calculator", {"bound": first.theorem.id, **first.values}
+        ),
+    ]
+
+
+def _answer(state: State) -> list[Block]:
+    each = {label: {**state, "method": method} for method, label in METHODS.items()}
+    rows = [[label, str(failures(one)), f"{failure_probability(one):.2%}"] for label, one in each.items()]
+    return [
+        "**It is a promise about the method: over many samples, at most a share δ give a bound that fails.** "
+        "It does not say whether your one sample is among them.",
+        table(["Method", "Failures", "Exact chance"], rows),
+        f"The honest methods stay well within δ = {state['delta']:.0%}, since the inequalities behind them are "
+        "cautious. The cheats use the same formula, and their numbers look better. But the proof needs a prior "
+        "that does not depend on the sample, and with enough coins they fail far more often than δ.",
+        "So no formula can tell you that a number is a guarantee: that depends on what was fixed before the "
+        "data was seen. It goes for δ and λ too. You *may* learn a model or a prior, on other rows. pacviz "
+        "keeps a **fit split** for that and a separate **certificate split** for the bound, and calls a bound "
+        "**certified** only when its inputs were obtained by these rules.",
+    ]
+
+
+LESSON = Lesson(
+    "With probability 1 − δ",
+    "What does “with probability 1 − δ” promise, and what breaks the promise?",
+    _setting,
+    _prediction,
+    (
+        Experiment(
+            "Try the honest methods with few coins and with many. Then cheat.",
+            (
+                Control("method", "Method", METHODS, "paid"),
+                Control("coins", "Number of coins", numbers(*_COUNTS), _ASKED),
+                Control("delta", "δ", numbers(0.01, 0.02, 0.05, 0.1, 0.2, 0.5), DELTA),
+            ),
+            _show,
+        ),
+    ),
+    _answer,
+    seeded=True,
+)

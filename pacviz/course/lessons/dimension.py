@@ -1,0 +1,154 @@
+"""Lesson 8: two ways to do without the diameter: a manifold, and total variation."""
+
+import math
+
+from pacviz.bounds.result import round_up
+from pacviz.calculator.case import Case
+from pacviz.course import charts
+from pacviz.course.examples import Example, example, stated
+from pacviz.course.lesson import (
+    Block,
+    Chart,
+    Control,
+    Experiment,
+    Formula,
+    Lesson,
+    Link,
+    Prediction,
+    State,
+    numbers,
+)
+from pacviz.data.view import CELLS_A_SIDE
+
+BY_DIAMETER, BY_MANIFOLD, BY_CELLS = "gan-3.1-ii", "gan-3.4-ii", "gan-3.5-ii"
+EBGANS = {"lipschitz": "ebgan-ring", "plain": "ebgan-ring-plain"}
+_DIMENSIONS = (2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
+
+
+def _wave() -> Example:
+    return example("wgan-uniform-manifold")
+
+
+def _own_dimension() -> int:
+    return len(_wave().plan.space.columns)
+
+
+def cases(dimension: int) -> tuple[Case, Case]:
+    """Both formulas on the run's measurements, had its cube so many dimensions."""
+    by_diameter = _wave().case(BY_DIAMETER)
+    diameter = by_diameter.values["diameter"] * math.sqrt(dimension / _own_dimension())
+    return by_diameter.with_values(diameter=diameter), _wave().case(BY_MANIFOLD)
+
+
+def _setting() -> list[Block]:
+    return [
+        "Every theorem since lesson 4 has Δ² in its exponential moment. A cube in D dimensions has a diameter "
+        "that grows like √D, and an image has one dimension for each pixel.",
+        "But data often lies on a **manifold**: a curve or a surface of few dimensions, bent into the large "
+        "space. Suppose that it is made from d* uniform random numbers, by a map with Lipschitz constant K, and "
+        "that our generators are such maps too. Then Theorem 3.4 of the GAN paper replaces the diameter:",
+        Formula(r"\frac{\lambda\Delta^2}{4n} \quad\longrightarrow\quad \frac{\lambda K^2 d^*}{4n}"),
+        f"Our GAN learned a wavy curve (d* = {_wave().measured['dim']}) in a cube with D = {_own_dimension()}.",
+    ]
+
+
+def _prediction() -> Prediction:
+    growth = _DIMENSIONS[-1] // _own_dimension()
+    return Prediction(
+        f"We lay the same curve in a cube with D = {_DIMENSIONS[-1]:,}. What happens to Theorem 3.4's "
+        "exponential moment?",
+        {
+            "It stays the same": "The curve is as long as before, and D is not in the formula.",
+            f"It grows {math.sqrt(growth):g} times": "The diameter does, but this theorem does not use it.",
+            f"It grows {growth} times": "Theorem 3.1's does, through Δ². This theorem does not use Δ.",
+        },
+        right=0,
+    )
+
+
+def _manifold(state: State) -> list[Block]:
+    by_diameter, by_manifold = cases(state["dimension"])
+    scale = [math.sqrt(dimension / state["dimension"]) for dimension in _DIMENSIONS]
+    totals = [by_diameter.with_values(diameter=by_diameter.values["diameter"] * by).total for by in scale]
+    here = [by_diameter.total, by_manifold.total]
+    figure = charts.plot(
+        [
+            charts.line("by diameter (3.1)", _DIMENSIONS, totals, charts.BOUND),
+            charts.line("by manifold (3.4)", _DIMENSIONS, here[1:] * len(totals), charts.GREY, "dash"),
+            charts.marks("your D", [state["dimension"]] * 2, here, charts.PINK, "circle"),
+        ],
+        charts.axis("dimension D", type="log", dtick=1),
+        charts.axis("formula's total", rangemode="tozero"),
+    )
+    inputs = {"bound": BY_DIAMETER, "beside": BY_MANIFOLD, **by_diameter.values, **by_manifold.values}
+    return [
+        Chart(figure, "The total by diameter grows with the dimension, and the total by manifold is flat."),
+        {
+            "Diameter Δ": f"{by_diameter.values['diameter']:.3g}",
+            "Formula by diameter": round_up(by_diameter.total),
+            "Formula by manifold": round_up(by_manifold.total),
+        },
+        Link("Open both in the calculator", "calculator", inputs),
+    ]
+
+
+def _variation(state: State) -> list[Block]:
+    run = example(EBGANS[state["energy"]])
+    result = run.bound(BY_CELLS)
+    misplaced = f"{result.terms['empirical']:.3f}"
+    alt = f"A grid over the ring. The cells' shares of data and of generated points differ by {misplaced} in all."
+    return [
+        charts.scene(run.scenes["Partition"], alt, 320),
+        stated(result) | {"Sum of differences": misplaced, "Ceiling": f"{result.ceiling:g}"},
+        run.link(BY_CELLS, "Partition"),
+    ]
+
+
+def _answer(state: State) -> list[Block]:
+    by_diameter, by_manifold = (_wave().bound(bound).total for bound in (BY_DIAMETER, BY_MANIFOLD))
+    good, bad = (example(name).bound(BY_CELLS).total for name in EBGANS.values())
+    unbounded = example("vae-gaussian-manifold").bound("vae-5.4").total
+    return [
+        "**Not always: there are two ways around the diameter, and each has a price.**",
+        f"**A manifold** makes the exponential moment independent of D. Our run certifies {round_up(by_manifold)} "
+        f"that way, against {round_up(by_diameter)} by diameter. The VAE paper does likewise, even where there "
+        f"is no diameter: on an endless curve its Theorem 5.4 certifies {round_up(unbounded)}. The price is an "
+        "assumption. We know K because we made this data; for real data nobody does.",
+        "**Total variation** needs no such assumption. Its critics lie between −1 and 1, so Theorem 3.5's "
+        "exponential moment is 4λ/n in any dimension. The price is that it is blind to distance: a near miss "
+        "counts as much as a far one. A critic that is free to be steep can tell real from fake and still not "
+        f"show the generator where to go. Hence the bound of {round_up(bad)}, against {round_up(good)} with a "
+        "limited slope.",
+        "These two numbers bound the differences between *cells*. Total variation itself also sees differences "
+        "within a cell, and may be larger.",
+    ]
+
+
+LESSON = Lesson(
+    "Dimension and total variation",
+    "Must a bound grow with the dimension of the data?",
+    _setting,
+    _prediction,
+    (
+        Experiment(
+            "Change the dimension. Nothing is retrained: these are the two formulas with our run's other "
+            "inputs held fixed, not new certificates.",
+            (Control("dimension", "Dimension D", numbers(*_DIMENSIONS), 10),),
+            _manifold,
+        ),
+        Experiment(
+            "Another way is to change the distance. **Total variation** adds up how much probability is in the "
+            "wrong place, from 0 (none) to 2 (all). An **energy-based GAN** (EBGAN) trains against it, with a "
+            f"critic whose scores are bounded. To measure it we cut the plane into {CELLS_A_SIDE} × "
+            f"{CELLS_A_SIDE} cells, and sum the differences between each cell's shares of real and of generated "
+            "points. Compare two EBGANs on lesson 7's ring.",
+            (
+                Control(
+                    "energy", "The critic's slope", {"lipschitz": "Limited", "plain": "Free"}, "lipschitz"
+                ),
+            ),
+            _variation,
+        ),
+    ),
+    _answer,
+)

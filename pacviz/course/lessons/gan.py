@@ -1,0 +1,123 @@
+"""Lesson 7: the WGAN's bound against σ₀, the learned prior, and the critic."""
+
+from functools import cache
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from pacviz.bounds.catalogue import THEOREMS
+from pacviz.bounds.result import round_up
+from pacviz.course import charts, classic
+from pacviz.course.examples import Example, example, stated
+from pacviz.course.lesson import Block, Chart, Control, Experiment, Formula, Lesson, Prediction, State
+
+BOUND, BY_CRITIC = "gan-3.1-ii", "gan-3.1-i"
+RUNS = {1e-7: "-sigma-1e-7", 0.001: "", 0.01: "-sigma-0.01", 0.03: "-sigma-0.03", 0.1: "-sigma-0.1"}
+_USUAL, _NUDGE = 0.001, 0.001
+_SIGMA0 = Control("sigma0", "σ₀, the prior's width", {s: np.format_float_positional(s) for s in RUNS}, _USUAL)
+
+
+def _run(sigma0: float) -> Example:
+    return example(f"wgan-ring{RUNS[sigma0]}")
+
+
+@cache
+def _prior_mean() -> tuple[int, float]:
+    """How many weights the generator has, and their distance from zero."""
+    mean = load_file(_run(_USUAL).run.weights_path)["generator.prior_mean"]
+    return mean.size, float(np.linalg.norm(mean))
+
+
+def _setting() -> list[Block]:
+    return [
+        "A **generative adversarial network** (GAN) has no encoder. Its **generator** turns noise into points. "
+        "Its **critic**, a network with Lipschitz constant 1, tries to score real points above generated "
+        "ones. The gap between the two mean scores is at most W₁, and the best possible critic reaches W₁.",
+        f"A model is now a setting of the generator's {_prior_mean()[0]:,} weights. The prior π is a Gaussian "
+        "over them, with standard deviation σ₀, centred on a generator trained on the fit split. The posterior "
+        "ρ starts there and trains on. We draw one generator $g$ from ρ and use lesson 2's single-draw bound, "
+        "with lesson 6's matching cost U as the training error (Theorem 3.1 of the GAN paper):",
+        Formula(r"W_1 \le", {**THEOREMS[BOUND].latex, "kl": r"\frac{\ln(\rho(g)/\pi(g))}{\lambda}"}),
+    ]
+
+
+def _prediction() -> Prediction:
+    narrow, wide = _run(_USUAL).bound(BOUND), _run(max(RUNS)).bound(BOUND)
+    moved = {name: wide.terms[name] - narrow.terms[name] for name in ("empirical", "kl")}
+    found = f"U rises by {moved['empirical']:.3f}, and the KL term by {moved['kl']:.3f}."
+    return Prediction(
+        f"We widen the prior from σ₀ = {_USUAL} to {max(RUNS)}. What happens to the bound?",
+        {
+            "It falls: the posterior has more room": f"It has, but a drawn generator is also noisier. {found}",
+            "It rises, mostly through the KL term": found,
+            "It rises, mostly through U": found,
+        },
+        right=2,
+    )
+
+
+def _show(state: State) -> list[Block]:
+    run = _run(state["sigma0"])
+    result = run.bound(BOUND)
+    alt = f"Generated points over a ring of eight clusters. Matching them costs {result.terms['empirical']:.3f}."
+    return [
+        charts.scene(run.scenes["Samples"], alt, 320),
+        stated(result)
+        | {
+            "Matching cost U": f"{result.terms['empirical']:.3f}",
+            "Critic's gap": f"{run.measured['critic_gap']:.3f}",
+        },
+        run.link(BOUND, "Samples"),
+    ]
+
+
+@cache
+def _against_sigma0() -> Chart:
+    drawn, by_critic = ([_run(sigma0).bound(bound) for sigma0 in RUNS] for bound in (BOUND, BY_CRITIC))
+    labels = list(_SIGMA0.stops.values())
+    traces = [
+        charts.line("certified bound", labels, [one.total for one in drawn], charts.BOUND),
+        charts.line(
+            "W₁ on test rows", labels, np.array([one.true_risk for one in drawn]), charts.GREY, "dash"
+        ),
+        charts.line("estimate by critic", labels, [one.total for one in by_critic], charts.PINK, "dot"),
+    ]
+    figure = charts.plot(
+        [trace | {"mode": "lines+markers"} for trace in traces],
+        charts.axis("σ₀", type="category"),
+        {"rangemode": "tozero"},
+    )
+    return Chart(figure, "As σ₀ grows, the certified bound stays above W₁ and the estimate falls below it.")
+
+
+def _answer(state: State) -> list[Block]:
+    usual, wide, tiny = _run(_USUAL), _run(max(RUNS)), _SIGMA0.stops[min(RUNS)]
+    from_zero = classic.kl_of_moving(_prior_mean()[1], _USUAL) / usual.plan.lam
+    return [
+        "**Narrow, and centred on a generator that is already good.**",
+        "**Too wide**, and every weight of the drawn generator is noisy, so its samples smear. The posterior "
+        "could narrow, but it would pay KL on every weight.",
+        f"**Too narrow**, and the posterior cannot move. At σ₀ = {tiny}, shifting one weight by {_NUDGE} costs "
+        f"a KL of {classic.kl_of_moving(_NUDGE, min(RUNS)):,.0f}. The bound, "
+        f"{round_up(_run(min(RUNS)).bound(BOUND).total)}, is still good here, but only because the prior was: "
+        "the certificate rows taught the generator nothing.",
+        f"**That is why the prior is learned.** From a prior centred on zero with σ₀ = {_USUAL}, reaching these "
+        f"weights would make the KL term about {from_zero:,.0f}, against a ceiling of "
+        f"{usual.measured['diameter']:g}. Learning it is not lesson 3's cheat, since it never sees a "
+        "certificate row. Picking σ₀ by these bounds would be, unless you share δ among the runs.",
+        "**A critic gives only an estimate.** The paper's plots use the trained critic's gap where we use U. "
+        "The theorem asks for the *best* critic, and a trained one finds less, while a matching can only err "
+        f"on the safe side. At σ₀ = {max(RUNS)} the critic's total is {round_up(wide.bound(BY_CRITIC).total)}, "
+        f"yet the drawn generator is {wide.bound(BOUND).true_risk:.3f} from the test rows.",
+        _against_sigma0(),
+    ]
+
+
+LESSON = Lesson(
+    "The GAN bound",
+    "What makes a good prior for a GAN?",
+    _setting,
+    _prediction,
+    (Experiment("Switch among GANs trained with different σ₀, and watch the clusters.", (_SIGMA0,), _show),),
+    _answer,
+)

@@ -1,0 +1,126 @@
+"""Lesson 6: the Wasserstein distance as a matching, and the latent gap."""
+
+import numpy as np
+
+from pacviz.arrays import Floats
+from pacviz.bounds.result import Result, round_up
+from pacviz.course import charts
+from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
+from pacviz.course.lesson import Block, Chart, Control, Experiment, Lesson, Prediction, State, numbers, table
+from pacviz.transport import exact_matching
+
+BOUND = "vae-5.2"
+
+
+def pairs(state: State) -> tuple[Floats, Floats]:
+    """Data points, and the generated point that each is matched with."""
+    run = vae_trained_at(state["trained"])
+    real, fake = run.data[: state["points"]], run.arrays["generated"][: state["points"]].astype(np.float64)
+    return real, fake[exact_matching(real, fake)] if state["matching"] == "best" else fake
+
+
+def _bound(trained: float) -> Result:
+    """At λ = n for every VAE, so that their terms can be compared."""
+    run = vae_trained_at(trained)
+    return run.bound(BOUND, run.plan.n)
+
+
+def _setting() -> list[Block]:
+    return [
+        "To **generate**, a VAE draws a code from the prior and decodes it. There is no original to compare "
+        "the result with, so we compare two whole distributions: the data and the generated points.",
+        "Take equally many points of each, match them in pairs, and average the distances within the pairs. "
+        "The lowest average that any matching achieves is the **Wasserstein distance** W₁: the least work "
+        "that moves one pile onto the other.",
+    ]
+
+
+def _prediction() -> Prediction:
+    sharp, other = (vae_trained_at(trained).measured for trained in (100, 10))
+    found = (
+        f"Its samples are {sharp['test_transport']:.3f} from the test rows, against "
+        f"{other['test_transport']:.3f} for the VAE with λ = 10n."
+    )
+    return Prediction(
+        "Of lesson 4's VAEs, the one trained with λ = 100n reconstructs best. Does it also generate best?",
+        {"Yes": f"Reconstruction tests only the codes that the encoder uses. {found}", "No": found},
+        right=1,
+    )
+
+
+def _transport(state: State) -> list[Block]:
+    real, fake = pairs(state)
+    cost = np.linalg.norm(real - fake, axis=1).mean()
+    x, y = (
+        [value for pair in zip(real[:, i], fake[:, i], strict=True) for value in (*pair, np.nan)]
+        for i in (0, 1)
+    )
+    axes = vae_trained_at(state["trained"]).scenes["Samples"]["layout"]
+    traces = [
+        charts.line("pair", x, y, charts.GREY, width=1),
+        charts.marks("data", *real.T, charts.EMPIRICAL, "circle", 7),
+        charts.marks("generated", *fake.T, charts.PINK, "x", 7),
+    ]
+    alt = f"{len(real)} data points, each joined to a generated point by a line of mean length {cost:.3f}."
+    return [Chart(charts.plot(traces, **axes), alt, 240), {"Mean length of the lines": f"{cost:.3f}"}]
+
+
+def _latent(state: State) -> list[Block]:
+    run, result = vae_trained_at(state["trained"]), _bound(state["trained"])
+    gap = result.terms["latent_gap"]
+    alt = f"The codes of the data over the prior's rings. The latent gap term is {gap:.3f}."
+    return [
+        charts.scene(run.scenes["Latent space"], alt, 300),
+        stated(result) | {"Latent gap term": f"{gap:.3f}", "W₁ on test rows": f"{result.true_risk:.3f}"},
+        run.link(BOUND, "Latent space", run.plan.n),
+    ]
+
+
+def _answer(state: State) -> list[Block]:
+    rows = [
+        [text, f"{one.terms['empirical']:.3f}", f"{one.terms['latent_gap']:.3f}", f"{one.true_risk:.3f}"]
+        for trained, text in TRAINING_LAM.stops.items()
+        for one in [_bound(trained)]
+    ]
+    baseline = vae_trained_at(state["trained"]).bound("transport")
+    return [
+        "**Only if its codes also look like the prior.** The decoder learns from the codes of the data, but "
+        "generates from the prior's. A code that falls between the data's clouds is decoded to a point between "
+        "the clusters.",
+        "Theorem 5.2 takes two steps. Lesson 4's bound leads from the data to the reconstructions. The **latent "
+        "gap** leads on to the generated points: it is the mean distance from a point's cloud to the prior, "
+        "times Kθ, the most that the decoder can stretch it. At λ = n in the bound:",
+        charts.terms(_bound(state["trained"]), [_bound(trained) for trained in TRAINING_LAM.stops]),
+        table(["Trained at λ", "Empirical loss", "Latent gap", "W₁ on test rows"], rows),
+        "The gap is cautious: it wants *each* cloud near the prior, when it would do for the clouds to cover "
+        "the prior together. So the VAE that ignores its input gets the smallest bound and makes the worst "
+        "samples. A smaller bound does not always mean a better model.",
+        "There is a direct way too. Any matching costs at least as much as the best one, so match all the "
+        "certificate rows with generated points, call the cost U, and add a margin for sampling. "
+        f"For this VAE that **transport** baseline certifies {round_up(baseline.total)}.",
+    ]
+
+
+LESSON = Lesson(
+    "From reconstruction to generation",
+    "Does a VAE that reconstructs well also generate well?",
+    _setting,
+    _prediction,
+    (
+        Experiment(
+            "Compare a random matching with the best one. With few points, luck decides much of the cost.",
+            (
+                Control("matching", "Matching", {"random": "Random", "best": "Best"}, "best"),
+                Control("points", "Points on each side", numbers(5, 10, 20, 30, 50, 100, 200), 30),
+            ),
+            _transport,
+        ),
+        Experiment(
+            "Now look at the codes. Raise the training λ, and watch them leave holes in the prior. "
+            "The matching above follows.",
+            (TRAINING_LAM,),
+            _latent,
+        ),
+    ),
+    _answer,
+)

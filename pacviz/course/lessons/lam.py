@@ -1,0 +1,164 @@
+"""Lesson 4: λ in the bound, λ in training, and the rates in n."""
+
+from functools import cache
+
+import numpy as np
+
+from pacviz.bounds.result import round_up
+from pacviz.bounds.terms import TERMS
+from pacviz.calculator import curves
+from pacviz.course import charts, classic
+from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
+from pacviz.course.lesson import (
+    Block,
+    Chart,
+    Control,
+    Experiment,
+    Formula,
+    Lesson,
+    Prediction,
+    State,
+    numbers,
+)
+
+BOUND = "vae-5.1"
+VAE_LATEX = classic.LINEAR_LATEX | {"exponential_moment": r"\frac{\lambda\Delta^2}{8n}"}
+_GRID = vae_trained_at(1).plan.lam_grid
+
+
+def _setting() -> list[Block]:
+    run = vae_trained_at(1)
+    return [
+        "Now a real model. A **variational autoencoder** (VAE) is two networks. The **encoder** turns a data "
+        "point into a small Gaussian cloud of **codes**, and the **decoder** turns a code back into a point. "
+        "The **loss** is the distance from the original to this **reconstruction**.",
+        "The codes play the part of lesson 2's models. The prior is the standard Gaussian, and each point's "
+        f"cloud is a posterior of its own, so the KL is a *sum* over the n = {run.plan.n:,} certificate rows. "
+        "Theorem 5.1 of the VAE paper bounds how far the reconstructions, as a whole, lie from the data "
+        "(lesson 6 explains this distance, W₁):",
+        Formula(r"W_1 \le", VAE_LATEX),
+        "The **exponential moment** covers how much the loss may vary from sample to sample. It now holds "
+        f"Δ = {run.measured['diameter']:.3f}, the **diameter** of the box around the data: the largest loss "
+        "there can be.",
+    ]
+
+
+def _prediction() -> Prediction:
+    run = vae_trained_at(1)
+    small, middle, large = (run.bound(BOUND, lam).total for lam in (_GRID[0], run.plan.lam, _GRID[-1]))
+    return Prediction(
+        f"We keep the trained VAE and raise λ from {_GRID[0]:,.0f} to {_GRID[-1]:,.0f}. What does the bound do?",
+        {
+            "It falls, then rises": f"It goes from {round_up(small)} through {round_up(middle)} "
+            f"to {round_up(large)}.",
+            "It falls all the way": "The KL term does, but the exponential moment grows with λ.",
+            "It rises all the way": "The exponential moment does, but the KL is divided by λ.",
+        },
+        right=0,
+    )
+
+
+def _in_the_bound(state: State) -> list[Block]:
+    run, lam = vae_trained_at(state["trained"]), state["lam"]
+    curve, result = run.curve(BOUND, _GRID), run.bound(BOUND, lam)
+    parts = {"kl": "dash", "exponential_moment": "dot"}
+    figure = charts.plot(
+        [
+            charts.line("bound", _GRID, curve.total, charts.BOUND, width=3),
+            *(charts.line(TERMS[t].label, _GRID, curve.terms[t], TERMS[t].colour, parts[t]) for t in parts),
+            charts.marks("your λ", lam, result.total, charts.PINK, "circle"),
+        ],
+        charts.axis("λ", **charts.LOG),
+        {"type": "log", "dtick": 1, "range": [-2, 2.4]},
+    )
+    alt = (
+        "Against λ the KL term falls and the exponential moment rises. "
+        f"The bound is lowest at λ = {_GRID[curve.total.argmin()]:,.0f}."
+    )
+    return [
+        Chart(figure, alt),
+        stated(result)
+        | {
+            "KL term": f"{result.terms['kl']:.4g}",
+            "Exponential moment": f"{result.terms['exponential_moment']:.4g}",
+        },
+    ]
+
+
+def _in_training(state: State) -> list[Block]:
+    run = vae_trained_at(state["trained"])
+    loss, kl = run.measured["reconstruction"], run.measured["kl_sum"] / run.plan.n
+    alt = f"Two clusters of data, and their reconstructions at a mean distance of {loss:.3f}."
+    return [
+        charts.scene(run.scenes["Reconstructions"], alt, 230),
+        {"β": f"{run.plan.n / run.plan.lam:g}", "Empirical loss": f"{loss:.3f}", "KL per point": f"{kl:.3f}"},
+        run.link(BOUND, "Reconstructions", state["lam"]),
+    ]
+
+
+@cache
+def _rates(trained: float) -> tuple[Chart, float]:
+    """The formula's margin over the empirical loss against n, and where the VAE's ends."""
+    case = vae_trained_at(trained).case(BOUND)
+    by_rule = curves.against_n(case)
+    sizes = [point.values["n"] for point in by_rule["best λ"]]
+    margins = {
+        rule: [point.total - case.values["empirical"] for point in points] for rule, points in by_rule.items()
+    }
+    kl = case.values["kl"] / case.values["n"]
+    one_kl = [case.with_values(n=n, kl=kl, lam=np.sqrt(n)).total - case.values["empirical"] for n in sizes]
+    traces = [
+        charts.line("VAE, λ = n", sizes, margins["λ = n"], charts.BOUND),
+        charts.line("VAE, λ = √n", sizes, margins["λ = √n"], charts.PINK, "dash"),
+        charts.line("one KL, λ = √n", sizes, one_kl, charts.GREY, "dot"),
+    ]
+    figure = charts.plot(
+        traces, charts.axis("n", **charts.LOG), charts.axis("margin", **charts.LOG | {"dtick": 2})
+    )
+    alt = "As n grows, a VAE's margin levels off at λ = n and grows at λ = √n. With one KL it falls to zero."
+    return Chart(figure, alt), margins["λ = n"][-1]
+
+
+def _answer(state: State) -> list[Block]:
+    run = vae_trained_at(state["trained"])
+    best = _GRID[run.curve(BOUND, _GRID).total.argmin()]
+    result, (rates, floor) = run.bound(BOUND, best), _rates(state["trained"])
+    return [
+        "**The λ at which the falling terms and the rising one balance.** For this VAE the slider's best is "
+        f"λ = {best:,.0f}, where the KL term is {result.terms['kl']:.3g} and the exponential moment "
+        f"{result.terms['exponential_moment']:.3g}.",
+        "But you found it by looking at the data, just as you found the winning coin. pacviz pays for that "
+        f"with a union bound over the slider's {len(_GRID)} values, in a small term called the **allowance** "
+        f"({result.terms['allowance']:.3f} here). It does not pay for picking one of the {len(TRAINING_LAM.stops)} "
+        "trained VAEs: each bound holds alone, not the best of them.",
+        "**The β-VAE.** Training minimises squared error plus β times the KL per point. The bound's first "
+        "two terms are error plus n/λ times the KL per point. So β = n/λ. A large λ gives sharp "
+        "reconstructions and a large KL. A small one pushes every cloud onto the prior, until the code says "
+        "nothing about the point.",
+        "**More data.** The chart shows the formula's margin over the empirical loss as n grows. With one KL "
+        "for the whole sample, as in lesson 2, λ = √n makes the margin fall like 1/√n. A VAE's KL grows with "
+        f"n, so λ must keep pace. At λ = n the margin levels off at {floor:.3g}, however many rows there are.",
+        rates,
+    ]
+
+
+LESSON = Lesson(
+    "λ, the β-VAE and rates",
+    "Which λ is best?",
+    _setting,
+    _prediction,
+    (
+        Experiment(
+            "Find the λ with the smallest bound. The VAE stays as it is.",
+            (Control("lam", "λ in the bound", numbers(*_GRID), _GRID[7]),),
+            _in_the_bound,
+        ),
+        Experiment(
+            "λ also weighs the KL during training, as β = n/λ. Switch among VAEs trained with different λ. "
+            "The chart above follows.",
+            (TRAINING_LAM,),
+            _in_training,
+        ),
+    ),
+    _answer,
+)

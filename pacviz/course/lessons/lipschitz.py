@@ -1,0 +1,107 @@
+"""Lesson 5: Theorem 4.3 term by term, against the ceiling and the held-out baseline."""
+
+from pacviz.bounds.result import percent_down, round_up
+from pacviz.calculator.presets import PRESETS
+from pacviz.course import charts
+from pacviz.course.examples import Example, example, stated
+from pacviz.course.lesson import (
+    Block,
+    Control,
+    Experiment,
+    Formula,
+    Lesson,
+    Prediction,
+    State,
+    numbers,
+    table,
+)
+from pacviz.course.lessons.lam import VAE_LATEX
+
+BOUND = "vae-4.3"
+RUNS = {1: "vae-two-gaussians-k1", 2: "vae-two-gaussians", 4: "vae-two-gaussians-k4"}
+
+
+def _run(k: float) -> Example:
+    return example(RUNS[int(k)])
+
+
+def _setting() -> list[Block]:
+    return [
+        "We want to bound R, the VAE's reconstruction loss on a *new* point. That point gets a new cloud of "
+        "codes, which the certificate rows say nothing about, unless nearby points behave alike.",
+        "A network has **Lipschitz constant** K if it never stretches a distance by more than K times. With "
+        "constants Kφ for the encoder and Kθ for the decoder, Theorem 4.3 adds one term to lesson 4's, the "
+        "**average distance**:",
+        Formula(r"R \le", VAE_LATEX | {"average_distance": r"K_\phi K_\theta\Delta"}),
+        f"No loss can exceed the diameter Δ, so we know a **ceiling** of {round_up(_run(2).measured['diameter'])} "
+        "with no data at all. A bound at or above it is true and useless: it is **vacuous**.",
+    ]
+
+
+def _prediction() -> Prediction:
+    before, after = _run(2).bound(BOUND), _run(1).bound(BOUND)
+    return Prediction(
+        f"With both constants at 2 the bound is {round_up(before.total)}. We retrain with both at 1. "
+        "What happens to it?",
+        {
+            "It falls below the ceiling": "The average distance alone is then Δ, which is the ceiling.",
+            "It falls, but stays vacuous": f"It falls to {round_up(after.total)}.",
+            "It rises, since the VAE fits worse": "The fit does get worse, but by far less than we save.",
+        },
+        right=1,
+    )
+
+
+def _show(state: State) -> list[Block]:
+    run = _run(state["k"])
+    result = run.bound(BOUND)
+    return [
+        charts.terms(result, [_run(k).bound(BOUND) for k in RUNS]),
+        stated(result)
+        | {
+            "Empirical loss": f"{result.terms['empirical']:.3f}",
+            "Loss on test rows": f"{result.true_risk:.3f}",
+        },
+        run.link(BOUND, "Reconstructions"),
+    ]
+
+
+def _answer(state: State) -> list[Block]:
+    run = _run(state["k"])
+    result, held_out = run.bound(BOUND), run.bound("held-out")
+    stiff, supple = (_run(k).measured["reconstruction"] for k in (1, 2))
+    published = min(p.published for name, p in PRESETS.items() if p.published and "two-gaussians" in name)
+    names = {BOUND: "Theorem 4.3", "vae-4.2": "Theorem 4.2", "held-out": "Held-out"}
+    rows = [[name, round_up((one := run.bound(key)).total), one.status] for key, name in names.items()]
+    return [
+        f"**Because of the average distance**, which is {result.terms['average_distance'] / result.total:.0%} "
+        "of this bound. It supposes that a new point lies a whole diameter from each seen one, and that both "
+        "networks stretch that distance as far as they can. More rows do not shrink it.",
+        "Small constants buy a smaller term, and cost flexibility: from K = 2 to K = 1 the empirical loss rises "
+        f"from {supple:.3f} to {stiff:.3f}. The bound is vacuous whenever Kφ times Kθ is 1 or more, and below "
+        "that the VAE must shrink the data that it should copy. The paper uses K = 2, and its best published "
+        f"bound on this data is {published:g}.",
+        table(["Method", "Bound", "Status"], rows),
+        "Theorem 4.2 uses the real mean distance and moment in place of the worst case. We can only measure "
+        "those approximately, so it gives an **estimate** and no guarantee.",
+        "The **held-out** baseline is lesson 1's bound for a single coin. It is valid because the VAE never "
+        f"trained on the certificate rows: with probability {percent_down(held_out.confidence)} the loss is at "
+        f"most {round_up(held_out.total)}. For a tight number, use that. What the theorem adds is a reason: "
+        "it names the properties that make a VAE generalise.",
+    ]
+
+
+LESSON = Lesson(
+    "The VAE bound, term by term",
+    "Why is the published bound so far above the real loss?",
+    _setting,
+    _prediction,
+    (
+        Experiment(
+            "Switch among VAEs trained with different constants. Which bar moves, and which stay?",
+            (Control("k", "K, for both networks", numbers(*RUNS), 2),),
+            _show,
+        ),
+    ),
+    _answer,
+)

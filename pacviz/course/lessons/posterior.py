@@ -1,0 +1,199 @@
+"""Lesson 2: thresholds on a line. There are finitely many, so every risk and every KL is an exact sum."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import log_softmax
+
+from pacviz.arrays import Floats, Stream, random_stream
+from pacviz.bounds.result import round_up
+from pacviz.calculator.case import Case
+from pacviz.course import charts, classic
+from pacviz.course.lesson import (
+    Block,
+    Chart,
+    Control,
+    Experiment,
+    Formula,
+    Lesson,
+    Link,
+    Prediction,
+    State,
+    numbers,
+    table,
+)
+
+N, LAM, DELTA = 200, 100, 0.05
+BOUNDARY, NOISE = 0.6, 0.1
+THRESHOLDS = np.arange(201) / 200
+RISKS = NOISE + (1 - 2 * NOISE) * np.abs(THRESHOLDS - BOUNDARY)
+LOG_PRIOR = np.full(len(THRESHOLDS), -np.log(len(THRESHOLDS)))
+_BELL = {"posterior": "bell"}
+
+
+def sample(seed: int) -> tuple[Floats, Floats]:
+    """Points, and their labels as 0 or 1."""
+    rng = random_stream(seed, Stream.DATA)
+    points = rng.random(N)
+    return points, ((points > BOUNDARY) ^ (rng.random(N) < NOISE)).astype(np.float64)
+
+
+@lru_cache(64)
+def training_errors(seed: int) -> Floats:
+    points, labels = sample(seed)
+    return np.asarray(((points > THRESHOLDS[:, None]) != labels).mean(axis=1))
+
+
+@dataclass(frozen=True)
+class Posterior:
+    log_weights: Floats
+    seed: int
+
+    @staticmethod
+    def of(state: State) -> "Posterior":
+        if state["posterior"] == "gibbs":
+            return Posterior(classic.gibbs(LOG_PRIOR, training_errors(state["seed"]), LAM), state["seed"])
+        bell = log_softmax(-(((THRESHOLDS - state["centre"]) / state["width"]) ** 2) / 2)
+        return Posterior(bell, state["seed"])
+
+    @property
+    def weights(self) -> Floats:
+        return np.exp(self.log_weights)
+
+    @property
+    def risk(self) -> float:
+        return float(self.weights @ RISKS)
+
+    @property
+    def linear(self) -> Case:
+        error = float(self.weights @ training_errors(self.seed))
+        return classic.linear(error, classic.divergence(self.log_weights, LOG_PRIOR), N, LAM, DELTA)
+
+    def draw(self) -> tuple[int, float]:
+        """The index of one drawn threshold, and its single-draw bound."""
+        drawn = int(random_stream(self.seed, Stream.POSTERIOR).choice(len(THRESHOLDS), p=self.weights))
+        ratio = self.log_weights[drawn] - LOG_PRIOR[drawn]
+        return drawn, classic.single_draw(training_errors(self.seed)[drawn], ratio, N, LAM, DELTA)
+
+
+def _setting() -> list[Block]:
+    return [
+        f"We have n = {N} random points between 0 and 1. Those above {BOUNDARY} are labelled yes and the rest "
+        f"no, but each label is flipped with probability {NOISE}. A model is one of {len(THRESHOLDS)} "
+        "thresholds $h$: it says yes above $h$.",
+        "PAC-Bayes spreads its bet over the models. The **prior** π is a distribution over them, fixed before "
+        "the data is seen; here all are equally likely. The **posterior** ρ is any distribution that we "
+        "choose afterwards. To predict, we draw a model from ρ, so R and R̂ are now averages over ρ.",
+        "The **KL divergence** says how far ρ is from π: it is the average of ln(ρ/π) under ρ. It is zero if "
+        "they are equal, and ln M if ρ picks one of M equally likely models: the price from lesson 1. "
+        "The **linear bound** says that with probability 1 − δ, for every ρ at once,",
+        Formula(r"R \le", classic.LINEAR_LATEX),
+        f"λ is a positive number that we fix in advance. Here λ = {LAM} and δ = {DELTA}, so only the first two "
+        "terms can move.",
+    ]
+
+
+def _prediction() -> Prediction:
+    return Prediction(
+        "Which posterior gives the smallest bound?",
+        {
+            "All weight on the threshold with the lowest training error": (
+                f"That pays the largest KL there is, {-LOG_PRIOR[0]:.2f}, when its neighbours are nearly as good."
+            ),
+            "The prior itself": "Its KL is zero, but it gives bad thresholds as much weight as good ones.",
+            "Weight spread over the good thresholds": "A little more training error buys a smaller KL.",
+        },
+        right=2,
+    )
+
+
+def _show(state: State) -> list[Block]:
+    chosen, best = Posterior.of(state), Posterior.of({**state, "posterior": "gibbs"})
+    errors, linear = training_errors(state["seed"]), chosen.linear
+    above = [
+        charts.line("training error", THRESHOLDS, errors, charts.EMPIRICAL),
+        charts.line("true risk", THRESHOLDS, RISKS, charts.GREY, "dash"),
+    ]
+    below = [
+        charts.line("prior π", THRESHOLDS, np.exp(LOG_PRIOR), charts.GREY, "dot"),
+        charts.line("posterior ρ", THRESHOLDS, chosen.weights, charts.BOUND) | {"fill": "tozeroy"},
+    ]
+    figure = charts.plot(
+        [*(trace | {"yaxis": "y2"} for trace in above), *below],
+        charts.axis("threshold h"),
+        charts.axis("weight", domain=[0, 0.42], range=[0, 1.1 * max(float(chosen.weights.max()), 0.05)]),
+        yaxis2=charts.axis("error", domain=[0.5, 1], rangemode="tozero", fixedrange=True),
+    )
+    alt = (
+        f"The training error is lowest at the threshold {THRESHOLDS[errors.argmin()]:g}. "
+        f"The posterior peaks at {THRESHOLDS[chosen.weights.argmax()]:g}, and the prior is flat."
+    )
+    return [
+        Chart(figure, alt, 300),
+        {
+            "Linear bound": round_up(linear.total),
+            "Lowest possible": round_up(best.linear.total),
+            "True risk": f"{chosen.risk:.4f}",
+            "KL": f"{linear.values['kl']:.2f}",
+        },
+        Link("Open this in the calculator", "calculator", {"bound": linear.theorem.id, **linear.values}),
+    ]
+
+
+def _answer(state: State) -> list[Block]:
+    chosen = Posterior.of(state)
+    linear, (drawn, drawn_bound) = chosen.linear, chosen.draw()
+    measured = linear.values["empirical"], linear.values["kl"], N, DELTA
+    forms = [
+        ["Linear", round_up(linear.total), f"{chosen.risk:.4f}"],
+        ["McAllester", round_up(classic.mcallester(*measured)), f"{chosen.risk:.4f}"],
+        ["Inverted kl", round_up(classic.inverted_kl(*measured)), f"{chosen.risk:.4f}"],
+        [f"Single draw, h = {THRESHOLDS[drawn]:g}", round_up(drawn_bound), f"{RISKS[drawn]:.4f}"],
+    ]
+    return [
+        "**By how far the posterior has moved from the prior.** A narrow posterior fits the data and pays a "
+        "large KL; a wide one pays little and fits badly. The best trade is the **Gibbs posterior**:",
+        Formula(r"\rho(h) \propto \pi(h)\exp(-\lambda \hat R(h))"),
+        "Any other ρ has a linear bound that is higher by exactly its KL from the Gibbs posterior, divided "
+        "by λ. Your search was free of charge, because the bound holds for every ρ at once.",
+        "The linear bound is one of a family (Theorem 2.1 of the GAN paper by Mbacke, Clerc and Germain). "
+        "For your posterior:",
+        table(["Form", "Bound", "True risk"], forms),
+        "- **McAllester's form** needs no λ: "
+        r"$R \le \hat R + \sqrt{B/2}$, where $B = (\mathrm{KL} + \ln(2\sqrt n/\delta))/n$."
+        "\n- **The inverted kl** is the largest R for which the KL between two coins, with biases R̂ and R, is "
+        "at most B. It is never above McAllester's, and gains most when errors are rare."
+        "\n- **The single draw** (Theorem 2.2) is about one model $h$ drawn from ρ. It is the linear bound with "
+        "that model's own error, and with its ln(ρ/π) for the KL. Settle on ρ first and draw once: "
+        "dragging until the draw looks good is choosing without paying.",
+        "Each form holds with probability 1 − δ alone. To report the smallest, share δ among them.",
+    ]
+
+
+LESSON = Lesson(
+    "Prior, posterior and KL",
+    "How can we price a choice without counting the models?",
+    _setting,
+    _prediction,
+    (
+        Experiment(
+            "Move the posterior to make the bound as small as you can. Then compare it with the Gibbs "
+            "posterior, the best there is.",
+            (
+                Control("posterior", "Posterior", {"bell": "Your bell curve", "gibbs": "Gibbs"}, "bell"),
+                Control("centre", "Centre", numbers(*(step / 100 for step in range(101))), 0.35, _BELL),
+                Control(
+                    "width",
+                    "Width",
+                    numbers(0.001, 0.003, 0.005, 0.0075, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1, 0.2, 0.5, 1),
+                    0.1,
+                    _BELL,
+                ),
+            ),
+            _show,
+        ),
+    ),
+    _answer,
+    seeded=True,
+)

@@ -1,0 +1,3 @@
+from pacviz.ui.learn import show_course
+
+show_course()
