@@ -1,13 +1,13 @@
 """`pacviz train MODEL`: one command for each model, with a flag for each of its settings."""
 
 import typer
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from pacviz.cli.options import Json, flags, given, with_flags
-from pacviz.cli.output import console, print_run, say
+from pacviz.cli.output import print_run, progress_bar, say
 from pacviz.data.options import DataOptions
 from pacviz.runs import foreground
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.inspection import advice
 from pacviz.runs.record import Frame
 from pacviz.runs.store import Store
 from pacviz.settings import MODELS, Settings
@@ -21,6 +21,8 @@ def _add_command(kind: type[Settings]) -> None:
         run = foreground.prepare(store, kind.model, given(values))
         for note in run.launch.data.notes + run.launch.data.warnings:
             say(note, stderr=True)
+        for line in advice(store.splits(run)) if run.launch.data.sha256 else ():
+            say(line, stderr=True)
         interrupted = _train_with_bar(store, run)
         print_run(run, as_json)
         if as_json and (error := run.progress().error):
@@ -32,8 +34,7 @@ def _add_command(kind: type[Settings]) -> None:
 
 
 def _train_with_bar(store: Store, run: RunFolder) -> bool:
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console(stderr=True)) as bar:
+    with progress_bar() as bar:
         task = bar.add_task("starting", total=run.plan.steps)
 
         def on_frame(frame: Frame) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from pacviz.arrays import Floats, Stream, random_stream
 from pacviz.data.domain import Ball, Box, Domain, Everywhere
 from pacviz.data.manifolds import Manifold, Wave
+from pacviz.data.options import Preparation
 from pacviz.data.splits import Space, Splits
 from pacviz.data.table import Table
 
@@ -94,7 +95,9 @@ def penguins_file() -> Path:
 def _penguins() -> Table:
     from pacviz.data.reading import read_file
 
-    return read_file(penguins_file(), PENGUIN_COLUMNS)
+    table = read_file(penguins_file(), Preparation(columns=PENGUIN_COLUMNS))
+    assert isinstance(table, Table)
+    return table
 
 
 DATASETS: dict[str, Synthetic | Embedded | Packaged] = {

@@ -36,7 +36,7 @@ class Drawing(BaseModel, frozen=True):
         except ValidationError as error:
             fault = error.errors()[0]
             where = "".join(f"{part}: " for part in fault["loc"][:1])
-            raise InputError(f"This drawing cannot be read ({where}{fault['msg']}).") from None
+            raise InputError(f"the drawing cannot be read ({where}{fault['msg']})") from None
 
     @property
     def dataset(self) -> Synthetic:

@@ -60,7 +60,7 @@ class Preparation(BaseModel, frozen=True):
     scaling: ScalingKind = Field(
         "column",
         title="Scaling",
-        description="column: standardise each column. common: divide all by one number. none: keep the units.",
+        description="column: standardise each. common: divide all by one number. none: keep the units.",
     )
     domain: Annotated[Annotated[Ranges, AfterValidator(_ordered)] | None, BeforeValidator(_ranges)] = Field(
         None,

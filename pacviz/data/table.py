@@ -28,4 +28,4 @@ class Table:
     notes: tuple[str, ...] = ()  # one sentence for each thing left out
     warnings: tuple[str, ...] = ()  # signs that the rows are not independent
     kept: NDArray[np.bool_] | None = None  # which of the file's data rows these are, unless all of them
-    dropped: tuple[Dropped, ...] = ()  # a line may be there for several reasons
+    dropped: tuple[Dropped, ...] = ()  # the data rows that are not here, each with its first fault

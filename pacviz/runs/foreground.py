@@ -26,8 +26,7 @@ def load_data(values: Mapping[str, Any]) -> UserData | None:
         return None
     from pacviz.data.reading import read_file
 
-    source = read_file(options.data, options.columns, options.decimal)
-    return UserData(options.data.name, source, options)
+    return UserData(options.data.name, read_file(options.data, options), options)
 
 
 def make_options(values: Mapping[str, Any]) -> DataOptions:

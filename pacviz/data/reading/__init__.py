@@ -1,8 +1,8 @@
-"""Numeric tables from delimited text: bytes to text, text to rows, rows to a grid of cells, cells to numbers.
+"""Numeric tables from users' files. Each format gives a `Grid` of columns, from which `tabulate` takes rows.
 
 Whatever is left out is named in `Table.notes`, and an ambiguous file is refused.
 """
 
-from pacviz.data.reading.table import read_file, read_table
+from pacviz.data.reading.files import Upload, read_file
 
-__all__ = ["read_file", "read_table"]
+__all__ = ["Upload", "read_file"]

@@ -3,35 +3,47 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 
 from pacviz.data.reading.numbers import is_number, is_word, read_column
 from pacviz.errors import InputError
 
 Row = tuple[str, ...]
-SAMPLE_ROWS = 300
-ONE_COLUMN = "\x00"
+ONE_COLUMN = "\x01"
+_SAMPLE_ROWS = 300
 
 
-def split(lines: Sequence[str], separator: str) -> dict[int, Row]:
-    """The rows that are not blank, by the number of their first line."""
-    if separator == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    rows, line = {}, 1
+def split(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[tuple[int, Row]]:
+    """Each row, with the number of its first line."""
+    record: list[str] = []
+
+    def recorded() -> Iterator[str]:
+        for line in lines:
+            record.append((line.replace("\t", " ").strip() if separator == " " else line.rstrip("\n")) + "\n")
+            yield record[-1]
+
     try:
-        for row in reader:
-            if reader.line_num > line:
+        for row in csv.reader(recorded(), delimiter=separator, skipinitialspace=True):
+            if len(record) > 1:
                 # An unclosed quote would swallow the rows below it. A strict reader objects to that.
-                record = "\n".join(lines[line - 1 : reader.line_num])
-                next(csv.reader([record], delimiter=separator, skipinitialspace=True, strict=True))
-            if "".join(row).strip():
-                rows[line] = tuple(row)
-            line = reader.line_num + 1
+                next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
+            yield first, tuple(row)
+            first += len(record)
+            record.clear()
     except csv.Error:
-        raise InputError(f"line {line} has a quote that is never closed, or an enormous cell") from None
-    return rows
+        raise InputError(f"line {first} has a quote that is never closed, or an enormous cell") from None
+
+
+def first_rows(rows: Iterable[tuple[int, Row]]) -> dict[int, Row]:
+    """Enough rows that are not blank to tell the layout; fewer of a wide table."""
+    sample, size = {}, 0
+    for line, row in rows:
+        if text := "".join(row).strip():
+            sample[line] = row
+            size += len(text)
+            if len(sample) == _SAMPLE_ROWS or (len(sample) > 20 and size > 100_000):
+                break
+    return sample
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -40,8 +52,8 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def find_separator(lines: Sequence[str], decimal: str | None) -> str:
-    sample = list(islice(filter(str.strip, lines), SAMPLE_ROWS))
+def find_separator(lines: Iterable[str], decimal: str | None) -> str:
+    sample = [line for (line,) in first_rows(enumerate((line.rstrip("\n"),) for line in lines)).values()]
     separator = max(("\t", ";", "|", ",", " ", ONE_COLUMN), key=lambda each: _fitness(sample, each))
     whole = [line for line in sample if is_number(line)]
     example = next((line.strip() for line in whole if "," in line), None)
@@ -82,4 +94,4 @@ def _fitness(sample: Sequence[str], separator: str) -> tuple[bool, bool, bool, b
 
 def _split_alone(line: str, separator: str) -> list[Row]:
     """One line by itself, so that a wrong separator cannot make a quote run on."""
-    return list(split([line[: csv.field_size_limit() - 1]], separator).values())
+    return [row for _, row in split([line[: csv.field_size_limit() - 1]], separator) if "".join(row).strip()]

@@ -1,145 +1,84 @@
-"""From a grid of cells to a table of finite numbers: which columns, which decimal mark, which rows."""
+"""From a grid to a table of finite numbers: which columns, which decimal mark, which rows."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from pacviz.data.reading.grid import Grid, left_out, read_grid
-from pacviz.data.reading.numbers import Column, read_column
-from pacviz.data.reading.text import decode
-from pacviz.data.table import Table
+from pacviz.data.dependence import signs_of_dependence
+from pacviz.data.reading.grid import Grid, tidy
+from pacviz.data.reading.numbers import Column
+from pacviz.data.table import Dropped, Table
 from pacviz.errors import InputError
 
-_INDEX_NAME = re.compile(r"#|id|index|idx|row|no\.?|nr\.?|unnamed: \d+", re.IGNORECASE)
 
-
-def read_file(path: Path, columns: Sequence[str] | None = None, decimal: str | None = None) -> Table:
-    """`read_table` for a file on disk."""
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder, not a file")
-    try:
-        content = path.read_bytes()
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror})") from None
-    return read_table(content, str(path), columns, decimal)
-
-
-def read_table(
-    content: bytes, name: str, columns: Sequence[str] | None = None, decimal: str | None = None
-) -> Table:
-    """The complete rows of `columns`, by default every numeric column but a row index.
-
-    `decimal` is "." or ","; by default the file must show which. `name` starts each error message.
-    """
-    try:
-        if decimal not in (None, ".", ","):
-            raise InputError(f"--decimal must be '.' or ',', not {decimal!r}")
-        return _tabulate(read_grid(decode(content), decimal), columns, decimal)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-
-
-def _tabulate(grid: Grid, wanted: Sequence[str] | None, decimal: str | None) -> Table:
-    names = _names(grid)
-    read = {at: read_column(grid.cells[at]) for at in names}
-    chosen, notes = (_pick(wanted, names, read), []) if wanted else _pick_numeric(grid, names, read)
-    notes = grid.notes + notes
-    values = np.column_stack([read[at].readings[decimal or _decimal_mark(grid, read, at)] for at in chosen])
-    for at, numbers in zip(chosen, values.T, strict=True):
-        name, column = names[at], read[at]
+def tabulate(grid: Grid, wanted: Sequence[str] | None, decimal: str | None) -> Table:
+    """The complete rows of the `wanted` columns, by default every numeric one but a row index."""
+    chosen = _pick(grid, wanted) if wanted else [at for at in grid.names if at not in grid.skipped]
+    if not chosen:
+        raise InputError("no column holds numbers")
+    notes = list(grid.notes)
+    if not wanted:
+        notes += [f"Left out column {grid.names[at]!r}: {why}." for at, why in sorted(grid.skipped.items())]
+    readings, complete, dropped = [], ~grid.is_uneven, [grid.uneven] if grid.uneven else []
+    for at in chosen:
+        name, column = grid.names[at], grid.columns[at]
+        readings.append(numbers := column.readings[decimal or _decimal_mark(grid, column)])
         if np.isinf(numbers).any():
             raise InputError(f"column {name!r} is infinite on line {grid.lines[np.isinf(numbers).argmax()]}")
         if len(column.symbols) > 1:
             raise InputError(f"column {name!r} mixes the units {' and '.join(sorted(column.symbols))}")
         notes += [f"Left out the {symbol} signs in column {name!r}." for symbol in column.symbols]
-        notes += left_out(
-            [grid.lines[row] for row in np.flatnonzero(column.missing)], f"no value for {name!r}"
-        )
-        if len(words := np.flatnonzero(np.isnan(numbers) & ~column.missing)):
-            why = f"{name!r} is not a number ({grid.cells[at][words[0]][:30]!r})"
-            notes += left_out([grid.lines[row] for row in words], why)
-    complete = values[~np.isnan(values).any(axis=1)]
-    if not len(complete):
+        lost = np.flatnonzero(complete & np.isnan(numbers))
+        complete[lost] = False
+        if len(gaps := lost[column.missing[lost]]):
+            dropped.append(Dropped(grid.lines[gaps], f"no value for {name!r}"))
+        if len(words := lost[~column.missing[lost]]):
+            example = f"{'such as ' if len(words) > 1 else ''}{column.text(words[0])[:30]!r}"
+            dropped.append(Dropped(grid.lines[words], f"{name!r} is not a number ({example})"))
+    notes += [each.note for each in dropped]
+    if not complete.any():
         raise InputError(f"no row has a number in every column; check --columns and --decimal. {notes[-1]}")
-    return Table(tuple(names[at] for at in chosen), complete, tuple(notes))
+
+    names = tuple(grid.names[at] for at in chosen)
+    readings = readings if complete.all() else [numbers[complete] for numbers in readings]
+    kept = complete[grid.is_data]
+    texts = {
+        name: [grid.columns[at].text(row) for row in range(min(50, len(grid.lines)))]
+        for at, name in grid.names.items()
+        if not grid.columns[at].is_numeric
+    }
+    warnings = signs_of_dependence(dict(zip(names, readings, strict=True)), texts)
+    return Table(
+        names, np.column_stack(readings), tuple(notes), warnings, None if kept.all() else kept, tuple(dropped)
+    )
 
 
-def _tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(name.split()))
-
-
-def _names(grid: Grid) -> dict[int, str]:
-    """A unique name for each column that is not blank, by position."""
-    given = [_tidy(name) for name in grid.header or [""] * len(grid.cells)]
-    names: dict[int, str] = {}
-    for at, cells in enumerate(grid.cells):
-        if given[at] or any(map(str.strip, cells)):
-            name = stem = given[at] or f"x{len(names) + 1}"
-            copy = 1
-            while name in names.values() or (name != given[at] and name in given):
-                copy += 1
-                name = f"{stem}_{copy}"
-            names[at] = name
-    return names
-
-
-def _pick(wanted: Sequence[str], names: dict[int, str], read: dict[int, Column]) -> list[int]:
-    positions = {name: at for at, name in names.items()}
+def _pick(grid: Grid, wanted: Sequence[str]) -> list[int]:
+    positions = {name: at for at, name in grid.names.items()}
     chosen: list[int] = []
-    for name in map(_tidy, wanted):
+    for name in map(tidy, wanted):
         if name not in positions:
-            raise InputError(
-                f"no column is named {name!r}; the columns are {', '.join(map(repr, positions))}"
-            )
+            listed = ", ".join(map(repr, list(positions)[:30])) + (", …" if len(positions) > 30 else "")
+            raise InputError(f"no column is named {name!r}; the columns are {listed}")
         if positions[name] in chosen:
             raise InputError(f"--columns names {name!r} twice")
-        if not read[positions[name]].numbers:
+        if not grid.columns[positions[name]].numbers:
             raise InputError(f"column {name!r} holds no numbers")
         chosen.append(positions[name])
     return chosen
 
 
-def _pick_numeric(grid: Grid, names: dict[int, str], read: dict[int, Column]) -> tuple[list[int], list[str]]:
-    skipped = {
-        at: f"only {column.numbers} of its cells hold a number" if column.numbers else "it holds no numbers"
-        for at, column in read.items()
-        if not column.is_numeric
-    }
-    numeric = [at for at in names if at not in skipped]
-    if not numeric:
-        raise InputError("no column holds numbers")
-    data = [at for at in numeric if not _is_index(grid, at, read[at])] or numeric
-    skipped |= {at: "it numbers the rows" for at in numeric if at not in data}
-    return data, [f"Left out column {names[at]!r}: {why}." for at, why in sorted(skipped.items())]
-
-
-def _is_index(grid: Grid, at: int, column: Column) -> bool:
-    """Distinct integers under a name such as "id", or with no header a first column that counts the rows."""
-    numbers = column.readings[max(".,", key=column.votes)]
-    numbers = numbers[~np.isnan(numbers)]
-    if np.any(numbers != np.round(numbers)) or np.isinf(numbers).any():
-        return False
-    if grid.header is None:
-        return at == 0 and len(numbers) > 3 and numbers[0] in (0, 1) and bool(np.all(np.diff(numbers) == 1))
-    name = grid.header[at].strip()
-    return bool(_INDEX_NAME.fullmatch(name) if name else at == 0) and len(np.unique(numbers)) == len(numbers)
-
-
-def _decimal_mark(grid: Grid, read: dict[int, Column], at: int) -> str:
+def _decimal_mark(grid: Grid, column: Column) -> str:
     """The mark that the column shows, or failing that the one that the file shows."""
-    column = read[at]
     votes = {mark: column.votes(mark) for mark in ".,"}
     if not column.ambiguous.any():
         return max(votes, key=votes.__getitem__)
     if not any(votes.values()):
-        votes = {mark: sum(other.votes(mark) for other in read.values() if other.is_numeric) for mark in ".,"}
+        votes = {mark: sum(other.votes(mark) for other in grid.columns if other.is_numeric) for mark in ".,"}
     rows = np.flatnonzero(column.ambiguous)
-    written = {"." if "." in grid.cells[at][row] else "," for row in rows}
+    # The mark that is written makes the smaller number.
+    dotted = np.abs(column.readings["."][rows]) < np.abs(column.readings[","][rows])
+    written = {mark for mark, found in ((".", dotted), (",", ~dotted)) if found.any()}
     for mark, other in (".,", ",."):
         # One mistyped cell must not scale a column by a thousand.
         needed = 1 if written == {mark} else max(2, len(rows) // 10)
@@ -150,6 +89,6 @@ def _decimal_mark(grid: Grid, read: dict[int, Column], at: int) -> str:
     if written == {"."} and not (votes[","] or beside_whole or grid.separator == ";"):
         return "."
     raise InputError(
-        f"{grid.cells[at][rows[0]].strip()!r} on line {grid.lines[rows[0]]} could have decimals or thousands;"
+        f"{column.text(rows[0])!r} on line {grid.lines[rows[0]]} could have decimals or thousands;"
         " give the decimal mark with --decimal . or --decimal ,"
     )

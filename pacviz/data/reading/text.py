@@ -1,4 +1,4 @@
-"""From bytes in an unknown encoding to text."""
+"""From bytes in an unknown encoding to UTF-8."""
 
 import codecs
 import re
@@ -7,14 +7,6 @@ from charset_normalizer import from_bytes
 
 from pacviz.errors import InputError
 
-_BINARY = {
-    b"PK\x03\x04": "a spreadsheet or a ZIP archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1\x15": "a Parquet file",
-    b"\x93NUMPY": "a NumPy array",
-    b"\x1f\x8b": "a gzip archive",
-    b"%PDF-": "a PDF document",
-}
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
@@ -22,19 +14,20 @@ _MARKS = {
 }
 
 
-def decode(content: bytes) -> str:
+def to_utf8(content: bytes) -> bytes:
     """The text, with plain newlines and no byte-order mark."""
-    for magic, kind in _BINARY.items():
-        if content.startswith(magic):
-            raise InputError(f"this is {kind}, not a text table; save it as CSV")
-    text = content.decode(_encoding(content), errors="replace").replace("\ufeff", "").rstrip("\x1a")
-    if re.search("[\x00-\x08]", text):
-        raise InputError("this is a binary file, not a text table; save it as CSV")
-    if re.match(r'\s*(\{\s*"|\[\s*[\[{]|<[?!]|<html|<table)', text):
-        raise InputError("this is JSON, XML or HTML, not a text table; save it as CSV")
-    if not text.strip():
+    if (encoding := _encoding(content)) != "utf-8":
+        content = content.decode(encoding, errors="replace").encode()
+    for old, new in ((codecs.BOM_UTF8, b""), (b"\r\n", b"\n"), (b"\r", b"\n")):
+        content = content.replace(old, new) if old[:1] in content else content
+    content = content.rstrip(b"\x1a")
+    if b"\0" in content or re.search(rb"[\x01-\x08]", content[:65536]):
+        raise InputError("this is a binary file, not a table; save it as CSV")
+    if re.match(rb'\s*(\{\s*"|\[\s*[\[{]|<[?!]|<html|<table)', content):
+        raise InputError("this is JSON, XML or HTML, not a table; save it as CSV")
+    if not content or content.isspace():
         raise InputError("the file is empty")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return content
 
 
 def _encoding(content: bytes) -> str:
@@ -45,7 +38,8 @@ def _encoding(content: bytes) -> str:
         if 2 * high_bytes.count(0) > len(high_bytes):
             return encoding
     try:
-        content.decode()
+        if not content.isascii():
+            content.decode()
     except UnicodeDecodeError:
         # Detectors misjudge a few accents among digits, so ask one only about whole non-Latin words.
         if re.search(rb"[\x80-\xff]{4}", content):

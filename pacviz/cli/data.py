@@ -1,0 +1,47 @@
+"""`pacviz data FILE`: how a file would be read, split and scaled."""
+
+from typing import Annotated
+
+import typer
+
+from pacviz.cli.options import Json, flags, given, with_flags
+from pacviz.cli.output import print_json, print_table, say
+from pacviz.data.options import Preparation
+from pacviz.runs.foreground import load_data
+from pacviz.runs.inspection import Inspection
+from pacviz.text import printable
+
+_PREVIEW_ROWS = 3
+
+
+def _data(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="CSV or other text, XLSX, Parquet or .npy.")],
+    as_json: Json = False,
+    **values: str | None,
+) -> None:
+    """Show how a file would be read, split and scaled for training."""
+    loaded = load_data(given(values) | {"data": file})
+    assert loaded is not None
+    seen = Inspection(loaded)
+    if as_json:
+        print_json(seen.to_dict())
+        return
+    space, rows = seen.splits.space, loaded.reference.rows
+    say(f"{loaded.name}: " + (f"{rows:,} rows, {seen.dropped_count:,} dropped" if rows else "a drawing"))
+    say(", ".join(f"{count:,} {name}" for name, count in seen.sizes.items()) + " rows")
+    numbers = zip(space.columns, seen.domain, seen.fit_rows[:_PREVIEW_ROWS].T, strict=True)
+    print_table(
+        ["column", "domain from", "to", "some fit rows"],
+        [
+            [printable(name), f"{low:g}", f"{high:g}", ", ".join(map("{:g}".format, some))]
+            for name, (low, high), some in numbers
+        ],
+    )
+    say(f"Δ = {space.domain.diameter:g} in {space.units}. {seen.clipped_text}")
+    for note in loaded.reference.notes:
+        say(note)
+    for warning in seen.warnings:
+        say(f"Warning: {warning}")
+
+
+data = with_flags(_data, flags(Preparation))

@@ -1,0 +1,120 @@
+"""A user's file: which format it is in, and its table or drawing."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path, PurePath
+
+from pacviz.data.drawing import Drawing
+from pacviz.data.options import Preparation
+from pacviz.data.reading.delimited import read_delimited
+from pacviz.data.reading.grid import Grid
+from pacviz.data.reading.limits import MOST_MEGABYTES, check_bytes
+from pacviz.data.reading.table import tabulate
+from pacviz.data.reading.typed import read_npy, read_parquet
+from pacviz.data.reading.workbook import Workbook
+from pacviz.data.table import Table
+from pacviz.errors import InputError
+
+_TEXT, _XLSX, _PARQUET, _NPY = "text", "an XLSX workbook", "a Parquet file", "a NumPy array"
+_BY_START = {b"PK\x03\x04": _XLSX, b"PAR1\x15": _PARQUET, b"\x93NUMPY": _NPY}
+_BY_ENDING = {".csv": _TEXT, ".tsv": _TEXT, ".txt": _TEXT, ".xlsx": _XLSX, ".parquet": _PARQUET, ".npy": _NPY}
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook; save it as XLSX or CSV",
+    b"\x1f\x8b": "a gzip archive; unpack it",
+    b"%PDF-": "a PDF document; save the table as CSV",
+}
+
+
+def read_file(path: Path, options: Preparation | None = None) -> Table | Drawing:
+    with _about(str(path)):
+        try:
+            if path.is_dir():
+                raise InputError("this is a folder, not a file")
+            check_bytes(path.stat().st_size, MOST_MEGABYTES)
+            with path.open("rb") as file:
+                # A pipe has no size to check.
+                content = file.read() if path.is_file() else file.read(MOST_MEGABYTES * 10**6 + 1)
+        except FileNotFoundError:
+            raise InputError("no such file") from None
+        except OSError as error:
+            raise InputError(f"cannot be read ({error.strerror})") from None
+    return Upload(content, str(path)).read(options)
+
+
+class Upload:
+    """A file's content. It is parsed once for any number of choices of columns."""
+
+    def __init__(self, content: bytes, name: str, most_megabytes: int = MOST_MEGABYTES) -> None:
+        """`name` starts each error message. `most_megabytes` also holds for a packed file, unpacked."""
+        self.content, self.name, self._most = content, name, most_megabytes
+        self._parsed: tuple[Preparation, Grid] | None = None
+        self.is_drawing = bool(re.match(rb'\s*\{\s*"format":\s*"pacviz drawing"', content))
+        with _about(name):
+            check_bytes(len(content), most_megabytes)
+            self._format = _format(content, PurePath(name).suffix.lower())
+
+    @property
+    def sheets(self) -> list[str]:
+        with _about(self.name):
+            return self._workbook.sheets if self._format == _XLSX else []
+
+    def columns(self, options: Preparation) -> dict[str, bool]:
+        """Each column that holds a number, and whether it is read by default."""
+        with _about(self.name):
+            grid = self._grid(options)
+        return {name: at not in grid.skipped for at, name in grid.names.items() if grid.columns[at].numbers}
+
+    def read(self, options: Preparation | None = None) -> Table | Drawing:
+        options = options or Preparation()
+        with _about(self.name):
+            if not self.is_drawing:
+                return tabulate(self._grid(options), options.columns, options.decimal)
+            if flags := options.flags():
+                raise InputError(f"{flags[0]} does not apply to a drawing")
+            return Drawing.parse(self.content)
+
+    @cached_property
+    def _workbook(self) -> Workbook:
+        return Workbook(self.content, self._most)
+
+    def _grid(self, options: Preparation) -> Grid:
+        options = Preparation(sheet=options.sheet, header=options.header, decimal=options.decimal)
+        if self._parsed is None or self._parsed[0] != options:
+            self._parsed = options, self._parse(options).trimmed()
+        return self._parsed[1]
+
+    def _parse(self, options: Preparation) -> Grid:
+        if self._format == _XLSX:
+            return self._workbook.read(options)
+        if options.sheet is not None:
+            raise InputError(f"--sheet applies to a workbook, and this is {self._format}")
+        if self._format == _TEXT:
+            return read_delimited(self.content, options)
+        if options.header is not None:
+            raise InputError(f"--header does not apply to {self._format}")
+        return read_npy(self.content) if self._format == _NPY else read_parquet(self.content, self._most)
+
+
+def _format(content: bytes, ending: str) -> str:
+    if not content:
+        raise InputError("the file is empty")
+    for start, kind in _UNREAD.items():
+        if content.startswith(start):
+            raise InputError(f"this is {kind}")
+    found = next((kind for start, kind in _BY_START.items() if content.startswith(start)), _TEXT)
+    if _BY_ENDING.get(ending, found) == found:
+        return found
+    fitting = next(other for other, kind in _BY_ENDING.items() if kind == found)
+    if found == _TEXT:
+        raise InputError(f"this is not {_BY_ENDING[ending]}; if it is text, rename it to end in {fitting}")
+    raise InputError(f"this looks like {found}, not what {ending} says; rename it to end in {fitting}")
+
+
+@contextmanager
+def _about(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None

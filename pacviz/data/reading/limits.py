@@ -1,0 +1,24 @@
+"""The largest tables that are read. Each format checks them before it allocates."""
+
+from pacviz.errors import InputError
+
+MOST_MEGABYTES = 500
+MOST_ROWS = 5_000_000
+MOST_COLUMNS = 2_000
+MOST_CELLS = 100_000_000
+
+
+def check_bytes(size: int, most_megabytes: int, state: str = "") -> None:
+    if size > most_megabytes * 10**6:
+        raise InputError(f"it takes {size / 1e6:,.1f} MB{state}; the limit is {most_megabytes:,} MB")
+
+
+def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
+    sizes = {
+        "rows": (rows, MOST_ROWS),
+        "columns": (columns, MOST_COLUMNS),
+        "cells": (rows * columns, most_cells),
+    }
+    for what, (count, most) in sizes.items():
+        if count > most:
+            raise InputError(f"it has {count:,} {what}; the limit is {most:,}")

@@ -1,0 +1,90 @@
+"""Parquet and .npy, whose columns say what they hold. Nothing in them is ever unpickled."""
+
+import io
+import math
+from contextlib import suppress
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from pacviz.data.reading.grid import Grid
+from pacviz.data.reading.limits import MOST_CELLS, MOST_MEGABYTES, check_bytes, check_shape
+from pacviz.data.reading.numbers import Column, read_column, typed_column
+from pacviz.errors import InputError
+
+
+def read_parquet(content: bytes, most_megabytes: int) -> Grid:
+    from pyarrow import parquet
+
+    try:
+        about = parquet.read_metadata(pa.BufferReader(content))
+        check_shape(about.num_rows, about.num_columns, MOST_CELLS * most_megabytes // MOST_MEGABYTES)
+        size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        check_bytes(size, most_megabytes, " unpacked")
+        fields = about.schema.to_arrow_schema()
+        # Repeated text stays packed until its full size is known, and lists are not read at all.
+        file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=range(about.num_columns))
+        flat = [field.name for field in fields if not pa.types.is_nested(field.type)]
+        table = file.read(list(dict.fromkeys(flat)), use_threads=False)
+        check_bytes(sum(map(_text_bytes, table.columns)), most_megabytes, " unpacked")
+        columns = [_arrow_column(column) for column in table.columns]
+    except (pa.ArrowException, OSError, UnicodeError):
+        raise InputError("this Parquet file is damaged") from None
+    nested = [field.name for field in fields if pa.types.is_nested(field.type)]
+    notes = tuple(f"Left out column {name!r}: its cells are lists or records." for name in nested)
+    return Grid(table.column_names, columns, np.arange(1, about.num_rows + 1), notes)
+
+
+def read_npy(content: bytes) -> Grid:
+    stream = io.BytesIO(content)
+    try:
+        short = npy.read_magic(stream) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(stream)
+        if dtype.hasobject:
+            raise InputError("this array holds Python objects, which are never loaded; save it as floats")
+        if not 1 <= len(shape) <= (1 if dtype.names else 2):
+            raise InputError(f"this array has the shape {shape}; a table needs (rows, columns)")
+        check_shape(shape[0], len(dtype.names or ()) or math.prod(shape[1:]))
+        if math.prod(shape) * dtype.itemsize > len(content):
+            raise EOFError
+        array = np.load(io.BytesIO(content), allow_pickle=False)
+    except InputError:
+        raise
+    except (ValueError, EOFError, SyntaxError, TokenError):
+        raise InputError("this .npy file is damaged") from None
+    if not array.size:
+        raise InputError("the array is empty")
+    parts = [array[name] for name in dtype.names] if dtype.names else list(array.reshape(len(array), -1).T)
+    return Grid(dtype.names, [_numpy_column(part) for part in parts], np.arange(1, len(array) + 1))
+
+
+def _text_bytes(column: pa.ChunkedArray) -> int:
+    with suppress(AttributeError, pa.ArrowNotImplementedError):  # Not packed, or not text.
+        return sum(pc.sum(pc.binary_length(c.dictionary).take(c.indices)).as_py() or 0 for c in column.chunks)
+    return 0
+
+
+def _arrow_column(column: pa.ChunkedArray) -> Column:
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return typed_column(column.cast(pa.float64(), safe=False).to_numpy())
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        text = column.cast(pa.string())
+        if pa.types.is_decimal(column.type):  # Through text, which rounds correctly.
+            return typed_column(text.cast(pa.float64()).to_numpy())
+        return read_column(text.fill_null(""))
+    return typed_column(np.full(len(column), np.nan))
+
+
+def _numpy_column(part: NDArray[Any]) -> Column:
+    if part.ndim == 1 and part.dtype.kind in "iuf":
+        with np.errstate(over="ignore"):
+            return typed_column(part.astype(np.float64))
+    if part.ndim == 1 and part.dtype.kind in "UM":
+        with suppress(UnicodeError):
+            return read_column(part.astype(str).tolist())
+    return typed_column(np.full(len(part), np.nan))
