@@ -11,30 +11,51 @@ from pacviz.cli.output import print_json, print_run, print_table, say
 from pacviz.errors import InputError
 from pacviz.exports import write_csv
 from pacviz.runs import report
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.origin import origin
 from pacviz.runs.store import Store
+from pacviz.text import printable
 
-RunId = Annotated[str, typer.Argument(metavar="RUN", help="A name from `pacviz runs`.")]
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="An id from `pacviz runs`.")]
 
 
 def runs(as_json: Json = False) -> None:
     """List the stored runs, newest first."""
-    folders, faults = Store().readable_runs()
+    store = Store()
+    folders, faults = store.readable_runs()
     for fault in faults:
         say(fault, stderr=True)
-    listed = [report.overview(run, run.progress()) for run in folders]
+    listed = [report.overview(run, run.progress()) | _in_this_home(store, run) for run in folders]
     if as_json:
         print_json(listed)
     elif listed:
-        rows = [[run["run"], run["state"], run["data"], f"{run['n']:,}", f"{run['lam']:g}"] for run in listed]
-        print_table(["run", "state", "data", "n", "λ"], rows)
+        rows = [
+            [
+                run["run"],
+                ", ".join(filter(None, (run["state"], run["origin"]))),
+                printable(run["data"]),
+                f"{run['n']:,}",
+                f"{run['lam']:g}",
+                run["name"] or "",
+            ]
+            for run in listed
+        ]
+        print_table(["run", "state", "data", "n", "λ", "name"], rows)
     else:
         say("No runs yet. Try: pacviz train vae --dataset two-gaussians")
+
+
+def _in_this_home(store: Store, run: RunFolder) -> dict[str, str | None]:
+    source = origin(run)
+    return {"name": store.name(run), "origin": source.text if source else None}
 
 
 def show(run: RunId, as_json: Json = False) -> int:
     """Print a run's bounds."""
     folder = Store().open(run)
     print_run(folder, as_json)
+    if source := origin(folder):
+        say(f"This run is {source.text}.", stderr=True)
     return int(folder.progress().state == "failed")
 
 

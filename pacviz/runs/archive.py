@@ -27,6 +27,7 @@ _UNPACKED_PER_UPLOADED = 5
 def export_run(store: Store, run: RunFolder, file: IO[bytes]) -> None:
     if (progress := run.progress()).active:
         raise InputError(f"Run {run.id} is {progress.state}; export it when it has ended.")
+    _check_run(run)
     data = store.user_data(run)
     with TemporaryDirectory(prefix="pacviz-") as scratch:
         # An example's table comes from a package, and need not be in this home.
@@ -95,7 +96,9 @@ def opened(
             if needs_table:
                 _shelve_table(run, shelf)
         except InputError as error:
-            raise InputError(f"The archive is refused: {str(error).removesuffix('.')}.") from None
+            # The temporary folder's path would mean nothing to the reader.
+            cause = re.sub(rf"{re.escape(str(folder.parent))}.[\w.-]+.", "", str(error)).removesuffix(".")
+            raise InputError(f"The archive is refused: {cause}.") from None
         except OSError as error:
             raise InputError(f"The archive cannot be unpacked: {error.strerror or error}.") from None
         yield run, shelf
@@ -113,10 +116,10 @@ def _check_run(run: RunFolder) -> None:
         report.summary(run)
         if report.certified_frame(run.progress(), frames):
             digests.digests_text(run)
-    except InputError as error:
-        raise InputError(str(error).replace(f"{run.path}{os.sep}", "")) from None
+    except InputError:
+        raise
     except (LookupError, ValueError, TypeError, ArithmeticError):
-        raise InputError("no bounds can be computed from its plan and its frames") from None
+        raise InputError(f"Run {run.id} is damaged: its plan and its frames give no bounds.") from None
 
 
 def _shelve_table(run: RunFolder, shelf: Shelf) -> None:
@@ -126,7 +129,7 @@ def _shelve_table(run: RunFolder, shelf: Shelf) -> None:
         if reference.sha256 is not None or table.exists():
             raise InputError(f"it has a table, though {dataset} is drawn from the seed")
         return
-    if not re.fullmatch("[0-9a-f]{64}", reference.sha256 or "") or not table.exists():
+    if reference.sha256 is None or not table.exists():
         raise InputError(f"it lacks the data that the run trained on ({TABLE}, and its hash in run.json)")
     shelf.path(reference).parent.mkdir(parents=True, exist_ok=True)
     table.rename(shelf.path(reference))

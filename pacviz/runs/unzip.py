@@ -132,7 +132,7 @@ def _array_bytes(path: Path, name: str) -> int:
                     if npy.read_magic(array) != (1, 0):
                         raise ValueError
                     shape, _, dtype = npy.read_array_header_1_0(array)
-                if dtype.kind not in "fiu" or min(shape, default=0) < 0:
+                if dtype.kind not in "fiub" or min(shape, default=0) < 0:
                     raise ValueError
                 total += max(entry.file_size, math.prod(shape) * dtype.itemsize)
     except (*_BROKEN, OSError):

@@ -166,7 +166,7 @@ REFUSED = {
     ),
     "no table": (lambda f: without(f, "table.npz"), "lacks the data"),
     "other table": (lambda f: f | {"table.npz": arrays(values=np.ones((50, 2)))}, "hash differs"),
-    "path as hash": (lambda f: with_launch(f, data={"name": "x", "sha256": "../../x"}), "lacks the data"),
+    "path as hash": (lambda f: with_launch(f, data={"name": "x", "sha256": "../../x"}), "run.json cannot"),
 }
 
 

@@ -1,0 +1,98 @@
+"""`pacviz export`, `import` and `verify`."""
+
+import io
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from pacviz.cli.options import Json
+from pacviz.cli.output import print_json, say
+from pacviz.cli.runs import RunId
+from pacviz.errors import InputError
+from pacviz.runs import archive, report
+from pacviz.runs.files import write_atomically
+from pacviz.runs.origin import Origin, origin, set_origin
+from pacviz.runs.store import Store
+
+_MOST_LINES = 20
+
+
+def export(
+    run: RunId,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.zip", help="Default: RUN.zip.")] = None,
+) -> None:
+    """Write a run, with the data that it trained on, as one zip file."""
+    store, file = Store(), io.BytesIO()
+    folder = store.open(run)
+    archive.export_run(store, folder, file)
+    out = out or Path(f"{run}.zip")
+    if out.is_dir():
+        out /= f"{run}.zip"
+    try:
+        write_atomically(out, file.getvalue())
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
+    data = f" It holds the data of {folder.launch.data.name}." if folder.launch.data.sha256 else ""
+    say(f"Wrote {out}.{data}", stderr=True)
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(metavar="FILE.zip", help="What `pacviz export` wrote.")],
+    as_json: Json = False,
+) -> None:
+    """Add an exported run to this machine's, and print its id."""
+    store = Store()
+    before = store.run_ids()
+    with _open(file) as content:
+        run = archive.import_run(store, content)
+    if as_json:
+        print_json(report.overview(run, run.progress()))
+    else:
+        say(run.id)
+    if run.id in before:
+        say("This archive was imported before; nothing was added.", stderr=True)
+    else:
+        say(f"Its numbers are its author's claim until you check them: pacviz verify {run.id}", stderr=True)
+
+
+def verify(
+    run: Annotated[str, typer.Argument(metavar="RUN|FILE.zip", help="A stored run, or an exported one.")],
+    as_json: Json = False,
+) -> int:
+    """Recompute a run's certificate from its weights and data. Exits 1 if the stored numbers differ."""
+    with ExitStack() as stack:
+        if run.lower().endswith(".zip") or Path(run).is_file():
+            folder, shelf = stack.enter_context(archive.opened(stack.enter_context(_open(Path(run)))))
+            store = Store(shelf.home)
+        else:
+            store = Store()
+            folder = store.open(run)
+        from pacviz.runs.verify import verify as recompute
+
+        verdict = recompute(store, folder)
+        if origin(folder):
+            with suppress(OSError):  # The verdict stands in a home that cannot be written.
+                set_origin(folder, Origin(verified=verdict.verified))
+    if as_json:
+        print_json({"run": folder.id, "verified": verdict.verified, **vars(verdict)})
+    elif verdict.verified:
+        say(f"{folder.id} is verified: its certificate follows from its settings, data and weights.")
+        say("That does not show how the weights were trained; repeating the run with `pacviz train` does.")
+    else:
+        say(f"{folder.id} fails verification:")
+        for line in verdict.differences[:_MOST_LINES]:
+            say(f"  {line}")
+        if (more := len(verdict.differences) - _MOST_LINES) > 0:
+            say(f"  and {more} more, which --json lists.")
+    for note in () if as_json else verdict.notes:
+        say(note)
+    return int(not verdict.verified)
+
+
+def _open(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None

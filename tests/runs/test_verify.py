@@ -1,0 +1,230 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+import pacviz
+from pacviz import cli
+from pacviz.runs import report
+from pacviz.runs.digests import FILE, write_digests
+from pacviz.runs.execute import execute
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.repeat import repeat_command
+from pacviz.runs.store import Store, examples
+from pacviz.runs.verify import verify
+from pacviz.settings import make_settings
+
+KINDS = {
+    "vae": ("vae", {"variance": "learned"}),
+    "wgan": ("wgan", {"sigma0": 0.01}),
+    "ebgan": ("ebgan", {"dataset": "uniform-manifold", "ambient_dim": 3}),
+}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    store, runs = Store(tmp_path_factory.mktemp("trained")), {}
+    for kind, (model, values) in KINDS.items():
+        run = store.create(make_settings(model, {"dataset": "ring", "n": 150, "steps": 6} | values))
+        run.set_state(execute(run.settings, store.splits(run), run))
+        runs[kind] = run.path
+    return runs
+
+
+@pytest.fixture
+def copy(trained, store):
+    """With no digests, as a forger would leave it: only recomputing can find a change."""
+
+    def make(kind):
+        path = store.runs_path / kind
+        shutil.rmtree(path, ignore_errors=True)
+        return RunFolder(shutil.copytree(trained[kind], path, ignore=shutil.ignore_patterns(FILE)))
+
+    return make
+
+
+def differences(store, run):
+    return "\n".join(verify(store, RunFolder(run.path)).differences)
+
+
+def edit_frame(run, change, index=-1):
+    frames = [frame.model_dump() for frame in run.frames()]
+    change(frames[index])
+    (run.path / "frames.jsonl").write_text("".join(json.dumps(frame) + "\n" for frame in frames))
+
+
+def scale(run, name, factor, index=-1):
+    def change(frame):
+        frame["measured"][name] = np.multiply(frame["measured"][name], factor).tolist()
+
+    edit_frame(run, change, index)
+
+
+def edit_weight(run, name, change):
+    weights = load_file(run.weights_path)
+    weights[name].flat[0] = change(weights[name].flat[0])
+    save_file(weights, run.weights_path)
+
+
+def edit_launch(run, path, value):
+    launch = inner = json.loads((run.path / "run.json").read_text())
+    *parents, last = path.split(".")
+    for key in parents:
+        inner = inner[key]
+    inner[last] = value
+    (run.path / "run.json").write_text(json.dumps(launch))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_honest_run_verifies_and_each_changed_measurement_is_named(copy, store, kind):
+    run = copy(kind)
+    assert differences(store, run) == ""
+    names = list(run.frames()[-1].measured)
+    for name in names:
+        scale(run, name, 0.98)
+    found = differences(store, run).splitlines()
+    assert set(names) <= {line.split(":")[0].split("[")[0] for line in found}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "cause"),
+    [
+        ("vae", "encoder.weights.1", "kl_sum: stored"),
+        ("vae", "decoder.biases.3", "reconstruction: stored"),
+        ("vae", "deviation.biases.2", "scaled_reconstruction: stored"),
+        ("wgan", "drawn", "not the seed's draw"),
+        ("wgan", "generator.prior_mean", "not the seed's draw"),
+        ("wgan", "generator.shift", "log_density_ratio: stored"),
+        ("wgan", "critic.weights.1", "k_critic: stored"),
+    ],
+)
+def test_a_changed_weight_shows_in_what_is_recomputed(copy, store, kind, name, cause):
+    edit_weight(run := copy(kind), name, lambda weight: weight + 0.01)
+    assert cause in differences(store, run)
+
+
+def test_digests_show_what_recomputing_cannot(copy, store):
+    write_digests(run := copy("wgan"))
+    assert differences(store, run) == ""
+    edit_weight(run, "critic.biases.3", lambda weight: np.nextafter(weight, np.float32(9)))
+    scale(run, "transport", 1 + 1e-12, index=1)
+    edit_launch(run, "plan.lam_was_picked", True)
+    named = [line.split(":")[0] for line in differences(store, run).splitlines()]
+    assert named == ["run.json", "frame 1", "weights critic.biases.3"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda run: edit_launch(run, "plan.n", 10**6), "plan.n: stored 1000000, recomputed 150"),
+        (lambda run: edit_launch(run, "plan.space.domain.radius", 1.0), "plan.space.domain.radius"),
+        (lambda run: edit_launch(run, "plan.lam", run.plan.lam_grid[3]), "plan.lam:"),
+        (lambda run: edit_launch(run, "plan.lam_grid", [run.plan.lam]), "plan.lam_grid"),
+        (lambda run: edit_launch(run, "plan.frame_steps", [6]), "plan.frame_steps"),
+        (lambda run: edit_launch(run, "settings.seed", 1), "transport: stored"),
+        (lambda run: edit_launch(run, "data.name", "grid"), "the data's name"),
+        (lambda run: edit_frame(run, lambda frame: frame.update(index=40)), "index: stored 40"),
+        (lambda run: edit_frame(run, lambda frame: frame.update(final=False)), "no certificate"),
+        (lambda run: edit_frame(run, lambda frame: frame["measured"].update(n=1e6)), "n: stored 1000000"),
+        (lambda run: edit_frame(run, lambda frame: frame["measured"].pop("kl")), "kl: stored nothing"),
+        (lambda run: edit_weight(run, "generator.shift", lambda _: np.nan), "not finite"),
+        (lambda run: run.weights_path.write_bytes(b"torn"), "cannot be read"),
+    ],
+)
+def test_a_changed_record_is_named(copy, store, spoil, cause):
+    spoil(run := copy("wgan"))
+    assert cause in differences(store, run)
+
+
+def test_the_partition_must_be_the_one_that_the_fit_rows_give(copy, store):
+    edit_launch(run := copy("ebgan"), "plan.view.high", [1e6, 1e6])
+    assert "plan.view.high[0]" in differences(store, run)
+
+
+def test_a_stopped_run_verifies_but_not_as_a_finished_one(store):
+    run = store.create(make_settings("wgan", {"dataset": "ring", "n": 100, "steps": 20, "critic": "exact"}))
+    run.set_state(execute(run.settings, store.splits(run), run, on_frame=lambda _: run.stop_marker.touch()))
+    assert (run.progress().state, differences(store, run)) == ("stopped", "")
+    run.set_state("finished")
+    assert differences(store, run).startswith("state: finished, though")
+
+
+def test_rounding_is_allowed_but_never_a_smaller_bound(copy, store):
+    scale(run := copy("wgan"), "transport", 1 - 1e-4)
+    assert differences(store, run) == ""
+    # Less than one point's worth of the partition, which at n = 150 is more than the bound may lose.
+    scale(run := copy("ebgan"), "cell_distance", 1 - 0.006)
+    assert differences(store, run).startswith("gan-3.5-ii: the stored numbers give")
+
+
+def test_an_example_verifies_with_another_processors_arithmetic():
+    older = {"ATEN_CPU_CAPABILITY": "default", "MKL_CBWR": "COMPATIBLE"}
+    command = [sys.executable, "-m", "pacviz", "verify", "example-wgan-airports"]
+    done = subprocess.run(command, env=os.environ | older, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("example", examples(), ids=lambda run: run.id)
+def test_every_example_verifies(store, example):
+    assert differences(store, example) == ""
+
+
+def test_a_run_moves_to_another_home_and_is_verified_there(
+    small_run, csv_file, tmp_path, monkeypatch, capsys
+):
+    def command(*arguments, code=0):
+        assert cli.run([*map(str, arguments)]) == code
+        return capsys.readouterr().out
+
+    run, file = small_run(data=csv_file(["a", "b"]), n=None), tmp_path / "run.zip"
+    command("export", run.id, "--out", file)
+    monkeypatch.setenv("PACVIZ_HOME", str(other := tmp_path / "other"))
+    assert json.loads(command("verify", file, "--json"))["verified"]
+    assert not other.exists()
+
+    moved = Store().open(command("import", file).strip())
+    Store().rename(moved, "[bold]Ann's")
+    assert "imported, not verified" in (listed := command("runs"))
+    assert "[bold]Ann's" in listed
+    assert "is verified" in command("verify", moved.id)
+    assert json.loads(command("runs", "--json"))[0]["origin"] == "imported, verified"
+
+    scale(moved, "reconstruction", 0.5)
+    assert "reconstruction: stored" in command("verify", moved.id, code=1)
+    assert "failed verification" in command("runs")
+    with zipfile.ZipFile(file) as source, zipfile.ZipFile(forged := tmp_path / "forged.zip", "w") as target:
+        for name in source.namelist():
+            changed = name.endswith("frames.jsonl")
+            target.writestr(
+                name, (moved.path / "frames.jsonl").read_bytes() if changed else source.read(name)
+            )
+    assert "reconstruction: stored" in command("verify", forged, code=1)
+    Store().shelf.path(moved.launch.data).write_bytes(b"other data")
+    assert "missing or damaged" in command("verify", moved.id, code=1)
+
+
+@pytest.mark.parametrize("own_file", [False, True])
+def test_the_repeating_command_gives_the_same_numbers(store, csv_file, monkeypatch, capsys, own_file):
+    if own_file:
+        file = csv_file(["it's", "left out", "$(b)"])
+        file = file.rename(file.with_name("-my data; 1.csv"))
+        monkeypatch.chdir(file.parent)
+        values = {"data": file, "columns": ["$(b)", "it's"], "scaling": "common", "domain": "-1:4000"}
+        first = pacviz.train("vae", **values, lam="sqrt(n)", k_encoder=4 / 3, steps=4, seed=7)
+    else:
+        first = pacviz.train("wgan", dataset="penguins", lam="2*n", sigma0=1e-7, delta=0.01, steps=4)
+    # The shell itself splits the words.
+    words = subprocess.check_output(
+        ["sh", "-c", f"printf '%s\\n' {repeat_command(store.open(first.id))}"], text=True
+    )
+    assert cli.run([*words.splitlines()[1:], "--json"]) == 0
+    again = report.summary(store.open(json.loads(capsys.readouterr().out)["run"]))
+    for part in ("settings", "measured", "bounds"):
+        assert again[part] == first.summary()[part] != {}
