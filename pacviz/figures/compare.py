@@ -1,0 +1,184 @@
+"""A few runs on shared axes. Each has a letter, and a colour and a dash of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pacviz.bounds import certificate
+from pacviz.bounds.result import Result, round_up
+from pacviz.bounds.terms import TERMS
+from pacviz.bounds.theorem import Theorem
+from pacviz.exports import Cell
+from pacviz.figures.scene import Scenes
+from pacviz.runs import report
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.record import Frame
+
+Json = dict[str, Any]
+Table = tuple[list[str], list[list[Cell]]]
+
+_LINES = {
+    "A": {"color": "#6C63E0", "dash": "solid"},
+    "B": {"color": "#A6824F", "dash": "dash"},
+    "C": {"color": "#E5397A", "dash": "dot"},
+    "D": {"color": "#2AA9B8", "dash": "dashdot"},
+}
+LETTERS = tuple(_LINES)
+_MARK = {"color": "ink", "size": 11, "line": {"color": "ink", "width": 2}}
+
+
+@dataclass(frozen=True)
+class Compared:
+    """One bound of a run that has at least one frame."""
+
+    letter: str
+    run: RunFolder
+    theorem: Theorem
+    frames: list[Frame]
+
+    @cached_property
+    def result(self) -> Result:
+        return self.at(self.frames[-1])
+
+    def at(self, frame: Frame) -> Result:
+        evidence = report.evidence(self.run, frame)
+        return certificate.result(self.theorem, evidence, self.run.plan.lam, self.run.settings.delta)
+
+
+def stacked_terms(compared: Sequence[Compared]) -> Json:
+    rows = [f"<b>{one.letter}</b>  {round_up(one.result.total)}" for one in compared]
+    traces: list[Json] = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": TERMS[name].label,
+            "x": [one.result.terms.get(name) for one in compared],
+            "y": rows,
+            "marker": {"color": TERMS[name].colour},
+        }
+        for name in _term_names(compared)
+    ]
+    # A far ceiling would squash the bars.
+    reach = 3 * max(one.result.total for one in compared)
+    ceilings = [ceiling if (ceiling := one.result.ceiling) and ceiling < reach else None for one in compared]
+    marks = {
+        "true risk": ([one.result.true_risk for one in compared], "diamond"),
+        "ceiling": (ceilings, "x-thin"),
+    }
+    traces += [
+        {"mode": "markers", "name": name, "x": values, "y": rows, "marker": _MARK | {"symbol": symbol}}
+        for name, (values, symbol) in marks.items()
+        if any(values)
+    ]
+    layout = {
+        "barmode": "relative",
+        "legend": {"traceorder": "normal"},
+        "xaxis": {"title": {"text": "the bound, by its terms"}},
+        "yaxis": {"autorange": "reversed", "type": "category", "dtick": 1},
+    }
+    return {"data": traces, "layout": layout}
+
+
+def over_training(compared: Sequence[Compared]) -> Json:
+    """Without the allowance, which only a last frame has."""
+    traces = []
+    for one in compared:
+        totals = [result.total - result.terms.get("allowance", 0) for result in map(one.at, one.frames)]
+        traces.append(_line(one, [frame.step for frame in one.frames], totals))
+    return _lines(traces, {"title": {"text": "training step"}}, "the bound, estimated")
+
+
+def against_lam(compared: Sequence[Compared]) -> Json | None:
+    """The λ of the launch is a dot below its line, since it pays a smaller allowance."""
+    traces = []
+    for one in (one for one in compared if "lam" in one.theorem.inputs):
+        plan, evidence = one.run.plan, report.evidence(one.run, one.frames[-1])
+        lams = np.setdiff1d(plan.lam_grid, [plan.lam])
+        curve = certificate.curve(one.theorem, evidence, lams, one.run.settings.delta)
+        dot = {"mode": "markers", "showlegend": False, "marker": {"color": _LINES[one.letter]["color"]}}
+        traces += [_line(one, lams, curve.total), _line(one, [plan.lam], [one.result.total]) | dot]
+    x = {"title": {"text": "λ (dot: as trained)"}, "type": "log", "dtick": 1}
+    return _lines(traces, x, "the bound") if traces else None
+
+
+def samples(compared: Sequence[Compared]) -> list[Json]:
+    """Each run's last samples over its data. Pictures of the same columns share their ranges."""
+    figures = []
+    for one in compared:
+        scenes, arrays = Scenes(one.run.plan, one.run.shown_data()), one.run.arrays(one.frames[-1].index)
+        scene = next(scene for scene in scenes.figures(arrays) if scene["name"] == "Samples")
+        patches = scenes.patches(arrays)["traces"]
+        # Browsers keep only a few WebGL charts alive.
+        traces = [trace | patches.get(trace["name"], {}) | {"type": "scatter"} for trace in scene["data"]]
+        title = {"text": f"<b>{one.letter}</b>", "x": 0.5, "font": {"size": 14}}
+        figures.append({"data": traces, "layout": scene["layout"] | {"showlegend": False, "title": title}})
+    for name in ("xaxis", "yaxis"):
+        axes = [figure["layout"][name] for figure in figures if "range" in figure["layout"][name]]
+        for axis in axes:
+            ends = [end for other in axes if other["title"] == axis["title"] for end in other["range"]]
+            axis["range"] = [min(ends), max(ends)]
+    return figures
+
+
+def results_table(compared: Sequence[Compared]) -> Table:
+    results = [one.result for one in compared]
+    rows: list[list[Cell]] = [
+        ["bound", *(result.id for result in results)],
+        *(
+            [TERMS[name].label, *(_short(r.terms.get(name)) for r in results)]
+            for name in _term_names(compared)
+        ),
+        ["total", *(round_up(result.total) for result in results)],
+        ["true risk", *(_short(result.true_risk) for result in results)],
+        ["status", *(result.status + ", vacuous" * result.vacuous for result in results)],
+    ]
+    return ["", *(one.letter for one in compared)], rows
+
+
+def settings_table(runs: dict[str, RunFolder]) -> Table:
+    """For runs by their letters: the settings that differ, or all those of a run alone."""
+    columns = [_settings(run) for run in runs.values()]
+    names = dict.fromkeys(name for column in columns for name in column)
+    rows: list[list[Cell]] = [[name, *(column.get(name) for column in columns)] for name in names]
+    return ["setting", *runs], [row for row in rows if len(runs) == 1 or len(set(row[1:])) > 1]
+
+
+def _settings(run: RunFolder) -> dict[str, Cell]:
+    """As they took effect: `n` and a default are the same λ."""
+    settings, plan, data = run.settings, run.plan, run.launch.data
+    values = settings.model_dump() | {"lam": plan.lam, "n": plan.n, "steps": plan.steps}
+    values["dataset"] = settings.dataset or data.label
+    own = {
+        str(field.title): values[name]
+        for name, field in type(settings).model_fields.items()
+        if settings.applies(name, values)
+    }
+    return (
+        {"Model": settings.label}
+        | own
+        | ({} if settings.dataset else {"Columns": ", ".join(plan.space.columns)})
+    )
+
+
+def _term_names(compared: Sequence[Compared]) -> list[str]:
+    return [name for name in TERMS if any(name in one.result.terms for one in compared)]
+
+
+def _short(value: float | None) -> float | None:
+    return None if value is None else float(f"{value:.4g}")
+
+
+def _line(one: Compared, x: Any, y: Any) -> Json:
+    return {"mode": "lines", "name": one.letter, "x": x, "y": y, "line": _LINES[one.letter] | {"width": 2}}
+
+
+def _lines(traces: list[Json], x: Json, y_title: str) -> Json:
+    values = np.concatenate([trace["y"] for trace in traces])
+    spread = values.max() / values.min() if values.min() > 0 else 1
+    y: Json = {"title": {"text": y_title}}
+    if spread > 10:
+        y |= {"type": "log", "dtick": 1 if spread > 300 else "D2", "minorloglabels": "complete"}
+    return {"data": traces, "layout": {"xaxis": x, "yaxis": y, "showlegend": True}}

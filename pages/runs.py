@@ -1,0 +1,3 @@
+from pacviz.ui.runs import show_runs
+
+show_runs()

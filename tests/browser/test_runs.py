@@ -1,0 +1,103 @@
+import csv
+import sys
+import zipfile
+from urllib.parse import parse_qs, urlparse
+
+import pytest
+from playwright.sync_api import expect
+
+from pacviz.runs.archive import export_run
+from pacviz.runs.store import Store
+from pacviz.settings import make_settings
+from tests.browser.serving import serving
+
+NAME = "=1+1 <b>bold</b> **[link](x)** $x$"
+
+
+@pytest.fixture
+def classroom(browser, tmp_path):
+    command = [sys.executable, "-m", "pacviz", "--port", "{port}", "--no-browser", "--classroom"]
+    with serving(command, tmp_path / "class", tmp_path) as url:
+        yield url, Store(tmp_path / "class")
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True).locator("visible=true")
+
+
+def download(page, locator):
+    with page.expect_download() as started:
+        locator.click()
+    return started.value.path()
+
+
+def upload(page, file):
+    if not page.locator("input[type=file]").count():
+        page.get_by_role("button", name="Import").click()
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
+    page, classroom, small_run, csv_file, store, tmp_path
+):
+    url, served = classroom
+    original = small_run("wgan", data=csv_file(["=a", "b"]), n=None, sigma0=0.02)
+    with (archive := tmp_path / "run.zip").open("wb") as file:
+        export_run(store, original, file)
+    (torn := tmp_path / "torn.zip").write_bytes(archive.read_bytes()[:5000])
+
+    page.goto(f"{url}/runs")
+    expect(page.get_by_role("region", name="Settings that differ")).to_contain_text("σ₀0.0010.1")
+    upload(page, torn)
+    expect(page.get_by_role("alert")).to_contain_text("truncated")
+    upload(page, archive)
+    expect(page.get_by_text("its numbers are only its author's claim")).to_be_visible()
+    page.keyboard.press("Escape")
+    (run,) = served.readable_runs()[0]
+
+    page.get_by_role("textbox", name="Name").fill(NAME)
+    page.keyboard.press("Enter")
+    expect(page.locator(f".st-key-row-{run.id}")).to_contain_text(NAME)
+    button(page, "Verify").click()
+    expect(page.locator(f".st-key-row-{run.id}")).to_contain_text("imported, verified")
+    expect(page.get_by_text("only its author's claim")).to_have_count(0)
+    with download(page, page.get_by_role("button", name="Samples")).open() as file:
+        header, *points = csv.reader(file)
+    assert (header, len(points)) == (["'=a", "b"], 5000)
+    with zipfile.ZipFile(download(page, page.locator(f".st-key-export-{run.id} button:visible"))) as again:
+        assert again.read(f"{run.id}/weights.safetensors") == original.weights_path.read_bytes()
+
+    page.get_by_role("textbox", name="Search").fill("wgan grid")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("checkbox")).to_have_count(1)
+    page.get_by_role("checkbox").press("Space")
+    expect(page.get_by_role("img", name="The samples of B")).to_be_visible()
+    table = download(page, page.locator(".st-key-settings-csv button:visible")).read_text("utf-8-sig")
+    assert "σ₀,0.02,0.001" in table.splitlines()
+    assert "Seed" not in table
+    link = parse_qs(urlparse(shared := page.url).query)
+    assert (link["runs"], link["search"]) == ([f"{run.id},example-wgan-grid"], ["wgan grid"])
+
+    cookies = page.context.cookies()
+    page.context.clear_cookies()
+    page.goto(shared)
+    page.get_by_text("another visitor's").click()
+    expect(page.get_by_role("region", name="Settings that differ")).to_contain_text("σ₀0.020.001")
+    expect(page.locator(f".st-key-export-{run.id} button:visible")).to_be_disabled()
+    expect(page.get_by_text("<b>bold")).to_have_count(0)
+    expect(page.locator(f".st-key-name-{run.id}, .st-key-delete-{run.id}")).to_have_count(0)
+
+    page.context.add_cookies(cookies)
+    waiting = Store(served.home, run.local().owner).submit(make_settings("vae", {"dataset": "ring", "n": 50}))
+    page.goto(f"{url}/runs?runs={waiting.id}")
+    button(page, "Stop").click()
+    expect(page.locator(f".st-key-row-{waiting.id}")).to_contain_text("stopped")
+    button(page, "Delete").click()
+    expect(page.get_by_role("dialog")).to_contain_text("VAE on ring")
+    assert waiting.path.exists()
+    button(page, "Delete it").click()
+    expect(page.get_by_text("Tick a run")).to_be_visible()
+    assert served.run_ids() == [run.id]
+
+    page.locator(f".st-key-row-{run.id}").get_by_role("link").click()
+    page.wait_for_url(f"**/gan?*run={run.id}*")
