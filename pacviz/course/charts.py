@@ -33,12 +33,13 @@ def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, dash: str = "solid"
 def marks(name: str, x: ArrayLike, y: ArrayLike, colour: str, symbol: str, size: int = 11) -> Json:
     return _trace(name, x, y) | {
         "mode": "markers",
+        "cliponaxis": False,
         "marker": {"color": colour, "symbol": symbol, "size": size},
     }
 
 
 def bars(name: str, x: ArrayLike, y: ArrayLike, width: float, colour: str, hatched: bool = False) -> Json:
-    marker = {"color": colour, "pattern": {"shape": "/" if hatched else "", "size": 5, "solidity": 0.6}}
+    marker = {"color": colour, "pattern": {"shape": "/" if hatched else "", "fillmode": "overlay"}}
     return _trace(name, x, y) | {"type": "bar", "width": width, "marker": marker}
 
 
@@ -69,8 +70,11 @@ def plot(traces: list[Json], xaxis: Json, yaxis: Json, **layout: Any) -> Json:
     return {"data": traces, "layout": frame | layout}
 
 
-def scene(figure: Json, alt: str, height: int) -> Chart:
-    return Chart(plot(figure["data"], **figure["layout"]), alt, height)
+def scene(figure: Json, alt: str, height: int, **axes: Any) -> Chart:
+    """A picture of the plane, whose axes need no titles."""
+    xaxis, yaxis = (figure["layout"][name] | {"title": None, **axes} for name in ("xaxis", "yaxis"))
+    margin = {"l": 25, "r": 5, "t": 30, "b": 20}
+    return Chart(plot(figure["data"], xaxis, yaxis, margin=margin), alt, height)
 
 
 def terms(bound: Case | Result, reach: Sequence[Case | Result] = ()) -> Chart:

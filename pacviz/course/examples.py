@@ -69,9 +69,12 @@ class Example:
 def _still(trace: Json) -> Json:
     if trace["type"] != "scattergl":
         return trace
-    by_model = trace["name"] in ("generated", "reconstructed")
-    marker = trace["marker"] | ({"symbol": "x", "size": 5} if by_model else {})
-    return trace | {"type": "scatter", "marker": marker}
+    cross, dot = {"symbol": "x", "size": 5}, {"color": "ink", "size": 3, "opacity": 0.6}
+    marker = trace["marker"] | {"generated": cross, "reconstructed": cross, "data": dot}.get(
+        trace["name"], {}
+    )
+    # A good generator would hide the data.
+    return trace | {"type": "scatter", "marker": marker, "zorder": int(trace["name"] == "data")}
 
 
 example = cache(Example)

@@ -118,7 +118,7 @@ def _gibbs(rng: Random) -> Exercise:
 def _cheating(rng: Random) -> Exercise:
     view = {"coins": _pick(rng, 50, 100, 200, 500), "seed": int(rng.integers(10_000))}
     honest, cheat = (LESSONS[3].state(method=method, **view) for method in ("paid", "model"))
-    alone = round(confidence.failure_probability({**honest, "method": "fixed"}), 6)
+    alone = round(confidence.failure_probability({**honest, "method": "fixed"}), 9)
     return Exercise(
         f"Open lesson 3 with {view['coins']} coins and the seed {view['seed']}.",
         (
@@ -144,7 +144,8 @@ def _best_lam(rng: Random) -> Exercise:
     case = _case("vae-5.1", n=n, lam="n", empirical=loss, kl=round(kl * n), diameter=diameter)
     best = case.at_best_lam()
     return Exercise(
-        f"A VAE has an empirical loss of {loss} and a KL of {kl} per point, on n = {n:,} rows with Δ = {diameter}.",
+        f"A VAE has an empirical loss of {loss} and a KL of {kl} per point, on n = {n:,} rows with Δ = "
+        f"{diameter}.",
         (
             Part(
                 "What is Theorem 5.1 at λ = n?",
@@ -215,10 +216,12 @@ def _moving(rng: Random) -> Exercise:
                 "On a line, matching in sorted order is best.",
             ),
             Part(
-                f"Each point's cloud of codes has one dimension, a mean of ±{mean} and a standard deviation of "
-                f"{std}, and Kθ = {k}. What is the latent gap term, Kθ√(μ² + (σ − 1)²)? What would make it zero?",
+                f"Each point's cloud of codes has one dimension, a mean of ±{mean} and a standard deviation "
+                f"of {std}, and Kθ = {k}. What is the latent gap term, Kθ√(μ² + (σ − 1)²)? What would make "
+                "it zero?",
                 k * math.hypot(mean, std - 1),
-                "It is zero only if every cloud is the prior, and then the code says nothing about the point.",
+                "It is zero only if every cloud is the prior, and then the code says nothing about the "
+                "point.",
             ),
         ),
     )
@@ -230,8 +233,8 @@ def _prior_width(rng: Random) -> Exercise:
     kl = classic.kl_of_moving(shift * math.sqrt(weights), sigma0)
     case = _case("gan-3.1-ii", n=n, lam=lam, empirical=cost, kl=round(kl, 6), diameter=diameter)
     return Exercise(
-        f"A GAN's posterior shifts each of {weights:,} weights by {shift} from the prior, and keeps its width "
-        f"σ₀ = {sigma0}. Take n = {n:,}, λ = {lam} and Δ = {diameter}.",
+        f"A GAN's posterior shifts each of {weights:,} weights by {shift} from the prior, and keeps its "
+        f"width σ₀ = {sigma0}. Take n = {n:,}, λ = {lam} and Δ = {diameter}.",
         (
             Part("What is the KL? Each weight adds (shift/σ₀)²/2.", kl, "Sum over the weights."),
             Part(
@@ -241,7 +244,8 @@ def _prior_width(rng: Random) -> Exercise:
                 True,
             ),
             Part(
-                f"What does the formula give with a trained critic's gap of {cost / 2:g} for U? Is that a guarantee?",
+                f"What does the formula give with a trained critic's gap of {cost / 2:g} for U? Is that a "
+                "guarantee?",
                 case.with_values(empirical=cost / 2).total,
                 "It is an estimate: a better critic may find a larger gap.",
                 True,
@@ -260,7 +264,8 @@ def _dimension(rng: Random) -> Exercise:
     )
     moment = "exponential_moment"
     return Exercise(
-        f"Images have {side} × {side} pixels, each between 0 and 1. Take n = {known['n']:,} and λ = {known['lam']}.",
+        f"Images have {side} × {side} pixels, each between 0 and 1. Take n = {known['n']:,} and λ = "
+        f"{known['lam']}.",
         (
             Part(
                 "What is Theorem 3.1's exponential moment?",

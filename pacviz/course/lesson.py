@@ -31,7 +31,7 @@ class Formula:
 class Chart:
     figure: dict[str, Any]
     alt: str
-    height: int = 260
+    height: int = 280
 
 
 @dataclass(frozen=True)

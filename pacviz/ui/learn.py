@@ -1,5 +1,6 @@
 """The course: one lesson in one column, from its question to its answer."""
 
+import re
 from typing import Any
 
 import streamlit as st
@@ -20,14 +21,16 @@ _STYLE = """<style>
 .st-key-learn [data-testid="stMarkdown"] :is(p, li) { font-size: 1.07rem; }
 .st-key-learn h2 { font-size: clamp(1.45rem, 5vw, 1.9rem); padding: 0.2rem 0 0.6rem; outline: none; }
 .st-key-learn h3 { font-size: 1.25rem; padding: 0.6rem 0; }
+.st-key-learn [role="radiogroup"] { gap: 0.35rem 0.6rem; }
+.st-key-learn [data-testid="stRadio"] p { font-size: 1rem; }
 .st-key-learn table { width: 100%; }
 .st-key-learn .katex .base { margin: 0.25rem 0; }
 .st-key-learn [class*="st-key-learn-card"] { gap: 0.6rem; }
 .st-key-learn [class*="st-key-learn-card"] [data-testid="stMarkdownContainer"] { margin-bottom: 0; }
-.st-key-learn [class*="st-key-learn-card"] [data-testid="stMarkdown"] p { margin-bottom: 0; }
-.st-key-learn [data-testid="stPageLink"] a { border: 1px solid #8793a566; }
+.st-key-learn [class*="st-key-learn-card"] p { margin-bottom: 0; }
+.st-key-learn [data-testid="stPageLink"] a { border: 1px solid #8793a566; padding: 0.3rem 0.7rem; }
 .st-key-learn [data-testid="stPageLink"] p { white-space: normal; }
-.pv-results { display: flex; flex-wrap: wrap; gap: 0.3rem 1.6rem; margin: 0; }
+.st-key-learn .pv-results { display: flex; flex-wrap: wrap; gap: 0.3rem 1.6rem; margin: 0; padding: 0; }
 .pv-results dt { font-size: 0.9rem; font-weight: 400; }
 .pv-results dd { margin: 0; font-size: 1.4rem; font-weight: 600; font-variant-numeric: tabular-nums; }
 </style>"""
@@ -45,19 +48,19 @@ def show_course() -> None:
         address.show_faults()
         if address.shows("lesson"):
             _contents(address)
-        st.header(lesson.question, anchor=False)
+        st.header(_unbroken(lesson.question), anchor=False)
         _blocks(lesson.setting(), address, "setting")
         if address.shows("guess"):
             st.subheader("Predict first", anchor=False)
             _predict(lesson.prediction(), address)
         st.subheader("Try it", anchor=False)
         for index, experiment in enumerate(lesson.experiments):
-            show_text(experiment.task)
+            _say(experiment.task)
             with st.container(key=f"learn-card-{index}", border=True):
                 for control in experiment.controls:
                     _control(control, address)
                 _blocks(experiment.show(state), address, f"experiment-{index}")
-                if lesson.seeded and address.shows("seed"):
+                if index == 0 and lesson.seeded and address.shows("seed"):
                     label = "Seed: another one draws new data"
                     st.number_input(label, min_value=0, width=240, **address.bind("seed"))
         with st.container(key="learn-answer"):
@@ -72,6 +75,15 @@ def show_course() -> None:
     address.write()
 
 
+def _unbroken(text: str) -> str:
+    """No line ends inside `n = 100` or `1 − δ`."""
+    return re.sub(" ([=−]) ", "\u00a0\\1\u00a0", text)
+
+
+def _say(text: str) -> None:
+    show_text(_unbroken(text))
+
+
 def _title(number: int) -> str:
     return f"{number}. {LESSONS[number].title}"
 
@@ -81,9 +93,7 @@ def _contents(address: Address[Any]) -> None:
         st.query_params.from_dict(link_to(st.session_state["learn-contents"], address))
 
     st.session_state["learn-contents"] = address.values.lesson
-    st.selectbox(
-        f"Lesson, of {len(LESSONS)}", LESSONS, format_func=_title, key="learn-contents", on_change=go
-    )
+    st.selectbox("Lesson", LESSONS, format_func=_title, key="learn-contents", on_change=go)
 
 
 def _neighbours(address: Address[Any]) -> None:
@@ -97,7 +107,7 @@ def _neighbours(address: Address[Any]) -> None:
 def _predict(prediction: Prediction, address: Address[Any]) -> None:
     choices, guess = dict(enumerate(prediction.choices, 1)), address.values.guess
     with st.container(key="learn-card-prediction", border=True):
-        show_text(prediction.prompt)
+        _say(prediction.prompt)
         st.radio(
             "Your prediction",
             choices,
@@ -107,11 +117,8 @@ def _predict(prediction: Prediction, address: Address[Any]) -> None:
             **address.bind("guess"),
         )
         if guess and address.shows("answer"):
-            feedback = prediction.choices[choices[guess]]
-            if guess == prediction.right + 1:
-                st.success(f"**Right.** {feedback}", icon=":material/check:")
-            else:
-                st.warning(f"**Not quite.** {feedback}", icon=":material/close:")
+            verdict = ":green-badge[Right]" if guess == prediction.right + 1 else ":orange-badge[Not quite]"
+            _say(f"{verdict} {prediction.choices[choices[guess]]}")
 
 
 def _control(control: Control, address: Address[Any]) -> None:
@@ -120,7 +127,7 @@ def _control(control: Control, address: Address[Any]) -> None:
 
     value, text = getattr(address.values, control.name), control.stops.__getitem__
     if not address.shows(control.name):
-        show_text(f"{control.label}: {text(value)}")
+        _say(f"{control.label}: {text(value)}")
     elif isinstance(value, str):
         st.radio(
             control.label, control.stops, format_func=text, horizontal=True, **address.bind(control.name)
@@ -134,7 +141,7 @@ def _blocks(blocks: list[Block], address: Address[Any], part: str) -> None:
     for index, block in enumerate(blocks):
         match block:
             case str():
-                show_text(block)
+                _say(block)
             case dict():
                 results = (f"<div><dt>{with_tooltips(k)}</dt><dd>{v}</dd></div>" for k, v in block.items())
                 st.html(f'<dl class="pv-results">{"".join(results)}</dl>')

@@ -58,9 +58,11 @@ def _setting() -> list[Block]:
     return [
         f"A quiz has n = {N} yes-or-no questions, and each contestant answers by tossing a fair coin. "
         "Think of a coin as a model and of the quiz as its training data.",
-        "A model's **training error** R̂ is the share of the quiz that it gets wrong. Its **true risk** R is the "
-        f"chance that it gets a new question wrong. Every coin's true risk is {RISK}. "
-        "We keep the coin with the lowest training error, and call it the winner.",
+        "A model's **training error** R̂ is the share of the quiz that it gets wrong. Its **true risk** R "
+        f"is the chance that it gets a new question wrong. Every coin's true risk is {RISK}. We keep the "
+        "coin with the lowest training error, and call it the winner.",
+        "Since R is unknown in real life, we want a **bound**: the training error plus a margin, so that "
+        f"the sum is at least R except with a small probability δ. Here δ = {DELTA}.",
     ]
 
 
@@ -69,7 +71,7 @@ def _prediction() -> Prediction:
     return Prediction(
         f"{_ASKED:,} coins take the quiz. What training error do you expect of the winner?",
         {
-            f"About {RISK:.2f}": "That is the error of a typical coin, but the winner is the luckiest of all.",
+            f"About {RISK:.2f}": "That is a typical coin, but the winner is the luckiest of all.",
             f"About {usual:.2f}": f"On average it is {usual:.3f}, although the winner knows nothing.",
             "Almost none": f"One coin in 2 to the power {N} is perfect, and we have far fewer.",
         },
@@ -83,7 +85,7 @@ def _show(state: State) -> list[Block]:
     figure = charts.plot(
         [
             charts.bars("coins", errors, counts, 0.8 / N, charts.EMPIRICAL),
-            charts.marks("winner", best, counts[0], charts.PINK, "star", 15) | {"cliponaxis": False},
+            charts.marks("winner", best, counts[0], charts.PINK, "star", 15),
         ],
         charts.axis("training error", range=[0.25, 0.75]),
         charts.axis("coins", range=[0, 1.25 * int(counts.max())]),
@@ -95,6 +97,7 @@ def _show(state: State) -> list[Block]:
         {
             "Winner's training error": f"{best:.2f}",
             "Winner's true risk": f"{RISK:.2f}",
+            "Bound that ignores the choice": round_up(union_bound(best, 1)),
             "Bound that pays for the choice": round_up(union_bound(best, coins)),
         },
         Link("Open this in the calculator", "calculator", {"bound": "held-out", **_typed(best, coins)}),
@@ -104,20 +107,19 @@ def _show(state: State) -> list[Block]:
 def _answer(state: State) -> list[Block]:
     coins, best = state["coins"], winner_error(state["seed"], state["coins"])
     naive = union_bound(best, 1)
-    verdict = "which is **below** the true risk" if naive < RISK else "which this time happens to be true"
+    verdict = "which is **false**" if naive < RISK else "which this time is true"
     return [
-        "**No. Choosing a model on the data also chooses its luck**, so its training error runs low. "
-        "A **bound** adds a margin to the training error, so that the sum is at least the true risk "
-        f"except with a small probability δ. Here δ = {DELTA}.",
-        "For one coin, named *before* the quiz, Hoeffding's inequality gives such a margin:",
+        "**Not necessarily. Choosing a model on the data also chooses its luck**, so its training error "
+        "runs low. For one coin, named *before* the quiz, Hoeffding's inequality gives a bound:",
         Formula(r"R \le \hat R + \sqrt{\frac{\ln(1/\delta)}{2n}}"),
-        f"Used on your winner it claims at most {round_up(naive)}, {verdict}. "
-        "To cover whichever of M coins wins, let each fail with probability only δ/M. "
+        f"Used on your winner it claims a risk of at most {round_up(naive)}, {verdict}. "
+        "To cover whichever of M coins wins, let each coin's bound fail with probability only δ/M. "
         "The M chances then add up to δ. This is the **union bound**:",
         Formula(r"R \le \hat R + \sqrt{\frac{\ln M + \ln(1/\delta)}{2n}}"),
-        f"With M = {coins:,} it gives {round_up(union_bound(best, coins))}. The price of choosing is ln M, "
-        "which grows slowly. (The calculator calls M “decoders”.) But a neural network is a choice among "
-        "endlessly many models, so we need a better way to count.",
+        f"With M = {coins:,} it gives {round_up(union_bound(best, coins))}. M counts every coin that you "
+        "looked at, kept or not. (The calculator calls it “Decoders”.)",
+        "The price of choosing is ln M, which grows slowly. But a neural network is a choice among "
+        "endlessly many models, so we need something better than counting.",
     ]
 
 
@@ -128,7 +130,8 @@ LESSON = Lesson(
     _prediction,
     (
         Experiment(
-            "Add coins, and watch the winner drift away from its true risk.",
+            "Add coins, and watch the winner drift away from its true risk. Which of the two bounds stays "
+            "above that risk?",
             (Control("coins", "Number of coins", numbers(*_COUNTS), 20),),
             _show,
         ),

@@ -34,7 +34,7 @@ METHODS = {
 }
 _HOW = {
     "fixed": "Prior and posterior both sit on the first coin",
-    "paid": "The prior is even, and the posterior sits on the winner",
+    "paid": "The prior weighs all coins equally, and the posterior sits on the winner",
     "model": "We pretend that the winner had been named in advance",
     "prior": "After the quiz we move half of the prior onto the winner, then put the posterior there",
 }
@@ -78,9 +78,9 @@ def _setting() -> list[Block]:
     return [
         "A bound is computed from a random sample, so it is random too, while a coin's true risk is not. "
         "A bound **fails** when it comes out below the true risk.",
-        "In real life we get one sample and never learn whether its bound failed. With the coins of lesson 1 we "
-        f"know the true risk, {RISK}, so we can hold {REDRAWS:,} new quizzes of n = {N} questions and count. "
-        "In each we compute the linear bound of lesson 2.",
+        "In real life we get one sample and never learn whether its bound failed. With the coins of lesson "
+        f"1 we know the true risk, {RISK}, so we can hold {REDRAWS:,} new quizzes of n = {N} questions and "
+        "count. In each we compute the linear bound of lesson 2.",
     ]
 
 
@@ -91,7 +91,7 @@ def _prediction() -> Prediction:
         "one. How often does that bound fail?",
         {
             f"At most {DELTA:.0%} of the time": "That promise is for a coin named before the quiz.",
-            f"About {2 * DELTA:.0%} of the time": f"It is worse: each of {_ASKED} coins may be the lucky one.",
+            f"About {2 * DELTA:.0%} of the time": f"It is worse: any of {_ASKED} coins may be lucky.",
             f"About {chance:.0%} of the time": "It fails as soon as any one of the coins is lucky enough.",
         },
         right=2,
@@ -113,15 +113,17 @@ def _show(state: State) -> list[Block]:
         **charts.upright(RISK, "true risk"),
     )
     return [
+        f"{_HOW[state['method']]}, so the KL is {first.values['kl']:.2f}.",
         Chart(figure, f"Of {REDRAWS:,} bounds, {count} lie below the true risk of {RISK}."),
         {
             f"Failures in {REDRAWS:,} quizzes": str(count),
             "δ allows, on average": f"{state['delta'] * REDRAWS:g}",
             "The first quiz's bound": round_up(first.total),
         },
-        f"{_HOW[state['method']]}, so the KL is {first.values['kl']:.2f}.",
         Link(
-            "Open the first quiz in the calculator", "calculator", {"bound": first.theorem.id, **first.values}
+            "Open the first quiz in the calculator",
+            "calculator",
+            {"bound": first.theorem.id, "n": N, **first.values},
         ),
     ]
 
@@ -133,13 +135,14 @@ def _answer(state: State) -> list[Block]:
         "**It is a promise about the method: over many samples, at most a share δ give a bound that fails.** "
         "It does not say whether your one sample is among them.",
         table(["Method", "Failures", "Exact chance"], rows),
-        f"The honest methods stay well within δ = {state['delta']:.0%}, since the inequalities behind them are "
-        "cautious. The cheats use the same formula, and their numbers look better. But the proof needs a prior "
-        "that does not depend on the sample, and with enough coins they fail far more often than δ.",
+        f"The honest methods stay well within δ = {state['delta']:.0%}, since the inequalities behind them "
+        "are cautious. The cheats use the same formula, and their numbers look better. But the proof needs "
+        "a prior that does not depend on the sample, and with enough coins they fail far more often than δ.",
         "So no formula can tell you that a number is a guarantee: that depends on what was fixed before the "
-        "data was seen. It goes for δ and λ too. You *may* learn a model or a prior, on other rows. pacviz "
-        "keeps a **fit split** for that and a separate **certificate split** for the bound, and calls a bound "
-        "**certified** only when its inputs were obtained by these rules.",
+        "data was seen. The same goes for δ and λ.",
+        "You *may* learn a model or a prior, from other data. So pacviz splits its rows of data in three: "
+        "**fit** rows to learn from, **certificate** rows for the bound, and **test** rows to see how "
+        "close the bound came. It calls a bound **certified** only when these rules were kept.",
     ]
 
 

@@ -42,13 +42,15 @@ def cases(dimension: int) -> tuple[Case, Case]:
 
 def _setting() -> list[Block]:
     return [
-        "Every theorem since lesson 4 has Δ² in its exponential moment. A cube in D dimensions has a diameter "
-        "that grows like √D, and an image has one dimension for each pixel.",
-        "But data often lies on a **manifold**: a curve or a surface of few dimensions, bent into the large "
-        "space. Suppose that it is made from d* uniform random numbers, by a map with Lipschitz constant K, and "
-        "that our generators are such maps too. Then Theorem 3.4 of the GAN paper replaces the diameter:",
+        "Every theorem since lesson 4 has Δ² in its exponential moment. A cube in D dimensions has a "
+        "diameter that grows like √D, and an image has one dimension for each pixel.",
+        "But data often lies on a **manifold**: a curve or a surface of few dimensions, bent into the "
+        "large space. Suppose that it is made from d* uniform random numbers, by a map with Lipschitz "
+        "constant K, and that our generators are such maps too. Then Theorem 3.4 of the GAN paper replaces "
+        "the diameter:",
         Formula(r"\frac{\lambda\Delta^2}{4n} \quad\longrightarrow\quad \frac{\lambda K^2 d^*}{4n}"),
-        f"Our GAN learned a wavy curve (d* = {_wave().measured['dim']}) in a cube with D = {_own_dimension()}.",
+        f"Our GAN learned a wavy curve (d* = {_wave().measured['dim']}) in a cube with D = "
+        f"{_own_dimension()}.",
     ]
 
 
@@ -95,10 +97,18 @@ def _manifold(state: State) -> list[Block]:
 def _variation(state: State) -> list[Block]:
     run = example(EBGANS[state["energy"]])
     result = run.bound(BY_CELLS)
+    low, high = run.plan.view.low[0], run.plan.view.high[0]
     misplaced = f"{result.terms['empirical']:.3f}"
-    alt = f"A grid over the ring. The cells' shares of data and of generated points differ by {misplaced} in all."
+    alt = f"A grid over the ring. The cells' real and generated shares differ by {misplaced} in all."
     return [
-        charts.scene(run.scenes["Partition"], alt, 320),
+        charts.scene(
+            run.scenes["Samples"],
+            alt,
+            360,
+            tick0=low,
+            dtick=(high - low) / CELLS_A_SIDE,
+            showticklabels=False,
+        ),
         stated(result) | {"Sum of differences": misplaced, "Ceiling": f"{result.ceiling:g}"},
         run.link(BY_CELLS, "Partition"),
     ]
@@ -110,17 +120,18 @@ def _answer(state: State) -> list[Block]:
     unbounded = example("vae-gaussian-manifold").bound("vae-5.4").total
     return [
         "**Not always: there are two ways around the diameter, and each has a price.**",
-        f"**A manifold** makes the exponential moment independent of D. Our run certifies {round_up(by_manifold)} "
-        f"that way, against {round_up(by_diameter)} by diameter. The VAE paper does likewise, even where there "
-        f"is no diameter: on an endless curve its Theorem 5.4 certifies {round_up(unbounded)}. The price is an "
-        "assumption. We know K because we made this data; for real data nobody does.",
+        "**A manifold** makes the exponential moment independent of D. With its allowance, our run "
+        f"certifies {round_up(by_manifold)} that way, against {round_up(by_diameter)} by diameter. The VAE "
+        "paper does likewise, even where there is no diameter: on an endless curve its Theorem 5.4 "
+        f"certifies {round_up(unbounded)}. The price is an assumption. We know K because we made this data; "
+        "for real data nobody does.",
         "**Total variation** needs no such assumption. Its critics lie between −1 and 1, so Theorem 3.5's "
-        "exponential moment is 4λ/n in any dimension. The price is that it is blind to distance: a near miss "
-        "counts as much as a far one. A critic that is free to be steep can tell real from fake and still not "
-        f"show the generator where to go. Hence the bound of {round_up(bad)}, against {round_up(good)} with a "
-        "limited slope.",
-        "These two numbers bound the differences between *cells*. Total variation itself also sees differences "
-        "within a cell, and may be larger.",
+        "exponential moment is 4λ/n in any dimension. The price is that it is blind to distance: a near "
+        "miss counts as much as a far one. A critic that is free to be steep can tell real from fake and "
+        f"still not show the generator where to go. Here that gives a bound of {round_up(bad)}, against "
+        f"{round_up(good)} with a limited slope.",
+        "These two numbers bound the differences between *cells*. Total variation itself also sees "
+        "differences within a cell, and may be larger. And a grid is practical only in few dimensions.",
     ]
 
 
@@ -137,16 +148,13 @@ LESSON = Lesson(
             _manifold,
         ),
         Experiment(
-            "Another way is to change the distance. **Total variation** adds up how much probability is in the "
-            "wrong place, from 0 (none) to 2 (all). An **energy-based GAN** (EBGAN) trains against it, with a "
-            f"critic whose scores are bounded. To measure it we cut the plane into {CELLS_A_SIDE} × "
-            f"{CELLS_A_SIDE} cells, and sum the differences between each cell's shares of real and of generated "
-            "points. Compare two EBGANs on lesson 7's ring.",
-            (
-                Control(
-                    "energy", "The critic's slope", {"lipschitz": "Limited", "plain": "Free"}, "lipschitz"
-                ),
-            ),
+            "Another way is to change the distance. **Total variation** adds up how much probability is in "
+            "the wrong place, from 0 (none) to 2 (all). An **energy-based GAN** (EBGAN) trains against it, "
+            f"with a critic whose scores are bounded. To measure it we cut the plane into {CELLS_A_SIDE} × "
+            f"{CELLS_A_SIDE} cells, and sum the differences between each cell's shares of real and of "
+            "generated points. Compare two EBGANs on lesson 7's ring: one whose critic has a small "
+            "Lipschitz constant, and one whose critic may be as steep as it likes.",
+            (Control("energy", "Critic", {"lipschitz": "Limited slope", "plain": "Any slope"}, "lipschitz"),),
             _variation,
         ),
     ),

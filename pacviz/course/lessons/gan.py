@@ -30,13 +30,15 @@ def _prior_mean() -> tuple[int, float]:
 
 def _setting() -> list[Block]:
     return [
-        "A **generative adversarial network** (GAN) has no encoder. Its **generator** turns noise into points. "
-        "Its **critic**, a network with Lipschitz constant 1, tries to score real points above generated "
-        "ones. The gap between the two mean scores is at most W₁, and the best possible critic reaches W₁.",
-        f"A model is now a setting of the generator's {_prior_mean()[0]:,} weights. The prior π is a Gaussian "
-        "over them, with standard deviation σ₀, centred on a generator trained on the fit split. The posterior "
-        "ρ starts there and trains on. We draw one generator $g$ from ρ and use lesson 2's single-draw bound, "
-        "with lesson 6's matching cost U as the training error (Theorem 3.1 of the GAN paper):",
+        "A **generative adversarial network** (GAN) has no encoder. Its **generator** turns noise into "
+        "points. Its **critic**, a network with Lipschitz constant 1, tries to score real points above "
+        "generated ones. The gap between the two mean scores is at most W₁, and the best possible critic "
+        "reaches W₁.",
+        f"A model is now a setting of the generator's {_prior_mean()[0]:,} weights. The prior π is a "
+        "Gaussian over them, with standard deviation σ₀, centred on a generator trained on the fit rows. "
+        "The posterior ρ starts there and trains on the certificate rows too. We draw one generator *g* "
+        "from ρ and use lesson 2's single-draw bound, with U, the cost of a matching as in lesson 6, for "
+        "the training error (Theorem 3.1 of the GAN paper):",
         Formula(r"W_1 \le", {**THEOREMS[BOUND].latex, "kl": r"\frac{\ln(\rho(g)/\pi(g))}{\lambda}"}),
     ]
 
@@ -48,7 +50,7 @@ def _prediction() -> Prediction:
     return Prediction(
         f"We widen the prior from σ₀ = {_USUAL} to {max(RUNS)}. What happens to the bound?",
         {
-            "It falls: the posterior has more room": f"It has, but a drawn generator is also noisier. {found}",
+            "It falls: the posterior has more room": f"It has, but its draws are also noisier. {found}",
             "It rises, mostly through the KL term": found,
             "It rises, mostly through U": found,
         },
@@ -59,9 +61,9 @@ def _prediction() -> Prediction:
 def _show(state: State) -> list[Block]:
     run = _run(state["sigma0"])
     result = run.bound(BOUND)
-    alt = f"Generated points over a ring of eight clusters. Matching them costs {result.terms['empirical']:.3f}."
+    alt = f"Generated points over a ring of eight clusters, with U = {result.terms['empirical']:.3f}."
     return [
-        charts.scene(run.scenes["Samples"], alt, 320),
+        charts.scene(run.scenes["Samples"], alt, 360),
         stated(result)
         | {
             "Matching cost U": f"{result.terms['empirical']:.3f}",
@@ -78,7 +80,7 @@ def _against_sigma0() -> Chart:
     traces = [
         charts.line("certified bound", labels, [one.total for one in drawn], charts.BOUND),
         charts.line(
-            "W₁ on test rows", labels, np.array([one.true_risk for one in drawn]), charts.GREY, "dash"
+            "distance to test rows", labels, np.array([one.true_risk for one in drawn]), charts.GREY, "dash"
         ),
         charts.line("estimate by critic", labels, [one.total for one in by_critic], charts.PINK, "dot"),
     ]
@@ -87,7 +89,11 @@ def _against_sigma0() -> Chart:
         charts.axis("σ₀", type="category"),
         {"rangemode": "tozero"},
     )
-    return Chart(figure, "As σ₀ grows, the certified bound stays above W₁ and the estimate falls below it.")
+    return Chart(
+        figure,
+        "As σ₀ grows, the certified bound stays above the distance to the test rows, and the estimate "
+        "falls below it.",
+    )
 
 
 def _answer(state: State) -> list[Block]:
@@ -97,18 +103,19 @@ def _answer(state: State) -> list[Block]:
         "**Narrow, and centred on a generator that is already good.**",
         "**Too wide**, and every weight of the drawn generator is noisy, so its samples smear. The posterior "
         "could narrow, but it would pay KL on every weight.",
-        f"**Too narrow**, and the posterior cannot move. At σ₀ = {tiny}, shifting one weight by {_NUDGE} costs "
-        f"a KL of {classic.kl_of_moving(_NUDGE, min(RUNS)):,.0f}. The bound, "
-        f"{round_up(_run(min(RUNS)).bound(BOUND).total)}, is still good here, but only because the prior was: "
-        "the certificate rows taught the generator nothing.",
-        f"**That is why the prior is learned.** From a prior centred on zero with σ₀ = {_USUAL}, reaching these "
-        f"weights would make the KL term about {from_zero:,.0f}, against a ceiling of "
-        f"{usual.measured['diameter']:g}. Learning it is not lesson 3's cheat, since it never sees a "
+        f"**Too narrow**, and the posterior cannot move. At σ₀ = {tiny}, shifting one weight by {_NUDGE} "
+        f"costs a KL of {classic.kl_of_moving(_NUDGE, min(RUNS)):,.0f}. The bound, "
+        f"{round_up(_run(min(RUNS)).bound(BOUND).total)}, is still good here, but only because the prior "
+        "was: the certificate rows taught the generator nothing.",
+        f"**That is why the prior is learned.** From a prior centred on zero with σ₀ = {_USUAL}, reaching "
+        f"these weights would make the KL term about {from_zero / 1e6:.1f} million, against a ceiling of "
+        f"{usual.measured['diameter']:g}. Learning the prior is not lesson 3's cheat, since it never sees a "
         "certificate row. Picking σ₀ by these bounds would be, unless you share δ among the runs.",
-        "**A critic gives only an estimate.** The paper's plots use the trained critic's gap where we use U. "
-        "The theorem asks for the *best* critic, and a trained one finds less, while a matching can only err "
-        f"on the safe side. At σ₀ = {max(RUNS)} the critic's total is {round_up(wide.bound(BY_CRITIC).total)}, "
-        f"yet the drawn generator is {wide.bound(BOUND).true_risk:.3f} from the test rows.",
+        "**A critic gives only an estimate.** The paper's plots use the trained critic's gap where we use "
+        "U. The theorem asks for the *best* critic, and a trained one finds less, while a matching can "
+        f"only err on the safe side. At σ₀ = {max(RUNS)} the total with the critic's gap is "
+        f"{round_up(wide.bound(BY_CRITIC).total)}, yet the drawn generator is "
+        f"{wide.bound(BOUND).true_risk:.3f} from the test rows.",
         _against_sigma0(),
     ]
 
@@ -118,6 +125,13 @@ LESSON = Lesson(
     "What makes a good prior for a GAN?",
     _setting,
     _prediction,
-    (Experiment("Switch among GANs trained with different σ₀, and watch the clusters.", (_SIGMA0,), _show),),
+    (
+        Experiment(
+            "The data is a ring of eight tight clusters. Switch among GANs trained with different σ₀, and "
+            "watch the generated points.",
+            (_SIGMA0,),
+            _show,
+        ),
+    ),
     _answer,
 )

@@ -6,7 +6,7 @@ from pacviz.arrays import Floats
 from pacviz.bounds.result import Result, round_up
 from pacviz.course import charts
 from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
-from pacviz.course.lesson import Block, Chart, Control, Experiment, Lesson, Prediction, State, numbers, table
+from pacviz.course.lesson import Block, Control, Experiment, Lesson, Prediction, State, numbers, table
 from pacviz.transport import exact_matching
 
 BOUND = "vae-5.2"
@@ -43,7 +43,7 @@ def _prediction() -> Prediction:
     )
     return Prediction(
         "Of lesson 4's VAEs, the one trained with λ = 100n reconstructs best. Does it also generate best?",
-        {"Yes": f"Reconstruction tests only the codes that the encoder uses. {found}", "No": found},
+        {"Yes": f"{found} Reconstruction tests only the codes that the encoder uses.", "No": found},
         right=1,
     )
 
@@ -58,11 +58,14 @@ def _transport(state: State) -> list[Block]:
     axes = vae_trained_at(state["trained"]).scenes["Samples"]["layout"]
     traces = [
         charts.line("pair", x, y, charts.GREY, width=1),
-        charts.marks("data", *real.T, charts.EMPIRICAL, "circle", 7),
+        charts.marks("data", *real.T, "ink", "circle", 6),
         charts.marks("generated", *fake.T, charts.PINK, "x", 7),
     ]
     alt = f"{len(real)} data points, each joined to a generated point by a line of mean length {cost:.3f}."
-    return [Chart(charts.plot(traces, **axes), alt, 240), {"Mean length of the lines": f"{cost:.3f}"}]
+    return [
+        charts.scene({"data": traces, "layout": axes}, alt, 220),
+        {"Mean length of the lines": f"{cost:.3f}"},
+    ]
 
 
 def _latent(state: State) -> list[Block]:
@@ -70,8 +73,9 @@ def _latent(state: State) -> list[Block]:
     gap = result.terms["latent_gap"]
     alt = f"The codes of the data over the prior's rings. The latent gap term is {gap:.3f}."
     return [
-        charts.scene(run.scenes["Latent space"], alt, 300),
-        stated(result) | {"Latent gap term": f"{gap:.3f}", "W₁ on test rows": f"{result.true_risk:.3f}"},
+        charts.scene(run.scenes["Latent space"], alt, 340),
+        stated(result)
+        | {"Latent gap term": f"{gap:.3f}", "Distance to test rows": f"{result.true_risk:.3f}"},
         run.link(BOUND, "Latent space", run.plan.n),
     ]
 
@@ -84,17 +88,16 @@ def _answer(state: State) -> list[Block]:
     ]
     baseline = vae_trained_at(state["trained"]).bound("transport")
     return [
-        "**Only if its codes also look like the prior.** The decoder learns from the codes of the data, but "
-        "generates from the prior's. A code that falls between the data's clouds is decoded to a point between "
-        "the clusters.",
-        "Theorem 5.2 takes two steps. Lesson 4's bound leads from the data to the reconstructions. The **latent "
-        "gap** leads on to the generated points: it is the mean distance from a point's cloud to the prior, "
-        "times Kθ, the most that the decoder can stretch it. At λ = n in the bound:",
+        "**Only if its codes, taken together, also cover the prior.** The decoder learns from the codes of "
+        "the data, but generates from the prior's. A code that falls in the hole is decoded to a point "
+        "between the clusters, where there is no data.",
+        "The latent gap charges for this. Here is Theorem 5.2 for your VAE, and then the four side by "
+        "side. The λ in the bound is n for all.",
         charts.terms(_bound(state["trained"]), [_bound(trained) for trained in TRAINING_LAM.stops]),
-        table(["Trained at λ", "Empirical loss", "Latent gap", "W₁ on test rows"], rows),
-        "The gap is cautious: it wants *each* cloud near the prior, when it would do for the clouds to cover "
-        "the prior together. So the VAE that ignores its input gets the smallest bound and makes the worst "
-        "samples. A smaller bound does not always mean a better model.",
+        table(["Trained at λ", "Empirical loss", "Latent gap", "Distance to test rows"], rows),
+        "The gap is cautious: it wants *each* cloud near the prior, when it would do for the clouds to "
+        "cover the prior together. So the VAE trained at n/4, which ignores its input, gets the smallest "
+        "bound and makes the worst samples. A smaller bound does not always mean a better model.",
         "There is a direct way too. Any matching costs at least as much as the best one, so match all the "
         "certificate rows with generated points, call the cost U, and add a margin for sampling. "
         f"For this VAE that **transport** baseline certifies {round_up(baseline.total)}.",
@@ -116,8 +119,11 @@ LESSON = Lesson(
             _transport,
         ),
         Experiment(
-            "Now look at the codes. Raise the training λ, and watch them leave holes in the prior. "
-            "The matching above follows.",
+            "Theorem 5.2 bounds W₁ in two steps. Lesson 4's bound leads from the data to the "
+            "reconstructions. A new term, the **latent gap**, leads on to the generated points. It is the "
+            "mean distance from a point's cloud of codes to the prior, times Kθ, the most that the decoder "
+            "can stretch it.\n\nBelow are the codes of the data, over the prior's rings. Raise the training "
+            "λ, and watch a hole open between them. The matching above follows.",
             (TRAINING_LAM,),
             _latent,
         ),

@@ -29,17 +29,19 @@ _GRID = vae_trained_at(1).plan.lam_grid
 def _setting() -> list[Block]:
     run = vae_trained_at(1)
     return [
-        "Now a real model. A **variational autoencoder** (VAE) is two networks. The **encoder** turns a data "
-        "point into a small Gaussian cloud of **codes**, and the **decoder** turns a code back into a point. "
-        "The **loss** is the distance from the original to this **reconstruction**.",
-        "The codes play the part of lesson 2's models. The prior is the standard Gaussian, and each point's "
-        f"cloud is a posterior of its own, so the KL is a *sum* over the n = {run.plan.n:,} certificate rows. "
-        "Theorem 5.1 of the VAE paper bounds how far the reconstructions, as a whole, lie from the data "
-        "(lesson 6 explains this distance, W₁):",
+        "Now a real model, on data that forms two clusters in the plane. A **variational autoencoder** "
+        "(VAE) is two networks. The **encoder** turns a data point into a small Gaussian cloud of "
+        "**codes**, and the **decoder** turns a code back into a point. The **loss** is the distance from "
+        "the original to this **reconstruction**.",
+        "The codes play the part of lesson 2's models. The prior is the standard Gaussian, and each "
+        f"point's cloud is a posterior of its own, so the KL is a *sum* over the n = {run.plan.n:,} "
+        "certificate rows. Theorem 5.1 of the VAE paper bounds how far the reconstructions, as a whole, "
+        "lie from the data (lesson 6 explains this distance, W₁):",
         Formula(r"W_1 \le", VAE_LATEX),
-        "The **exponential moment** covers how much the loss may vary from sample to sample. It now holds "
-        f"Δ = {run.measured['diameter']:.3f}, the **diameter** of the box around the data: the largest loss "
-        "there can be.",
+        "The **exponential moment** covers how much the loss may vary from sample to sample. It now "
+        f"contains Δ = {round_up(run.measured['diameter'])}, the **diameter** of the box around the data: "
+        "the largest loss there can be. So Δ is a **ceiling** that we know with no data at all. A bound at "
+        "or above it is true and useless, or **vacuous**.",
     ]
 
 
@@ -47,7 +49,8 @@ def _prediction() -> Prediction:
     run = vae_trained_at(1)
     small, middle, large = (run.bound(BOUND, lam).total for lam in (_GRID[0], run.plan.lam, _GRID[-1]))
     return Prediction(
-        f"We keep the trained VAE and raise λ from {_GRID[0]:,.0f} to {_GRID[-1]:,.0f}. What does the bound do?",
+        f"We keep the trained VAE and raise λ from {_GRID[0]:,.0f} to {_GRID[-1]:,.0f}. What does the bound "
+        "do?",
         {
             "It falls, then rises": f"It goes from {round_up(small)} through {round_up(middle)} "
             f"to {round_up(large)}.",
@@ -72,8 +75,8 @@ def _in_the_bound(state: State) -> list[Block]:
         {"type": "log", "dtick": 1, "range": [-2, 2.4]},
     )
     alt = (
-        "Against λ the KL term falls and the exponential moment rises. "
-        f"The bound is lowest at λ = {_GRID[curve.total.argmin()]:,.0f}."
+        "Against λ the KL term falls and the exponential moment rises. The bound is lowest at λ = "
+        f"{_GRID[curve.total.argmin()]:,.0f}."
     )
     return [
         Chart(figure, alt),
@@ -90,7 +93,7 @@ def _in_training(state: State) -> list[Block]:
     loss, kl = run.measured["reconstruction"], run.measured["kl_sum"] / run.plan.n
     alt = f"Two clusters of data, and their reconstructions at a mean distance of {loss:.3f}."
     return [
-        charts.scene(run.scenes["Reconstructions"], alt, 230),
+        charts.scene(run.scenes["Reconstructions"], alt, 220),
         {"β": f"{run.plan.n / run.plan.lam:g}", "Empirical loss": f"{loss:.3f}", "KL per point": f"{kl:.3f}"},
         run.link(BOUND, "Reconstructions", state["lam"]),
     ]
@@ -124,20 +127,21 @@ def _answer(state: State) -> list[Block]:
     best = _GRID[run.curve(BOUND, _GRID).total.argmin()]
     result, (rates, floor) = run.bound(BOUND, best), _rates(state["trained"])
     return [
-        "**The λ at which the falling terms and the rising one balance.** For this VAE the slider's best is "
-        f"λ = {best:,.0f}, where the KL term is {result.terms['kl']:.3g} and the exponential moment "
-        f"{result.terms['exponential_moment']:.3g}.",
+        "**The λ at which the falling KL term meets the rising exponential moment.** For this VAE the "
+        f"slider's best stop is λ = {best:,.0f}, where the KL term is {result.terms['kl']:.3g} and the "
+        f"exponential moment {result.terms['exponential_moment']:.3g}.",
         "But you found it by looking at the data, just as you found the winning coin. pacviz pays for that "
-        f"with a union bound over the slider's {len(_GRID)} values, in a small term called the **allowance** "
-        f"({result.terms['allowance']:.3f} here). It does not pay for picking one of the {len(TRAINING_LAM.stops)} "
-        "trained VAEs: each bound holds alone, not the best of them.",
-        "**The β-VAE.** Training minimises squared error plus β times the KL per point. The bound's first "
+        f"with a union bound over the slider's {len(_GRID)} values, as part of a small extra term, the "
+        f"**allowance** ({result.terms['allowance']:.3f} here). It does not pay for picking one of the "
+        f"{len(TRAINING_LAM.stops)} trained VAEs: each bound holds alone, not the best of them.",
+        "A **β-VAE** is trained to minimise squared error plus β times the KL per point. The bound's first "
         "two terms are error plus n/λ times the KL per point. So β = n/λ. A large λ gives sharp "
         "reconstructions and a large KL. A small one pushes every cloud onto the prior, until the code says "
         "nothing about the point.",
-        "**More data.** The chart shows the formula's margin over the empirical loss as n grows. With one KL "
-        "for the whole sample, as in lesson 2, λ = √n makes the margin fall like 1/√n. A VAE's KL grows with "
-        f"n, so λ must keep pace. At λ = n the margin levels off at {floor:.3g}, however many rows there are.",
+        "**More data.** The chart shows the formula's margin over the empirical loss as n grows. With one "
+        "KL for the whole sample, as in lesson 2, λ = √n makes the margin fall like 1/√n. A VAE's KL grows "
+        f"with n, so λ must keep pace. At λ = n the margin levels off at {floor:.3g}, however many rows "
+        "there are.",
         rates,
     ]
 
@@ -154,8 +158,8 @@ LESSON = Lesson(
             _in_the_bound,
         ),
         Experiment(
-            "λ also weighs the KL during training, as β = n/λ. Switch among VAEs trained with different λ. "
-            "The chart above follows.",
+            "λ has a second job: training weighs the KL per point by β = n/λ. Switch among VAEs trained "
+            "with different λ. The chart above follows.",
             (TRAINING_LAM,),
             _in_training,
         ),

@@ -33,8 +33,8 @@ def _setting() -> list[Block]:
         "constants Kφ for the encoder and Kθ for the decoder, Theorem 4.3 adds one term to lesson 4's, the "
         "**average distance**:",
         Formula(r"R \le", VAE_LATEX | {"average_distance": r"K_\phi K_\theta\Delta"}),
-        f"No loss can exceed the diameter Δ, so we know a **ceiling** of {round_up(_run(2).measured['diameter'])} "
-        "with no data at all. A bound at or above it is true and useless: it is **vacuous**.",
+        f"The ceiling is again Δ = {round_up(_run(2).measured['diameter'])}, so only a bound below that "
+        "says anything.",
     ]
 
 
@@ -74,20 +74,23 @@ def _answer(state: State) -> list[Block]:
     names = {BOUND: "Theorem 4.3", "vae-4.2": "Theorem 4.2", "held-out": "Held-out"}
     rows = [[name, round_up((one := run.bound(key)).total), one.status] for key, name in names.items()]
     return [
-        f"**Because of the average distance**, which is {result.terms['average_distance'] / result.total:.0%} "
-        "of this bound. It supposes that a new point lies a whole diameter from each seen one, and that both "
-        "networks stretch that distance as far as they can. More rows do not shrink it.",
-        "Small constants buy a smaller term, and cost flexibility: from K = 2 to K = 1 the empirical loss rises "
-        f"from {supple:.3f} to {stiff:.3f}. The bound is vacuous whenever Kφ times Kθ is 1 or more, and below "
-        "that the VAE must shrink the data that it should copy. The paper uses K = 2, and its best published "
-        f"bound on this data is {published:g}.",
+        "**Because of the average distance**, which is "
+        f"{result.terms['average_distance'] / result.total:.0%} of this bound. It supposes that a new point "
+        "lies a whole diameter from each seen one, and that both networks stretch that distance as far as "
+        "they can. More rows do not shrink it.",
+        "Small constants buy a smaller term, and cost flexibility: from K = 2 to K = 1 the empirical loss "
+        f"rises from {supple:.3f} to {stiff:.3f}. The bound is vacuous whenever Kφ times Kθ is 1 or more, "
+        "and below that the reconstructions must lie closer together than the data. The paper uses K = 2, "
+        f"and its best published bound on this data is {published:g}.",
+        "Two other methods aim at the same loss. (Each certified number holds alone. Nothing here pays for "
+        "picking the best method, or the best K.)",
         table(["Method", "Bound", "Status"], rows),
         "Theorem 4.2 uses the real mean distance and moment in place of the worst case. We can only measure "
         "those approximately, so it gives an **estimate** and no guarantee.",
-        "The **held-out** baseline is lesson 1's bound for a single coin. It is valid because the VAE never "
-        f"trained on the certificate rows: with probability {percent_down(held_out.confidence)} the loss is at "
-        f"most {round_up(held_out.total)}. For a tight number, use that. What the theorem adds is a reason: "
-        "it names the properties that make a VAE generalise.",
+        "The **held-out** baseline is lesson 1's bound for a single coin. It is valid because the VAE "
+        f"never trained on the certificate rows: with probability {percent_down(held_out.confidence)} the "
+        f"loss is at most {round_up(held_out.total)}. For a tight number, use that. What the theorem adds "
+        "is an account of how smoothness, the KL and λ each bear on new data.",
     ]
 
 

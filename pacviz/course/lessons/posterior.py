@@ -1,7 +1,7 @@
 """Lesson 2: thresholds on a line. There are finitely many, so every risk and every KL is an exact sum."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import log_softmax
@@ -24,7 +24,8 @@ from pacviz.course.lesson import (
     table,
 )
 
-N, LAM, DELTA = 200, 100, 0.05
+N, DELTA = 200, 0.05
+_LAMS = (10, 20, 30, 50, 70, 100, 150, 200, 300, 500)
 BOUNDARY, NOISE = 0.6, 0.1
 THRESHOLDS = np.arange(201) / 200
 RISKS = NOISE + (1 - 2 * NOISE) * np.abs(THRESHOLDS - BOUNDARY)
@@ -49,13 +50,15 @@ def training_errors(seed: int) -> Floats:
 class Posterior:
     log_weights: Floats
     seed: int
+    lam: float
 
     @staticmethod
     def of(state: State) -> "Posterior":
+        seed, lam = state["seed"], state["lam"]
         if state["posterior"] == "gibbs":
-            return Posterior(classic.gibbs(LOG_PRIOR, training_errors(state["seed"]), LAM), state["seed"])
+            return Posterior(classic.gibbs(LOG_PRIOR, training_errors(seed), lam), seed, lam)
         bell = log_softmax(-(((THRESHOLDS - state["centre"]) / state["width"]) ** 2) / 2)
-        return Posterior(bell, state["seed"])
+        return Posterior(bell, seed, lam)
 
     @property
     def weights(self) -> Floats:
@@ -65,32 +68,34 @@ class Posterior:
     def risk(self) -> float:
         return float(self.weights @ RISKS)
 
-    @property
+    @cached_property
     def linear(self) -> Case:
         error = float(self.weights @ training_errors(self.seed))
-        return classic.linear(error, classic.divergence(self.log_weights, LOG_PRIOR), N, LAM, DELTA)
+        return classic.linear(error, classic.divergence(self.log_weights, LOG_PRIOR), N, self.lam, DELTA)
 
     def draw(self) -> tuple[int, float]:
         """The index of one drawn threshold, and its single-draw bound."""
         drawn = int(random_stream(self.seed, Stream.POSTERIOR).choice(len(THRESHOLDS), p=self.weights))
         ratio = self.log_weights[drawn] - LOG_PRIOR[drawn]
-        return drawn, classic.single_draw(training_errors(self.seed)[drawn], ratio, N, LAM, DELTA)
+        return drawn, classic.single_draw(training_errors(self.seed)[drawn], ratio, N, self.lam, DELTA)
 
 
 def _setting() -> list[Block]:
     return [
-        f"We have n = {N} random points between 0 and 1. Those above {BOUNDARY} are labelled yes and the rest "
-        f"no, but each label is flipped with probability {NOISE}. A model is one of {len(THRESHOLDS)} "
-        "thresholds $h$: it says yes above $h$.",
-        "PAC-Bayes spreads its bet over the models. The **prior** π is a distribution over them, fixed before "
-        "the data is seen; here all are equally likely. The **posterior** ρ is any distribution that we "
-        "choose afterwards. To predict, we draw a model from ρ, so R and R̂ are now averages over ρ.",
+        f"We have n = {N} random points between 0 and 1. Those above {BOUNDARY} are labelled yes and the "
+        f"rest no, but each label is flipped with probability {NOISE}. A model is one of {len(THRESHOLDS)} "
+        "thresholds *h*: it says yes above *h*.",
+        "A **PAC-Bayes** bound spreads its bet over the models. The **prior** π is a distribution over "
+        "them, fixed before the data is seen; here all are equally likely. The **posterior** ρ is any "
+        "distribution that we choose afterwards. To predict, we draw a model from ρ, so R and R̂ are now "
+        "averages over ρ.",
         "The **KL divergence** says how far ρ is from π: it is the average of ln(ρ/π) under ρ. It is zero if "
         "they are equal, and ln M if ρ picks one of M equally likely models: the price from lesson 1. "
         "The **linear bound** says that with probability 1 − δ, for every ρ at once,",
         Formula(r"R \le", classic.LINEAR_LATEX),
-        f"λ is a positive number that we fix in advance. Here λ = {LAM} and δ = {DELTA}, so only the first two "
-        "terms can move.",
+        "“Empirical loss” is another name for the training error. The last two terms are the margin for an "
+        f"unlucky sample, with δ = {DELTA}. λ is a positive number, fixed in advance, that balances the "
+        "terms.",
     ]
 
 
@@ -99,7 +104,7 @@ def _prediction() -> Prediction:
         "Which posterior gives the smallest bound?",
         {
             "All weight on the threshold with the lowest training error": (
-                f"That pays the largest KL there is, {-LOG_PRIOR[0]:.2f}, when its neighbours are nearly as good."
+                f"That pays the largest KL, {-LOG_PRIOR[0]:.2f}, though its neighbours are nearly as good."
             ),
             "The prior itself": "Its KL is zero, but it gives bad thresholds as much weight as good ones.",
             "Weight spread over the good thresholds": "A little more training error buys a smaller KL.",
@@ -130,44 +135,64 @@ def _show(state: State) -> list[Block]:
         f"The posterior peaks at {THRESHOLDS[chosen.weights.argmax()]:g}, and the prior is flat."
     )
     return [
-        Chart(figure, alt, 300),
+        Chart(figure, alt, 320),
         {
             "Linear bound": round_up(linear.total),
-            "Lowest possible": round_up(best.linear.total),
+            "With Gibbs": round_up(best.linear.total),
             "True risk": f"{chosen.risk:.4f}",
             "KL": f"{linear.values['kl']:.2f}",
         },
-        Link("Open this in the calculator", "calculator", {"bound": linear.theorem.id, **linear.values}),
+        Link(
+            "Open this in the calculator", "calculator", {"bound": linear.theorem.id, "n": N, **linear.values}
+        ),
     ]
+
+
+def _compare(state: State) -> list[Block]:
+    chosen = Posterior.of(state)
+    linear, (drawn, drawn_bound) = chosen.linear, chosen.draw()
+    error, kl = linear.values["empirical"], linear.values["kl"]
+    mcallester, inverted = (form(error, kl, N, DELTA) for form in (classic.mcallester, classic.inverted_kl))
+    totals = [linear.with_values(lam=lam, moment=lam / (8 * N)).total for lam in _LAMS]
+    ends = _LAMS[0], _LAMS[-1]
+    figure = charts.plot(
+        [
+            charts.line("linear", _LAMS, totals, charts.BOUND),
+            charts.line("McAllester", ends, [mcallester] * 2, charts.GREY, "dash"),
+            charts.line("inverted kl", ends, [inverted] * 2, "ink", "dot"),
+            charts.marks("your λ", chosen.lam, linear.total, charts.PINK, "circle"),
+        ],
+        charts.axis("λ", type="log", tickvals=[10, 30, 100, 300]),
+        charts.axis("bound"),
+    )
+    forms = [
+        ["Linear", round_up(linear.total), f"{chosen.risk:.4f}"],
+        ["McAllester", round_up(mcallester), f"{chosen.risk:.4f}"],
+        ["Inverted kl", round_up(inverted), f"{chosen.risk:.4f}"],
+        [f"Single draw, at {THRESHOLDS[drawn]:g}", round_up(drawn_bound), f"{RISKS[drawn]:.4f}"],
+    ]
+    alt = f"The linear form is lowest at λ = {_LAMS[np.argmin(totals)]}. The other two do not depend on λ."
+    return [Chart(figure, alt, 240), table(["Form", "Bound", "True risk"], forms)]
 
 
 def _answer(state: State) -> list[Block]:
-    chosen = Posterior.of(state)
-    linear, (drawn, drawn_bound) = chosen.linear, chosen.draw()
-    measured = linear.values["empirical"], linear.values["kl"], N, DELTA
-    forms = [
-        ["Linear", round_up(linear.total), f"{chosen.risk:.4f}"],
-        ["McAllester", round_up(classic.mcallester(*measured)), f"{chosen.risk:.4f}"],
-        ["Inverted kl", round_up(classic.inverted_kl(*measured)), f"{chosen.risk:.4f}"],
-        [f"Single draw, h = {THRESHOLDS[drawn]:g}", round_up(drawn_bound), f"{RISKS[drawn]:.4f}"],
-    ]
+    chosen, best = (Posterior.of({**state, "posterior": kind}) for kind in ("bell", "gibbs"))
     return [
-        "**By how far the posterior has moved from the prior.** A narrow posterior fits the data and pays a "
-        "large KL; a wide one pays little and fits badly. The best trade is the **Gibbs posterior**:",
+        "**By how far the posterior has moved from the prior.** A narrow posterior can fit the data, and "
+        "pays a large KL. A wide one pays little, and fits badly. The best trade is the **Gibbs "
+        "posterior**, which keeps less of a model's prior weight the more mistakes it makes:",
         Formula(r"\rho(h) \propto \pi(h)\exp(-\lambda \hat R(h))"),
         "Any other ρ has a linear bound that is higher by exactly its KL from the Gibbs posterior, divided "
-        "by λ. Your search was free of charge, because the bound holds for every ρ at once.",
-        "The linear bound is one of a family (Theorem 2.1 of the GAN paper by Mbacke, Clerc and Germain). "
-        "For your posterior:",
-        table(["Form", "Bound", "True risk"], forms),
-        "- **McAllester's form** needs no λ: "
-        r"$R \le \hat R + \sqrt{B/2}$, where $B = (\mathrm{KL} + \ln(2\sqrt n/\delta))/n$."
-        "\n- **The inverted kl** is the largest R for which the KL between two coins, with biases R̂ and R, is "
-        "at most B. It is never above McAllester's, and gains most when errors are rare."
-        "\n- **The single draw** (Theorem 2.2) is about one model $h$ drawn from ρ. It is the linear bound with "
-        "that model's own error, and with its ln(ρ/π) for the KL. Settle on ρ first and draw once: "
-        "dragging until the draw looks good is choosing without paying.",
-        "Each form holds with probability 1 − δ alone. To report the smallest, share δ among them.",
+        f"by λ. For your bell curve that is {chosen.linear.total - best.linear.total:.4f}.",
+        "Your search for ρ was free, because the bound holds for every ρ at once. A search for λ is not: "
+        "it is a choice made on the data, like the winning coin. The linear form can beat the others only "
+        "with a well-guessed λ; their ln(2√n) pays for doing without one. Of those two, the inverted kl is "
+        "never the larger, and gains most when errors are rare.",
+        "Picking the smallest of the forms is a choice too, and so is dragging ρ until the single draw "
+        "looks good. Settle on the form and on ρ, then draw once.",
+        "The first three forms are cases of Theorem 2.1, and the single draw of Theorem 2.2, in the paper "
+        "on GANs by Mbacke, Clerc and Germain (2023). We return to it, and to their paper on VAEs, from "
+        "lesson 4 on.",
     ]
 
 
@@ -192,6 +217,17 @@ LESSON = Lesson(
                 ),
             ),
             _show,
+        ),
+        Experiment(
+            "The linear bound is one of a family. Here are three more forms, for the same posterior:\n\n"
+            "- **McAllester's form** needs no λ. It is R̂ + √(B/2), where B = (KL + ln(2√n/δ))/n.\n"
+            "- **The inverted kl** needs none either. It is the largest R for which the KL between "
+            "two coins, with chances of heads R̂ and R, is at most B.\n"
+            "- **The single draw** is about one model drawn from ρ. It is the linear form with that "
+            "model's own training error, and its own ln(ρ/π) for the KL.\n\n"
+            "Move λ. Can the linear form beat the two that have no λ?",
+            (Control("lam", "λ", numbers(*_LAMS), 100),),
+            _compare,
         ),
     ),
     _answer,

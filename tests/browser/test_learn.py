@@ -1,0 +1,106 @@
+import re
+
+from playwright.sync_api import expect
+
+import pacviz
+from pacviz.bounds.result import round_up
+from pacviz.course.lessons import LESSONS, coins, confidence, posterior
+
+
+def result(page, label):
+    return page.locator(".pv-results > div").filter(has_text=re.compile(f"^{re.escape(label)}")).locator("dd")
+
+
+def slider(page, label):
+    return page.get_by_role("slider", name=label, exact=True)
+
+
+def choose(page, label):
+    page.get_by_role("radio", name=label).press("Space")
+
+
+def on_run(name, bound_id, **options):
+    return round_up(pacviz.open_run(f"example-{name}").bound(bound_id, **options).total)
+
+
+def moves():
+    """For each lesson: a slider, a key, the result that follows it, and that result as Python gives it."""
+    winner = coins.winner_error(3, 10_000)
+    paid = pacviz.bound("held-out", n=100, empirical=winner, diameter=1, decoders=10_000)
+    bell = posterior.Posterior.of(LESSONS[2].state(seed=3, centre=0.36))
+    honest = confidence.failures(LESSONS[3].state(seed=3, coins=1000))
+    wave = pacviz.open_run("example-wgan-uniform-manifold").summary()
+    measured = {"empirical": wave["measured"]["transport"], "kl": wave["measured"]["log_density_ratio"]}
+    cube = pacviz.bound(
+        "gan-3.1-ii", n=wave["n"], lam=wave["lam"], diameter=10 * wave["diameter"], **measured
+    )
+    return [
+        ("Number of coins", "End", "Bound that pays", round_up(paid.total)),
+        ("Centre", "ArrowRight", "Linear bound", round_up(bell.linear.total)),
+        ("Number of coins", "End", "Failures", str(honest)),
+        ("λ in the bound", "Home", "Bound (", on_run("vae-two-gaussians", "vae-5.1", lam=200)),
+        ("K, for both networks", "Home", "Bound (", on_run("vae-two-gaussians-k1", "vae-4.3")),
+        ("λ in training", "End", "Bound (", on_run("vae-two-gaussians-lam-100n", "vae-5.2", lam="n")),
+        ("σ₀, the prior's width", "End", "Bound (", on_run("wgan-ring-sigma-0.1", "gan-3.1-ii")),
+        ("Dimension D", "End", "Formula by diameter", round_up(cube.total)),
+    ]
+
+
+def test_a_student_walks_every_lesson_by_keyboard_on_a_phone(page, visit):
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit("learn?seed=3")
+    for (number, lesson), (control, key, label, number_text) in zip(LESSONS.items(), moves(), strict=True):
+        expect(page.get_by_role("heading", name=lesson.question)).to_be_in_viewport()
+        expect(page.get_by_text("once you have made your prediction")).to_be_visible()
+        prediction = lesson.prediction()
+        choose(page, list(prediction.choices)[prediction.right])
+        expect(page.get_by_text("Right", exact=True)).to_be_visible()
+        expect(page.get_by_text("once you have made your prediction")).to_have_count(0)
+
+        slider(page, control).press(key)
+        expect(result(page, label)).to_have_text(number_text)
+        if number == 3:
+            assert int(number_text) <= 50
+            for method in ("model", "prior"):
+                choose(page, confidence.METHODS[method])
+                count = confidence.failures(LESSONS[3].state(seed=3, coins=1000, method=method))
+                expect(result(page, label)).to_have_text(str(count))
+                assert count > 50
+
+        expect(page.locator(".pv-figure [role=img][aria-label] .main-svg").first).to_be_visible()
+        expect(page.locator(".katex-error, [data-testid=stException], [data-testid=stAlert]")).to_have_count(
+            0
+        )
+        assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+        if number < len(LESSONS):
+            page.get_by_role("link", name="Next:").press("Enter")
+
+    page.get_by_role("link", name="Previous:").press("Enter")
+    wide = on_run("wgan-ring-sigma-0.1", "gan-3.1-ii")
+    expect(result(page, "Bound (")).to_have_text(wide)  # As it was left.
+    page.get_by_role("link", name="Open this in the GAN lab").press("Enter")
+    expect(page.get_by_text(f"is at most {wide}")).to_be_visible()
+    expect(page.get_by_text("Ignored in the link")).to_have_count(0)
+
+
+def test_a_link_restores_a_lesson_hides_controls_and_names_what_it_ignored(page, visit):
+    visit("learn?lesson=2&posterior=gibbs&lam=50&seed=5&width=7&guess=1&hide=lam,seed,answer")
+    state = LESSONS[2].state(posterior="gibbs", lam=50, seed=5)
+    expect(result(page, "Linear bound")).to_have_text(round_up(posterior.Posterior.of(state).linear.total))
+    expect(page.get_by_role("alert")).to_contain_text(["Ignored in the link: width must be one of"])
+    expect(slider(page, "λ")).to_have_count(0)
+    expect(page.get_by_text(re.compile("^(Seed|The answer|Not quite)"))).to_have_count(0)
+
+    slider(page, "Width").press("ArrowLeft")
+    page.wait_for_url(re.compile("posterior=bell.*width=0.05.*hide=lam"))
+    bell = round_up(posterior.Posterior.of(state | {"posterior": "bell", "width": 0.05}).linear.total)
+    expect(result(page, "Linear bound")).to_have_text(bell)
+    page.get_by_role("link", name="Open this in the calculator").click()
+    expect(page.get_by_text(f"is at most {bell}.")).to_be_visible()
+    expect(page.get_by_text("Ignored in the link")).to_have_count(0)
+
+    page.go_back()
+    expect(result(page, "Linear bound")).to_have_text(bell)
+    page.get_by_role("combobox", name="Lesson").click()
+    page.get_by_role("option", name=LESSONS[3].title).click()
+    page.wait_for_url(re.compile("lesson=3.*seed=5.*hide=.*answer"))

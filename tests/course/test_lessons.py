@@ -1,0 +1,108 @@
+import re
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import pacviz
+from pacviz.bounds.result import round_up
+from pacviz.calculator.typed import make_case
+from pacviz.course.examples import TRAINING_LAM, vae_trained_at
+from pacviz.course.lesson import Chart, Formula, Link
+from pacviz.course.lessons import LESSONS, dimension, generation
+from pacviz.glossary import symbols_in
+from pacviz.ui.calculator_state import from_link
+from pacviz.ui.panel_view import read_view
+
+
+def states(lesson):
+    """Each stop of each control in turn."""
+    return [lesson.state(**{control.name: stop}) for control in lesson.controls for stop in control.stops]
+
+
+def shown(lesson, state):
+    return [block for experiment in lesson.experiments for block in experiment.show(state)]
+
+
+def results(blocks):
+    return {label: text for block in blocks if isinstance(block, dict) for label, text in block.items()}
+
+
+def total(run, bound_id, **options):
+    return pacviz.open_run(f"example-{run}").bound(bound_id, **options).total
+
+
+@pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
+def test_every_stop_gives_a_whole_lesson_whose_links_lead_to_its_numbers(lesson, store):
+    for state in states(lesson):
+        blocks = shown(lesson, state)
+        for block in (*lesson.setting(), *blocks, *lesson.answer(state)):
+            if isinstance(block, Formula):
+                assert symbols_in(" ".join([block.latex, *block.terms.values()]))
+            elif isinstance(block, Chart):
+                assert block.figure["data"] and block.alt
+            elif not isinstance(block, Link):
+                assert not re.search(r"\b(nan|inf|None)\b", str(block))
+        links = [block for block in blocks if isinstance(block, Link)]
+        assert links
+        for link in links:
+            if link.page == "calculator":
+                sheet = from_link(link.params)
+                faults, totals = sheet.faults, [make_case(t, sheet.values).total for t in sheet.theorems]
+            else:
+                view, faults = read_view(store.open(link.params["run"]), link.params)
+                run = pacviz.open_run(link.params["run"])
+                totals = [run.bound(view["bound"], lam=view["bound_lam"]).total]
+            assert faults == []
+            assert set(map(round_up, totals)) <= set(results(blocks).values())
+
+
+@pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
+def test_every_control_changes_what_is_shown(lesson):
+    for control in lesson.controls:
+        first, *_, last = control.stops
+        assert control.default in control.stops
+        before, after = (results(shown(lesson, lesson.state(**{control.name: s}))) for s in (first, last))
+        assert before != after, control.name
+
+
+def test_the_drawn_matching_costs_scipys_wasserstein_distance():
+    best, random = (generation.pairs(LESSONS[6].state(matching=kind)) for kind in ("best", "random"))
+    costs = [np.linalg.norm(real - fake, axis=1).mean() for real, fake in (best, random)]
+    assert costs[0] == pytest.approx(stats.wasserstein_distance_nd(*random))
+    assert costs[0] < costs[1]
+
+
+# The prose draws conclusions from the shipped runs. These tests fail if retrained ones no longer bear it out.
+
+
+def test_the_vae_lessons_say_what_their_runs_show():
+    runs = [vae_trained_at(trained) for trained in TRAINING_LAM.stops]
+    assert [run.plan.lam / run.plan.n for run in runs] == list(TRAINING_LAM.stops)
+    assert len({run.plan.lam_grid for run in runs}) == 1
+    losses, kls, gaps, distances = np.transpose(
+        [
+            [run.measured[k] for k in ("reconstruction", "kl_sum", "latent_gap", "test_transport")]
+            for run in runs
+        ]
+    )
+    assert (np.diff(losses) < 0).all() and (np.diff(kls) > 0).all() and (np.diff(gaps) > 0).all()
+    assert distances[3] > distances[2]
+    assert distances.argmax() == np.argmin([run.bound("vae-5.2", run.plan.n).total for run in runs]) == 0
+    assert 0 < runs[1].curve("vae-5.1", runs[1].plan.lam_grid).best < len(runs[1].plan.lam_grid) - 1
+
+    stiff, usual = (pacviz.open_run(f"example-vae-two-gaussians{k}").bound("vae-4.3") for k in ("-k1", ""))
+    assert stiff.vacuous and stiff.total < usual.total
+    assert stiff.terms["empirical"] > usual.terms["empirical"]
+
+
+def test_the_gan_lessons_say_what_their_runs_show():
+    usual, wide = (pacviz.open_run(f"example-wgan-ring{s}").bound("gan-3.1-ii") for s in ("", "-sigma-0.1"))
+    assert wide.terms["empirical"] - usual.terms["empirical"] > wide.terms["kl"] - usual.terms["kl"] > 0
+    assert total("wgan-ring-sigma-0.1", "gan-3.1-i") < wide.true_risk < wide.total
+    assert total("wgan-ring-sigma-1e-7", "gan-3.1-ii") == pytest.approx(usual.total, rel=0.1)
+
+    assert total("wgan-uniform-manifold", "gan-3.4-ii") < total("wgan-uniform-manifold", "gan-3.1-ii")
+    assert total("ebgan-ring", "gan-3.5-ii") < total("ebgan-ring-plain", "gan-3.5-ii")
+    small, large = (dimension.cases(d)[0].terms["exponential_moment"] for d in (10, 1000))
+    assert large == pytest.approx(100 * small)
