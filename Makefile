@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test test-slow check bench
+.PHONY: run test test-slow check bench papers
 
 run: $(READY)
 	$(BIN)/pacviz serve $(ARGS)
 
 test: $(READY)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n 2 $(ARGS)
 
 # Every default-size run against its quality target.
 test-slow: $(READY)
@@ -22,6 +22,12 @@ check: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/training.py
+
+# The results that the Sweeps page opens with.
+papers: $(READY)
+	for name in vae-table-1 vae-table-2 gan-figure-1 gan-figure-2; do \
+	  $(BIN)/pacviz reproduce $$name --fresh --json > $$name.part && mv $$name.part assets/papers/$$name.json || exit 1; \
+	done
 
 $(READY): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("pacviz needs Python 3.11 or newer: make PYTHON=python3.11")'

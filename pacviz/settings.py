@@ -125,6 +125,10 @@ class Settings(BaseModel):
         """What the theorems may rely on because of these settings."""
         return {}
 
+    def prior_settings(self) -> dict[str, Any] | None:
+        """For a model with a stage named "prior": the settings that shape it, besides its steps."""
+        return None
+
     @property
     def lam_scale(self) -> float:
         """λ′ / λ, where λ′ is what enters the bound."""
@@ -202,6 +206,9 @@ class GanSettings(Settings):
     def generator_constant(self) -> float | None:
         """A Lipschitz constant that every generator is to have."""
         return None
+
+    def prior_settings(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"sigma0", "lam", "k_critic", "delta", "n", "steps"})
 
     def default_lam(self, fit_size: int, n: int) -> float:
         return (fit_size + n) / 1024

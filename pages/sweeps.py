@@ -1,0 +1,3 @@
+from pacviz.ui.sweeps import show_sweeps
+
+show_sweeps()

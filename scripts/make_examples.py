@@ -8,8 +8,11 @@ from typing import Any
 
 from pacviz.locations import EXAMPLES
 from pacviz.runs import foreground
+from pacviz.runs.record import Membership
 from pacviz.runs.store import Store
 from pacviz.settings import make_settings
+from pacviz.sweeps.design import make_design
+from pacviz.sweeps.folder import EXAMPLE_SWEEPS, Sweep
 
 RUNS: dict[str, dict[str, Any]] = {
     "vae-two-gaussians": {"dataset": "two-gaussians"},
@@ -34,18 +37,37 @@ RUNS: dict[str, dict[str, Any]] = {
 }
 
 
+SWEEP = "example-sigma0"
+SWEPT = [f"wgan-ring{ending}" for ending in ("-sigma-1e-7", "", "-sigma-0.01", "-sigma-0.03", "-sigma-0.1")]
+
+
+def make_sweep(store: Store) -> None:
+    """The example sweep, whose runs are examples too."""
+    design = make_design("wgan", {"dataset": "ring", "sigma0": "1e-7, 1e-3, 1e-2, 3e-2, 1e-1"})
+    assert design.cells == [make_settings("wgan", RUNS[name]) for name in SWEPT]
+    sweep = Sweep.create(store, design)
+    for index, name in enumerate(SWEPT):
+        sweep.assign(index, store.open(f"example-{name}"))
+    ship(sweep.path, EXAMPLE_SWEEPS / SWEEP)
+
+
+def ship(folder: Path, target: Path) -> None:
+    shutil.rmtree(target, ignore_errors=True)
+    shutil.copytree(folder, target, ignore=shutil.ignore_patterns("lock", "local.json"))
+
+
 def main(names: list[str]) -> None:
     with tempfile.TemporaryDirectory() as home:
         store = Store(Path(home))
         for name in names or RUNS:
-            run = store.create(make_settings(name.partition("-")[0], RUNS[name]))
+            place = Membership(id=SWEEP, index=SWEPT.index(name), size=len(SWEPT)) if name in SWEPT else None
+            run = store.create(make_settings(name.partition("-")[0], RUNS[name]), sweep=place)
             foreground.train(store, run)
             if (progress := run.progress()).state != "finished":
                 sys.exit(f"{name} is {progress.state}. {progress.error or ''}")
-            target = EXAMPLES / f"example-{name}"
-            shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(run.path, target, ignore=shutil.ignore_patterns("lock", "local.json"))
+            ship(run.path, EXAMPLES / f"example-{name}")
             print(f"{name}: {run.frames()[-1].seconds:.0f} s")
+        make_sweep(store)
 
 
 if __name__ == "__main__":

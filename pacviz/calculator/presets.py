@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pacviz.bounds.theorem import Theorem
 from pacviz.calculator.case import is_gan
+from pacviz.published import TABLE_N, VAE_TABLES
 
 
 @dataclass(frozen=True)
@@ -16,30 +17,6 @@ class Preset:
     published: float | None = None
 
 
-_TABLE_N = 20_000
-# n/λ, the empirical loss, the KL over λ, and the bound, as published.
-_TABLE_1 = (
-    (0.01, 0.1110, 0.0192, 99.80),
-    (0.025, 0.1237, 0.0505, 46.45),
-    (0.05, 0.1299, 0.1010, 28.70),
-    (0.075, 0.1403, 0.1511, 22.83),
-    (0.1, 0.1436, 0.2003, 19.92),
-    (0.25, 0.1732, 0.4883, 14.89),
-    (0.5, 0.2162, 0.9602, 13.63),
-    (0.75, 0.2725, 1.4122, 13.54),
-    (1, 0.3596, 1.8593, 13.78),
-)
-_TABLE_2 = (
-    (0.01, 0.0959, 0.0197, 195.81),
-    (0.025, 0.1362, 0.0525, 87.59),
-    (0.05, 0.1783, 0.1058, 51.58),
-    (0.075, 0.2020, 0.1587, 39.63),
-    (0.1, 0.2247, 0.2117, 33.69),
-    (0.25, 0.3486, 0.5160, 23.28),
-    (0.5, 0.4940, 0.9997, 20.30),
-    (0.75, 0.6154, 1.4691, 19.691),
-    (1, 0.7499, 1.9314, 19.686),
-)
 _TABLE_NOTE = (
     "The KL is the published one, times λ. It is too large: the authors' code passes σ where the formula "
     "expects ln σ². The VAE lab measures the true KL."
@@ -55,19 +32,14 @@ _RING_NOTE = "Rounded measurements of one WGAN, not figures from the paper."
 
 
 def _table_rows() -> Iterator[tuple[str, Preset]]:
-    tables = {"Table 1, two-gaussians": (math.sqrt(7.12), _TABLE_1), "Table 2, circle": (3.8, _TABLE_2)}
-    for table, (diameter, rows) in tables.items():
-        for ratio, empirical, kl_over_lam, published in rows:
-            lam, kl = f"n/{ratio}", round(kl_over_lam * _TABLE_N / ratio, 2)
-            values = {"n": _TABLE_N, "delta": 0.05, "diameter": diameter, "k_encoder": 2, "k_decoder": 2}
+    for table, diameter in zip(VAE_TABLES, (math.sqrt(7.12), 3.8), strict=True):
+        fixed = {"n": TABLE_N, "delta": 0.05, "diameter": diameter, "k_encoder": 2, "k_decoder": 2}
+        for row in table.rows:
+            lam, kl = f"n/{row.n_over_lam}", round(row.kl * TABLE_N / row.n_over_lam, 2)
+            values = {**fixed, "lam": lam, "empirical": row.empirical, "kl": kl}
             yield (
-                f"{table}, λ = {lam}",
-                Preset(
-                    "vae-4.3",
-                    {**values, "lam": lam, "empirical": empirical, "kl": kl},
-                    _TABLE_NOTE,
-                    published,
-                ),
+                f"{table.name}, {table.dataset}, λ = {lam}",
+                Preset("vae-4.3", values, _TABLE_NOTE, row.total),
             )
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pacviz.cli import bound, exercises, runs, serve, train
+from pacviz.cli import bound, data, exercises, runs, serve, sweep, train, transfer
 from pacviz.errors import DivergedError, InputError
 
 app = typer.Typer(
@@ -15,10 +15,16 @@ app = typer.Typer(
 )
 app.command("serve")(serve.serve)
 app.add_typer(train.app, name="train")
+app.add_typer(sweep.app, name="sweep")
+app.command()(sweep.reproduce)
 app.command("bound")(bound.bound)
+app.command("data")(data.data)
 app.command()(runs.runs)
 app.command()(runs.show)
 app.command()(runs.sample)
+app.command()(transfer.export)
+app.command("import")(transfer.import_)
+app.command()(transfer.verify)
 app.command()(exercises.exercises)
 
 

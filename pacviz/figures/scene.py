@@ -18,7 +18,7 @@ from pacviz.plan import Plan
 Json = dict[str, Any]
 Array = NDArray[Any]
 
-_DATA, _MODEL = "#8793A5", "#E5397A"
+DATA_COLOUR, MODEL_COLOUR = "#8793A5", "#E5397A"
 _CRITIC_SCALE = [[0, "rgba(230,159,0,0.5)"], [0.5, "rgba(135,147,165,0)"], [1, "rgba(43,140,214,0.5)"]]
 _LINKED = 60
 _BINS = 60
@@ -65,7 +65,10 @@ class Scenes:
     def figures(self, arrays: Mapping[str, Array]) -> list[Json]:
         """The scenes that a model with these arrays has; the first is shown first."""
         samples = self._figure(
-            [self._cloud("data", _DATA) | self._points(self.data), self._cloud("generated", _MODEL)]
+            [
+                self._cloud("data", DATA_COLOUR) | self._points(self.data),
+                self._cloud("generated", MODEL_COLOUR),
+            ]
         )
         scenes = {"Samples": samples}
         if "critic" in arrays and self.has_heat:
@@ -81,8 +84,8 @@ class Scenes:
             links = [] if self.flat else [_line("links", "rgba(135,147,165,0.55)") | {"showlegend": False}]
             traces = [
                 *links,
-                self._cloud("data", _DATA, 5) | self._points(rows),
-                self._cloud("reconstructed", _MODEL, 5),
+                self._cloud("data", DATA_COLOUR, 5) | self._points(rows),
+                self._cloud("reconstructed", MODEL_COLOUR, 5),
             ]
             scenes["Reconstructions"] = self._figure(traces)
             scenes["Latent space"] = self._latent_figure(rows)
@@ -151,7 +154,9 @@ class Scenes:
             return []
         corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)])
         edge = _circle(domain.radius) if isinstance(domain, Ball) else corners
-        return [_line("domain", _DATA, dash="dot") | {"showlegend": False} | _xy(self._in_own_units(edge))]
+        return [
+            _line("domain", DATA_COLOUR, dash="dot") | {"showlegend": False} | _xy(self._in_own_units(edge))
+        ]
 
     def _heat(self, name: str, values: Array, centres: Array, legend: str) -> Json:
         """`centres` are those of the first and the last cell."""
@@ -181,7 +186,7 @@ class Scenes:
             "cells", cells, (edges[[0, -2]] + edges[[1, -1]]) / 2, "← too many · samples · too few →"
         )
         heat["colorscale"] = [[0, "#E69F00"], [0.5, "rgba(135,147,165,0.22)"], [1, "#2B8CD6"]]
-        generated = self._cloud("generated", _MODEL, 2)
+        generated = self._cloud("generated", MODEL_COLOUR, 2)
         return self._figure([heat | {"xgap": 1, "ygap": 1}, generated])
 
     def _latent_figure(self, rows: Array) -> Json:
@@ -192,7 +197,7 @@ class Scenes:
             "data": [
                 _dots("codes z", _packed(rows[:, 0]), 5, 0.5, symbol="circle-open", **by_position),
                 _dots("means μ(x)", _packed(rows[:, 0]), 6, 0.9, **by_position),
-                _line("prior, at 1 and 2 σ", _DATA, dash="dot") | _xy(rings),
+                _line("prior, at 1 and 2 σ", DATA_COLOUR, dash="dot") | _xy(rings),
             ],
             "layout": {"xaxis": axis, "yaxis": axis | {"scaleanchor": "x"}},
         }

@@ -109,8 +109,7 @@ class Gan(Model[G]):
         return self._score(at)
 
     def prior_key(self) -> dict[str, Any]:
-        posterior_only = {"sigma0", "lam", "k_critic", "delta", "n", "steps"}
-        return {"recipe": repr(self.recipe), **self.settings.model_dump(exclude=posterior_only)}
+        return {"recipe": repr(self.recipe), **self.settings.prior_settings()}
 
     def prior_weights(self) -> Tensors:
         posterior = ("generator.shift", "generator.log_ratio")

@@ -3,7 +3,7 @@
 import pkgutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +36,9 @@ def execute(
     `priors` is a folder in which prior stages are kept for other runs.
     """
     plan, started = folder.plan, time.perf_counter()
-    with _one_thread():
+    with _one_thread(), ExitStack() as held:
         model: Model[Any] = pkgutil.resolve_name(settings.trainer)(settings, plan, data)
-        cache = PriorCache(priors, model)
+        cache = held.enter_context(closing(PriorCache(priors, model, lambda: folder.stop_requested)))
         for index, step in enumerate(plan.frame_steps):
             try:
                 cache.train_until(step)

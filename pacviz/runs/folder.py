@@ -38,11 +38,11 @@ _HALF_MAX = float(np.finfo(np.float16).max)
 Record = TypeVar("Record", bound=BaseModel)
 
 
-def try_lock(path: Path) -> BaseFileLock | None:
-    """The lock, held, or None if it is taken. The system frees it when its process dies."""
+def try_lock(path: Path, seconds: float = 0) -> BaseFileLock | None:
+    """The lock, held, or None if it stays taken for so long. The system frees it when its process dies."""
     lock = FileLock(path, thread_local=False)
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(timeout=seconds)
     except Timeout:
         return None
     return lock

@@ -2,31 +2,41 @@
 
 import hashlib
 import json
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+from filelock import BaseFileLock
 
 from pacviz.models.base import Model, Tensors, under
 from pacviz.runs.files import write_atomically
-from pacviz.runs.folder import library_versions
+from pacviz.runs.folder import library_versions, try_lock
 
 _KEPT = 16
+_POLL_SECONDS = 0.1
 
 
 class PriorCache:
     """Holds the prior's weights at each of its frames. A run that finds them takes them in place of
-    training and measures them as usual, so it has the same frames as a run that did not.
+    training and measures them as usual, so it has the same frames as a run that did not. A run that needs a
+    prior which another is training waits for it, until it is asked to stop.
     """
 
-    def __init__(self, folder: Path | None, model: Model[Any]) -> None:
+    def __init__(self, folder: Path | None, model: Model[Any], is_stopping: Callable[[], bool]) -> None:
         self.model = model
         self.end = model.plan.stage_steps.get("prior", 0) if folder else 0
         self.snapshots: Tensors = {}
+        self._lock: BaseFileLock | None = None
         if folder and self.end:
             self.path = folder / f"{self._key()}.safetensors"
             with suppress(OSError, safetensors.SafetensorError):
+                folder.mkdir(exist_ok=True)
+                while not (self.path.exists() or self._lock or is_stopping()):
+                    self._lock = try_lock(self.path.with_suffix(".lock"))
+                    time.sleep(0 if self._lock else _POLL_SECONDS)
                 self.snapshots = safetensors.torch.load(self.path.read_bytes())
                 self.path.touch()
 
@@ -41,6 +51,11 @@ class PriorCache:
             if step == self.end:
                 with suppress(OSError):  # A run is whole without its cache.
                     self._save()
+                self.close()
+
+    def close(self) -> None:
+        if self._lock:
+            self._lock.release()
 
     def _key(self) -> str:
         steps = [step for step in self.model.plan.frame_steps if step <= self.end]
@@ -48,8 +63,8 @@ class PriorCache:
         return hashlib.sha256(recipe.encode() + self.model.splits.fit.tobytes()).hexdigest()
 
     def _save(self) -> None:
-        self.path.parent.mkdir(exist_ok=True)
         write_atomically(self.path, safetensors.torch.save(self.snapshots))
         by_last_use = sorted(self.path.parent.glob("*.safetensors"), key=lambda path: path.stat().st_mtime)
         for path in by_last_use[:-_KEPT]:
             path.unlink()
+            path.with_suffix(".lock").unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from pacviz.data.datasets import DATASETS, Packaged
 from pacviz.data.splits import Splits
 from pacviz.errors import InputError
 from pacviz.locations import EXAMPLES, default_home
-from pacviz.plan import make_plan, make_splits
+from pacviz.plan import Plan, make_plan, make_splits
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.limits import MB, Limits
 from pacviz.runs.record import DataReference, Local, Membership
@@ -52,18 +52,25 @@ class Store:
         sweep: Membership | None = None,
     ) -> RunFolder:
         """A folder for a run, not yet queued. Bad data is refused before anything is written."""
-        if (settings.dataset is None) == (data is None):
-            raise InputError(f"Give either a dataset ({', '.join(DATASETS)}) or a file of your own.")
-        data = data or _packaged(settings)
+        data, splits, plan = self.check(settings, data, lam_was_picked)
         reference = data.reference if data else DataReference(name=str(settings.dataset))
-        splits = data.splits(settings) if data else make_splits(settings)
-        plan = make_plan(settings, splits, lam_was_picked)
-        if self.limits:
-            self.limits.check_size(plan)
         with self.new_folder(settings.model) as path:
             if data:
                 self.shelf.keep(data)
             return RunFolder.create(path, settings, splits, reference, plan, sweep)
+
+    def check(
+        self, settings: Settings, data: UserData | None, lam_was_picked: bool = False
+    ) -> tuple[UserData | None, Splits, Plan]:
+        """What a run would be made of, or the reason why it cannot be."""
+        if (settings.dataset is None) == (data is None):
+            raise InputError(f"Give either a dataset ({', '.join(DATASETS)}) or a file of your own.")
+        data = data or _packaged(settings)
+        splits = data.splits(settings) if data else make_splits(settings)
+        plan = make_plan(settings, splits, lam_was_picked)
+        if self.limits:
+            self.limits.check_size(plan)
+        return data, splits, plan
 
     @contextmanager
     def new_folder(self, model: str, more_bytes: int = _RUN_BYTES) -> Iterator[Path]:
@@ -172,6 +179,7 @@ class Store:
             # Renamed first, so that nobody sees half a run.
             with suppress(FileNotFoundError):
                 shutil.rmtree(run.path.rename(run.path.with_name(f".deleted-{run.id}")))
+        self.shelf.collect()
 
     def run_ids(self) -> list[str]:
         """The visitor's own, newest first."""

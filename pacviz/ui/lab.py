@@ -15,6 +15,7 @@ from pacviz.ui import links, panel_view
 from pacviz.ui.address import HIDE, ignored, read_hidden, unless_hidden, write_address
 from pacviz.ui.labels import run_label, run_title
 from pacviz.ui.panel import set_view, show_panel
+from pacviz.ui.samples import samples_button
 from pacviz.ui.text import show_error
 from pacviz.ui.visitor import current_store
 from pacviz.ui.widgets import Form
@@ -29,7 +30,9 @@ def show_lab(first_examples: dict[str, str]) -> None:
     models = list(first_examples)
     model = models[0]
     controls = dict.fromkeys(name for kind in models for name in MODELS[kind].model_fields)
-    hidden, faults = read_hidden(st.query_params, ["model", *controls, "train", "run", *panel_view.CONTROLS])
+    hidden, faults = read_hidden(
+        st.query_params, ["model", *controls, "train", "run", "samples", *panel_view.CONTROLS]
+    )
     if st.query_params.get("model", model) not in models:
         faults.append(ignored(f"This lab has no model {st.query_params['model']!r}."))
     if len(models) > 1:
@@ -133,6 +136,8 @@ class _Lab:
             st.selectbox(
                 "Run", labels, format_func=labels.__getitem__, key=self.run_key, on_change=self._reopen
             )
+        with unless_hidden("samples", hidden):
+            samples_button(chosen, "samples")
 
     def _data_on_offer(self, chosen: RunFolder) -> list[DataReference]:
         """The visitor's data, and that of the run on show. A choice that has been withdrawn gives way."""

@@ -18,6 +18,10 @@ def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:
     return shown
 
 
+def lab_page(run: RunFolder) -> str:
+    return "pages/vae.py" if run.launch.model == "vae" else "pages/gan.py"
+
+
 def run_title(run: RunFolder) -> str:
     """All that shapes the bound."""
     parts = [

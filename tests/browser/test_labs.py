@@ -6,31 +6,10 @@ from playwright.sync_api import expect
 
 from pacviz.api import Run
 from pacviz.bounds.result import round_up
+from tests.browser.acts import enter, part, press, run_in_address, value
 
 VAE, GAN = "vae?run=example-vae-two-gaussians", "gan?run=example-wgan-ring"
 CHARTS = "[...document.querySelectorAll('.pv-chart > *')]"
-
-
-def part(page, name):
-    return page.locator(f"[data-part={name}]")
-
-
-def value(page, term):
-    return page.locator(f"[data-term={term}] .pv-card-value")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def enter(page, label, text):
-    page.get_by_role("textbox", name=label).fill(text)
-    page.keyboard.press("Enter")
-
-
-def run_in_address(page, store):
-    page.wait_for_url(re.compile(r"run=\d"))
-    return store.open(parse_qs(urlsplit(page.url).query)["run"][0])
 
 
 def drag(page, slider, share):

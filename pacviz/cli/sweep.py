@@ -1,0 +1,162 @@
+"""`pacviz sweep` and `pacviz reproduce`."""
+
+from typing import Annotated
+
+import typer
+
+from pacviz.cli.options import Json, flags, given, with_flags
+from pacviz.cli.output import print_json, print_table, progress_bar, say
+from pacviz.data.options import DataOptions
+from pacviz.exports import cell_text
+from pacviz.papers.catalogue import EXPERIMENTS, find_experiment
+from pacviz.runs import foreground
+from pacviz.runs.shelf import UserData
+from pacviz.runs.store import Store
+from pacviz.settings import MODELS, Settings
+from pacviz.sweeps import cluster, local
+from pacviz.sweeps.design import Design, make_design
+from pacviz.sweeps.folder import Sweep, find_sweep, own_sweeps
+from pacviz.sweeps.results import Results
+from pacviz.sweeps.table import best_sentence, failures, results_table
+
+app = typer.Typer(
+    help="Train every combination of some settings, and certify the best.", rich_markup_mode=None
+)
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Train on this Dask cluster.")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Train anew, even if the same sweep is stored.")]
+SweepId = Annotated[str, typer.Argument(metavar="SWEEP", help="A name from `pacviz sweep list`.")]
+
+
+def _add_command(kind: type[Settings]) -> None:
+    def command(
+        scheduler: Scheduler = None, fresh: Fresh = False, as_json: Json = False, **values: str | None
+    ) -> int:
+        texts = foreground.without_data(given(values))
+        make_design(kind.model, texts)  # Before a large file is read.
+        data = foreground.load_data(given(values))
+        for note in data.reference.notes + data.reference.warnings if data else ():
+            say(note, stderr=True)
+        sweep = _sweep_of(make_design(kind.model, texts, data and data.reference), data, fresh)
+        return _finish(sweep, scheduler, as_json)
+
+    about = (
+        f"Sweep the {kind.label}: the flags of `train`, with commas between values. Run it again to resume."
+    )
+    app.command(kind.model, help=about)(with_flags(command, flags(kind) + flags(DataOptions)))
+
+
+for _kind in MODELS.values():
+    _add_command(_kind)
+
+
+@app.command()
+def resume(sweep: SweepId, scheduler: Scheduler = None, as_json: Json = False) -> int:
+    """Train the runs of a sweep that are not finished."""
+    return _finish(Sweep.open(Store(), sweep), scheduler, as_json)
+
+
+@app.command()
+def show(sweep: SweepId, as_json: Json = False) -> None:
+    """Print a sweep's results so far."""
+    _print(Results(Sweep.open(Store(), sweep)), as_json)
+
+
+@app.command("list")
+def list_sweeps(as_json: Json = False) -> None:
+    """List the stored sweeps, newest first."""
+    listed = [Results(sweep).overview() for sweep in own_sweeps(Store())]
+    if as_json:
+        print_json(listed)
+    elif listed:
+        rows = [
+            [s["sweep"], s["state"], s["model"], ", ".join(s["swept"]), f"{s['finished']} of {s['size']}"]
+            for s in listed
+        ]
+        print_table(["sweep", "state", "model", "swept", "finished"], rows)
+    else:
+        say("No sweeps yet. Try: pacviz sweep wgan --dataset ring --sigma0 1e-3,1e-2,1e-1")
+
+
+def reproduce(
+    name: Annotated[str, typer.Argument(metavar="EXPERIMENT", help=f"One of {', '.join(EXPERIMENTS)}.")],
+    scheduler: Scheduler = None,
+    fresh: Fresh = False,
+    as_json: Json = False,
+) -> int:
+    """Repeat an experiment of the papers, beside its published results. Run it again to resume."""
+    experiment = find_experiment(name)
+    sweep = _sweep_of(experiment.design, None, fresh)
+    code = _train(sweep, scheduler)
+    document = experiment.document(Results(sweep))
+    if as_json:
+        print_json(document)
+        return code
+    say(experiment.title)
+    header, rows = experiment.table(document["rows"])
+    print_table(header, [list(map(cell_text, row)) for row in rows])
+    for line in document["findings"] + document["discrepancies"]:
+        say(f"- {line}")
+    return code
+
+
+def _sweep_of(design: Design, data: UserData | None, fresh: bool) -> Sweep:
+    store = Store()
+    if not fresh and (stored := find_sweep(store, design)):
+        finished = Results(stored).count("finished")
+        say(
+            f"Sweep {stored.id} has {finished} of these runs finished; --fresh trains them anew.", stderr=True
+        )
+        return stored
+    return Sweep.create(store, design, data)
+
+
+def _finish(sweep: Sweep, scheduler: str | None, as_json: bool) -> int:
+    code = _train(sweep, scheduler)
+    _print(Results(sweep), as_json)
+    return code
+
+
+def _train(sweep: Sweep, scheduler: str | None) -> int:
+    """Returns the exit code: 1 if a run failed or the cluster was lost."""
+    code = 0
+    with progress_bar() as bar:
+        task = bar.add_task("runs", total=len(sweep.design.cells))
+
+        def update(workers: int | None = None) -> None:
+            ended = sum(bool(run and not run.progress().active) for run in sweep.runs())
+            where = {None: "runs", 0: "waiting for a Dask worker"}.get(workers, f"runs, on {workers} workers")
+            bar.update(task, completed=ended, description=where)
+
+        try:
+            if scheduler is None:
+                local.train_here(sweep, update)
+            else:
+                cluster.train_on_cluster(sweep, scheduler, update)
+            update()
+        except KeyboardInterrupt:
+            code = 130
+        except cluster.ClusterLostError as error:
+            say(f"pacviz: {error}", stderr=True)
+    results = Results(sweep)
+    for line in failures(results):
+        say(f"pacviz: {line}", stderr=True)
+    if results.state != "finished":
+        say(f"To go on: pacviz sweep resume {sweep.id}", stderr=True)
+    return code or int(results.count("finished") < len(results.cells))
+
+
+def _print(results: Results, as_json: bool) -> None:
+    if as_json:
+        print_json(results.summary())
+        return
+    say("{sweep}: {model}, {state}, with {finished} of {size} runs finished".format(**results.overview()))
+    for bound_id in list(results.theorems)[:1]:
+        header, rows = results_table(results, bound_id)
+        ids = [cell.run.id if cell.run else "" for cell in results.cells]
+        print_table(
+            [*header, f"run ({bound_id})"],
+            [[*map(cell_text, row), run] for row, run in zip(rows, ids, strict=True)],
+        )
+    for bound_id in results.theorems:
+        if line := best_sentence(results, bound_id):
+            say(f"{bound_id}: {line}")

@@ -1,0 +1,13 @@
+"""The table of experiments. `pacviz reproduce` and the Sweeps page offer whatever stands here."""
+
+from pacviz.errors import InputError
+from pacviz.papers import gan, vae
+from pacviz.papers.experiment import Experiment
+
+EXPERIMENTS = {experiment.name: experiment for experiment in (*vae.EXPERIMENTS, *gan.EXPERIMENTS)}
+
+
+def find_experiment(name: str) -> Experiment:
+    if name not in EXPERIMENTS:
+        raise InputError(f"There is no experiment {name!r}; choose from {', '.join(EXPERIMENTS)}.")
+    return EXPERIMENTS[name]

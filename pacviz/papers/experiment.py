@@ -1,0 +1,52 @@
+"""How an experiment is described, and the document that holds its results."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pacviz.exports import Cell as TableCell
+from pacviz.locations import ASSETS
+from pacviz.runs.thumbnail import thumbnail
+from pacviz.sweeps.design import Design
+from pacviz.sweeps.results import Cell, Results
+
+Json = dict[str, Any]
+Table = tuple[list[str], list[list[TableCell]]]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    title: str
+    design: Design
+    row: Callable[[int, Cell], Json]  # From a finished run and its place in the design.
+    table: Callable[[list[Json]], Table]
+    findings: Callable[[list[Json]], list[str]]
+    discrepancies: tuple[str, ...]
+
+    def document(self, results: Results) -> Json:
+        """What `pacviz reproduce --json` prints. It has a row for each finished run."""
+        rows = [
+            {
+                "label": results.label(cell),
+                **self.row(index, cell),
+                "picture": thumbnail(cell.run, cell.frame.index),
+            }
+            for index, cell in enumerate(results.cells)
+            if cell.run and cell.frame and cell.state == "finished"
+        ]
+        return {
+            "experiment": self.name,
+            "title": self.title,
+            "state": results.state,
+            "settings": self.design.values,
+            "versions": results.sweep.launch.versions,
+            "findings": self.findings(rows) if len(rows) == len(results.cells) else [],
+            "discrepancies": list(self.discrepancies),
+            "rows": rows,
+        }
+
+    def shipped(self) -> Json:
+        """The document that came with the app."""
+        return dict(json.loads((ASSETS / "papers" / f"{self.name}.json").read_bytes()))

@@ -1,0 +1,91 @@
+"""Tables 1 and 2 of the VAE supplement: Theorem 4.3 at nine values of λ."""
+
+from functools import partial
+
+from pacviz.bounds.result import round_up
+from pacviz.bounds.terms import TERMS
+from pacviz.exports import Cell as TableCell
+from pacviz.papers.experiment import Experiment, Json, Table
+from pacviz.published import VAE_TABLES, VaeTable
+from pacviz.sweeps.design import make_design
+from pacviz.sweeps.results import Cell
+
+# The labs' default is tuned for watching. At the largest λ it ends 7% above the published loss.
+_STEPS = 2000
+_COMPARED = ("true_risk", "empirical", "kl", "average_distance", "exponential_moment", "total")
+_LABELS = {"true_risk": "true risk", "total": "total"} | {name: term.label for name, term in TERMS.items()}
+_KL = (
+    "The published KL is too large, about four times at λ = n: the authors' code passes σ where the formula "
+    "expects ln σ². Ours is the true KL, so our totals are smaller by that difference."
+)
+_BOX = (
+    "The supplement's text truncates at 4σ, but this table's average distance and exponential moment come "
+    "from a box at 3σ. We use that box."
+)
+_PLAIN = (
+    "As in the paper, these totals leave out the allowance, so they are estimates. The JSON has the "
+    "certified total of each run under `certified`."
+)
+
+
+def _row(table: VaeTable, index: int, cell: Cell) -> Json:
+    result = cell.bounds["vae-4.3"]
+    terms = {name: term for name, term in result.terms.items() if name != "allowance"}
+    ours: Json = {"true_risk": result.true_risk, **terms, "total": sum(terms.values())}
+    printed = table.rows[index]._asdict() | {"average_distance": table.average_distance}
+    published = {name: printed[name] for name in _COMPARED}
+    return {
+        "lam": result.lam,
+        **ours,
+        "ceiling": result.ceiling,
+        "certified": result.total,
+        "published": published,
+        "difference": {name: ours[name] - value for name, value in published.items()},
+    }
+
+
+def _share(row: Json, name: str) -> float:
+    return float(row["difference"][name] / row["published"][name])
+
+
+def _table(rows: list[Json]) -> Table:
+    lines: list[list[TableCell]] = []
+    for row in rows:
+        ours = [round_up(row[name]) if name == "total" else f"{row[name]:.4g}" for name in _COMPARED]
+        lines += [
+            [row["label"].removeprefix("λ = "), "ours", *ours],
+            ["", "published", *(f"{row['published'][name]:g}" for name in _COMPARED)],
+            ["", "difference, %", *(f"{round(100 * _share(row, name), 1) or 0:+.1f}" for name in _COMPARED)],
+        ]
+    return ["λ", "source", *(_LABELS[name] for name in _COMPARED)], lines
+
+
+def _findings(rows: list[Json]) -> list[str]:
+    def furthest(*names: str) -> float:
+        return max(abs(_share(row, name)) for row in rows for name in names)
+
+    best, ceiling = min(rows, key=lambda row: row["total"]), rows[0]["ceiling"]
+    return [
+        f"Our reconstruction losses are within {furthest('true_risk', 'empirical'):.1%} of the published "
+        "ones, and the average distance and the exponential moment within "
+        f"{furthest('average_distance', 'exponential_moment'):.2%}.",
+        f"Our smallest total is {round_up(best['total'])}, at {best['label']}; the paper's is "
+        f"{min(row['published']['total'] for row in rows):g}. The domain's diameter is {round_up(ceiling)}, "
+        f"so {sum(row['total'] >= ceiling for row in rows)} of these {len(rows)} bounds are vacuous.",
+    ]
+
+
+def _experiment(number: int, table: VaeTable) -> Experiment:
+    lams = ",".join(f"n/{row.n_over_lam}" for row in table.rows)
+    return Experiment(
+        f"vae-table-{number}",
+        f"VAE paper, {table.name}: Theorem 4.3 on {table.dataset}",
+        make_design("vae", {"dataset": table.dataset, "lam": lams, "steps": str(_STEPS)}),
+        partial(_row, table),
+        _table,
+        _findings,
+        (_KL, *([_BOX] if table.dataset == "two-gaussians" else []), _PLAIN),
+    )
+
+
+EXPERIMENTS = [_experiment(number, table) for number, table in enumerate(VAE_TABLES, 1)]

@@ -1,0 +1,28 @@
+"""A small picture of a run's samples over its data."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacviz.runs.folder import RunFolder
+
+SIDE = 1000
+_POINTS = {"data": 300, "generated": 500}
+
+
+def thumbnail(run: RunFolder, frame: int) -> dict[str, Any]:
+    """For "data" and "generated": x and y as whole numbers from 0 to `SIDE`."""
+    view = run.plan.view
+    low, high = view.window
+    # Columns with units of their own each fill the square; otherwise distances keep their proportions.
+    spans = high - low if run.plan.space.scaling else (high - low).max()
+
+    def placed(points: NDArray[Any]) -> list[list[int]]:
+        at = 0.5 + (view.coordinates(points.astype(np.float64)) - (low + high) / 2) / spans
+        if at.shape[1] == 1:
+            at = np.column_stack([at, np.random.default_rng(0).uniform(0.3, 0.7, len(at))])
+        return list(np.rint(np.clip(at, 0, 1) * SIDE).astype(int).T.tolist())
+
+    points = {"data": run.shown_data(), "generated": run.arrays(frame)["generated"]}
+    return {name: placed(points[name][:count]) for name, count in _POINTS.items()}

@@ -1,0 +1,64 @@
+"""Which runs a sweep consists of."""
+
+import math
+import shlex
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import chain, product
+from typing import Any
+
+from pydantic import BaseModel
+
+from pacviz.errors import InputError
+from pacviz.runs.record import DataReference
+from pacviz.settings import MODELS, Settings, make_settings
+
+MOST_RUNS = 1000
+
+
+class Design(BaseModel, frozen=True):
+    """Every combination of the `values`, which are kept as they were typed."""
+
+    model: str
+    values: dict[str, tuple[str, ...]]
+    data: DataReference | None = None
+
+    @cached_property
+    def cells(self) -> list[Settings]:
+        """The seed changes slowest, so that one whole curve comes first, and its prior stays cached."""
+        kind, names = MODELS[self.model], sorted(self.values, key=lambda name: name != "seed")
+        grid = [dict(zip(names, values, strict=True)) for values in product(*map(self.values.get, names))]
+        # A setting is left out of the runs to which it does not apply, and refused if that is all of them.
+        used = {name for cell in grid for name in cell if kind.applies(name, cell)}
+        kept = ({k: v for k, v in cell.items() if kind.applies(k, cell) or k not in used} for cell in grid)
+        return list(dict.fromkeys(make_settings(self.model, cell) for cell in kept))
+
+    @cached_property
+    def swept(self) -> list[str]:
+        """The settings that differ between the runs."""
+        fields = MODELS[self.model].model_fields
+        return [name for name in fields if len({getattr(cell, name) for cell in self.cells}) > 1]
+
+    def swept_values(self, cell: Settings) -> dict[str, Any]:
+        return {name: getattr(cell, name) for name in self.swept}
+
+    def command(self) -> str:
+        flags = [(f"--{name.replace('_', '-')}", ",".join(values)) for name, values in self.values.items()]
+        return shlex.join(
+            ["pacviz", "sweep", self.model, *(self.data.flags() if self.data else []), *chain(*flags)]
+        )
+
+    def same_as(self, other: "Design") -> bool:
+        return (self.cells, self.data and self.data.id) == (other.cells, other.data and other.data.id)
+
+
+def make_design(model: str, texts: Mapping[str, str], data: DataReference | None = None) -> Design:
+    """From settings with commas between their values. An InputError names the first value at fault."""
+    make_settings(model, {})
+    lists = {name: tuple(filter(None, map(str.strip, text.split(",")))) for name, text in texts.items()}
+    values = {name: parts for name, parts in lists.items() if parts}
+    if (size := math.prod(map(len, values.values()))) > MOST_RUNS:
+        raise InputError(f"A sweep can have {MOST_RUNS:,} runs, and these values make {size:,}.")
+    design = Design(model=model, values=values, data=data)
+    _ = design.cells
+    return design

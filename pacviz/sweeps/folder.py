@@ -1,0 +1,169 @@
+"""A sweep's folder: its design, and which run stands for each of its cells (docs/runs.md)."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from pacviz.errors import InputError
+from pacviz.locations import ASSETS
+from pacviz.runs.files import write_atomically
+from pacviz.runs.folder import RunFolder, library_versions, try_lock
+from pacviz.runs.record import Local, Membership, Versioned
+from pacviz.runs.shelf import UserData
+from pacviz.runs.store import ID, Store, new_id
+from pacviz.sweeps.design import Design
+
+FORMAT = 1
+EXAMPLE_SWEEPS = ASSETS / "sweeps"
+
+
+class SweepLaunch(Versioned, frozen=True):
+    """sweep.json: written once."""
+
+    created: datetime
+    versions: dict[str, str]
+    design: Design
+
+
+class Sweep:
+    """As with a run, whoever knows its id may watch it, and only its owner may change it."""
+
+    def __init__(self, store: Store, path: Path) -> None:
+        self.store, self.path, self.id = store, path, path.name
+
+    @staticmethod
+    def create(store: Store, design: Design, data: UserData | None = None) -> "Sweep":
+        """A sweep with no run yet. What any of its runs would refuse is refused now."""
+        for cell in {(c.dataset, c.ambient_dim, c.n, c.steps): c for c in design.cells}.values():
+            store.check(cell, data)
+        store.check_room(len(design.cells))
+        path = store.home / "sweeps" / new_id("sweep")
+        launch = SweepLaunch(
+            format=FORMAT, created=datetime.now(UTC), versions=library_versions(), design=design
+        )
+        with store.writing():
+            (path / "cells").mkdir(parents=True)
+            write_atomically(path / "local.json", Local(owner=store.visitor).model_dump_json())
+            write_atomically(path / "sweep.json", launch.model_dump_json(indent=1))
+            if data:
+                store.shelf.keep(data)
+        return Sweep(store, path)
+
+    @staticmethod
+    def open(store: Store, sweep_id: str) -> "Sweep":
+        for folder in (store.home / "sweeps", EXAMPLE_SWEEPS):
+            if ID.fullmatch(sweep_id) and (folder / sweep_id).is_dir():
+                sweep = Sweep(store, folder / sweep_id)
+                _ = sweep.design.cells
+                return sweep
+        raise InputError(
+            f"There is no sweep {sweep_id!r}; `pacviz sweep list` and the Sweeps page list them."
+        )
+
+    @cached_property
+    def launch(self) -> SweepLaunch:
+        try:
+            text = (self.path / "sweep.json").read_bytes()
+            if (stored := Versioned.model_validate_json(text).format) <= FORMAT:
+                return SweepLaunch.model_validate_json(text)
+        except (OSError, ValueError):
+            raise InputError(f"Sweep {self.id} is damaged: its sweep.json cannot be read.") from None
+        raise InputError(f"Sweep {self.id} has format {stored}; upgrade pacviz to open it.")
+
+    @property
+    def design(self) -> Design:
+        return self.launch.design
+
+    @property
+    def is_own(self) -> bool:
+        with suppress(OSError, ValueError):
+            owner = Local.model_validate_json((self.path / "local.json").read_bytes()).owner
+            return self.store.visitor in (None, owner)
+        return False
+
+    def data(self) -> UserData | None:
+        return self.design.data and self.store.shelf.load(self.design.data)
+
+    def membership(self, index: int) -> Membership:
+        return Membership(id=self.id, index=index, size=len(self.design.cells))
+
+    def run(self, index: int) -> RunFolder | None:
+        """None if the cell's run has not been made, or has been deleted or damaged."""
+        with suppress(OSError, ValueError):
+            run = self.store.open((self.path / "cells" / f"{index:04}").read_text())
+            _ = run.launch, run.progress()
+            return run
+        return None
+
+    def runs(self) -> list[RunFolder | None]:
+        return [self.run(index) for index in range(len(self.design.cells))]
+
+    def assign(self, index: int, run: RunFolder) -> None:
+        with self.store.writing():
+            write_atomically(self.path / "cells" / f"{index:04}", run.id)
+
+    @contextmanager
+    def resuming(self) -> Iterator[list[int]]:
+        """The cells that have to be trained, for one process at a time. Their broken-off runs are removed."""
+        self._must_own("resume")
+        with self.store.writing():
+            lock = try_lock(self.path / "lock", seconds=1)  # A page may be testing it just now.
+        if lock is None:
+            raise InputError(f"Another command is working on sweep {self.id}.")
+        try:
+            runs = dict(enumerate(self.runs()))
+            for index, run in runs.items():
+                if run and run.progress().state in ("stopped", "failed"):
+                    self.store.delete(run)
+                    runs[index] = None
+            yield [index for index, run in runs.items() if run is None]
+        finally:
+            lock.release()
+
+    @property
+    def on_cluster(self) -> bool:
+        """A command holds the sweep, and will bring more runs home."""
+        with suppress(OSError):
+            if (self.path / "lock").exists():
+                if (lock := try_lock(self.path / "lock")) is None:
+                    return True
+                lock.release()
+        return False
+
+    def stop(self) -> None:
+        self._must_own("stop")
+        for run in reversed(self.runs()):  # The last first, or each would start as the one before it stops.
+            if run:
+                self.store.stop(run)
+
+    def delete(self) -> None:
+        """With its runs."""
+        self.stop()
+        for run in filter(None, self.runs()):
+            self.store.delete(run)
+        with self.store.writing():
+            shutil.rmtree(self.path)
+        self.store.shelf.collect()
+
+    def _must_own(self, verb: str) -> None:
+        if not self.is_own:
+            raise InputError(f"You cannot {verb} sweep {self.id}: it is not yours.")
+
+
+def own_sweeps(store: Store) -> list[Sweep]:
+    """Those that can be read, newest first."""
+    sweeps = []
+    for path in sorted(store.home.glob("sweeps/*"), reverse=True):
+        with suppress(InputError):
+            sweeps += [Sweep.open(store, path.name)] if Sweep(store, path).is_own else []
+    return sweeps
+
+
+def find_sweep(store: Store, design: Design) -> Sweep | None:
+    """The visitor's latest sweep that would give these very numbers."""
+    versions = library_versions()
+    same = (s for s in own_sweeps(store) if s.launch.versions == versions and s.design.same_as(design))
+    return next(same, None)

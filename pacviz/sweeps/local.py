@@ -1,0 +1,44 @@
+"""A sweep on this machine's workers."""
+
+import time
+from collections.abc import Callable
+
+from pacviz.runs.pool import Pool
+from pacviz.sweeps.folder import Sweep
+
+_POLL_SECONDS = 0.3
+
+
+def queue_missing(sweep: Sweep) -> None:
+    """Queue a run for each cell that has none that is finished or on its way."""
+    store = sweep.store
+    with sweep.resuming() as missing:
+        store.check_room(len(missing))
+        data = sweep.data()
+        for index in missing:
+            run = store.create(sweep.design.cells[index], data, sweep=sweep.membership(index))
+            sweep.assign(index, run)
+            with store.writing():
+                run.set_state("queued")
+
+
+def train_here(sweep: Sweep, on_progress: Callable[[], None]) -> None:
+    """Returns when every run has ended. After Ctrl-C, what is left of the sweep is stopped."""
+    pool = Pool(sweep.store)
+
+    def wait() -> None:
+        while any(run and run.progress().active for run in sweep.runs()):
+            on_progress()
+            time.sleep(_POLL_SECONDS)
+
+    try:
+        queue_missing(sweep)
+        if any(run and run.progress().active for run in sweep.runs()):
+            pool.wake()
+        wait()
+    except KeyboardInterrupt:
+        sweep.stop()
+        wait()
+        raise
+    finally:
+        pool.close()

@@ -1,0 +1,62 @@
+import re
+import xml.etree.ElementTree as ET
+
+from PIL import Image
+from playwright.sync_api import expect
+
+import pacviz
+from pacviz.bounds.result import round_up
+from pacviz.glossary import GLOSSARY
+from tests.browser.acts import button, part, value
+
+
+def test_a_view_made_by_keyboard_is_a_link_that_keeps_its_hidden_controls(page, visit):
+    visit("vae?run=example-vae-circle&hide=seed,train,frame&bound_lam=123&colour=red")
+    expect(page.get_by_role("alert")).to_contain_text(["'colour' is not a setting", "not on this run's grid"])
+    button(page, "Theorem 5.1").press("Enter")
+    button(page, "Latent space").press("Enter")
+    part(page, "lam").press("ArrowLeft")
+    page.wait_for_url(re.compile("bound_lam=16000"))
+    page.reload()
+    total = round_up(pacviz.open_run("example-vae-circle").bound("vae-5.1", lam=16_000).total)
+    expect(value(page, "total")).to_have_text(total)
+    expect(part(page, "scene")).to_have_attribute("aria-label", re.compile("Latent space"))
+    expect(page.get_by_role("textbox", name="δ")).to_be_visible()
+    for hidden in (page.get_by_role("textbox", name="Seed"), button(page, "Train"), part(page, "frame")):
+        expect(hidden).to_be_hidden()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    charts = page.locator(".pv [role=img]:not([aria-hidden=true])")
+    assert [bool(chart.get_attribute("aria-label")) for chart in charts.all()] == [True] * 8
+    symbol = part(page, "symbols").get_by_text("Δ")
+    symbol.focus()
+    assert symbol.evaluate("node => getComputedStyle(node, '::after').content") == f'"{GLOSSARY["Δ"]}"'
+
+
+def save(page, box, kind, folder):
+    box.get_by_label("Save this chart").press("Enter")
+    with page.expect_download() as download:
+        button(box, kind).press("Enter")
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def test_both_kinds_of_chart_are_saved_as_svg_png_and_a_page_in_which_names_stay_text(
+    browser, page, visit, server, csv_file, monkeypatch, tmp_path
+):
+    name = "</script><b id=hit>&"
+    monkeypatch.setenv("PACVIZ_HOME", str(server[1].home))
+    run = pacviz.train("vae", data=csv_file([name, "b"]), steps=2)
+    visit(f"vae?run={run.id}")
+    expect(part(page, "scene")).to_contain_text(name)
+    for box, text in [(page.locator(".pv-left"), name), (part(page, "ladder").locator(".."), "Theorem 4.3")]:
+        svg = save(page, box, "SVG", tmp_path).read_text(encoding="utf-8")
+        assert text in "".join(ET.fromstring(svg).itertext())
+        assert "var(--" not in svg and "<image" not in svg
+        with Image.open(save(page, box, "PNG", tmp_path)) as png:
+            assert png.width > 1000 and len(png.getcolors(1_000_000)) > 20
+        with browser.new_context(offline=True) as elsewhere:
+            alone = elsewhere.new_page()
+            alone.goto(save(page, box, "HTML", tmp_path).as_uri())
+            expect(alone.locator("body")).to_contain_text(text)
+            expect(alone.locator("#hit")).to_have_count(0)

@@ -1,0 +1,115 @@
+import json
+import math
+import signal
+import subprocess
+
+import pytest
+
+import pacviz
+from pacviz import cli
+from pacviz.errors import InputError
+from pacviz.models.gan import Gan
+from pacviz.runs.queue import Queue
+from pacviz.sweeps import local
+from pacviz.sweeps.design import make_design
+from pacviz.sweeps.folder import Sweep, own_sweeps
+from pacviz.sweeps.results import Results
+from tests.support import wait_until
+
+SMALL = {"dataset": "ring", "n": "200", "steps": "6"}
+
+
+def swept(store, model, **texts):
+    sweep = Sweep.create(store, make_design(model, SMALL | texts))
+    local.queue_missing(sweep)
+    Queue(store).drain()
+    return Results(sweep)
+
+
+def test_a_design_is_every_combination_once_with_the_seed_slowest():
+    design = make_design("vae", {"dataset": "ring", "k_encoder": "1, 2,2.0,", "seed": "5,6"})
+    assert [(cell.seed, cell.k_encoder) for cell in design.cells] == [(5, 1), (5, 2), (6, 1), (6, 2)]
+    assert design.swept == ["seed", "k_encoder"]
+    mixed = make_design("vae", {"dataset": "ring", "variance": "fixed,learned", "sigma1": "0.1,0.2"})
+    assert [(c.variance, c.sigma1) for c in mixed.cells] == [
+        ("fixed", 0.5),
+        ("learned", 0.1),
+        ("learned", 0.2),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("wgan --dataset ring --sigma0 0.1,0", "must be a number above 0"),
+        ("vae --dataset ring --sigma1 0.1,0.2", "applies only when"),
+        ("vae --lam n,2*n", "either a dataset"),
+        ("vae --dataset airports --n 10,1000000", "n can be at most"),
+        (f"vae --dataset ring --seed {','.join(map(str, range(1001)))}", "1,000 runs"),
+        ("resume nothing", "no sweep 'nothing'"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_bad_input_gets_one_line_before_anything_is_stored(home, capsys, flags, cause):
+    assert cli.run(["sweep", *flags.split()]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not list(home.glob("*/*"))
+
+
+def test_a_sigma0_sweep_trains_one_prior_a_seed_and_gives_the_numbers_of_runs_alone(
+    store, monkeypatch, tmp_path
+):
+    steps, train_step = [], Gan.train_step
+    monkeypatch.setattr(Gan, "train_step", lambda model: (steps.append(model.step), train_step(model)))
+    results = swept(store, "wgan", sigma0="1e-3,0.1", seed="0,1")
+    assert steps.count(0) == 2
+    monkeypatch.setenv("PACVIZ_HOME", str(tmp_path / "elsewhere"))
+    alone = pacviz.train("wgan", **SMALL, sigma0=0.1, seed=1)
+    assert alone.summary()["measured"] == results.cells[-1].frame.measured
+    assert alone.bound("gan-3.1-ii").total == results.cells[-1].bounds["gan-3.1-ii"].total
+
+
+def test_the_best_run_pays_for_all_that_were_launched_failed_ones_too(store):
+    results = swept(store, "vae", lam="1e-60,n,10*n", delta="0.1")
+    assert [cell.state for cell in results.cells] == ["failed", "finished", "finished"]
+    assert results.state == "finished"
+    cell, best = results.best("held-out")
+    losses = [each.frame.measured["reconstruction"] for each in results.cells[1:]]
+    # Hoeffding at the planned result's half of δ/R.
+    assert best.total == pytest.approx(min(losses) + 6.4 * math.sqrt(math.log(2 * 3 / 0.1) / 400))
+    assert (best.status, best.confidence) == ("certified", 0.9)
+    assert best.total > cell.bounds["held-out"].total
+    assert any("not picked by its result" in a.text for a in cell.bounds["held-out"].assumptions)
+    assert results.best("vae-4.2") is None  # An estimate.
+
+
+def test_where_delta_is_swept_the_best_run_holds_at_the_smallest(store):
+    assert swept(store, "vae", delta="0.5,0.01").best("held-out")[1].confidence == 0.99
+
+
+def test_an_interrupted_sweep_resumes_without_redoing_finished_runs(store, spawn):
+    command = ["-m", "pacviz", "sweep", "vae", "--dataset=ring", "--n=200", "--steps=2,120,3", "--json"]
+    first = spawn(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    (sweep,) = wait_until(lambda: own_sweeps(store))
+    wait_until(lambda: sweep.run(1) and sweep.run(1).frames())
+    first.send_signal(signal.SIGINT)
+    out, err = first.communicate(timeout=120)
+    assert (first.returncode, json.loads(out)["state"]) == (130, "stopped")
+    assert f"pacviz sweep resume {sweep.id}" in err
+    done = sweep.run(0)
+    written = done.weights_path.stat().st_mtime_ns
+
+    again = spawn(*command, stdout=subprocess.PIPE)
+    summary = json.loads(again.communicate(timeout=120)[0])
+    assert (again.returncode, summary["sweep"], summary["finished"]) == (0, sweep.id, 3)
+    assert (summary["runs"][0]["run"], done.weights_path.stat().st_mtime_ns) == (done.id, written)
+    assert sorted(store.run_ids()) == sorted(entry["run"] for entry in summary["runs"])
+
+
+def test_deleting_a_sweep_takes_its_runs_along(store):
+    sweep = swept(store, "vae", seed="0,1").sweep
+    sweep.delete()
+    assert store.run_ids() == []
+    with pytest.raises(InputError, match="no sweep"):
+        Sweep.open(store, sweep.id)

@@ -1,0 +1,46 @@
+import re
+
+import pytest
+
+from pacviz.bounds.catalogue import THEOREMS
+from pacviz.calculator.inputs import Form
+from pacviz.glossary import GLOSSARY, symbols_in
+from pacviz.settings import MODELS
+from pacviz.ui.text import with_tooltips
+
+
+def test_each_symbol_has_one_sentence():
+    assert [text for text in GLOSSARY.values() if not re.fullmatch(r"[A-Z](?:(?!\. ).)+\.", text)] == []
+
+
+@pytest.mark.parametrize("theorem", THEOREMS.values(), ids=THEOREMS)
+def test_every_symbol_of_a_formula_is_in_the_glossary(theorem):
+    latex = " ".join([theorem.quantity.latex, *theorem.latex.values()])
+    assert "δ" in symbols_in(latex)
+    commands = set(re.findall(r"\\([A-Za-z]+)", latex))
+    letters = {"lambda", "delta", "Delta", "ell", "mu", "rho", "pi", "sigma", "phi", "theta"}
+    assert commands - letters <= {"frac", "ln", "sqrt", "Sigma", "mathrm", "Vert", "vert", "hat", "sharp"}
+
+
+def test_a_formulas_symbols_are_found_whole():
+    assert symbols_in(r"K_\phi K_\theta\Delta+\frac{\lambda}{n}") == ["n", "λ", "Δ", "Kφ", "Kθ"]
+    with pytest.raises(KeyError):
+        symbols_in("y")
+
+
+def test_a_widget_for_a_symbol_takes_its_help_from_the_glossary():
+    fields = [field for form in (Form, *MODELS.values()) for field in form.model_fields.values()]
+    symbols = [field for field in fields if field.title in GLOSSARY]
+    assert len(symbols) > 20
+    assert [field.title for field in symbols if GLOSSARY[field.title] not in field.description] == []
+
+
+def test_tooltips_go_on_symbols_and_not_in_words_formulas_or_links():
+    marked = with_tooltips("Don't Keep a σ₀ near λ, or λ: $n$ `n` [n](vae?n=1)")
+    assert re.findall(r'tabindex="(-?\d)"[^>]*>([^<]*)<', marked) == [
+        ("0", "σ₀"),
+        ("0", "λ"),
+        ("-1", "λ"),
+        ("0", "n"),
+    ]
+    assert "$n$ `n`" in marked and marked.endswith("](vae?n=1)")
