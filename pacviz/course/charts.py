@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pacviz.bounds.result import Result, round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.calculator.case import Case
-from pacviz.course.lesson import Chart
+from pacviz.course.blocks import Chart
 from pacviz.figures.calculator import breakdown
 
 Json = dict[str, Any]

@@ -10,7 +10,8 @@ from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import Result, round_up
 from pacviz.calculator.case import Case
-from pacviz.course.lesson import Control, Link
+from pacviz.course.blocks import Link
+from pacviz.course.lesson import Control
 from pacviz.figures.scene import Scenes
 from pacviz.locations import EXAMPLES
 from pacviz.runs import report

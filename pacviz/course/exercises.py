@@ -13,9 +13,8 @@ from pacviz.calculator.case import Case
 from pacviz.calculator.samples import samples_needed
 from pacviz.calculator.typed import make_case
 from pacviz.course import classic
-from pacviz.course.lesson import Link
+from pacviz.course.blocks import Link
 from pacviz.course.lessons import LESSONS, confidence
-from pacviz.transport import transport_cost
 
 T = TypeVar("T")
 Random = np.random.Generator
@@ -212,7 +211,7 @@ def _moving(rng: Random) -> Exercise:
             ),
             Part(
                 "What is W₁?",
-                transport_cost(real[:, None], fake[:, None]),
+                float(np.abs(np.sort(real) - np.sort(fake)).mean()),
                 "On a line, matching in sorted order is best.",
             ),
             Part(

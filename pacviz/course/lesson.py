@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlencode
+
+from pacviz.course.blocks import Block
 
 State = Mapping[str, Any]  # The value of each control, and the seed.
 
@@ -17,41 +18,6 @@ class Control:
     stops: Mapping[Any, str]
     default: float | str
     implies: State = field(default_factory=dict)  # What moving it does to other controls.
-
-
-@dataclass(frozen=True)
-class Formula:
-    """LaTeX, followed by the sum of `terms`, each under its name in `TERMS`."""
-
-    latex: str
-    terms: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Chart:
-    figure: dict[str, Any]
-    alt: str
-    height: int = 280
-
-
-@dataclass(frozen=True)
-class Link:
-    label: str
-    page: str
-    query: Mapping[str, Any]
-
-    @property
-    def params(self) -> dict[str, str]:
-        return {name: str(value).removesuffix(".0") for name, value in self.query.items()}
-
-    @property
-    def address(self) -> str:
-        """Relative, so that it also leads there under a sub-path."""
-        return f"{self.page}?{urlencode(self.params)}"
-
-
-# Text is Markdown. A dict is a row of results, each under its label.
-Block = str | dict[str, str] | Formula | Chart | Link
 
 
 @dataclass(frozen=True)
@@ -92,7 +58,3 @@ class Lesson:
 
 def numbers(*values: float) -> dict[float, str]:
     return {value: f"{value:,.10g}" for value in values}
-
-
-def table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))

@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 
 from pacviz.bounds.terms import TERMS
-from pacviz.course.lesson import Block, Chart, Control, Formula, Link, Prediction
+from pacviz.course.blocks import Block, Chart, Formula, Link
+from pacviz.course.lesson import Control, Prediction
 from pacviz.course.lessons import LESSONS
 from pacviz.glossary import symbols_in
 from pacviz.ui.address import Address
@@ -151,7 +152,10 @@ def _blocks(blocks: list[Block], address: Address[Any], part: str) -> None:
                 show_chart(figure, key=f"{address.key}-{part}-{index}", alt=alt, height=height)
             case Link(label, page) if address.shows("links"):
                 st.page_link(
-                    f"pages/{page}.py", label=label, query_params=block.params, icon=":material/open_in_new:"
+                    f"pages/{page}.py",
+                    label=label,
+                    query_params=block.params,
+                    icon=":material/arrow_forward:",
                 )
 
 

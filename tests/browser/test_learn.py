@@ -99,7 +99,8 @@ def test_a_link_restores_a_lesson_hides_controls_and_names_what_it_ignored(page,
     expect(page.get_by_text(f"is at most {bell}.")).to_be_visible()
     expect(page.get_by_text("Ignored in the link")).to_have_count(0)
 
-    page.go_back()
+    page.wait_for_url(re.compile("calculator.*target="))
+    page.get_by_role("link", name="Learn", exact=True).click()
     expect(result(page, "Linear bound")).to_have_text(bell)
     page.get_by_role("combobox", name="Lesson").click()
     page.get_by_role("option", name=LESSONS[3].title).click()

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -7,8 +9,8 @@ from scipy import stats
 import pacviz
 from pacviz.bounds.result import round_up
 from pacviz.calculator.typed import make_case
+from pacviz.course.blocks import Chart, Formula, Link
 from pacviz.course.examples import TRAINING_LAM, vae_trained_at
-from pacviz.course.lesson import Chart, Formula, Link
 from pacviz.course.lessons import LESSONS, dimension, generation
 from pacviz.glossary import symbols_in
 from pacviz.ui.calculator_state import from_link
@@ -71,6 +73,11 @@ def test_the_drawn_matching_costs_scipys_wasserstein_distance():
     costs = [np.linalg.norm(real - fake, axis=1).mean() for real, fake in (best, random)]
     assert costs[0] == pytest.approx(stats.wasserstein_distance_nd(*random))
     assert costs[0] < costs[1]
+
+
+def test_the_course_does_not_load_torch():
+    script = "import sys, pacviz.course.handout; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 # The prose draws conclusions from the shipped runs. These tests fail if retrained ones no longer bear it out.

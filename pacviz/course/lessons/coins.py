@@ -9,18 +9,8 @@ from pacviz.arrays import Floats, Stream, random_stream
 from pacviz.bounds.result import round_up
 from pacviz.calculator.typed import bound
 from pacviz.course import charts
-from pacviz.course.lesson import (
-    Block,
-    Chart,
-    Control,
-    Experiment,
-    Formula,
-    Lesson,
-    Link,
-    Prediction,
-    State,
-    numbers,
-)
+from pacviz.course.blocks import Block, Chart, Formula, Link
+from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
 
 N, DELTA, RISK = 100, 0.05, 0.5
 _COUNTS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)

@@ -9,18 +9,8 @@ from pacviz.arrays import Floats, Stream, random_stream
 from pacviz.bounds.result import round_up
 from pacviz.calculator.case import Case
 from pacviz.course import charts, classic
-from pacviz.course.lesson import (
-    Block,
-    Chart,
-    Control,
-    Experiment,
-    Lesson,
-    Link,
-    Prediction,
-    State,
-    numbers,
-    table,
-)
+from pacviz.course.blocks import Block, Chart, Link, table
+from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
 from pacviz.course.lessons.coins import DELTA, RISK, N, winner_exceeds
 
 REDRAWS = 1000

@@ -5,19 +5,9 @@ import math
 from pacviz.bounds.result import round_up
 from pacviz.calculator.case import Case
 from pacviz.course import charts
+from pacviz.course.blocks import Block, Chart, Formula, Link
 from pacviz.course.examples import Example, example, stated
-from pacviz.course.lesson import (
-    Block,
-    Chart,
-    Control,
-    Experiment,
-    Formula,
-    Lesson,
-    Link,
-    Prediction,
-    State,
-    numbers,
-)
+from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
 from pacviz.data.view import CELLS_A_SIDE
 
 BY_DIAMETER, BY_MANIFOLD, BY_CELLS = "gan-3.1-ii", "gan-3.4-ii", "gan-3.5-ii"

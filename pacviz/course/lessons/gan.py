@@ -8,8 +8,9 @@ from safetensors.numpy import load_file
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import round_up
 from pacviz.course import charts, classic
+from pacviz.course.blocks import Block, Chart, Formula
 from pacviz.course.examples import Example, example, stated
-from pacviz.course.lesson import Block, Chart, Control, Experiment, Formula, Lesson, Prediction, State
+from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State
 
 BOUND, BY_CRITIC = "gan-3.1-ii", "gan-3.1-i"
 RUNS = {1e-7: "-sigma-1e-7", 0.001: "", 0.01: "-sigma-0.01", 0.03: "-sigma-0.03", 0.1: "-sigma-0.1"}

@@ -1,13 +1,15 @@
 """Lesson 6: the Wasserstein distance as a matching, and the latent gap."""
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from pacviz.arrays import Floats
 from pacviz.bounds.result import Result, round_up
 from pacviz.course import charts
+from pacviz.course.blocks import Block, table
 from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
-from pacviz.course.lesson import Block, Control, Experiment, Lesson, Prediction, State, numbers, table
-from pacviz.transport import exact_matching
+from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
 
 BOUND = "vae-5.2"
 
@@ -16,7 +18,8 @@ def pairs(state: State) -> tuple[Floats, Floats]:
     """Data points, and the generated point that each is matched with."""
     run = vae_trained_at(state["trained"])
     real, fake = run.data[: state["points"]], run.arrays["generated"][: state["points"]].astype(np.float64)
-    return real, fake[exact_matching(real, fake)] if state["matching"] == "best" else fake
+    # Not through pacviz.transport: it imports POT, which would bring torch into the server.
+    return real, fake[linear_sum_assignment(cdist(real, fake))[1]] if state["matching"] == "best" else fake
 
 
 def _bound(trained: float) -> Result:
@@ -58,8 +61,8 @@ def _transport(state: State) -> list[Block]:
     axes = vae_trained_at(state["trained"]).scenes["Samples"]["layout"]
     traces = [
         charts.line("pair", x, y, charts.GREY, width=1),
-        charts.marks("data", *real.T, "ink", "circle", 6),
-        charts.marks("generated", *fake.T, charts.PINK, "x", 7),
+        charts.marks("data", real[:, 0], real[:, 1], "ink", "circle", 6),
+        charts.marks("generated", fake[:, 0], fake[:, 1], charts.PINK, "x", 7),
     ]
     alt = f"{len(real)} data points, each joined to a generated point by a line of mean length {cost:.3f}."
     return [
@@ -122,8 +125,8 @@ LESSON = Lesson(
             "Theorem 5.2 bounds W₁ in two steps. Lesson 4's bound leads from the data to the "
             "reconstructions. A new term, the **latent gap**, leads on to the generated points. It is the "
             "mean distance from a point's cloud of codes to the prior, times Kθ, the most that the decoder "
-            "can stretch it.\n\nBelow are the codes of the data, over the prior's rings. Raise the training "
-            "λ, and watch a hole open between them. The matching above follows.",
+            "can stretch it.\n\nBelow are the data's codes, coloured by cluster, over the prior's rings. "
+            "Raise the training λ, and watch a hole open between them. The matching above follows.",
             (TRAINING_LAM,),
             _latent,
         ),

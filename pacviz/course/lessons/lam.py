@@ -8,18 +8,9 @@ from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.calculator import curves
 from pacviz.course import charts, classic
+from pacviz.course.blocks import Block, Chart, Formula
 from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
-from pacviz.course.lesson import (
-    Block,
-    Chart,
-    Control,
-    Experiment,
-    Formula,
-    Lesson,
-    Prediction,
-    State,
-    numbers,
-)
+from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
 
 BOUND = "vae-5.1"
 VAE_LATEX = classic.LINEAR_LATEX | {"exponential_moment": r"\frac{\lambda\Delta^2}{8n}"}

@@ -3,18 +3,9 @@
 from pacviz.bounds.result import percent_down, round_up
 from pacviz.calculator.presets import PRESETS
 from pacviz.course import charts
+from pacviz.course.blocks import Block, Formula, table
 from pacviz.course.examples import Example, example, stated
-from pacviz.course.lesson import (
-    Block,
-    Control,
-    Experiment,
-    Formula,
-    Lesson,
-    Prediction,
-    State,
-    numbers,
-    table,
-)
+from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
 from pacviz.course.lessons.lam import VAE_LATEX
 
 BOUND = "vae-4.3"

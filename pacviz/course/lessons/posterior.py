@@ -10,19 +10,8 @@ from pacviz.arrays import Floats, Stream, random_stream
 from pacviz.bounds.result import round_up
 from pacviz.calculator.case import Case
 from pacviz.course import charts, classic
-from pacviz.course.lesson import (
-    Block,
-    Chart,
-    Control,
-    Experiment,
-    Formula,
-    Lesson,
-    Link,
-    Prediction,
-    State,
-    numbers,
-    table,
-)
+from pacviz.course.blocks import Block, Chart, Formula, Link, table
+from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
 
 N, DELTA = 200, 0.05
 _LAMS = (10, 20, 30, 50, 70, 100, 150, 200, 300, 500)

@@ -1,0 +1,45 @@
+"""What a lesson can show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+
+@dataclass(frozen=True)
+class Formula:
+    """LaTeX, followed by the sum of `terms`, each under its name in `TERMS`."""
+
+    latex: str
+    terms: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Chart:
+    figure: dict[str, Any]
+    alt: str
+    height: int = 280
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    page: str
+    query: Mapping[str, Any]
+
+    @property
+    def params(self) -> dict[str, str]:
+        return {name: str(value).removesuffix(".0") for name, value in self.query.items()}
+
+    @property
+    def address(self) -> str:
+        """Relative, so that it also leads there under a sub-path."""
+        return f"{self.page}?{urlencode(self.params)}"
+
+
+# Text is Markdown. A dict is a row of results, each under its label.
+Block = str | dict[str, str] | Formula | Chart | Link
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
