@@ -82,13 +82,21 @@ def _figure(
         marks = [
             mark | {"mode": "lines+markers", "line": line} for mark, line in zip(marks, lines, strict=True)
         ]
+    legend = {
+        "traceorder": "reversed",
+        "orientation": "v",
+        "x": 1.01,
+        "y": 1,
+        "yanchor": "top",
+        "font": {"size": 12},
+    }
     ticks = {"type": "category", "categoryarray": list(groups), "range": [-0.5, len(groups) - 0.5]}
     layout = {
         "barmode": "relative",
         "xaxis": ticks | {"title": {"text": title}, "showgrid": False},
         "yaxis": axis,
     }
-    return {"data": [*traces, *marks], "layout": layout | {"legend": {"traceorder": "normal"}}}
+    return {"data": [*traces, *marks], "layout": layout | {"legend": legend}}
 
 
 def stacked_terms(results: Results, bound_id: str) -> Json:
