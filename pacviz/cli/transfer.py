@@ -12,9 +12,8 @@ from pacviz.cli.output import print_json, say
 from pacviz.cli.runs import RunId
 from pacviz.errors import InputError
 from pacviz.runs import archive, report
-from pacviz.runs.files import write_atomically
 from pacviz.runs.origin import Origin, origin, set_origin
-from pacviz.runs.store import Store
+from pacviz.runs.store import ID, Store
 
 _MOST_LINES = 20
 
@@ -28,10 +27,8 @@ def export(
     folder = store.open(run)
     archive.export_run(store, folder, file)
     out = out or Path(f"{run}.zip")
-    if out.is_dir():
-        out /= f"{run}.zip"
     try:
-        write_atomically(out, file.getvalue())
+        out.write_bytes(file.getvalue())
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
     data = f" It holds the data of {folder.launch.data.name}." if folder.launch.data.sha256 else ""
@@ -63,7 +60,7 @@ def verify(
 ) -> int:
     """Recompute a run's certificate from its weights and data. Exits 1 if the stored numbers differ."""
     with ExitStack() as stack:
-        if run.lower().endswith(".zip") or Path(run).is_file():
+        if run.lower().endswith(".zip") or not ID.fullmatch(run):
             folder, shelf = stack.enter_context(archive.opened(stack.enter_context(_open(Path(run)))))
             store = Store(shelf.home)
         else:

@@ -27,6 +27,7 @@ _LINES = {
     "D": {"color": "#2AA9B8", "dash": "dashdot"},
 }
 LETTERS = tuple(_LINES)
+_DOTS = 400
 _MARK = {"color": "ink", "size": 11, "line": {"color": "ink", "width": 2}}
 
 
@@ -108,10 +109,11 @@ def samples(compared: Sequence[Compared]) -> list[Json]:
     """Each run's last samples over its data. Pictures of the same columns share their ranges."""
     figures = []
     for one in compared:
-        scenes, arrays = Scenes(one.run.plan, one.run.shown_data()), one.run.arrays(one.frames[-1].index)
+        scenes = Scenes(one.run.plan, one.run.shown_data()[:_DOTS])
+        arrays = {"generated": one.run.arrays(one.frames[-1].index)["generated"][:_DOTS]}
         scene = next(scene for scene in scenes.figures(arrays) if scene["name"] == "Samples")
         patches = scenes.patches(arrays)["traces"]
-        # Browsers keep only a few WebGL charts alive.
+        # SVG, and so few dots, because browsers keep only a few WebGL charts alive.
         traces = [trace | patches.get(trace["name"], {}) | {"type": "scatter"} for trace in scene["data"]]
         title = {"text": f"<b>{one.letter}</b>", "x": 0.5, "font": {"size": 14}}
         figures.append({"data": traces, "layout": scene["layout"] | {"showlegend": False, "title": title}})

@@ -41,7 +41,7 @@ class _View(BaseModel, frozen=True):
     search: str = ""
     model: Literal[("all", *MODELS)] = "all"  # type: ignore[valid-type]
     show: Literal[("all", *_KINDS)] = "all"  # type: ignore[valid-type]
-    page: int = Field(1, ge=1)
+    page: int = Field(default=1, ge=1)
 
 
 def show_runs() -> None:
@@ -226,7 +226,7 @@ def _kinds(entry: Entry) -> tuple[str, ...]:
 def _charts(compared: list[Compared]) -> None:
     letters = ", ".join(one.letter for one in compared)
     alt = f"The terms of the bound for {letters}, stacked. The table of results has the numbers."
-    show_chart(compare.stacked_terms(compared), key="terms", alt=alt, height=130 + 30 * len(compared))
+    show_chart(compare.stacked_terms(compared), key="terms", alt=alt, height=150 + 30 * len(compared))
     if len(compared) > 1:
         kinds = {(one.theorem.quantity.text, one.run.plan.space.units) for one in compared}
         unlike = " These bounds are on different quantities, or in different units." * (len(kinds) > 1)
@@ -239,7 +239,8 @@ def _charts(compared: list[Compared]) -> None:
         if figure := compare.against_lam(compared):
             alt = f"The bound of {letters} against λ, with a dot at the λ of training."
             show_chart(figure, key="lambda", alt=alt, height=240)
-    pictures = zip(st.columns(max(2, len(compared))), compared, compare.samples(compared), strict=False)
+    places = [place for _ in compared[::2] for place in st.columns(2)]
+    pictures = zip(places, compared, compare.samples(compared), strict=False)
     for column, one, figure in pictures:
         with column:
             alt = f"The samples of {one.letter}, in pink, over its data, in grey."
