@@ -21,8 +21,8 @@ def signs_of_dependence(columns: Mapping[str, Floats], texts: Mapping[str, Seque
     signs = []
     if (copies := _copies(columns.values())) >= max(5, _MANY_COPIES * count):
         signs.append(
-            f"{copies:,} of {count:,} rows repeat an earlier row exactly. If they are copies, and not separate "
-            "observations that happen to agree, the rows are dependent and no bound holds."
+            f"{copies / count:.0%} of the rows repeat an earlier row exactly. If they are copies, and not "
+            "separate observations that happen to agree, the rows are dependent and no bound holds."
         )
     likeness = {name: _neighbour_correlation(values) for name, values in columns.items()}
     name = max(likeness, key=lambda name: abs(likeness[name]))
@@ -43,12 +43,13 @@ def signs_of_dependence(columns: Mapping[str, Floats], texts: Mapping[str, Seque
 
 
 def _copies(columns: Collection[Floats]) -> int:
-    """Counted by a 64-bit hash of each row, which sorts far faster than the rows do."""
-    hashes = np.zeros(len(next(iter(columns))), np.uint64)
+    """Counted by a hash of each row, which sorts far faster than the rows. Under 0.1% agree by chance."""
+    hashes = np.zeros(len(next(iter(columns))), np.uint32)
     for values in columns:
-        hashes ^= (values + 0.0).view(np.uint64)  # Adding 0 turns −0 into 0.
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        for half in np.ascontiguousarray(values).view(np.uint32).reshape(-1, 2).T:
+            hashes ^= half
+            hashes *= np.uint32(0x9E3779B1)
+        hashes.byteswap(inplace=True)  # A product carries a difference only upwards.
     hashes.sort()
     return int(np.count_nonzero(hashes[1:] == hashes[:-1]))
 

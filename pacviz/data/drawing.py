@@ -52,3 +52,17 @@ class Drawing(BaseModel, frozen=True):
         weights = np.concatenate([each * max(1, 4 * self.blur / each.sum()) for each in lengths])
         at = rng.choice(len(weights), count, p=weights / weights.sum())
         return rng.normal(starts[at] + rng.random((count, 1)) * steps[at], self.blur)
+
+
+def _arc(x: float, y: float, radii: float | Floats, turns: tuple[float, float]) -> list[list[float]]:
+    angles = 2 * np.pi * np.linspace(*turns, 80)
+    points = np.column_stack([x + radii * np.cos(angles), y + radii * np.sin(angles)])
+    return list(points.round(3).tolist())
+
+
+# Drawings to start from.
+SHAPES = {
+    "smile": [_arc(0, 0.1, 1.3, (0.55, 0.95)), _arc(-0.7, 0.9, 0.25, (0, 1)), _arc(0.7, 0.9, 0.25, (0, 1))],
+    "moons": [_arc(-0.55, -0.25, 1.1, (0, 0.5)), _arc(0.55, 0.25, 1.1, (0.5, 1))],
+    "spiral": [_arc(0, 0, np.linspace(0.2, 1.7, 80), (0, 1.75))],
+}

@@ -1,14 +1,18 @@
 import csv
 import io
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pacviz.data.reading import read_file, read_table
+from pacviz.data.options import Preparation
+from pacviz.data.reading import Upload, read_file
+from pacviz.data.reading.numbers import is_number, is_word, read_any, read_plain
 from pacviz.errors import InputError
 
 CLEAN = "a,b\n1.5,-2.25\n1234.5,4\n0.125,6\n"
@@ -17,7 +21,9 @@ ROWS = CLEAN.removeprefix("a,b\n")
 
 
 def read(content, **options):
-    return read_table(content.encode() if isinstance(content, str) else content, "t.csv", **options)
+    return Upload(content.encode() if isinstance(content, str) else content, "t.csv").read(
+        Preparation(**options)
+    )
 
 
 def cases(**named):
@@ -56,6 +62,9 @@ def cases(**named):
         trailing_minus=CLEAN.replace("-2.25", "2.25-"),
         exponents=CLEAN.replace("1.5", "+15E-1").replace("0.125", "1.25D-01"),
         fullwidth=CLEAN.replace("1.5", "１．５"),
+        kept_as_text=CLEAN.replace("1.5", '"=""1.5"""').replace("-2.25", "'-2.25"),
+        quotes_after_spaces='a, b\n1.5, "-2.25"\n"1,234.5", "4"\n0.125, "6"\n',
+        no_final_newline=CLEAN.rstrip(),
         numpy_header="# " + CLEAN.replace(",", " "),
     ),
 )
@@ -73,7 +82,12 @@ def test_every_spelling_of_a_table_reads_as_the_clean_one(content):
         units=("a,b\n(kg),(cm)\n" + ROWS, "(line 2): above the data"),
         ruled=("a b\n--- ---\n" + ROWS.replace(",", " "), "(line 2): above the data"),
         comments=('# a,"note\n' + CLEAN + "#7,8\n", "(lines 1, 6): commented out"),
-        footer=(CLEAN + "Source: the survey\n", "(line 5): not 2 cells long"),
+        footer=(CLEAN + "Source: the survey\n", "(line 5): not a row of data"),
+        padded_footer=(CLEAN + "Source: the survey,\n", "(line 5): below the data"),
+        fenced=("```csv\n" + CLEAN + "```\n", "(line 6): not a row of data"),
+        serial_dates=("a,Start date,b\n1.5,45292,-2.25\n1234.5,45299.5,4\n0.125,45001,6\n", "it holds dates"),
+        sparse_column=("a,b,c\n1.5,-2.25,\n1234.5,4,7\n0.125,6,\n", "'c': only 1 of its cells"),
+        nul_in_text=(f"a,b,c\n1.5,-2.25,x\0\n1234.5,4,{'y' * 200}\n0.125,6,z\n", "'c': it holds no numbers"),
         long_row=(CLEAN + "1,234.5,8\n", "(line 5): not 2 cells long"),
         stray_word=(CLEAN + "7,oops\n", "(line 5): 'b' is not a number ('oops')"),
         stray_word_first=("a,b\n7,#DIV/0!\n" + ROWS, "(line 2): 'b' is not a number"),
@@ -162,6 +176,33 @@ def test_one_name_over_lines_with_commas_gives_one_column_and_says_how_to_get_tw
     assert read("Counts\n1,5\n2,25\n", decimal=".").values.tolist() == [[1, 5], [2, 25]]
 
 
+def test_the_header_line_can_be_given():
+    spectra = "400,450,520\n1,2,3\n4,5,6\n"
+    assert read(spectra).columns == ("x1", "x2", "x3")
+    assert read(spectra, header=1).columns == ("400", "450", "520")
+    assert read(spectra, header=1).values.tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert read("0,1\n1.5,2.5\n", header=0).values.tolist() == [[0, 1], [1.5, 2.5]]
+
+
+def test_a_first_column_that_counts_the_rows_is_left_out_under_any_name():
+    assert read("Zeile,a\n" + "".join(f"{row},{row * row}\n" for row in range(1, 30))).columns == ("a",)
+
+
+def test_a_wide_table_is_read_whole():
+    values = np.random.default_rng(0).normal(size=(25, 1000))
+    table = read(pd.DataFrame(values).add_prefix("c").to_csv(index=False))
+    assert np.array_equal(table.values, values)
+
+
+def test_a_long_file_keeps_its_line_numbers_across_chunks():
+    values = np.random.default_rng(0).normal(size=(60_000, 2))
+    lines = [f"{a!r},{b!r}" for a, b in values.tolist()]
+    lines[400], lines[50_000], lines[59_000] = "1,2,3", "1,oops", "NA,2"
+    table = read("a,b\n" + "\n".join(lines))
+    assert np.array_equal(table.values, np.delete(values, [400, 50_000, 59_000], axis=0))
+    assert sorted(each.lines.tolist() for each in table.dropped) == [[402], [50_002], [59_002]]
+
+
 def test_chosen_columns_come_in_order_and_the_others_cost_no_rows():
     table = read("id;a;b;c\n1;5;inf;1,234\n2;6;;2,345\n", columns=["a", " id"])
     assert (table.columns, table.values.tolist(), table.notes) == (("a", "id"), [[5, 1], [6, 2]], ())
@@ -182,9 +223,11 @@ def test_chosen_columns_come_in_order_and_the_others_cost_no_rows():
         unknown_column=(CLEAN, {"columns": ["c"]}, "no column is named 'c'; the columns are 'a', 'b'"),
         column_twice=(CLEAN, {"columns": ["a", "a"]}, "twice"),
         text_column=("a,b\n1,x\n", {"columns": ["b"]}, "'b' holds no numbers"),
-        unknown_mark=(CLEAN, {"decimal": ";"}, "--decimal must be"),
-        xlsx=(b"PK\x03\x04\x14\x00", {}, "save it as CSV"),
-        npy=(b"\x93NUMPY\x01\x00", {}, "save it as CSV"),
+        sheet_of_text=(CLEAN, {"sheet": "A"}, "--sheet applies to a workbook"),
+        header_beyond_the_end=(CLEAN, {"header": 9}, "--header names line 9"),
+        xlsx=(b"PK\x03\x04\x14\x00", {}, "rename it to end in .xlsx"),
+        npy=(b"\x93NUMPY\x01\x00", {}, "rename it to end in .npy"),
+        xls=(b"\xd0\xcf\x11\xe0", {}, "save it as XLSX or CSV"),
         pickle=(b"\x80\x04\x95\x05\x00]\x94.", {}, "save it as CSV"),
         json=("[[1, 2, 3],\n[4, 5, 6]]", {}, "save it as CSV"),
     ),
@@ -204,10 +247,10 @@ def test_a_path_is_read_or_its_fault_is_named(tmp_path, monkeypatch):
     path.write_text(CLEAN)
     assert read_file(path).values.tolist() == VALUES
 
-    def deny(_):
+    def deny(*_):
         raise PermissionError(13, "Permission denied")
 
-    monkeypatch.setattr(Path, "read_bytes", deny)
+    monkeypatch.setattr(Path, "open", deny)
     with pytest.raises(InputError, match=r"cannot be read \(Permission denied\)"):
         read_file(path)
 
@@ -236,3 +279,75 @@ def test_values_round_trip_exactly_in_any_dialect(
     table = read((title + text.getvalue()).encode(encoding))
     assert table.columns == names
     assert table.values.tobytes() == values.tobytes()
+
+
+def spelled(value, mark, group, minus):
+    return f"{value:_.2f}".replace(".", mark).replace("_", group).replace("-", minus)
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(
+    seed=st.integers(0, 2**32),
+    width=st.integers(2, 4),
+    separator=st.sampled_from(",;\t|"),
+    marks=st.sampled_from([(".", ""), (".", ","), (".", "'"), (",", ""), (",", "."), (",", "\xa0")]),
+    minus=st.sampled_from("-−"),
+    header=st.booleans(),
+    margin=st.tuples(st.integers(0, 1), st.integers(0, 1)),
+    padding=st.sampled_from(["", " "]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_a_messy_table_gives_its_complete_rows_and_the_line_of_each_other(
+    seed, width, separator, marks, minus, header, margin, padding, encoding
+):
+    random = np.random.default_rng(seed)
+    values = random.normal(0, 3000, (30, width)).round(2)
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+
+    def write(cells):
+        writer.writerow([""] * margin[0] + [padding + cell + padding for cell in cells] + [""] * margin[1])
+
+    if header:
+        write([*(f"größe {at}" for at in range(width)), "remark"])
+    complete, lost = [], []
+    for row in values.tolist():
+        text.write(random.choice(["", "\n", separator * 3 + "\n", "# checked\n"], p=[0.85, 0.05, 0.05, 0.05]))
+        cells = [spelled(value, *marks, minus) for value in row]
+        if complete and random.random() < 0.15:
+            cells[random.integers(width)] = random.choice(["", "NA", "n/a", "-", "oops"])
+            lost.append(text.getvalue().count("\n") + 1)
+        else:
+            complete.append(row)
+        write([*cells, random.choice(["fine", "", "a, b; c", 'a 5" nail', "two\nlines"])])
+    table = read(text.getvalue().encode(encoding))
+    assert table.values.tolist() == complete
+    assert sorted(line for each in table.dropped for line in each.lines) == lost
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_the_quick_reading_of_a_column_is_the_careful_one(mark):
+    random, quick_ones = Random(0), 0
+
+    def some(characters, least, most):
+        return "".join(random.choices(characters, k=random.randint(least, most)))
+
+    for _ in range(300):
+        cells = [
+            some("+-", 0, 1)
+            + some("019", 1, 4)
+            + random.choice(["", mark + some("019", 0, 4), mark + some("019", 3, 3)])
+            + random.choice(["", "", some("eE", 1, 1) + some("+-", 0, 1) + some("019", 1, 2)])
+            for _ in range(12)
+        ]
+        odd = ["", "-", ".", "NA", "1.234,5", "(2)", "5%", "−1", "1/2", " 7", "inf", some("019.,-e ", 1, 6)]
+        cells += random.sample(odd, random.randint(0, 2))
+        random.shuffle(cells)
+        careful = read_any(pa.array(cells))
+        assert careful.has_number.tolist() == list(map(is_number, cells))
+        assert (~careful.has_number & ~careful.missing).tolist() == list(map(is_word, cells))
+        if quick := read_plain(pa.array(cells)):
+            quick_ones += 1
+            np.testing.assert_equal(quick.readings, careful.readings)
+            assert (quick.missing.tolist(), quick.symbols) == (careful.missing.tolist(), careful.symbols)
+    assert quick_ones > 200

@@ -26,7 +26,8 @@ _SPACE, _NEWLINE = b" \n"
 
 def read_delimited(content: bytes, options: Preparation) -> Grid:
     text = to_utf8(content)
-    count = int(np.count_nonzero(np.frombuffer(text, np.uint8)[:-1] == _NEWLINE)) + 1
+    pieces = np.array_split(np.frombuffer(text, np.uint8)[:-1], len(text) // 2**18 + 1)
+    count = 1 + sum(int(np.count_nonzero(piece == _NEWLINE)) for piece in pieces)
     check_shape(count - 1, 1)
     text, comments = _take_comments(text, options.header) if b"#" in text else (text, {})
     separator = find_separator(_lines(text), options.decimal)
@@ -50,7 +51,7 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
 
     body = memoryview(text)[sum(map(len, islice(io.BytesIO(text), layout.start - 1))) :]
     body = _single_spaced(body) if separator == " " else body
-    cells, odd = _split_body(body, separator, layout.width, layout.start)
+    cells, odd = _split_body(body, separator, layout.width, layout.start, quoted=b'"' in text)
     lines = np.arange(layout.start, count + 1)
     if len(cells[0]) + len(odd) != len(lines):  # Some cells span lines.
         lines = _row_starts(body, separator, layout.start, len(cells[0]) + len(odd))
@@ -103,7 +104,7 @@ def _single_spaced(body: memoryview) -> memoryview:
 
 
 def _split_body(
-    body: memoryview, separator: str, width: int, start: int
+    body: memoryview, separator: str, width: int, start: int, quoted: bool
 ) -> tuple[list[pa.ChunkedArray], dict[int, Row]]:
     """The columns of the rows that have `width` cells, and the other rows by their place among all."""
     odd: dict[int, str] = {}
@@ -117,10 +118,12 @@ def _split_body(
         table = csv.read_csv(
             pa.py_buffer(body),
             # With more threads, Arrow does not know a row's number.
-            csv.ReadOptions(use_threads=False, column_names=names, block_size=min(width, 64) * 2**19),
+            csv.ReadOptions(
+                use_threads=False, column_names=names, block_size=min(width, 256) * 2**18 + 2**20
+            ),
             csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                newlines_in_values=quoted,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),

@@ -60,6 +60,11 @@ class Upload:
         with _about(self.name):
             return self._workbook.sheets if self._format == _XLSX else []
 
+    @property
+    def usual_sheet(self) -> str:
+        with _about(self.name):
+            return self._workbook.usual_sheet
+
     def columns(self, options: Preparation) -> dict[str, bool]:
         """Each column that holds a number, and whether it is read by default."""
         with _about(self.name):

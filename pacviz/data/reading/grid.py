@@ -16,6 +16,9 @@ _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average|median):
 _INDEX_NAME = re.compile(
     r"#|(.*[ _.-]|row)?id|index|idx|row(names)?|no\.?|nr\.?|unnamed: \d+|__index_level_\d+__", re.IGNORECASE
 )
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|fecha|timestamp)(?![a-z]))|[a-z]Date\b")
+# A spreadsheet's days, YYYYMMDD, and Unix seconds and milliseconds.
+_DATE_RANGES = ((10_000, 70_000), (19_000_101, 21_001_231), (1e8, 4e9), (1e11, 4e12))
 
 
 def left_out(lines: Sequence[int] | Indices, why: str) -> tuple[str, ...]:
@@ -70,8 +73,10 @@ class Grid:
             for at in self.names
             if not (column := self.columns[at]).is_numeric or 2 * column.numbers < fullest
         }
-        indices = {at: "it numbers the rows" for at in self.names if at not in skipped and self._is_index(at)}
-        return skipped if len(skipped) + len(indices) == len(self.names) else skipped | indices
+        numeric = [at for at in self.names if at not in skipped]
+        labels = {at: "it holds dates" for at in numeric if self._is_dated(at)}
+        labels |= {at: "it numbers the rows" for at in numeric if self._is_index(at)}
+        return skipped if len(labels) == len(numeric) else skipped | labels
 
     def trimmed(self) -> "Grid":
         """Without blank rows, nor the totals and remarks below the data."""
@@ -93,7 +98,7 @@ class Grid:
             return self
         notes = left_out(self.lines[totals], "a total or an average")
         notes += left_out(self.lines[remarks], "below the data")
-        columns = [column.select(filled) for column in self.columns]
+        columns = [column.select(np.flatnonzero(filled)) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[filled], notes=self.notes + notes)
 
     def _totals(self, data: Indices) -> list[int]:
@@ -107,6 +112,13 @@ class Grid:
         while len(found) < min(6, len(data) - 1) and labelled(row := data[-len(found) - 1]):
             found.insert(0, int(row))
         return [] if found and any(map(labelled, data[: -len(found)][:300])) else found
+
+    def _is_dated(self, at: int) -> bool:
+        """Dates saved as numbers, under a name that says so."""
+        if not _DATE_NAME.search(self.names[at]):
+            return False
+        numbers = np.fmin(*self.columns[at].readings.values())
+        return any(low <= np.nanmin(numbers) and np.nanmax(numbers) <= high for low, high in _DATE_RANGES)
 
     def _is_index(self, at: int) -> bool:
         """Distinct integers under a name such as "id", or a first column that counts the rows."""

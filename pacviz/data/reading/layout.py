@@ -29,7 +29,7 @@ def find_layout(rows: dict[int, Row], separator: str, header_line: int | None) -
         raise InputError(f"--header names line {header_line}, which is blank or too far down")
     body = {line: row for line, row in rows.items() if line > (header_line or 0)}
     if not (width := usual_width(list(body.values()))):
-        raise InputError("no column holds numbers")
+        raise InputError("no column holds numbers" + (": there is only one row" if len(rows) == 1 else ""))
     even = [row for row in body.values() if len(row) == width and any(map(is_number, row))]
     numeric = [at for at, cells in enumerate(zip(*even, strict=True)) if _is_numeric(cells)]
     start, notes = _first_data_line(body, numeric), []

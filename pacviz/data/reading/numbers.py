@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pacviz.arrays import Floats
+from pacviz.arrays import Floats, Indices
 
 Mask = NDArray[np.bool_]
 OTHER_MARK = {".": ",", ",": "."}
@@ -26,10 +25,10 @@ _CHARACTERS = (
 _TRANSLATION = str.maketrans(_CHARACTERS)
 # (characters without which it cannot apply, pattern, replacement), in the syntax common to `re` and RE2.
 _RESPELLINGS = [
-    ("=\"'", r"""^(?:=?"(.*)"|'(.*?)'?)$""", r"\1\2"),
-    (_SYMBOLS, r"^([-+(]?)[$€£¥₹] ?| ?[$€£¥₹%](\)?)$", r"\1\2"),
-    ("(", r"^\(([0-9.,' ]+)\)$", r"-\1"),
-    ("-", r"^([0-9.,' ]+)-$", r"-\1"),
+    (set("\"'"), re.compile(r"""^(?:=?"(.*)"|'(.*?)'?)$"""), r"\1\2"),
+    (set(_SYMBOLS), re.compile(r"^([-+(]?)[$€£¥₹] ?| ?[$€£¥₹%](\)?)$"), r"\1\2"),
+    ({"("}, re.compile(r"^\(([0-9.,' ]+)\)$"), r"-\1"),
+    ({"-"}, re.compile(r"^([0-9.,' ]+)-$"), r"-\1"),
 ]
 
 
@@ -46,7 +45,7 @@ _EITHER = re.compile("|".join(_NUMBER.values()))
 
 
 def is_number(cell: str) -> bool:
-    return bool(_EITHER.match(_respell(cell)))
+    return bool(_EITHER.match(cell) or _EITHER.match(_respell(cell)))
 
 
 def is_word(cell: str) -> bool:
@@ -75,7 +74,7 @@ class Column:
     def is_numeric(self) -> bool:
         return 2 * self.numbers >= max(1, int(np.count_nonzero(~self.missing)))
 
-    @property
+    @cached_property
     def ambiguous(self) -> Mask:
         """The cells, such as 1,234, that are a different number with each mark."""
         return (self.readings["."] < self.readings[","]) | (self.readings["."] > self.readings[","])
@@ -87,14 +86,14 @@ class Column:
     def text(self, row: int) -> str:
         return "" if self.cells is None else str(self.cells[int(row)].as_py()).strip()
 
-    def blank(self, rows: NDArray[np.intp]) -> Mask:
+    def blank(self, rows: Indices) -> Mask:
         if self.cells is None or not len(rows):
             return self.missing[rows]
         return self.missing[rows] & _mask(pc.equal(pc.utf8_trim_whitespace(self.cells.take(rows)), ""))
 
-    def select(self, rows: Mask) -> "Column":
+    def select(self, rows: Indices) -> "Column":
         readings = {mark: values[rows] for mark, values in self.readings.items()}
-        cells = None if self.cells is None else self.cells.filter(rows)
+        cells = None if self.cells is None else self.cells.take(rows)
         return Column(readings, self.missing[rows], self.symbols, cells)
 
 
@@ -108,7 +107,7 @@ def typed_column(values: Floats, text: Column | None = None) -> Column:
 
 
 def read_column(cells: pa.ChunkedArray | Sequence[str]) -> Column:
-    """Chunk by chunk, so that a stray word slows only its own."""
+    """Chunk by chunk, which bounds the memory that it needs."""
     text = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells], pa.string())
     parts = [read_plain(chunk) or read_any(chunk) for chunk in text.chunks if len(chunk)]
     parts = parts or [typed_column(np.empty(0))]
@@ -121,16 +120,18 @@ def read_column(cells: pa.ChunkedArray | Sequence[str]) -> Column:
 
 
 def read_any(cells: pa.StringArray) -> Column:
-    present = _bytes(cells)[0]
+    distinct = cells.dictionary_encode()
+    cells, rows = distinct.dictionary, distinct.indices.to_numpy()
+    present = _codes(cells)[0].tobytes()
     if not present.isascii():
         for character, plain in _CHARACTERS.items():
             if character.encode() in present:
                 cells = pc.replace_substring(cells, character, plain)
-        present = _bytes(cells)[0]
+        present = _codes(cells)[0].tobytes()
     cells = pc.utf8_trim_whitespace(cells)
     for needed, pattern, replacement in _RESPELLINGS:
         if any(character.encode() in present for character in needed):
-            cells = pc.replace_substring_regex(cells, pattern, replacement)
+            cells = pc.replace_substring_regex(cells, pattern.pattern, replacement)
     readings = {}
     for mark, pattern in _NUMBER.items():
         valid = pc.match_substring_regex(cells, pattern)
@@ -141,59 +142,76 @@ def read_any(cells: pa.StringArray) -> Column:
         readings[mark] = np.full(len(cells), np.nan)
         readings[mark][_mask(valid)] = numbers.cast(pa.float64()).to_numpy()
     missing = _mask(pc.is_in(pc.ascii_lower(cells), pa.array(_MISSING)))
-    return Column(readings, missing, frozenset(symbol for symbol in _SYMBOLS if symbol.encode() in present))
+    symbols = frozenset(symbol for symbol in _SYMBOLS if symbol.encode() in present)
+    return Column(readings, missing, symbols).select(rows)
 
 
 def read_plain(cells: pa.StringArray) -> Column | None:
-    """What `read_any` gives, several times faster, if every cell is empty or a bare number with one mark."""
-    content, offsets = _bytes(cells)
-    mark = "," if b"," in content else "."
-    if content.translate(None, b"0123456789eE+-" + mark.encode()):
+    """What `read_any` gives, several times faster, if most cells are bare numbers. It is asked for the rest."""
+    codes, offsets = _codes(cells)
+    start = codes[:999].tobytes()
+    if b" " in start:
+        codes, offsets = _codes(cells := pc.ascii_trim(cells, " "))
+    mark = "," if start.count(b",") > start.count(b".") else "."
+    if mark == ",":  # Swap the marks, which differ in one bit.
+        codes = codes ^ ((codes | 2) == ord(".")).view(np.uint8) * np.uint8(2)
+    foreign = (codes - np.uint8(ord("-")) > ord("9") - ord("-")) | (codes == ord("/"))
+    if foreign.any():
+        foreign &= ((codes | 32) != ord("e")) & (codes != ord("+"))
+    if 10 * np.count_nonzero(foreign) > len(codes):
         return None
-    missing = offsets[1:] == offsets[:-1]
-    dotted = pa.py_buffer(content.replace(b",", b"."))
-    filled = pa.py_buffer(np.packbits(~missing, bitorder="little"))
-    with suppress(pa.ArrowInvalid):
-        text = pa.StringArray.from_buffers(len(cells), pa.py_buffer(offsets), dotted, filled)
-        values = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        other = _with_other_mark(values, np.frombuffer(dotted, np.uint8), offsets)
-        return Column({mark: values, OTHER_MARK[mark]: other}, missing)
-    return None
+    lengths = np.diff(offsets)
+    odd = lengths == 0
+    odd[np.searchsorted(offsets, np.flatnonzero(foreign), "right") - 1] = True
+    single = np.flatnonzero(lengths == 1)
+    odd[single[codes[offsets[single]] < ord("0")]] = True  # A lone - or . stands for a missing value.
+    buffers = map(pa.py_buffer, (offsets, codes, np.packbits(~odd, bitorder="little")))
+    try:
+        numbers = pa.StringArray.from_buffers(len(cells), *buffers).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    values = numbers.to_numpy(zero_copy_only=False, writable=bool(odd.any()))
+    readings = {mark: values, OTHER_MARK[mark]: _with_other_mark(values, codes, offsets)}
+    if not odd.any():
+        return Column(readings, odd)
+    rest, missing = read_any(cells.filter(odd)), odd.copy()
+    missing[odd] = rest.missing
+    for each, reading in readings.items():
+        reading[odd] = rest.readings[each]
+    return Column(readings, missing, rest.symbols)
 
 
 def _with_other_mark(values: Floats, codes: NDArray[np.uint8], offsets: NDArray[np.int32]) -> Floats:
     """A cell with no mark is the same number. One with a mark is none, unless it is like 1.234."""
-    marks = np.flatnonzero(codes == ord("."))
-    rows = (
-        np.arange(len(marks)) if len(marks) == len(values) else np.searchsorted(offsets, marks, "right") - 1
-    )
-    other = values.copy()
-    other[rows] = np.nan
-    three_follow = offsets[rows + 1] - marks == 4
-    marks, rows = marks[three_follow], rows[three_follow]
-    starts = offsets[rows] + (codes[offsets[rows]] < ord("."))  # After a sign.
-    grouped = (marks - starts <= 3) & (codes[starts] > ord("0"))
-    for step in (1, 2):  # No exponent.
-        grouped &= codes[marks + step] <= ord("9")
-    other[rows[grouped]] = np.rint(values[rows[grouped]] * 1000)
+    is_mark = np.append(codes == ord("."), False)
+    edges = offsets.astype(np.intp)
+    starts, ends = edges[:-1], edges[1:]
+    if np.count_nonzero(is_mark) == len(values) and not np.isnan(values).any():
+        other = np.full(len(values), np.nan)
+    else:
+        other = np.where(np.logical_or.reduceat(is_mark, starts), np.nan, values)
+    if (grouped := (np.diff(offsets) > 4) & is_mark.take(ends - 4, mode="clip")).any():
+        starts = starts + (codes.take(starts, mode="clip") < ord("."))  # After a sign.
+        grouped &= (ends - starts <= 7) & (codes.take(starts, mode="clip") > ord("0"))
+        for back in (2, 3):  # No exponent.
+            grouped &= codes.take(ends - back, mode="clip") <= ord("9")
+        np.copyto(other, np.rint(np.clip(values, -1e3, 1e3) * 1000), where=grouped)
     return other
 
 
 def _respell(cell: str) -> str:
-    if not cell.lstrip("-").strip("0123456789.,"):
-        return cell
-    cell = cell.translate(_TRANSLATION).strip()
+    cell = (cell if cell.isascii() else cell.translate(_TRANSLATION)).strip()
     for needed, pattern, replacement in _RESPELLINGS:
-        if any(character in cell for character in needed):
-            cell = re.sub(pattern, replacement, cell)
+        if not needed.isdisjoint(cell):
+            cell = pattern.sub(replacement, cell)
     return cell
 
 
-def _bytes(cells: pa.StringArray) -> tuple[bytes, NDArray[np.int32]]:
-    """The cells end to end, and where each starts."""
+def _codes(cells: pa.StringArray) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """The cells' bytes end to end, and where each starts."""
     _, starts, content = cells.buffers()
     offsets = np.frombuffer(starts, np.int32)[cells.offset : cells.offset + len(cells) + 1]
-    return content[offsets[0] : offsets[-1]].to_pybytes() if content else b"", offsets - offsets[0]
+    return np.frombuffer(content or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
 
 
 def _mask(flags: pa.BooleanArray | pa.ChunkedArray) -> Mask:

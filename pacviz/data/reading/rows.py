@@ -54,7 +54,8 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 def find_separator(lines: Iterable[str], decimal: str | None) -> str:
     sample = [line for (line,) in first_rows(enumerate((line.rstrip("\n"),) for line in lines)).values()]
-    separator = max(("\t", ";", "|", ",", " ", ONE_COLUMN), key=lambda each: _fitness(sample, each))
+    present = [each for each in "\t;|, " if each in "".join(sample).replace("\t", "\t ")]
+    separator = max((*present, ONE_COLUMN), key=lambda each: _fitness(sample, each))
     whole = [line for line in sample if is_number(line)]
     example = next((line.strip() for line in whole if "," in line), None)
     if separator not in (",", ONE_COLUMN) or example is None:

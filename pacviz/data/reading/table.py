@@ -75,10 +75,10 @@ def _decimal_mark(grid: Grid, column: Column) -> str:
         return max(votes, key=votes.__getitem__)
     if not any(votes.values()):
         votes = {mark: sum(other.votes(mark) for other in grid.columns if other.is_numeric) for mark in ".,"}
-    rows = np.flatnonzero(column.ambiguous)
+    rows = np.flatnonzero(ambiguous := column.ambiguous)
     # The mark that is written makes the smaller number.
-    dotted = np.abs(column.readings["."][rows]) < np.abs(column.readings[","][rows])
-    written = {mark for mark, found in ((".", dotted), (",", ~dotted)) if found.any()}
+    dotted = (column.readings["."] < column.readings[","]) == (column.readings["."] > 0)
+    written = {mark for mark, found in ((".", dotted), (",", ~dotted)) if (found & ambiguous).any()}
     for mark, other in (".,", ",."):
         # One mistyped cell must not scale a column by a thousand.
         needed = 1 if written == {mark} else max(2, len(rows) // 10)

@@ -20,8 +20,8 @@ def to_utf8(content: bytes) -> bytes:
         content = content.decode(encoding, errors="replace").encode()
     for old, new in ((codecs.BOM_UTF8, b""), (b"\r\n", b"\n"), (b"\r", b"\n")):
         content = content.replace(old, new) if old[:1] in content else content
-    content = content.rstrip(b"\x1a")
-    if b"\0" in content or re.search(rb"[\x01-\x08]", content[:65536]):
+    content = content.rstrip(b"\x1a\0")
+    if 200 * len(re.findall(rb"[\0-\x08]", start := content[:65536])) > len(start):
         raise InputError("this is a binary file, not a table; save it as CSV")
     if re.match(rb'\s*(\{\s*"|\[\s*[\[{]|<[?!]|<html|<table)', content):
         raise InputError("this is JSON, XML or HTML, not a table; save it as CSV")

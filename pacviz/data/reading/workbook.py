@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -32,11 +33,15 @@ class Workbook:
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.sheets = [s.name for s in sorted(sheets, key=lambda s: s.visible != SheetVisibleEnum.Visible)]
 
+    @cached_property
+    def usual_sheet(self) -> str:
+        return max(self.sheets, key=self._promise, default="")
+
     def read(self, options: Preparation) -> Grid:
         if options.sheet is not None and options.sheet not in self.sheets:
             listed = ", ".join(map(repr, self.sheets))
             raise InputError(f"no sheet is named {options.sheet!r}; the sheets are {listed}")
-        name = options.sheet or max(self.sheets, key=self._promise, default="")
+        name = options.sheet or self.usual_sheet
         with _reading():
             rows = self._book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         sample = first_rows(enumerate((tuple(map(_text, row)) for row in rows), 1))

@@ -1,0 +1,83 @@
+// Strokes in [-2, 2]², y up. The server's strokes replace these only when its `version` moves on.
+
+const HALF_SIDE = 2
+const STEP = 0.1
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }
+const inside = (value) => +Math.max(-HALF_SIDE, Math.min(HALF_SIDE, value)).toFixed(3)
+
+class Canvas {
+  constructor(svg, status) {
+    Object.assign(this, { svg, status, pen: [0, 0], stroke: null })
+    svg.onpointerdown = (event) => {
+      if (event.button || !event.isPrimary) return
+      svg.setPointerCapture(event.pointerId)
+      this.lift()
+      this.move(this.place(event))
+      this.press()
+    }
+    svg.onpointermove = (event) => event.isPrimary && svg.hasPointerCapture(event.pointerId) && this.move(this.place(event))
+    svg.onpointerup = svg.onpointercancel = svg.onblur = () => this.lift()
+    svg.onkeydown = (event) => this.key(event)
+  }
+
+  update(component) {
+    this.component = component
+    const { strokes, version } = component.data
+    if (version !== this.version) Object.assign(this, { version, strokes: structuredClone(strokes), stroke: null })
+    this.draw()
+  }
+
+  place({ clientX, clientY }) {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.svg.getScreenCTM().inverse())
+    return [x, -y]
+  }
+
+  key(event) {
+    const arrow = ARROWS[event.key]
+    if (arrow) this.move(this.pen.map((value, axis) => value + STEP * arrow[axis]))
+    else if (event.key !== " " && event.key !== "Enter") return
+    else if (this.stroke) this.lift()
+    else this.press()
+    event.preventDefault()
+    this.status.textContent = `Pen ${this.stroke ? "down" : "up"} at ${this.pen.join(", ")}.`
+  }
+
+  press() {
+    this.strokes.push((this.stroke = [this.pen]))
+    this.draw()
+  }
+
+  move(point) {
+    this.pen = point.map(inside)
+    const last = this.stroke?.at(-1)
+    if (last && Math.hypot(this.pen[0] - last[0], this.pen[1] - last[1]) > STEP / 3) this.stroke.push(this.pen)
+    this.draw()
+  }
+
+  lift() {
+    if (!this.stroke) return
+    this.stroke = null
+    this.draw()
+    this.component.setStateValue("drawn", { strokes: structuredClone(this.strokes), at: performance.now() })
+  }
+
+  draw() {
+    const [ink, pen] = this.svg.children
+    ink.setAttribute("stroke-width", 2 * this.component.data.blur)
+    ink.replaceChildren(
+      ...this.strokes.map((stroke) => {
+        const line = document.createElementNS(this.svg.namespaceURI, "polyline")
+        // The first point twice, or a dot would not show.
+        line.setAttribute("points", [stroke[0], ...stroke].map(([x, y]) => `${x},${-y}`).join(" "))
+        return line
+      }),
+    )
+    pen.setAttribute("transform", `translate(${this.pen[0]} ${-this.pen[1]})`)
+    pen.classList.toggle("down", Boolean(this.stroke))
+  }
+}
+
+export default function (component) {
+  const svg = component.parentElement.querySelector("svg")
+  ;(svg.canvas ??= new Canvas(svg, component.parentElement.querySelector("[role=status]"))).update(component)
+}

@@ -1,0 +1,46 @@
+"""Fit rows in their own units, with the domain around them."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pacviz.arrays import Floats
+
+_ROWS, _CLIPPED = "#2B8CD6", "#E5397A"
+_BINS = 40
+
+
+def domain_figure(rows: Floats, domain: Floats, names: Sequence[str], square: bool = False) -> dict[str, Any]:
+    """`rows` is (count, 1 or 2), and `domain` has the two ends of each column. One column gives a histogram."""
+    titles = [html.escape(name, quote=False) for name in names]
+    left, right = domain[0]
+    traces: list[dict[str, Any]] = []
+    if len(names) == 1:
+        counts, edges = np.histogram(rows, _BINS)
+        x = (edges[1:] + edges[:-1]) / 2
+        traces.append({"type": "bar", "name": "fit rows", "x": x, "y": counts, "marker": {"color": _ROWS}})
+        bottom, top = 0, 1.05 * counts.max()
+        titles.append("rows")
+    else:
+        bottom, top = domain[1]
+        outside = ((rows < domain[:, 0]) | (rows > domain[:, 1])).any(axis=1)
+        size = 6 if len(rows) < 500 else 3.5
+        for name, part, marker in (
+            ("fit rows", rows[~outside], {"color": _ROWS, "size": size, "opacity": 0.65}),
+            ("clipped", rows[outside], {"color": _CLIPPED, "size": size + 2, "symbol": "x"}),
+        ):
+            dots = {"type": "scattergl", "mode": "markers", "name": name, "marker": marker}
+            traces += [dots | {"x": part[:, 0], "y": part[:, 1]}] if len(part) else []
+    outline = {"x": [left, right, right, left, left], "y": [bottom, bottom, top, top, bottom]}
+    traces.append(
+        {"mode": "lines", "name": "domain", "line": {"color": "ink", "dash": "dot", "width": 1.5}} | outline
+    )
+    x_axis, y_axis = ({"title": {"text": title}, "zeroline": False} for title in titles)
+    # A new domain or other columns reset the zoom.
+    layout = {"xaxis": x_axis, "yaxis": y_axis, "uirevision": str((titles, domain.tolist()))}
+    if square:
+        x_axis["constrain"] = y_axis["constrain"] = "domain"
+        y_axis["scaleanchor"] = "x"
+    return {"data": traces, "layout": layout}

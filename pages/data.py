@@ -1,0 +1,3 @@
+from pacviz.ui.data import show_data
+
+show_data()
