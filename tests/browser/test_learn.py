@@ -77,7 +77,8 @@ def test_a_student_walks_every_lesson_by_keyboard_on_a_phone(page, visit):
 
     page.get_by_role("link", name="Previous:").press("Enter")
     wide = on_run("wgan-ring-sigma-0.1", "gan-3.1-ii")
-    expect(result(page, "Bound (")).to_have_text(wide)  # As it was left.
+    expect(result(page, "Bound (")).to_have_text([wide])  # As it was left.
+    expect(page.get_by_role("link", name="Open this in the GAN lab")).to_have_count(1)
     page.get_by_role("link", name="Open this in the GAN lab").press("Enter")
     expect(page.get_by_text(f"is at most {wide}")).to_be_visible()
     expect(page.get_by_text("Ignored in the link")).to_have_count(0)
