@@ -1,7 +1,7 @@
 """The pieces of the lessons' charts. Lines differ by dash and marks by shape, as well as by colour."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -79,6 +79,6 @@ def scene(figure: Json, alt: str, height: int, **axes: Any) -> Chart:
 
 def terms(bound: Case | Result, reach: Sequence[Case | Result] = ()) -> Chart:
     """The calculator's bars, on an axis that holds still while a slider moves among `reach`."""
-    figure = breakdown(cast(Case, bound), cast(list[Case], [bound, *reach]))
+    figure = breakdown(bound, [bound, *reach])
     listed = ", ".join(f"{TERMS[name].label} {term:.4g}" for name, term in bound.terms.items())
     return Chart(figure, f"The bound's terms: {listed}. Total {round_up(bound.total)}.", 200)

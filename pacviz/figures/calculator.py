@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pacviz.bounds.result import round_up
+from pacviz.bounds.result import Result, round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.calculator import curves
 from pacviz.calculator.case import Case
@@ -17,7 +17,7 @@ _DASHES = {"λ = n": "dot", "λ = √n": "dash"}
 _FOLLOW_LAM = ("kl", "exponential_moment", "confidence")
 
 
-def breakdown(case: Case, reach: Sequence[Case]) -> Json:
+def breakdown(case: Case | Result, reach: Sequence[Case | Result]) -> Json:
     """A bar for each term and one for their sum, on an axis that would hold every case in `reach`."""
     rows = {name: f"{TERMS[name].label}  <b>{term:.4g}</b>" for name, term in case.terms.items()}
     total = f"total  <b>{round_up(case.total)}</b>"

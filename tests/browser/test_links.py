@@ -28,7 +28,7 @@ def test_a_view_made_by_keyboard_is_a_link_that_keeps_its_hidden_controls(page, 
 
     charts = page.locator(".pv [role=img]:not([aria-hidden=true])")
     assert [bool(chart.get_attribute("aria-label")) for chart in charts.all()] == [True] * 8
-    symbol = part(page, "symbols").get_by_text("Δ")
+    symbol = part(page, "symbols").get_by_text("Δ", exact=True)
     symbol.focus()
     assert symbol.evaluate("node => getComputedStyle(node, '::after').content") == f'"{GLOSSARY["Δ"]}"'
 
