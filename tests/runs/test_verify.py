@@ -31,7 +31,7 @@ KINDS = {
 def trained(tmp_path_factory):
     store, runs = Store(tmp_path_factory.mktemp("trained")), {}
     for kind, (model, values) in KINDS.items():
-        run = store.create(make_settings(model, {"dataset": "ring", "n": 150, "steps": 6} | values))
+        run = store.create(make_settings(model, {"dataset": "penguins", "n": 150, "steps": 6} | values))
         run.set_state(execute(run.settings, store.splits(run), run))
         runs[kind] = run.path
     return runs
@@ -123,7 +123,7 @@ def test_digests_show_what_recomputing_cannot(copy, store):
     ("spoil", "cause"),
     [
         (lambda run: edit_launch(run, "plan.n", 10**6), "plan.n: stored 1000000, recomputed 150"),
-        (lambda run: edit_launch(run, "plan.space.domain.radius", 1.0), "plan.space.domain.radius"),
+        (lambda run: edit_launch(run, "plan.space.domain.high", [0.1]), "plan.space.domain.high"),
         (lambda run: edit_launch(run, "plan.lam", run.plan.lam_grid[3]), "plan.lam:"),
         (lambda run: edit_launch(run, "plan.lam_grid", [run.plan.lam]), "plan.lam_grid"),
         (lambda run: edit_launch(run, "plan.frame_steps", [6]), "plan.frame_steps"),
@@ -148,7 +148,9 @@ def test_the_partition_must_be_the_one_that_the_fit_rows_give(copy, store):
 
 
 def test_a_stopped_run_verifies_but_not_as_a_finished_one(store):
-    run = store.create(make_settings("wgan", {"dataset": "ring", "n": 100, "steps": 20, "critic": "exact"}))
+    run = store.create(
+        make_settings("wgan", {"dataset": "penguins", "n": 100, "steps": 20, "critic": "exact"})
+    )
     run.set_state(execute(run.settings, store.splits(run), run, on_frame=lambda _: run.stop_marker.touch()))
     assert (run.progress().state, differences(store, run)) == ("stopped", "")
     run.set_state("finished")
@@ -163,6 +165,7 @@ def test_rounding_is_allowed_but_never_a_smaller_bound(copy, store):
     assert differences(store, run).startswith("gan-3.5-ii: the stored numbers give")
 
 
+@pytest.mark.slow
 def test_an_example_verifies_with_another_processors_arithmetic():
     older = {"ATEN_CPU_CAPABILITY": "default", "MKL_CBWR": "COMPATIBLE"}
     command = [sys.executable, "-m", "pacviz", "verify", "example-wgan-airports"]
