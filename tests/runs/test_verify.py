@@ -44,6 +44,7 @@ def copy(trained, store):
     def make(kind):
         path = store.runs_path / kind
         shutil.rmtree(path, ignore_errors=True)
+        shutil.copytree(trained[kind].parents[1] / "data", store.home / "data", dirs_exist_ok=True)
         return RunFolder(shutil.copytree(trained[kind], path, ignore=shutil.ignore_patterns(FILE)))
 
     return make
