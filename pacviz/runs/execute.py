@@ -17,6 +17,7 @@ from pacviz.data.splits import Splits
 from pacviz.errors import DivergedError, InputError
 from pacviz.models.base import Model
 from pacviz.runs import report
+from pacviz.runs.digests import write_digests
 from pacviz.runs.files import write_atomically
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.priors import PriorCache
@@ -36,7 +37,7 @@ def execute(
     `priors` is a folder in which prior stages are kept for other runs.
     """
     plan, started = folder.plan, time.perf_counter()
-    with _one_thread(), ExitStack() as held:
+    with one_thread(), ExitStack() as held:
         model: Model[Any] = pkgutil.resolve_name(settings.trainer)(settings, plan, data)
         cache = held.enter_context(closing(PriorCache(priors, model, lambda: folder.stop_requested)))
         for index, step in enumerate(plan.frame_steps):
@@ -57,6 +58,8 @@ def execute(
             if final:
                 write_atomically(folder.weights_path, safetensors.torch.save(model.certified_weights()))
             folder.add_frame(frame, measurement.arrays)
+            if final:
+                write_digests(folder)
             if on_frame:
                 on_frame(frame)
             if final:
@@ -78,7 +81,7 @@ def generate(folder: RunFolder, count: int, seed: int) -> Floats:
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """A run has one core, and its sums must not depend on how many the machine has."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)

@@ -1,6 +1,6 @@
 """A run's bounds, computed on demand from its stored measurements."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import theorems_for
@@ -8,6 +8,7 @@ from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.result import Assumption, Result
 from pacviz.bounds.theorem import Theorem
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.origin import origin
 from pacviz.runs.record import Frame, Progress
 
 
@@ -44,6 +45,9 @@ def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
     if sweep_size > 1 and not as_best:
         text = f"This run was not picked by its result among the {sweep_size} of its sweep."
         about_data += (Assumption("declared", text),)
+    if (imported := origin(run)) and not imported.verified:
+        state: Literal["declared", "violated"] = "declared" if imported.verified is None else "violated"
+        about_data += (Assumption(state, f"The stored numbers follow from the weights: {imported.text}."),)
     return Evidence(
         measured={**facts(run), **frame.measured},
         launch_lam=plan.lam,

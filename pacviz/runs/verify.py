@@ -16,7 +16,7 @@ from pacviz.models.base import Model, Tensors
 from pacviz.plan import Plan, make_plan
 from pacviz.runs import report
 from pacviz.runs.digests import changed_parts
-from pacviz.runs.execute import _one_thread
+from pacviz.runs.execute import one_thread
 from pacviz.runs.folder import RunFolder, library_versions
 from pacviz.runs.record import Frame
 from pacviz.runs.shelf import UserData
@@ -49,7 +49,7 @@ def verify(store: Store, run: RunFolder) -> Verdict:
             return Verdict(
                 [f"There is no certificate: the run is {progress.state}, with no final frame."], []
             )
-        with _one_thread():
+        with one_thread():
             splits = store.splits(run)
             plan = make_plan(run.settings, splits, run.plan.lam_was_picked)
             differences += _in_plan(run, plan, frame)

@@ -28,10 +28,13 @@ def best_sentence(results: Results, bound_id: str) -> str | None:
     if (best := results.best(bound_id)) is None:
         return None
     (cell, result), size = best, len(results.cells)
+    said = sentence(result)
+    if cell.run and cell.run.launch.data.sha256:
+        said += f" Distances are in {cell.run.plan.space.units}."
     if size == 1:
-        return sentence(result)
+        return said
     so_far = "" if results.state == "finished" else " so far"
-    return f"Best{so_far} of R = {size} runs, certified at δ/R: {results.label(cell)}. {sentence(result)}"
+    return f"Best{so_far} of R = {size} runs, certified at δ/R: {results.label(cell)}. {said}"
 
 
 def failures(results: Results) -> list[str]:

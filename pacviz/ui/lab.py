@@ -8,6 +8,7 @@ import streamlit as st
 from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.nearest import distance, nearest
+from pacviz.runs.origin import origin
 from pacviz.runs.record import DataReference
 from pacviz.runs.store import examples, is_example
 from pacviz.settings import MODELS, Settings, make_settings
@@ -93,6 +94,8 @@ class _Lab:
             shown = nearest([chosen, *finished], settings, data_id)
         tag = "Example" if is_example(shown) else "Your run" if self.store.owns(shown) else "Shared with you"
         title = run_title(shown)
+        if imported := origin(shown):
+            tag = imported.text.capitalize()
         if distance(shown, settings, data_id) > 0 and not shown.progress().active:
             tag, title = "Preview", f"nearest stored run: {title}. Press Train for your settings."
         view = show_panel(

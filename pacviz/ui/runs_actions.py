@@ -12,6 +12,7 @@ from pacviz.runs.folder import RunFolder
 from pacviz.runs.repeat import repeat_caveats, repeat_command
 from pacviz.runs.store import Store, is_example
 from pacviz.ui.commands import run_command
+from pacviz.ui.labels import lab_page
 from pacviz.ui.runs_list import Entry
 from pacviz.ui.samples import samples_button
 from pacviz.ui.text import plain, show_error
@@ -20,8 +21,7 @@ _MOST_DIFFERENCES = 8
 
 
 def lab_link(run: RunFolder, label: str) -> None:
-    page = "pages/vae.py" if run.launch.model == "vae" else "pages/gan.py"
-    st.page_link(page, label=label, query_params={"run": run.id}, icon=":material/open_in_new:")
+    st.page_link(lab_page(run), label=label, query_params={"run": run.id}, icon=":material/open_in_new:")
 
 
 def show_actions(store: Store, entry: Entry, report: Callable[[str], None]) -> None:
