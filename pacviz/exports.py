@@ -111,7 +111,7 @@ def _latex_character(character: str) -> str:
     """One that the fonts lack is given by its code point."""
     if character in _LATEX or " " <= character <= "~":
         return _LATEX.get(character, character)
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if len(marks) == 1 and marks[0] in _ACCENTS and base.isascii() and base.isalpha():
         return rf"\{_ACCENTS[marks[0]]}{{{base}}}"
     if (simpler := unicodedata.normalize("NFKC", character)) != character:

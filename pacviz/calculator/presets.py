@@ -36,7 +36,7 @@ def _table_rows() -> Iterator[tuple[str, Preset]]:
         fixed = {"n": TABLE_N, "delta": 0.05, "diameter": diameter, "k_encoder": 2, "k_decoder": 2}
         for row in table.rows:
             lam, kl = f"n/{row.n_over_lam}", round(row.kl * TABLE_N / row.n_over_lam, 2)
-            values = {**fixed, "lam": lam, "empirical": row.empirical, "kl": kl}
+            values: dict[str, float | str] = {**fixed, "lam": lam, "empirical": row.empirical, "kl": kl}
             yield (
                 f"{table.name}, {table.dataset}, λ = {lam}",
                 Preset("vae-4.3", values, _TABLE_NOTE, row.total),

@@ -1,7 +1,7 @@
 """`pacviz runs`, `show` and `sample`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -25,7 +25,9 @@ def runs(as_json: Json = False) -> None:
     folders, faults = store.readable_runs()
     for fault in faults:
         say(fault, stderr=True)
-    listed = [report.overview(run, run.progress()) | _in_this_home(store, run) for run in folders]
+    listed: list[dict[str, Any]] = [
+        report.overview(run, run.progress()) | _in_this_home(store, run) for run in folders
+    ]
     if as_json:
         print_json(listed)
     elif listed:

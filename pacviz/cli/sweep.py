@@ -36,7 +36,7 @@ def _add_command(kind: type[Settings]) -> None:
         data = foreground.load_data(given(values))
         for note in data.reference.notes + data.reference.warnings if data else ():
             say(note, stderr=True)
-        sweep = _sweep_of(make_design(kind.model, texts, data and data.reference), data, fresh)
+        sweep = _sweep_of(make_design(kind.model, texts, data.reference if data else None), data, fresh)
         return _finish(sweep, scheduler, as_json)
 
     about = (

@@ -42,7 +42,7 @@ def _digests(run: RunFolder) -> dict[str, str]:
     """Of the content and not of the bytes, which a change of line endings would alter."""
     try:
         lines = (run.path / "frames.jsonl").read_bytes().split(b"\n")[:-1]
-        tensors = sorted(safetensors.deserialize(run.weights_path.read_bytes()))
+        tensors = sorted(safetensors.deserialize(run.weights_path.read_bytes()))  # type: ignore[no-untyped-call]
         parts = {
             "run.json": _canonical((run.path / "run.json").read_bytes()),
             **{f"frame {index}": _canonical(line) for index, line in enumerate(lines)},

@@ -47,7 +47,7 @@ def train_job(job: Job, data: Files, priors: Files) -> tuple[bytes, Files]:
             (store.home / name).parent.mkdir(exist_ok=True)
             (store.home / name).write_bytes(content)
         settings = make_settings(job.model, job.settings)
-        run = store.create(settings, job.data and store.shelf.load(job.data), sweep=job.membership)
+        run = store.create(settings, store.shelf.load(job.data) if job.data else None, sweep=job.membership)
         run.set_state("queued")
         Queue(store).drain()
         archive.pack(run, packed := io.BytesIO(), None if job.data else store.shelf)

@@ -27,7 +27,9 @@ class Design(BaseModel, frozen=True):
     def cells(self) -> list[Settings]:
         """The seed changes slowest, so that one whole curve comes first, and its prior stays cached."""
         kind, names = MODELS[self.model], sorted(self.values, key=lambda name: name != "seed")
-        grid = [dict(zip(names, values, strict=True)) for values in product(*map(self.values.get, names))]
+        grid = [
+            dict(zip(names, values, strict=True)) for values in product(*map(self.values.__getitem__, names))
+        ]
         # A setting is left out of the runs to which it does not apply, and refused if that is all of them.
         used = {name for cell in grid for name in cell if kind.applies(name, cell)}
         kept = ({k: v for k, v in cell.items() if kind.applies(k, cell) or k not in used} for cell in grid)

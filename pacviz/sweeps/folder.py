@@ -85,7 +85,7 @@ class Sweep:
         return False
 
     def data(self) -> UserData | None:
-        return self.design.data and self.store.shelf.load(self.design.data)
+        return self.store.shelf.load(self.design.data) if self.design.data else None
 
     def membership(self, index: int) -> Membership:
         return Membership(id=self.id, index=index, size=len(self.design.cells))

@@ -1,6 +1,6 @@
 """A page's state in its address, so that every view is a link."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, get_origin
@@ -93,14 +93,15 @@ class Address(Generic[F]):
         except InputError as error:
             self.report(str(error))
 
-    def bind(self, name: str) -> dict[str, Any]:
-        """The arguments that make a Streamlit widget show this field, and change it."""
+    def bind(self, name: str, on_change: Callable[[Any], None] | None = None) -> dict[str, Any]:
+        """The arguments that make a Streamlit widget show this field, and set it or tell `on_change`."""
         key, value = f"{self.key}-{name}", getattr(self.values, name)
         shown = list(value) if isinstance(value, tuple) else value
         # Only on a change, or every rerun would wipe what is being typed.
         if key not in st.session_state or st.session_state[key] != shown:
             st.session_state[key] = shown
-        return {"key": key, "on_change": lambda: self.set(**{name: st.session_state[key]})}
+        report = on_change or (lambda chosen: self.set(**{name: chosen}))
+        return {"key": key, "on_change": lambda: report(st.session_state[key])}
 
     def report(self, fault: str) -> None:
         self._kept.faults.append(fault)

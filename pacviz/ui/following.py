@@ -8,6 +8,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
+from starlette.types import Message
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pacviz.errors import DivergedError, InputError
@@ -39,7 +40,7 @@ async def follow(socket: WebSocket) -> None:
     gone.cancel()
 
 
-async def _send_news(socket: WebSocket, gone: asyncio.Future[object]) -> None:
+async def _send_news(socket: WebSocket, gone: asyncio.Future[Message]) -> None:
     feed = await run_in_threadpool(_open, socket.path_params["run"], socket.query_params)
     seen, looked = None, 0.0
     while not gone.done():

@@ -48,7 +48,7 @@ def show_lab(first_examples: dict[str, str]) -> None:
                 horizontal=True,
                 label_visibility="collapsed",
                 # The address describes the other model's settings, which this one must not take for a link.
-                on_change=lambda: write_address({}, hidden),
+                on_change=lambda: st.query_params.from_dict({HIDE: ",".join(hidden)} if hidden else {}),
             )
     _Lab(model, first_examples[model], hidden).show(faults)
 

@@ -46,7 +46,7 @@ def show_panel(
 
     def keep_view(report: Mapping[str, Any]) -> None:
         if report["run"] == run.id:
-            set_view(run, view | report)
+            set_view(run, {**view, **report})
 
     data = {
         "run": run.id,

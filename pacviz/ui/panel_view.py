@@ -72,7 +72,8 @@ KEYS: dict[str, Callable[[RunFolder, str], str]] = {
 
 def read_view(run: RunFolder, link: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
     """The link's good values under `KEYS`, and a line for each bad one."""
-    view, faults = {}, []
+    view: dict[str, str] = {}
+    faults = []
     for name, read in KEYS.items():
         try:
             view |= {name: read(run, str(link[name]))} if link.get(name) else {}

@@ -111,10 +111,7 @@ class _Page:
         address = self.address
 
         def bound(name: str) -> dict[str, Any]:
-            arguments = address.bind(name)
-            return arguments | {
-                "on_change": lambda: address.set(**{name: st.session_state[arguments["key"]]}, page=1)
-            }
+            return address.bind(name, lambda chosen: address.set(**{name: chosen}, page=1))
 
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if address.shows("search"):

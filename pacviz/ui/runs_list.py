@@ -32,9 +32,10 @@ class Entry:
             when,
             f"seed {self.run.settings.seed}",
             self.progress.state,
-            self.origin and self.origin.text,
+            self.origin.text if self.origin else None,
+            "in a sweep" if launch.sweep else None,
         ]
-        return " · ".join(filter(None, [*parts, launch.sweep and "in a sweep"]))
+        return " · ".join(filter(None, parts))
 
     @cached_property
     def headline(self) -> str | None:

@@ -63,8 +63,7 @@ def show_form(address: Address[View], store: Store, start: Callable[[], None]) -
     view, kind = address.values, MODELS[address.values.model]
     texts = view.texts()
 
-    def change_model() -> None:
-        model = st.session_state["sweeps-model"]
+    def change_model(model: str) -> None:
         suggested = _GAN if "sigma0" in MODELS[model].model_fields else _VAE
         address.set(model=model, **dict.fromkeys(_SETTINGS, "") | suggested)
 
@@ -83,7 +82,7 @@ def show_form(address: Address[View], store: Store, start: Callable[[], None]) -
     st.caption("**A new sweep.** Put commas between values.")
     if address.shows("model"):
         labels = {name: each.label for name, each in MODELS.items()}
-        bound = address.bind("model") | {"on_change": change_model}
+        bound = address.bind("model", change_model)
         st.radio(
             "Model",
             labels,

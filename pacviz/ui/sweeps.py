@@ -75,9 +75,9 @@ class _Page:
         address, sweep, bound_id = self.address, results.sweep, self.address.values.bound
         labels = {each.id: _label(each) for each in (*own, Sweep.open(self.store, _EXAMPLE), sweep)}
 
-        def reopen() -> None:
-            address.set(sweep=st.session_state["sweeps-sweep"], bound="")
-            self._attempt(lambda: self._fill_form(Sweep.open(self.store, address.values.sweep)))
+        def reopen(sweep_id: str) -> None:
+            address.set(sweep=sweep_id, bound="")
+            self._attempt(lambda: self._fill_form(Sweep.open(self.store, sweep_id)))
 
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if address.shows("sweep"):
@@ -85,7 +85,7 @@ class _Page:
                     "Sweep",
                     labels,
                     format_func=labels.__getitem__,
-                    **address.bind("sweep") | {"on_change": reopen},
+                    **address.bind("sweep", reopen),
                 )
             if address.shows("bound"):
                 names = {theorem.id: theorem.name for theorem in results.theorems.values()}
@@ -125,15 +125,17 @@ class _Page:
 
     def _start_from_form(self) -> None:
         view = self.address.values
-        data = self.store.shelf.find(view.data) if view.data else None
-        self._start(make_design(view.model, view.texts(), data and data.reference))
+        data = self.store.shelf.find(view.data).reference if view.data else None
+        self._start(make_design(view.model, view.texts(), data))
 
     def _start(self, design: Design) -> None:
         running = (
             s for s in own_sweeps(self.store) if s.design.same_as(design) and Results(s).state == "running"
         )
         if (sweep := next(running, None)) is None:  # Or else this is a second click.
-            sweep = Sweep.create(self.store, design, design.data and self.store.shelf.load(design.data))
+            sweep = Sweep.create(
+                self.store, design, self.store.shelf.load(design.data) if design.data else None
+            )
             _resume(sweep)
         self.address.set(sweep=sweep.id, bound="")
 
