@@ -30,9 +30,9 @@ def signs_of_dependence(columns: Mapping[str, Floats], texts: Mapping[str, Seque
     # By chance the correlation is about normal with variance 1/count; this allows for trying every column.
     if abs(likeness[name]) > max(0.2, math.sqrt(2 * math.log(200 * len(columns)) / count)):
         signs.append(
-            f"Each row follows from the one before in {name!r} (correlation {likeness[name]:.2f}). If the file "
-            "is only sorted, shuffling undoes that. If it is a time series, the rows are dependent and no "
-            "bound holds."
+            f"Neighbouring rows are related in {name!r} (correlation {likeness[name]:.2f}). If the "
+            "file is only sorted, shuffling undoes that. If it is a time series, the rows are dependent and "
+            "no bound holds."
         )
     elif dated:
         signs.append(

@@ -20,7 +20,7 @@ class Drawing(BaseModel, frozen=True):
     """Its JSON is the file that `--data` reads."""
 
     format: Literal["pacviz drawing"] = "pacviz drawing"
-    blur: float = Field(0.06, ge=0.001, le=1)
+    blur: float = Field(default=0.06, ge=0.001, le=1)
     strokes: tuple[_Stroke, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -51,7 +51,7 @@ class Drawing(BaseModel, frozen=True):
         lengths = [np.linalg.norm(np.diff(path, axis=0), axis=1) + 1e-12 for path in paths]
         weights = np.concatenate([each * max(1, 4 * self.blur / each.sum()) for each in lengths])
         at = rng.choice(len(weights), count, p=weights / weights.sum())
-        return rng.normal(starts[at] + rng.random((count, 1)) * steps[at], self.blur)
+        return np.asarray(rng.normal(starts[at] + rng.random((count, 1)) * steps[at], self.blur))
 
 
 def _arc(x: float, y: float, radii: float | Floats, turns: tuple[float, float]) -> list[list[float]]:

@@ -43,27 +43,29 @@ def _ordered(ranges: Ranges) -> Ranges:
 
 class Preparation(BaseModel, frozen=True):
     columns: Annotated[tuple[str, ...] | None, BeforeValidator(_names)] = Field(
-        None, title="Columns", description="The file's columns, as A,B. Default: the numeric ones."
+        default=None, title="Columns", description="The file's columns, as A,B. Default: the numeric ones."
     )
     sheet: str | None = Field(
-        None, title="Sheet", description="A workbook's sheet. Default: the first that holds numbers."
+        default=None, title="Sheet", description="A workbook's sheet. Default: the first that holds numbers."
     )
     header: int | None = Field(
-        None,
+        default=None,
         title="Header",
         description="The line that names the columns, or 0 if none does. Default: it is detected.",
         ge=0,
     )
     decimal: Literal[".", ","] | None = Field(
-        None, title="Decimal", description="The decimal mark, . or , for a file that does not show which."
+        default=None,
+        title="Decimal",
+        description="The decimal mark, . or , for a file that does not show which.",
     )
     scaling: ScalingKind = Field(
-        "column",
+        default="column",
         title="Scaling",
         description="column: standardise each. common: divide all by one number. none: keep the units.",
     )
     domain: Annotated[Annotated[Ranges, AfterValidator(_ordered)] | None, BeforeValidator(_ranges)] = Field(
-        None,
+        default=None,
         title="Domain",
         description="LOW:HIGH in the file's units, for all columns or for each, with commas between. "
         "Default: the box around the fit rows.",
@@ -87,7 +89,7 @@ class Preparation(BaseModel, frozen=True):
 
 class _File(BaseModel, frozen=True):
     data: Path | None = Field(
-        None,
+        default=None,
         title="Data",
         description="A file in place of a dataset: CSV or other text, XLSX, Parquet, .npy, or a drawing.",
     )

@@ -101,7 +101,7 @@ def assign_rows(table: Table) -> list[Indices]:
     kept = np.ones(count, dtype=bool) if table.kept is None else table.kept
     ends = [round(len(kept) * _FIT_SHARE), round(len(kept) * (_FIT_SHARE + _CERTIFICATE_SHARE))]
     places = np.split(random_stream(0, Stream.DATA).permutation(len(kept)), ends)
-    row_at = np.cumsum(kept) - 1
+    row_at = np.cumsum(kept, dtype=np.intp) - 1
     parts = [row_at[part[kept[part]]] for part in places]
     if min(map(len, parts)) < 2:
         raise InputError(f"Only {count} of {len(kept):,} rows are complete, too few to fill three splits.")

@@ -13,7 +13,7 @@ _BINS = 40
 
 
 def domain_figure(rows: Floats, domain: Floats, names: Sequence[str], square: bool = False) -> dict[str, Any]:
-    """`rows` is (count, 1 or 2), and `domain` has the two ends of each column. One column gives a histogram."""
+    """`rows` has two columns, or one for a histogram. `domain` has the two ends of each."""
     titles = [html.escape(name, quote=False) for name in names]
     left, right = domain[0]
     traces: list[dict[str, Any]] = []

@@ -1,4 +1,4 @@
-"""What can be said of a user's data before training. What it shows for choosing comes from no certificate row."""
+"""What can be said of a user's data before training. No certificate row shapes its previews."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pacviz.arrays import Floats
+from pacviz.arrays import Floats, Indices
 from pacviz.bounds import formulas
 from pacviz.data.domain import Box
 from pacviz.data.splits import Splits, assign_rows
@@ -34,10 +34,15 @@ class Inspection:
         return {name: len(getattr(self.splits, name)) for name in ("fit", "certificate", "test")}
 
     @cached_property
+    def _rows(self) -> list[Indices]:
+        assert isinstance(self.data.source, Table)
+        return assign_rows(self.data.source)
+
+    @cached_property
     def fit_rows(self) -> Floats:
         """The first few thousand, in the file's units and before any clipping."""
         if isinstance(table := self.data.source, Table):
-            return table.values[assign_rows(table)[0][:_SHOWN_ROWS]]
+            return table.values[self._rows[0][:_SHOWN_ROWS]]
         return self.splits.fit[:_SHOWN_ROWS]
 
     @cached_property
@@ -45,7 +50,7 @@ class Inspection:
         """(columns, 2): its ends in the file's units."""
         box, table = self.splits.space.domain, self.data.source
         if isinstance(table, Table):  # Not through the scaling, whose rounding would show.
-            fit = table.values[assign_rows(table)[0]]
+            fit = table.values[self._rows[0]]
             ends = self.data.preparation.domain or np.column_stack([fit.min(axis=0), fit.max(axis=0)])
             return np.broadcast_to(ends, (len(table.columns), 2))
         assert isinstance(box, Box)
@@ -56,7 +61,7 @@ class Inspection:
         """So many of so many rows lie outside the domain, among those that neither shaped it nor certify."""
         if not isinstance(table := self.data.source, Table):
             return 0, len(self.splits.test)
-        fit, _, test = assign_rows(table)
+        fit, _, test = self._rows
         rows = table.values[np.concatenate([fit, test]) if self.data.preparation.domain else test]
         return int(((rows < self.domain[:, 0]) | (rows > self.domain[:, 1])).any(axis=1).sum()), len(rows)
 
@@ -64,7 +69,7 @@ class Inspection:
     def clipped_text(self) -> str:
         outside, count = self.clipped
         which = "fit and test" if self.data.preparation.domain else "test"
-        return f"{outside:,} of the {count:,} {which} rows ({outside / count:.1%}) are clipped to the domain."
+        return f"Clipped to the domain: {outside:,} of the {count:,} {which} rows ({outside / count:.1%})."
 
     @property
     def dropped_count(self) -> int:
@@ -110,8 +115,8 @@ def advice(splits: Splits) -> tuple[str, ...]:
     terms = formulas.transport(n=n, delta=_DEFAULTS.delta / 2, empirical=0, diameter=diameter)
     if (noise := float(terms["confidence"])) > spread / 2:
         lines.append(
-            f"n = {n:,} is too small for a bound to say much. Chance alone adds about {noise:.3g} to a bound on "
-            f"W₁, and a model that only repeats the mean is {spread:.3g} from the data, in "
+            f"n = {n:,} is too small for a bound to say much. Chance alone adds about {noise:.3g} to a "
+            f"bound on W₁, and a model that only repeats the mean is {spread:.3g} from the data, in "
             f"{splits.space.units}. More rows or a tighter domain would help."
         )
     if splits.space.scaling and not 0.1 < (typical := spread / np.sqrt(fit.shape[1])) < 10:

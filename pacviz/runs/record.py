@@ -17,7 +17,7 @@ class DataReference(Preparation, frozen=True):
     """`sha256` names the stored data; a synthetic dataset has none, and is drawn again from the seed."""
 
     name: str
-    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
     kind: Literal["table", "drawing"] = "table"
     rows: int | None = None
     notes: tuple[str, ...] = ()

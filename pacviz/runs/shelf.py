@@ -41,13 +41,14 @@ class UserData:
         if isinstance(source, Drawing):
             return DataReference(name=name, sha256=sha256, kind="drawing")
         chosen = self.preparation.model_dump(include=set(Preparation.model_fields))
+        chosen["columns"] = source.columns
         return DataReference(
             name=name,
             sha256=sha256,
             rows=len(source.values),
             notes=source.notes,
             warnings=source.warnings,
-            **chosen | {"columns": source.columns},
+            **chosen,
         )
 
     def splits(self, settings: Settings) -> Splits:

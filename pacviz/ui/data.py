@@ -19,10 +19,10 @@ from pacviz.ui.chart import show_chart
 from pacviz.ui.data_drawing import choose_drawing
 from pacviz.ui.data_table import choose_table
 from pacviz.ui.data_view import DataView, control
-from pacviz.ui.server import workers
 from pacviz.ui.table import show_table
 from pacviz.ui.text import plain, show_error, show_text
 from pacviz.ui.visitor import current_store
+from pacviz.ui.workers import workers
 
 _SOURCES = {"table": "A table", "drawing": "A drawing"}
 _LABS = {"vae": ("Train a VAE", "pages/vae.py"), "wgan": ("Train a GAN", "pages/gan.py")}
@@ -49,8 +49,8 @@ def show_data() -> None:
         with right:
             show_error(_in_the_pages_words(str(error)))
             st.caption(
-                "A table needs one row for each observation, and at least 20 rows with a number in every chosen "
-                "column. Your runs and the data that you loaded before are unchanged."
+                "A table needs one row for each observation, and at least 20 rows with a number in every "
+                "chosen column. Your runs and the data that you loaded before are unchanged."
             )
     with left:
         _offered(store)

@@ -1,4 +1,4 @@
-"""Choosing a file, and how it is read and prepared. A file is held in its visitor's session and nowhere else."""
+"""Choosing a file, and how it is read and prepared. Only its visitor's session holds the file."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -73,7 +73,7 @@ def choose_table(store: Store, address: Address[DataView]) -> tuple[UserData, st
     if not usual:
         return held.data(**reading), held.id  # Which says why.
     with control(address, "columns"):
-        columns = st.multiselect("Columns", found, **bind(f"columns {hash(tuple(found))}", usual))
+        columns = st.multiselect("Columns", found, wrap=True, **bind(f"columns {hash(tuple(found))}", usual))
     with control(address, "scaling"):
         scaling = st.radio(
             "Scaling",
@@ -88,8 +88,8 @@ def choose_table(store: Store, address: Address[DataView]) -> tuple[UserData, st
         domain = st.text_input(
             "Domain",
             placeholder="around the fit rows, or 0:10, -5:5",
-            help="If you know each column's range, give LOW:HIGH in your units: once for all columns, or once "
-            "for each with commas between. Rows outside the domain are moved onto its edge.",
+            help="If you know each column's range, give LOW:HIGH in your units: once for all columns, or "
+            "once for each with commas between. Rows outside the domain are moved onto its edge.",
             **bind("domain", ""),
         )
     if not columns:

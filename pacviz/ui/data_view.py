@@ -11,14 +11,14 @@ from pacviz.ui.address import Address, unless_hidden
 
 
 class DataView(BaseModel, frozen=True):
-    source: Literal["table", "drawing"] = Field("table", title="source")
-    columns: tuple[str, ...] = Field(PENGUIN_COLUMNS, title="columns")
-    scaling: ScalingKind = Field("column", title="scaling")
-    domain: str = Field("", title="domain")
-    x: str = Field("", title="x")
-    y: str = Field("", title="y")
-    shape: Literal["smile", "moons", "spiral"] = Field("smile", title="shape")
-    blur: float = Field(0.06, title="blur", ge=0.02, le=0.3)
+    source: Literal["table", "drawing"] = Field(default="table", title="source")
+    columns: tuple[str, ...] = Field(default=PENGUIN_COLUMNS, title="columns")
+    scaling: ScalingKind = Field(default="column", title="scaling")
+    domain: str = Field(default="", title="domain")
+    x: str = Field(default="", title="x")
+    y: str = Field(default="", title="y")
+    shape: Literal["smile", "moons", "spiral"] = Field(default="smile", title="shape")
+    blur: float = Field(default=0.06, title="blur", ge=0.02, le=0.3)
 
 
 def control(address: Address[DataView], name: str) -> AbstractContextManager[Any]:

@@ -100,7 +100,7 @@ def _single_spaced(body: memoryview) -> memoryview:
     """With one space between cells, and none at the ends of a line."""
     codes = np.frombuffer(b"\n" + bytes(body).replace(b"\t", b" ").removesuffix(b"\n") + b"\n", np.uint8)
     codes = codes[1:][(codes[1:] != _SPACE) | ((codes[:-1] != _SPACE) & (codes[:-1] != _NEWLINE))]
-    return codes[(codes != _SPACE) | (np.roll(codes, -1) != _NEWLINE)].data
+    return memoryview(codes[(codes != _SPACE) | (np.roll(codes, -1) != _NEWLINE)].data)
 
 
 def _split_body(
@@ -146,7 +146,7 @@ def _row_starts(body: memoryview, separator: str, start: int, expected: int) -> 
 
 
 def _holds_data(row: Row, width: int) -> bool:
-    """Whether a row of the wrong length is data gone wrong, and not a remark such as "Source: 2024 survey"."""
+    """Whether a row of the wrong length is data gone wrong, and not a remark such as "Source: 2024"."""
     numbers = sum(map(is_number, row))
     return numbers > 0 and 2 * numbers >= min(len(row), width) - 1
 

@@ -133,8 +133,8 @@ def read_any(cells: pa.StringArray) -> Column:
         if any(character.encode() in present for character in needed):
             cells = pc.replace_substring_regex(cells, pattern.pattern, replacement)
     readings = {}
-    for mark, pattern in _NUMBER.items():
-        valid = pc.match_substring_regex(cells, pattern)
+    for mark, number in _NUMBER.items():
+        valid = pc.match_substring_regex(cells, number)
         numbers = cells.filter(valid)
         for old, new in ((OTHER_MARK[mark], ""), (" ", ""), ("'", ""), (",", "."), ("d", "e"), ("D", "e")):
             if old.encode() in present:
@@ -147,7 +147,7 @@ def read_any(cells: pa.StringArray) -> Column:
 
 
 def read_plain(cells: pa.StringArray) -> Column | None:
-    """What `read_any` gives, several times faster, if most cells are bare numbers. It is asked for the rest."""
+    """What `read_any` gives, several times faster, if most cells are bare numbers. It reads the rest."""
     codes, offsets = _codes(cells)
     start = codes[:999].tobytes()
     if b" " in start:

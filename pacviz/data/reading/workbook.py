@@ -1,4 +1,4 @@
-"""XLSX workbooks. Their size is checked before calamine, which holds a sheet as one dense block, sees them."""
+"""XLSX workbooks. Their size is checked first, since calamine holds a sheet as one dense block."""
 
 import io
 import re

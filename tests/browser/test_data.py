@@ -1,0 +1,110 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from pacviz.data.drawing import Drawing
+from tests.browser.acts import part, press, run_in_address
+from tests.support import wait_until
+
+ROWS = np.random.default_rng(0).normal([170, 52_000], [8, 3000], (300, 2)).round(2)
+
+
+def upload(page, name, text, encoding="utf-8"):
+    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode(encoding)}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def german(rows):
+    marks = str.maketrans(",.", ".,")
+    lines = (";".join(f"{value:,.2f}" for value in row).translate(marks) for row in rows)
+    return "\r\n".join(["Umfrage 2024", "Größe;Gehalt €", *lines, "k. A.;1,00"])
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    return started.value.path()
+
+
+def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units(page, visit, server):
+    visit("data")
+    expect(page.get_by_role("heading", name="Example: penguins.csv")).to_be_visible()
+    upload(page, "unclear.csv", "a;b\n" + "".join(f"{row},250;{row % 7 + 1},500\n" for row in range(2, 42)))
+    expect(page.get_by_role("alert").first).to_contain_text("could have decimals or thousands")
+    page.get_by_role("combobox", name="Decimal mark").click()
+    page.get_by_role("option", name="Comma").click()
+    expect(page.get_by_text("40 rows are kept")).to_be_visible()
+
+    upload(page, "umfrage.CSV", german(ROWS), "cp1252")
+    expect(page.get_by_text("300 rows are kept and 1 dropped")).to_be_visible()
+    expect(page.get_by_text("(line 303): 'Größe' is not a number ('k. A.')")).to_be_visible()
+    press(page, "Train a VAE")
+    assert run_in_address(page, server[1]).launch.data.name == "umfrage.CSV"
+    expect(part(page, "status")).to_contain_text("certified", timeout=180_000)
+    samples = pd.read_csv(download(page, "Samples (CSV)"))
+    assert list(samples.columns) == ["Größe", "Gehalt €"]
+    assert ((samples >= ROWS.min(axis=0) - 1e-6) & (samples <= ROWS.max(axis=0) + 1e-6)).all(axis=None)
+    assert samples.mean().tolist() == pytest.approx([170, 52_000], rel=0.03)
+
+
+def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit, server):
+    visit("data?source=drawing")
+    press(page, "Clear")
+    expect(page.get_by_role("alert")).to_contain_text("The canvas is empty")
+    canvas = page.get_by_role("application", name="Drawing canvas")
+    expect(canvas.locator("polyline")).to_have_count(0)
+    box = canvas.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 4)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 3 / 4, box["y"] + box["height"] / 4, steps=8)
+    page.mouse.up()
+    for key in ["Space", *["ArrowDown"] * 10, "Space"]:
+        canvas.press(key)
+    shelf = server[1].shelf
+
+    def strokes():
+        drawings = [shelf.load(each).source for each in shelf.offered() if each.kind == "drawing"]
+        return [len(drawing.strokes) for drawing in drawings]
+
+    wait_until(lambda: strokes() == [2])
+    expect(page.get_by_role("button", name=f"Remove {shelf.offered()[0].label}")).to_be_visible()
+    saved = Drawing.parse(download(page, "Download").read_bytes())
+
+    press(page, "Train a GAN")
+    run = run_in_address(page, server[1])
+    expect(part(page, "state")).to_contain_text("Training")
+    press(page, "Stop")
+    expect(part(page, "status")).to_contain_text("certified")
+    assert shelf.data_of(run).source == saved
+    x, y = server[1].splits(run).certificate.T
+    across, down = (abs(y - 1) < 0.3) & (abs(x) < 1.3), (abs(x - 1) < 0.3) & (abs(y - 0.5) < 0.8)
+    assert (across | down).mean() > 0.999
+    assert (y < 0.5).mean() == pytest.approx(0.5 / 3, abs=0.02)
+
+
+def test_a_classroom_upload_has_a_limit_and_is_its_visitors_alone(browser, page, classroom):
+    url, store = classroom
+    page.goto(f"{url}/data")
+    upload(page, "large.csv", "1.5,2.5\n" * 140_000)
+    expect(page.get_by_role("alert").first).to_contain_text("1.0MB or smaller")
+    upload(page, "salaries.csv", german(ROWS))
+    expect(page.get_by_role("button", name="Remove salaries.csv")).to_be_visible()
+    (offer,) = store.home.glob("offers/*/*.json")
+    page.goto(link := f"{url}/vae?data={offer.stem}")
+    expect(page.get_by_role("combobox", name="Dataset")).to_have_value(re.compile("^salaries.csv"))
+
+    with browser.new_context() as other:
+        stranger = other.new_page()
+        stranger.goto(link)
+        expect(stranger.get_by_role("alert")).to_contain_text("You have loaded no data")
+        stranger.get_by_role("combobox", name="Dataset").click()
+        expect(stranger.get_by_role("option", name="penguins")).to_be_attached()
+        expect(stranger.get_by_role("option", name="salaries")).to_have_count(0)
+        stranger.keyboard.press("Escape")
+        stranger.get_by_role("link", name="Data", exact=True).click()
+        expect(stranger.get_by_role("heading", name="Example: penguins.csv")).to_be_visible()
+        expect(stranger.get_by_text("In your own units")).to_be_visible()
+        assert "salaries" not in stranger.content()
