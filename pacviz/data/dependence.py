@@ -30,14 +30,14 @@ def signs_of_dependence(columns: Mapping[str, Floats], texts: Mapping[str, Seque
     # By chance the correlation is about normal with variance 1/count; this allows for trying every column.
     if abs(likeness[name]) > max(0.2, math.sqrt(2 * math.log(200 * len(columns)) / count)):
         signs.append(
-            f"Neighbouring rows are related in {name!r} (correlation {likeness[name]:.2f}). If the "
+            f"Adjacent rows are related in {name!r} (correlation {likeness[name]:.2f}). If the "
             "file is only sorted, shuffling undoes that. If it is a time series, the rows are dependent and "
             "no bound holds."
         )
     elif dated:
         signs.append(
-            f"Column {dated[0]!r} gives each row its own date or time. If this is a time series, the rows may "
-            "be dependent, and then no bound holds."
+            f"Column {dated[0]!r} gives each row its own date or time. If this is a time series, the rows "
+            "may be dependent, and then no bound holds."
         )
     return tuple(signs)
 

@@ -46,7 +46,7 @@ class Preparation(BaseModel, frozen=True):
         default=None, title="Columns", description="The file's columns, as A,B. Default: the numeric ones."
     )
     sheet: str | None = Field(
-        default=None, title="Sheet", description="A workbook's sheet. Default: the first that holds numbers."
+        default=None, title="Sheet", description="A workbook's sheet. Default: the first with a table."
     )
     header: int | None = Field(
         default=None,

@@ -118,6 +118,9 @@ class Shelf:
                 found.append((path.stat().st_mtime_ns, DataReference.model_validate_json(path.read_bytes())))
         return [reference for _, reference in sorted(found, key=lambda entry: -entry[0])]
 
+    def offers(self, data_id: str) -> bool:
+        return any(reference.id == data_id for reference in self.offered())
+
     def find(self, data_id: str) -> UserData:
         for reference in self.offered():
             if reference.id == data_id:

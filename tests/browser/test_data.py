@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pacviz.data.drawing import Drawing
-from tests.browser.acts import part, press, run_in_address
+from tests.browser.acts import button, part, press, run_in_address
 from tests.support import wait_until
 
 ROWS = np.random.default_rng(0).normal([170, 52_000], [8, 3000], (300, 2)).round(2)
@@ -23,9 +23,9 @@ def german(rows):
     return "\r\n".join(["Umfrage 2024", "Größe;Gehalt €", *lines, "k. A.;1,00"])
 
 
-def download(page, name):
+def download(page, control):
     with page.expect_download() as started:
-        page.get_by_role("button", name=name).click()
+        control.click()
     return started.value.path()
 
 
@@ -44,7 +44,9 @@ def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units(page, visi
     press(page, "Train a VAE")
     assert run_in_address(page, server[1]).launch.data.name == "umfrage.CSV"
     expect(part(page, "status")).to_contain_text("certified", timeout=180_000)
-    samples = pd.read_csv(download(page, "Samples (CSV)"))
+    samples = pd.read_csv(
+        download(page, page.get_by_test_id("stSidebar").get_by_role("button", name="Samples"))
+    )
     assert list(samples.columns) == ["Größe", "Gehalt €"]
     assert ((samples >= ROWS.min(axis=0) - 1e-6) & (samples <= ROWS.max(axis=0) + 1e-6)).all(axis=None)
     assert samples.mean().tolist() == pytest.approx([170, 52_000], rel=0.03)
@@ -71,7 +73,7 @@ def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit
 
     wait_until(lambda: strokes() == [2])
     expect(page.get_by_role("button", name=f"Remove {shelf.offered()[0].label}")).to_be_visible()
-    saved = Drawing.parse(download(page, "Download").read_bytes())
+    saved = Drawing.parse(download(page, button(page, "Download")).read_bytes())
 
     press(page, "Train a GAN")
     run = run_in_address(page, server[1])

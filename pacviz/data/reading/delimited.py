@@ -128,6 +128,7 @@ def _split_body(
                 invalid_row_handler=set_aside,
             ),
             csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+            pa.system_memory_pool(),  # Arrow's own pool is slower to get fresh pages.
         )
     except pa.ArrowInvalid:
         table = None

@@ -109,14 +109,14 @@ def typed_column(values: Floats, text: Column | None = None) -> Column:
 def read_column(cells: pa.ChunkedArray | Sequence[str]) -> Column:
     """Chunk by chunk, which bounds the memory that it needs."""
     text = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells], pa.string())
-    parts = [read_plain(chunk) or read_any(chunk) for chunk in text.chunks if len(chunk)]
-    parts = parts or [typed_column(np.empty(0))]
-    return Column(
-        {mark: np.concatenate([part.readings[mark] for part in parts]) for mark in ".,"},
-        np.concatenate([part.missing for part in parts]),
-        frozenset().union(*(part.symbols for part in parts)),
-        text,
-    )
+    readings = {mark: np.empty(len(text)) for mark in ".,"}
+    missing, symbols, start = np.empty(len(text), dtype=bool), frozenset[str](), 0
+    for chunk in filter(len, text.chunks):
+        part, rows = read_plain(chunk) or read_any(chunk), slice(start, start + len(chunk))
+        for mark, reading in readings.items():
+            reading[rows] = part.readings[mark]
+        missing[rows], symbols, start = part.missing, symbols | part.symbols, rows.stop
+    return Column(readings, missing, symbols, text)
 
 
 def read_any(cells: pa.StringArray) -> Column:
@@ -193,9 +193,10 @@ def _with_other_mark(values: Floats, codes: NDArray[np.uint8], offsets: NDArray[
     if (grouped := (np.diff(offsets) > 4) & is_mark.take(ends - 4, mode="clip")).any():
         starts = starts + (codes.take(starts, mode="clip") < ord("."))  # After a sign.
         grouped &= (ends - starts <= 7) & (codes.take(starts, mode="clip") > ord("0"))
-        for back in (2, 3):  # No exponent.
+        for back in (2, 3) if codes.max() > ord("9") else ():  # No exponent.
             grouped &= codes.take(ends - back, mode="clip") <= ord("9")
-        np.copyto(other, np.rint(np.clip(values, -1e3, 1e3) * 1000), where=grouped)
+        rows = np.flatnonzero(grouped)
+        other[rows] = np.rint(values[rows] * 1000)
     return other
 
 
