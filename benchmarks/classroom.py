@@ -86,7 +86,8 @@ async def follow(room: Room, run: str) -> str:
 
 
 def fetch_cookie(host: str) -> str:
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{host}/vae") as reply:
+    request = urllib.request.Request(f"http://{host}/vae", headers={"Accept": "text/html"})
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
         return str(reply.headers["set-cookie"]).partition(";")[0]
 
 

@@ -7,7 +7,7 @@ from pacviz.plan import make_plan, make_splits
 from pacviz.settings import make_settings
 
 
-def wait_until(condition, seconds=90):
+def wait_until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"

@@ -5,10 +5,11 @@ import Plotly from "./plotly.js"
 import { CONFIG, themeOf, themed } from "./theme.js"
 
 function draw(root) {
-  const { figure, alt, name } = root.wanted
+  const { figure, alt, name, minWidth } = root.wanted
   const [plot, theme] = [root.firstChild, themeOf(root)]
-  const size = { width: root.clientWidth, height: root.clientHeight }
+  const size = { width: root.clientWidth && Math.max(root.clientWidth, minWidth), height: root.clientHeight }
   plot.ariaLabel = alt
+  root.style.overflow = size.width > root.clientWidth ? "auto hidden" : ""
   const key = JSON.stringify([theme, size]) + figure
   if (root.drawn === key || size.width < 10 || size.height < 10) return
   root.drawn = key

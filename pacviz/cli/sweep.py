@@ -36,7 +36,9 @@ def _add_command(kind: type[Settings]) -> None:
         data = foreground.load_data(given(values))
         for note in data.reference.notes + data.reference.warnings if data else ():
             say(note, stderr=True)
-        sweep = _sweep_of(make_design(kind.model, texts, data.reference if data else None), data, fresh)
+        sweep = _sweep_of(
+            make_design(kind.model, texts, data.reference if data else None), data, fresh, scheduler
+        )
         return _finish(sweep, scheduler, as_json)
 
     about = (
@@ -85,7 +87,7 @@ def reproduce(
 ) -> int:
     """Repeat an experiment of the papers, beside its published results. Run it again to resume."""
     experiment = find_experiment(name)
-    sweep = _sweep_of(experiment.design, None, fresh)
+    sweep = _sweep_of(experiment.design, None, fresh, scheduler)
     code = _train(sweep, scheduler)
     document = experiment.document(Results(sweep))
     if as_json:
@@ -99,7 +101,9 @@ def reproduce(
     return code
 
 
-def _sweep_of(design: Design, data: UserData | None, fresh: bool) -> Sweep:
+def _sweep_of(design: Design, data: UserData | None, fresh: bool, scheduler: str | None) -> Sweep:
+    if scheduler is not None:
+        cluster.connect(scheduler).close()  # A wrong address must not leave an empty sweep behind.
     store = Store()
     if not fresh and (stored := find_sweep(store, design)):
         finished = Results(stored).count("finished")

@@ -13,6 +13,7 @@ from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Theorem
 from pacviz.exports import Cell
 from pacviz.figures.scene import Scenes
+from pacviz.figures.sweep import bar_of
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import Frame
@@ -58,7 +59,7 @@ def stacked_terms(compared: Sequence[Compared]) -> Json:
             "name": TERMS[name].label,
             "x": [one.result.terms.get(name) for one in compared],
             "y": rows,
-            "marker": {"color": TERMS[name].colour},
+            "marker": bar_of(name),
         }
         for name in _term_names(compared)
     ]

@@ -99,6 +99,12 @@ def _figure(
     return {"data": [*traces, *marks], "layout": layout | {"legend": legend}}
 
 
+def bar_of(term: str) -> Json:
+    """A term's colour, and a pattern for those who cannot tell it."""
+    pattern = {"shape": _PATTERNS[term], "fillmode": "overlay", "fgopacity": 0.35, "solidity": 0.2}
+    return {"color": TERMS[term].colour, "pattern": pattern}
+
+
 def stacked_terms(results: Results, bound_id: str) -> Json:
     title, groups = _by_setting(results, bound_id)
     bars = [
@@ -107,15 +113,7 @@ def stacked_terms(results: Results, bound_id: str) -> Json:
             "x": list(groups),
             "y": means,
             "name": TERMS[name].label,
-            "marker": {
-                "color": TERMS[name].colour,
-                "pattern": {
-                    "shape": _PATTERNS[name],
-                    "fillmode": "overlay",
-                    "fgopacity": 0.35,
-                    "solidity": 0.2,
-                },
-            },
+            "marker": bar_of(name),
         }
         for name, means in _term_means(groups).items()
     ]
@@ -134,19 +132,20 @@ def each_term(results: Results, bound_id: str) -> Json:
     """On a log axis, where the small terms can be seen to move. A negative one has no place there."""
     title, groups = _by_setting(results, bound_id)
     means = _term_means(groups)
+    joined = len(set(results.design.swept) - {"seed"}) == 1  # Or neighbours on the axis are unrelated.
     lines = [
         {
             "x": list(groups),
             "y": values,
             "name": TERMS[name].label,
-            "mode": "lines+markers",
+            "mode": "lines+markers" if joined else "markers",
             "line": {"color": TERMS[name].colour, "width": 1.5},
-            "marker": {"symbol": _SYMBOLS[name], "size": 8},
+            "marker": {"symbol": _SYMBOLS[name], "size": 8, "color": TERMS[name].colour},
         }
         for name, values in means.items()
     ]
     axis = {"type": "log", "title": {"text": "log scale"}, "dtick": 1, "tickformat": "~g"}
-    return _figure(title, groups, lines, axis, joined=True)
+    return _figure(title, groups, lines, axis, joined)
 
 
 def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:

@@ -7,7 +7,6 @@ from typing import Any
 
 from pacviz.exports import Cell as TableCell
 from pacviz.locations import ASSETS
-from pacviz.runs.thumbnail import thumbnail
 from pacviz.sweeps.design import Design
 from pacviz.sweeps.results import Cell, Results
 
@@ -31,10 +30,10 @@ class Experiment:
             {
                 "label": results.label(cell),
                 **self.row(index, cell),
-                "picture": thumbnail(cell.run, cell.frame.index),
+                "picture": cell.picture,
             }
             for index, cell in enumerate(results.cells)
-            if cell.run and cell.frame and cell.state == "finished"
+            if cell.state == "finished"
         ]
         return {
             "experiment": self.name,

@@ -107,9 +107,13 @@ class Store:
         self.limits.check_disk(self.home, needed + unwritten * _RUN_BYTES)
 
     def submit(
-        self, settings: Settings, data: UserData | None = None, lam_was_picked: bool = False
+        self,
+        settings: Settings,
+        data: UserData | None = None,
+        lam_was_picked: bool = False,
+        sweep: Membership | None = None,
     ) -> RunFolder:
-        run = self.create(settings, data, lam_was_picked)
+        run = self.create(settings, data, lam_was_picked, sweep)
         with self.writing():
             run.set_state("queued")
         return run
@@ -122,7 +126,7 @@ class Store:
             run.launch.model, run.launch.settings | {"lam": f"{lam!r}".removesuffix(".0"), "delta": delta}
         )
         data = None if settings.dataset else self.user_data(run)
-        return self.submit(settings, data, lam_was_picked=True)
+        return self.submit(settings, data, lam_was_picked=True, sweep=run.launch.sweep)
 
     def user_data(self, run: RunFolder) -> UserData | None:
         """The data that a run trained on, unless it is a synthetic dataset. An upload stays its owner's."""

@@ -1,6 +1,7 @@
 """A sweep on a Dask cluster. No disk is shared: a worker gets settings and data, and returns an archive."""
 
 import io
+import logging
 import threading
 import time
 from collections import defaultdict
@@ -57,7 +58,7 @@ def train_job(job: Job, data: Files, priors: Files) -> tuple[bytes, Files]:
 
 def train_on_cluster(sweep: Sweep, address: str, on_progress: Callable[[int], None]) -> None:
     """Returns when every run has come home. `on_progress` gets the number of workers."""
-    with _connect(address) as client, sweep.resuming() as missing:
+    with connect(address) as client, sweep.resuming() as missing:
         design, store = sweep.design, sweep.store
         # As a task's result and not scattered, so that the scheduler can make it again when a worker dies.
         table = _files(store.home, store.shelf.path(design.data)) if design.data else {}
@@ -87,13 +88,16 @@ def train_on_cluster(sweep: Sweep, address: str, on_progress: Callable[[int], No
             raise ClusterLostError(f"Lost the Dask scheduler at {address}.") from None
 
 
-def _connect(address: str) -> Any:
+def connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
         raise InputError(
             "--scheduler needs Dask: install pacviz with its extra, as pip install '.[cluster]'."
         ) from None
+    # It would log a traceback for a lost scheduler, which the sweep reports in one line.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

@@ -94,7 +94,7 @@ class Sweep:
         """None if the cell's run has not been made, or has been deleted or damaged."""
         with suppress(OSError, ValueError):
             run = self.store.open((self.path / "cells" / f"{index:04}").read_text())
-            _ = run.launch, run.progress()
+            _ = run.launch, run.progress(), run.frames(-2)
             return run
         return None
 
@@ -107,7 +107,10 @@ class Sweep:
 
     @contextmanager
     def resuming(self) -> Iterator[list[int]]:
-        """The cells that have to be trained, for one process at a time. Their broken-off runs are removed."""
+        """The cells that have to be trained, for one process at a time.
+
+        Their broken-off runs are removed, unless they were given a name or there is no room to go on.
+        """
         self._must_own("resume")
         with self.store.writing():
             lock = try_lock(self.path / "lock", seconds=1)  # A page may be testing it just now.
@@ -115,11 +118,14 @@ class Sweep:
             raise InputError(f"Another command is working on sweep {self.id}.")
         try:
             runs = dict(enumerate(self.runs()))
-            for index, run in runs.items():
-                if run and run.progress().state in ("stopped", "failed"):
-                    self.store.delete(run)
-                    runs[index] = None
-            yield [index for index, run in runs.items() if run is None]
+            missing = [
+                at for at, run in runs.items() if not run or run.progress().state in ("stopped", "failed")
+            ]
+            replaced = [run for run in map(runs.get, missing) if run and not self.store.name(run)]
+            self.store.check_room(len(missing) - len(replaced))
+            for run in replaced:
+                self.store.delete(run)
+            yield missing
         finally:
             lock.release()
 
@@ -141,6 +147,8 @@ class Sweep:
 
     def delete(self) -> None:
         """With its runs."""
+        if self.on_cluster:
+            raise InputError(f"A command is training sweep {self.id} on a cluster; end that first.")
         self.stop()
         for run in filter(None, self.runs()):
             self.store.delete(run)

@@ -13,7 +13,6 @@ def queue_missing(sweep: Sweep) -> None:
     """Queue a run for each cell that has none that is finished or on its way."""
     store = sweep.store
     with sweep.resuming() as missing:
-        store.check_room(len(missing))
         data = sweep.data()
         for index in missing:
             run = store.create(sweep.design.cells[index], data, sweep=sweep.membership(index))

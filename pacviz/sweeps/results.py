@@ -1,5 +1,6 @@
 """What a sweep has found so far, and the certificate of its best run."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -9,9 +10,11 @@ from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS, theorems_for
 from pacviz.bounds.result import Result
 from pacviz.bounds.theorem import Theorem
+from pacviz.errors import InputError
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import Frame, Progress
+from pacviz.runs.thumbnail import thumbnail
 from pacviz.settings import MODELS, Settings
 from pacviz.sweeps.folder import Sweep
 
@@ -28,6 +31,12 @@ class Cell:
     @property
     def state(self) -> str:
         return self.progress.state if self.progress else "waiting"
+
+    @property
+    def picture(self) -> dict[str, Any] | None:
+        with suppress(InputError):
+            return thumbnail(self.run, self.frame.index) if self.run and self.frame else None
+        return None
 
     @property
     def bounds(self) -> dict[str, Result]:
@@ -97,7 +106,7 @@ class Results:
                 paid.append(
                     (cell, certificate.result(THEOREMS[bound_id], evidence, cell.run.plan.lam, delta))
                 )
-        return min(paid, key=lambda pair: pair[1].total, default=None)
+        return min(paid, key=lambda pair: (pair[1].total, pair[0].settings.delta), default=None)
 
     def summary(self) -> dict[str, Any]:
         """What `pacviz sweep --json` prints."""

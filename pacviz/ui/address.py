@@ -14,6 +14,7 @@ from pacviz.ui.text import show_error
 
 F = TypeVar("F", bound=BaseModel)
 HIDE = "hide"
+LINKED = "linked"  # The context in which a form validates a link's values.
 _HELD = "address-held"
 
 
@@ -123,14 +124,14 @@ class Address(Generic[F]):
             elif not text:
                 value = declared.get_default(call_default_factory=True)
         try:
-            return self._with(kept.values, {name: value})
+            return self._with(kept.values, {name: value}, LINKED)
         except InputError as error:
             kept.faults.append(ignored(error))
             return kept.values
 
-    def _with(self, values: F, changes: Mapping[str, Any]) -> F:
+    def _with(self, values: F, changes: Mapping[str, Any], context: str | None = None) -> F:
         try:
-            return self.form.model_validate({**dict(values), **changes}, extra="forbid")
+            return self.form.model_validate({**dict(values), **changes}, extra="forbid", context=context)
         except ValidationError as error:
             raise InputError(explain(self.form, error.errors()[0])) from None
 

@@ -167,7 +167,7 @@ class _Lab:
             values.pop("dataset", None)
         data_id = run.launch.data.id
         if wanted := link.get("data"):
-            if wanted in (reference.id for reference in (run.launch.data, *self.store.shelf.offered())):
+            if wanted == run.launch.data.id or self.store.shelf.offers(wanted):
                 data_id, values["dataset"] = wanted, ""
             else:
                 faults.append(ignored(f"You have loaded no data {wanted!r}; load it on the Data page."))
@@ -207,18 +207,21 @@ class _Lab:
             return chosen  # A second click.
         data = None
         if data_id:
-            offered = data_id in (reference.id for reference in self.store.shelf.offered())
-            data = self.store.shelf.find(data_id) if offered else self.store.user_data(chosen)
-        # A λ that was picked on this certificate split stays picked when Train is pressed again.
-        same_pick = same_data and (settings.lam, settings.seed) == (before.lam, before.seed)
-        return self.store.submit(settings, data, lam_was_picked=same_pick and chosen.plan.lam_was_picked)
+            shelf = self.store.shelf
+            data = shelf.find(data_id) if shelf.offers(data_id) else self.store.user_data(chosen)
+        # What was picked on this certificate split, a λ or a run of a sweep, stays picked when trained again.
+        if same_data and (settings.lam, settings.seed) == (before.lam, before.seed):
+            return self.store.submit(settings, data, chosen.plan.lam_was_picked, chosen.launch.sweep)
+        return self.store.submit(settings, data)
 
     def _retrain(self, run_id: str, lam: float) -> None:
         self._start(lambda: self.store.retrain(self.store.open(run_id), lam, self._settings().delta))
 
     def _start(self, submit: Callable[[], RunFolder]) -> None:
         try:
-            self._choose(submit())
+            self._choose(run := submit())
+            if run.launch.sweep and "best" in st.query_params:
+                set_view(run, {"best": st.query_params["best"]})
             workers().wake()
         except InputError as error:
             st.session_state["faults"] = [str(error)]

@@ -48,12 +48,13 @@ def show_papers(address: Address[View], store: Store, start: Callable[[Design], 
 
     def draw(now: Results) -> None:
         show_progress(now)
-        document = experiment.document(now)
-        # The shipped results stay until there is something to put in their place.
-        _show(
-            experiment,
-            *((document, "Recomputed here") if document["rows"] else (experiment.shipped(), "Shipped")),
-        )
+        if now.count("finished") == len(now.cells):
+            _show(experiment, experiment.document(now), "Recomputed here")
+        else:
+            st.caption(
+                "Your runs fill in under **Your sweeps**, and replace these results when all have finished."
+            )
+            _show(experiment, experiment.shipped(), "Shipped")
 
     if results:
         follow(results, draw)

@@ -223,7 +223,9 @@ def _kinds(entry: Entry) -> tuple[str, ...]:
 def _charts(compared: list[Compared]) -> None:
     letters = ", ".join(one.letter for one in compared)
     alt = f"The terms of the bound for {letters}, stacked. The table of results has the numbers."
-    show_chart(compare.stacked_terms(compared), key="terms", alt=alt, height=150 + 30 * len(compared))
+    show_chart(
+        compare.stacked_terms(compared), key="terms", alt=alt, height=150 + 30 * len(compared), min_width=560
+    )
     if len(compared) > 1:
         kinds = {(one.theorem.quantity.text, one.run.plan.space.units) for one in compared}
         unlike = " These bounds are on different quantities, or in different units." * (len(kinds) > 1)

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import Any, Literal, Self
 
 import streamlit as st
-from pydantic import BaseModel, create_model, model_validator
+from pydantic import BaseModel, ValidationInfo, create_model, model_validator
 
+from pacviz.errors import InputError
 from pacviz.papers.catalogue import EXPERIMENTS, find_experiment
 from pacviz.runs.store import Store
 from pacviz.settings import MODELS
 from pacviz.sweeps.design import Design, make_design
-from pacviz.ui.address import Address, ignored
+from pacviz.ui.address import LINKED, Address, ignored
+from pacviz.ui.text import show_error
 from pacviz.ui.widgets import data_id, data_options
 
 _SETTINGS = list(dict.fromkeys(name for kind in MODELS.values() for name in kind.model_fields))
@@ -40,9 +42,10 @@ class View(BaseModel, frozen=True):
         return {name: entered[name] for name in kind.model_fields if applies(name)}
 
     @model_validator(mode="after")
-    def _makes_a_sweep(self) -> Self:
-        find_experiment(self.paper)
-        make_design(self.model, self.texts() if self.model in MODELS else {})
+    def _makes_a_sweep(self, info: ValidationInfo) -> Self:
+        if info.context == LINKED:  # A typed list stays in its box, to be mended.
+            find_experiment(self.paper)
+            make_design(self.model, self.texts() if self.model in MODELS else {})
         return self
 
 
@@ -56,8 +59,7 @@ def fill(address: Address[View], design: Design) -> None:
 
 
 def show_form(address: Address[View], store: Store, start: Callable[[], None]) -> None:
-    offered = store.shelf.offered()
-    if address.values.data not in ("", *(reference.id for reference in offered)):
+    if address.values.data and not store.shelf.offers(address.values.data):
         address.report(ignored(f"You have loaded no data {address.values.data!r}; load it on the Data page."))
         address.set(data="", dataset=dict(address.values)["dataset"] or _GAN["dataset"])
     view, kind = address.values, MODELS[address.values.model]
@@ -92,7 +94,7 @@ def show_form(address: Address[View], store: Store, start: Callable[[], None]) -
             **bound,
         )
     if address.shows("dataset"):
-        options = data_options(offered)
+        options = data_options(store.shelf.offered())
         chosen = next((option for option in options if data_id(option) == view.data), texts["dataset"])
         st.session_state["sweeps-dataset"] = chosen
         options.setdefault(chosen, chosen)  # Several named datasets, from a link or a command.
@@ -106,6 +108,10 @@ def show_form(address: Address[View], store: Store, start: Callable[[], None]) -
     with st.expander(", ".join(more).capitalize()) if more else st.container():
         for name in more:
             box(name)
-    if address.shows("train"):
+    try:
         size = len(make_design(view.model, texts).cells)
+    except InputError as error:
+        show_error(str(error))
+        return
+    if address.shows("train"):
         st.button(f"Train {size} run{'s' * (size > 1)}", type="primary", width="stretch", on_click=start)

@@ -7,7 +7,6 @@ import streamlit as st
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.figures import sweep as figures
-from pacviz.runs.thumbnail import thumbnail
 from pacviz.sweeps.results import Results
 from pacviz.sweeps.table import best_sentence, failures, results_table
 from pacviz.ui.chart import show_chart
@@ -54,7 +53,7 @@ def show_progress(results: Results) -> None:
 def show_pictures(labelled: Sequence[tuple[str, Any]], key: str) -> None:
     figure, height = figures.pictures(labelled)
     alt = f"Generated samples over the data, for {'; '.join(label or 'the run' for label, _ in labelled)}."
-    show_chart(figure, key=key, alt=alt, height=height)
+    show_chart(figure, key=key, alt=alt, height=height, min_width=110 * min(len(labelled), 9))
 
 
 def show_results(results: Results, bound_id: str) -> None:
@@ -80,21 +79,21 @@ def show_results(results: Results, bound_id: str) -> None:
                 "estimates."
             )
 
-    seeds = " Means over the seeds; whiskers span them." if "seed" in results.design.swept else ""
     left, right = st.columns(2)
     with left:
         alt = f"The terms of {name}, stacked, for each swept setting. The table below has the values."
-        show_chart(figures.stacked_terms(results, bound_id), key="sweep-terms", alt=alt, height=310)
+        show_chart(
+            figures.stacked_terms(results, bound_id), key="sweep-terms", alt=alt, height=310, min_width=480
+        )
     with right:
         alt = f"Each term of {name} on a log scale, for each swept setting. The table below has the values."
-        show_chart(figures.each_term(results, bound_id), key="sweep-each-term", alt=alt, height=310)
-    labelled = [
-        (results.label(c), c.run and c.frame and thumbnail(c.run, c.frame.index)) for c in results.cells
-    ]
-    show_pictures(labelled, "sweep-samples")
-    caption = (
-        f"{name} for each run alone, at δ. Picking among them needs δ/R, as in the sentence above.{seeds}"
-    )
+        show_chart(
+            figures.each_term(results, bound_id), key="sweep-each-term", alt=alt, height=310, min_width=480
+        )
+    if "seed" in results.design.swept and len(results.design.swept) > 1:
+        st.caption("Means over the seeds; the whiskers span them.")
+    show_pictures([(results.label(cell), cell.picture) for cell in results.cells], "sweep-samples")
+    caption = f"{name}, for each run alone. Picking among them needs δ/R."
     show_table(*results_table(results, bound_id), key=f"sweep-{bound_id}", caption=caption)
     with st.expander("The command that repeats this sweep"):
         st.code(results.design.command(), language=None, wrap_lines=True)

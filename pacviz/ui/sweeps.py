@@ -9,7 +9,7 @@ from pacviz.errors import InputError
 from pacviz.settings import MODELS
 from pacviz.sweeps import local
 from pacviz.sweeps.design import Design, make_design
-from pacviz.sweeps.folder import Sweep, own_sweeps
+from pacviz.sweeps.folder import Sweep, find_sweep, own_sweeps
 from pacviz.sweeps.results import Results
 from pacviz.ui import sweep_form
 from pacviz.ui.address import Address, ignored
@@ -120,7 +120,7 @@ class _Page:
 
     def _fill_form(self, sweep: Sweep) -> None:
         data = sweep.design.data
-        if data is None or data.id in (reference.id for reference in self.store.shelf.offered()):
+        if data is None or self.store.shelf.offers(data.id):
             sweep_form.fill(self.address, sweep.design)
 
     def _start_from_form(self) -> None:
@@ -129,14 +129,13 @@ class _Page:
         self._start(make_design(view.model, view.texts(), data))
 
     def _start(self, design: Design) -> None:
-        running = (
-            s for s in own_sweeps(self.store) if s.design.same_as(design) and Results(s).state == "running"
-        )
-        if (sweep := next(running, None)) is None:  # Or else this is a second click.
+        """The same sweep, if it is unfinished, goes on: this is a second click, or it was stopped."""
+        sweep = find_sweep(self.store, design)
+        if sweep is None or Results(sweep).state == "finished":
             sweep = Sweep.create(
                 self.store, design, self.store.shelf.load(design.data) if design.data else None
             )
-            _resume(sweep)
+        _resume(sweep)
         self.address.set(sweep=sweep.id, bound="")
 
     def _delete(self, sweep: Sweep) -> None:

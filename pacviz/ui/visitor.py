@@ -30,7 +30,7 @@ class VisitorCookie(BaseHTTPMiddleware):
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
         response = await call_next(request)
-        if not request.cookies.get(COOKIE) and "text/html" in response.headers.get("content-type", ""):
+        if not request.cookies.get(COOKIE) and "text/html" in request.headers.get("accept", ""):
             response.headers["Cache-Control"] = "no-store"  # A cached page would bring no cookie.
             response.set_cookie(
                 COOKIE,

@@ -4,7 +4,8 @@ from pacviz.bounds.result import round_up
 from pacviz.papers.catalogue import EXPERIMENTS
 from pacviz.sweeps.folder import Sweep
 from pacviz.sweeps.results import Results
-from tests.browser.acts import enter, in_address, part, press, value
+from tests.browser.acts import enter, in_address, part, press, run_in_address, value
+from tests.support import wait_until
 
 
 def test_a_sweep_fills_in_live_and_its_best_run_opens_with_the_same_certificate(page, visit, server):
@@ -33,4 +34,10 @@ def test_a_sweep_fills_in_live_and_its_best_run_opens_with_the_same_certificate(
     page.get_by_text("Your sweeps").click()
     page.get_by_role("link", name="Open it in the lab").click()
     expect(part(page, "tag")).to_have_text("Your run")
+    expect(value(page, "total")).to_have_text(total)
+    picked = in_address(page, "run")
+    press(page, "Train")  # Training it again does not undo the pick.
+    page.wait_for_url(lambda url: picked not in url and "best=true" in url)
+    wait_until(lambda: not run_in_address(page, server[1]).progress().active)
+    expect(part(page, "state")).to_have_text("Finished")
     expect(value(page, "total")).to_have_text(total)

@@ -80,10 +80,11 @@ def test_a_sweep_survives_a_killed_worker_and_comes_home_with_the_numbers_of_run
     assert list(last.sample(3).columns) == ["a", "b"]
 
 
-def test_a_missing_extra_or_a_malformed_address_gets_one_line(monkeypatch, capsys):
+def test_a_missing_extra_or_a_malformed_address_gets_one_line(monkeypatch, capsys, store):
     command = ["sweep", "vae", "--dataset=ring", "--seed=0,1", "--fresh", "--scheduler"]
     assert cli.run([*command, "nonsense://127.0.0.1:1"]) == 2
     assert "Cannot reach a Dask scheduler" in capsys.readouterr().err
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert cli.run([*command, "tcp://127.0.0.1:1"]) == 2
     assert "[cluster]" in capsys.readouterr().err
+    assert own_sweeps(store) == []

@@ -107,6 +107,20 @@ def test_an_interrupted_sweep_resumes_without_redoing_finished_runs(store, spawn
     assert sorted(store.run_ids()) == sorted(entry["run"] for entry in summary["runs"])
 
 
+def test_resuming_replaces_a_damaged_run_and_keeps_a_named_one(store):
+    sweep = swept(store, "vae", seed="0,1,2").sweep
+    damaged, named, unnamed = sweep.runs()
+    with (damaged.path / "frames.jsonl").open("a") as log:
+        log.write("nonsense\n")
+    for run in (named, unnamed):
+        run.set_state("stopped")
+    store.rename(named, "keep me")
+    assert Results(sweep).state == "stopped"
+    local.queue_missing(sweep)
+    assert [run.progress().state for run in sweep.runs()] == ["queued"] * 3
+    assert [run.path.exists() for run in (damaged, named, unnamed)] == [True, True, False]
+
+
 def test_deleting_a_sweep_takes_its_runs_along(store):
     sweep = swept(store, "vae", seed="0,1").sweep
     sweep.delete()

@@ -132,7 +132,8 @@ def _answer(state: State) -> list[Block]:
         "data was seen. The same goes for δ and λ.",
         "You *may* learn a model or a prior, from other data. So pacviz splits its rows of data in three: "
         "**fit** rows to learn from, **certificate** rows for the bound, and **test** rows to see how "
-        "close the bound came. It calls a bound **certified** only when these rules were kept.",
+        "close the bound came. **Certified** means that it kept them apart, and paid for the choices "
+        "that it saw you make. That you did not pick the settings by their results is taken on trust.",
     ]
 
 

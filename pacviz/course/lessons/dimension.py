@@ -113,8 +113,8 @@ def _answer(state: State) -> list[Block]:
         "**A manifold** makes the exponential moment independent of D. With its allowance, our run "
         f"certifies {round_up(by_manifold)} that way, against {round_up(by_diameter)} by diameter. The VAE "
         "paper does likewise, even where there is no diameter: on an endless curve its Theorem 5.4 "
-        f"certifies {round_up(unbounded)}. The price is an assumption. We know K because we made this data; "
-        "for real data nobody does.",
+        f"certifies {round_up(unbounded)}. The price is an assumption. K must cover both the generator and "
+        "the map that makes the data. We know that map because we made this data; for real data nobody does.",
         "**Total variation** needs no such assumption. Its critics lie between −1 and 1, so Theorem 3.5's "
         "exponential moment is 4λ/n in any dimension. The price is that it is blind to distance: a near "
         "miss counts as much as a far one. A critic that is free to be steep can tell real from fake and "

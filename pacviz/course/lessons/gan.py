@@ -115,8 +115,8 @@ def _answer(state: State) -> list[Block]:
         "**A critic gives only an estimate.** The paper's plots use the trained critic's gap where we use "
         "U. The theorem asks for the *best* critic, and a trained one finds less, while a matching can "
         f"only err on the safe side. At σ₀ = {max(RUNS)} the total with the critic's gap is "
-        f"{round_up(wide.bound(BY_CRITIC).total)}, yet the drawn generator is "
-        f"{wide.bound(BOUND).true_risk:.3f} from the test rows.",
+        f"{round_up(wide.bound(BY_CRITIC).total)}, yet a nearly best matching of the drawn generator's "
+        f"points with the test rows costs {wide.bound(BOUND).true_risk:.3f}.",
         _against_sigma0(),
     ]
 
