@@ -9,7 +9,7 @@ from tests.support import wait_until
 
 
 def test_a_sweep_fills_in_live_and_its_best_run_opens_with_the_same_certificate(page, visit, server):
-    visit("sweeps?model=vae&dataset=circle&n=300&steps=60&lam=1e-60,n&k_encoder=-1")
+    visit("sweeps?model=vae&dataset=penguins&steps=60&lam=1e-60,n&k_encoder=-1")
     expect(page.get_by_role("alert")).to_contain_text("Ignored in the link: Kφ")
     expect(page.get_by_text("Best of R = 5 runs")).to_be_visible()  # The example.
     enter(page, "Seed", "0, 1")

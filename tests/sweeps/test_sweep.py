@@ -16,7 +16,7 @@ from pacviz.sweeps.folder import Sweep, own_sweeps
 from pacviz.sweeps.results import Results
 from tests.support import wait_until
 
-SMALL = {"dataset": "ring", "n": "200", "steps": "6"}
+SMALL = {"dataset": "penguins", "n": "100", "steps": "6"}
 
 
 def swept(store, model, **texts):
@@ -76,8 +76,9 @@ def test_the_best_run_pays_for_all_that_were_launched_failed_ones_too(store):
     assert results.state == "finished"
     cell, best = results.best("held-out")
     losses = [each.frame.measured["reconstruction"] for each in results.cells[1:]]
+    diameter = cell.run.plan.space.domain.diameter
     # Hoeffding at the planned result's half of δ/R.
-    assert best.total == pytest.approx(min(losses) + 6.4 * math.sqrt(math.log(2 * 3 / 0.1) / 400))
+    assert best.total == pytest.approx(min(losses) + diameter * math.sqrt(math.log(2 * 3 / 0.1) / 200))
     assert (best.status, best.confidence) == ("certified", 0.9)
     assert best.total > cell.bounds["held-out"].total
     assert any("not picked by its result" in a.text for a in cell.bounds["held-out"].assumptions)
@@ -89,7 +90,7 @@ def test_where_delta_is_swept_the_best_run_holds_at_the_smallest(store):
 
 
 def test_an_interrupted_sweep_resumes_without_redoing_finished_runs(store, spawn):
-    command = ["-m", "pacviz", "sweep", "vae", "--dataset=ring", "--n=200", "--steps=2,120,3", "--json"]
+    command = ["-m", "pacviz", "sweep", "vae", "--dataset=penguins", "--steps=2,150,3", "--json"]
     first = spawn(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     (sweep,) = wait_until(lambda: own_sweeps(store))
     wait_until(lambda: sweep.run(1) and sweep.run(1).frames())
