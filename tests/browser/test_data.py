@@ -93,7 +93,7 @@ def test_a_classroom_upload_has_a_limit_and_is_its_visitors_alone(browser, page,
     upload(page, "large.csv", "1.5,2.5\n" * 140_000)
     expect(page.get_by_role("alert").first).to_contain_text("1.0MB or smaller")
     upload(page, "salaries.csv", german(ROWS))
-    expect(page.get_by_role("button", name="Remove salaries.csv")).to_be_visible()
+    expect(page.get_by_role("button", name="Remove salaries.csv (300 × 2")).to_be_visible()
     (offer,) = store.home.glob("offers/*/*.json")
     page.goto(link := f"{url}/vae?data={offer.stem}")
     expect(page.get_by_role("combobox", name="Dataset")).to_have_value(re.compile("^salaries.csv"))
