@@ -22,6 +22,9 @@ check: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/memory.py
+	$(BIN)/python benchmarks/classroom.py
 
 # The results that the Sweeps page opens with.
 papers: $(READY)

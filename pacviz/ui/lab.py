@@ -210,7 +210,10 @@ class _Lab:
             shelf = self.store.shelf
             data = shelf.find(data_id) if shelf.offers(data_id) else self.store.user_data(chosen)
         # What was picked on this certificate split, a λ or a run of a sweep, stays picked when trained again.
-        if same_data and (settings.lam, settings.seed) == (before.lam, before.seed):
+        is_table = (
+            chosen.launch.data.sha256 and chosen.launch.data.kind == "table"
+        )  # Split alike at any seed.
+        if same_data and settings.lam == before.lam and (is_table or settings.seed == before.seed):
             return self.store.submit(settings, data, chosen.plan.lam_was_picked, chosen.launch.sweep)
         return self.store.submit(settings, data)
 

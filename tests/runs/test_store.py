@@ -72,8 +72,8 @@ def test_the_nearest_run_is_nearest_on_a_log_scale(store):
     runs = [
         store.submit(make_settings("wgan", {"dataset": "ring", "n": 50, "sigma0": s})) for s in (1e-3, 0.1)
     ]
-    assert nearest(runs, make_settings("wgan", {"dataset": "ring", "n": 50, "sigma0": 0.02})) is runs[1]
-    assert distance(runs[0], make_settings("wgan", {"dataset": "ring", "n": 50, "delta": 0.2})) == 0
+    assert nearest(runs, make_settings("wgan", {"dataset": "ring", "n": 50, "sigma0": 0.02}), None) is runs[1]
+    assert distance(runs[0], make_settings("wgan", {"dataset": "ring", "n": 50, "delta": 0.2}), None) == 0
 
 
 def test_a_file_name_that_is_not_text_is_stored_as_text(store, csv_file):
