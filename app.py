@@ -3,9 +3,11 @@
 import streamlit as st
 
 from pacviz.locations import ASSETS
+from pacviz.ui.pacing import turn
 from pacviz.ui.server import app_options
 
 
+@turn()
 def main() -> None:
     st.set_page_config(
         page_title="pacviz", page_icon=ASSETS / "icon.svg", layout="wide", initial_sidebar_state=264

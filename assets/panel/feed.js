@@ -21,7 +21,7 @@ export class Feed {
   connect() {
     this.socket = new WebSocket(`${this.url}&start=${this.frames.length}`)
     this.socket.onmessage = ({ data }) => {
-      const { about: { head, ...about }, frames } = JSON.parse(data)
+      const { about, head, frames } = JSON.parse(data)
       this.about = about
       if (head && (!this.head || frames.length)) this.head = head
       this.frames.push(...frames)

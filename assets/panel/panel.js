@@ -191,7 +191,7 @@ class Panel {
     const [before, after] = now.claim.split("{total}")
     const total = element("b", "", [atLam(now.totalText, lam)])
     const units = head.units && ` (${head.units})`
-    part.sentence.replaceChildren(before, total, units, after, " ", atLam(now.verdict, lam))
+    part.sentence.replaceChildren(before, total, units, after, " ", atLam(now.verdict, lam), " ", element("strong", "pv-doubt", [head.doubt]))
     part.status.dataset.status = now.status
     part.status.textContent = atLam(now.vacuous, lam) ? `${now.status}, vacuous` : now.status
 

@@ -141,18 +141,28 @@ class RunFolder:
 
     def stamp(self) -> tuple[int, int]:
         """Cheap to take, and different after a new frame, a new state or a request to stop."""
+        changed = size = 0
         with suppress(OSError):
-            return self.path.stat().st_mtime_ns, (self.path / "frames.jsonl").stat().st_size
-        return 0, 0
+            changed = self.path.stat().st_mtime_ns
+            size = (self.path / "frames.jsonl").stat().st_size
+        return changed, size
 
     def frames(self, start: int = 0, stop: int | None = None) -> list[Frame]:
+        return [self.parse_frame(line) for line in self.frame_lines()[start:stop]]
+
+    def frame_lines(self) -> list[bytes]:
         try:
             # What follows the last newline is a line still being written, or torn by a crash.
-            lines = (self.path / "frames.jsonl").read_bytes().split(b"\n")[:-1][start:stop]
-            return [Frame.model_validate_json(line) for line in lines]
+            return (self.path / "frames.jsonl").read_bytes().split(b"\n")[:-1]
         except FileNotFoundError:
             return []
-        except (OSError, ValueError):
+        except OSError:
+            raise self._damaged("frames.jsonl") from None
+
+    def parse_frame(self, line: bytes) -> Frame:
+        try:
+            return Frame.model_validate_json(line)
+        except ValueError:
             raise self._damaged("frames.jsonl") from None
 
     def add_frame(self, frame: Frame, arrays: Mapping[str, Floats]) -> None:

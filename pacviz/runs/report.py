@@ -61,6 +61,13 @@ def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
     )
 
 
+def doubt(run: RunFolder) -> str:
+    """What must stand beside this run's bounds, and not only among their assumptions."""
+    if not run.launch.data.warnings:
+        return ""
+    return "This needs independent rows, and these look dependent: see the assumptions."
+
+
 def certified_frame(progress: Progress, frames: list[Frame]) -> Frame | None:
     """The frame that carries the certificate. A failed run has none, whatever it wrote."""
     if progress.state in ("finished", "stopped") and frames and frames[-1].final:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from pacviz.data.datasets import DATASETS, Packaged
@@ -218,8 +218,9 @@ def new_id(kind: str) -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{kind}-{secrets.token_hex(6)}"
 
 
-def examples() -> list[RunFolder]:
-    return [RunFolder(path.parent) for path in sorted(EXAMPLES.glob("*/run.json"))]
+@cache
+def examples() -> tuple[RunFolder, ...]:
+    return tuple(RunFolder(path.parent) for path in sorted(EXAMPLES.glob("*/run.json")))
 
 
 def is_example(run: RunFolder) -> bool:

@@ -4,6 +4,7 @@ from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import sentence
 from pacviz.exports import Cell
+from pacviz.runs import report
 from pacviz.settings import MODELS
 from pacviz.sweeps.results import Results
 
@@ -30,7 +31,7 @@ def best_sentence(results: Results, bound_id: str) -> str | None:
     (cell, result), size = best, len(results.cells)
     said = sentence(result)
     if cell.run and cell.run.launch.data.sha256:
-        said += f" Distances are in {cell.run.plan.space.units}."
+        said += f" Distances are in {cell.run.plan.space.units}. {report.doubt(cell.run)}".rstrip()
     if size == 1:
         return said
     so_far = "" if results.state == "finished" else " so far"

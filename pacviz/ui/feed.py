@@ -2,22 +2,24 @@
 
 import json
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from pacviz.bounds import certificate
-from pacviz.bounds.catalogue import theorems_for
+from pacviz.bounds.catalogue import THEOREMS, theorems_for
 from pacviz.figures import breakdown
 from pacviz.figures.dimension import dimension_scenes
 from pacviz.figures.scene import Scenes
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
-from pacviz.runs.record import Frame
+from pacviz.runs.record import Progress
 
 Columns = tuple[int, ...] | None
+LOOK_SECONDS = 0.5  # A worker's death and a new place in the queue leave no mark in the run's stamp.
 _preparing = threading.Lock()
 
 
@@ -40,24 +42,41 @@ class Feed:
     def news(self, place_of: Callable[[str], int | None] = lambda run_id: None) -> str | None:
         """JSON, if anything has changed: the state, new frames and, up to the first, all that is fixed."""
         run, wish = self.run, self.wish
-        progress, frames = run.progress(), run.frames(self.sent)
-        if frames and frames[-1].final and not report.certified_frame(progress, frames):
-            frames.pop()  # A certificate is shown only once its run has ended well.
+        with _preparing:  # Or a class would read and prepare the same thing thirty times at once.
+            progress, stopping, lines = _look(run.path, run.stamp(), time.monotonic() // LOOK_SECONDS)
         about = {
             **progress.model_dump(),
             "active": progress.active,
-            "stopping": progress.active and run.stop_requested,
+            "stopping": stopping,
             "place": place_of(run.id) if progress.state == "queued" else None,
         }
-        if about == self.about and not frames:
+        if about == self.about and len(lines) <= self.sent:
             return None
-        head = None if self.sent else head_of(run, wish.columns, has_frames=bool(frames))
+        needs_head = not self.sent and (bool(lines) or "state" not in self.about)
+        with _preparing:
+            head = _head_text(run.path, wish.columns, bool(lines)) if needs_head else "null"
         prepared = []
-        for frame in frames:
-            with _preparing:  # Or a class would prepare a new frame thirty times at once.
-                prepared.append(_frame(run.path, frame.model_dump_json(), wish, progress.state != "failed"))
-        self.about, self.sent = about, self.sent + len(frames)
-        return f'{{"about":{_json(about | {"head": head})},"frames":[{",".join(prepared)}]}}'
+        for line in lines[self.sent :]:
+            with _preparing:
+                prepared.append(_frame(run.path, line, wish, progress.state != "failed"))
+        self.about, self.sent = about, self.sent + len(prepared)
+        return f'{{"about":{_json(about)},"head":{head},"frames":[{",".join(prepared)}]}}'
+
+
+@lru_cache(maxsize=64)
+def _look(path: Path, stamp: tuple[int, int], moment: float) -> tuple[Progress, bool, list[bytes]]:
+    """(state, whether it is stopping, the frames' lines), as they were at this stamp and moment."""
+    run = RunFolder(path)
+    progress, lines = run.progress(), run.frame_lines()
+    last = [run.parse_frame(line) for line in lines[-1:]]
+    if last and last[0].final and not report.certified_frame(progress, last):
+        lines.pop()  # A certificate is shown only once its run has ended well.
+    return progress, progress.active and run.stop_requested, lines
+
+
+@lru_cache(maxsize=64)
+def _head_text(path: Path, columns: Columns, has_frames: bool) -> str:
+    return _json(head_of(RunFolder(path), columns, has_frames))
 
 
 def _json(document: Any) -> str:
@@ -68,6 +87,11 @@ def _json(document: Any) -> str:
 def _opened(path: Path, columns: Columns) -> tuple[RunFolder, Scenes]:
     run = RunFolder(path)
     return run, Scenes(run.plan, run.shown_data(), columns)
+
+
+@cache
+def _described(bound_id: str) -> dict[str, Any]:
+    return breakdown.describe(THEOREMS[bound_id])
 
 
 def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any]:
@@ -82,22 +106,21 @@ def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any
         "launchLam": plan.lam_grid.index(plan.lam),
         "opensOn": met[0].id,
         "columns": plan.space.columns,
-        "bounds": [
-            breakdown.describe(t) | {"unmet": unmet.get(t.id)} for t in theorems_for(run.launch.model)
-        ],
+        "bounds": [_described(t.id) | {"unmet": unmet.get(t.id)} for t in theorems_for(run.launch.model)],
         "scenes": [
             *_opened(run.path, columns)[1].figures(run.arrays(0) if has_frames else {}),
             *dimension_scenes(plan, met, run.settings),
         ],
         "units": plan.space.units if run.launch.data.sha256 else "",
         "notes": run.launch.data.notes,
+        "doubt": report.doubt(run),
     }
 
 
 @lru_cache(maxsize=1024)
-def _frame(path: Path, line: str, wish: Wish, with_bounds: bool) -> str:
+def _frame(path: Path, line: bytes, wish: Wish, with_bounds: bool) -> str:
     run, scenes = _opened(path, wish.columns)
-    frame = Frame.model_validate_json(line)
+    frame = run.parse_frame(line)
     evidence = report.evidence(run, frame, wish.as_best)
     theorems = report.applicable(run)[0] if with_bounds else []
     return _json(

@@ -14,12 +14,11 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from pacviz.errors import DivergedError, InputError
 from pacviz.runs.store import Store
 from pacviz.settings import make_settings
-from pacviz.ui.feed import Feed, Wish
+from pacviz.ui.feed import LOOK_SECONDS, Feed, Wish
 from pacviz.ui.panel_view import read_columns
 from pacviz.ui.workers import workers
 
-_GLANCE_SECONDS = 0.05
-_LOOK_SECONDS = 0.5  # A worker's death and a new place in the queue leave no mark in the run's folder.
+_GLANCE_SECONDS = 0.08
 
 
 async def follow(socket: WebSocket) -> None:
@@ -44,7 +43,7 @@ async def _send_news(socket: WebSocket, gone: asyncio.Future[Message]) -> None:
     feed = await run_in_threadpool(_open, socket.path_params["run"], socket.query_params)
     seen, looked = None, 0.0
     while not gone.done():
-        if (stamp := feed.run.stamp()) != seen or time.monotonic() > looked + _LOOK_SECONDS:
+        if (stamp := feed.run.stamp()) != seen or time.monotonic() > looked + LOOK_SECONDS:
             seen, looked = stamp, time.monotonic()
             if news := await run_in_threadpool(lambda: feed.news(workers().place)):
                 await socket.send_text(news)

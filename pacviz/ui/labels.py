@@ -1,5 +1,7 @@
 """How runs are named on screen."""
 
+from functools import lru_cache
+
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.store import is_example
 from pacviz.settings import Settings
@@ -32,6 +34,7 @@ def run_title(run: RunFolder) -> str:
     return f"{run.settings.label} on {run.launch.data.name} · {' · '.join(parts)}"
 
 
+@lru_cache(maxsize=256)  # The examples are the same objects in every rerun.
 def run_label(run: RunFolder, name: str | None = None) -> str:
     """Short, and different for each run of a list."""
     origin = "Example" if is_example(run) else name or f"{run.launch.created.astimezone():%d %b %H:%M:%S}"

@@ -1,6 +1,7 @@
 """The Streamlit app, with the routes that feed the live panel and the workers that train."""
 
 import logging
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -30,6 +31,8 @@ def app_options() -> dict[str, Any]:
     """The arguments of `st.App`."""
     # Streamlit asks outside hosts for this machine's addresses when it meets an unknown Origin.
     net_util.get_external_ip = net_util.get_internal_ip = cache(lambda: None)
+    # The websockets wait this long for a busy page after each of their system calls; the default is 5 ms.
+    sys.setswitchinterval(0.0005)
     routes = [
         Route(f"{route_prefix()}/panel/plotly.js", _plotly),
         Route(f"{route_prefix()}/panel/{{name}}.js", _script),

@@ -41,8 +41,10 @@ def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
     page.mouse.up()
     assert page.evaluate(f"charts.length >= 8 && {CHARTS}.every((chart, index) => chart === charts[index])")
 
+    page.wait_for_url(re.compile("bound_lam="))
     page.reload()
     expect(part(page, "state")).to_contain_text("Training")
+    press(page, "◆ Training λ")  # Enabled only because the link kept the dragged λ.
     assert run.progress().state == "running"
     press(page, "Stop")
     expect(part(page, "state")).to_have_text("Stopped")

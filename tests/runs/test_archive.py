@@ -13,7 +13,7 @@ from pacviz.runs import report
 from pacviz.runs.archive import export_run, import_run, pack, unpack
 from pacviz.runs.execute import execute
 from pacviz.runs.limits import MB, Limits
-from pacviz.runs.origin import origin
+from pacviz.runs.origin import Origin, origin, set_origin
 from pacviz.runs.store import Store
 from pacviz.settings import make_settings
 
@@ -54,9 +54,11 @@ def test_a_run_on_a_file_moves_with_its_data_and_without_its_name(small_run, csv
     file = exported(store, run)
     assert {"local.json", "lock", "stop"}.isdisjoint(files_of(file))
     moved = import_run(elsewhere, file)
-    assert report.summary(moved) == report.summary(run) | {"run": moved.id}
+    assert "imported, not verified" in str(report.summary(moved)["bounds"]["gan-3.1-ii"]["assumptions"])
     assert np.array_equal(elsewhere.splits(moved).certificate, store.splits(run).certificate)
     assert (elsewhere.name(moved), origin(moved).verified, origin(run)) == (None, None, None)
+    set_origin(moved, Origin(verified=True))
+    assert report.summary(moved) == report.summary(run) | {"run": moved.id}
 
 
 def test_a_queued_run_travels_to_a_worker_and_comes_home_finished(small_run, csv_file, store, elsewhere):

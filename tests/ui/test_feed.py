@@ -22,7 +22,7 @@ def news(run, delta=0.05, columns=None):
 def test_the_panel_is_sent_the_python_apis_numbers_and_words_for_every_lam(store, name):
     sent, run = news(store.open(name), delta=0.01), pacviz.open_run(name)
     for bound_id, drawn in sent["frames"][-1]["bounds"].items():
-        for index, lam in enumerate(sent["about"]["head"]["lams"][: len(drawn["total"])]):
+        for index, lam in enumerate(sent["head"]["lams"][: len(drawn["total"])]):
             bound = run.bound(bound_id, lam=lam, delta=0.01)
             assert {term: values[index] for term, values in drawn["terms"].items()} == pytest.approx(
                 bound.terms, rel=1e-5
@@ -48,7 +48,7 @@ def test_the_diameters_moment_grows_with_the_dimension_and_the_manifolds_does_no
     small_run, model, per_dimension, flat
 ):
     run = small_run(model, dataset="uniform-manifold", ambient_dim=7, steps=2, lam="n")
-    by_diameter, by_manifold, _ = news(run)["about"]["head"]["scenes"][-1]["data"]
+    by_diameter, by_manifold, _ = news(run)["head"]["scenes"][-1]["data"]
     assert by_diameter["y"] == pytest.approx([per_dimension * dimension for dimension in range(2, 101)])
     assert by_manifold["y"] == pytest.approx([flat or (4 + (0.8 * math.pi) ** 2) / 2] * 99)
 
@@ -59,7 +59,14 @@ def test_any_number_of_columns_is_drawn_and_their_names_stay_text(small_run, csv
     sent = news(
         small_run(model, data=csv_file(columns), n=None, steps=2), columns=(0, 2) if columns[1:] else None
     )
-    assert "&lt;b&gt;a&lt;/b&gt;" in sent["about"]["head"]["scenes"][0]["layout"]["xaxis"]["title"]["text"]
+    assert "&lt;b&gt;a&lt;/b&gt;" in sent["head"]["scenes"][0]["layout"]["xaxis"]["title"]["text"]
+
+
+def test_rows_that_look_dependent_put_a_doubt_beside_the_bound(small_run, csv_file):
+    path = csv_file(["a", "b"])
+    assert news(small_run(data=path, n=None, steps=2))["head"]["doubt"] == ""
+    path.write_text(path.read_text() + path.read_text().partition("\n")[2] * 3)
+    assert "look dependent" in news(small_run(data=path, n=None, steps=2))["head"]["doubt"]
 
 
 def test_an_unknown_origin_makes_the_server_look_nothing_up(monkeypatch):
