@@ -1,8 +1,6 @@
 """What the live panel is told about a run. Each frame is prepared once, for all who watch it."""
 
 import json
-import threading
-import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache, lru_cache
@@ -16,11 +14,8 @@ from pacviz.figures.dimension import dimension_scenes
 from pacviz.figures.scene import Scenes
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
-from pacviz.runs.record import Progress
 
 Columns = tuple[int, ...] | None
-LOOK_SECONDS = 0.5  # A worker's death and a new place in the queue leave no mark in the run's stamp.
-_preparing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -32,46 +27,33 @@ class Wish:
     as_best: bool = False
 
 
-class Feed:
-    """One viewer's place in a run."""
+@dataclass(frozen=True)
+class Snapshot:
+    """A run at one moment. `head`, all that never changes, and the `frames` are JSON."""
 
-    def __init__(self, run: RunFolder, wish: Wish, start: int = 0) -> None:
-        self.run, self.wish, self.sent = run, wish, start
-        self.about: dict[str, Any] = {"active": True}
+    about: dict[str, Any]
+    head: str = "null"
+    frames: tuple[str, ...] = ()
 
-    def news(self, place_of: Callable[[str], int | None] = lambda run_id: None) -> str | None:
-        """JSON, if anything has changed: the state, new frames and, up to the first, all that is fixed."""
-        run, wish = self.run, self.wish
-        with _preparing:  # Or a class would read and prepare the same thing thirty times at once.
-            progress, stopping, lines = _look(run.path, run.stamp(), time.monotonic() // LOOK_SECONDS)
-        about = {
-            **progress.model_dump(),
-            "active": progress.active,
-            "stopping": stopping,
-            "place": place_of(run.id) if progress.state == "queued" else None,
-        }
-        if about == self.about and len(lines) <= self.sent:
-            return None
-        needs_head = not self.sent and (bool(lines) or "state" not in self.about)
-        with _preparing:
-            head = _head_text(run.path, wish.columns, bool(lines)) if needs_head else "null"
-        prepared = []
-        for line in lines[self.sent :]:
-            with _preparing:
-                prepared.append(_frame(run.path, line, wish, progress.state != "failed"))
-        self.about, self.sent = about, self.sent + len(prepared)
-        return f'{{"about":{_json(about)},"head":{head},"frames":[{",".join(prepared)}]}}'
+    def news(self, start: int = 0, with_head: bool = True) -> str:
+        """JSON, for a viewer who has the frames before `start`."""
+        head = self.head if with_head else "null"
+        return f'{{"about":{_json(self.about)},"head":{head},"frames":[{",".join(self.frames[start:])}]}}'
 
 
-@lru_cache(maxsize=64)
-def _look(path: Path, stamp: tuple[int, int], moment: float) -> tuple[Progress, bool, list[bytes]]:
-    """(state, whether it is stopping, the frames' lines), as they were at this stamp and moment."""
-    run = RunFolder(path)
+def snapshot(run: RunFolder, wish: Wish, place_of: Callable[[str], int | None] = lambda _: None) -> Snapshot:
     progress, lines = run.progress(), run.frame_lines()
     last = [run.parse_frame(line) for line in lines[-1:]]
     if last and last[0].final and not report.certified_frame(progress, last):
         lines.pop()  # A certificate is shown only once its run has ended well.
-    return progress, progress.active and run.stop_requested, lines
+    about = {
+        **progress.model_dump(),
+        "active": progress.active,
+        "stopping": progress.active and run.stop_requested,
+        "place": place_of(run.id) if progress.state == "queued" else None,
+    }
+    frames = tuple(_frame(run.path, line, wish, progress.state != "failed") for line in lines)
+    return Snapshot(about, _head_text(run.path, wish.columns, bool(lines)), frames)
 
 
 @lru_cache(maxsize=64)

@@ -12,7 +12,7 @@ from pacviz.ui.server import app_options
 
 
 def news(run, delta=0.05, columns=None):
-    return json.loads(feed.Feed(run, feed.Wish(delta, columns)).news())
+    return json.loads(feed.snapshot(run, feed.Wish(delta, columns)).news())
 
 
 @pytest.mark.parametrize(
