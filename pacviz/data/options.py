@@ -54,6 +54,12 @@ class Preparation(BaseModel, frozen=True):
         description="The line that names the columns, or 0 if none does. Default: it is detected.",
         ge=0,
     )
+    separator: Literal["comma", "semicolon", "tab", "pipe", "space", "none"] | None = Field(
+        default=None,
+        title="Separator",
+        description="Between a text file's columns: comma, semicolon, tab, pipe, space, or none for one "
+        "column. Default: it is detected.",
+    )
     decimal: Literal[".", ","] | None = Field(
         default=None,
         title="Decimal",

@@ -102,7 +102,10 @@ def assign_rows(table: Table) -> list[Indices]:
     ends = [round(len(kept) * _FIT_SHARE), round(len(kept) * (_FIT_SHARE + _CERTIFICATE_SHARE))]
     places = np.split(random_stream(0, Stream.DATA).permutation(len(kept)), ends)
     row_at = np.cumsum(kept, dtype=np.intp) - 1
-    parts = [row_at[part[kept[part]]] for part in places]
+    fit, certificate, test = (row_at[part[kept[part]]] for part in places)
+    # Dropped rows can empty a small test split. Fit rows fill it, since neither kind ever certifies.
+    spare = max(0, 2 - len(test))
+    parts = [fit[spare:], certificate, np.concatenate([test, fit[:spare]])]
     if min(map(len, parts)) < 2:
         raise InputError(f"Only {count} of {len(kept):,} rows are complete, too few to fill three splits.")
     return parts

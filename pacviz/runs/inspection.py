@@ -1,4 +1,8 @@
-"""What can be said of a user's data before training. No certificate row shapes its previews."""
+"""What can be said of a user's data before training.
+
+Its previews and its domain use no certificate row. The counts, the notes, the signs of dependence and `mean`
+use all rows.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

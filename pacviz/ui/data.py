@@ -5,6 +5,7 @@ from itertools import islice
 
 import streamlit as st
 
+from pacviz.bounds.result import round_up
 from pacviz.data.datasets import DATASETS
 from pacviz.data.drawing import Drawing
 from pacviz.errors import InputError
@@ -39,7 +40,8 @@ def show_data() -> None:
     store, address = current_store(), Address(DataView, "data", ["upload"])
     st.html(_STYLE)
     faults = st.container()
-    left, right = st.container(key="data-page").columns([3, 7], gap="medium")
+    page = st.container(key="data-page")
+    left, right = page.columns([3, 7], gap="medium")
     try:
         with left:
             seen, origin = _choose(store, address)
@@ -48,11 +50,8 @@ def show_data() -> None:
     except InputError as error:
         with right:
             show_error(_in_the_pages_words(str(error)))
-            st.caption(
-                "A table needs one row for each observation, and at least 20 rows with a number in every "
-                "chosen column. Your runs and the data that you loaded before are unchanged."
-            )
-    with left:
+            st.caption("Your runs and the data that you loaded before are unchanged.")
+    with page:
         _offered(store)
     with faults:
         address.show_faults()
@@ -106,13 +105,19 @@ def _describe(store: Store, address: Address[DataView], seen: Inspection, origin
             show_text(f"A drawing can be sampled without limit. By default a run draws {sizes} points.")
         else:
             show_text(
-                f"**{data.reference.rows:,} rows** are kept and {seen.dropped_count:,} dropped: {sizes} rows."
+                f"**{data.reference.rows:,} rows** are kept and {seen.dropped_count:,} dropped. "
+                f"The kept rows split into {sizes} rows."
             )
-        show_text(f"The domain has diameter Δ = {space.domain.diameter:.4g}. Bounds are in {space.units}.")
+        assert space.domain.diameter is not None
+        show_text(
+            f"The domain has diameter Δ = {round_up(space.domain.diameter)}. Bounds are in {space.units}."
+        )
         if not drawn:
             st.markdown(seen.clipped_text)
             st.caption(
-                "This page shows fit rows only, so that your choices cannot lean on the certificate's rows."
+                "The picture and the table show fit rows only, so that your choices cannot lean on the "
+                "certificate's rows. Notes and warnings look at all rows. Changing Header line or Separator "
+                "can reshuffle the splits, so settle those first."
             )
         if not (origin or drawn):
             st.caption(DATASETS["penguins"].about)
@@ -208,7 +213,9 @@ def _go_on(store: Store, data: UserData, models: list[str], to_sweep: bool) -> N
     for model in models:
         run = store.submit(make_settings(model, _within_limits(store, model, data)), data)
         workers().wake()
-        st.switch_page(_LABS[model][1], query_params={"run": run.id})
+        # On a first run, Theorem 4.3 is usually vacuous.
+        view = {"bound": "held-out"} if model == "vae" else {}
+        st.switch_page(_LABS[model][1], query_params={"run": run.id, **view})
     st.switch_page("pages/sweeps.py", query_params={"data": data.reference.id})
 
 
@@ -230,7 +237,10 @@ def _offered(store: Store) -> None:
             store.shelf.withdraw(data_id)
 
     if offered := store.shelf.offered():
-        st.caption("**Offered in the labs and in sweeps**" + (", to you alone" if store.visitor else ""))
+        whom = (
+            ", to you alone. Anyone with a run's link can see some of its fit rows." if store.visitor else ""
+        )
+        st.caption(f"**Offered in the labs and in sweeps**{whom}")
     for reference in offered:
         st.button(
             f"Remove {plain(reference.label)}",
@@ -247,10 +257,10 @@ def _in_the_pages_words(message: str) -> str:
     for flag, words in (
         (" with --decimal . or --decimal ,", " under Decimal mark"),
         ("pass --decimal ,", "set Decimal mark to Comma"),
-        ("pass --decimal .", "set Decimal mark to Point"),
-        ("--decimal .", "Point"),
         ("--decimal", "Decimal mark"),
-        ("pass --header 0", "set Header line to 0"),
+        ("pass --separator", "set Separator to"),
+        ("--separator", "Separator"),
+        ("pass --header", "set Header line to"),
         ("--header", "Header line"),
         ("--columns", "Columns"),
         ("--domain", "Domain"),

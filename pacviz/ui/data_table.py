@@ -10,6 +10,7 @@ from pacviz.data.datasets import penguins_file
 from pacviz.data.options import Preparation
 from pacviz.data.reading import Upload
 from pacviz.data.reading.limits import MOST_MEGABYTES, check_bytes
+from pacviz.data.reading.rows import SEPARATORS
 from pacviz.errors import InputError
 from pacviz.runs.foreground import make_options
 from pacviz.runs.shelf import UserData
@@ -135,8 +136,20 @@ def _reading_widgets(held: _Held) -> dict[str, Any]:
         placeholder="Detect",
         **held.bind("decimal", None),
     )
-    about = "The line that names the columns, or 0 if none does."
+    about = (
+        "The line that names the columns, or 0 if none does. A change that adds or removes a row of data "
+        "reshuffles the splits, so rows that you have seen may then certify."
+    )
     reading["header"] = right.number_input(
         "Header line", 0, 300, None, placeholder="Detect", help=about, **held.bind("header", None)
     )
+    if held.upload.is_text:
+        reading["separator"] = st.selectbox(
+            "Separator",
+            [None, *SEPARATORS],
+            format_func=lambda name: name or "Detect",
+            placeholder="Detect",
+            help="What stands between the columns; none for a file of one column.",
+            **held.bind("separator", None),
+        )
     return reading

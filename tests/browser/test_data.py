@@ -38,12 +38,20 @@ def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units(page, visi
     page.get_by_role("option", name="Comma").click()
     expect(page.get_by_text("40 rows are kept")).to_be_visible()
 
+    upload(page, "pay.txt", "annual pay\n" + "".join(f"{row} {row * 7 + 100}\n" for row in range(20, 60)))
+    expect(doubt := page.get_by_text("if it is one, set Separator to none")).to_be_visible()
+    page.get_by_role("combobox", name="Separator").click()
+    page.get_by_role("option", name="none").click()
+    expect(page.get_by_role("button", name="Remove pay.txt (40 × 1")).to_be_visible()
+    expect(doubt).to_have_count(0)
+
     upload(page, "umfrage.CSV", german(ROWS), "cp1252")
     expect(page.get_by_text("300 rows are kept and 1 dropped")).to_be_visible()
     expect(page.get_by_text("(line 303): 'Größe' is not a number ('k. A.')")).to_be_visible()
     press(page, "Train a VAE")
     assert run_in_address(page, server[1]).launch.data.name == "umfrage.CSV"
     expect(part(page, "status")).to_contain_text("certified", timeout=180_000)
+    assert "bound=held-out" in page.url
     samples = pd.read_csv(
         download(page, page.get_by_test_id("stSidebar").get_by_role("button", name="Samples"))
     )

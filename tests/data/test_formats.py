@@ -58,9 +58,18 @@ def refusal(content, name, **options):
         [["a", None, "b"], ["(kg)", None, "(cm)"], *([a, None, b] for a, b in VALUES)],
         [["a", "b"], [1.234, "−2,25"], [" 987 ", 4], VALUES[2]],
         [["a", "b", "day", "ok"], *([*row, datetime.date(2024, 1, 1), True] for row in VALUES)],
+        [[2024], *TABLE],
         [*TABLE, ["#DIV/0!", 1], [None, 2], ["n/a", 3]],
     ],
-    ids=["clean", "title and total", "units", "numbers as text", "dates and truths", "errors and gaps"],
+    ids=[
+        "clean",
+        "title and total",
+        "units",
+        "numbers as text",
+        "dates and truths",
+        "year",
+        "errors and gaps",
+    ],
 )
 def test_a_sheet_reads_as_the_clean_one(rows):
     table = Upload(workbook(A=rows), "T.XLSX").read()
@@ -74,6 +83,21 @@ def test_the_sheet_with_numbers_is_read_unless_another_is_picked():
     assert upload.read(Preparation(sheet="More")).values.tolist() == [[1], [2]]
     with pytest.raises(InputError, match="the sheets are 'Cover', 'Main', 'More'"):
         upload.read(Preparation(sheet="Less"))
+
+
+def test_a_far_cell_spoils_only_its_own_sheet():
+    upload = Upload(workbook(Far=[[1], {"XFD": "x"}], Main=TABLE), "t.xlsx")
+    assert upload.read().values.tolist() == VALUES
+    assert upload.read(Preparation(sheet="Main")).values.tolist() == VALUES
+    with pytest.raises(InputError, match="sheet 'Far' is too large: it has 16,384 columns"):
+        upload.read(Preparation(sheet="Far"))
+
+
+def test_text_pasted_into_one_column_of_a_sheet_is_pointed_out():
+    upload = Upload(workbook(A=[["h,w"], ["25,22"], ["31,7"]]), "t.xlsx")
+    assert "'h,w' was read as one column" in upload.read().notes[0]
+    with pytest.raises(InputError, match="--separator does not apply to an XLSX workbook"):
+        upload.read(Preparation(separator="comma"))
 
 
 def test_a_dropped_row_has_the_number_that_the_sheet_shows():
@@ -90,15 +114,16 @@ def test_parquet_keeps_its_numbers_and_names_what_it_leaves_out():
             "text": ["1,5", "2,5", None],
             "kind": pd.Categorical(["x", "y", "x"]),
             "day": pd.to_datetime(["2024-01-01"] * 3),
+            "wait": pd.to_timedelta([5, 6, 9], "s"),
             "list": [[1], [2], [3]],
             "ok": [True, False, True],
         },
-        index=[7, 3, 9],
+        index=[7, 3, 7],
     )
     table = Upload(saved(frame.to_parquet), "t.parquet").read()
     assert table.columns == ("float", "int", "decimal", "text")
     assert table.values.tolist() == [[1.234, 1, 1.1, 1.5], [987, 2, 2.2, 2.5]]
-    assert all(repr(name) in " ".join(table.notes) for name in ("kind", "day", "list", "ok", "float"))
+    assert all(repr(name) in " ".join(table.notes) for name in ("kind", "day", "wait", "list", "ok", "float"))
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,16 @@ def test_each_scaling_does_what_it_says_and_names_its_units(load):
         assert units in splits.space.units
 
 
+def test_twenty_complete_rows_suffice_wherever_an_incomplete_one_stands(load):
+    whole = parts(load(ROWS[:21]))
+    for gap in range(21):
+        rows = ROWS[:21].copy()
+        rows[gap, 1] = np.nan
+        fit, certificate, test = parts(load(rows))
+        assert (len(test), len(fit | certificate | test)) == (2, 20)
+        assert certificate == whole[1] - {rows[gap, 0]}
+
+
 def test_a_declared_domain_is_in_the_files_units_and_clips_every_split(load):
     data = load(scaling="none", domain="990:1020, 1:41")
     splits, rows = data.splits(VAE), ROWS[assign_rows(data.source)[1]]

@@ -79,6 +79,8 @@ def test_every_spelling_of_a_table_reads_as_the_clean_one(content):
         title=("Survey of 2024\n\n" + CLEAN, "(line 1): above the data"),
         title_with_comma=("Survey, final\n" + CLEAN, "(line 1): above the data"),
         padded_title=("Survey,\nYear,2024\n" + CLEAN, "(lines 1, 2): above the data"),
+        year_title=("2024,\n" + CLEAN, "(line 1): above the data"),
+        bare_units=("a,b\ncm,lbs\n" + ROWS, "(line 2): above the data"),
         units=("a,b\n(kg),(cm)\n" + ROWS, "(line 2): above the data"),
         ruled=("a b\n--- ---\n" + ROWS.replace(",", " "), "(line 2): above the data"),
         comments=('# a,"note\n' + CLEAN + "#7,8\n", "(lines 1, 6): commented out"),
@@ -98,6 +100,17 @@ def test_every_spelling_of_a_table_reads_as_the_clean_one(content):
         mostly_text=("a,b,c\n1.5,-2.25,x\n1234.5,4,y\n0.125,6,7\n", "'c': only 1 of its cells"),
         omitted_text=("a,b,c\n1.5,-2.25,x\n1234.5,4\n0.125,6\n", "'c': it holds no numbers"),
         total=("c,a,b\nx,1.5,-2.25\ny,1234.5,4\nz,0.125,6\nTotal,1236.125,7.75\n", "(line 5): a total"),
+        person_named_max=("c,a,b\nx,1.5,-2.25\ny,1234.5,4\nMax,0.125,6\n,,\n", "'c': it holds no numbers"),
+        mean_and_sd=(
+            "c,a,b\nx,1.5,-2.25\ny,1234.5,4\nz,0.125,6\nMean,412,2\nSD,9,4\n",
+            "(lines 5, 6): a total",
+        ),
+        french_total=("c,a,b\nx,1.5,-2.25\ny,1234.5,4\nz,0.125,6\nTotal général,9,7\n", "(line 5): a total"),
+        joined_index=(",a,b\n0,1.5,-2.25\n1,1234.5,4\n0,0.125,6\n", "numbers the rows"),
+        camel_id=("a,PassengerId,b\n1.5,7,-2.25\n1234.5,3,4\n0.125,12,6\n", "it numbers the rows"),
+        repeated_id=("a,CustomerID,b\n1.5,7,-2.25\n1234.5,3,4\n0.125,7,6\n", "it holds identifiers"),
+        split_thousand=("a,b,c\n1.5,-2.25,\n1234.5,4,\n0.125,6,\n7.5,1,037,\n", "(line 5): not 3 cells long"),
+        r_last_gap=('a\tb\n"1"\t1.5\t-2.25\n"2"\t1234.5\t4\n"3"\t0.125\t6\n"4"\t1\t\n', "no value for 'b'"),
         pandas_index=(pd.DataFrame(VALUES, columns=["a", "b"]).to_csv(), "numbers the rows"),
         r_row_names=('"a" "b"\n"1" 1.5 -2.25\n"2" 1234.5 4\n"3" 0.125 6\n', "numbers the rows"),
         id=("a,ID,b\n1.5,7,-2.25\n1234.5,3,4\n0.125,12,6\n", "'ID': it numbers the rows"),
@@ -133,6 +146,24 @@ def test_a_row_with_a_missing_value_is_dropped_and_its_line_is_named(missing):
         three_decimals=("a\tb\n1.234\t5.678\n", ("a", "b"), [[1.234, 5.678]]),
         mark_from_another_column=("a;b\n1.234;0,5\n987;2,5\n", ("a", "b"), [[1234, 0.5], [987, 2.5]]),
         pandas_default_names=("0,1\n1.5,2.5\n3.5,4.5\n", ("0", "1"), [[1.5, 2.5], [3.5, 4.5]]),
+        pandas_names_over_integers=(
+            "0,1,2\n15,25,35\n45,55,65\n",
+            ("0", "1", "2"),
+            [[15, 25, 35], [45, 55, 65]],
+        ),
+        pandas_names_and_index=(",0,1\n0,5,6\n1,7,8\n", ("0", "1"), [[5, 6], [7, 8]]),
+        pandas_series=("0\n1.5\n2.5\n", ("0",), [[1.5], [2.5]]),
+        pandas_series_and_index=(",0\n0,171.1\n1,168.5\n2,170.5\n", ("0",), [[171.1], [168.5], [170.5]]),
+        digits_are_data=("0,1,2\n3,4,5\n", ("x1", "x2", "x3"), [[0, 1, 2], [3, 4, 5]]),
+        r_series=('"h"\n"1" 171.1\n"2" 168.5\n', ("h",), [[171.1], [168.5]]),
+        ruled_integers=("a,b\n-----\n25,25\n31,7\n", ("a", "b"), [[25, 25], [31, 7]]),
+        integers_after_a_gap=("a,b\nNA\n25,25\n31,7\n", ("a", "b"), [[25, 25], [31, 7]]),
+        commented_names=("# a,b\n25,737\n31,7\n", ("a", "b"), [[25, 737], [31, 7]]),
+        year_over_one_name=("2024\nh\n1.5\n2\n", ("h",), [[1.5], [2]]),
+        placeholder_first=("name,h\nbob,unknown\np,1.5\nq,2\n", ("h",), [[1.5], [2]]),
+        stray_below_data=("p,1.5\nq,2\nr,3\nbob,oops\ns,4\n", ("x2",), [[1.5], [2], [3], [4]]),
+        years_in_any_order=("land,2020,2000,2005\nA,1,2,3\n", ("2020", "2000", "2005"), [[1, 2, 3]]),
+        one_year=("land,2020\nA,1.5\nB,3\n", ("2020",), [[1.5], [3]]),
         years_as_names=("land,2019,2020\nA,1,2\nB,3,4\n", ("2019", "2020"), [[1, 2], [3, 4]]),
         number_in_title=("Year,2024\nname,a\nx,1\ny,2\n", ("a",), [[1], [2]]),
         hash_in_data=("colour,a\n#ff0000,1\n#00ff00,2\n", ("a",), [[1], [2]]),
@@ -172,8 +203,75 @@ def test_an_ambiguous_file_is_refused_until_the_decimal_mark_is_given(content, w
 
 
 def test_one_name_over_lines_with_commas_gives_one_column_and_says_how_to_get_two():
-    assert "--decimal ." in read("Counts\n1,5\n2,25\n").notes[0]
+    assert "--separator comma" in read("Counts\n1,5\n2,25\n").notes[0]
     assert read("Counts\n1,5\n2,25\n", decimal=".").values.tolist() == [[1, 5], [2, 25]]
+
+
+@pytest.mark.parametrize(
+    ("content", "values", "remedy", "other"),
+    cases(
+        title=("Sizes\n25 171.1\n31 168.5\n", [[25, 171.1], [31, 168.5]], "none", [[25171.1], [31168.5]]),
+        one_name=("pay\n65 101\n7 250\n", [[65101], [7250]], "space", [[65, 101], [7, 250]]),
+        two_words=("annual pay\n65 101\n7 250\n", [[65, 101], [7, 250]], "none", [[65101], [7250]]),
+        two_names=(
+            "age, h\n25,171.1\n31,168.5\n",
+            [[25, 171.1], [31, 168.5]],
+            "none",
+            [[25171.1], [31168.5]],
+        ),
+        name_and_unit=("mass, kg\n70,5\n81,25\n", [[70.5], [81.25]], "comma", [[70, 5], [81, 25]]),
+    ),
+)
+def test_where_two_separators_fit_a_note_names_the_other(content, values, remedy, other):
+    table = read(content)
+    assert table.values.tolist() == values
+    assert f"pass --separator {remedy}." in table.notes[0]
+    settled = read(content, separator=remedy)
+    assert settled.values.tolist() == other
+    assert "--separator" not in " ".join(settled.notes)
+
+
+@pytest.mark.parametrize(
+    ("content", "remedy", "options", "columns", "values"),
+    cases(
+        wavelengths=("id,400.5\ns,1.5\n", "--header 1", {"header": 1}, ("400.5",), [[1.5]]),
+        percentiles=("id,5%,95%\ns,1,2\n", "--header 1", {"header": 1}, ("5%", "95%"), [[1, 2]]),
+        stray_first=("h\noops\n1.5\n2\n", "--header 1", {"header": 1}, ("h",), [[1.5], [2]]),
+        not_a_title=("2024\noops\n1.5\n", "--header 0", {"header": 0}, ("x1",), [[2024], [1.5]]),
+        remark=("n;a\nx;1;\ny;2;\nz;3;ok\n", "--header 1", {"header": 1}, ("a",), [[1], [2], [3]]),
+        thousands=("Preis\n65.101\n7.250\n", "--decimal ,", {"decimal": ","}, ("Preis",), [[65101], [7250]]),
+        beside_integers=("a\tb\n65.101\t25\n", "--decimal ,", {"decimal": ","}, ("a", "b"), [[65101, 25]]),
+    ),
+)
+def test_a_guess_is_noted_with_the_option_that_corrects_it(content, remedy, options, columns, values):
+    assert f"pass {remedy}" in " ".join(read(content).notes)
+    table = read(content, **options)
+    assert (table.columns, table.values.tolist()) == (columns, values)
+    assert "pass --" not in " ".join(table.notes)
+
+
+def test_a_point_is_not_doubted_between_commas_or_where_one_value_shows_it():
+    assert read("a,b\n65.101,25\n").notes == read("a\n65.101\n0.125\n").notes == ()
+
+
+def test_an_unlabelled_row_of_sums_is_left_out_but_an_outlier_is_not():
+    rows = [[170 + at % 7, 60 + at % 5] for at in range(20)]
+    text = "h,w\n" + "".join(f"{h},{w}\n" for h, w in rows)
+    table = read(text + "3457,1240\n")
+    assert (table.values.tolist(), table.notes) == (
+        rows,
+        ("Left out 1 row (line 22): a total or an average.",),
+    )
+    assert read(text + "3400,62\n").values.tolist() == [*rows, [3400, 62]]
+
+
+def test_a_split_thousand_under_a_short_header_is_pointed_out():
+    assert "split a number on line 2" in read("h,w,note\n171.1,1,037,\n168.5,2,150,\n").notes[0]
+
+
+def test_rows_that_start_with_a_hash_are_data_under_a_title_too():
+    table = read("Report 2024\ncolor,x1\n" + "".join(f"#f7{at},{at}.5\n" for at in range(20)))
+    assert (table.columns, table.values.tolist()) == (("x1",), [[at + 0.5] for at in range(20)])
 
 
 def test_the_header_line_can_be_given():

@@ -15,12 +15,14 @@ from pacviz.data.reading.grid import Grid, left_out
 from pacviz.data.reading.layout import find_layout
 from pacviz.data.reading.limits import check_shape
 from pacviz.data.reading.numbers import is_number, read_column
-from pacviz.data.reading.rows import ONE_COLUMN, Row, find_separator, first_rows, split
+from pacviz.data.reading.rows import SEPARATORS, Row, find_separator, first_rows, split
 from pacviz.data.reading.text import to_utf8
+from pacviz.data.splits import MIN_ROWS
 from pacviz.data.table import Dropped
 from pacviz.errors import InputError
 
 _COMMENT = re.compile(rb"\n *#(?!N/A|[A-Z/0]+[!?])(.*)")
+_SPLIT_THOUSANDS = re.compile(r"(?:^|,)[-+]?[1-9]\d{0,2},(\d{3})(?:\.\d*)?(?=,)")
 _SPACE, _NEWLINE = b" \n"
 
 
@@ -30,7 +32,11 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
     count = 1 + sum(int(np.count_nonzero(piece == _NEWLINE)) for piece in pieces)
     check_shape(count - 1, 1)
     text, comments = _take_comments(text, options.header) if b"#" in text else (text, {})
-    separator = find_separator(_lines(text), options.decimal)
+    if options.separator:
+        separator, notes = SEPARATORS[options.separator], tuple[str, ...]()
+    else:
+        opening = [comment for at, (line, comment) in enumerate(comments.items(), 1) if at == line]
+        separator, notes = find_separator(_lines(text), options.decimal, "".join(opening[-1:]))
     sample = first_rows(split(_lines(text), separator))
     check_shape(1, min(map(len, list(sample.values())[-3:]), default=0))
     layout = find_layout(sample, separator, options.header)
@@ -43,11 +49,10 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
             del comments[line]
     width = max(layout.width, len(header or ()))
     check_shape(count - layout.start + 1, width)
-    notes = layout.notes + left_out(layout.above, "above the data")
-    notes += left_out(list(comments), "commented out with #")
-    body_rows = [row for line, row in sample.items() if line >= layout.start]
-    if separator == ONE_COLUMN and options.decimal is None and all("," in row[0] for row in body_rows):
-        notes += ("Each line was read as one number; if commas separate columns, pass --decimal . instead.",)
+    notes += layout.notes if header == layout.header else ()
+    notes += left_out(layout.above, "above the data") + left_out(list(comments), "commented out with #")
+    if separator == "," and header and len(header) < layout.width:
+        notes += _split_thousands(sample)
 
     body = memoryview(text)[sum(map(len, islice(io.BytesIO(text), layout.start - 1))) :]
     body = _single_spaced(body) if separator == " " else body
@@ -58,7 +63,7 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
 
     # Only trailing text may be omitted. Between spaces, any gap shifts the cells after it.
     shortest = width if separator == " " else layout.last_numeric + 1
-    misfits = [at for at, row in odd.items() if len(row) < shortest or "".join(row[width:]).strip()]
+    misfits = [at for at, row in odd.items() if len(row) < shortest or _overflows(row, width, separator)]
     uneven = [at for at in misfits if _holds_data(odd[at], width)]
     notes += left_out(
         lines[[at for at in sorted({*misfits} - {*uneven}) if any(odd[at])]], "not a row of data"
@@ -93,7 +98,25 @@ def _take_comments(text: bytes, header_line: int | None) -> tuple[bytes, dict[in
     rest = _COMMENT.sub(take, padded)[1:]
     if text[-1] != _NEWLINE:
         rest += b"\n"  # A last line that was blanked is still a line.
-    return (rest, comments) if len(list(islice(re.finditer(rb"\d.*", rest), 2))) == 2 else (text, {})
+    # Titles and names hold digits too, but in fewer lines than a table needs.
+    left = len(list(islice(re.finditer(rb"\d.*", rest), MIN_ROWS)))
+    is_data = left < 2 or (left < MIN_ROWS <= len(re.findall(rb"\n#\w.*\d", padded)))
+    return (text, {}) if is_data else (rest, comments)
+
+
+def _overflows(row: Row, width: int, separator: str) -> bool:
+    """Spare cells may be blank, unless a number such as 1,037 may have pushed them out."""
+    if "".join(row[width:]).strip():
+        return True
+    return len(row) > width and separator == "," and bool(_SPLIT_THOUSANDS.search(",".join(row)))
+
+
+def _split_thousands(rows: dict[int, Row]) -> tuple[str, ...]:
+    """A note on the first cell such as the 037 of 1,037, in rows that are longer than their header."""
+    for line, row in rows.items():
+        if any(group.startswith("0") for group in _SPLIT_THOUSANDS.findall(",".join(row))):
+            return (f"A thousands comma may have split a number on line {line}; put such numbers in quotes.",)
+    return ()
 
 
 def _single_spaced(body: memoryview) -> memoryview:

@@ -54,6 +54,7 @@ class Upload:
         with _about(name):
             check_bytes(len(content), most_megabytes)
             self._format = _format(content, PurePath(name).suffix.lower())
+        self.is_text = self._format == _TEXT
 
     @property
     def sheets(self) -> list[str]:
@@ -85,12 +86,14 @@ class Upload:
         return Workbook(self.content, self._most)
 
     def _grid(self, options: Preparation) -> Grid:
-        options = Preparation(sheet=options.sheet, header=options.header, decimal=options.decimal)
+        options = Preparation(**options.model_dump(include={"sheet", "header", "separator", "decimal"}))
         if self._parsed is None or self._parsed[0] != options:
             self._parsed = options, self._parse(options).trimmed()
         return self._parsed[1]
 
     def _parse(self, options: Preparation) -> Grid:
+        if options.separator is not None and not self.is_text:
+            raise InputError(f"--separator does not apply to {self._format}")
         if self._format == _XLSX:
             return self._workbook.read(options)
         if options.sheet is not None:

@@ -5,17 +5,25 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
-from pacviz.arrays import Indices
+from pacviz.arrays import Floats, Indices
 from pacviz.data.reading.numbers import Column, Mask
 from pacviz.data.table import Dropped
 
-_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average|median):?", re.IGNORECASE)
-_INDEX_NAME = re.compile(
-    r"#|(.*[ _.-]|row)?id|index|idx|row(names)?|no\.?|nr\.?|unnamed: \d+|__index_level_\d+__", re.IGNORECASE
+_SUMMARY = re.compile(
+    r"(grand |sub)?total[se]?\b.*|(sum|summe|(ins)?gesamt|mean|average|avg|median|mittelwert|moyenne):?",
+    re.IGNORECASE,
 )
+# These count only beside one of the above: Max may be a person.
+_STATISTIC = re.compile(
+    r"(sd|sem?|(st|std|standard)[. ]*(dev(iation)?|error)?|var(iance)?|m(in|ax)(imum)?|n|count|range)[.:]?",
+    re.IGNORECASE,
+)
+_INDEX_NAME = re.compile(r"#|index|idx|row(names)?|no\.?|nr\.?", re.IGNORECASE)
+_ID_NAME = re.compile(r"(?i:(.*[ _.-]|row)?id)|.*[a-z]I[Dd]")
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|fecha|timestamp)(?![a-z]))|[a-z]Date\b")
 # A spreadsheet's days, YYYYMMDD, and Unix seconds and milliseconds.
 _DATE_RANGES = ((10_000, 70_000), (19_000_101, 21_001_231), (1e8, 4e9), (1e11, 4e12))
@@ -75,6 +83,7 @@ class Grid:
         }
         numeric = [at for at in self.names if at not in skipped]
         labels = {at: "it holds dates" for at in numeric if self._is_dated(at)}
+        labels |= {at: "it holds identifiers" for at in numeric if self._is_identifier(at)}
         labels |= {at: "it numbers the rows" for at in numeric if self._is_index(at)}
         return skipped if len(labels) == len(numeric) else skipped | labels
 
@@ -86,7 +95,7 @@ class Grid:
         filled = np.ones(len(self.lines), dtype=bool)
         filled[empty] = False
         data = np.flatnonzero(self.is_data)
-        totals = self._totals(data)
+        totals = self._totals(data) or self._sums(data)
         last = data[-len(totals) - 1] if len(data) > len(totals) else len(self.lines)
         remarks = [
             row
@@ -105,13 +114,35 @@ class Grid:
         """The last rows, where they are labelled as a total and no earlier one is."""
         worded = [column for column in self.columns if not column.has_number[data[-3:]].all()]
 
-        def labelled(row: int) -> bool:
-            return any(_SUMMARY.fullmatch(column.text(row)) for column in worded)
+        def labelled(row: int, pattern: re.Pattern[str] = _SUMMARY) -> bool:
+            return any(pattern.fullmatch(column.text(row)) for column in worded)
 
-        found: list[int] = []
-        while len(found) < min(6, len(data) - 1) and labelled(row := data[-len(found) - 1]):
-            found.insert(0, int(row))
-        return [] if found and any(map(labelled, data[: -len(found)][:300])) else found
+        last = map(int, data[:0:-1][:10])
+        found = sorted(takewhile(lambda row: labelled(row) or labelled(row, _STATISTIC), last))
+        is_total = any(map(labelled, found)) and not any(map(labelled, data[: -len(found)][:300]))
+        return found if is_total else []
+
+    def _sums(self, data: Indices) -> list[int]:
+        """The last row, if it has no such label but towers over the first rows and adds up its columns."""
+        if len(data) < 10:
+            return []
+        last, first = int(data[-1]), data[:-1][:300]
+        columns = [column for column in self.columns if column.has_number[last]]
+        with np.errstate(all="ignore"):
+            errors = [
+                np.fmin.reduce(
+                    [
+                        abs(np.nansum(numbers[:last]) / numbers[last] - 1)
+                        if abs(numbers[last]) > 3 * np.fmax.reduce(abs(numbers[first]))
+                        else np.inf
+                        for numbers in column.readings.values()
+                    ]
+                )
+                for column in columns
+            ]
+        near = [error for error in errors if error < 0.05]
+        # One column alone must add up closely, or a mere outlier would go.
+        return [last] if near and 2 * len(near) >= len(columns) and (near[1:] or near[0] < 1e-3) else []
 
     def _is_dated(self, at: int) -> bool:
         """Dates saved as numbers, under a name that says so."""
@@ -120,18 +151,26 @@ class Grid:
         numbers = np.fmin(*self.columns[at].readings.values())
         return any(low <= np.nanmin(numbers) and np.nanmax(numbers) <= high for low, high in _DATE_RANGES)
 
+    def _integers(self, at: int) -> Floats | None:
+        """The column's numbers, if all are whole. 1,000 counts as a thousand."""
+        numbers = np.fmax(*self.columns[at].readings.values())[self.columns[at].has_number]
+        return None if np.any(numbers != np.round(numbers)) or np.isinf(numbers).any() else numbers
+
+    def _is_identifier(self, at: int) -> bool:
+        return bool(_ID_NAME.fullmatch(self.names[at])) and self._integers(at) is not None
+
     def _is_index(self, at: int) -> bool:
-        """Distinct integers under a name such as "id", or a first column that counts the rows."""
-        column, first = self.columns[at], at == min(self.names)
+        """pandas' index, distinct integers under a name such as "id", or a first column that counts."""
+        first = at == min(self.names)
         name = None if self.header is None else self.header[at].strip()
-        named = bool(_INDEX_NAME.fullmatch(name)) if name else first and name is not None
-        if not (named or first):
+        if name and re.fullmatch(r"__index_level_\d+__", name):
+            return True
+        named = name and (_INDEX_NAME.fullmatch(name) or _ID_NAME.fullmatch(name))
+        unnamed = name is not None and (re.fullmatch(r"Unnamed: \d+", name) or (first and not name))
+        if not (named or unnamed or first) or (numbers := self._integers(at)) is None:
             return False
-        numbers = np.fmax(*column.readings.values())[column.has_number]  # 1,000 counts as a thousand.
-        if np.any(numbers != np.round(numbers)) or np.isinf(numbers).any():
-            return False
-        if named:
-            return bool(np.diff(np.sort(numbers)).all())
+        if named or unnamed:  # Joined frames repeat their index.
+            return bool((unnamed and first) or np.diff(np.sort(numbers)).all())
         return (
             len(numbers) > (9 if name else 3) and numbers[0] in (0, 1) and bool(np.all(np.diff(numbers) == 1))
         )

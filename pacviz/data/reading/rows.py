@@ -4,12 +4,17 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from pacviz.data.reading.numbers import is_number, is_word, read_column
 from pacviz.errors import InputError
 
 Row = tuple[str, ...]
 ONE_COLUMN = "\x01"
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "none": ONE_COLUMN}
+UNIT = re.compile(
+    r"\s*([(\[].*[)\]]|[-=:]+|%|°[CF]|[kmcµn]?[gms]|k?m/[sh]|lbs?|oz|ft|in|ml|sec|yrs|k?Hz|k?Pa|EUR|USD)?\s*"
+)
 _SAMPLE_ROWS = 300
 
 
@@ -52,30 +57,58 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def find_separator(lines: Iterable[str], decimal: str | None) -> str:
+def find_separator(lines: Iterable[str], decimal: str | None, comment: str) -> tuple[str, tuple[str, ...]]:
+    """The separator, and a note if another fits too. `comment` may name the columns, if no line does."""
     sample = [line for (line,) in first_rows(enumerate((line.rstrip("\n"),) for line in lines)).values()]
     present = [each for each in "\t;|, " if each in "".join(sample).replace("\t", "\t ")]
     separator = max((*present, ONE_COLUMN), key=lambda each: _fitness(sample, each))
-    whole = [line for line in sample if is_number(line)]
-    example = next((line.strip() for line in whole if "," in line), None)
-    if separator not in (",", ONE_COLUMN) or example is None:
-        return separator
+    if separator not in (",", " ", ONE_COLUMN):
+        return separator, ()
+    if sample[:1] == [",0"]:  # A series from pandas.
+        return ",", ()
+    if separator == ONE_COLUMN and all(re.match(r'"\d+" +\S', line) for line in sample[-2:]):  # One from R.
+        return " ", ()
 
-    # A line such as 1,5 is two numbers or one. Only the header or the user can tell.
-    first = sample.index(whole[0])
-    if 2 * len(whole) <= len(sample) - first or any(re.search(r",.*\d,|\..*,.*\.", line) for line in whole):
-        return separator
-    above = sample[first - 1] if first else ""
+    # A line such as 1,5 or 65 101 is two numbers or one. Only the header or the user can tell.
+    places = [at for at, line in enumerate(sample) if is_number(line)]
+    first = next((at for at, after in pairwise(places) if after == at + 1), min(places, default=0))
+    whole = [sample[at].strip() for at in places]
+    if 2 * len(whole) <= len(sample) - first:
+        return separator, ()
+    if 2 * len(spaced := [line for line in whole if " " in line]) > len(whole):
+        # Those who group thousands with spaces seldom write a decimal point.
+        two = separator == " " or (len(spaced) == len(whole) and "." in spaced[0])
+        return " " if two else ONE_COLUMN, _doubt(spaced[0], "space", two)
+    example = next((line for line in whole if "," in line), None)
+    if separator == " " or example is None or any(re.search(r",.*\d,|\..*,.*\.", line) for line in whole):
+        return separator, ()
+    above = next(filter(_has_names, sample[:first][::-1]), comment if "," in comment else "")
     names = next(csv.reader([above]))
     if len(names) > 1 and ", " not in above:
-        return ","
-    if decimal == "," or (decimal is None and len(names) == 1):
-        return ONE_COLUMN
-    if decimal == ".":
-        return "," if read_column(whole).votes(",") else separator
-    raise InputError(
-        f"{example!r} could be one number or two; pass --decimal , for one or --decimal . for two"
-    )
+        return ",", ()
+    if decimal == ",":
+        return ONE_COLUMN, ()
+    if decimal == "." and read_column(whole).votes(","):
+        return ",", ()
+    if not names and decimal is None:
+        one = "--separator none" if "." in example else "--decimal ,"
+        raise InputError(
+            f"{example!r} could be one number or two; pass {one} for one, or pass --separator comma for two"
+        )
+    # "mass, kg" is one name, and "age, score" is two.
+    two = len(names) > 1 and not UNIT.fullmatch(names[-1]) if names else separator == ","
+    fits = two or all("," in sample[at] for at in places if at >= first)
+    return "," if two else ONE_COLUMN, _doubt(example, "comma", two) if fits else ()
+
+
+def _has_names(line: str) -> bool:
+    return any(is_word(cell) and cell.strip("-=_*~ ") for cell in line.split(","))
+
+
+def _doubt(line: str, separator: str, was_split: bool) -> tuple[str]:
+    if was_split:
+        return (f"{line!r} was read as separate numbers; if it is one, pass --separator none.",)
+    return (f"{line!r} was read as one number; if it is several, pass --separator {separator}.",)
 
 
 def _fitness(sample: Sequence[str], separator: str) -> tuple[bool, bool, bool, bool]:

@@ -20,9 +20,13 @@ def tabulate(grid: Grid, wanted: Sequence[str] | None, decimal: str | None) -> T
     if not wanted:
         notes += [f"Left out column {grid.names[at]!r}: {why}." for at, why in sorted(grid.skipped.items())]
     readings, complete, dropped = [], ~grid.is_uneven, [grid.uneven] if grid.uneven else []
+    guessed = []
     for at in chosen:
         name, column = grid.names[at], grid.columns[at]
-        readings.append(numbers := column.readings[decimal or _decimal_mark(grid, column)])
+        mark, is_guess = (decimal, False) if decimal else _decimal_mark(grid, column)
+        readings.append(numbers := column.readings[mark])
+        if is_guess:
+            guessed.append(column.text(int(column.ambiguous.argmax())))
         if np.isinf(numbers).any():
             raise InputError(f"column {name!r} is infinite on line {grid.lines[np.isinf(numbers).argmax()]}")
         if len(column.symbols) > 1:
@@ -35,6 +39,10 @@ def tabulate(grid: Grid, wanted: Sequence[str] | None, decimal: str | None) -> T
         if len(words := lost[~column.missing[lost]]):
             example = f"{'such as ' if len(words) > 1 else ''}{column.text(words[0])[:30]!r}"
             dropped.append(Dropped(grid.lines[words], f"{name!r} is not a number ({example})"))
+    if guessed:
+        notes.append(
+            f"{guessed[0]!r} was read as a decimal; if the point marks thousands, pass --decimal , instead."
+        )
     notes += [each.note for each in dropped]
     if not complete.any():
         raise InputError(f"no row has a number in every column; check --columns and --decimal. {notes[-1]}")
@@ -68,11 +76,11 @@ def _pick(grid: Grid, wanted: Sequence[str]) -> list[int]:
     return chosen
 
 
-def _decimal_mark(grid: Grid, column: Column) -> str:
-    """The mark that the column shows, or failing that the one that the file shows."""
+def _decimal_mark(grid: Grid, column: Column) -> tuple[str, bool]:
+    """The mark that the column shows, or failing that the file; and whether neither does."""
     votes = {mark: column.votes(mark) for mark in ".,"}
     if not column.ambiguous.any():
-        return max(votes, key=votes.__getitem__)
+        return max(votes, key=votes.__getitem__), False
     if not any(votes.values()):
         votes = {mark: sum(other.votes(mark) for other in grid.columns if other.is_numeric) for mark in ".,"}
     rows = np.flatnonzero(ambiguous := column.ambiguous)
@@ -83,11 +91,11 @@ def _decimal_mark(grid: Grid, column: Column) -> str:
         # One mistyped cell must not scale a column by a thousand.
         needed = 1 if written == {mark} else max(2, len(rows) // 10)
         if votes[mark] >= needed and votes[mark] > 10 * votes[other]:
-            return mark
+            return mark, False
     # 1.234 is ordinary, except beside whole numbers (987) or semicolons, where it may well be thousands.
     beside_whole = grid.separator != "," and np.any(column.readings["."] == column.readings[","])
     if written == {"."} and not (votes[","] or beside_whole or grid.separator == ";"):
-        return "."
+        return ".", grid.separator != "," and not votes["."]
     raise InputError(
         f"{column.text(rows[0])!r} on line {grid.lines[rows[0]]} could have decimals or thousands;"
         " give the decimal mark with --decimal . or --decimal ,"

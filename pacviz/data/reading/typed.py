@@ -72,6 +72,8 @@ def _text_bytes(column: pa.ChunkedArray) -> int:
 def _arrow_column(column: pa.ChunkedArray) -> Column:
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return typed_column(column.cast(pa.float64(), safe=False).to_numpy())
+    if pa.types.is_duration(column.type):  # As text it would be a count of some unnamed unit.
+        return typed_column(np.full(len(column), np.nan))
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         text = column.cast(pa.string())
         if pa.types.is_decimal(column.type):  # Through text, which rounds correctly.

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from posixpath import basename
+from xml.etree.ElementTree import ParseError, fromstring
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -28,10 +30,12 @@ _FILLED = re.compile(rb""" r=["']([A-Za-z]+)(\d{1,12})["'][^>/]*>""")
 class Workbook:
     def __init__(self, content: bytes, most_megabytes: int) -> None:
         with _reading():
-            _check_size(content, most_megabytes)
+            oversized = _check_size(content, most_megabytes)
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.sheets = [s.name for s in sorted(sheets, key=lambda s: s.visible != SheetVisibleEnum.Visible)]
+        with _reading():
+            self._faults = _by_sheet(content, self.sheets, oversized) if oversized else {}
 
     @cached_property
     def usual_sheet(self) -> str:
@@ -42,6 +46,8 @@ class Workbook:
             listed = ", ".join(map(repr, self.sheets))
             raise InputError(f"no sheet is named {options.sheet!r}; the sheets are {listed}")
         name = options.sheet or self.usual_sheet
+        if name in self._faults:
+            raise InputError(f"sheet {name!r} is too large: {self._faults[name]}")
         with _reading():
             rows = self._book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         sample = first_rows(enumerate((tuple(map(_text, row)) for row in rows), 1))
@@ -54,6 +60,9 @@ class Workbook:
             np.arange(layout.start, len(rows) + 1),
             layout.notes + left_out(layout.above, "above the data"),
         )
+        if len(grid.names) == 1 and re.search(r"\w[,;]\w", joined := next(iter(grid.names.values()))):
+            note = f"{joined!r} was read as one column; if it is several, split it with Text to Columns."
+            grid = replace(grid, notes=(note, *grid.notes))
         if options.sheet is None and (others := [repr(other) for other in self.sheets if other != name]):
             note = f"Read sheet {name!r}; --sheet picks another: {', '.join(others)}."
             return replace(grid, notes=(note, *grid.notes))
@@ -61,7 +70,7 @@ class Workbook:
 
     def _promise(self, name: str) -> int:
         """Its rows with a number, up to enough to train on; so a cover sheet with a year is passed over."""
-        if len(self.sheets) == 1:
+        if len(self.sheets) == 1 or name in self._faults:
             return 0
         with _reading():
             rows = self._book.get_sheet_by_name(name).to_python(nrows=300)
@@ -72,12 +81,16 @@ class Workbook:
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (BadZipFile, CalamineError, EOFError, OSError, RuntimeError, zlib.error):
+    except (BadZipFile, CalamineError, EOFError, KeyError, OSError, ParseError, RuntimeError, zlib.error):
         raise InputError("this workbook is damaged; open it and save it again as XLSX or CSV") from None
 
 
-def _check_size(content: bytes, most_megabytes: int) -> None:
-    """zipfile reads no more than the size that a part declares, and then fails if that was false."""
+def _check_size(content: bytes, most_megabytes: int) -> dict[str, str]:
+    """The fault of each part that has too many cells, by its file name.
+
+    zipfile reads no more than the size that a part declares, and then fails if that was false.
+    """
+    oversized = {}
     with ZipFile(io.BytesIO(content)) as archive:
         if "xl/workbook.xml" not in map(str.lower, archive.namelist()):
             raise InputError(
@@ -91,8 +104,27 @@ def _check_size(content: bytes, most_megabytes: int) -> None:
                     if found := _FILLED.findall(tail + block):
                         letters, numbers = (set(each) for each in zip(*found, strict=True))
                         rows, columns = max(rows, *map(int, numbers)), max(columns, *map(_place, letters))
-                        check_shape(rows, columns, _MOST_CELLS)
                     tail = block[-200:]
+            try:
+                check_shape(rows, columns, _MOST_CELLS)
+            except InputError as error:
+                oversized[basename(part.filename).lower()] = str(error)
+    return oversized
+
+
+def _by_sheet(content: bytes, sheets: list[str], oversized: dict[str, str]) -> dict[str, str]:
+    """The same faults by sheet. A sheet whose part is in doubt counts as oversized."""
+    with ZipFile(io.BytesIO(content)) as archive:
+        book, links = (
+            fromstring(archive.read(f"xl/{name}")) for name in ("workbook.xml", "_rels/workbook.xml.rels")
+        )
+    faults = {}
+    for name in sheets:
+        ids = {value for tag in book.iter() if tag.get("name") == name for value in tag.attrib.values()}
+        parts = {basename(link.get("Target", "")).lower() for link in links.iter() if link.get("Id") in ids}
+        if found := [fault for part, fault in oversized.items() if part in parts or not parts]:
+            faults[name] = found[0]
+    return faults
 
 
 def _place(letters: bytes) -> int:
