@@ -212,7 +212,7 @@ class Panel {
 
     const assumptions = frames[0].assumptions[bound.id]
     const count = (state) => assumptions.filter((assumption) => assumption.state === state).length
-    const notes = head.notes.length ? ` · ${head.notes.length} ${head.notes.length > 1 ? "notes" : "note"} on what was left out of your file` : ""
+    const notes = head.notes.length ? ` · ${head.notes.length} ${head.notes.length > 1 ? "notes" : "note"} on how your file was read` : ""
     part.summary.textContent = `Assumptions: ${count("checked")} checked, ${count("declared")} taken on trust${notes}`
     const lines = [...assumptions, ...head.notes.map((text) => ({ state: "your file", text }))]
     part.assumptions.replaceChildren(...lines.map(({ state, text }) => element("li", "", [element("b", "", [state]), text])))
