@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_SAMPLES = 10_000_000
+_MOST_PIXELS = 100_000_000
 
 
 class Run:
@@ -51,20 +52,22 @@ class Run:
         return certificate.result(theorem, report.evidence(run, self._last_frame()), value, settings.delta)
 
     def sample(self, n: int, *, seed: int = 0) -> "pd.DataFrame":
-        """n points from the certified model, in the data's own units and column names."""
-        if not 1 <= n <= _MOST_SAMPLES or n != int(n):
-            raise InputError(
-                f"The number of samples must be a whole number from 1 to {_MOST_SAMPLES:,}, not {n}."
-            )
+        """n points from the certified model, in the data's own units and column names.
+
+        An image is one row of pixels from 0 to 1, line after line.
+        """
+        space = self._folder.plan.space
+        most = _MOST_PIXELS // space.dimension if space.side else _MOST_SAMPLES
+        if not 1 <= n <= most or n != int(n):
+            raise InputError(f"The number of samples must be a whole number from 1 to {most:,}, not {n}.")
         seed = make_settings(self._folder.launch.model, {"seed": seed}).seed
         self._last_frame()
         import pandas as pd
 
         from pacviz.runs.execute import generate
 
-        return pd.DataFrame(
-            generate(self._folder, int(n), seed), columns=list(self._folder.plan.space.columns)
-        )
+        columns = space.columns or (f"pixel{index}" for index in range(space.dimension))
+        return pd.DataFrame(generate(self._folder, int(n), seed), columns=list(columns))
 
     def _last_frame(self) -> Frame:
         progress = self._folder.progress()

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Bytes = NDArray[np.uint8]
 
 
 class Stream(IntEnum):

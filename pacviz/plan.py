@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from pacviz.data.datasets import DATASETS, Embedded, Packaged
+from pacviz.data.images import ImageSet
 from pacviz.data.splits import Space, Splits
 from pacviz.data.view import View
 from pacviz.lam import lam_grid, resolve_lam
@@ -49,7 +50,7 @@ def make_plan(settings: Settings, splits: Splits, lam_was_picked: bool = False) 
     frame_steps = [0]
     for name, steps in stage_steps.items():
         # A run stops only at a frame, so a long stage gets more of them.
-        frames = int(np.clip(steps // 100, stages[name][1], _MOST_FRAMES_A_STAGE))
+        frames = int(np.clip(steps // settings.steps_a_frame, stages[name][1], _MOST_FRAMES_A_STAGE))
         # Frames crowd the start of a stage, where the picture changes fastest.
         share = np.linspace(0, 1, frames + 1)[1:] ** 1.6
         frame_steps += (frame_steps[-1] + np.unique(np.ceil(steps * share)).astype(int)).tolist()
@@ -78,9 +79,11 @@ def _share_steps(defaults: dict[str, int], total: int | None) -> dict[str, int]:
 
 
 def make_splits(settings: Settings) -> Splits:
-    """The splits of the synthetic dataset that the settings name."""
+    """The splits of the synthetic dataset or the images that the settings name."""
     dataset = DATASETS[str(settings.dataset)]
     assert not isinstance(dataset, Packaged)
+    if isinstance(dataset, ImageSet):
+        return dataset.splits(settings.n, settings.image_side)
     if isinstance(dataset, Embedded):
         dataset = dataset.in_dimension(settings.ambient_dim)
     return dataset.splits(settings.n, settings.seed)

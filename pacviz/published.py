@@ -59,3 +59,5 @@ VAE_TABLES = (
 
 # The GAN paper plots its Figures 1 and 2 against these, and prints none of their values.
 GAN_SIGMA0 = (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
+# Its Table 1: FID on MNIST, by σ₀.
+GAN_MNIST_FID = {1e-7: 113.16, 1e-6: 106.59, 1e-5: 111.15, 1e-4: 107.54, 1e-3: 112.51, 1e-2: 189.30}

@@ -16,6 +16,8 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from pacviz.data.datasets import DATASETS, Embedded
+from pacviz.data.domain import STORED_SIDE
+from pacviz.data.images import IMAGE_SETS
 from pacviz.errors import InputError
 from pacviz.glossary import GLOSSARY
 from pacviz.lam import resolve_lam
@@ -41,23 +43,28 @@ def _setting(
     help_text: str,
     stops: tuple[float, ...] = (),
     when: When | None = None,
+    unless: When | None = None,
     **limits: Any,
 ) -> Any:
     """`stops` are what the app's slider offers; any value within the limits is valid.
 
-    A setting with `when` = (another setting, some values) means something only with one of those values.
+    A setting with `when` = (another setting, some values) means something only with one of those values,
+    and one with `unless` only with none of them.
     """
-    extra: dict[str, Any] = {"stops": list(stops), "when": when}
+    extra: dict[str, Any] = {"stops": list(stops), "when": when, "unless": unless}
     return Field(default, title=title, description=help_text, json_schema_extra=extra, **limits)
 
 
-def _lipschitz(default: float, title: str, help_text: str, when: When | None = None) -> Any:
+def _lipschitz(
+    default: float, title: str, help_text: str, when: When | None = None, unless: When | None = None
+) -> Any:
     return _setting(
-        default, title, help_text, (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 16), when, ge=0.001, le=1000
+        default, title, help_text, (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 16), when, unless, ge=0.001, le=1000
     )
 
 
 _MANIFOLDS = ("dataset", tuple(name for name, data in DATASETS.items() if isinstance(data, Embedded)))
+_IMAGES = ("dataset", tuple(IMAGE_SETS))
 _MOST_VALUES = 10_000_000
 _LEARNED = ("variance", ("learned",))
 DatasetName = Annotated[str, AfterValidator(_known_dataset)]
@@ -71,7 +78,7 @@ class Settings(BaseModel):
 
     model: ClassVar[str]
     label: ClassVar[str]
-    trainer: ClassVar[str]  # "module:class", imported only by the process that trains.
+    trainers: ClassVar[dict[str, str]]  # "module:class", for "points" and perhaps for "images".
     usual_lam: ClassVar[str]  # `default_lam` in words.
     remedy: ClassVar[str]  # What to try after a divergence.
 
@@ -97,29 +104,72 @@ class Settings(BaseModel):
         None, "Steps", "Training steps in all. Default: enough for the dataset.", ge=2, le=10_000_000
     )
     seed: int = _setting(0, "Seed", "The same settings and seed give the same run.", ge=0, le=2**32 - 1)
-    device: Literal["cpu", "cuda", "mps"] = _setting("cpu", "Device", "Where to train: cpu, cuda or mps.")
+    device: Literal["cpu", "cuda", "mps", "auto"] = _setting(
+        "cpu", "Device", "Where to train: cpu, cuda, mps, or auto for a GPU if there is one."
+    )
 
     @classmethod
-    def hint(cls, name: str, kind: Literal["stops", "when"]) -> Any:
+    def hint(cls, name: str, kind: Literal["stops", "when", "unless"]) -> Any:
         extra = cls.model_fields[name].json_schema_extra if name in cls.model_fields else None
         return extra[kind] if isinstance(extra, dict) else None
 
     @classmethod
     def applies(cls, name: str, values: Mapping[str, Any]) -> bool:
-        when: When | None = cls.hint(name, "when")
+        when, unless = cls.hint(name, "when"), cls.hint(name, "unless")
+        if unless and values.get(unless[0]) in unless[1]:
+            return False
         return when is None or values.get(when[0]) in when[1]
+
+    @classmethod
+    def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that are not the declared ones, given these other settings."""
+        return {}
+
+    @classmethod
+    def moved_defaults(cls, before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
+        """New values for the settings that stood at a default which has moved, as from points to images."""
+        declared = {name: field.default for name, field in cls.model_fields.items()}
+        old, new = (declared | cls.defaults_with(values) for values in (before, now))
+        return {name: new[name] for name in declared if new[name] != old[name] == now.get(name)}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return cls.defaults_with(values) | values
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
         for name, field in type(self).model_fields.items():
             if getattr(self, name) != field.default and not self.applies(name, dict(self)):
+                if unless := self.hint(name, "unless"):
+                    raise InputError(f"{name} does not apply when {unless[0]} is {getattr(self, unless[0])}.")
                 other, values = self.hint(name, "when")
                 raise InputError(f"{name} applies only when {other} is {' or '.join(values)}.")
         if self.applies("ambient_dim", dict(self)) and (self.n or 0) * self.ambient_dim > _MOST_VALUES:
             raise InputError(
                 f"n can be at most {_MOST_VALUES // self.ambient_dim:,} in {self.ambient_dim} dimensions."
             )
+        if self.on_images and "images" not in self.trainers:
+            raise InputError(f"The {self.label} does not train on images; use the WGAN or the VAE.")
         return self
+
+    @property
+    def on_images(self) -> bool:
+        return self.dataset in IMAGE_SETS
+
+    @property
+    def trainer(self) -> str:
+        """The model's class, which only the process that trains imports."""
+        return self.trainers["images" if self.on_images else "points"]
+
+    @property
+    def image_side(self) -> int:
+        return STORED_SIDE
+
+    @property
+    def steps_a_frame(self) -> int:
+        """On average, in a stage that is long enough to need more than its least number of frames."""
+        return 100
 
     def facts(self) -> dict[str, float]:
         """What the theorems may rely on because of these settings."""
@@ -149,12 +199,12 @@ class Settings(BaseModel):
 class VaeSettings(Settings):
     model = "vae"
     label = "VAE"
-    trainer = "pacviz.models.vae:Vae"
+    trainers: ClassVar = {"points": "pacviz.models.vae:Vae", "images": "pacviz.models.image_vae:ImageVae"}
     usual_lam = "n"
     remedy = "a λ nearer to n, or smaller Lipschitz constants"
 
     k_encoder: float = _lipschitz(2.0, "Kφ", GLOSSARY["Kφ"])
-    k_decoder: float = _lipschitz(2.0, "Kθ", GLOSSARY["Kθ"])
+    k_decoder: float = _lipschitz(2.0, "Kθ", f"{GLOSSARY['Kθ']} On images it is 6 unless set.")
     variance: Literal["fixed", "learned"] = _setting(
         "fixed", "Decoder variance", "fixed, or learned as a function of z, for Proposition F.1."
     )
@@ -169,6 +219,11 @@ class VaeSettings(Settings):
     )
     k_sigma: float = _lipschitz(0.5, "Kσ", GLOSSARY["Kσ"], _LEARNED)
 
+    @classmethod
+    def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        # Images lie far apart, and a decoder that cannot reach them draws faint smudges.
+        return {"k_decoder": 6.0} if values.get("dataset") in _IMAGES[1] else {}
+
     def facts(self) -> dict[str, float]:
         return {"sigma1": self.sigma1} if self.variance == "learned" else {}
 
@@ -179,7 +234,7 @@ class VaeSettings(Settings):
         return n / 100, n * 100
 
     def stages(self) -> dict[str, tuple[int, int]]:
-        return {"training": (800, 32)}
+        return {"training": (2000, 20) if self.on_images else (800, 32)}
 
 
 class GanSettings(Settings):
@@ -226,11 +281,16 @@ class GanSettings(Settings):
 class WganSettings(GanSettings):
     model = "wgan"
     label = "WGAN"
-    trainer = "pacviz.models.wgan:Wgan"
+    trainers: ClassVar = {"points": "pacviz.models.wgan:Wgan", "images": "pacviz.models.image_wgan:ImageWgan"}
 
-    k_critic: float = _lipschitz(1.0, "Critic's K", f"{GLOSSARY['K']} The bound uses λ′ = Kλ.")
+    k_critic: float = _lipschitz(
+        1.0, "Critic's K", f"{GLOSSARY['K']} The bound uses λ′ = Kλ.", unless=_IMAGES
+    )
     critic: Literal["network", "exact"] = _setting(
-        "network", "Critic", "network: a Lipschitz network. exact: optimal transport on each batch."
+        "network",
+        "Critic",
+        "network: a Lipschitz network. exact: optimal transport on each batch.",
+        unless=_IMAGES,
     )
     k_generator: float = _lipschitz(
         4.0,
@@ -238,6 +298,31 @@ class WganSettings(GanSettings):
         f"{GLOSSARY['K']} This one holds for every drawn generator.",
         ("dataset", ("uniform-manifold",)),
     )
+    preset: Literal["small", "paper"] = _setting(
+        "small",
+        "Preset",
+        "small: a thin DCGAN at 28 × 28, for a CPU. paper: the standard one at 64 × 64, which needs a GPU.",
+        when=_IMAGES,
+    )
+
+    @classmethod
+    def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {"device": "auto"} if values.get("preset") == "paper" else {}
+
+    @property
+    def image_side(self) -> int:
+        return 64 if self.preset == "paper" else STORED_SIDE
+
+    @property
+    def steps_a_frame(self) -> int:
+        # Each frame of images is large, and so is each copy of the weights that the prior cache keeps.
+        return {"small": 300, "paper": 1250}[self.preset] if self.on_images else super().steps_a_frame
+
+    def stages(self) -> dict[str, tuple[int, int]]:
+        if not self.on_images:
+            return super().stages()
+        prior, posterior = (20_000, 2000) if self.preset == "paper" else (4700, 300)
+        return {"prior": (prior, 16), "posterior": (posterior, 3)}
 
     @property
     def lam_scale(self) -> float:
@@ -248,13 +333,15 @@ class WganSettings(GanSettings):
         return self.k_generator if self.applies("k_generator", dict(self)) else None
 
     def facts(self) -> dict[str, float]:
+        if self.on_images:
+            return {"gradient_penalty": True}
         return {"k_generator": self.k_generator} if self.generator_constant else {}
 
 
 class EbganSettings(GanSettings):
     model = "ebgan"
     label = "EBGAN"
-    trainer = "pacviz.models.ebgan:Ebgan"
+    trainers: ClassVar = {"points": "pacviz.models.ebgan:Ebgan"}
 
     margin: float = _setting(
         3.0,

@@ -6,6 +6,8 @@ cost is taken afresh, in float64 over all the points, after checking that it is 
 """
 
 import warnings
+from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import ot
@@ -16,6 +18,7 @@ from pacviz.arrays import Floats, Indices
 from pacviz.errors import DivergedError
 
 _BLOCK = 48  # Pairs that are rematched together when polishing.
+_WIDE_BLOCK = 2500  # Pairs that are matched together in high dimension.
 
 
 def transport_cost(x: Floats, y: Floats, cells: int = 1024, polish: bool = True) -> float:
@@ -31,9 +34,35 @@ def transport_cost(x: Floats, y: Floats, cells: int = 1024, polish: bool = True)
     return float(np.linalg.norm(x - y[partner], axis=1).mean())
 
 
+def block_transport_cost(count: int, x: Callable[[slice], Floats], y: Callable[[slice], Floats]) -> float:
+    """Mean ‖x − y‖ over the best matching within equal blocks, for high dimension, where cells are no help.
+
+    `x` and `y` give a slice of their `count` rows, once each, so that neither sample is ever held whole.
+    Rows in random order make the blocks random.
+    """
+    ends = np.linspace(0, count, -(-count // _WIDE_BLOCK) + 1).round().astype(int)
+    total = 0.0
+    for rows in (slice(start, stop) for start, stop in pairwise(ends)):
+        ours, theirs = x(rows), y(rows)
+        if not len(ours) == len(theirs) == rows.stop - rows.start:
+            raise ValueError(f"Transport needs {count} rows on each side.")
+        # These distances only choose the matching, so their cancellation costs no rigour.
+        partner = _cheapest(np.sqrt(squared_distances(ours, theirs)))
+        total += np.linalg.norm(ours - theirs[partner], axis=1).sum()
+    return float(total / count)
+
+
+def squared_distances(x: Floats, y: Floats) -> Floats:
+    """By one matrix product, which is many times faster than `cdist` in high dimension."""
+    return np.asarray(np.maximum((x**2).sum(axis=1)[:, None] + (y**2).sum(axis=1) - 2 * x @ y.T, 0))
+
+
 def exact_matching(x: Floats, y: Floats) -> Indices:
     """For each row of x, its partner in y under optimal transport."""
-    cost = cdist(x, y)
+    return _cheapest(cdist(x, y))
+
+
+def _cheapest(cost: Floats) -> Indices:
     if not np.isfinite(cost).all():
         raise DivergedError("the samples are no longer finite")
     # Shifting rows and columns keeps the optimum, and gives the solver a better start.

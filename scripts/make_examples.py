@@ -30,7 +30,7 @@ RUNS: dict[str, dict[str, Any]] = {
     "wgan-ring-sigma-0.03": {"dataset": "ring", "sigma0": 0.03},
     "wgan-ring-sigma-0.1": {"dataset": "ring", "sigma0": 0.1},
     "wgan-grid": {"dataset": "grid"},
-    "wgan-airports": {"dataset": "airports"},
+    "wgan-fashion-mnist": {"dataset": "fashion-mnist"},
     "wgan-uniform-manifold": {"dataset": "uniform-manifold", "ambient_dim": 10},
     "ebgan-ring": {"dataset": "ring"},
     "ebgan-ring-plain": {"dataset": "ring", "energy": "plain"},

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,10 @@ from threadpoolctl import threadpool_limits
 
 import pacviz
 from pacviz.runs.store import Store
+
+# No test, and no process that a test starts, reaches the public hosts of the images.
+os.environ["PACVIZ_MIRROR"] = "none"
+os.environ.pop("PACVIZ_IMAGES", None)
 
 
 @pytest.fixture(autouse=True, scope="session")

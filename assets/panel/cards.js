@@ -72,6 +72,7 @@ export function drawCards(row, sizeOf, { head, bound, frames, position, lam }) {
     offerSvg(box.firstChild, `${bound.id}-${name}`)
   }
 
+  row.querySelector(".pv-card-label").textContent = now.status === "invalid" ? "invalid: no bound on" : "bound on"
   const [totals, risks] = [series((at) => atLam(at.total, lam)), series((at) => at.trueRisk)]
   const ceilings = now.ceiling === null ? [] : [now.ceiling]
   const low = Math.max(Math.min(...totals, ...risks, ...ceilings), Math.min(...totals) / 1000)

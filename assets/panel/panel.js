@@ -56,7 +56,11 @@ class Panel {
     }
     const columns = run === this.feed?.run ? this.axes : (view.axes ?? "")
     const query = new URLSearchParams({ delta, columns, best: view.best ?? "" }).toString()
-    if (this.coming?.run !== run || this.coming.query !== query) {
+    const resumed = this.coming?.run === run && component.data.active && !this.wasActive
+    this.wasActive = component.data.active
+    if (resumed) this.ended = null
+    if (resumed || this.coming?.run !== run || this.coming.query !== query) {
+      this.afresh ||= resumed
       this.coming?.close()
       this.coming = new Feed(base, run, query, (feed) => this.onNews(feed))
     }
@@ -65,7 +69,7 @@ class Panel {
 
   onNews(feed) {
     // The old picture stays until the new feed has something to show.
-    if (feed.run !== this.feed?.run || this.lam === undefined) {
+    if (feed.run !== this.feed?.run || this.lam === undefined || this.afresh) {
       const { view } = this.component.data
       Object.assign(this, {
         position: +(view.frame ?? Math.max(feed.frames.length - 1, 0)),
@@ -74,6 +78,7 @@ class Panel {
         boundId: view.bound ?? this.boundId,
         sceneName: view.scene ?? this.sceneName,
         refused: null,
+        afresh: false,
       })
       this.offerAxes(feed.head?.columns ?? [], view.axes?.split(","))
       if (this.boundId !== view.bound || this.sceneName !== view.scene) this.reportView()
@@ -194,6 +199,8 @@ class Panel {
     part.sentence.replaceChildren(before, total, units, after, " ", atLam(now.verdict, lam), " ", element("strong", "pv-doubt", [head.doubt]))
     part.status.dataset.status = now.status
     part.status.textContent = atLam(now.vacuous, lam) ? `${now.status}, vacuous` : now.status
+    part.yardsticks.hidden = !now.yardsticks || !["wasserstein", "generation"].includes(bound.ladder)
+    part.yardsticks.textContent = now.yardsticks
 
     this.best = now.best
     const scaled = head.lamScale === 1 ? "" : `, λ′ = ${number(head.lams[lam] * head.lamScale)}`
@@ -213,7 +220,8 @@ class Panel {
     const assumptions = frames[0].assumptions[bound.id]
     const count = (state) => assumptions.filter((assumption) => assumption.state === state).length
     const notes = head.notes.length ? ` · ${head.notes.length} ${head.notes.length > 1 ? "notes" : "note"} on how your file was read` : ""
-    part.summary.textContent = `Assumptions: ${count("checked")} checked, ${count("declared")} taken on trust${notes}`
+    const violated = count("violated") ? `, ${count("violated")} violated` : ""
+    part.summary.textContent = `Assumptions: ${count("checked")} checked, ${count("declared")} taken on trust${violated}${notes}`
     const lines = [...assumptions, ...head.notes.map((text) => ({ state: "your file", text }))]
     part.assumptions.replaceChildren(...lines.map(({ state, text }) => element("li", "", [element("b", "", [state]), text])))
   }

@@ -16,7 +16,8 @@ export function drawScene(element, wanted) {
   const key = JSON.stringify([run, scene.name, frame?.step, theme, width, height])
   if (element.drawn === key || width < 10 || height < 10) return
   element.drawn = key
-  element.setAttribute("aria-label", `${scene.name} at step ${frame?.step ?? 0}: a chart of ${scene.data.map(({ name }) => name).join(", ")}.`)
+  const shows = scene.alt ?? `a chart of ${scene.data.map(({ name }) => name).join(", ")}`
+  element.setAttribute("aria-label", `${scene.name} at step ${frame?.step ?? 0}: ${shows}.`)
 
   const titles = frame?.scene.titles[scene.name]
   const axis = (own, index) => ({
@@ -24,7 +25,7 @@ export function drawScene(element, wanted) {
     title: { text: titles?.[index] ?? own.title?.text, standoff: 2 },
     showgrid: false,
     zeroline: false,
-    ticks: "outside",
+    ticks: own.ticks ?? "outside",
     ticklen: 3,
     automargin: false,
   })
@@ -39,7 +40,7 @@ export function drawScene(element, wanted) {
     xaxis: axis(scene.layout.xaxis, 0),
     yaxis: axis(scene.layout.yaxis, 1),
     uirevision: `${run} ${scene.name}`,
-    margin: { l: 52, r: 6, t: 28, b: 42 },
+    margin: { l: 52, r: 6, t: 28, b: 42, ...scene.layout.margin },
     showlegend: true,
     legend: { orientation: "h", x: 0.5, xanchor: "center", y: 1, yanchor: "bottom", itemsizing: "constant" },
   }

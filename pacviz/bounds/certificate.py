@@ -11,7 +11,7 @@ import numpy as np
 
 from pacviz.arrays import Floats
 from pacviz.bounds.result import Assumption, Result, Status
-from pacviz.bounds.theorem import Inputs, OnRun, Theorem
+from pacviz.bounds.theorem import Inputs, OnRun, Premise, Theorem
 from pacviz.errors import DivergedError, InputError
 
 _CHOSEN_BLIND = Assumption(
@@ -39,7 +39,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Curve:
-    """A bound at several values of λ. `estimate_because` is None where the totals are certified."""
+    """A bound at several values of λ. The totals are certified unless one of the two reasons is given."""
 
     inputs: Inputs
     terms: dict[str, Floats]
@@ -48,9 +48,12 @@ class Curve:
     ceiling: float | None
     true_risk: float
     estimate_because: str | None
+    invalid_because: str | None
 
     @property
     def status(self) -> Status:
+        if self.invalid_because:
+            return "invalid"
         return "estimate" if self.estimate_because else "certified"
 
     @property
@@ -73,9 +76,10 @@ def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> C
     for name, source in _on_run(theorem).reads.items():
         inputs[name] = inputs[source] if isinstance(source, str) else source(inputs)
     terms = theorem.terms(inputs)
-    estimate_because = _why_estimate(theorem, evidence, lams)
+    invalid_because = theorem.violation(evidence.measured)
+    estimate_because = None if invalid_because else _why_estimate(theorem, evidence, lams)
     with np.errstate(all="ignore"):
-        if estimate_because is None:
+        if not (estimate_because or invalid_because):
             paid = _total_at(theorem, inputs, delta * _share_of_delta(theorem, evidence, lams))
             terms["allowance"] = np.maximum(paid - sum(terms.values()), 0)
         terms = {name: np.broadcast_to(term, lams.shape) for name, term in terms.items()}
@@ -86,7 +90,14 @@ def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> C
     confidence = 1 - delta - evidence.candidates * theorem.further_failure(inputs)
     used = {name: inputs[name] for name in theorem.inputs}
     return Curve(
-        used, terms, total, confidence, theorem.quantity.ceiling(inputs), true_risk, estimate_because
+        used,
+        terms,
+        total,
+        confidence,
+        theorem.quantity.ceiling(inputs),
+        true_risk,
+        estimate_because,
+        invalid_because,
     )
 
 
@@ -106,6 +117,7 @@ def result(theorem: Theorem, evidence: Evidence, lam: float, delta: float) -> Re
         assumptions=assumptions(theorem, evidence),
         lam=lam * evidence.lam_scale if "lam" in theorem.inputs else None,
         true_risk=point.true_risk,
+        invalid_because=point.invalid_because,
     )
 
 
@@ -115,8 +127,14 @@ def assumptions(theorem: Theorem, evidence: Evidence) -> tuple[Assumption, ...]:
         f"The allowance pays for picking this run among {evidence.candidates} after seeing results.",
     )
     paid_for = (picked,) if evidence.candidates > 1 else ()
-    own = (Assumption(premise.state, premise.text) for premise in theorem.premises)
+    own = (_assumption(premise, evidence.measured) for premise in theorem.premises)
     return (*own, *evidence.assumptions, *paid_for, _CHOSEN_BLIND)
+
+
+def _assumption(premise: Premise, facts: Inputs) -> Assumption:
+    if reason := premise.violation(facts):
+        return Assumption("violated", f"{premise.text} Here {reason}.")
+    return Assumption(premise.state, premise.text)
 
 
 def _on_run(theorem: Theorem) -> OnRun:

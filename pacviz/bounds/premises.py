@@ -32,7 +32,13 @@ LOSS_FOLLOWS_INPUT = Premise(
 FIXED_LOSS = Premise("The prior and the loss were fixed without the n rows.", "declared")
 
 PRIOR_UNSEEN = Premise("The prior was fixed without the certificate split.")
-LIPSCHITZ_CRITIC = Premise("The critic is Lipschitz, and its gap is divided by its constant.")
+_PENALISED = (
+    "a gradient penalty only encourages a slope of 1, and proves no Lipschitz constant for the critic"
+)
+LIPSCHITZ_CRITIC = Premise(
+    "The critic is Lipschitz, and its gap is divided by its constant.",
+    violation=lambda facts: _PENALISED if facts.get("gradient_penalty") else None,
+)
 BOUNDED_CRITIC = Premise("The critic's values lie in [−1, 1].")
 LIPSCHITZ_GENERATORS = Premise(
     "Every generator that can be drawn maps the same uniform cube, and K is at least its constant and K*.",

@@ -34,6 +34,7 @@ class Result:
     assumptions: tuple[Assumption, ...]
     lam: float | None
     true_risk: float | None
+    invalid_because: str | None = None
 
     @property
     def vacuous(self) -> bool:

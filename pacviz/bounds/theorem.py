@@ -27,12 +27,16 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Premise:
-    """An assumption. A run for which `holds` is false is told `otherwise`, and gets no such bound."""
+    """An assumption. A run for which `holds` is false is told `otherwise`, and gets no such bound.
+
+    One for which `violation` gives a reason has the bound's numbers, marked as invalid.
+    """
 
     text: str
     state: Literal["checked", "declared"] = "checked"
     holds: Callable[[Inputs], bool] = lambda facts: True  # The default: pacviz is built that way.
     otherwise: str = ""
+    violation: Callable[[Inputs], str | None] = lambda facts: None
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,10 @@ class Theorem:
     def unmet(self, facts: Inputs) -> str | None:
         """Why a run with these facts cannot have this bound."""
         return next((premise.otherwise for premise in self.premises if not premise.holds(facts)), None)
+
+    def violation(self, facts: Inputs) -> str | None:
+        """Why this bound is invalid on a run with these facts."""
+        return next(filter(None, (premise.violation(facts) for premise in self.premises)), None)
 
     def terms(self, inputs: Inputs) -> dict[str, Floats]:
         """The terms in their order, in float64. An overflow shows as a value that is not finite."""

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pacviz.cli import bound, data, exercises, runs, serve, sweep, train, transfer
+from pacviz.cli import bound, data, exercises, fid, runs, serve, sweep, train, transfer
 from pacviz.errors import DivergedError, InputError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 app.command("serve")(serve.serve)
 app.add_typer(train.app, name="train")
+app.command()(train.resume)
 app.add_typer(sweep.app, name="sweep")
 app.command()(sweep.reproduce)
 app.command("bound")(bound.bound)
@@ -22,6 +23,7 @@ app.command("data")(data.data)
 app.command()(runs.runs)
 app.command()(runs.show)
 app.command()(runs.sample)
+app.command()(fid.fid)
 app.command()(transfer.export)
 app.command("import")(transfer.import_)
 app.command()(transfer.verify)

@@ -10,12 +10,16 @@ from pydantic import BaseModel
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
-def flags(form: type[BaseModel], names: list[str] | None = None) -> list[Parameter]:
+def flags(form: type[BaseModel], names: list[str] | None = None, defaults: bool = True) -> list[Parameter]:
     """One keyword parameter for each field. All arrive as text, so that the form alone judges them."""
     parameters = []
     for name in names or form.model_fields:
         field = form.model_fields[name]
-        default = "" if field.default is None or field.is_required() else f" Default: {field.default}."
+        default = (
+            ""
+            if field.default is None or field.is_required() or not defaults
+            else f" Default: {field.default}."
+        )
         option = typer.Option(
             f"--{name.replace('_', '-')}", help=f"{field.description}{default}", metavar="X"
         )

@@ -10,7 +10,7 @@ from rich.table import Table
 
 from pacviz.bounds.result import percent_down, round_up
 from pacviz.bounds.terms import TERMS
-from pacviz.bounds.wording import sentence
+from pacviz.bounds.wording import sentence, yardsticks
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
 from pacviz.text import printable
@@ -71,10 +71,15 @@ def print_run(run: RunFolder, as_json: bool) -> None:
             *(percent_down(r.confidence) if r.status == "certified" else "" for r in results.values()),
         ],
         ["status", *(r.status for r in results.values())],
-        ["vacuous", *("yes" if r.vacuous else "no" for r in results.values())],
+        ["vacuous", *("" if r.invalid_because else "yes" if r.vacuous else "no" for r in results.values())],
     ]
     print_table(["", *results], rows)
     first = next(iter(results.values()))
     say(f"{first.id}: {sentence(first)}")
     for assumption in first.assumptions:
         say(f"  {assumption.state}: {assumption.text}")
+    for result in results.values():
+        if result.invalid_because:
+            say(f"{result.id} is invalid. {sentence(result)}")
+    if line := yardsticks(frame.measured):
+        say(line)

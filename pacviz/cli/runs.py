@@ -1,5 +1,6 @@
 """`pacviz runs`, `show` and `sample`."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,12 +9,14 @@ import typer
 from pacviz.api import open_run
 from pacviz.cli.options import Json
 from pacviz.cli.output import print_json, print_run, print_table, say
+from pacviz.data.domain import to_bytes
 from pacviz.errors import InputError
 from pacviz.exports import write_csv
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.origin import origin
 from pacviz.runs.store import Store
+from pacviz.sheets import png, sheet
 from pacviz.text import printable
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="An id from `pacviz runs`.")]
@@ -63,15 +66,23 @@ def show(run: RunId, as_json: Json = False) -> int:
 
 def sample(
     run: RunId,
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file to write.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE.csv", help="The file to write; for images, FILE.png too.")
+    ],
     n: Annotated[int, typer.Option("-n", "--n", help="How many points.")] = 1000,
     seed: Annotated[int, typer.Option(help="The same seed gives the same points.")] = 0,
 ) -> None:
     """Write points from a run's certified model, in the data's own units."""
+    as_picture = out.suffix.lower() == ".png"
+    if as_picture and not Store().open(run).plan.space.side:
+        raise InputError(f"Run {run} is not on images; write its points to a .csv file.")
     points = open_run(run).sample(n, seed=seed)
     try:
-        with out.open("w", encoding="utf-8", newline="") as file:
-            write_csv(file, list(points.columns), points.itertuples(index=False, name=None))
+        if as_picture:
+            out.write_bytes(png(sheet(to_bytes(points.to_numpy()), math.ceil(math.sqrt(n)))))
+        else:
+            with out.open("w", encoding="utf-8", newline="") as file:
+                write_csv(file, list(points.columns), points.itertuples(index=False, name=None))
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
     say(f"Wrote {n:,} points to {out}.", stderr=True)

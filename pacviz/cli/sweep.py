@@ -4,12 +4,16 @@ from typing import Annotated
 
 import typer
 
+from pacviz.cli.fid import scorer
 from pacviz.cli.options import Json, flags, given, with_flags
 from pacviz.cli.output import print_json, print_table, progress_bar, say
 from pacviz.data.options import DataOptions
+from pacviz.errors import InputError
 from pacviz.exports import cell_text
+from pacviz.papers import mnist
 from pacviz.papers.catalogue import EXPERIMENTS, find_experiment
 from pacviz.runs import foreground
+from pacviz.runs.scores import Scoring
 from pacviz.runs.shelf import UserData
 from pacviz.runs.store import Store
 from pacviz.settings import MODELS, Settings
@@ -17,7 +21,7 @@ from pacviz.sweeps import cluster, local
 from pacviz.sweeps.design import Design, make_design
 from pacviz.sweeps.folder import Sweep, find_sweep, own_sweeps
 from pacviz.sweeps.results import Results
-from pacviz.sweeps.table import best_sentence, failures, results_table
+from pacviz.sweeps.table import best_sentence, failures, invalid_sentence, results_table
 
 app = typer.Typer(
     help="Train every combination of some settings, and certify the best.", rich_markup_mode=None
@@ -84,11 +88,26 @@ def reproduce(
     scheduler: Scheduler = None,
     fresh: Fresh = False,
     as_json: Json = False,
+    **values: str | None,
 ) -> int:
-    """Repeat an experiment of the papers, beside its published results. Run it again to resume."""
-    experiment = find_experiment(name)
+    """Repeat an experiment of the papers, beside its published results. Run it again to resume.
+
+    Only gan-mnist takes settings. Its own are the dataset mnist, the preset paper and the device auto.
+    With --features none it trains and certifies, and computes no score.
+    """
+    experiment, changes, score = find_experiment(name), given(values), None
+    if name == mnist.NAME:
+        scoring = {key: changes.pop(key) for key in Scoring.model_fields if key in changes}
+        experiment = mnist.experiment(changes)
+        if scoring.get("features") != "none":
+            score = scorer(scoring, Store().check(experiment.design.cells[0], None)[2])
+    elif changes:
+        raise InputError(f"--{next(iter(changes))} applies only to {mnist.NAME}.")
     sweep = _sweep_of(experiment.design, None, fresh, scheduler)
     code = _train(sweep, scheduler)
+    for run in sweep.runs():
+        if score and code != 130 and run and run.progress().state == "finished":
+            score(run)
     document = experiment.document(Results(sweep))
     if as_json:
         print_json(document)
@@ -99,6 +118,9 @@ def reproduce(
     for line in document["findings"] + document["discrepancies"]:
         say(f"- {line}")
     return code
+
+
+with_flags(reproduce, flags(MODELS["wgan"], mnist.CHANGEABLE, defaults=False) + flags(Scoring))
 
 
 def _sweep_of(design: Design, data: UserData | None, fresh: bool, scheduler: str | None) -> Sweep:
@@ -162,5 +184,5 @@ def _print(results: Results, as_json: bool) -> None:
             [[*map(cell_text, row), run] for row, run in zip(rows, ids, strict=True)],
         )
     for bound_id in results.theorems:
-        if line := best_sentence(results, bound_id):
+        if line := best_sentence(results, bound_id) or invalid_sentence(results, bound_id):
             say(f"{bound_id}: {line}")

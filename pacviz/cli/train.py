@@ -1,14 +1,16 @@
-"""`pacviz train MODEL`: one command for each model, with a flag for each of its settings."""
+"""`pacviz train MODEL`: one command for each model, with a flag for each of its settings; and `resume`."""
 
 import typer
 
 from pacviz.cli.options import Json, flags, given, with_flags
 from pacviz.cli.output import print_run, progress_bar, say
+from pacviz.cli.runs import RunId
 from pacviz.data.options import DataOptions
 from pacviz.runs import foreground
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.inspection import advice
 from pacviz.runs.record import Frame
+from pacviz.runs.resume import why_not_resumable
 from pacviz.runs.store import Store
 from pacviz.settings import MODELS, Settings
 
@@ -23,14 +25,28 @@ def _add_command(kind: type[Settings]) -> None:
             say(note, stderr=True)
         for line in advice(store.splits(run)) if run.launch.data.sha256 else ():
             say(line, stderr=True)
-        interrupted = _train_with_bar(store, run)
-        print_run(run, as_json)
-        if as_json and (error := run.progress().error):
-            say(f"pacviz: {error}", stderr=True)
-        return 130 if interrupted else int(run.progress().state == "failed")
+        return _finish(store, run, as_json)
 
     about = f"Train the {kind.label}. Ctrl-C stops at the next frame and certifies it."
     app.command(kind.model, help=about)(with_flags(command, flags(kind) + flags(DataOptions)))
+
+
+def resume(run: RunId, as_json: Json = False) -> int:
+    """Go on with a run that was stopped, or whose process died."""
+    store = Store()
+    folder = store.open(run)
+    store.resume(folder, queue=False)
+    return _finish(store, folder, as_json)
+
+
+def _finish(store: Store, run: RunFolder, as_json: bool) -> int:
+    interrupted = _train_with_bar(store, run)
+    print_run(run, as_json)
+    if as_json and (error := run.progress().error):
+        say(f"pacviz: {error}", stderr=True)
+    if why_not_resumable(run) is None:
+        say(f"To go on: pacviz resume {run.id}", stderr=True)
+    return 130 if interrupted else int(run.progress().state == "failed")
 
 
 def _train_with_bar(store: Store, run: RunFolder) -> bool:

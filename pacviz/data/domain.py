@@ -1,14 +1,15 @@
 """The domain X: a convex set, so projecting onto it is 1-Lipschitz and keeps a network's constant."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from pacviz.arrays import Floats
+from pacviz.arrays import Bytes, Floats
 
+STORED_SIDE = 28
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -64,4 +65,35 @@ class Everywhere(BaseModel, frozen=True):
         return points
 
 
-Domain = Annotated[Box | Ball | Everywhere, Field(discriminator="kind")]
+class Pixels(BaseModel, frozen=True):
+    """The cube [0, 1]ᴰ of grey images with D = side² pixels."""
+
+    kind: Literal["pixels"] = "pixels"
+    side: int = Field(ge=1, le=64)
+
+    @property
+    def diameter(self) -> float:
+        return float(self.side)
+
+    def contains(self, points: Floats) -> NDArray[np.bool_]:
+        return np.asarray(((points >= 0) & (points <= 1)).all(axis=1))
+
+    def project(self, points: Floats) -> Floats:
+        return np.clip(points, 0, 1)
+
+    def from_bytes(self, rows: NDArray[Any]) -> Floats:
+        """Stored 28 × 28 images as points of the cube, enlarged bilinearly if its side is another."""
+        if self.side == STORED_SIDE:
+            return np.asarray(rows / 255)
+        centres = (np.arange(self.side) + 0.5) * STORED_SIDE / self.side - 0.5
+        shares = np.maximum(1 - np.abs(np.clip(centres, 0, STORED_SIDE - 1)[:, None] - range(STORED_SIDE)), 0)
+        enlarged = shares @ (rows.reshape(-1, STORED_SIDE, STORED_SIDE) / 255) @ shares.T
+        return self.project(enlarged.reshape(len(rows), -1))
+
+
+def to_bytes(points: Floats) -> Bytes:
+    """Points of a pixel cube, for pictures."""
+    return np.rint(points * 255).astype(np.uint8)
+
+
+Domain = Annotated[Box | Ball | Everywhere | Pixels, Field(discriminator="kind")]

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from pacviz.arrays import Floats, Indices, Stream, random_stream
-from pacviz.data.domain import Box, Domain
+from pacviz.data.domain import Box, Domain, Pixels
 from pacviz.data.manifolds import Manifold
 from pacviz.data.options import Preparation, Ranges, ScalingKind
 from pacviz.data.table import Table
@@ -35,6 +35,19 @@ class Space(BaseModel, frozen=True):
     manifold: Manifold | None = None
 
     @property
+    def side(self) -> int | None:
+        """That of an image. Images have no named columns."""
+        return self.domain.side if isinstance(self.domain, Pixels) else None
+
+    @property
+    def dimension(self) -> int:
+        return self.side**2 if self.side else len(self.columns)
+
+    def points(self, rows: Floats) -> Floats:
+        """Rows of a split, as points of the domain."""
+        return self.domain.from_bytes(rows) if isinstance(self.domain, Pixels) else rows
+
+    @property
     def units(self) -> str:
         """What completes "Distances are in …"."""
         if self.scaling is None or self.scaling.kind == "none":
@@ -51,7 +64,10 @@ class Space(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Splits:
-    """Rows in scaled units. `clipped_share` of the certificate rows were moved onto the domain."""
+    """Rows in scaled units. `clipped_share` of the certificate rows were moved onto the domain.
+
+    Images stay bytes here, so rows of any split are read through `space.points`.
+    """
 
     fit: Floats
     certificate: Floats
@@ -60,7 +76,7 @@ class Splits:
     clipped_share: float = 0.0
 
     def __post_init__(self) -> None:
-        if not self.space.domain.contains(self.certificate).all():
+        if not self.space.side and not self.space.domain.contains(self.certificate).all():
             raise ValueError("A certificate row lies outside the domain.")
 
 
@@ -68,10 +84,7 @@ def split_table(table: Table, n: int | None = None, preparation: Preparation | N
     """Split 45 / 45 / 10%. The fit rows alone give the scaling and, unless it is declared, the domain."""
     preparation = preparation or Preparation()
     fit, certificate, test = (table.values[rows] for rows in assign_rows(table))
-    if n is not None and n > len(certificate):
-        raise InputError(
-            f"n can be at most {len(certificate)}, about 45% of the data's {len(table.values)} rows, not {n}."
-        )
+    check_n(n, len(certificate), len(table.values))
     low, high = _corners(fit, preparation.domain)
     scaling = _scaling(np.clip(fit, low, high), table.columns, preparation)
     with np.errstate(over="ignore"):
@@ -88,6 +101,11 @@ def split_table(table: Table, n: int | None = None, preparation: Preparation | N
         space=Space(columns=table.columns, domain=box, scaling=scaling),
         clipped_share=float(1 - box.contains(certificate).mean()),
     )
+
+
+def check_n(n: int | None, most: int, rows: int) -> None:
+    if n is not None and n > most:
+        raise InputError(f"n can be at most {most}, about 45% of the data's {rows} rows, not {n}.")
 
 
 def assign_rows(table: Table) -> list[Indices]:

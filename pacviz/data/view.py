@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from pacviz.arrays import Floats
-from pacviz.data.domain import Ball, Box, Domain
+from pacviz.data.domain import Ball, Box, Domain, Pixels
 
 CELLS_A_SIDE = 32
 _GRID = 36
@@ -23,6 +23,8 @@ class View(BaseModel, frozen=True):
     @staticmethod
     def of(domain: Domain, rows: Floats, columns: tuple[int, ...] | None = None) -> "View":
         """The given columns; by default the only two, or else the first two principal components."""
+        if isinstance(domain, Pixels):  # Images are shown as they are, in no plane.
+            return View(origin=(), axes=(), columns=None, low=(), high=())
         dimension = rows.shape[1]
         columns = tuple(range(dimension)) if dimension <= 2 and columns is None else columns
         if columns is None:

@@ -12,7 +12,7 @@ from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Theorem
-from pacviz.bounds.wording import claim, verdict
+from pacviz.bounds.wording import claim, verdict, yardsticks
 from pacviz.glossary import symbols_in
 
 Json = dict[str, Any]
@@ -59,9 +59,15 @@ def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
         "terms": {name: _short(values) for name, values in curve.terms.items()},
         "total": _short(curve.total),
         "totalText": [round_up(total) for total in curve.total],
-        "claim": claim(theorem.quantity.text, "{total}", curve.confidence, curve.estimate_because),
-        "verdict": [verdict(terms, curve.ceiling, curve.true_risk) for terms in at_each_lam],
+        "claim": claim(
+            theorem.quantity.text, "{total}", curve.confidence, curve.estimate_because, curve.invalid_because
+        ),
+        "verdict": [
+            "" if curve.invalid_because else verdict(terms, curve.ceiling, curve.true_risk)
+            for terms in at_each_lam
+        ],
         "vacuous": [curve.ceiling is not None and bool(total >= curve.ceiling) for total in curve.total],
+        "yardsticks": yardsticks(evidence.measured),
         "status": curve.status,
         "best": curve.best,
         "ceiling": curve.ceiling,

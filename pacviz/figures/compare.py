@@ -12,6 +12,7 @@ from pacviz.bounds.result import Result, round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Theorem
 from pacviz.exports import Cell
+from pacviz.figures.images import samples_figure
 from pacviz.figures.scene import Scenes
 from pacviz.figures.sweep import bar_of
 from pacviz.runs import report
@@ -110,13 +111,16 @@ def samples(compared: Sequence[Compared]) -> list[Json]:
     """Each run's last samples over its data. Pictures of the same columns share their ranges."""
     figures = []
     for one in compared:
+        title = {"text": f"<b>{one.letter}</b>", "x": 0.5, "font": {"size": 14}}
+        if one.run.plan.space.side:
+            figures.append(samples_figure(one.run.arrays(one.frames[-1].index)["generated"], title))
+            continue
         scenes = Scenes(one.run.plan, one.run.shown_data()[:_DOTS])
         arrays = {"generated": one.run.arrays(one.frames[-1].index)["generated"][:_DOTS]}
         scene = next(scene for scene in scenes.figures(arrays) if scene["name"] == "Samples")
         patches = scenes.patches(arrays)["traces"]
         # SVG, and so few dots, because browsers keep only a few WebGL charts alive.
         traces = [trace | patches.get(trace["name"], {}) | {"type": "scatter"} for trace in scene["data"]]
-        title = {"text": f"<b>{one.letter}</b>", "x": 0.5, "font": {"size": 14}}
         figures.append({"data": traces, "layout": scene["layout"] | {"showlegend": False, "title": title}})
     for name in ("xaxis", "yaxis"):
         axes = [figure["layout"][name] for figure in figures if "range" in figure["layout"][name]]

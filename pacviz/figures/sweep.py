@@ -154,7 +154,7 @@ def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:
     label_height = _LABEL_LINE * (1 + max(label.count(", ") for label, _ in labelled))
     rows, kept = math.ceil(len(labelled) / columns), _MOST_POINTS // (2 * len(labelled))
     points: dict[str, list[Any]] = {"data": [np.empty((2, 0))], "generated": [np.empty((2, 0))]}
-    labels, frames = [], []
+    labels, frames, sheets = [], [], []
     for index, (label, picture) in enumerate(labelled):
         left, top = index % columns * _PITCH, -(index // columns) * (_PITCH + label_height)
         labels.append(
@@ -175,6 +175,10 @@ def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:
                 "line": {"color": DATA_COLOUR, "width": 0.5},
             }
         )
+        if picture and "sheet" in picture:
+            place = {"x": left, "y": top, "sizex": SIDE, "sizey": SIDE, "xref": "x", "yref": "y"}
+            sheets.append({"source": picture["sheet"], **place})
+            continue
         for name, placed in (picture or {}).items():
             points[name].append(np.array(placed)[:, :kept] + [[left], [top - SIDE]])
     traces = [
@@ -192,6 +196,7 @@ def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:
         | {"range": [label_height - rows * (_PITCH + label_height), label_height], "scaleanchor": "x"},
         "annotations": labels,
         "shapes": frames,
+        "images": sheets,
         "margin": {"l": 0, "r": 0, "t": 4, "b": 22},
         "legend": {"y": 0, "yanchor": "top", "x": 0.5, "xanchor": "center", "itemsizing": "constant"},
     }

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from pacviz.arrays import Floats, Stream, random_stream
@@ -26,10 +27,12 @@ class Measurement:
     """One frame: the numbers from which bounds are computed, and the arrays that are drawn."""
 
     scalars: dict[str, Any]
-    arrays: dict[str, Floats]
+    arrays: Mapping[str, NDArray[Any]]
 
 
 def find_device(name: str) -> torch.device:
+    if name == "auto":
+        name = next(kind for kind in ("cuda", "mps", "cpu") if torch.get_device_module(kind).is_available())
     if not torch.get_device_module(name).is_available():
         raise InputError(f"This PyTorch finds no {name} device; use the device cpu.")
     return torch.device(name)
@@ -126,10 +129,13 @@ class Model(ABC, Generic[S]):
             optimiser.load_state_dict({**optimiser.state_dict(), "state": slots})
 
     def _tensor(self, rows: Floats) -> Tensor:
+        if rows.dtype == np.uint8:  # Images become points a batch at a time.
+            return torch.from_numpy(rows)
         return torch.as_tensor(rows, dtype=torch.float32, device=self.device)
 
-    def _batch(self, rows: Tensor, stream: torch.Generator) -> Tensor:
-        return rows[torch.randint(len(rows), (BATCH,), generator=stream).to(self.device)]
+    def _batch(self, rows: Tensor, stream: torch.Generator, size: int = BATCH) -> Tensor:
+        batch = rows[torch.randint(len(rows), (size,), generator=stream).to(rows.device)]
+        return self._tensor(self.plan.space.points(batch.numpy())) if self.plan.space.side else batch
 
     def _noise(self, shape: tuple[int, ...], stream: torch.Generator) -> Tensor:
         return torch.randn(shape, generator=stream).to(self.device)

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from pacviz.arrays import Floats
-from pacviz.models.gan import ADVERSARIAL, Gan, Recipe, lipschitz_critic
+from pacviz.models.gan import ADVERSARIAL, Gan, lipschitz_critic
+from pacviz.models.stages import Recipe
 from pacviz.nn.generators import ReluNet
 from pacviz.settings import EbganSettings
 

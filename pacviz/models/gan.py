@@ -1,38 +1,24 @@
-"""A GAN as in Mbacke, Clerc and Germain (ICML 2023): a learned prior, then a Gaussian posterior."""
+"""A GAN on points, with a dense generator."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import cached_property
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from pacviz.arrays import Floats, Stream, random_stream
-from pacviz.data.splits import Space, Splits
-from pacviz.models.base import BATCH, Measurement, Model, Tensors, set_rate, to_points, torch_stream
-from pacviz.nn.gaussian import GaussianWeights
+from pacviz.data.splits import Space
+from pacviz.models.base import BATCH, Measurement, Tensors, set_rate, to_points
+from pacviz.models.stages import DRAWN_GENERATORS, G, Recipe, Staged
 from pacviz.nn.generators import CubeNet, ReluNet
 from pacviz.nn.lipschitz import LipschitzNet, descend
-from pacviz.plan import Plan
 from pacviz.settings import GanSettings
 
-_POSTERIOR_RATE = 1e-2
 _ESTIMATE_ROWS = 4096
-_DRAWN_GENERATORS = 100
 # The first layer's folds fall across the data. Larger biases further in leave pairs of units always in one
 # order, so the critic starts nearly linear and the modes come out much later.
 _CRITIC_BIAS_SPREADS = [0.4, 0.05, 0.05, 0.05]
-G = TypeVar("G", bound=GanSettings)
-
-
-@dataclass(frozen=True)
-class Recipe:
-    rate: float
-    betas: tuple[float, float]
-    critic_rate: float = 0.0
-
-
 # The critic must learn faster than the generator, and neither may have momentum, or modes are lost.
 ADVERSARIAL = Recipe(2e-3, (0.0, 0.9), critic_rate=4e-3)
 
@@ -55,37 +41,15 @@ def _fakes(net: ReluNet, space: Space, weights: Tensor, rng: np.random.Generator
     return to_points(torch.cat([net(weights, chunk) for chunk in z.split(1024)]), space)
 
 
-class Gan(Model[G]):
+class Gan(Staged[G]):
     """A subclass supplies the critic: how it is trained, and the distances that it measures."""
 
-    def __init__(self, settings: G, plan: Plan, splits: Splits) -> None:
-        super().__init__(settings, plan, splits)
-        stream = torch_stream(settings.seed, Stream.TRAINING)
-        self.streams = {"prior": stream, "posterior": torch_stream(settings.seed, Stream.POSTERIOR)}
-        self.net = _architecture(settings, plan.space)
-        self.generator = GaussianWeights(self.net.initial_weights(stream), settings.sigma0)
-        self.critic, self.recipe = self._make_critic(stream)
-        self.nets = nn.ModuleDict({"generator": self.generator, "critic": self.critic}).to(self.device)
+    @cached_property
+    def net(self) -> ReluNet:
+        return _architecture(self.settings, self.plan.space)
 
-        # Each stage has its own optimisers, so the weights are all that the prior stage hands on.
-        trained = {
-            "prior": [self.generator.prior_mean],
-            "posterior": [self.generator.shift, self.generator.log_ratio],
-        }
-        if critic_weights := list(self.critic.parameters()):
-            trained |= {f"{stage}_critic": critic_weights for stage in trained}
-        self.optimisers = {
-            name: torch.optim.Adam(parameters, betas=self.recipe.betas, fused=True)
-            for name, parameters in trained.items()
-        }
-        self._rows = {
-            "prior": self._tensor(splits.fit),
-            "posterior": self._tensor(np.concatenate([splits.fit, splits.certificate])),
-        }
-        self._drawn: Tensor | None = None
-
-    @abstractmethod
-    def _make_critic(self, stream: torch.Generator) -> tuple[nn.Module, Recipe]: ...
+    def _initial_weights(self, stream: torch.Generator) -> Tensor:
+        return self.net.initial_weights(stream)
 
     @abstractmethod
     def _critic_loss(self, on_real: Tensor, on_fake: Tensor) -> Tensor: ...
@@ -108,28 +72,7 @@ class Gan(Model[G]):
     def _critic_picture(self, at: Floats, generated: Floats) -> Floats:
         return self._score(at)
 
-    def prior_key(self) -> dict[str, Any]:
-        return {"recipe": repr(self.recipe), **self.settings.prior_settings()}
-
-    def prior_weights(self) -> Tensors:
-        posterior = ("generator.shift", "generator.log_ratio")
-        return {name: value for name, value in self.weights().items() if name not in posterior}
-
-    def train_step(self) -> None:
-        prior_steps, posterior_steps = self.plan.stage_steps.values()
-        if self.step < prior_steps:
-            left = 1 - self.step / prior_steps
-            gap = self._gap("prior", self.generator.prior_mean, critic_share=0.1 + 0.9 * left)
-            self._descend("prior", gap, self.recipe.rate * left)
-        else:
-            left = 1 - (self.step - prior_steps) / posterior_steps
-            noise = self._noise(self.generator.shift.shape, self.streams["posterior"])
-            gap = self._gap("posterior", self.generator.draw(noise), critic_share=0.1)
-            objective = self.settings.lam_scale * gap + self.generator.kl() / self.plan.lam
-            self._descend("posterior", objective, _POSTERIOR_RATE * left)
-
     def _gap(self, stage: str, weights: Tensor, critic_share: float) -> Tensor:
-        """Let the critic respond to one batch, then return the generator's loss on it."""
         stream = self.streams[stage]
         real = self._batch(self._rows[stage], stream)
         fake = self.net(weights, self.net.latents(self._noise((BATCH, self.net.sizes[0]), stream)))
@@ -138,13 +81,6 @@ class Gan(Model[G]):
             set_rate(optimiser, self.recipe.critic_rate * critic_share)
             descend(optimiser, self.critic)
         return self._generator_loss(real, fake)
-
-    def _descend(self, stage: str, objective: Tensor, rate: float) -> None:
-        optimiser = self.optimisers[stage]
-        objective.backward(inputs=optimiser.param_groups[0]["params"])
-        set_rate(optimiser, rate)
-        optimiser.step()
-        optimiser.zero_grad()
 
     @torch.no_grad()
     def measure(self, frame: int, final: bool) -> Measurement:
@@ -157,17 +93,14 @@ class Gan(Model[G]):
         fakes = pooled = _fakes(
             self.net, space, self._drawn, rng if final else random_stream(seed, Stream.MEASURING), count
         )
-        if final:  # Form i is about the posterior as a whole, so many generators share its fake sample.
-            drawn = (self._draw(rng)[1] for _ in range(_DRAWN_GENERATORS))
+        if final:
+            drawn = (self._draw(rng)[1] for _ in range(DRAWN_GENERATORS))
             shares = [
-                _fakes(self.net, space, weights, rng, -(-count // _DRAWN_GENERATORS)) for weights in drawn
+                _fakes(self.net, space, weights, rng, -(-count // DRAWN_GENERATORS)) for weights in drawn
             ]
             pooled = rng.permutation(np.concatenate(shares))
 
-        scalars = {
-            "kl": self.generator.exact_kl(),
-            "log_density_ratio": self.generator.log_density_ratio(noise),
-        }
+        scalars = self._divergences(noise)
         for prefix, real in splits.items():
             distances = self._one_draw_distances(real, fakes[: len(real)], final)
             distances["critic_gap"] = self._critic_gap(real, pooled[: len(real)], final)
@@ -177,11 +110,6 @@ class Gan(Model[G]):
         if isinstance(self.net, CubeNet):
             scalars["k_generator"] = self.net.certified_constant
         return Measurement(scalars, self._picture(self._drawn, fakes))
-
-    def _draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        """(noise, weights) of one generator from the posterior."""
-        noise = torch.from_numpy(rng.standard_normal(len(self.generator.shift)))
-        return noise, self.generator.draw(noise).float().to(self.device)
 
     def _critic_values(self, points: Floats) -> Floats:
         values = torch.cat([self.critic(chunk) for chunk in self._tensor(points).split(1024)])
@@ -193,11 +121,6 @@ class Gan(Model[G]):
         grid = self.plan.view.grid()
         scores = self._critic_picture(grid.reshape(-1, grid.shape[-1]), generated)
         return {"generated": generated, "critic": (scores - scores.mean()).reshape(grid.shape[:-1])}
-
-    def certified_weights(self) -> Tensors:
-        """The networks, and under "drawn" the one generator that the last measurement was about."""
-        assert self._drawn is not None
-        return self.weights() | {"drawn": self._drawn.cpu()}
 
     @staticmethod
     def generate(

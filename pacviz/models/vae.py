@@ -2,10 +2,12 @@
 
 import copy
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from torch import Tensor, nn
 from torch.nn import functional
@@ -26,10 +28,9 @@ from pacviz.nn.lipschitz import LipschitzNet, descend
 from pacviz.plan import Plan
 from pacviz.settings import VaeSettings
 
-LATENT = 5
 _HIDDEN = [100, 100, 100]
 _RATE = 4e-3
-_ESTIMATE_ROWS = 512
+ESTIMATE_ROWS = 512
 _SHOWN_CODES = 200
 
 
@@ -44,8 +45,12 @@ def encode(encoder: nn.Module, x: Tensor) -> tuple[Tensor, Tensor]:
     return mu, functional.logsigmoid(raw)
 
 
+def _latent_size(space: Space) -> int:
+    return 8 if space.side else 5
+
+
 def _decoder(settings: VaeSettings, space: Space, stream: torch.Generator) -> LipschitzNet:
-    return LipschitzNet([LATENT, *_HIDDEN, len(space.columns)], settings.k_decoder, stream)
+    return LipschitzNet([_latent_size(space), *_HIDDEN, space.dimension], settings.k_decoder, stream)
 
 
 def _deviation(nets: nn.ModuleDict, settings: VaeSettings, z: Tensor) -> Tensor:
@@ -66,13 +71,14 @@ class Vae(Model[VaeSettings]):
     def __init__(self, settings: VaeSettings, plan: Plan, splits: Splits) -> None:
         super().__init__(settings, plan, splits)
         stream = torch_stream(settings.seed, Stream.TRAINING)
+        self.latent = _latent_size(plan.space)
         self.encoder = LipschitzNet(
-            [len(plan.space.columns), *_HIDDEN, 2 * LATENT], settings.k_encoder, stream
+            [plan.space.dimension, *_HIDDEN, 2 * self.latent], settings.k_encoder, stream
         )
         self.decoder = _decoder(settings, plan.space, stream)
         self.nets = nn.ModuleDict({"encoder": self.encoder, "decoder": self.decoder})
         if settings.variance == "learned":
-            self.nets["deviation"] = LipschitzNet([LATENT, 32, 32, 1], settings.k_sigma, stream)
+            self.nets["deviation"] = LipschitzNet([self.latent, 32, 32, 1], settings.k_sigma, stream)
         self.nets.to(self.device)
         self.optimisers = {"adam": torch.optim.Adam(self.nets.parameters(), fused=True)}
         self.streams = {"training": stream}
@@ -83,7 +89,7 @@ class Vae(Model[VaeSettings]):
         x = self._batch(self._fit, stream)
         mu, log_sigma = encode(self.encoder, x)
         z = mu + log_sigma.exp() * self._noise(mu.shape, stream)
-        loss = (x - self.decoder(z)).square().sum(dim=1)
+        loss = self._error(x, self.decoder(z)).square().sum(dim=1)
         if "deviation" in self.nets:  # The Gaussian negative log-likelihood.
             deviation = _deviation(self.nets, self.settings, z)
             loss = loss / (2 * deviation.square()) + x.shape[1] * deviation.log()
@@ -91,13 +97,19 @@ class Vae(Model[VaeSettings]):
         set_rate(optimiser, _RATE * (1 + math.cos(math.pi * self.step / self.plan.steps)) / 2)
         descend(optimiser, *self.nets.values())
 
+    def _error(self, x: Tensor, decoded: Tensor) -> Tensor:
+        return x - decoded
+
+    def _distance(self, real: Floats, fake: Floats, final: bool) -> float:
+        return sample_distance(real, fake, final)
+
     @torch.no_grad()
     def measure(self, frame: int, final: bool) -> Measurement:
-        seed, rows = self.settings.seed, None if final else _ESTIMATE_ROWS
+        seed, rows = self.settings.seed, None if final else ESTIMATE_ROWS
         # Estimates share their noise, so that their curves show training and nothing else.
         rng = random_stream(seed, Stream.MEASURING, frame + 1 if final else 0)
-        probe = _Probe(self, rng, exact=final)
-        certificate, test = self.splits.certificate[:rows], self.splits.test[:rows]
+        probe, points = Probe(self, rng, exact=final), self.plan.space.points
+        certificate, test = points(self.splits.certificate[:rows]), points(self.splits.test[:rows])
         seen, unseen = probe.reconstruct(certificate), probe.reconstruct(test)
         mu, log_sigma, regenerated = seen.mu, seen.log_sigma, seen.points
         loss, test_loss = (
@@ -115,11 +127,11 @@ class Vae(Model[VaeSettings]):
             "latent_gap": torch.cat([mu, log_sigma.exp() - 1], dim=1).norm(dim=1).mean(),
             "k_encoder": self.encoder.certified_constant(),
             "k_decoder": self.decoder.certified_constant(),
-            "mean_distance": cdist(certificate[:table_rows], self.splits.fit[:table_rows]).mean(),
-            "transport": sample_distance(certificate, generated, final),
+            "mean_distance": cdist(certificate[:table_rows], points(self.splits.fit[:table_rows])).mean(),
+            "transport": self._distance(certificate, generated, final),
             "test_reconstruction": test_loss.mean(),
-            "test_transport": sample_distance(test, generated, final),
-            "test_regeneration": sample_distance(test[: len(resampled)], resampled, final),
+            "test_transport": self._distance(test, generated, final),
+            "test_regeneration": self._distance(test[: len(resampled)], resampled, final),
         }
         if isinstance(net := dict(self.nets.items()).get("deviation"), LipschitzNet):
             scalars["k_sigma"] = net.certified_constant()
@@ -130,8 +142,8 @@ class Vae(Model[VaeSettings]):
         scalars["loss_shortfall"] = loss_shortfall(cdist(generated[:table_rows], certificate[:table_rows]))
         return Measurement(scalars, self._picture())
 
-    def _picture(self) -> dict[str, Floats]:
-        probe = _Probe(self, random_stream(self.settings.seed, Stream.DISPLAY), exact=False)
+    def _picture(self) -> Mapping[str, NDArray[Any]]:
+        probe = Probe(self, random_stream(self.settings.seed, Stream.DISPLAY), exact=False)
         mu, log_sigma, _, reconstructed = probe.reconstruct(self.splits.fit[:_SHOWN_CODES])
         return {
             "generated": probe.generate(self._shown_count()),
@@ -147,7 +159,7 @@ class Vae(Model[VaeSettings]):
     ) -> Floats:
         decoder = _decoder(settings, space, torch.Generator())
         decoder.load_state_dict(under("decoder", weights))
-        z = torch.from_numpy(rng.standard_normal((count, LATENT)))
+        z = torch.from_numpy(rng.standard_normal((count, _latent_size(space))))
         return to_points(_in_chunks(decoder.double(), z), space)
 
 
@@ -167,13 +179,13 @@ def _in_chunks(net: nn.Module, x: Tensor) -> Tensor:
     return torch.cat([net(chunk) for chunk in x.split(1024)])
 
 
-class _Probe:
+class Probe:
     """The VAE as the bounds see it: outputs projected onto the domain, in float64 if `exact`."""
 
     def __init__(self, vae: Vae, rng: np.random.Generator, exact: bool) -> None:
         self.nets = copy.deepcopy(vae.nets).cpu().double() if exact else vae.nets
         self.like = next(self.nets.parameters())
-        self.space, self.rng = vae.plan.space, rng
+        self.space, self.latent, self.rng = vae.plan.space, vae.latent, rng
 
     def reconstruct(self, rows: Floats) -> _Reconstruction:
         codes = [encode(self.nets["encoder"], x) for x in torch.from_numpy(rows).to(self.like).split(1024)]
@@ -185,7 +197,7 @@ class _Probe:
         return self._decode(self._normal(count))
 
     def _normal(self, count: int) -> Tensor:
-        return torch.from_numpy(self.rng.standard_normal((count, LATENT))).to(self.like)
+        return torch.from_numpy(self.rng.standard_normal((count, self.latent))).to(self.like)
 
     def _decode(self, z: Tensor) -> Floats:
         return to_points(_in_chunks(self.nets["decoder"], z), self.space)

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from pacviz.arrays import Floats
 from pacviz.models.base import BATCH, sample_distance
-from pacviz.models.gan import ADVERSARIAL, Gan, Recipe, lipschitz_critic
+from pacviz.models.gan import ADVERSARIAL, Gan, lipschitz_critic
+from pacviz.models.stages import Recipe
 from pacviz.settings import WganSettings
 from pacviz.transport import exact_matching, optimal_critic
 

@@ -1,10 +1,12 @@
 """The table of experiments. `pacviz reproduce` and the Sweeps page offer whatever stands here."""
 
 from pacviz.errors import InputError
-from pacviz.papers import gan, vae
+from pacviz.papers import gan, mnist, vae
 from pacviz.papers.experiment import Experiment
 
-EXPERIMENTS = {experiment.name: experiment for experiment in (*vae.EXPERIMENTS, *gan.EXPERIMENTS)}
+EXPERIMENTS = {
+    experiment.name: experiment for experiment in (*vae.EXPERIMENTS, *gan.EXPERIMENTS, mnist.experiment({}))
+}
 
 
 def find_experiment(name: str) -> Experiment:

@@ -127,7 +127,7 @@ def _shelve_table(run: RunFolder, shelf: Shelf) -> None:
     reference, table, dataset = run.launch.data, run.path / TABLE, run.settings.dataset
     if dataset and not isinstance(DATASETS[dataset], Packaged):
         if reference.sha256 is not None or table.exists():
-            raise InputError(f"it has a table, though {dataset} is drawn from the seed")
+            raise InputError(f"it has a table, though {dataset} needs none")
         return
     if reference.sha256 is None or not table.exists():
         raise InputError(f"it lacks the data that the run trained on ({TABLE}, and its hash in run.json)")

@@ -17,11 +17,14 @@ from pacviz.data.splits import Splits
 from pacviz.errors import DivergedError, InputError
 from pacviz.models.base import Model
 from pacviz.runs import report
+from pacviz.runs.checkpoint import Checkpoint
+from pacviz.runs.digests import FILE as DIGESTS
 from pacviz.runs.digests import write_digests
 from pacviz.runs.files import write_atomically
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.priors import PriorCache
 from pacviz.runs.record import Frame, State
+from pacviz.runs.resume import DIVERGED, reopen
 from pacviz.settings import Settings
 
 
@@ -34,15 +37,29 @@ def execute(
 ) -> State:
     """Train, writing a frame at each planned step, until the last one or the one after a stop request.
 
-    `priors` is a folder in which prior stages are kept for other runs.
+    `priors` is a folder in which prior stages are kept for other runs. A run that has frames is resumed:
+    it trains on from its saved state, and keeps the frames that it has.
     """
-    plan, started = folder.plan, time.perf_counter()
+    plan, earlier = folder.plan, folder.frames()
+    if earlier and earlier[-1].step == plan.steps:  # It broke off with nothing left to do but say so.
+        if not (folder.path / DIGESTS).exists():
+            write_digests(folder)
+        folder.checkpoint_path.unlink(missing_ok=True)
+        return "finished"
+    kept = reopen(folder)
+    started = time.perf_counter() - (earlier[-1].seconds if earlier else 0)
     with one_thread(), ExitStack() as held:
         model: Model[Any] = pkgutil.resolve_name(settings.trainer)(settings, plan, data)
+        checkpoint = Checkpoint(folder, model)
+        checkpoint.restore(latest=plan.frame_steps[kept])
         cache = held.enter_context(closing(PriorCache(priors, model, lambda: folder.stop_requested)))
         for index, step in enumerate(plan.frame_steps):
+            if step < model.step:
+                continue
             try:
                 cache.train_until(step)
+                if index < kept:
+                    continue
                 final = step == plan.steps or folder.stop_requested
                 measurement = model.measure(index, final)
                 if not all(np.isfinite(value).all() for value in measurement.scalars.values()):
@@ -54,12 +71,16 @@ def execute(
                 # Raises unless every bound is finite.
                 report.results(folder, frame, plan.lam, settings.delta)
             except DivergedError as error:
-                raise DivergedError(f"Diverged by step {step}: {error}. Try {settings.remedy}.") from None
+                raise DivergedError(f"{DIVERGED} by step {step}: {error}. Try {settings.remedy}.") from None
             if final:
                 write_atomically(folder.weights_path, safetensors.torch.save(model.certified_weights()))
             folder.add_frame(frame, measurement.arrays)
             if final:
                 write_digests(folder)
+            if step == plan.steps:
+                folder.checkpoint_path.unlink(missing_ok=True)
+            elif not cache.stands_in:
+                checkpoint.keep(now=final)
             if on_frame:
                 on_frame(frame)
             if final:

@@ -21,7 +21,8 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
+    images = any(array.dtype == np.uint8 and array.ndim == 2 for array in arrays.values())
+    (np.savez_compressed if images else np.savez)(buffer, allow_pickle=False, **arrays)
     write_atomically(path, buffer.getvalue())
 
 

@@ -14,7 +14,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from pacviz.arrays import Floats
+from pacviz.data.domain import to_bytes
 from pacviz.data.splits import Splits
 from pacviz.errors import InputError
 from pacviz.plan import Plan
@@ -32,6 +32,8 @@ from pacviz.runs.record import (
 )
 from pacviz.settings import Settings, make_settings
 
+CHECKPOINT = "checkpoint.safetensors"
+_SHOWN_IMAGES = 24
 _SHOWN_VALUES = 60_000
 _SHOWN_ROWS = 3000
 _HALF_MAX = float(np.finfo(np.float16).max)
@@ -54,6 +56,7 @@ class RunFolder:
         self.id = path.name
         self.stop_marker = path / "stop"
         self.weights_path = path / "weights.safetensors"
+        self.checkpoint_path = path / CHECKPOINT
 
     @staticmethod
     def create(
@@ -78,7 +81,12 @@ class RunFolder:
         (path / "frames").mkdir(parents=True)
         write_atomically(path / "run.json", launch.model_dump_json(indent=1))
         rows = int(np.clip(_SHOWN_VALUES // splits.fit.shape[1], 200, _SHOWN_ROWS))
-        write_arrays(path / "data.npz", _for_drawing({"fit": splits.fit[:rows]}))
+        shown = (
+            to_bytes(splits.space.points(splits.fit[:_SHOWN_IMAGES]))
+            if splits.space.side
+            else splits.fit[:rows]
+        )
+        write_arrays(path / "data.npz", _for_drawing({"fit": shown}))
         return RunFolder(path)
 
     @cached_property
@@ -111,7 +119,9 @@ class RunFolder:
                 try:
                     progress = self._read("state.json", Progress)
                     if progress.state == "running":
-                        progress = Progress(state="failed", error="Its worker process died. Train it again.")
+                        progress = Progress(
+                            state="failed", error="Its worker process died. It can be resumed."
+                        )
                         self.set_state(progress.state, progress.error)
                 finally:
                     lock.release()
@@ -120,8 +130,8 @@ class RunFolder:
     def set_state(self, state: State, error: str | None = None) -> None:
         write_atomically(self.path / "state.json", Progress(state=state, error=error).model_dump_json())
 
-    def try_lock(self) -> BaseFileLock | None:
-        return try_lock(self.path / "lock") if self.path.is_dir() else None
+    def try_lock(self, seconds: float = 0) -> BaseFileLock | None:
+        return try_lock(self.path / "lock", seconds) if self.path.is_dir() else None
 
     def request_stop(self) -> None:
         """A queued run stops now; a running one at its next frame, which is then certified."""
@@ -165,7 +175,7 @@ class RunFolder:
         except ValueError:
             raise self._damaged("frames.jsonl") from None
 
-    def add_frame(self, frame: Frame, arrays: Mapping[str, Floats]) -> None:
+    def add_frame(self, frame: Frame, arrays: Mapping[str, NDArray[Any]]) -> None:
         write_arrays(self.path / "frames" / f"{frame.index:04}.npz", _for_drawing(arrays))
         with (self.path / "frames.jsonl").open("ab") as log:
             log.write(frame.model_dump_json().encode() + b"\n")
@@ -195,9 +205,12 @@ class RunFolder:
         return InputError(f"Run {self.id} is damaged: {self.path / name} cannot be read.")
 
 
-def _for_drawing(arrays: Mapping[str, Floats]) -> dict[str, NDArray[np.float16]]:
-    """Half precision is finer than a screen, and no bound is computed from these."""
-    return {name: np.clip(array, -_HALF_MAX, _HALF_MAX).astype(np.float16) for name, array in arrays.items()}
+def _for_drawing(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Half precision is finer than a screen, and no bound is computed from these. Images stay bytes."""
+    return {
+        name: array if array.dtype == np.uint8 else np.clip(array, -_HALF_MAX, _HALF_MAX).astype(np.float16)
+        for name, array in arrays.items()
+    }
 
 
 def library_versions() -> dict[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from pacviz.data.domain import STORED_SIDE
 from pacviz.errors import InputError
 from pacviz.plan import Plan
 
@@ -24,6 +25,8 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
     def check_size(self, plan: Plan) -> None:
         if plan.steps > self.max_steps:
             raise InputError(f"This server allows {self.max_steps:,} steps a run, not {plan.steps:,}.")
+        if (plan.space.side or 0) > STORED_SIDE:
+            raise InputError("This server allows the preset small only; paper needs a GPU of your own.")
         if plan.n > self.max_n:
             raise InputError(f"This server allows n up to {self.max_n:,}, not {plan.n:,}.")
 

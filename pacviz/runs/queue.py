@@ -11,10 +11,12 @@ from filelock import BaseFileLock
 from pacviz.errors import DivergedError, InputError
 from pacviz.runs.folder import RunFolder, try_lock
 from pacviz.runs.record import Frame
+from pacviz.runs.resume import last_resumed
 from pacviz.runs.store import Store
 from pacviz.runs.turns import in_turn, note_served
 
 _POLL_SECONDS = 0.1
+_LOCK_SECONDS = 1.0  # A reader of a run's state holds its lock for a moment.
 _log = logging.getLogger(__name__)
 
 
@@ -28,9 +30,12 @@ class Queue:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._ended: set[str] = set()  # Not read again, so a long history costs nothing.
+        self._last_resumed = b""
 
     def active(self) -> dict[str, list[RunFolder]]:
         """The `queued` and the `running` runs; the former in the order of their turns."""
+        if (mark := last_resumed(self.store.home)) != self._last_resumed:
+            self._ended, self._last_resumed = set(), mark
         found: dict[str, list[RunFolder]] = {"queued": [], "running": []}
         for run_id in set(self.store.run_ids()) - self._ended:
             with suppress(InputError):  # Damaged, or still being written.
@@ -53,9 +58,10 @@ class Queue:
     def train_here(
         self, run: RunFolder, on_frame: Callable[[Frame], None], on_wait: Callable[[], None]
     ) -> None:
-        """Queue a new run, and train it in this process as soon as a slot is free."""
-        lock, slot = run.try_lock(), None
-        assert lock is not None  # Nobody else looks at a folder that has no state yet.
+        """Queue a new or a resumed run, and train it in this process as soon as a slot is free."""
+        lock, slot = run.try_lock(_LOCK_SECONDS), None
+        if lock is None:
+            raise InputError(f"Another process is training run {run.id}.")
         try:
             run.set_state("queued")
             while not run.stop_requested and not (slot := self._take_slot()):

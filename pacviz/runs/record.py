@@ -14,10 +14,14 @@ State = Literal["queued", "running", "finished", "stopped", "failed"]
 
 
 class DataReference(Preparation, frozen=True):
-    """`sha256` names the stored data; a synthetic dataset has none, and is drawn again from the seed."""
+    """`sha256` names the stored data; a synthetic dataset has none, and is drawn again from the seed.
+
+    Images are not stored with a run; `images_sha256` tells whether those on a machine are the run's.
+    """
 
     name: str
     sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
+    images_sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
     kind: Literal["table", "drawing"] = "table"
     rows: int | None = None
     notes: tuple[str, ...] = ()

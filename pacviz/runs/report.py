@@ -63,7 +63,7 @@ def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
 
 def doubt(run: RunFolder) -> str:
     """What must stand beside this run's bounds, and not only among their assumptions."""
-    if not run.launch.data.warnings:
+    if not run.launch.data.warnings or run.plan.space.side:  # That of images is about their checksum.
         return ""
     return "This needs independent rows, and these look dependent: see the assumptions."
 

@@ -12,6 +12,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from pacviz.data.datasets import DATASETS, Packaged
+from pacviz.data.images import IMAGE_SETS
 from pacviz.data.splits import Splits
 from pacviz.errors import InputError
 from pacviz.locations import EXAMPLES, default_home
@@ -19,6 +20,7 @@ from pacviz.plan import Plan, make_plan, make_splits
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.limits import MB, Limits
 from pacviz.runs.record import DataReference, Local, Membership
+from pacviz.runs.resume import note_resumed, why_not_resumable
 from pacviz.runs.shelf import Shelf, UserData
 from pacviz.settings import Settings, make_settings
 from pacviz.text import printable
@@ -53,7 +55,7 @@ class Store:
     ) -> RunFolder:
         """A folder for a run, not yet queued. Bad data is refused before anything is written."""
         data, splits, plan = self.check(settings, data, lam_was_picked)
-        reference = data.reference if data else DataReference(name=str(settings.dataset))
+        reference = data.reference if data else _named(str(settings.dataset))
         with self.new_folder(settings.model) as path:
             if data:
                 self.shelf.keep(data)
@@ -135,7 +137,12 @@ class Store:
         return _packaged(run.settings) if is_example(run) else self.shelf.data_of(run)
 
     def splits(self, run: RunFolder) -> Splits:
-        data = self.user_data(run)
+        data, stored = self.user_data(run), run.launch.data
+        if run.settings.on_images and _named(str(run.settings.dataset)).images_sha256 != stored.images_sha256:
+            raise InputError(
+                f"The {run.settings.dataset} images here are not those that run {run.id} trained on: "
+                "the hash differs."
+            )
         return data.splits(run.settings) if data else make_splits(run.settings)
 
     def open(self, run_id: str) -> RunFolder:
@@ -156,6 +163,18 @@ class Store:
         self._must_own(run, "stop")
         with self.writing():
             run.request_stop()
+
+    def resume(self, run: RunFolder, queue: bool = True) -> None:
+        """Let a run that broke off go on: in the queue, or else as soon as the caller trains it."""
+        self._must_own(run, "resume")
+        if reason := why_not_resumable(run):
+            raise InputError(f"Run {run.id} cannot be resumed: {reason}.")
+        self.splits(run)  # Missing data is refused now, while a stopped run still has its certificate.
+        with self.writing():
+            run.stop_marker.unlink(missing_ok=True)
+            if queue:
+                run.set_state("queued")
+            note_resumed(self.home)
 
     def rename(self, run: RunFolder, name: str) -> None:
         """An empty name removes it."""
@@ -230,6 +249,13 @@ def is_example(run: RunFolder) -> bool:
 @lru_cache(maxsize=100_000)
 def _owner(path: Path) -> str | None:
     return RunFolder(path).local().owner
+
+
+def _named(name: str) -> DataReference:
+    if name not in IMAGE_SETS:
+        return DataReference(name=name)
+    images = IMAGE_SETS[name].load()
+    return DataReference(name=name, images_sha256=images.sha256, warnings=images.warnings)
 
 
 def _packaged(settings: Settings) -> UserData | None:

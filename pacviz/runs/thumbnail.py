@@ -6,13 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacviz.runs.folder import RunFolder
+from pacviz.sheets import data_uri, sheet
 
 SIDE = 1000
+_ACROSS = 4
 _POINTS = {"data": 300, "generated": 500}
 
 
 def thumbnail(run: RunFolder, frame: int) -> dict[str, Any]:
-    """For "data" and "generated": x and y as whole numbers from 0 to `SIDE`."""
+    """For "data" and "generated": x and y as whole numbers from 0 to `SIDE`. Of images, "sheet"."""
+    if run.plan.space.side:
+        return {"sheet": data_uri(sheet(run.arrays(frame)["generated"][: _ACROSS**2], _ACROSS))}
     view = run.plan.view
     low, high = view.window
     # Columns with units of their own each fill the square; otherwise distances keep their proportions.

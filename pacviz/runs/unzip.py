@@ -13,18 +13,21 @@ from numpy.lib import format as npy
 
 from pacviz.errors import InputError
 from pacviz.runs import digests, origin
+from pacviz.runs.folder import CHECKPOINT
 from pacviz.runs.limits import MB
 from pacviz.runs.record import FORMAT, Versioned
+from pacviz.runs.scores import SCORES
 
 TABLE = "table.npz"
 RUN_FILE = re.compile(
     rf"run\.json|state\.json|frames\.jsonl|frames/[0-9]{{4}}\.npz|data\.npz|weights\.safetensors|{digests.FILE}"
 )
 # Someone who zips a run's folder by hand takes along what belongs to their home.
-_LOCAL = {"local.json", "lock", "stop", origin.FILE}
+_LOCAL = {"local.json", "lock", "stop", origin.FILE, CHECKPOINT, SCORES}
 _LITTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
 _MOST_ENTRIES = 5000
 _MOST_FILE_BYTES = 20 * MB  # For all but the table: pages read these whole.
+_MOST_WEIGHT_BYTES = 80 * MB  # The standard DCGAN has 68.
 _BROKEN = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError)
 
 
@@ -85,10 +88,10 @@ def _check_sizes(sizes: dict[str, int], most_bytes: int) -> None:
             f"it is too large unpacked: {total / MB:,.1f} MB, over the limit of {most_bytes / MB:g} MB"
         )
     for name, size in sizes.items():
-        if size > _MOST_FILE_BYTES and name != TABLE:
+        most = _MOST_WEIGHT_BYTES if name == "weights.safetensors" else _MOST_FILE_BYTES
+        if size > most and name != TABLE:
             raise InputError(
-                f"{name[:80]!r} is too large unpacked: {size / MB:,.1f} MB, "
-                f"over the limit of {_MOST_FILE_BYTES // MB} MB"
+                f"{name[:80]!r} is too large unpacked: {size / MB:,.1f} MB, over the limit of {most // MB} MB"
             )
 
 

@@ -10,6 +10,7 @@ import safetensors.torch
 import torch
 
 from pacviz.data.datasets import DATASETS, Packaged
+from pacviz.data.images import NoImagesError
 from pacviz.data.splits import Splits
 from pacviz.errors import DivergedError, InputError
 from pacviz.models.base import Model, Tensors
@@ -60,6 +61,8 @@ def verify(store: Store, run: RunFolder) -> Verdict:
             notes.append("It has no digests, so a change that moves no final measurement would not show.")
         differences += [f"{part}: changed since the run's digests were taken." for part in changed or ()]
         notes += _notes(run, bool(differences))
+    except NoImagesError:  # That says nothing about the run.
+        raise
     except InputError as error:
         differences.append(str(error))
     except DivergedError as error:

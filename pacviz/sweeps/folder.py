@@ -12,6 +12,7 @@ from pacviz.locations import ASSETS
 from pacviz.runs.files import write_atomically
 from pacviz.runs.folder import RunFolder, library_versions, try_lock
 from pacviz.runs.record import Local, Membership, Versioned
+from pacviz.runs.resume import why_not_resumable
 from pacviz.runs.shelf import UserData
 from pacviz.runs.store import ID, Store, new_id
 from pacviz.sweeps.design import Design
@@ -37,7 +38,9 @@ class Sweep:
     @staticmethod
     def create(store: Store, design: Design, data: UserData | None = None) -> "Sweep":
         """A sweep with no run yet. What any of its runs would refuse is refused now."""
-        for cell in {(c.dataset, c.ambient_dim, c.n, c.steps): c for c in design.cells}.values():
+        for cell in {
+            (c.dataset, c.ambient_dim, c.image_side, c.n, c.steps): c for c in design.cells
+        }.values():
             store.check(cell, data)
         store.check_room(len(design.cells))
         path = store.home / "sweeps" / new_id("sweep")
@@ -106,10 +109,11 @@ class Sweep:
             write_atomically(self.path / "cells" / f"{index:04}", run.id)
 
     @contextmanager
-    def resuming(self) -> Iterator[list[int]]:
+    def resuming(self, in_place: bool = False) -> Iterator[list[int]]:
         """The cells that have to be trained, for one process at a time.
 
         Their broken-off runs are removed, unless they were given a name or there is no room to go on.
+        If `in_place`, a run with a saved state is queued to go on from there instead.
         """
         self._must_own("resume")
         with self.store.writing():
@@ -118,6 +122,9 @@ class Sweep:
             raise InputError(f"Another command is working on sweep {self.id}.")
         try:
             runs = dict(enumerate(self.runs()))
+            for run in filter(None, runs.values()):
+                if in_place and run.checkpoint_path.exists() and not why_not_resumable(run):
+                    self.store.resume(run)
             missing = [
                 at for at, run in runs.items() if not run or run.progress().state in ("stopped", "failed")
             ]

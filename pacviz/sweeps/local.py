@@ -12,7 +12,7 @@ _POLL_SECONDS = 0.3
 def queue_missing(sweep: Sweep) -> None:
     """Queue a run for each cell that has none that is finished or on its way."""
     store = sweep.store
-    with sweep.resuming() as missing:
+    with sweep.resuming(in_place=True) as missing:
         data = sweep.data()
         for index in missing:
             run = store.create(sweep.design.cells[index], data, sweep=sweep.membership(index))

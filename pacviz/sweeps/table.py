@@ -1,5 +1,6 @@
 """A sweep's results as a table and a sentence, for the terminal and the page alike."""
 
+from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import sentence
@@ -36,6 +37,13 @@ def best_sentence(results: Results, bound_id: str) -> str | None:
         return said
     so_far = "" if results.state == "finished" else " so far"
     return f"Best{so_far} of R = {size} runs, certified at δ/R: {results.label(cell)}. {said}"
+
+
+def invalid_sentence(results: Results, bound_id: str) -> str | None:
+    """If the theorem is invalid on any of the runs."""
+    runs = (cell.run for cell in results.cells if cell.run)
+    reasons = (THEOREMS[bound_id].violation(report.facts(run)) for run in runs)
+    return next((f"These numbers are no bound on images: {reason}." for reason in reasons if reason), None)
 
 
 def failures(results: Results) -> list[str]:

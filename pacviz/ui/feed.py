@@ -11,6 +11,7 @@ from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS, theorems_for
 from pacviz.figures import breakdown
 from pacviz.figures.dimension import dimension_scenes
+from pacviz.figures.images import ImageScenes, scenes_of
 from pacviz.figures.scene import Scenes
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
@@ -66,9 +67,9 @@ def _json(document: Any) -> str:
 
 
 @lru_cache(maxsize=32)
-def _opened(path: Path, columns: Columns) -> tuple[RunFolder, Scenes]:
+def _opened(path: Path, columns: Columns) -> tuple[RunFolder, Scenes | ImageScenes]:
     run = RunFolder(path)
-    return run, Scenes(run.plan, run.shown_data(), columns)
+    return run, scenes_of(run, columns)
 
 
 @cache

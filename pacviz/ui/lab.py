@@ -5,15 +5,18 @@ from contextlib import suppress
 
 import streamlit as st
 
+from pacviz.data.download import downloads_shown
 from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.nearest import distance, nearest
 from pacviz.runs.origin import origin
 from pacviz.runs.record import DataReference
+from pacviz.runs.resume import why_not_resumable
 from pacviz.runs.store import examples, is_example
 from pacviz.settings import MODELS, Settings, make_settings
 from pacviz.ui import links, panel_view
 from pacviz.ui.address import HIDE, ignored, read_hidden, unless_hidden, write_address
+from pacviz.ui.downloads import download_bar
 from pacviz.ui.labels import run_label, run_title
 from pacviz.ui.panel import set_view, show_panel
 from pacviz.ui.samples import samples_button
@@ -125,7 +128,11 @@ class _Lab:
             left, right = st.columns(2)
             left.button("Train", type="primary", width="stretch", on_click=self._train)
             can_stop = chosen.progress().active and self.store.owns(chosen)
-            right.button("Stop", width="stretch", disabled=not can_stop, on_click=self._stop)
+            if self.store.owns(chosen) and why_not_resumable(chosen) is None:
+                about = "Go on from where this run broke off."
+                right.button("Resume", width="stretch", help=about, on_click=self._resume)
+            else:
+                right.button("Stop", width="stretch", disabled=not can_stop, on_click=self._stop)
         more = [*form.choices(), "steps"]
         shown = [name for name in more if name not in hidden]
         with unless_hidden("more", [] if shown else ["more"]), st.expander(", ".join(shown).capitalize()):
@@ -220,9 +227,18 @@ class _Lab:
     def _retrain(self, run_id: str, lam: float) -> None:
         self._start(lambda: self.store.retrain(self.store.open(run_id), lam, self._settings().delta))
 
+    def _resume(self) -> None:
+        def resume() -> RunFolder:
+            if not (run := self._chosen()).progress().active:  # Or else this is a second click.
+                self.store.resume(run)
+            return run
+
+        self._start(resume)
+
     def _start(self, submit: Callable[[], RunFolder]) -> None:
         try:
-            self._choose(run := submit())
+            with downloads_shown(download_bar):
+                self._choose(run := submit())
             if run.launch.sweep and "best" in st.query_params:
                 set_view(run, {"best": st.query_params["best"]})
             workers().wake()

@@ -29,6 +29,9 @@ def from_link(start: Settings, link: Mapping[str, str]) -> tuple[Settings, list[
             kept = {
                 key: value for key, value in changed.items() if key == name or start.applies(key, changed)
             }
+            kept |= {
+                key: moved for key, moved in start.moved_defaults(values, kept).items() if key not in link
+            }
             values = make_settings(start.model, kept).model_dump()
         except InputError as error:
             faults.append(ignored(error))

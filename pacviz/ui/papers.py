@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from pacviz.figures.papers import CHARTS
+from pacviz.papers import mnist
 from pacviz.papers.catalogue import EXPERIMENTS
 from pacviz.papers.experiment import Experiment, Json
 from pacviz.runs.store import Store
@@ -13,6 +14,7 @@ from pacviz.sweeps.folder import find_sweep
 from pacviz.sweeps.results import Results
 from pacviz.ui.address import Address
 from pacviz.ui.chart import show_chart
+from pacviz.ui.mnist import show_mnist
 from pacviz.ui.sweep_form import View
 from pacviz.ui.sweep_results import follow, show_pictures, show_progress
 from pacviz.ui.table import show_table
@@ -22,7 +24,7 @@ from pacviz.ui.text import show_text
 def show_papers(address: Address[View], store: Store, start: Callable[[Design], None]) -> None:
     experiment = EXPERIMENTS[address.values.paper]
     sweep = find_sweep(store, experiment.design)
-    results = sweep and Results(sweep)
+    results = Results(sweep) if sweep else None
     with st.sidebar:
         if address.shows("paper"):
             titles, captions = zip(*(each.title.split(": ") for each in EXPERIMENTS.values()), strict=True)
@@ -34,7 +36,7 @@ def show_papers(address: Address[View], store: Store, start: Callable[[Design], 
                 captions=captions,
                 **address.bind("paper"),
             )
-        if address.shows("train"):
+        if address.shows("train") and experiment.name != mnist.NAME:
             running = bool(results and results.state == "running")
             size = len(experiment.design.cells)
             st.button(
@@ -44,7 +46,12 @@ def show_papers(address: Address[View], store: Store, start: Callable[[Design], 
                 on_click=start,
                 args=[experiment.design],
             )
-        st.caption(f"Or, in a terminal: `pacviz reproduce {experiment.name}`")
+        st.caption(f"In a terminal: `pacviz reproduce {experiment.name}`")
+
+    if experiment.name == mnist.NAME:
+        show_mnist(experiment, results)
+        _show_discrepancies(experiment)
+        return
 
     def draw(now: Results) -> None:
         show_progress(now)
@@ -74,7 +81,11 @@ def _show(experiment: Experiment, document: Json, origin: str) -> None:
                 figure, key=f"{name}-chart-{index}", alt=f"{alt}. The table below has the values.", height=290
             )
     show_pictures([(row["label"], row["picture"]) for row in rows], f"{name}-samples")
+    _show_discrepancies(experiment)
+    show_table(*experiment.table(rows), key=name, caption=experiment.title)
+
+
+def _show_discrepancies(experiment: Experiment) -> None:
     show_text(
         "**Where we differ from the paper**\n" + "".join(f"\n- {line}" for line in experiment.discrepancies)
     )
-    show_table(*experiment.table(rows), key=name, caption=experiment.title)

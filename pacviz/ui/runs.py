@@ -7,6 +7,7 @@ import streamlit as st
 from pydantic import AfterValidator, BaseModel, Field
 
 from pacviz.bounds.catalogue import THEOREMS, find_theorem
+from pacviz.bounds.wording import sentence
 from pacviz.errors import InputError
 from pacviz.figures import compare
 from pacviz.figures.compare import LETTERS, Compared
@@ -230,6 +231,9 @@ def _charts(compared: list[Compared]) -> None:
         kinds = {(one.theorem.quantity.text, one.run.plan.space.units) for one in compared}
         unlike = " These bounds are on different quantities, or in different units." * (len(kinds) > 1)
         st.caption(f"Each confidence holds for its run alone, not for the best of them.{unlike}")
+    for one in compared:
+        if one.result.invalid_because:
+            st.warning(f"{one.letter} is invalid. {sentence(one.result)}")
     left, right = st.columns(2)
     with left:
         alt = f"The bound of {letters}, as estimated at each step of training."
@@ -242,7 +246,8 @@ def _charts(compared: list[Compared]) -> None:
     pictures = zip(places, compared, compare.samples(compared), strict=False)
     for column, one, figure in pictures:
         with column:
-            alt = f"The samples of {one.letter}, in pink, over its data, in grey."
+            how = "as a grid of images" if one.run.plan.space.side else "in pink, over its data, in grey"
+            alt = f"The samples of {one.letter}, {how}."
             show_chart(figure, key=f"samples-{one.letter}", alt=alt, height=240)
 
 

@@ -91,13 +91,14 @@ def _export_button(store: Store, entry: Entry) -> None:
         why_not = "A run can be exported once it has ended."
     elif not (run.settings.dataset or store.owns(run)):
         why_not = "Its data is private to the visitor who loaded it."
+    data = "without the images" if run.plan.space.side else "with all the data"
     st.download_button(
         "Export",
         archive,
         f"{run.id}.zip",
         "application/zip",
         key=f"export-{run.id}",
-        help=why_not or "The run as one zip file, with all the data that it trained on.",
+        help=why_not or f"The run as one zip file, {data} that it trained on.",
         on_click="ignore",
         icon=":material/download:",
         disabled=why_not is not None,

@@ -3,25 +3,36 @@
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import streamlit as st
 
 from pacviz.runs.folder import RunFolder
 from pacviz.ui.commands import run_command
 
-_COUNT = 5000
+
+class _Offer(NamedTuple):
+    size: int
+    things: str
+    suffix: str
+    mime: str
+
+
+_POINTS, _IMAGES = _Offer(5000, "points", "csv", "text/csv"), _Offer(400, "images", "png", "image/png")
 
 
 def samples_button(run: RunFolder, key: str) -> None:
     """The points are drawn on the click, which takes a few seconds."""
     ready = run.progress().state in ("finished", "stopped") and run.weights_path.exists()
+    offer = _IMAGES if run.plan.space.side else _POINTS
     st.download_button(
         "Samples",
-        lambda: _samples(run.id),
-        f"{run.id}-samples.csv",
-        "text/csv",
+        lambda: _samples(run.id, run.stamp(), offer),
+        f"{run.id}-samples.{offer.suffix}",
+        offer.mime,
         key=key,
-        help=f"{_COUNT:,} points from the certified model, as CSV. For more, use `pacviz sample`."
+        help=f"{offer.size:,} {offer.things} from the certified model, as {offer.suffix.upper()}. "
+        "For more, use `pacviz sample`."
         if ready
         else "There are samples once the run has a certificate.",
         on_click="ignore",
@@ -31,8 +42,9 @@ def samples_button(run: RunFolder, key: str) -> None:
 
 
 @lru_cache(maxsize=8)
-def _samples(run_id: str) -> bytes:
+def _samples(run_id: str, stamp: tuple[int, int], offer: _Offer) -> bytes:
+    """The stamp is for the cache: a run that is resumed ends with another model."""
     with TemporaryDirectory(prefix="pacviz-") as scratch:
-        out = Path(scratch, "samples.csv")
-        run_command("sample", run_id, "-n", str(_COUNT), "--out", str(out))
+        out = Path(scratch, f"samples.{offer.suffix}")
+        run_command("sample", run_id, "-n", str(offer.size), "--out", str(out))
         return out.read_bytes()

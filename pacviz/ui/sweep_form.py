@@ -36,8 +36,8 @@ class View(BaseModel, frozen=True):
         kind, entered = MODELS[self.model], dict(self) | ({"dataset": ""} if self.data else {})
 
         def applies(name: str) -> bool:
-            when = kind.hint(name, "when")
-            return when is None or any(part.strip() in when[1] for part in entered[when[0]].split(","))
+            other = (kind.hint(name, "when") or kind.hint(name, "unless") or [name])[0]
+            return any(kind.applies(name, {other: part.strip()}) for part in entered[other].split(","))
 
         return {name: entered[name] for name in kind.model_fields if applies(name)}
 

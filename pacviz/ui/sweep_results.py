@@ -8,7 +8,7 @@ import streamlit as st
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.figures import sweep as figures
 from pacviz.sweeps.results import Results
-from pacviz.sweeps.table import best_sentence, failures, results_table
+from pacviz.sweeps.table import best_sentence, failures, invalid_sentence, results_table
 from pacviz.ui.chart import show_chart
 from pacviz.ui.labels import lab_page
 from pacviz.ui.table import show_table
@@ -52,7 +52,7 @@ def show_progress(results: Results) -> None:
 
 def show_pictures(labelled: Sequence[tuple[str, Any]], key: str) -> None:
     figure, height = figures.pictures(labelled)
-    alt = f"Generated samples over the data, for {'; '.join(label or 'the run' for label, _ in labelled)}."
+    alt = f"Generated samples, for {'; '.join(label or 'the run' for label, _ in labelled)}."
     show_chart(figure, key=key, alt=alt, height=height, min_width=110 * min(len(labelled), 9))
 
 
@@ -68,6 +68,8 @@ def show_results(results: Results, bound_id: str) -> None:
             st.page_link(
                 lab_page(run), label="Open it in the lab", icon=":material/open_in_new:", query_params=query
             )
+        elif invalid := invalid_sentence(results, bound_id):
+            show_text(f":red-badge[invalid] {invalid}")
         elif (on_run := THEOREMS[bound_id].on_run) and on_run.estimate_because:
             show_text(
                 f":orange-badge[estimate] No best run is certified by {name}, since "

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from pacviz.data.download import downloads_shown
 from pacviz.errors import InputError
 from pacviz.settings import MODELS
 from pacviz.sweeps import local
@@ -13,6 +14,7 @@ from pacviz.sweeps.folder import Sweep, find_sweep, own_sweeps
 from pacviz.sweeps.results import Results
 from pacviz.ui import sweep_form
 from pacviz.ui.address import Address, ignored
+from pacviz.ui.downloads import download_bar
 from pacviz.ui.papers import show_papers
 from pacviz.ui.sweep_results import follow, show_progress, show_results
 from pacviz.ui.visitor import current_store
@@ -114,7 +116,8 @@ class _Page:
 
     def _attempt(self, action: Callable[[], object]) -> None:
         try:
-            action()
+            with downloads_shown(download_bar):
+                action()
         except InputError as error:
             self.address.report(str(error))
 

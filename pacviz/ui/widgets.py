@@ -44,6 +44,13 @@ class Form:
             elif not self.kind.hint(name, "stops"):
                 value = "" if value is None else str(value)
             st.session_state[self.key(name)] = value
+        st.session_state[self.key("before")] = dict(settings)
+
+    def _follow_defaults(self) -> None:
+        now = self.values()
+        for name, value in self.kind.moved_defaults(st.session_state[self.key("before")], now).items():
+            st.session_state[self.key(name)] = value
+        st.session_state[self.key("before")] = now
 
     def values(self) -> dict[str, Any]:
         """What the user has entered for the settings that apply. An empty box means the default."""
@@ -66,8 +73,9 @@ class Form:
 
     def choices(self) -> list[str]:
         """The model's own choices, and then the device."""
-        fields = self.kind.model_fields
-        return [name for name in reversed(fields) if get_origin(fields[name].annotation) is Literal]
+        fields, values = self.kind.model_fields, self.values()
+        choices = (name for name in reversed(fields) if get_origin(fields[name].annotation) is Literal)
+        return [name for name in choices if self.kind.applies(name, values)]
 
     def data_widget(self, own: Iterable[DataReference]) -> None:
         options = data_options(own)
@@ -79,13 +87,20 @@ class Form:
             format_func=options.__getitem__,
             key=self.key("dataset"),
             help="\n".join(about),
+            on_change=self._follow_defaults,
         )
 
     def widget(self, name: str, label: str | None = None, placeholder: str = "default") -> None:
         field, key = self.kind.model_fields[name], self.key(name)
         label = label or field.title or name
         if get_origin(field.annotation) is Literal:
-            st.selectbox(label, get_args(field.annotation), key=key, help=field.description)
+            st.selectbox(
+                label,
+                get_args(field.annotation),
+                key=key,
+                help=field.description,
+                on_change=self._follow_defaults,
+            )
         elif stops := self.kind.hint(name, "stops"):
             # Streamlit forgets the value of a widget while it is not shown.
             options = sorted(

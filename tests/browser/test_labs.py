@@ -49,7 +49,7 @@ def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
     press(page, "Stop")
     expect(part(page, "state")).to_have_text("Stopped")
     expect(part(page, "status")).to_contain_text("certified")
-    expect(page.get_by_role("button", name="Stop", exact=True)).to_be_disabled()
+    expect(page.get_by_role("button", name="Resume", exact=True)).to_be_enabled()
     total = round_up(Run(run).bound(bound_id).total)
     expect(part(page, "sentence")).to_contain_text(re.compile(rf"With probability 95%, .* at most {total}\."))
 

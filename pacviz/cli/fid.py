@@ -1,0 +1,52 @@
+"""`pacviz fid`."""
+
+from collections.abc import Callable, Mapping
+
+from pydantic import ValidationError
+
+from pacviz.cli.options import Json, flags, given, with_flags
+from pacviz.cli.output import print_json, progress_bar, say
+from pacviz.cli.runs import RunId
+from pacviz.errors import InputError
+from pacviz.plan import Plan
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.scores import Score, Scoring
+from pacviz.runs.store import Store
+from pacviz.settings import explain
+
+
+def scorer(values: Mapping[str, str], plan: Plan) -> Callable[[RunFolder], Score]:
+    """For runs of this plan. Whatever would stop the scoring is refused now, before any of them trains."""
+    try:
+        scoring = Scoring.model_validate(values)
+    except ValidationError as error:
+        raise InputError(explain(Scoring, error.errors()[0])) from None
+    if not plan.space.side:
+        raise InputError("FID is for runs on images.")
+    if scoring.samples > plan.fit_size:
+        raise InputError(
+            f"samples can be at most {plan.fit_size:,}, the fit images, not {scoring.samples:,}."
+        )
+    from pacviz.runs.features import Scorer
+
+    loaded = Scorer(scoring)
+
+    def score(run: RunFolder) -> Score:
+        with progress_bar() as bar:
+            task = bar.add_task("features", total=scoring.samples)
+            return loaded.score(Store(), run, lambda done: bar.update(task, completed=done))
+
+    return score
+
+
+def fid(run: RunId, as_json: Json = False, **values: str | None) -> None:
+    """Score a run on images by FID. It needs the extra `fid`."""
+    folder = Store().open(run)
+    score = scorer(given(values), folder.plan)(folder)
+    if as_json:
+        print_json({"run": folder.id, "name": score.name, **score.model_dump()})
+    else:
+        say(f"{score.name}: {score.value:.2f}, on {score.samples:,} samples, with {score.features}")
+
+
+with_flags(fid, flags(Scoring))

@@ -1,0 +1,80 @@
+"""Fetching a published file once, with its checksum, in sight of whoever waits for it."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+
+# Given a title, shows a bar for as long as it is open, and gives the function that takes (bytes, of bytes).
+Bar = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+_PATIENCE_SECONDS = 15
+
+
+class DownloadError(Exception):
+    """Its message is the cause, in a few words."""
+
+
+@contextmanager
+def _in_terminal(title: str) -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
+
+    columns = TextColumn(title), BarColumn(), DownloadColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total or None)
+
+
+_bar: ContextVar[Bar] = ContextVar("bar", default=_in_terminal)
+
+
+@contextmanager
+def downloads_shown(bar: Bar) -> Iterator[None]:
+    """Downloads that start in here are shown by `bar`, and not in the terminal."""
+    token = _bar.set(bar)
+    try:
+        yield
+    finally:
+        _bar.reset(token)
+
+
+@dataclass
+class _Counter:
+    """As much of tqdm as pooch uses."""
+
+    show: Callable[[int, int], None]
+    total: int = 0
+    done: int = 0
+
+    def update(self, count: int) -> None:
+        self.done += count
+        self.show(min(self.done, self.total or self.done), self.total)
+
+    def reset(self) -> None:
+        self.done = 0
+
+    close = reset
+
+
+def download(url: str, md5: str, path: Path, title: str) -> None:
+    """`path` appears only if it is whole and has the checksum."""
+    import pooch
+    import requests
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        with _bar.get()(title) as show:
+            fetch = pooch.HTTPDownloader(_Counter(show), chunk_size=2**18, timeout=_PATIENCE_SECONDS)
+            pooch.retrieve(url, f"md5:{md5}", path.name, path.parent, downloader=fetch)
+    except requests.HTTPError as error:
+        raise DownloadError(f"the server answered {str(error).partition(' ')[0]}") from None
+    except requests.exceptions.ChunkedEncodingError:
+        raise DownloadError("the connection was cut") from None
+    except requests.RequestException:
+        raise DownloadError("no connection") from None
+    except ValueError:
+        raise DownloadError("its checksum is wrong") from None
+    except OSError as error:
+        raise DownloadError(f"it cannot be written: {error.strerror or error}") from None
