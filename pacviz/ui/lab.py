@@ -1,5 +1,6 @@
 """A lab: settings on the left, and on the right the run that they describe, or the nearest stored one."""
 
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -77,6 +78,7 @@ class _Lab:
         own = [run for run in self.store.readable_runs(_RECENT)[0] if run.launch.model == self.model]
         if self.run_key not in st.session_state:
             self._arrive(own, faults)
+        self._open_started()
         chosen, faults = self._chosen(), st.session_state.pop("faults", [])
         stored = {run.id: run for run in (*own, *examples(), chosen) if run.launch.model == self.model}
         data = self._data_on_offer(chosen)
@@ -87,6 +89,8 @@ class _Lab:
             settings, data_id, moved, faults = chosen.settings, chosen.launch.data.id, False, [str(error)]
         with st.sidebar:
             self._sidebar(chosen, stored, data)
+        if chosen.id in (run.id for run in self._starts()[1]):  # Only now has the browser been told.
+            self._starts()[1].clear()
         with st.container():  # Always there, so that a message never moves the panel and remounts it.
             for fault in faults:
                 show_error(fault)
@@ -217,7 +221,7 @@ class _Lab:
             shelf = self.store.shelf
             data = shelf.find(data_id) if shelf.offers(data_id) else self.store.user_data(chosen)
         # What was picked on this certificate split, a λ or a run of a sweep, stays picked when trained again.
-        is_table = (
+        is_table = settings.on_images or (
             chosen.launch.data.sha256 and chosen.launch.data.kind == "table"
         )  # Split alike at any seed.
         if same_data and settings.lam == before.lam and (is_table or settings.seed == before.seed):
@@ -236,14 +240,28 @@ class _Lab:
         self._start(resume)
 
     def _start(self, submit: Callable[[], RunFolder]) -> None:
+        starting, started = self._starts()
         try:
-            with downloads_shown(download_bar):
-                self._choose(run := submit())
-            if run.launch.sweep and "best" in st.query_params:
-                set_view(run, {"best": st.query_params["best"]})
+            with starting, downloads_shown(download_bar):
+                started.append(submit())
             workers().wake()
+            self._open_started()
         except InputError as error:
             st.session_state["faults"] = [str(error)]
+
+    def _starts(self) -> tuple[threading.Lock, list[RunFolder]]:
+        """A rerun can overtake a button's callback and cut it off from the session. Both still see these."""
+        starting, started = st.session_state.setdefault(self.form.key("starts"), (threading.Lock(), []))
+        return starting, started
+
+    def _open_started(self) -> None:
+        starting, started = self._starts()
+        with starting:  # Waits for a callback that this rerun has overtaken.
+            pass
+        if started:
+            self._choose(run := started[-1])
+            if run.launch.sweep and "best" in st.query_params:
+                set_view(run, {"best": st.query_params["best"]})
 
     def _stop(self) -> None:
         try:
