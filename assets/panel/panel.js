@@ -24,6 +24,7 @@ class Panel {
     part.toLaunch.onclick = () => this.choose({ lam: this.feed.head.launchLam })
     part.toBest.onclick = () => this.choose({ lam: this.best })
     part.retrain.onclick = () => {
+      clearTimeout(this.reporting) // Its rerun would send the old run back, and reopen it.
       this.component.setTriggerValue("retrain", { run: this.feed.run, lam: this.feed.head.lams[this.lam] })
     }
     part.across.onchange = part.up.onchange = () => {
