@@ -76,7 +76,8 @@ def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> C
     for name, source in _on_run(theorem).reads.items():
         inputs[name] = inputs[source] if isinstance(source, str) else source(inputs)
     terms = theorem.terms(inputs)
-    invalid_because = theorem.violation(evidence.measured)
+    violated = (assumption.text for assumption in evidence.assumptions if assumption.state == "violated")
+    invalid_because = theorem.violation(evidence.measured) or next(violated, "").removesuffix(".") or None
     estimate_because = None if invalid_because else _why_estimate(theorem, evidence, lams)
     with np.errstate(all="ignore"):
         if not (estimate_because or invalid_because):

@@ -1,6 +1,6 @@
 """A run's bounds, computed on demand from its stored measurements."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import theorems_for
@@ -10,6 +10,9 @@ from pacviz.bounds.theorem import Theorem
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.origin import origin
 from pacviz.runs.record import Frame, Progress
+
+_UNVERIFIED = Assumption("declared", "The stored numbers follow from the weights: imported, not verified.")
+_REFUTED = Assumption("violated", "`verify` found that the stored numbers do not follow from the weights.")
 
 
 def facts(run: RunFolder) -> dict[str, Any]:
@@ -46,8 +49,7 @@ def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
         text = f"This run was not picked by its result among the {sweep_size} of its sweep."
         about_data += (Assumption("declared", text),)
     if (imported := origin(run)) and not imported.verified:
-        state: Literal["declared", "violated"] = "declared" if imported.verified is None else "violated"
-        about_data += (Assumption(state, f"The stored numbers follow from the weights: {imported.text}."),)
+        about_data += (_UNVERIFIED if imported.verified is None else _REFUTED,)
     return Evidence(
         measured={**facts(run), **frame.measured},
         launch_lam=plan.lam,

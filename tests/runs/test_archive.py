@@ -57,6 +57,8 @@ def test_a_run_on_a_file_moves_with_its_data_and_without_its_name(small_run, csv
     assert "imported, not verified" in str(report.summary(moved)["bounds"]["gan-3.1-ii"]["assumptions"])
     assert np.array_equal(elsewhere.splits(moved).certificate, store.splits(run).certificate)
     assert (elsewhere.name(moved), origin(moved).verified, origin(run)) == (None, None, None)
+    set_origin(moved, Origin(verified=False))
+    assert {bound["status"] for bound in report.summary(moved)["bounds"].values()} == {"invalid"}
     set_origin(moved, Origin(verified=True))
     assert report.summary(moved) == report.summary(run) | {"run": moved.id}
 
