@@ -31,6 +31,10 @@ class Panel {
       this.update(this.component)
       this.choose({})
     }
+    // A report that came after a press of Train would carry the old run back to the server.
+    for (const leaving of ["pointerleave", "focusout"]) {
+      root.addEventListener(leaving, ({ relatedTarget }) => this.reporting && !root.contains(relatedTarget) && this.reportView(0))
+    }
     this.resizes = new ResizeObserver(() => this.set({}))
     this.resizes.observe(root)
   }
@@ -107,9 +111,10 @@ class Panel {
     this.reportView()
   }
 
-  reportView() {
+  reportView(after = SETTLE_MS) {
     clearTimeout(this.reporting)
     this.reporting = setTimeout(() => {
+      this.reporting = null
       const { run, head } = this.feed
       if (!head) return
       this.component.setStateValue("view", {
@@ -120,7 +125,7 @@ class Panel {
         scene: this.sceneName ?? "",
         axes: this.axes,
       })
-    }, SETTLE_MS)
+    }, after)
   }
 
   set(changes) {
