@@ -25,6 +25,7 @@ class Panel {
     part.toBest.onclick = () => this.choose({ lam: this.best })
     part.retrain.onclick = () => {
       clearTimeout(this.reporting) // Its rerun would send the old run back, and reopen it.
+      this.reporting = null
       this.component.setTriggerValue("retrain", { run: this.feed.run, lam: this.feed.head.lams[this.lam] })
     }
     part.across.onchange = part.up.onchange = () => {
