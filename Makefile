@@ -8,9 +8,9 @@ run: $(READY)
 	$(BIN)/pacviz serve $(ARGS)
 
 test: $(READY)
-	$(BIN)/python -m pytest -n 2 $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
-# Every default-size run against its quality target.
+# What is too long for every change: the other default-size runs, and second cases of long tests.
 test-slow: $(READY)
 	$(BIN)/python -m pytest -m slow $(ARGS)
 

@@ -106,7 +106,7 @@ def test_every_bound_that_can_be_certified_has_a_problem():
 @pytest.mark.parametrize("names", PROBLEMS)
 @torch.no_grad()
 def test_violations_stay_within_delta_and_the_empirical_term_alone_is_caught(names, tmp_path, monkeypatch):
-    monkeypatch.setattr("pacviz.models.gan._DRAWN_GENERATORS", 1)  # Form i only; it is never certified.
+    monkeypatch.setattr("pacviz.models.gan.DRAWN_GENERATORS", 1)  # Form i only; it is never certified.
     name, values, dataset, rig = PROBLEMS[names]
     settings = make_settings(name, values | {"n": N, "steps": 2, "delta": DELTA})
     splits = dataclasses.replace(dataset, fit_size=N, default_n=N).splits(N, seed=0)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.serving import serving
@@ -27,6 +28,7 @@ def test_a_wheel_serves_every_page_and_trains_outside_the_checkout(page, tmp_pat
         expect(page.locator("[data-part=step]")).to_have_text("step 4 / 4")
 
 
+@pytest.mark.slow
 def test_streamlit_run_works_and_under_a_sub_path(page, home):
     options = ["--server.port={port}", "--server.headless=true", "--server.baseUrlPath=class/pacviz"]
     with serving([sys.executable, "-m", "streamlit", "run", "app.py", *options], home, cwd=ROOT) as url:

@@ -21,7 +21,9 @@ def drag(page, slider, share):
     page.mouse.move(box["x"] + box["width"] * share, middle, steps=4)
 
 
-@pytest.mark.parametrize(("lab", "bound_id"), [(VAE, "vae-4.3"), (GAN, "gan-3.1-ii")])
+@pytest.mark.parametrize(
+    ("lab", "bound_id"), [(VAE, "vae-4.3"), pytest.param(GAN, "gan-3.1-ii", marks=pytest.mark.slow)]
+)
 def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
     visit(f"{lab}&steps=9000&n=2000")
     expect(part(page, "status")).to_contain_text("certified")
@@ -105,18 +107,16 @@ def test_another_sigma0_shows_the_nearest_stored_run_as_a_preview(page, visit):
     expect(part(page, "title")).to_contain_text("σ₀ = 0.1")
 
 
-@pytest.mark.parametrize(
-    ("link", "cause"),
-    [
-        ("sigma0=0", "σ₀ (sigma0) must be a number above 0"),
-        ("dataset=**[moons](x)**", "no dataset '**[moons](x)**'"),
-        ("data=missing.csv", "'missing.csv'"),
-        ("run=gone", "no run 'gone'"),
-    ],
-)
-def test_a_bad_link_gets_one_line_and_a_full_lab(page, visit, link, cause):
-    visit(f"gan?{link}")
-    expect(page.get_by_role("alert")).to_contain_text(cause)
+def test_each_fault_of_a_link_gets_one_line_above_a_full_lab(page, visit):
+    causes = {
+        "run=gone": "no run 'gone'",
+        "data=missing.csv": "'missing.csv'",
+        "dataset=**[moons](x)**": "no dataset '**[moons](x)**'",
+        "sigma0=0": "σ₀ (sigma0) must be a number above 0",
+    }
+    visit(f"gan?{'&'.join(causes)}")
+    expect(page.get_by_role("alert")).to_contain_text(list(causes.values()))
+    expect(page.get_by_role("alert")).to_have_count(len(causes))
     expect(part(page, "scene").locator(".plot-container")).to_be_attached()
 
 
@@ -176,7 +176,16 @@ def test_the_gan_lab_trains_an_ebgan_and_draws_its_partition(page, visit, server
     expect(part(page, "scene")).to_contain_text("too few")
 
 
-@pytest.mark.parametrize("lab", [VAE, GAN, "vae?run=example-vae-gaussian-manifold"])
+@pytest.mark.parametrize(
+    "lab",
+    [
+        GAN,
+        *(
+            pytest.param(lab, marks=pytest.mark.slow)
+            for lab in (VAE, "vae?run=example-vae-gaussian-manifold")
+        ),
+    ],
+)
 def test_the_calculator_opens_on_a_runs_own_numbers(page, visit, server, lab):
     visit(lab)
     expect(part(page, "status")).to_contain_text("certified")

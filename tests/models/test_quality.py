@@ -24,7 +24,7 @@ def modes_and_share(run, dataset):
     ("dataset", "reference"),
     [
         ("two-gaussians", (0.362, 0.487, 12.41, 5.52, 1.74, 3.49, 0.385, 0.30)),
-        ("circle", (0.752, 0.939, 18.70, 9.71, 3.50, 5.94, 0.785, 0.40)),
+        pytest.param("circle", (0.752, 0.939, 18.70, 9.71, 3.50, 5.94, 0.785, 0.40), marks=slow),
     ],
 )
 def test_the_vae_matches_the_reference_values(dataset, reference):
@@ -68,7 +68,8 @@ def test_airports_get_a_certificate_that_says_something(model, settings, name, m
     assert (bound.status, bound.vacuous) == ("certified", False)
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=slow), pytest.param(2, marks=slow)])
+@slow
+@pytest.mark.parametrize("seed", [0, 1, 2])
 def test_the_ebgan_finds_the_ring_and_is_certified(store, seed):
     run = pacviz.train("ebgan", dataset="ring", seed=seed)
     modes, _ = modes_and_share(run, "ring")

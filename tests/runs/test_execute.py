@@ -20,8 +20,9 @@ def test_a_finished_run_has_its_planned_frames_and_only_the_last_is_final(small_
 
 
 def test_the_same_seed_gives_the_same_run_and_another_does_not(small_run):
-    assert measurements(small_run(steps=2)) == measurements(small_run(steps=2))
-    assert measurements(small_run(steps=2)) != measurements(small_run(steps=2, seed=1))
+    first = measurements(small_run(steps=2))
+    assert first == measurements(small_run(steps=2))
+    assert first != measurements(small_run(steps=2, seed=1))
 
 
 def test_a_cached_prior_spares_its_training_and_changes_nothing(small_run, home, monkeypatch):

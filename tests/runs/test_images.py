@@ -130,6 +130,7 @@ class Brightness(torch.nn.Module):
         return images.mean(dim=(1, 2, 3))[:, None]
 
 
+@pytest.mark.slow
 def test_the_mnist_experiment_sets_its_scores_beside_the_published(command, store, monkeypatch):
     monkeypatch.setattr(features, "_network", Brightness)
     words = ["reproduce", "gan-mnist", *TINY, "--preset", "small", "--samples", "30", "--features"]

@@ -9,8 +9,8 @@ from pacviz.runs.queue import Queue, slot_count
 from pacviz.settings import make_settings
 from tests.support import wait_until
 
-SHORT = make_settings("vae", {"dataset": "circle", "n": 100, "steps": 2})
-LONG = make_settings("vae", {"dataset": "circle", "n": 100, "steps": 100_000})
+SHORT = make_settings("vae", {"dataset": "penguins", "n": 100, "steps": 2})
+LONG = make_settings("vae", {"dataset": "penguins", "n": 100, "steps": 100_000})
 
 
 def test_a_worker_with_no_server_drains_the_queue_oldest_first_and_exits(store, spawn):
@@ -48,7 +48,7 @@ def test_a_killed_worker_fails_its_run_and_the_queue_goes_on(store, monkeypatch)
         pool._workers[0].kill()
         wait_until(lambda: following.progress().state == "finished")
         assert "died" in doomed.progress().error
-        assert doomed.arrays(0)["generated"].shape[1] == 2
+        assert doomed.arrays(0)["generated"].shape[1] == 4
         (idle,) = pool._workers
     finally:
         doomed.request_stop()
