@@ -10,7 +10,7 @@ run: $(READY)
 test: $(READY)
 	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
-# What is too long for every change: the other default-size runs, and second cases of long tests.
+# What is too long for every change: default-size runs, and the longest tests with browsers and processes.
 test-slow: $(READY)
 	$(BIN)/python -m pytest -m slow $(ARGS)
 

@@ -34,6 +34,7 @@ def proxied(classroom, tmp_path):
         run.request_stop()
 
 
+@pytest.mark.slow
 def test_visitors_keep_their_own_runs_take_turns_and_can_only_watch_anothers(
     browser, page, proxied, classroom
 ):

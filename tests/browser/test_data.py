@@ -60,6 +60,7 @@ def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units(page, visi
     assert samples.mean().tolist() == pytest.approx([170, 52_000], rel=0.03)
 
 
+@pytest.mark.slow
 def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit, server):
     visit("data?source=drawing")
     press(page, "Clear")
@@ -95,6 +96,7 @@ def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit
     assert (y < 0.5).mean() == pytest.approx(0.5 / 3, abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_classroom_upload_has_a_limit_and_is_its_visitors_alone(browser, page, classroom):
     url, store = classroom
     page.goto(f"{url}/data")

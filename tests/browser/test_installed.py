@@ -12,6 +12,7 @@ from tests.browser.serving import serving
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_a_wheel_serves_every_page_and_trains_outside_the_checkout(page, tmp_path, home):
     site = tmp_path / "site"
     install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"]

@@ -59,6 +59,7 @@ def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
     expect(value(page, "total")).to_have_text(total)
 
 
+@pytest.mark.slow
 def test_the_start_page_replays_and_scrubs_an_example(page, visit):
     visit("")
     expect(part(page, "tag")).to_have_text("Example")

@@ -37,6 +37,7 @@ def upload(page, file):
     page.locator("input[type=file]").set_input_files(file)
 
 
+@pytest.mark.slow
 def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
     page, classroom, small_run, csv_file, store, tmp_path
 ):

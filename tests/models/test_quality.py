@@ -42,9 +42,10 @@ def test_the_vae_matches_the_reference_values(dataset, reference):
     assert (measured["k_encoder"], measured["k_decoder"]) == pytest.approx((2, 2), rel=1e-3)
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=slow), pytest.param(2, marks=slow)])
-@pytest.mark.parametrize("critic", ["network", pytest.param("exact", marks=slow)])
-@pytest.mark.parametrize(("dataset", "most"), [("ring", 0.25), pytest.param("grid", 0.35, marks=slow)])
+@slow
+@pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.parametrize("critic", ["network", "exact"])
+@pytest.mark.parametrize(("dataset", "most"), [("ring", 0.25), ("grid", 0.35)])
 def test_the_wgan_finds_every_mode_and_is_certified(dataset, most, critic, seed):
     run = pacviz.train("wgan", dataset=dataset, seed=seed, critic=critic)
     modes, share = modes_and_share(run, dataset)

@@ -62,6 +62,7 @@ def test_the_command_reproduces_the_paper(name, capsys):
     check(name, json.loads(capsys.readouterr().out)["rows"])
 
 
+@pytest.mark.slow
 def test_the_command_sets_its_own_runs_beside_the_published_rows(monkeypatch, capsys):
     brief = make_design("vae", {"dataset": "circle", "lam": "n/0.01,n/0.025", "steps": "2", "n": "100"})
     monkeypatch.setitem(EXPERIMENTS, "vae-table-2", replace(EXPERIMENTS["vae-table-2"], design=brief))

@@ -89,6 +89,7 @@ def test_where_delta_is_swept_the_best_run_holds_at_the_smallest(store):
     assert swept(store, "vae", delta="0.5,0.01").best("held-out")[1].confidence == 0.99
 
 
+@pytest.mark.slow
 def test_an_interrupted_sweep_resumes_without_redoing_finished_runs(store, spawn):
     command = ["-m", "pacviz", "sweep", "vae", "--dataset=penguins", "--steps=2,150,3", "--json"]
     first = spawn(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
