@@ -1,4 +1,8 @@
-"""Text that users supplied."""
+"""Text: JSON documents, and what users supplied."""
+
+from typing import Any
+
+Json = dict[str, Any]
 
 
 def printable(text: str) -> str:

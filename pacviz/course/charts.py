@@ -11,8 +11,7 @@ from pacviz.bounds.terms import TERMS
 from pacviz.calculator.case import Case
 from pacviz.course.blocks import Chart
 from pacviz.figures.calculator import breakdown
-
-Json = dict[str, Any]
+from pacviz.text import Json
 
 BOUND, GREY, PINK = "#6C63E0", "#8793A5", "#E5397A"
 EMPIRICAL = TERMS["empirical"].colour

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 
@@ -16,8 +15,8 @@ from pacviz.figures.scene import Scenes
 from pacviz.locations import EXAMPLES
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
+from pacviz.text import Json
 
-Json = dict[str, Any]
 _DOTS = 400
 
 # The VAEs of `two-gaussians`, by their training λ over n.

@@ -1,12 +1,10 @@
 """A seed's exercises as a document, with or without the key."""
 
 from string import ascii_lowercase
-from typing import Any
 
 from pacviz.course.exercises import DELTA, Exercise, Part, exercises
 from pacviz.course.lessons import LESSONS
-
-Json = dict[str, Any]
+from pacviz.text import Json
 
 
 def handout(seed: int, answers: bool, url: str) -> Json:

@@ -1,7 +1,6 @@
 """A run's bounds for every λ of its grid, ready to draw: the browser looks values up and computes none."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 from latex2mathml.converter import convert
@@ -14,8 +13,7 @@ from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Theorem
 from pacviz.bounds.wording import claim, verdict, yardsticks
 from pacviz.glossary import symbols_in
-
-Json = dict[str, Any]
+from pacviz.text import Json
 
 # The inputs that training does not move.
 _FIXED = {"k_encoder": "Kφ", "k_decoder": "Kθ", "k_sigma": "Kσ", "sigma1": "σ₁", "lam": "λ", "delta": "δ"}

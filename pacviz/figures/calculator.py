@@ -8,8 +8,7 @@ from pacviz.bounds.result import Result, round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.calculator import curves
 from pacviz.calculator.case import Case
-
-Json = dict[str, Any]
+from pacviz.text import Json
 
 _COLOURS = ("#6C63E0", "#A6824F")  # No term has these.
 _GREY = "#8793A5"

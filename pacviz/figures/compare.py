@@ -18,8 +18,8 @@ from pacviz.figures.sweep import bar_of
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import Frame
+from pacviz.text import Json
 
-Json = dict[str, Any]
 Table = tuple[list[str], list[list[Cell]]]
 
 _LINES = {

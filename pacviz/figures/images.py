@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from pacviz.arrays import Bytes
-from pacviz.figures.scene import Json, Scenes
+from pacviz.figures.scene import Scenes
 from pacviz.runs.folder import RunFolder
 from pacviz.sheets import data_uri, sheet
+from pacviz.text import Json
 
 _ACROSS = 6
 _PAIRS_ACROSS = 4

@@ -1,12 +1,10 @@
 """The papers' experiments as charts, from the rows of their documents."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pacviz.bounds.terms import TERMS
 from pacviz.papers.gan import FORM_I, FORM_II
-
-Json = dict[str, Any]
+from pacviz.text import Json
 
 
 def _line(

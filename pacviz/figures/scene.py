@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from pacviz.data.domain import Ball, Box
 from pacviz.data.view import CELLS_A_SIDE, View
 from pacviz.plan import Plan
+from pacviz.text import Json
 
-Json = dict[str, Any]
 Array = NDArray[Any]
 
 DATA_COLOUR, MODEL_COLOUR = "#8793A5", "#E5397A"

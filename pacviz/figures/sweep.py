@@ -12,8 +12,7 @@ from pacviz.bounds.terms import TERMS
 from pacviz.figures.scene import DATA_COLOUR, MODEL_COLOUR
 from pacviz.runs.thumbnail import SIDE
 from pacviz.sweeps.results import Results
-
-Json = dict[str, Any]
+from pacviz.text import Json
 
 _PATTERNS = dict(zip(TERMS, ("", "/", ".", "\\", "-", "x", "|"), strict=True))
 _SYMBOLS = dict(

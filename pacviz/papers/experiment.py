@@ -3,14 +3,13 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from pacviz.exports import Cell as TableCell
 from pacviz.locations import ASSETS
 from pacviz.sweeps.design import Design
 from pacviz.sweeps.results import Cell, Results
+from pacviz.text import Json
 
-Json = dict[str, Any]
 Table = tuple[list[str], list[list[TableCell]]]
 
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from pacviz.bounds.result import round_up
 from pacviz.errors import InputError
 from pacviz.exports import Cell as TableCell
-from pacviz.papers.experiment import Experiment, Json, Table
+from pacviz.papers.experiment import Experiment, Table
 from pacviz.papers.gan import FORM_II
 from pacviz.published import GAN_MNIST_FID
 from pacviz.runs.scores import Scoring, stored_scores
 from pacviz.sweeps.design import make_design
 from pacviz.sweeps.results import Cell
+from pacviz.text import Json
 
 NAME = "gan-mnist"
 CHANGEABLE = ["dataset", "preset", "steps", "n", "device"]

@@ -5,10 +5,11 @@ from functools import partial
 from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.exports import Cell as TableCell
-from pacviz.papers.experiment import Experiment, Json, Table
+from pacviz.papers.experiment import Experiment, Table
 from pacviz.published import VAE_TABLES, VaeTable
 from pacviz.sweeps.design import make_design
 from pacviz.sweeps.results import Cell
+from pacviz.text import Json
 
 # The labs' default is tuned for watching. At the largest λ it ends 7% above the published loss.
 _STEPS = 2000

@@ -7,11 +7,12 @@ import streamlit as st
 from pacviz.figures.papers import CHARTS
 from pacviz.papers import mnist
 from pacviz.papers.catalogue import EXPERIMENTS
-from pacviz.papers.experiment import Experiment, Json
+from pacviz.papers.experiment import Experiment
 from pacviz.runs.store import Store
 from pacviz.sweeps.design import Design
 from pacviz.sweeps.folder import find_sweep
 from pacviz.sweeps.results import Results
+from pacviz.text import Json
 from pacviz.ui.address import Address
 from pacviz.ui.chart import show_chart
 from pacviz.ui.mnist import show_mnist
