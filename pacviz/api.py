@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from pacviz.bounds import certificate
-from pacviz.bounds.catalogue import find_theorem, theorems_for
+from pacviz.bounds.catalogue import find_theorem
 from pacviz.bounds.result import Result
 from pacviz.errors import InputError
 from pacviz.lam import resolve_lam
@@ -46,7 +46,7 @@ class Run:
     def bound(self, bound_id: str, *, lam: float | str | None = None, delta: float | None = None) -> Result:
         """A bound at the run's last frame; by default at the λ and δ of the launch. Nothing is retrained."""
         run = self._folder
-        theorem = find_theorem(bound_id, theorems_for(run.launch.model))
+        theorem = find_theorem(bound_id, run.settings.theorems())
         settings = run.settings if delta is None else make_settings(run.launch.model, {"delta": delta})
         value = run.plan.lam if lam is None else resolve_lam(str(lam), run.plan.n)
         return certificate.result(theorem, report.evidence(run, self._last_frame()), value, settings.delta)

@@ -28,6 +28,7 @@ class Synthetic:
     fit_size: int
     default_n: int
     manifold: Manifold | None = None
+    simple: bool = False  # With so little structure that a GAN needs under half its usual steps.
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         """Independent points of the domain; those that fall outside it are drawn again."""
@@ -39,7 +40,8 @@ class Synthetic:
     def splits(self, n: int | None, seed: int) -> Splits:
         """Each split has its own stream, so n changes neither the fit rows nor what they train."""
         n = n or self.default_n
-        sizes = (self.fit_size, n, max(n, self.default_n))
+        # The test split is larger than a small n, so that the true risk is steadier than the bound.
+        sizes = (self.fit_size, n, max(n, min(5 * n, self.default_n), 1000))
         fit, certificate, test = (
             self.draw(random_stream(seed, Stream.DATA, index), size) for index, size in enumerate(sizes)
         )
@@ -56,6 +58,7 @@ class Embedded:
     about: str
     wave: Wave
     half_side: float | None
+    simple: bool = True
 
     def in_dimension(self, ambient_dim: int) -> Synthetic:
         c = self.half_side
@@ -108,9 +111,15 @@ DATASETS: dict[str, Synthetic | Embedded | Packaged | ImageSet] = {
         Box(low=(-1.3, -0.3), high=(1.3, 0.3)),
         fit_size=50_000,
         default_n=20_000,
+        simple=True,
     ),
     "circle": Synthetic(
-        "A noisy circle, from the VAE paper.", _circle, Ball(radius=1.9), fit_size=50_000, default_n=20_000
+        "A noisy circle, from the VAE paper.",
+        _circle,
+        Ball(radius=1.9),
+        fit_size=50_000,
+        default_n=20_000,
+        simple=True,
     ),
     "ring": Synthetic(
         "Eight tight clusters on a ring, from the GAN paper.",
@@ -118,6 +127,7 @@ DATASETS: dict[str, Synthetic | Embedded | Packaged | ImageSet] = {
         Ball(radius=3.2),
         fit_size=30_000,
         default_n=30_000,
+        simple=True,
     ),
     "grid": Synthetic(
         "Twenty-five tight clusters on a grid, from the GAN paper.",

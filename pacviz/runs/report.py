@@ -3,7 +3,6 @@
 from typing import Any
 
 from pacviz.bounds import certificate
-from pacviz.bounds.catalogue import theorems_for
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.result import Assumption, Result
 from pacviz.bounds.theorem import Theorem
@@ -28,7 +27,7 @@ def facts(run: RunFolder) -> dict[str, Any]:
 
 def applicable(run: RunFolder) -> tuple[list[Theorem], dict[str, str]]:
     """The model's theorems whose assumptions this run meets, and for each other one, why not."""
-    theorems, known = theorems_for(run.launch.model), facts(run)
+    theorems, known = run.settings.theorems(), facts(run)
     unmet = {theorem.id: reason for theorem in theorems if (reason := theorem.unmet(known))}
     return [theorem for theorem in theorems if theorem.id not in unmet], unmet
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pacviz.bounds import certificate
-from pacviz.bounds.catalogue import THEOREMS, theorems_for
+from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import Result
 from pacviz.bounds.theorem import Theorem
 from pacviz.errors import InputError
@@ -81,7 +81,7 @@ class Results:
     def theorems(self) -> dict[str, Theorem]:
         """Those that apply to some run; before there is one, all of the model's."""
         found = {t.id for cell in self.cells if cell.run for t in report.applicable(cell.run)[0]}
-        return {t.id: t for t in theorems_for(self.design.model) if t.id in found or not found}
+        return {t.id: t for t in self.design.cells[0].theorems() if t.id in found or not found}
 
     def label(self, cell: Cell, with_seed: bool = True) -> str:
         """The values that tell a run from the others."""

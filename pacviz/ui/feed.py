@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pacviz.bounds import certificate
-from pacviz.bounds.catalogue import THEOREMS, theorems_for
+from pacviz.bounds.catalogue import THEOREMS
 from pacviz.figures import breakdown
 from pacviz.figures.dimension import dimension_scenes
 from pacviz.figures.images import ImageScenes, scenes_of
@@ -89,7 +89,7 @@ def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any
         "launchLam": plan.lam_grid.index(plan.lam),
         "opensOn": met[0].id,
         "columns": plan.space.columns,
-        "bounds": [_described(t.id) | {"unmet": unmet.get(t.id)} for t in theorems_for(run.launch.model)],
+        "bounds": [_described(t.id) | {"unmet": unmet.get(t.id)} for t in run.settings.theorems()],
         "scenes": [
             *_opened(run.path, columns)[1].figures(run.arrays(0) if has_frames else {}),
             *dimension_scenes(plan, met, run.settings),

@@ -1,0 +1,35 @@
+"""Each setting, declared once: this gives its validation, its flag, its widget and its place in a link."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from pacviz.errors import InputError
+from pacviz.settings.base import MODELS, Settings
+from pacviz.settings.fields import explain
+from pacviz.settings.vae import VaeSettings
+
+# isort: split
+from pacviz.settings.gan import EbganSettings, GanSettings, WganSettings  # After the VAE, in every list.
+
+__all__ = [
+    "MODELS",
+    "EbganSettings",
+    "GanSettings",
+    "Settings",
+    "VaeSettings",
+    "WganSettings",
+    "explain",
+    "make_settings",
+]
+
+
+def make_settings(model: str, values: Mapping[str, Any]) -> Settings:
+    """Validated settings, or an InputError that names the first value at fault."""
+    if model not in MODELS:
+        raise InputError(f"There is no model {model!r}; choose from {', '.join(MODELS)}.")
+    try:
+        return MODELS[model].model_validate(dict(values))
+    except ValidationError as error:
+        raise InputError(explain(MODELS[model], error.errors()[0])) from None

@@ -1,0 +1,175 @@
+"""The settings that every model takes, and what a model says about itself without importing torch."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from pacviz.bounds.catalogue import theorems_for
+from pacviz.bounds.theorem import Theorem
+from pacviz.data.datasets import DATASETS, Embedded
+from pacviz.data.domain import STORED_SIDE
+from pacviz.data.images import IMAGE_SETS
+from pacviz.errors import InputError
+from pacviz.glossary import GLOSSARY
+from pacviz.lam import resolve_lam
+from pacviz.settings.fields import setting
+
+
+def _known_dataset(name: str) -> str:
+    if name not in DATASETS:
+        raise InputError(f"There is no dataset {name!r}; choose from {', '.join(DATASETS)}.")
+    return name
+
+
+def _readable_lam(value: object) -> str:
+    resolve_lam(str(value), n=1)
+    return str(value).strip()
+
+
+_MANIFOLDS = ("dataset", tuple(name for name, data in DATASETS.items() if isinstance(data, Embedded)))
+ON_IMAGES = ("dataset", tuple(IMAGE_SETS))
+_MOST_VALUES = 10_000_000
+DatasetName = Annotated[str, AfterValidator(_known_dataset)]
+Lam = Annotated[str, BeforeValidator(_readable_lam)]
+
+
+class Settings(BaseModel):
+    """What every model takes. `dataset` is None on a run that trained on a user's file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: ClassVar[str]
+    label: ClassVar[str]
+    family: ClassVar[Literal["vae", "gan"]]  # Its lab.
+    certified_as: ClassVar[str]  # The model whose theorems hold for it, and whose measurements it takes.
+    trainers: ClassVar[dict[str, str]]  # "module:class", for "points" and perhaps for "images".
+    usual_lam: ClassVar[str]  # `default_lam` in words.
+    remedy: ClassVar[str]  # What to try after a divergence.
+
+    dataset: DatasetName | None = setting(None, "Dataset", f"One of {', '.join(DATASETS)}.")
+    ambient_dim: int = setting(
+        20,
+        "Dimension D",
+        "The dimension of the space around a manifold.",
+        (2, 3, 5, 10, 20, 30, 50, 100),
+        _MANIFOLDS,
+        ge=2,
+        le=100,
+    )
+    lam: Lam | None = setting(
+        None,
+        "λ",
+        f"{GLOSSARY['λ']} Training uses it too. A number, n, n/2, 2*n or sqrt(n). "
+        "Default: n for a VAE; for a GAN, the number of training rows / 1024.",
+    )
+    delta: float = setting(0.05, "δ", GLOSSARY["δ"], ge=1e-12, lt=1)
+    n: int | None = setting(None, "n", f"{GLOSSARY['n']} Default: the dataset's own.", ge=2, le=2_000_000)
+    steps: int | None = setting(
+        None, "Steps", "Training steps in all. Default: enough for the dataset.", ge=2, le=10_000_000
+    )
+    seed: int = setting(0, "Seed", "The same settings and seed give the same run.", ge=0, le=2**32 - 1)
+    device: Literal["cpu", "cuda", "mps", "auto"] = setting(
+        "cpu", "Device", "Where to train: cpu, cuda, mps, or auto for a GPU if there is one."
+    )
+
+    @classmethod
+    def theorems(cls) -> list[Theorem]:
+        return theorems_for(cls.certified_as)
+
+    @classmethod
+    def hint(cls, name: str, kind: Literal["stops", "when", "unless"]) -> Any:
+        extra = cls.model_fields[name].json_schema_extra if name in cls.model_fields else None
+        return extra[kind] if isinstance(extra, dict) else None
+
+    @classmethod
+    def applies(cls, name: str, values: Mapping[str, Any]) -> bool:
+        when, unless = cls.hint(name, "when"), cls.hint(name, "unless")
+        if unless and values.get(unless[0]) in unless[1]:
+            return False
+        return when is None or values.get(when[0]) in when[1]
+
+    @classmethod
+    def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that are not the declared ones, given these other settings."""
+        return {}
+
+    @classmethod
+    def moved_defaults(cls, before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
+        """New values for the settings that stood at a default which has moved, as from points to images."""
+        declared = {name: field.default for name, field in cls.model_fields.items()}
+        old, new = (declared | cls.defaults_with(values) for values in (before, now))
+        return {name: new[name] for name in declared if new[name] != old[name] == now.get(name)}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return cls.defaults_with(values) | values
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        for name, field in type(self).model_fields.items():
+            if getattr(self, name) != field.default and not self.applies(name, dict(self)):
+                if unless := self.hint(name, "unless"):
+                    raise InputError(f"{name} does not apply when {unless[0]} is {getattr(self, unless[0])}.")
+                other, values = self.hint(name, "when")
+                raise InputError(f"{name} applies only when {other} is {' or '.join(values)}.")
+        if self.applies("ambient_dim", dict(self)) and (self.n or 0) * self.ambient_dim > _MOST_VALUES:
+            raise InputError(
+                f"n can be at most {_MOST_VALUES // self.ambient_dim:,} in {self.ambient_dim} dimensions."
+            )
+        if self.on_images and "images" not in self.trainers:
+            raise InputError(f"The {self.label} does not train on images; use the WGAN or the VAE.")
+        return self
+
+    @property
+    def on_images(self) -> bool:
+        return self.dataset in IMAGE_SETS
+
+    @property
+    def trainer(self) -> str:
+        """The model's class, which only the process that trains imports."""
+        return self.trainers["images" if self.on_images else "points"]
+
+    @property
+    def image_side(self) -> int:
+        return STORED_SIDE
+
+    @property
+    def steps_a_frame(self) -> int:
+        """On average, in a stage that is long enough to need more than its least number of frames."""
+        return 100
+
+    def facts(self) -> dict[str, float]:
+        """What the theorems may rely on because of these settings."""
+        return {}
+
+    def prior_settings(self) -> dict[str, Any] | None:
+        """For a model with a stage named "prior": the settings that shape it, besides its steps."""
+        return None
+
+    @property
+    def lam_scale(self) -> float:
+        """λ′ / λ, where λ′ is what enters the bound."""
+        return 1.0
+
+    def default_lam(self, fit_size: int, n: int) -> float:
+        raise NotImplementedError
+
+    def lam_range(self, n: int) -> tuple[float, float]:
+        """The ends of the λ slider."""
+        raise NotImplementedError
+
+    def stages(self) -> dict[str, tuple[int, int]]:
+        """Each stage's default number of steps, and its least number of frames."""
+        raise NotImplementedError
+
+
+MODELS: dict[str, type[Settings]] = {}
+S = TypeVar("S", bound=Settings)
+
+
+def offered(kind: type[S]) -> type[S]:
+    """Enter a model in `MODELS`, which gives it its commands, its sweeps and a place in its family's lab."""
+    MODELS[kind.model] = kind
+    return kind

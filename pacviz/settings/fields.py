@@ -1,0 +1,70 @@
+"""How a setting is declared, and how a value that it refuses is explained."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+from pydantic_core import ErrorDetails
+
+from pacviz.errors import InputError
+
+When = tuple[str, tuple[str, ...]]
+
+
+def setting(
+    default: Any,
+    title: str,
+    help_text: str,
+    stops: tuple[float, ...] = (),
+    when: When | None = None,
+    unless: When | None = None,
+    **limits: Any,
+) -> Any:
+    """`stops` are what the app's slider offers; any value within the limits is valid.
+
+    A setting with `when` = (another setting, some values) means something only with one of those values,
+    and one with `unless` only with none of them.
+    """
+    extra: dict[str, Any] = {"stops": list(stops), "when": when, "unless": unless}
+    return Field(default, title=title, description=help_text, json_schema_extra=extra, **limits)
+
+
+def lipschitz(
+    default: float, title: str, help_text: str, when: When | None = None, unless: When | None = None
+) -> Any:
+    return setting(
+        default, title, help_text, (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 16), when, unless, ge=0.001, le=1000
+    )
+
+
+def explain(form: type[BaseModel], fault: ErrorDetails) -> str:
+    """One line for a value that pydantic refused."""
+    if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
+        return str(cause)
+    if not fault["loc"]:
+        return fault["msg"]
+    name = str(fault["loc"][0])
+    if name not in form.model_fields:
+        return f"{name!r} is not a setting here; the settings are {', '.join(form.model_fields)}."
+    field = form.model_fields[name]
+    words = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+    limits = " and ".join(
+        f"{word} {getattr(limit, key):,}"
+        for key, word in words.items()
+        for limit in field.metadata
+        if hasattr(limit, key)
+    )
+    if fault["type"] == "literal_error":
+        wanted = fault["ctx"]["expected"]
+    elif limits:
+        wanted = f"{'a whole number' if 'int' in str(field.annotation) else 'a number'} {limits}"
+    else:
+        wanted = {
+            "int": "a whole number",
+            "float": "a number",
+            "finite": "a number",
+            "bool": "true or false",
+        }.get(fault["type"].partition("_")[0], "text")
+    called = name if field.title in (None, name, name.capitalize()) else f"{field.title} ({name})"
+    return (
+        f"{called} must be {wanted.replace('number at least', 'number of at least')}, not {fault['input']!r}."
+    )
