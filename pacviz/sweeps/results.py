@@ -81,7 +81,7 @@ class Results:
     def theorems(self) -> dict[str, Theorem]:
         """Those that apply to some run; before there is one, all of the model's."""
         found = {t.id for cell in self.cells if cell.run for t in report.applicable(cell.run)[0]}
-        return {t.id: t for t in self.design.cells[0].theorems() if t.id in found or not found}
+        return {t.id: t for t in MODELS[self.design.model].theorems() if t.id in found or not found}
 
     def label(self, cell: Cell, with_seed: bool = True) -> str:
         """The values that tell a run from the others."""
