@@ -10,6 +10,7 @@ from typing import TextIO
 
 Cell = str | int | float | None
 Rows = Sequence[Sequence[Cell]]
+Table = tuple[list[str], list[list[Cell]]]  # A header and its rows.
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠]")
@@ -85,6 +86,11 @@ def cell_text(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:.0f}" if 1e5 <= abs(cell) < 1e12 and cell.is_integer() else f"{cell:.6g}"
     return "" if cell is None else str(cell)
+
+
+def four_digits(value: float | None) -> float | None:
+    """To the nearest, so for a term or a measurement and never for a bound."""
+    return None if value is None else float(f"{value:.4g}")
 
 
 def numeric_columns(header: Sequence[str], rows: Rows) -> list[bool]:

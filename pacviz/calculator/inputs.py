@@ -62,18 +62,10 @@ class Form(BaseModel):
     k_encoder: float | None = _input("Kφ", "", _CONSTANTS, ge=0)
     k_decoder: float | None = _input("Kθ", "", _CONSTANTS, ge=0)
     k_star: float | None = _input(
-        "K*",
-        "In a GAN bound, the larger of that and every drawn generator's.",
-        _CONSTANTS,
-        gt=0,
+        "K*", "In a GAN bound, the larger of that and every drawn generator's.", _CONSTANTS, gt=0
     )
     dim: int | None = _input("d*", "", _counts(1000), ge=1, le=10**9)
-    a: float | None = _input(
-        "a",
-        "",
-        _linear(0.1, 12, 0.1),
-        gt=0,
-    )
+    a: float | None = _input("a", "", _linear(0.1, 12, 0.1), gt=0)
     k_sigma: float | None = _input("Kσ", "", [0, *_CONSTANTS], ge=0)
     sigma1: float | None = _input("σ₁", "", _linear(0.01, 0.99, 0.01), gt=0, lt=1)
     latent_gap: float | None = _input(

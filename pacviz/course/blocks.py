@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
+from pacviz.text import Json
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -16,7 +18,7 @@ class Formula:
 
 @dataclass(frozen=True)
 class Chart:
-    figure: dict[str, Any]
+    figure: Json
     alt: str
     height: int = 280
 

@@ -10,10 +10,10 @@ from pacviz.bounds.result import Result, round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.calculator.case import Case
 from pacviz.course.blocks import Chart
-from pacviz.figures.calculator import breakdown
+from pacviz.figures.calculator import term_bars
+from pacviz.figures.style import GREY
 from pacviz.text import Json
 
-BOUND, GREY, PINK = "#6C63E0", "#8793A5", "#E5397A"
 EMPIRICAL = TERMS["empirical"].colour
 LOG = {"type": "log", "dtick": 1, "exponentformat": "power"}
 
@@ -78,6 +78,6 @@ def scene(figure: Json, alt: str, height: int, **axes: Any) -> Chart:
 
 def terms(bound: Case | Result, reach: Sequence[Case | Result] = ()) -> Chart:
     """The calculator's bars, on an axis that holds still while a slider moves among `reach`."""
-    figure = breakdown(bound, [bound, *reach])
+    figure = term_bars(bound, [bound, *reach])
     listed = ", ".join(f"{TERMS[name].label} {term:.4g}" for name, term in bound.terms.items())
     return Chart(figure, f"The bound's terms: {listed}. Total {round_up(bound.total)}.", 200)

@@ -15,6 +15,7 @@ from pacviz.bounds.catalogue import THEOREMS
 from pacviz.calculator.case import Case
 from pacviz.calculator.typed import make_case
 
+DELTA = 0.05  # Throughout the course.
 LINEAR_LATEX = {
     "empirical": r"\hat R",
     "kl": r"\frac{\mathrm{KL}}{\lambda}",

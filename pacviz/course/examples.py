@@ -46,7 +46,7 @@ class Example:
         return Case(THEOREMS[bound_id], {name: np.ravel(value)[0].item() for name, value in inputs.items()})
 
     def link(self, bound_id: str, scene: str, lam: float | None = None) -> Link:
-        page = "vae" if self.run.launch.model == "vae" else "gan"
+        page = self.run.settings.family
         view = {"bound": bound_id, "bound_lam": lam or self.plan.lam, "frame": self.frames[-1].index}
         return Link(
             f"Open this in the {page.upper()} lab", page, {"run": self.run.id, **view, "scene": scene}

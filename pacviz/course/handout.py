@@ -2,9 +2,19 @@
 
 from string import ascii_lowercase
 
-from pacviz.course.exercises import DELTA, Exercise, Part, exercises
+from pacviz.arrays import Stream, random_stream
+from pacviz.course.classic import DELTA
+from pacviz.course.exercise import Exercise, Part
 from pacviz.course.lessons import LESSONS
 from pacviz.text import Json
+
+
+def exercises(seed: int) -> dict[int, Exercise]:
+    """By the number of their lesson."""
+    return {
+        number: lesson.exercise(random_stream(seed, Stream.SAMPLING, number))
+        for number, lesson in LESSONS.items()
+    }
 
 
 def handout(seed: int, answers: bool, url: str) -> Json:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pacviz.course.blocks import Block
+from pacviz.course.exercise import Exercise, Random
 
 State = Mapping[str, Any]  # The value of each control, and the seed.
 
@@ -46,6 +47,7 @@ class Lesson:
     prediction: Callable[[], Prediction]
     experiments: tuple[Experiment, ...]
     answer: Callable[[State], list[Block]]
+    exercise: Callable[[Random], Exercise]  # For `pacviz exercises`.
     seeded: bool = False  # It draws a sample of its own, where the others show stored runs.
 
     @property

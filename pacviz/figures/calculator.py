@@ -8,15 +8,15 @@ from pacviz.bounds.result import Result, round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.calculator import curves
 from pacviz.calculator.case import Case
+from pacviz.figures.style import BROWN, GREY, VIOLET
 from pacviz.text import Json
 
-_COLOURS = ("#6C63E0", "#A6824F")  # No term has these.
-_GREY = "#8793A5"
+_COLOURS = (VIOLET, BROWN)
 _DASHES = {"λ = n": "dot", "λ = √n": "dash"}
 _FOLLOW_LAM = ("kl", "exponential_moment", "confidence")
 
 
-def breakdown(case: Case | Result, reach: Sequence[Case | Result]) -> Json:
+def term_bars(case: Case | Result, reach: Sequence[Case | Result]) -> Json:
     """A bar for each term and one for their sum, on an axis that would hold every case in `reach`."""
     rows = {name: f"{TERMS[name].label}  <b>{term:.4g}</b>" for name, term in case.terms.items()}
     total = f"total  <b>{round_up(case.total)}</b>"
@@ -56,7 +56,7 @@ def _ceiling(ceiling: float, high: float) -> Json:
     label = axes | {"y": 1, "yanchor": "bottom", "showarrow": False}
     if ceiling > high:
         return {"annotations": [label | {"x": high, "xanchor": "right", "text": f"{text} →"}]}
-    line = {"color": _GREY, "dash": "dash", "width": 1.5}
+    line = {"color": GREY, "dash": "dash", "width": 1.5}
     side = "right" if ceiling > high / 2 else "left"
     return {
         "shapes": [axes | {"x0": ceiling, "x1": ceiling, "y0": 0, "y1": 1, "line": line}],

@@ -11,22 +11,20 @@ from pacviz.bounds import certificate
 from pacviz.bounds.result import Result, round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Theorem
-from pacviz.exports import Cell
+from pacviz.exports import Cell, Table, four_digits
 from pacviz.figures.images import samples_figure
 from pacviz.figures.scene import Scenes
-from pacviz.figures.sweep import bar_of
+from pacviz.figures.style import BROWN, PINK, TEAL, VIOLET, bar_of
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import Frame
 from pacviz.text import Json
 
-Table = tuple[list[str], list[list[Cell]]]
-
 _LINES = {
-    "A": {"color": "#6C63E0", "dash": "solid"},
-    "B": {"color": "#A6824F", "dash": "dash"},
-    "C": {"color": "#E5397A", "dash": "dot"},
-    "D": {"color": "#2AA9B8", "dash": "dashdot"},
+    "A": {"color": VIOLET, "dash": "solid"},
+    "B": {"color": BROWN, "dash": "dash"},
+    "C": {"color": PINK, "dash": "dot"},
+    "D": {"color": TEAL, "dash": "dashdot"},
 }
 LETTERS = tuple(_LINES)
 _DOTS = 400
@@ -135,11 +133,11 @@ def results_table(compared: Sequence[Compared]) -> Table:
     rows: list[list[Cell]] = [
         ["bound", *(result.id for result in results)],
         *(
-            [TERMS[name].label, *(_short(r.terms.get(name)) for r in results)]
+            [TERMS[name].label, *(four_digits(r.terms.get(name)) for r in results)]
             for name in _term_names(compared)
         ),
         ["total", *(round_up(result.total) for result in results)],
-        ["true risk", *(_short(result.true_risk) for result in results)],
+        ["true risk", *(four_digits(result.true_risk) for result in results)],
         ["status", *(result.status + ", vacuous" * result.vacuous for result in results)],
     ]
     return ["", *(one.letter for one in compared)], rows
@@ -172,10 +170,6 @@ def _settings(run: RunFolder) -> dict[str, Cell]:
 
 def _term_names(compared: Sequence[Compared]) -> list[str]:
     return [name for name in TERMS if any(name in one.result.terms for one in compared)]
-
-
-def _short(value: float | None) -> float | None:
-    return None if value is None else float(f"{value:.4g}")
 
 
 def _line(one: Compared, x: Any, y: Any) -> Json:

@@ -2,25 +2,25 @@
 
 import html
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from pacviz.arrays import Floats
+from pacviz.figures.style import BLUE, PINK
+from pacviz.text import Json
 
-_ROWS, _CLIPPED = "#2B8CD6", "#E5397A"
 _BINS = 40
 
 
-def domain_figure(rows: Floats, domain: Floats, names: Sequence[str], square: bool = False) -> dict[str, Any]:
+def domain_figure(rows: Floats, domain: Floats, names: Sequence[str], square: bool = False) -> Json:
     """`rows` has two columns, or one for a histogram. `domain` has the two ends of each."""
     titles = [html.escape(name, quote=False) for name in names]
     left, right = domain[0]
-    traces: list[dict[str, Any]] = []
+    traces: list[Json] = []
     if len(names) == 1:
         counts, edges = np.histogram(rows, _BINS)
         x = (edges[1:] + edges[:-1]) / 2
-        traces.append({"type": "bar", "name": "fit rows", "x": x, "y": counts, "marker": {"color": _ROWS}})
+        traces.append({"type": "bar", "name": "fit rows", "x": x, "y": counts, "marker": {"color": BLUE}})
         bottom, top = 0, 1.05 * counts.max()
         titles.append("rows")
     else:
@@ -28,8 +28,8 @@ def domain_figure(rows: Floats, domain: Floats, names: Sequence[str], square: bo
         outside = ((rows < domain[:, 0]) | (rows > domain[:, 1])).any(axis=1)
         size = 6 if len(rows) < 500 else 3.5
         for name, part, marker in (
-            ("fit rows", rows[~outside], {"color": _ROWS, "size": size, "opacity": 0.65}),
-            ("clipped", rows[outside], {"color": _CLIPPED, "size": size + 2, "symbol": "x"}),
+            ("fit rows", rows[~outside], {"color": BLUE, "size": size, "opacity": 0.65}),
+            ("clipped", rows[outside], {"color": PINK, "size": size + 2, "symbol": "x"}),
         ):
             dots = {"type": "scattergl", "mode": "markers", "name": name, "marker": marker}
             traces += [dots | {"x": part[:, 0], "y": part[:, 1]}] if len(part) else []

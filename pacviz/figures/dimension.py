@@ -1,18 +1,18 @@
 """Why the manifold theorems exist: in a cube, the diameter grows with the dimension, and K* does not."""
 
-from typing import Any
-
 import numpy as np
 
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Theorem
+from pacviz.figures.style import PINK
 from pacviz.plan import Plan
 from pacviz.settings import Settings
+from pacviz.text import Json
 
 _DIMENSIONS = np.arange(2, 101)
 
 
-def dimension_scenes(plan: Plan, theorems: list[Theorem], settings: Settings) -> list[dict[str, Any]]:
+def dimension_scenes(plan: Plan, theorems: list[Theorem], settings: Settings) -> list[Json]:
     """For a manifold in a cube, the scene of two theorems' exponential moments against D; otherwise none."""
     manifold, diameter, here = plan.space.manifold, plan.space.domain.diameter, len(plan.space.columns)
     if manifold is None or diameter is None:
@@ -48,7 +48,7 @@ def dimension_scenes(plan: Plan, theorems: list[Theorem], settings: Settings) ->
     return [
         {
             "name": "Dimension",
-            "data": [*lines, dots | {"marker": {"size": 10, "color": "#E5397A"}}],
+            "data": [*lines, dots | {"marker": {"size": 10, "color": PINK}}],
             "layout": layout,
         }
     ]

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from pacviz.data.domain import Ball, Box
 from pacviz.data.view import CELLS_A_SIDE, View
+from pacviz.figures.style import BLUE, GREY, ORANGE, PINK
 from pacviz.plan import Plan
 from pacviz.text import Json
 
 Array = NDArray[Any]
 
-DATA_COLOUR, MODEL_COLOUR = "#8793A5", "#E5397A"
 _CRITIC_SCALE = [[0, "rgba(230,159,0,0.5)"], [0.5, "rgba(135,147,165,0)"], [1, "rgba(43,140,214,0.5)"]]
 _LINKED = 60
 _BINS = 60
@@ -66,8 +66,8 @@ class Scenes:
         """The scenes that a model with these arrays has; the first is shown first."""
         samples = self._figure(
             [
-                self._cloud("data", DATA_COLOUR) | self._points(self.data),
-                self._cloud("generated", MODEL_COLOUR),
+                self._cloud("data", GREY) | self._points(self.data),
+                self._cloud("generated", PINK),
             ]
         )
         scenes = {"Samples": samples}
@@ -84,8 +84,8 @@ class Scenes:
             links = [] if self.flat else [_line("links", "rgba(135,147,165,0.55)") | {"showlegend": False}]
             traces = [
                 *links,
-                self._cloud("data", DATA_COLOUR, 5) | self._points(rows),
-                self._cloud("reconstructed", MODEL_COLOUR, 5),
+                self._cloud("data", GREY, 5) | self._points(rows),
+                self._cloud("reconstructed", PINK, 5),
             ]
             scenes["Reconstructions"] = self._figure(traces)
             scenes["Latent space"] = self._latent_figure(rows)
@@ -154,9 +154,7 @@ class Scenes:
             return []
         corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)])
         edge = _circle(domain.radius) if isinstance(domain, Ball) else corners
-        return [
-            _line("domain", DATA_COLOUR, dash="dot") | {"showlegend": False} | _xy(self._in_own_units(edge))
-        ]
+        return [_line("domain", GREY, dash="dot") | {"showlegend": False} | _xy(self._in_own_units(edge))]
 
     def _heat(self, name: str, values: Array, centres: Array, legend: str) -> Json:
         """`centres` are those of the first and the last cell."""
@@ -185,19 +183,19 @@ class Scenes:
         heat = self._heat(
             "cells", cells, (edges[[0, -2]] + edges[[1, -1]]) / 2, "← too many · samples · too few →"
         )
-        heat["colorscale"] = [[0, "#E69F00"], [0.5, "rgba(135,147,165,0.22)"], [1, "#2B8CD6"]]
-        generated = self._cloud("generated", MODEL_COLOUR, 2)
+        heat["colorscale"] = [[0, ORANGE], [0.5, "rgba(135,147,165,0.22)"], [1, BLUE]]
+        generated = self._cloud("generated", PINK, 2)
         return self._figure([heat | {"xgap": 1, "ygap": 1}, generated])
 
     def _latent_figure(self, rows: Array) -> Json:
-        by_position = {"colorscale": [[0, "#2B8CD6"], [0.5, "#8793A5"], [1, "#E69F00"]]}
+        by_position = {"colorscale": [[0, BLUE], [0.5, GREY], [1, ORANGE]]}
         rings = np.concatenate([_circle(1), [[np.nan, np.nan]], _circle(2)])
         axis = {"range": [-3.2, 3.2], "constrain": "domain"}
         return {
             "data": [
                 _dots("codes z", _packed(rows[:, 0]), 5, 0.5, symbol="circle-open", **by_position),
                 _dots("means μ(x)", _packed(rows[:, 0]), 6, 0.9, **by_position),
-                _line("prior, at 1 and 2 σ", DATA_COLOUR, dash="dot") | _xy(rings),
+                _line("prior, at 1 and 2 σ", GREY, dash="dot") | _xy(rings),
             ],
             "layout": {"xaxis": axis, "yaxis": axis | {"scaleanchor": "x"}},
         }

@@ -9,15 +9,11 @@ import numpy as np
 
 from pacviz.bounds.result import Result
 from pacviz.bounds.terms import TERMS
-from pacviz.figures.scene import DATA_COLOUR, MODEL_COLOUR
+from pacviz.figures.style import GREY, PINK, bar_of, mark_of
 from pacviz.runs.thumbnail import SIDE
 from pacviz.sweeps.results import Results
 from pacviz.text import Json
 
-_PATTERNS = dict(zip(TERMS, ("", "/", ".", "\\", "-", "x", "|"), strict=True))
-_SYMBOLS = dict(
-    zip(TERMS, ("square", "triangle-up", "cross", "triangle-down", "star", "x", "hourglass"), strict=True)
-)
 _MOST_POINTS = 30_000
 _PITCH = 1.06 * SIDE
 _LABEL_LINE = 0.17 * SIDE
@@ -25,11 +21,7 @@ _LABEL_LINE = 0.17 * SIDE
 
 def _by_setting(results: Results, bound_id: str) -> tuple[str, dict[str, list[Result]]]:
     """The axis title, and for each tick on it the results of its seeds so far."""
-    titles = [
-        str(type(results.design.cells[0]).model_fields[name].title)
-        for name in results.design.swept
-        if name != "seed"
-    ]
+    titles = [results.design.title(name) for name in results.design.swept if name != "seed"]
     groups: dict[str, list[Result]] = defaultdict(list)
     for cell in results.cells:
         tick = results.label(cell, with_seed=not titles).replace(", ", "<br>") or "one run"
@@ -98,12 +90,6 @@ def _figure(
     return {"data": [*traces, *marks], "layout": layout | {"legend": legend}}
 
 
-def bar_of(term: str) -> Json:
-    """A term's colour, and a pattern for those who cannot tell it."""
-    pattern = {"shape": _PATTERNS[term], "fillmode": "overlay", "fgopacity": 0.35, "solidity": 0.2}
-    return {"color": TERMS[term].colour, "pattern": pattern}
-
-
 def stacked_terms(results: Results, bound_id: str) -> Json:
     title, groups = _by_setting(results, bound_id)
     bars = [
@@ -139,7 +125,7 @@ def each_term(results: Results, bound_id: str) -> Json:
             "name": TERMS[name].label,
             "mode": "lines+markers" if joined else "markers",
             "line": {"color": TERMS[name].colour, "width": 1.5},
-            "marker": {"symbol": _SYMBOLS[name], "size": 8, "color": TERMS[name].colour},
+            "marker": mark_of(name),
         }
         for name, values in means.items()
     ]
@@ -171,7 +157,7 @@ def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:
                 "x1": left + SIDE,
                 "y0": top - SIDE,
                 "y1": top,
-                "line": {"color": DATA_COLOUR, "width": 0.5},
+                "line": {"color": GREY, "width": 0.5},
             }
         )
         if picture and "sheet" in picture:
@@ -184,8 +170,8 @@ def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:
         {"type": "scattergl", "mode": "markers", "name": name, "hoverinfo": "skip", "marker": marker}
         | dict(zip("xy", np.hstack(points[name]), strict=True))
         for name, marker in (
-            ("data", {"color": DATA_COLOUR, "size": 5, "opacity": 0.3, "symbol": "square"}),
-            ("generated", {"color": MODEL_COLOUR, "size": 2.5}),
+            ("data", {"color": GREY, "size": 5, "opacity": 0.3, "symbol": "square"}),
+            ("generated", {"color": PINK, "size": 2.5}),
         )
     ]
     hidden = {"visible": False, "constrain": "domain"}

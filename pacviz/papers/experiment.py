@@ -4,13 +4,11 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pacviz.exports import Cell as TableCell
+from pacviz.exports import Table
 from pacviz.locations import ASSETS
 from pacviz.sweeps.design import Design
 from pacviz.sweeps.results import Cell, Results
 from pacviz.text import Json
-
-Table = tuple[list[str], list[list[TableCell]]]
 
 
 @dataclass(frozen=True)
@@ -26,11 +24,7 @@ class Experiment:
     def document(self, results: Results) -> Json:
         """What `pacviz reproduce --json` prints. It has a row for each finished run."""
         rows = [
-            {
-                "label": results.label(cell),
-                **self.row(index, cell),
-                "picture": cell.picture,
-            }
+            {"label": results.label(cell), **self.row(index, cell), "picture": cell.picture}
             for index, cell in enumerate(results.cells)
             if cell.state == "finished"
         ]

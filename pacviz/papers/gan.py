@@ -1,7 +1,8 @@
 """Figures 1 and 2 of the GAN paper: Theorem 3.1 at seven values of σ₀."""
 
 from pacviz.bounds.result import round_up
-from pacviz.papers.experiment import Experiment, Table
+from pacviz.exports import Table
+from pacviz.papers.experiment import Experiment
 from pacviz.published import GAN_SIGMA0
 from pacviz.sweeps.design import make_design
 from pacviz.sweeps.results import Cell

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from pacviz.bounds.result import round_up
+from pacviz.data.images import IMAGE_SETS
 from pacviz.errors import InputError
 from pacviz.exports import Cell as TableCell
-from pacviz.papers.experiment import Experiment, Table
+from pacviz.exports import Table
+from pacviz.papers.experiment import Experiment
 from pacviz.papers.gan import FORM_II
 from pacviz.published import GAN_MNIST_FID
 from pacviz.runs.scores import Scoring, stored_scores
@@ -74,6 +76,8 @@ def experiment(changes: Mapping[str, str]) -> Experiment:
     design = make_design("wgan", {**_AS_PUBLISHED, **changes, "sigma0": ",".join(map(str, GAN_MNIST_FID))})
     if design.swept != ["sigma0"]:
         raise InputError(f"{NAME} takes one value for each setting; `pacviz sweep wgan` takes several.")
+    if not design.cells[0].on_images:
+        raise InputError(f"{NAME} is an experiment on images; choose from {', '.join(IMAGE_SETS)}.")
     others = [
         f"{name} {value}"
         for name, value in changes.items()

@@ -5,7 +5,8 @@ from functools import partial
 from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.exports import Cell as TableCell
-from pacviz.papers.experiment import Experiment, Table
+from pacviz.exports import Table
+from pacviz.papers.experiment import Experiment
 from pacviz.published import VAE_TABLES, VaeTable
 from pacviz.sweeps.design import make_design
 from pacviz.sweeps.results import Cell

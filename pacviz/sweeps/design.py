@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from pacviz.errors import InputError
 from pacviz.runs.record import DataReference
-from pacviz.settings import MODELS, Settings, make_settings
+from pacviz.settings import Settings, make_settings
 
 MOST_RUNS = 1000
 
@@ -24,9 +24,13 @@ class Design(BaseModel, frozen=True):
     data: DataReference | None = None
 
     @cached_property
+    def kind(self) -> type[Settings]:
+        return type(make_settings(self.model, {}))
+
+    @cached_property
     def cells(self) -> list[Settings]:
         """The seed changes slowest, so that one whole curve comes first, and its prior stays cached."""
-        kind, names = MODELS[self.model], sorted(self.values, key=lambda name: name != "seed")
+        kind, names = self.kind, sorted(self.values, key=lambda name: name != "seed")
         grid = [
             dict(zip(names, values, strict=True)) for values in product(*map(self.values.__getitem__, names))
         ]
@@ -38,8 +42,12 @@ class Design(BaseModel, frozen=True):
     @cached_property
     def swept(self) -> list[str]:
         """The settings that differ between the runs."""
-        fields = MODELS[self.model].model_fields
+        fields = self.kind.model_fields
         return [name for name in fields if len({getattr(cell, name) for cell in self.cells}) > 1]
+
+    def title(self, name: str) -> str:
+        """A setting as tables and charts name it."""
+        return str(self.kind.model_fields[name].title)
 
     def swept_values(self, cell: Settings) -> dict[str, Any]:
         return {name: getattr(cell, name) for name in self.swept}
@@ -56,7 +64,6 @@ class Design(BaseModel, frozen=True):
 
 def make_design(model: str, texts: Mapping[str, str], data: DataReference | None = None) -> Design:
     """From settings with commas between their values. An InputError names the first value at fault."""
-    make_settings(model, {})
     lists = {name: tuple(filter(None, map(str.strip, text.split(",")))) for name, text in texts.items()}
     values = {name: parts for name, parts in lists.items() if parts}
     if (size := math.prod(map(len, values.values()))) > MOST_RUNS:

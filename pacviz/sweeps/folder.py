@@ -8,10 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from pacviz.errors import InputError
+from pacviz.lam import resolve_lam
 from pacviz.locations import ASSETS
 from pacviz.runs.files import write_atomically
-from pacviz.runs.folder import RunFolder, library_versions, try_lock
-from pacviz.runs.record import Local, Membership, Versioned
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.locks import try_lock
+from pacviz.runs.record import Local, Membership, Versioned, library_versions
 from pacviz.runs.resume import why_not_resumable
 from pacviz.runs.shelf import UserData
 from pacviz.runs.store import ID, Store, new_id
@@ -38,10 +40,7 @@ class Sweep:
     @staticmethod
     def create(store: Store, design: Design, data: UserData | None = None) -> "Sweep":
         """A sweep with no run yet. What any of its runs would refuse is refused now."""
-        for cell in {
-            (c.dataset, c.ambient_dim, c.image_side, c.n, c.steps): c for c in design.cells
-        }.values():
-            store.check(cell, data)
+        _check(store, design, data)
         store.check_room(len(design.cells))
         path = store.home / "sweeps" / new_id("sweep")
         launch = SweepLaunch(
@@ -166,6 +165,17 @@ class Sweep:
     def _must_own(self, verb: str) -> None:
         if not self.is_own:
             raise InputError(f"You cannot {verb} sweep {self.id}: it is not yours.")
+
+
+def _check(store: Store, design: Design, data: UserData | None) -> None:
+    """Making splits is slow, so of the cells that share their data and size only the first is planned."""
+    n_of: dict[object, int] = {}
+    for cell in design.cells:
+        size = cell.dataset, cell.ambient_dim, cell.image_side, cell.n, cell.steps
+        if size not in n_of:
+            n_of[size] = store.check(cell, data)[2].n
+        elif cell.lam:
+            resolve_lam(cell.lam, n_of[size])
 
 
 def own_sweeps(store: Store) -> list[Sweep]:

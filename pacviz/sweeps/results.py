@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
@@ -15,8 +14,9 @@ from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import Frame, Progress
 from pacviz.runs.thumbnail import thumbnail
-from pacviz.settings import MODELS, Settings
+from pacviz.settings import Settings
 from pacviz.sweeps.folder import Sweep
+from pacviz.text import Json
 
 
 @dataclass(frozen=True)
@@ -27,37 +27,41 @@ class Cell:
     run: RunFolder | None = None
     progress: Progress | None = None
     frame: Frame | None = None
+    line: bytes = b""  # The frame as it is stored, which is the key of its bounds.
 
     @property
     def state(self) -> str:
         return self.progress.state if self.progress else "waiting"
 
     @property
-    def picture(self) -> dict[str, Any] | None:
+    def picture(self) -> Json | None:
         with suppress(InputError):
             return thumbnail(self.run, self.frame.index) if self.run and self.frame else None
         return None
 
     @property
     def bounds(self) -> dict[str, Result]:
-        return _bounds(self.run.path, self.frame.model_dump_json()) if self.run and self.frame else {}
+        return _bounds(self.run.path, self.line) if self.run and self.frame else {}
 
 
 @lru_cache(maxsize=2048)
-def _bounds(path: Path, line: str) -> dict[str, Result]:
+def _bounds(path: Path, line: bytes) -> dict[str, Result]:
     run = RunFolder(path)
-    return report.results(run, Frame.model_validate_json(line), run.plan.lam, run.settings.delta)
+    return report.results(run, run.parse_frame(line), run.plan.lam, run.settings.delta)
 
 
 def _cell(settings: Settings, run: RunFolder | None) -> Cell:
     if run is None:
         return Cell(settings)
-    progress, frames = run.progress(), run.frames(-2)
-    if progress.state == "running":
-        frames = [frame for frame in frames if not frame.final]
-    return Cell(
-        settings, run, progress, frames[-1] if frames and progress.state in ("running", "finished") else None
-    )
+    try:
+        progress = run.progress()
+        for line in reversed(run.frame_lines()[-2:]) if progress.state in ("running", "finished") else ():
+            # A final frame is no certificate until the run's state says so.
+            if not (frame := run.parse_frame(line)).final or progress.state == "finished":
+                return Cell(settings, run, progress, frame, line)
+    except InputError:  # Deleted a moment ago.
+        return Cell(settings)
+    return Cell(settings, run, progress)
 
 
 class Results:
@@ -81,13 +85,13 @@ class Results:
     def theorems(self) -> dict[str, Theorem]:
         """Those that apply to some run; before there is one, all of the model's."""
         found = {t.id for cell in self.cells if cell.run for t in report.applicable(cell.run)[0]}
-        return {t.id: t for t in MODELS[self.design.model].theorems() if t.id in found or not found}
+        return {t.id: t for t in self.design.kind.theorems() if t.id in found or not found}
 
     def label(self, cell: Cell, with_seed: bool = True) -> str:
         """The values that tell a run from the others."""
-        fields, values = MODELS[self.design.model].model_fields, self.design.swept_values(cell.settings)
+        values = self.design.swept_values(cell.settings)
         return ", ".join(
-            f"{fields[name].title} = {f'{value:g}' if isinstance(value, float) else value}"
+            f"{self.design.title(name)} = {f'{value:g}' if isinstance(value, float) else value}"
             for name, value in values.items()
             if (with_seed or name != "seed") and cell.settings.applies(name, dict(cell.settings))
         )
@@ -108,7 +112,7 @@ class Results:
                 )
         return min(paid, key=lambda pair: (pair[1].total, pair[0].settings.delta), default=None)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Json:
         """What `pacviz sweep --json` prints."""
         best = {bound_id: found for bound_id in self.theorems if (found := self.best(bound_id))}
         return self.overview() | {
@@ -121,7 +125,7 @@ class Results:
             },
         }
 
-    def overview(self) -> dict[str, Any]:
+    def overview(self) -> Json:
         return {
             "sweep": self.sweep.id,
             "state": self.state,
@@ -132,7 +136,7 @@ class Results:
             "failed": self.count("failed"),
         }
 
-    def _entry(self, cell: Cell) -> dict[str, Any]:
+    def _entry(self, cell: Cell) -> Json:
         error = {"error": cell.progress.error} if cell.progress and cell.progress.error else {}
         return {
             "run": cell.run and cell.run.id,

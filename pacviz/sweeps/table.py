@@ -4,23 +4,21 @@ from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import sentence
-from pacviz.exports import Cell
+from pacviz.exports import Cell, Table, four_digits
 from pacviz.runs import report
-from pacviz.settings import MODELS
 from pacviz.sweeps.results import Results
 
 
-def results_table(results: Results, bound_id: str) -> tuple[list[str], list[list[Cell]]]:
+def results_table(results: Results, bound_id: str) -> Table:
     design, found = results.design, [cell.bounds.get(bound_id) for cell in results.cells]
     terms = [name for name in TERMS if any(result and name in result.terms for result in found)]
-    fields = MODELS[design.model].model_fields
-    header = [*(str(fields[name].title) for name in design.swept), *(TERMS[name].label for name in terms)]
+    header = [*map(design.title, design.swept), *(TERMS[name].label for name in terms)]
     rows: list[list[Cell]] = []
     for cell, result in zip(results.cells, found, strict=True):
         numbers: list[Cell] = [None] * (len(terms) + 2)
         if result:
-            numbers = [*map(_short, (result.terms.get(name) for name in terms))]
-            numbers += [round_up(result.total), _short(result.true_risk)]
+            numbers = [*map(four_digits, (result.terms.get(name) for name in terms))]
+            numbers += [round_up(result.total), four_digits(result.true_risk)]
         status = f"{result.status}{', vacuous' if result.vacuous else ''}" if result else cell.state
         rows.append([*design.swept_values(cell.settings).values(), *numbers, status])
     return [*header, "total", "true risk", "status"], rows
@@ -52,7 +50,3 @@ def failures(results: Results) -> list[str]:
         for cell in results.cells
         if cell.progress and cell.state == "failed"
     ]
-
-
-def _short(value: float | None) -> float | None:
-    return None if value is None else float(f"{value:.4g}")

@@ -17,7 +17,7 @@ from pacviz.errors import InputError
 from pacviz.figures import calculator as figures
 from pacviz.glossary import symbols_in
 from pacviz.ui import calculator_widgets as widgets
-from pacviz.ui.calculator_state import Sheet, current_sheet
+from pacviz.ui.calculator_state import Sheet, View
 from pacviz.ui.chart import show_chart
 from pacviz.ui.text import plain, show_error, show_symbols
 
@@ -41,40 +41,39 @@ _STYLE = """<style>
 
 
 def show_calculator() -> None:
-    sheet = current_sheet()
+    sheet = Sheet()
+    view = sheet.values
     st.html(_STYLE)
     with st.sidebar:
         widgets.sidebar(sheet)
     widgets.choosers(sheet)
-    with st.container():
-        while sheet.faults:
-            show_error(sheet.faults.pop(0))
+    sheet.show_faults()
 
-    outcomes = [_outcome(theorem, sheet) for theorem in sheet.theorems]
+    outcomes = [_outcome(theorem, view) for theorem in view.theorems]
     cases = [outcome for outcome in outcomes if isinstance(outcome, Case)]
-    columns = st.columns(2 if sheet.beside else [3, 2], gap="xsmall")
-    for index, (theorem, outcome) in enumerate(zip(sheet.theorems, outcomes, strict=True)):
+    columns = st.columns(2 if view.beside else [3, 2], gap="xsmall")
+    for index, (theorem, outcome) in enumerate(zip(view.theorems, outcomes, strict=True)):
         with columns[index], _card(f"theorem-{index}"):
-            _statement(theorem, with_m="m" in theorem.inputs and "m" in sheet.values)
+            _statement(theorem, with_m="m" in theorem.inputs and "m" in view.inputs)
             if isinstance(outcome, Case):
                 _breakdown(outcome, cases, index)
             else:
                 show_error(str(outcome))
-    if not sheet.beside:
+    if not view.beside:
         with columns[1], _card("assumptions"):
-            _assumptions(sheet.theorem, outcomes[0], sheet)
+            _assumptions(view.theorem, outcomes[0], view)
     if cases:
         _curves(cases, sheet)
-    if sheet.beside:
+    if view.beside:
         for index, column in enumerate(st.columns(2, gap="xsmall")):
             with column, _card(f"assumptions-{index}"):
-                _assumptions(sheet.theorems[index], outcomes[index], sheet)
-    sheet.write_address()
+                _assumptions(view.theorems[index], outcomes[index], view)
+    sheet.write()
 
 
-def _outcome(theorem: Theorem, sheet: Sheet) -> Case | InputError:
+def _outcome(theorem: Theorem, view: View) -> Case | InputError:
     try:
-        return make_case(theorem, sheet.values)
+        return make_case(theorem, view.inputs)
     except InputError as refusal:
         return refusal
 
@@ -99,13 +98,13 @@ def _statement(theorem: Theorem, with_m: bool) -> None:
 def _breakdown(case: Case, reach: list[Case], index: int) -> None:
     terms = ", ".join(f"{TERMS[name].label} {term:.4g}" for name, term in case.terms.items())
     alt = f"The terms of {case.theorem.name} as bars: {terms}."
-    show_chart(figures.breakdown(case, reach), key=f"terms-{index + 1}", alt=alt, height=165)
+    show_chart(figures.term_bars(case, reach), key=f"terms-{index + 1}", alt=alt, height=165)
     vacuous = ":orange-badge[vacuous] " if case.result().vacuous else ""
     st.markdown(f":gray-badge[formula] {vacuous}{plain(sentence(case))}")
 
 
-def _assumptions(theorem: Theorem, outcome: Case | InputError, sheet: Sheet) -> None:
-    preset = PRESETS.get(sheet.preset or "")
+def _assumptions(theorem: Theorem, outcome: Case | InputError, view: View) -> None:
+    preset = PRESETS.get(view.preset or "")
     if isinstance(outcome, Case) and preset and "kl" in theorem.inputs:
         if preset.published and preset.bound_id == theorem.id:
             st.markdown(f"**Published: {preset.published:g}. Here: {round_up(outcome.total)}.**")
@@ -138,7 +137,7 @@ def _curves(cases: list[Case], sheet: Sheet) -> None:
     with needed, _card("needed"):
         st.markdown("**How many rows for a bound of ε?**")
         widgets.input_row(sheet, "target")
-        st.markdown(each([samples_needed(case, sheet.values["target"]).text for case in cases]))
+        st.markdown(each([samples_needed(case, sheet.values.inputs["target"]).text for case in cases]))
 
 
 def _held_as_n_grows(case: Case) -> str:

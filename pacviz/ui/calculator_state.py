@@ -1,10 +1,10 @@
-"""What the calculator shows, kept in the session and in the address."""
+"""What the calculator shows, as a form that lives in the link, and what its controls do to that."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from functools import cache, partial
+from typing import Annotated, Any, Self
 
 import streamlit as st
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationInfo, create_model, model_validator
 
 from pacviz.bounds.catalogue import THEOREMS, find_theorem
 from pacviz.bounds.theorem import Theorem
@@ -12,10 +12,10 @@ from pacviz.calculator.case import inputs_of, is_gan
 from pacviz.calculator.inputs import Form, read
 from pacviz.calculator.presets import PRESETS, starting_values
 from pacviz.calculator.typed import check_kl
-from pacviz.errors import InputError
-from pacviz.ui.address import HIDE, ignored, read_hidden, write_address
+from pacviz.ui.address import LINKED, Address, write_address
 
 _OPENS_ON = "vae-4.3"
+_BoundId = Annotated[str, AfterValidator(lambda bound_id: find_theorem(bound_id).id)]
 
 
 def as_text(value: Any) -> str:
@@ -26,20 +26,23 @@ def as_text(value: Any) -> str:
     return short if float(short) == value else str(value).removesuffix(".0")
 
 
-@dataclass
-class Sheet:
-    """Every value is valid on its own; a theorem may still refuse them together."""
+class View(BaseModel, frozen=True):
+    """`view_form` adds every input. Each is valid on its own; a theorem may still refuse them together."""
 
-    theorem: Theorem
-    values: dict[str, Any]
-    beside: Theorem | None = None
-    faults: list[str] = field(default_factory=list)
-    hidden: list[str] = field(default_factory=list)
-    address: dict[str, str] = field(default_factory=dict)  # As last written.
+    bound: _BoundId
+    beside: _BoundId | None = None
+
+    @property
+    def theorem(self) -> Theorem:
+        return THEOREMS[self.bound]
 
     @property
     def theorems(self) -> list[Theorem]:
-        return [self.theorem, *([self.beside] if self.beside else [])]
+        return [THEOREMS[bound_id] for bound_id in (self.bound, self.beside) if bound_id]
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name in Form.model_fields and value is not None}
 
     @property
     def names(self) -> list[str]:
@@ -50,70 +53,66 @@ class Sheet:
     @property
     def preset(self) -> str | None:
         """The preset whose numbers these are."""
-        for name, preset in PRESETS.items():
-            if read(preset.values).items() <= self.values.items() and "m" not in self.values:
-                return name
-        return None
+        inputs = self.inputs
+        same = (name for name, preset in PRESETS.items() if read(preset.values).items() <= inputs.items())
+        return None if "m" in inputs else next(same, None)
+
+    @model_validator(mode="after")
+    def _kl_suits_the_theorem(self, info: ValidationInfo) -> Self:
+        if info.context == LINKED:  # A typed one stays in its box, to be mended.
+            check_kl(self.theorem, self.inputs["kl"])
+        return self
+
+
+@cache
+def view_form(bound_id: str) -> type[View]:
+    """For a link to this theorem. An input that the link leaves out comes from a preset of its paper."""
+    fields: dict[str, Any] = {
+        name: (Annotated[Any, BeforeValidator(partial(_read_one, name))], start)
+        for name, start in _every_input(starting_values(THEOREMS[bound_id])).items()
+    }
+    return create_model("View", __base__=View, bound=(_BoundId, bound_id), **fields)
+
+
+def _read_one(name: str, value: Any) -> Any:
+    return read({name: value}).get(name)
+
+
+def _every_input(values: dict[str, Any]) -> dict[str, Any]:
+    return dict.fromkeys(Form.model_fields) | read(values)
+
+
+class Sheet(Address[View]):
+    def __init__(self) -> None:
+        linked = st.query_params.get("bound", "")
+        super().__init__(view_form(linked if linked in THEOREMS else _OPENS_ON), "calculator", ["preset"])
 
     def enter(self, name: str, text: str) -> None:
         """An empty box means the default, where there is one."""
         optional = name == "m" or Form.model_fields[name].default is not None
-        try:
-            self.values = read(self.values | {name: None if optional and not text.strip() else text})
-        except InputError as error:
-            self.faults.append(str(error))
+        self.set(**{name: None if optional and not text.strip() else text})
 
     def drag(self, name: str, value: float) -> None:
-        if name == "n" and not is_gan(self.theorem):
-            self.enter("kl", f"{self.values['kl'] * value / self.values['n']:.12g}")
+        inputs = self.values.inputs
+        if name == "n" and not is_gan(self.values.theorem):
+            self.enter("kl", f"{inputs['kl'] * value / inputs['n']:.12g}")
         self.enter(name, as_text(value))
 
     def choose(self, bound_id: str) -> None:
         """Typed numbers stay. A preset gives way to one from the new theorem's paper."""
         theorem = THEOREMS[bound_id]
-        if self.preset and is_gan(theorem) != is_gan(self.theorem):
-            self.values = read(starting_values(theorem))
-        self.theorem = theorem
-
-    def compare(self, bound_id: str | None) -> None:
-        self.beside = THEOREMS.get(bound_id or "")
+        if self.values.preset and is_gan(theorem) != is_gan(self.values.theorem):
+            self.set(**_every_input(starting_values(theorem)))
+        self.set(bound=bound_id)
 
     def load(self, name: str | None) -> None:
         if name:
-            self.theorem = THEOREMS[PRESETS[name].bound_id]
-            self.values = read({**starting_values(self.theorem), **PRESETS[name].values})
+            preset = PRESETS[name]
+            start = starting_values(THEOREMS[preset.bound_id])
+            self.set(bound=preset.bound_id, **_every_input({**start, **preset.values}))
 
-    def write_address(self) -> None:
-        link = {"bound": self.theorem.id} | ({"beside": self.beside.id} if self.beside else {})
-        link |= {name: as_text(self.values[name]) for name in (*self.names, "target") if name in self.values}
-        self.address = write_address(link, self.hidden)
-
-
-def current_sheet() -> Sheet:
-    """The session's sheet, unless the visitor has just followed a link."""
-    link, sheet = st.query_params.to_dict(), st.session_state.get("calculator")
-    if not isinstance(sheet, Sheet) or (link and link != sheet.address):
-        sheet = st.session_state["calculator"] = from_link(link)
-    return sheet
-
-
-def from_link(link: Mapping[str, str]) -> Sheet:
-    """Each good value of the link, and a line for each that was ignored."""
-    chosen = {"bound": THEOREMS[_OPENS_ON]}
-    hidden, faults = read_hidden(link, ["bound", "beside", "preset", *Form.model_fields])
-    for name in ("bound", "beside"):
-        try:
-            chosen |= {name: find_theorem(link[name])} if link.get(name) else {}
-        except InputError as error:
-            faults.append(ignored(error))
-    theorem = chosen["bound"]
-    values = read(starting_values(theorem))
-    for name, text in link.items():
-        if text and name not in ("bound", "beside", HIDE):
-            try:
-                changed = read(values | {name: text})
-                check_kl(theorem, changed["kl"])
-                values = changed
-            except InputError as error:
-                faults.append(ignored(error))
-    return Sheet(theorem, values, chosen.get("beside"), faults, hidden)
+    def write(self) -> None:
+        """Only what is on screen."""
+        shown = ("bound", "beside", *self.values.names, "target")
+        link = {name: as_text(value) for name, value in self.values if name in shown and value is not None}
+        self._kept.written, self._kept.changed = write_address(link, self._kept.hidden), False

@@ -9,16 +9,20 @@ from pydantic import BaseModel, ValidationInfo, create_model, model_validator
 from pacviz.errors import InputError
 from pacviz.papers.catalogue import EXPERIMENTS, find_experiment
 from pacviz.runs.store import Store
-from pacviz.settings import MODELS
+from pacviz.settings import MODELS, WganSettings
 from pacviz.sweeps.design import Design, make_design
 from pacviz.ui.address import LINKED, Address, ignored
 from pacviz.ui.text import show_error
 from pacviz.ui.widgets import data_id, data_options
 
 _SETTINGS = list(dict.fromkeys(name for kind in MODELS.values() for name in kind.model_fields))
-# What the form suggests for each kind of model: one series that shows something.
-_VAE = {"dataset": "two-gaussians", "lam": "n/4, n, 10*n"}
-_GAN = {"dataset": "ring", "sigma0": "1e-3, 1e-2, 1e-1"}
+# What the form suggests for each family of models: one series that shows something.
+_SUGGESTED = {
+    "vae": {"dataset": "two-gaussians", "lam": "n/4, n, 10*n"},
+    "gan": {"dataset": "ring", "sigma0": "1e-3, 1e-2, 1e-1"},
+}
+_OPENS_ON = WganSettings
+_USUAL_DATASET = _SUGGESTED[_OPENS_ON.family]["dataset"]
 
 
 class View(BaseModel, frozen=True):
@@ -28,7 +32,7 @@ class View(BaseModel, frozen=True):
     sweep: str = ""
     bound: str = ""
     paper: str = next(iter(EXPERIMENTS))
-    model: str = "wgan"
+    model: str = _OPENS_ON.model
     data: str = ""
 
     def texts(self) -> dict[str, str]:
@@ -49,7 +53,7 @@ class View(BaseModel, frozen=True):
         return self
 
 
-_TEXTS: dict[str, Any] = dict.fromkeys(_SETTINGS, (str, "")) | {"dataset": (str, _GAN["dataset"])}
+_TEXTS: dict[str, Any] = dict.fromkeys(_SETTINGS, (str, "")) | {"dataset": (str, _USUAL_DATASET)}
 Form: type[View] = create_model("Form", __base__=View, **_TEXTS)
 
 
@@ -61,12 +65,12 @@ def fill(address: Address[View], design: Design) -> None:
 def show_form(address: Address[View], store: Store, start: Callable[[], None]) -> None:
     if address.values.data and not store.shelf.offers(address.values.data):
         address.report(ignored(f"You have loaded no data {address.values.data!r}; load it on the Data page."))
-        address.set(data="", dataset=dict(address.values)["dataset"] or _GAN["dataset"])
+        address.set(data="", dataset=dict(address.values)["dataset"] or _USUAL_DATASET)
     view, kind = address.values, MODELS[address.values.model]
     texts = view.texts()
 
     def change_model(model: str) -> None:
-        suggested = _GAN if "sigma0" in MODELS[model].model_fields else _VAE
+        suggested = _SUGGESTED[MODELS[model].family]
         address.set(model=model, **dict.fromkeys(_SETTINGS, "") | suggested)
 
     def change_data() -> None:

@@ -7,7 +7,6 @@ import streamlit as st
 
 from pacviz.data.download import downloads_shown
 from pacviz.errors import InputError
-from pacviz.settings import MODELS
 from pacviz.sweeps import local
 from pacviz.sweeps.design import Design, make_design
 from pacviz.sweeps.folder import Sweep, find_sweep, own_sweeps
@@ -154,8 +153,9 @@ def _resume(sweep: Sweep) -> None:
 
 
 def _label(sweep: Sweep) -> str:
-    design, kind = sweep.design, MODELS[sweep.design.model]
+    design = sweep.design
     origin = "Example" if sweep.id == _EXAMPLE else f"{sweep.launch.created.astimezone():%d %b %H:%M:%S}"
     data = design.data.name if design.data else ", ".join(design.values["dataset"])
-    swept = " × ".join(str(kind.model_fields[name].title) for name in design.swept)
-    return " · ".join(filter(None, [origin, f"{kind.label} on {data}", swept, f"R = {len(design.cells)}"]))
+    swept = " × ".join(map(design.title, design.swept))
+    parts = [origin, f"{design.kind.label} on {data}", swept, f"R = {len(design.cells)}"]
+    return " · ".join(filter(None, parts))

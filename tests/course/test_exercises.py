@@ -10,9 +10,10 @@ from scipy import special, stats
 
 from pacviz import cli
 from pacviz.calculator.typed import make_case
-from pacviz.course.exercises import exercises
+from pacviz.course.handout import exercises
 from pacviz.course.lessons import LESSONS, confidence
-from pacviz.ui.calculator_state import from_link
+from pacviz.ui.address import LINKED
+from pacviz.ui.calculator_state import view_form
 from pacviz.ui.learn_state import lesson_form
 
 LN = math.log(1 / 0.05)
@@ -89,9 +90,9 @@ def test_the_key_follows_from_the_printed_questions(seed):
         solved = solve(numbers(exercise.given), [numbers(part.ask) for part in exercise.parts])
         assert [part.value for part in exercise.parts] == pytest.approx(list(solved), rel=1e-6)
         if exercise.check:
-            sheet = from_link(exercise.check.params)
-            assert sheet.faults == []
-            assert make_case(sheet.theorem, sheet.values).total in [part.value for part in exercise.parts]
+            link = exercise.check.params
+            view = view_form(link["bound"]).model_validate(link, extra="forbid", context=LINKED)
+            assert make_case(view.theorem, view.inputs).total in [part.value for part in exercise.parts]
 
 
 def printed(capsys, *arguments):

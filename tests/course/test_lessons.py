@@ -13,7 +13,8 @@ from pacviz.course.blocks import Chart, Formula, Link
 from pacviz.course.examples import TRAINING_LAM, vae_trained_at
 from pacviz.course.lessons import LESSONS, dimension, generation
 from pacviz.glossary import symbols_in
-from pacviz.ui.calculator_state import from_link
+from pacviz.ui.address import LINKED
+from pacviz.ui.calculator_state import view_form
 from pacviz.ui.panel_view import read_view
 
 
@@ -49,13 +50,14 @@ def test_every_stop_gives_a_whole_lesson_whose_links_lead_to_its_numbers(lesson,
         assert links
         for link in links:
             if link.page == "calculator":
-                sheet = from_link(link.params)
-                faults, totals = sheet.faults, [make_case(t, sheet.values).total for t in sheet.theorems]
+                form = view_form(link.params["bound"])
+                typed = form.model_validate(link.params, extra="forbid", context=LINKED)
+                totals = [make_case(theorem, typed.inputs).total for theorem in typed.theorems]
             else:
                 view, faults = read_view(store.open(link.params["run"]), link.params)
                 run = pacviz.open_run(link.params["run"])
                 totals = [run.bound(view["bound"], lam=view["bound_lam"]).total]
-            assert faults == []
+                assert faults == []
             assert set(map(round_up, totals)) <= set(results(blocks).values())
 
 

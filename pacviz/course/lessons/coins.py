@@ -1,5 +1,6 @@
 """Lesson 1: the best of many fair coins, and the union bound."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -7,12 +8,16 @@ from scipy.special import bdtrc
 
 from pacviz.arrays import Floats, Stream, random_stream
 from pacviz.bounds.result import round_up
+from pacviz.calculator.samples import samples_needed
 from pacviz.calculator.typed import bound
 from pacviz.course import charts
 from pacviz.course.blocks import Block, Chart, Formula, Link
+from pacviz.course.classic import DELTA
+from pacviz.course.exercise import Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
+from pacviz.figures.style import PINK
 
-N, DELTA, RISK = 100, 0.05, 0.5
+N, RISK = 100, 0.5
 _COUNTS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 _ASKED = 1000
 
@@ -75,7 +80,7 @@ def _show(state: State) -> list[Block]:
     figure = charts.plot(
         [
             charts.bars("coins", errors, counts, 0.8 / N, charts.EMPIRICAL),
-            charts.marks("winner", best, counts[0], charts.PINK, "star", 15),
+            charts.marks("winner", best, counts[0], PINK, "star", 15),
         ],
         charts.axis("training error", range=[0.25, 0.75]),
         charts.axis("coins", range=[0, 1.25 * int(counts.max())]),
@@ -113,6 +118,25 @@ def _answer(state: State) -> list[Block]:
     ]
 
 
+def _exercise(rng: Random) -> Exercise:
+    n, models, error = pick(rng, 200, 500, 1000), pick(rng, 50, 300, 2000), between(rng, 0.1, 0.3)
+    alone = typed_case("held-out", n=n, empirical=error, diameter=1)
+    paid, target = alone.with_values(decoders=models), round(error + 0.03, 2)
+    return Exercise(
+        f"A classifier has a training error of {error} on n = {n:,} rows.",
+        (
+            Part("Bound its risk, if it was named in advance.", alone.total, "R̂ + √(ln(1/δ)/(2n)).", True),
+            Part(f"Bound it if it was the best of {models:,}.", paid.total, "Replace δ by δ/M.", True),
+            Part(
+                f"How many rows would bring that second bound to {target}, at the same training error?",
+                samples_needed(paid, target).n or math.inf,
+                f"n ≥ ln(M/δ)/(2 × {target - error:.2f}²), rounded up.",
+            ),
+        ),
+        in_calculator(paid),
+    )
+
+
 LESSON = Lesson(
     "Why training error misleads",
     "If a model does well on its training data, is it a good model?",
@@ -127,5 +151,6 @@ LESSON = Lesson(
         ),
     ),
     _answer,
+    _exercise,
     seeded=True,
 )

@@ -10,8 +10,11 @@ from pacviz.bounds.result import round_up
 from pacviz.calculator.case import Case
 from pacviz.course import charts, classic
 from pacviz.course.blocks import Block, Chart, Link, table
+from pacviz.course.classic import DELTA
+from pacviz.course.exercise import Exercise, Part, Random, pick
 from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
-from pacviz.course.lessons.coins import DELTA, RISK, N, winner_exceeds
+from pacviz.course.lessons.coins import RISK, N, winner_exceeds
+from pacviz.figures.style import PINK, VIOLET
 
 REDRAWS = 1000
 _COUNTS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
@@ -94,8 +97,8 @@ def _show(state: State) -> list[Block]:
     first = _bound_at(float(_winner_errors(state["seed"])[_rivals(state)][0]), state)
     figure = charts.plot(
         [
-            charts.bars("fails", values[failed], counts[failed], 0.8 / N, charts.PINK, hatched=True),
-            charts.bars("holds", values[~failed], counts[~failed], 0.8 / N, charts.BOUND),
+            charts.bars("fails", values[failed], counts[failed], 0.8 / N, PINK, hatched=True),
+            charts.bars("holds", values[~failed], counts[~failed], 0.8 / N, VIOLET),
         ],
         charts.axis("the bound", range=[0.3, 0.85]),
         charts.axis("quizzes", range=[0, 1.2 * int(counts.max())]),
@@ -137,6 +140,29 @@ def _answer(state: State) -> list[Block]:
     ]
 
 
+def _exercise(rng: Random) -> Exercise:
+    view = {"coins": pick(rng, 50, 100, 200, 500), "seed": int(rng.integers(10_000))}
+    honest, cheat = (LESSON.state(method=method, **view) for method in ("paid", "model"))
+    alone = round(failure_probability({**honest, "method": "fixed"}), 9)
+    return Exercise(
+        f"Open lesson 3 with {view['coins']} coins and the seed {view['seed']}.",
+        (
+            Part(
+                "How many bounds fail when the winner is paid for?",
+                failures(honest),
+                "The lesson counts them.",
+            ),
+            Part("How many when it is not?", failures(cheat), "Choose the first cheat."),
+            Part(
+                f"One coin's bound fails with probability {alone}. What is the cheat's exact probability?",
+                failure_probability(cheat),
+                f"It fails if any coin's bound does: 1 − (1 − {alone}) to the power {view['coins']}.",
+            ),
+        ),
+        link=Link("Open lesson 3", "learn", {"lesson": 3, **view, "hide": "answer"}),
+    )
+
+
 LESSON = Lesson(
     "With probability 1 − δ",
     "What does “with probability 1 − δ” promise, and what breaks the promise?",
@@ -154,5 +180,6 @@ LESSON = Lesson(
         ),
     ),
     _answer,
+    _exercise,
     seeded=True,
 )

@@ -7,8 +7,10 @@ from pacviz.calculator.case import Case
 from pacviz.course import charts
 from pacviz.course.blocks import Block, Chart, Formula, Link
 from pacviz.course.examples import Example, example, stated
+from pacviz.course.exercise import Exercise, Part, Random, pick, typed_case
 from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
 from pacviz.data.view import CELLS_A_SIDE
+from pacviz.figures.style import GREY, PINK, VIOLET
 
 BY_DIAMETER, BY_MANIFOLD, BY_CELLS = "gan-3.1-ii", "gan-3.4-ii", "gan-3.5-ii"
 EBGANS = {"lipschitz": "ebgan-ring", "plain": "ebgan-ring-plain"}
@@ -65,9 +67,9 @@ def _manifold(state: State) -> list[Block]:
     here = [by_diameter.total, by_manifold.total]
     figure = charts.plot(
         [
-            charts.line("by diameter (3.1)", _DIMENSIONS, totals, charts.BOUND),
-            charts.line("by manifold (3.4)", _DIMENSIONS, here[1:] * len(totals), charts.GREY, "dash"),
-            charts.marks("your D", [state["dimension"]] * 2, here, charts.PINK, "circle"),
+            charts.line("by diameter (3.1)", _DIMENSIONS, totals, VIOLET),
+            charts.line("by manifold (3.4)", _DIMENSIONS, here[1:] * len(totals), GREY, "dash"),
+            charts.marks("your D", [state["dimension"]] * 2, here, PINK, "circle"),
         ],
         charts.axis("dimension D", type="log", dtick=1),
         charts.axis("formula's total", rangemode="tozero"),
@@ -125,6 +127,33 @@ def _answer(state: State) -> list[Block]:
     ]
 
 
+def _exercise(rng: Random) -> Exercise:
+    side, k, dim = pick(rng, 16, 28, 32, 64), pick(rng, 2, 3, 4), pick(rng, 4, 8, 12)
+    known = {"n": pick(rng, 20_000, 50_000), "lam": pick(rng, 50, 100, 200), "empirical": 0.5, "kl": 0}
+    cube, manifold = (
+        typed_case("gan-3.1-ii", diameter=side, **known),
+        typed_case("gan-3.4-ii", k_star=k, dim=dim, **known),
+    )
+    moment = "exponential_moment"
+    return Exercise(
+        f"Images have {side} × {side} pixels, each between 0 and 1. Take n = {known['n']:,} and λ = "
+        f"{known['lam']}.",
+        (
+            Part(
+                "What is Theorem 3.1's exponential moment?",
+                cube.terms[moment],
+                f"λΔ²/(4n), with Δ = √D = {side}.",
+            ),
+            Part(f"And Theorem 3.4's, with K = {k} and d* = {dim}?", manifold.terms[moment], "λK²d*/(4n)."),
+            Part(
+                "And Theorem 3.5's? Does the smallest of the three make the best bound?",
+                typed_case("gan-3.5-ii", **known).terms[moment],
+                "4λ/n. Not by itself: this one bounds another distance, whose ceiling is 2.",
+            ),
+        ),
+    )
+
+
 LESSON = Lesson(
     "Dimension and total variation",
     "Must a bound grow with the dimension of the data?",
@@ -149,4 +178,5 @@ LESSON = Lesson(
         ),
     ),
     _answer,
+    _exercise,
 )

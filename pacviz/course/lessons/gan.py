@@ -1,5 +1,6 @@
 """Lesson 7: the WGAN's bound against σ₀, the learned prior, and the critic."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -10,7 +11,9 @@ from pacviz.bounds.result import round_up
 from pacviz.course import charts, classic
 from pacviz.course.blocks import Block, Chart, Formula
 from pacviz.course.examples import Example, example, stated
+from pacviz.course.exercise import Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State
+from pacviz.figures.style import GREY, PINK, VIOLET
 
 BOUND, BY_CRITIC = "gan-3.1-ii", "gan-3.1-i"
 RUNS = {1e-7: "-sigma-1e-7", 0.001: "", 0.01: "-sigma-0.01", 0.03: "-sigma-0.03", 0.1: "-sigma-0.1"}
@@ -79,11 +82,11 @@ def _against_sigma0() -> Chart:
     drawn, by_critic = ([_run(sigma0).bound(bound) for sigma0 in RUNS] for bound in (BOUND, BY_CRITIC))
     labels = list(_SIGMA0.stops.values())
     traces = [
-        charts.line("certified bound", labels, [one.total for one in drawn], charts.BOUND),
+        charts.line("certified bound", labels, [one.total for one in drawn], VIOLET),
         charts.line(
-            "distance to test rows", labels, np.array([one.true_risk for one in drawn]), charts.GREY, "dash"
+            "distance to test rows", labels, np.array([one.true_risk for one in drawn]), GREY, "dash"
         ),
-        charts.line("estimate by critic", labels, [one.total for one in by_critic], charts.PINK, "dot"),
+        charts.line("estimate by critic", labels, [one.total for one in by_critic], PINK, "dot"),
     ]
     figure = charts.plot(
         [trace | {"mode": "lines+markers"} for trace in traces],
@@ -121,6 +124,34 @@ def _answer(state: State) -> list[Block]:
     ]
 
 
+def _exercise(rng: Random) -> Exercise:
+    weights, shift, cost = pick(rng, 10_000, 20_000, 40_000), pick(rng, 1e-4, 2e-4), between(rng, 0.1, 0.3)
+    sigma0, lam, n, diameter = pick(rng, 0.002, 0.004, 0.005), pick(rng, 60, 80, 100), 30_000, 6.4
+    kl = classic.kl_of_moving(shift * math.sqrt(weights), sigma0)
+    case = typed_case("gan-3.1-ii", n=n, lam=lam, empirical=cost, kl=round(kl, 6), diameter=diameter)
+    return Exercise(
+        f"A GAN's posterior shifts each of {weights:,} weights by {shift} from the prior, and keeps its "
+        f"width σ₀ = {sigma0}. Take n = {n:,}, λ = {lam} and Δ = {diameter}.",
+        (
+            Part("What is the KL? Each weight adds (shift/σ₀)²/2.", kl, "Sum over the weights."),
+            Part(
+                f"A drawn generator has U = {cost}, and its ln(ρ/π) equals the KL. What is Theorem 3.1?",
+                case.total,
+                "U + (ln(ρ/π) + ln(1/δ))/λ + λΔ²/(4n).",
+                True,
+            ),
+            Part(
+                f"What does the formula give with a trained critic's gap of {cost / 2:g} for U? Is that a "
+                "guarantee?",
+                case.with_values(empirical=cost / 2).total,
+                "It is an estimate: a better critic may find a larger gap.",
+                True,
+            ),
+        ),
+        in_calculator(case),
+    )
+
+
 LESSON = Lesson(
     "The GAN bound",
     "What makes a good prior for a GAN?",
@@ -135,4 +166,5 @@ LESSON = Lesson(
         ),
     ),
     _answer,
+    _exercise,
 )

@@ -1,5 +1,7 @@
 """Lesson 6: the Wasserstein distance as a matching, and the latent gap."""
 
+import math
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -9,7 +11,9 @@ from pacviz.bounds.result import Result, round_up
 from pacviz.course import charts
 from pacviz.course.blocks import Block, table
 from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
+from pacviz.course.exercise import Exercise, Part, Random, between, pick
 from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
+from pacviz.figures.style import GREY, PINK
 
 BOUND = "vae-5.2"
 
@@ -60,9 +64,9 @@ def _transport(state: State) -> list[Block]:
     )
     axes = vae_trained_at(state["trained"]).scenes["Samples"]["layout"]
     traces = [
-        charts.line("pair", x, y, charts.GREY, width=1),
+        charts.line("pair", x, y, GREY, width=1),
         charts.marks("data", real[:, 0], real[:, 1], "ink", "circle", 6),
-        charts.marks("generated", fake[:, 0], fake[:, 1], charts.PINK, "x", 7),
+        charts.marks("generated", fake[:, 0], fake[:, 1], PINK, "x", 7),
     ]
     alt = f"{len(real)} data points, each joined to a generated point by a line of mean length {cost:.3f}."
     return [
@@ -107,6 +111,35 @@ def _answer(state: State) -> list[Block]:
     ]
 
 
+def _exercise(rng: Random) -> Exercise:
+    real, fake = (rng.choice(20, 4, replace=False).astype(np.float64) for _ in range(2))
+    mean, std, k = between(rng, 0.5, 1.5), between(rng, 0.2, 0.8), pick(rng, 1.5, 2, 3)
+    listed = [", ".join(f"{point:g}" for point in points) for points in (real, fake)]
+    return Exercise(
+        f"On a line, the data is {listed[0]}, and the generated points are {listed[1]}.",
+        (
+            Part(
+                "What is U, if they are matched in the order given?",
+                float(np.abs(real - fake).mean()),
+                "The mean of the four distances.",
+            ),
+            Part(
+                "What is W₁?",
+                float(np.abs(np.sort(real) - np.sort(fake)).mean()),
+                "On a line, matching in sorted order is best.",
+            ),
+            Part(
+                f"Each point's cloud of codes has one dimension, a mean of ±{mean} and a standard deviation "
+                f"of {std}, and Kθ = {k}. What is the latent gap term, Kθ√(μ² + (σ − 1)²)? What would make "
+                "it zero?",
+                k * math.hypot(mean, std - 1),
+                "It is zero only if every cloud is the prior, and then the code says nothing about the "
+                "point.",
+            ),
+        ),
+    )
+
+
 LESSON = Lesson(
     "From reconstruction to generation",
     "Does a VAE that reconstructs well also generate well?",
@@ -132,4 +165,5 @@ LESSON = Lesson(
         ),
     ),
     _answer,
+    _exercise,
 )

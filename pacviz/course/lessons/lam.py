@@ -10,7 +10,9 @@ from pacviz.calculator import curves
 from pacviz.course import charts, classic
 from pacviz.course.blocks import Block, Chart, Formula
 from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
+from pacviz.course.exercise import Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
+from pacviz.figures.style import GREY, PINK, VIOLET
 
 BOUND = "vae-5.1"
 VAE_LATEX = classic.LINEAR_LATEX | {"exponential_moment": r"\frac{\lambda\Delta^2}{8n}"}
@@ -58,9 +60,9 @@ def _in_the_bound(state: State) -> list[Block]:
     parts = {"kl": "dash", "exponential_moment": "dot"}
     figure = charts.plot(
         [
-            charts.line("bound", _GRID, curve.total, charts.BOUND, width=3),
+            charts.line("bound", _GRID, curve.total, VIOLET, width=3),
             *(charts.line(TERMS[t].label, _GRID, curve.terms[t], TERMS[t].colour, parts[t]) for t in parts),
-            charts.marks("your λ", lam, result.total, charts.PINK, "circle"),
+            charts.marks("your λ", lam, result.total, PINK, "circle"),
         ],
         charts.axis("λ", **charts.LOG),
         {"type": "log", "dtick": 1, "range": [-2, 2.4]},
@@ -102,9 +104,9 @@ def _rates(trained: float) -> tuple[Chart, float]:
     kl = case.values["kl"] / case.values["n"]
     one_kl = [case.with_values(n=n, kl=kl, lam=np.sqrt(n)).total - case.values["empirical"] for n in sizes]
     traces = [
-        charts.line("VAE, λ = n", sizes, margins["λ = n"], charts.BOUND),
-        charts.line("VAE, λ = √n", sizes, margins["λ = √n"], charts.PINK, "dash"),
-        charts.line("one KL, λ = √n", sizes, one_kl, charts.GREY, "dot"),
+        charts.line("VAE, λ = n", sizes, margins["λ = n"], VIOLET),
+        charts.line("VAE, λ = √n", sizes, margins["λ = √n"], PINK, "dash"),
+        charts.line("one KL, λ = √n", sizes, one_kl, GREY, "dot"),
     ]
     figure = charts.plot(
         traces, charts.axis("n", **charts.LOG), charts.axis("margin", **charts.LOG | {"dtick": 2})
@@ -137,6 +139,37 @@ def _answer(state: State) -> list[Block]:
     ]
 
 
+def _exercise(rng: Random) -> Exercise:
+    n, diameter = pick(rng, 5000, 10_000, 20_000), pick(rng, 2, 2.5, 3)
+    loss, kl = between(rng, 0.15, 0.4), between(rng, 0.4, 1.2)
+    case = typed_case("vae-5.1", n=n, lam="n", empirical=loss, kl=round(kl * n), diameter=diameter)
+    best = case.at_best_lam()
+    return Exercise(
+        f"A VAE has an empirical loss of {loss} and a KL of {kl} per point, on n = {n:,} rows with Δ = "
+        f"{diameter}.",
+        (
+            Part(
+                "What is Theorem 5.1 at λ = n?",
+                case.total,
+                "R̂ + (n × KL per point + ln(1/δ))/λ + λΔ²/(8n).",
+                True,
+            ),
+            Part(
+                "Which λ minimises it, to the nearest whole number?",
+                round(best.values["lam"]),
+                "λ = √(8n(KL + ln(1/δ)))/Δ, with the summed KL.",
+            ),
+            Part(
+                "What is the formula there, and is it a guarantee?",
+                best.total,
+                "It is none: this λ depends on the measured KL, and nothing has paid for the choice.",
+                True,
+            ),
+        ),
+        in_calculator(best),
+    )
+
+
 LESSON = Lesson(
     "λ, the β-VAE and rates",
     "Which λ is best?",
@@ -156,4 +189,5 @@ LESSON = Lesson(
         ),
     ),
     _answer,
+    _exercise,
 )

@@ -5,6 +5,7 @@ from pacviz.calculator.presets import PRESETS
 from pacviz.course import charts
 from pacviz.course.blocks import Block, Formula, table
 from pacviz.course.examples import Example, example, stated
+from pacviz.course.exercise import Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
 from pacviz.course.lessons.lam import VAE_LATEX
 
@@ -85,6 +86,38 @@ def _answer(state: State) -> list[Block]:
     ]
 
 
+def _exercise(rng: Random) -> Exercise:
+    n, diameter, k = pick(rng, 10_000, 20_000), pick(rng, 2, 2.5, 3), pick(rng, 1.5, 2, 3)
+    loss, kl = between(rng, 0.15, 0.3), between(rng, 0.3, 0.7)
+    known = {"n": n, "empirical": loss, "diameter": diameter}
+    case = typed_case("vae-4.3", lam="n", kl=round(kl * n), k_encoder=k, k_decoder=k, **known)
+    others = case.total - case.terms["average_distance"]
+    return Exercise(
+        f"A VAE with Kφ = Kθ = {k} has an empirical loss of {loss} and a KL of {kl} per point, on "
+        f"n = {n:,} unseen rows with Δ = {diameter}. Take λ = n.",
+        (
+            Part(
+                "What is Theorem 4.3?",
+                case.total,
+                "Theorem 5.1's terms plus KφKθΔ. It is above Δ: vacuous.",
+                True,
+            ),
+            Part(
+                "Below which product KφKθ would it say something, if the other terms stayed?",
+                1 - others / diameter,
+                f"The other terms sum to {others:.4f}, and the total must be below Δ.",
+            ),
+            Part(
+                "What is the held-out bound?",
+                typed_case("held-out", **known).total,
+                "R̂ + Δ√(ln(1/δ)/(2n)).",
+                True,
+            ),
+        ),
+        in_calculator(case),
+    )
+
+
 LESSON = Lesson(
     "The VAE bound, term by term",
     "Why is the published bound so far above the real loss?",
@@ -98,4 +131,5 @@ LESSON = Lesson(
         ),
     ),
     _answer,
+    _exercise,
 )

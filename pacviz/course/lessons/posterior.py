@@ -1,5 +1,6 @@
 """Lesson 2: thresholds on a line. There are finitely many, so every risk and every KL is an exact sum."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -11,9 +12,12 @@ from pacviz.bounds.result import round_up
 from pacviz.calculator.case import Case
 from pacviz.course import charts, classic
 from pacviz.course.blocks import Block, Chart, Formula, Link, table
+from pacviz.course.classic import DELTA
+from pacviz.course.exercise import Exercise, Part, Random, in_calculator, pick
 from pacviz.course.lesson import Control, Experiment, Lesson, Prediction, State, numbers
+from pacviz.figures.style import GREY, PINK, VIOLET
 
-N, DELTA = 200, 0.05
+N = 200
 _LAMS = (10, 20, 30, 50, 70, 100, 150, 200, 300, 500)
 BOUNDARY, NOISE = 0.6, 0.1
 THRESHOLDS = np.arange(201) / 200
@@ -107,11 +111,11 @@ def _show(state: State) -> list[Block]:
     errors, linear = training_errors(state["seed"]), chosen.linear
     above = [
         charts.line("training error", THRESHOLDS, errors, charts.EMPIRICAL),
-        charts.line("true risk", THRESHOLDS, RISKS, charts.GREY, "dash"),
+        charts.line("true risk", THRESHOLDS, RISKS, GREY, "dash"),
     ]
     below = [
-        charts.line("prior π", THRESHOLDS, np.exp(LOG_PRIOR), charts.GREY, "dot"),
-        charts.line("posterior ρ", THRESHOLDS, chosen.weights, charts.BOUND) | {"fill": "tozeroy"},
+        charts.line("prior π", THRESHOLDS, np.exp(LOG_PRIOR), GREY, "dot"),
+        charts.line("posterior ρ", THRESHOLDS, chosen.weights, VIOLET) | {"fill": "tozeroy"},
     ]
     figure = charts.plot(
         [*(trace | {"yaxis": "y2"} for trace in above), *below],
@@ -146,10 +150,10 @@ def _compare(state: State) -> list[Block]:
     ends = _LAMS[0], _LAMS[-1]
     figure = charts.plot(
         [
-            charts.line("linear", _LAMS, totals, charts.BOUND),
-            charts.line("McAllester", ends, [mcallester] * 2, charts.GREY, "dash"),
+            charts.line("linear", _LAMS, totals, VIOLET),
+            charts.line("McAllester", ends, [mcallester] * 2, GREY, "dash"),
             charts.line("inverted kl", ends, [inverted] * 2, "ink", "dot"),
-            charts.marks("your λ", chosen.lam, linear.total, charts.PINK, "circle"),
+            charts.marks("your λ", chosen.lam, linear.total, PINK, "circle"),
         ],
         charts.axis("λ", type="log", tickvals=[10, 30, 100, 300]),
         charts.axis("bound"),
@@ -183,6 +187,40 @@ def _answer(state: State) -> list[Block]:
         "on GANs by Mbacke, Clerc and Germain (2023). We return to it, and to their paper on VAEs, from "
         "lesson 4 on.",
     ]
+
+
+def _exercise(rng: Random) -> Exercise:
+    n, lam = pick(rng, 100, 200, 400), pick(rng, 30, 40, 50)
+    errors = np.sort(rng.choice(np.arange(10, 21), 3, replace=False)) / 100
+    log_prior = np.log(np.full(3, 1 / 3))
+    log_weights = classic.gibbs(log_prior, errors, lam)
+    error, kl = float(np.exp(log_weights) @ errors), classic.divergence(log_weights, log_prior)
+    linear = classic.linear(error, kl, n, lam, DELTA)
+    return Exercise(
+        f"Three models have equal prior weight, and training errors of {', '.join(map(str, errors))} on "
+        f"n = {n} rows. Take λ = {lam}.",
+        (
+            Part(
+                "What weight does the Gibbs posterior give the best model?",
+                math.exp(log_weights[0]),
+                "Each weight is exp(−λR̂), divided by the sum of the three.",
+            ),
+            Part("What is that posterior's KL from the prior?", kl, "The sum of ρ ln(3ρ)."),
+            Part(
+                "What is its linear bound?",
+                linear.total,
+                f"R̂ + (KL + ln(1/δ))/λ + λ/(8n), with R̂ = {error:.4f}.",
+                True,
+            ),
+            Part(
+                "And McAllester's?",
+                classic.mcallester(error, kl, n, DELTA),
+                "R̂ + √((KL + ln(2√n/δ))/(2n)).",
+                True,
+            ),
+        ),
+        in_calculator(linear),
+    )
 
 
 LESSON = Lesson(
@@ -220,5 +258,6 @@ LESSON = Lesson(
         ),
     ),
     _answer,
+    _exercise,
     seeded=True,
 )

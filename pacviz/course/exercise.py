@@ -1,0 +1,55 @@
+"""What an exercise is made of. A seed draws its numbers, and the library computes its answers."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pacviz.bounds.catalogue import THEOREMS
+from pacviz.bounds.result import round_up
+from pacviz.calculator.case import Case
+from pacviz.calculator.typed import make_case
+from pacviz.course.blocks import Link
+
+T = TypeVar("T")
+Random = np.random.Generator
+
+
+@dataclass(frozen=True)
+class Part:
+    ask: str
+    value: float
+    working: str
+    is_bound: bool = False
+
+    @property
+    def answer(self) -> str:
+        if isinstance(self.value, int):
+            return f"{self.value:,}"
+        return round_up(self.value) if self.is_bound else f"{self.value:,.4g}"
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """`link` is where the student works, and `check` shows part of the answer."""
+
+    given: str
+    parts: tuple[Part, ...]
+    check: Link | None = None
+    link: Link | None = None
+
+
+def pick(rng: Random, *options: T) -> T:
+    return options[rng.integers(len(options))]
+
+
+def between(rng: Random, low: float, high: float) -> float:
+    return round(float(rng.uniform(low, high)), 2)
+
+
+def typed_case(bound_id: str, **typed: Any) -> Case:
+    return make_case(THEOREMS[bound_id], typed)
+
+
+def in_calculator(case: Case) -> Link:
+    return Link("Check in the calculator", "calculator", {"bound": case.theorem.id, **case.values})
