@@ -3,8 +3,9 @@
 import numpy as np
 from pydantic import BaseModel
 
-from pacviz.data.datasets import DATASETS, Embedded, Packaged
+from pacviz.data.datasets import DATASETS
 from pacviz.data.images import ImageSet
+from pacviz.data.kinds import Embedded, Packaged
 from pacviz.data.splits import Space, Splits
 from pacviz.data.view import View
 from pacviz.lam import lam_grid, resolve_lam

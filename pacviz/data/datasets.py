@@ -1,76 +1,19 @@
-"""The named datasets: distributions that can be sampled without limit, and tables from packages."""
+"""The table of datasets. The command line, the labs and sweeps offer whatever stands here."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
 
-from pacviz.arrays import Floats, Stream, random_stream
-from pacviz.data.domain import Ball, Box, Domain, Everywhere
+from pacviz.arrays import Floats
+from pacviz.data.domain import Ball, Box
 from pacviz.data.images import IMAGE_SETS, ImageSet
-from pacviz.data.manifolds import Manifold, Wave
+from pacviz.data.kinds import Embedded, Packaged, Sampler, Synthetic
+from pacviz.data.manifolds import Wave
 from pacviz.data.options import Preparation
-from pacviz.data.splits import Space, Splits
 from pacviz.data.table import Table
 
-Sampler = Callable[[np.random.Generator, int], Floats]
 PENGUIN_COLUMNS = ("bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g")
-
-
-@dataclass(frozen=True)
-class Synthetic:
-    about: str
-    sampler: Sampler
-    domain: Domain
-    fit_size: int
-    default_n: int
-    manifold: Manifold | None = None
-    simple: bool = False  # With so little structure that a GAN needs under half its usual steps.
-
-    def draw(self, rng: np.random.Generator, count: int) -> Floats:
-        """Independent points of the domain; those that fall outside it are drawn again."""
-        points = self.sampler(rng, count)
-        while (outside := ~self.domain.contains(points)).any():
-            points[outside] = self.sampler(rng, int(outside.sum()))
-        return points
-
-    def splits(self, n: int | None, seed: int) -> Splits:
-        """Each split has its own stream, so n changes neither the fit rows nor what they train."""
-        n = n or self.default_n
-        # The test split is larger than a small n, so that the true risk is steadier than the bound.
-        sizes = (self.fit_size, n, max(n, min(5 * n, self.default_n), 1000))
-        fit, certificate, test = (
-            self.draw(random_stream(seed, Stream.DATA, index), size) for index, size in enumerate(sizes)
-        )
-        columns = tuple(f"x{axis + 1}" for axis in range(fit.shape[1]))
-        return Splits(
-            fit, certificate, test, Space(columns=columns, domain=self.domain, manifold=self.manifold)
-        )
-
-
-@dataclass(frozen=True)
-class Embedded:
-    """A manifold in a dimension that the user picks, inside [−c, c]ᴰ or unbounded. It is never rescaled."""
-
-    about: str
-    wave: Wave
-    half_side: float | None
-    simple: bool = True
-
-    def in_dimension(self, ambient_dim: int) -> Synthetic:
-        c = self.half_side
-        domain = Everywhere() if c is None else Box(low=(-c,) * ambient_dim, high=(c,) * ambient_dim)
-        sampler = partial(self.wave.draw, ambient_dim=ambient_dim)
-        return Synthetic(self.about, sampler, domain, 20_000, 20_000, self.wave.manifold)
-
-
-@dataclass(frozen=True)
-class Packaged:
-    about: str
-    load: Callable[[], Table]
 
 
 def _on_circle(angles: Floats, radius: float) -> Floats:

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from pacviz.arrays import Floats
-from pacviz.data.datasets import Synthetic
 from pacviz.data.domain import Box
+from pacviz.data.kinds import Synthetic
 from pacviz.errors import InputError
 
 HALF_SIDE = 2.0

@@ -7,9 +7,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, mod
 
 from pacviz.bounds.catalogue import theorems_for
 from pacviz.bounds.theorem import Theorem
-from pacviz.data.datasets import DATASETS, Embedded
+from pacviz.data.datasets import DATASETS
 from pacviz.data.domain import STORED_SIDE
 from pacviz.data.images import IMAGE_SETS
+from pacviz.data.kinds import Embedded
 from pacviz.errors import InputError
 from pacviz.glossary import GLOSSARY
 from pacviz.lam import resolve_lam

@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
-from pacviz.data.datasets import DATASETS, Embedded
+from pacviz.data.datasets import DATASETS
 from pacviz.data.domain import STORED_SIDE
+from pacviz.data.kinds import Embedded
 from pacviz.errors import InputError
 from pacviz.glossary import GLOSSARY
 from pacviz.settings.base import ON_IMAGES, Settings, offered

@@ -12,10 +12,10 @@ from pacviz.data.reading import Upload
 from pacviz.data.reading.limits import MOST_MEGABYTES, check_bytes
 from pacviz.data.reading.rows import SEPARATORS
 from pacviz.errors import InputError
-from pacviz.runs.foreground import make_options
 from pacviz.runs.shelf import UserData
+from pacviz.runs.sources import make_options
 from pacviz.runs.store import Store
-from pacviz.ui.address import Address
+from pacviz.ui.address import Address, ignored
 from pacviz.ui.data_view import DataView, control
 from pacviz.ui.text import plain
 
@@ -68,7 +68,7 @@ def choose_table(store: Store, address: Address[DataView]) -> tuple[UserData, st
     reading = _reading_widgets(own) if own else {}
     found = held.upload.columns(make_options(reading))
     if not own and (unknown := [name for name in address.values.columns if name not in found]):
-        address.report(f"Ignored in the link: the example has no numeric column {unknown[0]!r}.")
+        address.report(ignored(f"The example has no numeric column {unknown[0]!r}."))
         address.set(columns=[name for name in address.values.columns if name in found] or DataView().columns)
     usual = [name for name, is_usual in found.items() if is_usual]
     if not usual:

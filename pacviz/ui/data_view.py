@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from pacviz.data.datasets import PENGUIN_COLUMNS
+from pacviz.data.drawing import Drawing
 from pacviz.data.options import ScalingKind
 from pacviz.ui.address import Address, unless_hidden
 
@@ -18,9 +19,26 @@ class DataView(BaseModel, frozen=True):
     x: str = Field(default="", title="x")
     y: str = Field(default="", title="y")
     shape: Literal["smile", "moons", "spiral"] = Field(default="smile", title="shape")
-    blur: float = Field(default=0.06, title="blur", ge=0.02, le=0.3)
+    blur: float = Field(default=Drawing.model_fields["blur"].default, title="blur", ge=0.02, le=0.3)
 
 
 def control(address: Address[DataView], name: str) -> AbstractContextManager[Any]:
     """The place for a widget that a link may hide."""
     return unless_hidden(name, [] if address.shows(name) else [name])
+
+
+def in_the_pages_words(message: str) -> str:
+    """The reader names flags; here they are controls."""
+    for flag, words in (
+        (" with --decimal . or --decimal ,", " under Decimal mark"),
+        ("pass --decimal ,", "set Decimal mark to Comma"),
+        ("--decimal", "Decimal mark"),
+        ("pass --separator", "set Separator to"),
+        ("--separator", "Separator"),
+        ("pass --header", "set Header line to"),
+        ("--header", "Header line"),
+        ("--columns", "Columns"),
+        ("--domain", "Domain"),
+    ):
+        message = message.replace(flag, words)
+    return message

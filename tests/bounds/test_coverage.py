@@ -14,8 +14,9 @@ from scipy import integrate, stats
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.data.datasets import DATASETS, Synthetic
+from pacviz.data.datasets import DATASETS
 from pacviz.data.domain import Box
+from pacviz.data.kinds import Synthetic
 from pacviz.plan import make_plan
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder

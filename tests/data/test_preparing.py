@@ -12,11 +12,12 @@ import pacviz
 from pacviz import cli
 from pacviz.data.datasets import DATASETS
 from pacviz.data.drawing import Drawing
+from pacviz.data.reading import read_file
 from pacviz.data.splits import assign_rows
 from pacviz.errors import InputError
-from pacviz.runs.foreground import load_data
 from pacviz.runs.inspection import Inspection
 from pacviz.runs.shelf import Shelf, UserData
+from pacviz.runs.sources import load_data
 from pacviz.runs.store import examples
 from pacviz.settings import make_settings
 
@@ -210,6 +211,12 @@ def test_a_drawing_is_uniform_along_its_strokes_and_blurred_across():
     # Each of these has a false-alarm rate of 1 in 1,000.
     assert stats.kstest(long[:, 1], stats.norm(1, 0.02).cdf).pvalue > 0.001
     assert stats.kstest(long[np.abs(long[:, 0]) < 1.4, 0], stats.uniform(-1.4, 2.8).cdf).pvalue > 0.001
+
+
+def test_a_drawing_is_read_as_an_editor_may_save_it(tmp_path):
+    drawing = Drawing(strokes=[[(0, 1)]])
+    (path := tmp_path / "d.json").write_text(json.dumps(drawing.model_dump(), sort_keys=True), "utf-8-sig")
+    assert read_file(path) == drawing
 
 
 def test_a_drawing_is_a_file_that_gives_any_n_and_stays_on_its_canvas(tmp_path):

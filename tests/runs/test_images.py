@@ -21,6 +21,7 @@ from pacviz.runs.store import Store
 from pacviz.settings import make_settings
 from pacviz.ui.links import from_link
 from tests.data.idx import put_images
+from tests.tiny import without_workers
 
 EXAMPLE = "example-wgan-fashion-mnist"
 TINY = ["--dataset", "mnist", "--steps", "2"]
@@ -130,8 +131,8 @@ class Brightness(torch.nn.Module):
         return images.mean(dim=(1, 2, 3))[:, None]
 
 
-@pytest.mark.slow
 def test_the_mnist_experiment_sets_its_scores_beside_the_published(command, store, monkeypatch):
+    without_workers(monkeypatch)
     monkeypatch.setattr(features, "_network", Brightness)
     words = ["reproduce", "gan-mnist", *TINY, "--preset", "small", "--samples", "30", "--features"]
     document = command(*words, "brightness", "--json")

@@ -1,7 +1,6 @@
 """The shipped results against the papers. The slow test shows that the command still makes them."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -10,7 +9,7 @@ from pacviz.locations import ASSETS
 from pacviz.papers.catalogue import EXPERIMENTS
 from pacviz.published import VAE_TABLES
 from pacviz.runs.limits import MB, bytes_under
-from pacviz.sweeps.design import make_design
+from tests.tiny import shrink_runs
 
 
 def check_table(rows, table):
@@ -62,16 +61,20 @@ def test_the_command_reproduces_the_paper(name, capsys):
     check(name, json.loads(capsys.readouterr().out)["rows"])
 
 
-@pytest.mark.slow
 def test_the_command_sets_its_own_runs_beside_the_published_rows(monkeypatch, capsys):
-    brief = make_design("vae", {"dataset": "circle", "lam": "n/0.01,n/0.025", "steps": "2", "n": "100"})
-    monkeypatch.setitem(EXPERIMENTS, "vae-table-2", replace(EXPERIMENTS["vae-table-2"], design=brief))
+    shrink_runs(monkeypatch)
     assert cli.run(["reproduce", "vae-table-2", "--json"]) == 0
     row = json.loads(capsys.readouterr().out)["rows"][1]
     assert row["exponential_moment"] == pytest.approx(40 * 3.8**2 / 8)
     assert row["difference"]["empirical"] == pytest.approx(row["empirical"] - 0.1362)
     assert cli.run(["reproduce", "vae-table-2"]) == 0
     assert "87.59" in capsys.readouterr().out
+
+
+def test_the_mnist_experiment_refuses_data_that_is_not_images(store, capsys):
+    assert cli.run(["reproduce", "gan-mnist", "--dataset=ring", "--preset=small", "--features=none"]) == 2
+    assert "an experiment on images" in capsys.readouterr().err
+    assert store.run_ids() == []
 
 
 def test_all_that_ships_stays_under_15_mb():

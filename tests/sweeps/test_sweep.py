@@ -15,6 +15,7 @@ from pacviz.sweeps.design import make_design
 from pacviz.sweeps.folder import Sweep, own_sweeps
 from pacviz.sweeps.results import Results
 from tests.support import wait_until
+from tests.tiny import without_workers
 
 SMALL = {"dataset": "penguins", "n": "100", "steps": "6"}
 
@@ -45,6 +46,7 @@ def test_a_design_is_every_combination_once_with_the_seed_slowest():
         ("vae --dataset ring --sigma1 0.1,0.2", "applies only when"),
         ("vae --lam n,2*n", "either a dataset"),
         ("vae --dataset airports --n 10,1000000", "n can be at most"),
+        ("vae --dataset penguins --lam n,1e14*n,2*n", "at most 1e+15"),
         (f"vae --dataset ring --seed {','.join(map(str, range(1001)))}", "1,000 runs"),
         ("resume nothing", "no sweep 'nothing'"),
     ],
@@ -89,10 +91,9 @@ def test_where_delta_is_swept_the_best_run_holds_at_the_smallest(store):
     assert swept(store, "vae", delta="0.5,0.01").best("held-out")[1].confidence == 0.99
 
 
-@pytest.mark.slow
-def test_an_interrupted_sweep_resumes_without_redoing_finished_runs(store, spawn):
-    command = ["-m", "pacviz", "sweep", "vae", "--dataset=penguins", "--steps=2,150,3", "--json"]
-    first = spawn(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+def test_an_interrupted_sweep_resumes_without_redoing_finished_runs(store, spawn, monkeypatch, capsys):
+    command = ["sweep", "vae", "--dataset=penguins", "--steps=2,100,3", "--json"]
+    first = spawn("-m", "pacviz", *command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     (sweep,) = wait_until(lambda: own_sweeps(store))
     wait_until(lambda: sweep.run(1) and sweep.run(1).frames())
     first.send_signal(signal.SIGINT)
@@ -102,9 +103,10 @@ def test_an_interrupted_sweep_resumes_without_redoing_finished_runs(store, spawn
     done = sweep.run(0)
     written = done.weights_path.stat().st_mtime_ns
 
-    again = spawn(*command, stdout=subprocess.PIPE)
-    summary = json.loads(again.communicate(timeout=120)[0])
-    assert (again.returncode, summary["sweep"], summary["finished"]) == (0, sweep.id, 3)
+    without_workers(monkeypatch)
+    assert cli.run(command) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert (summary["sweep"], summary["finished"]) == (sweep.id, 3)
     assert (summary["runs"][0]["run"], done.weights_path.stat().st_mtime_ns) == (done.id, written)
     assert sorted(store.run_ids()) == sorted(entry["run"] for entry in summary["runs"])
 
@@ -129,3 +131,20 @@ def test_deleting_a_sweep_takes_its_runs_along(store):
     assert store.run_ids() == []
     with pytest.raises(InputError, match="no sweep"):
         Sweep.open(store, sweep.id)
+
+
+def test_a_sweep_of_an_unknown_model_is_one_line_and_hides_no_other(store, capsys):
+    strange, good = (Sweep.create(store, make_design("vae", SMALL | {"seed": seed})) for seed in "01")
+    launch = strange.path / "sweep.json"
+    launch.write_text(launch.read_text().replace('"vae"', '"flow"'))
+    assert [sweep.id for sweep in own_sweeps(store)] == [good.id]
+    assert cli.run(["sweep", "show", strange.id]) == 2
+    assert "no model 'flow'" in capsys.readouterr().err
+
+
+def test_a_run_deleted_while_the_results_are_read_is_waiting_again(store, monkeypatch):
+    sweep = swept(store, "vae").sweep
+    runs = sweep.runs()
+    store.delete(runs[0])
+    monkeypatch.setattr(sweep, "runs", lambda: runs)
+    assert [cell.state for cell in Results(sweep).cells] == ["waiting"]

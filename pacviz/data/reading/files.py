@@ -1,5 +1,6 @@
 """A user's file: which format it is in, and its table or drawing."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from pacviz.errors import InputError
 _TEXT, _XLSX, _PARQUET, _NPY = "text", "an XLSX workbook", "a Parquet file", "a NumPy array"
 _BY_START = {b"PK\x03\x04": _XLSX, b"PAR1\x15": _PARQUET, b"\x93NUMPY": _NPY}
 _BY_ENDING = {".csv": _TEXT, ".tsv": _TEXT, ".txt": _TEXT, ".xlsx": _XLSX, ".parquet": _PARQUET, ".npy": _NPY}
+_DRAWING = re.compile(rb'(\xef\xbb\xbf)?\s*\{.*?"format"\s*:\s*"pacviz drawing"', re.DOTALL)
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook; save it as XLSX or CSV",
     b"\x1f\x8b": "a gzip archive; unpack it",
@@ -50,7 +52,7 @@ class Upload:
         """`name` starts each error message. `most_megabytes` also holds for a packed file, unpacked."""
         self.content, self.name, self._most = content, name, most_megabytes
         self._parsed: tuple[Preparation, Grid] | None = None
-        self.is_drawing = bool(re.match(rb'\s*\{\s*"format":\s*"pacviz drawing"', content))
+        self.is_drawing = bool(_DRAWING.match(content))
         with _about(name):
             check_bytes(len(content), most_megabytes)
             self._format = _format(content, PurePath(name).suffix.lower())
@@ -79,7 +81,7 @@ class Upload:
                 return tabulate(self._grid(options), options.columns, options.decimal)
             if flags := options.flags():
                 raise InputError(f"{flags[0]} does not apply to a drawing")
-            return Drawing.parse(self.content)
+            return Drawing.parse(self.content.removeprefix(codecs.BOM_UTF8))
 
     @cached_property
     def _workbook(self) -> Workbook:
