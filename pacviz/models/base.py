@@ -13,11 +13,14 @@ from torch import Tensor, nn
 from pacviz.arrays import Floats, Stream, random_stream
 from pacviz.data.splits import Space, Splits
 from pacviz.errors import DivergedError, InputError
+from pacviz.nn.adam import Adam
+from pacviz.nn.lipschitz import LipschitzNet
 from pacviz.plan import Plan
 from pacviz.settings import Settings
 from pacviz.transport import transport_cost
 
 BATCH = 256
+_RESTORE_STEPS = 4
 S = TypeVar("S", bound=Settings)
 Tensors = dict[str, Tensor]
 
@@ -64,7 +67,7 @@ class Model(ABC, Generic[S]):
     """Subclasses fill `nets`, `optimisers` and `streams`; with `step`, those are the whole state."""
 
     nets: nn.ModuleDict
-    optimisers: dict[str, torch.optim.Optimizer]
+    optimisers: dict[str, Adam]
     streams: dict[str, torch.Generator]
 
     def __init__(self, settings: S, plan: Plan, splits: Splits) -> None:
@@ -95,9 +98,13 @@ class Model(ABC, Generic[S]):
         raise NotImplementedError
 
     def train_until(self, step: int) -> None:
+        lipschitz = [net for net in self.nets.values() if isinstance(net, LipschitzNet)]
         while self.step < step:
             self.train_step()
             self.step += 1
+            if self.step % _RESTORE_STEPS == 0 or self.step in self.plan.frame_steps:
+                for net in lipschitz:
+                    net.restore_()
 
     def weights(self) -> Tensors:
         return {name: value.detach().cpu().clone() for name, value in self.nets.state_dict().items()}
@@ -112,8 +119,7 @@ class Model(ABC, Generic[S]):
         state["step"] = torch.tensor(self.step)
         state |= {f"stream.{name}": stream.get_state() for name, stream in self.streams.items()}
         for name, optimiser in self.optimisers.items():
-            for index, slots in optimiser.state_dict()["state"].items():
-                state |= {f"optimiser.{name}.{index}.{slot}": v.cpu().clone() for slot, v in slots.items()}
+            state |= {f"optimiser.{name}.{slot}": v.cpu().clone() for slot, v in optimiser.state.items()}
         return state
 
     def load_state(self, state: Tensors) -> None:
@@ -122,11 +128,8 @@ class Model(ABC, Generic[S]):
         for name, stream in self.streams.items():
             stream.set_state(state[f"stream.{name}"])
         for name, optimiser in self.optimisers.items():
-            slots: dict[int, Tensors] = {}
-            for key, value in under(f"optimiser.{name}", state).items():
-                index, slot = key.split(".")
-                slots.setdefault(int(index), {})[slot] = value.clone()
-            optimiser.load_state_dict({**optimiser.state_dict(), "state": slots})
+            for slot, value in optimiser.state.items():
+                value.copy_(state[f"optimiser.{name}.{slot}"])
 
     def _tensor(self, rows: Floats) -> Tensor:
         if rows.dtype == np.uint8:  # Images become points a batch at a time.
@@ -149,8 +152,3 @@ def under(prefix: str, tensors: Mapping[str, Tensor]) -> Tensors:
     return {
         name.removeprefix(f"{prefix}."): v for name, v in tensors.items() if name.startswith(f"{prefix}.")
     }
-
-
-def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
-    for group in optimiser.param_groups:
-        group["lr"] = rate

@@ -22,8 +22,8 @@ class _PlainEnergy(nn.Module):
         self.net = ReluNet((dimension, 64, 64, 64, 1))
         self.weights = nn.Parameter(self.net.initial_weights(stream))
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.net(self.weights, x)
+    def forward(self, x: Tensor, frozen: bool = False) -> Tensor:
+        return self.net(self.weights.detach() if frozen else self.weights, x)
 
 
 class Ebgan(Gan[EbganSettings]):
@@ -35,7 +35,7 @@ class Ebgan(Gan[EbganSettings]):
         return on_real.abs().mean() + (self.settings.margin - on_fake.abs()).relu().mean()
 
     def _generator_loss(self, real: Tensor, fake: Tensor) -> Tensor:
-        return torch.as_tensor(2 / self.settings.margin * self.critic(fake).abs().mean())
+        return torch.as_tensor(2 / self.settings.margin * self.critic(fake, frozen=True).abs().mean())
 
     def _one_draw_distances(self, real: Floats, fakes: Floats, final: bool) -> dict[str, float]:
         """The exact supremum over the [−1, 1]-valued critics that are constant on each cell."""

@@ -9,10 +9,10 @@ from torch import Tensor
 
 from pacviz.arrays import Floats, Stream, random_stream
 from pacviz.data.splits import Space
-from pacviz.models.base import BATCH, Measurement, Tensors, set_rate, to_points
+from pacviz.models.base import BATCH, Measurement, Tensors, to_points
 from pacviz.models.stages import DRAWN_GENERATORS, G, Recipe, Staged
 from pacviz.nn.generators import CubeNet, ReluNet
-from pacviz.nn.lipschitz import LipschitzNet, descend
+from pacviz.nn.lipschitz import LipschitzNet
 from pacviz.settings import GanSettings
 
 _ESTIMATE_ROWS = 4096
@@ -78,8 +78,7 @@ class Gan(Staged[G]):
         fake = self.net(weights, self.net.latents(self._noise((BATCH, self.net.sizes[0]), stream)))
         if optimiser := self.optimisers.get(f"{stage}_critic"):
             self._critic_loss(*self.critic(torch.cat([real, fake.detach()])).chunk(2)).backward()
-            set_rate(optimiser, self.recipe.critic_rate * critic_share)
-            descend(optimiser, self.critic)
+            optimiser.step(self.recipe.critic_rate * critic_share)
         return self._generator_loss(real, fake)
 
     @torch.no_grad()

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from pacviz.arrays import Floats, Stream, random_stream
 from pacviz.data.splits import Space, Splits
 from pacviz.models import pixels
-from pacviz.models.base import Measurement, Tensors, set_rate, to_points, under
+from pacviz.models.base import Measurement, Tensors, to_points, under
 from pacviz.models.stages import DRAWN_GENERATORS, Recipe, Staged
 from pacviz.nn.dcgan import ConvCritic, ConvGenerator
 from pacviz.plan import Plan
@@ -91,14 +91,12 @@ class ImageWgan(Staged[WganSettings]):
     def _gap(self, stage: str, weights: Tensor, critic_share: float) -> Tensor:
         stream, optimiser = self.streams[stage], self.optimisers[f"{stage}_critic"]
         batch = self.preset.batch
-        set_rate(optimiser, self.recipe.critic_rate * critic_share)
         for left in reversed(range(self.preset.critic_steps)):
             with torch.set_grad_enabled(not left):  # The generator learns from the last batch.
                 fake = self.net(weights, self._noise((batch, self.net.latent), stream), stage == "prior")
             real = self._batch(self._rows[stage], stream, batch)
-            self._critic_loss(real, fake.detach(), stream).backward(inputs=list(self.critic.parameters()))
-            optimiser.step()
-            optimiser.zero_grad()
+            self._critic_loss(real, fake.detach(), stream).backward(inputs=optimiser.parameters)
+            optimiser.step(self.recipe.critic_rate * critic_share)
         return torch.as_tensor(-self.critic(fake).mean())
 
     def _critic_loss(self, real: Tensor, fake: Tensor, stream: torch.Generator) -> Tensor:

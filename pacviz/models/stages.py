@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from pacviz.arrays import Stream
 from pacviz.data.splits import Splits
-from pacviz.models.base import Model, Tensors, set_rate, torch_stream
+from pacviz.models.base import Model, Tensors, torch_stream
+from pacviz.nn.adam import Adam, Betas, adam_for
 from pacviz.nn.gaussian import GaussianWeights
 from pacviz.plan import Plan
 from pacviz.settings import GanSettings
@@ -23,7 +24,7 @@ G = TypeVar("G", bound=GanSettings)
 @dataclass(frozen=True)
 class Recipe:
     rate: float
-    betas: tuple[float, float]
+    betas: Betas
     critic_rate: float = 0.0
 
 
@@ -39,16 +40,13 @@ class Staged(Model[G]):
         self.nets = nn.ModuleDict({"generator": self.generator, "critic": self.critic}).to(self.device)
 
         # Each stage has its own optimisers, so the weights are all that the prior stage hands on.
-        trained = {
-            "prior": [self.generator.prior_mean],
-            "posterior": [self.generator.shift, self.generator.log_ratio],
-        }
-        if critic_weights := list(self.critic.parameters()):
-            trained |= {f"{stage}_critic": critic_weights for stage in trained}
+        betas = self.recipe.betas
         self.optimisers = {
-            name: torch.optim.Adam(parameters, betas=self.recipe.betas, fused=True)
-            for name, parameters in trained.items()
+            "prior": Adam([self.generator.prior_mean], betas),
+            "posterior": Adam([self.generator.shift, self.generator.log_ratio], betas),
         }
+        if list(self.critic.parameters()):
+            self.optimisers |= {f"{stage}_critic": adam_for(self.critic, betas) for stage in self.optimisers}
         self._rows = {
             "prior": self._tensor(splits.fit),
             "posterior": self._tensor(np.concatenate([splits.fit, splits.certificate])),
@@ -88,10 +86,8 @@ class Staged(Model[G]):
 
     def _descend(self, stage: str, objective: Tensor, rate: float) -> None:
         optimiser = self.optimisers[stage]
-        objective.backward(inputs=optimiser.param_groups[0]["params"])
-        set_rate(optimiser, rate)
-        optimiser.step()
-        optimiser.zero_grad()
+        objective.backward(inputs=optimiser.parameters)
+        optimiser.step(rate)
 
     def _draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         """(noise, weights) of one generator from the posterior."""

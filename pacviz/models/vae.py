@@ -19,17 +19,20 @@ from pacviz.models.base import (
     Model,
     Tensors,
     sample_distance,
-    set_rate,
     to_points,
     torch_stream,
     under,
 )
-from pacviz.nn.lipschitz import LipschitzNet, descend
+from pacviz.nn.adam import adam_for
+from pacviz.nn.lipschitz import LipschitzNet
 from pacviz.plan import Plan
 from pacviz.settings import VaeSettings
 
 _HIDDEN = [100, 100, 100]
-_RATE = 4e-3
+_RATE = 6e-3
+_BETAS = (0.9, 0.9)
+# Larger biases further in leave pairs of units always in one order, and such a network learns slowly.
+_BIAS_SPREADS = [0.1, 0.01, 0.01, 0.01]
 ESTIMATE_ROWS = 512
 _SHOWN_CODES = 200
 
@@ -50,7 +53,9 @@ def _latent_size(space: Space) -> int:
 
 
 def _decoder(settings: VaeSettings, space: Space, stream: torch.Generator) -> LipschitzNet:
-    return LipschitzNet([_latent_size(space), *_HIDDEN, space.dimension], settings.k_decoder, stream)
+    return LipschitzNet(
+        [_latent_size(space), *_HIDDEN, space.dimension], settings.k_decoder, stream, _BIAS_SPREADS
+    )
 
 
 def _deviation(nets: nn.ModuleDict, settings: VaeSettings, z: Tensor) -> Tensor:
@@ -73,19 +78,21 @@ class Vae(Model[VaeSettings]):
         stream = torch_stream(settings.seed, Stream.TRAINING)
         self.latent = _latent_size(plan.space)
         self.encoder = LipschitzNet(
-            [plan.space.dimension, *_HIDDEN, 2 * self.latent], settings.k_encoder, stream
+            [plan.space.dimension, *_HIDDEN, 2 * self.latent], settings.k_encoder, stream, _BIAS_SPREADS
         )
         self.decoder = _decoder(settings, plan.space, stream)
         self.nets = nn.ModuleDict({"encoder": self.encoder, "decoder": self.decoder})
         if settings.variance == "learned":
-            self.nets["deviation"] = LipschitzNet([self.latent, 32, 32, 1], settings.k_sigma, stream)
+            self.nets["deviation"] = LipschitzNet(
+                [self.latent, 32, 32, 1], settings.k_sigma, stream, _BIAS_SPREADS[:3]
+            )
         self.nets.to(self.device)
-        self.optimisers = {"adam": torch.optim.Adam(self.nets.parameters(), fused=True)}
+        self.optimisers = {name: adam_for(net, _BETAS) for name, net in self.nets.items()}
         self.streams = {"training": stream}
         self._fit = self._tensor(splits.fit)
 
     def train_step(self) -> None:
-        stream, optimiser = self.streams["training"], self.optimisers["adam"]
+        stream = self.streams["training"]
         x = self._batch(self._fit, stream)
         mu, log_sigma = encode(self.encoder, x)
         z = mu + log_sigma.exp() * self._noise(mu.shape, stream)
@@ -94,8 +101,8 @@ class Vae(Model[VaeSettings]):
             deviation = _deviation(self.nets, self.settings, z)
             loss = loss / (2 * deviation.square()) + x.shape[1] * deviation.log()
         (loss + self.plan.n / self.plan.lam * kl_to_prior(mu, log_sigma)).mean().backward()
-        set_rate(optimiser, _RATE * (1 + math.cos(math.pi * self.step / self.plan.steps)) / 2)
-        descend(optimiser, *self.nets.values())
+        for optimiser in self.optimisers.values():
+            optimiser.step(_RATE * (1 + math.cos(math.pi * self.step / self.plan.steps)) / 2)
 
     def _error(self, x: Tensor, decoded: Tensor) -> Tensor:
         return x - decoded

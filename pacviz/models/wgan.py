@@ -32,7 +32,7 @@ class Wgan(Gan[WganSettings]):
 
     def _generator_loss(self, real: Tensor, fake: Tensor) -> Tensor:
         if not self._exact:
-            return torch.as_tensor(-self.critic(fake).mean())
+            return torch.as_tensor(-self.critic(fake, frozen=True).mean())
         partner = exact_matching(fake.detach().cpu().numpy(), real.cpu().numpy())
         return torch.as_tensor((fake - real[partner]).norm(dim=1).mean())
 

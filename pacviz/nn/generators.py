@@ -1,7 +1,6 @@
 """Networks that take all their parameters as one vector, so that none can escape the KL."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pacviz.nn.lipschitz import group_sort
+from pacviz.nn.dense import group_sort, layers_of
 
 
 @dataclass(frozen=True)
@@ -30,15 +29,9 @@ class ReluNet:
         return normal
 
     def __call__(self, weights: Tensor, x: Tensor) -> Tensor:
-        for layer, (matrix, bias) in enumerate(self._layers(weights)):
+        for layer, (matrix, bias) in enumerate(layers_of(weights, self.sizes)):
             x = functional.linear(x.relu_() if layer else x, matrix, bias)
         return x
-
-    def _layers(self, weights: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        lengths = [size for inputs, outputs in pairwise(self.sizes) for size in (outputs * inputs, outputs)]
-        parts = weights.split(lengths)
-        for matrix, bias in zip(parts[::2], parts[1::2], strict=True):
-            yield matrix.view(len(bias), -1), bias
 
 
 @dataclass(frozen=True)
@@ -57,7 +50,7 @@ class CubeNet(ReluNet):
 
     def initial_weights(self, generator: torch.Generator) -> Tensor:
         weights = super().initial_weights(generator)
-        for _, bias in self._layers(weights):
+        for _, bias in layers_of(weights, self.sizes):
             bias *= 0.1  # So that the folds fall inside the cube.
         return weights
 
@@ -66,7 +59,7 @@ class CubeNet(ReluNet):
 
     def __call__(self, weights: Tensor, x: Tensor) -> Tensor:
         x = x - 0.5
-        for layer, (matrix, bias) in enumerate(self._layers(weights)):
+        for layer, (matrix, bias) in enumerate(layers_of(weights, self.sizes)):
             x = functional.linear(group_sort(x) if layer else x, _orthonormal(matrix), bias)
         return self.constant * x
 

@@ -1,95 +1,136 @@
-"""Dense networks whose weights stay orthonormal, so that their Lipschitz constant is known."""
+"""Dense GroupSort networks whose weights stay orthonormal, so that their Lipschitz constant is known."""
 
 import math
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from pacviz.errors import DivergedError
+from pacviz.nn.dense import layers_of, tall
 
 # A Björck step squares the residual, so one more step from here leaves about 1e-4.
 _NEARLY_ORTHONORMAL = 0.02
 _MOST_BJORCK_STEPS = 100
 
 
-def group_sort(x: Tensor) -> Tensor:
-    """Sort the pairs (i, i + width/2): a permutation of x, hence 1-Lipschitz."""
-    first, second = x.chunk(2, dim=-1)
-    excess = (first - second).relu_()
-    return torch.cat([first - excess, second + excess], dim=-1)
-
-
-def _tall(weight: Tensor) -> Tensor:
-    """A view whose columns are the vectors that can be orthonormal."""
-    return weight if weight.shape[0] >= weight.shape[1] else weight.T
-
-
 def orthonormalise_(weight: Tensor) -> None:
     """Björck's iteration W ← W − ½ W (WᵀW − I), in place, until the residual is small."""
-    tall = _tall(weight)
+    columns = tall(weight)
     for _ in range(_MOST_BJORCK_STEPS):
-        residual = tall.T @ tall
+        residual = columns.T @ columns
         residual.diagonal().sub_(1)
         size = float(torch.linalg.matrix_norm(residual))
         if not math.isfinite(size):
             break
-        if size > 1 and (largest := float(torch.linalg.matrix_norm(tall, 2))) > 1.4:
-            tall /= largest  # The iteration diverges from singular values above √3.
+        if size > 1 and (largest := float(torch.linalg.matrix_norm(columns, 2))) > 1.4:
+            columns /= largest  # The iteration diverges from singular values above √3.
             continue
-        tall.sub_(tall @ residual, alpha=0.5)
+        columns.sub_(columns @ residual, alpha=0.5)
         if size < _NEARLY_ORTHONORMAL:
             return
     raise DivergedError("a Lipschitz network's weights are no longer finite and orthonormal")
 
 
+class Packed:
+    """A network's parameters as one vector, and a `scratch` vector like it, each with its layers' views.
+
+    At these sizes a call into torch costs as much as its arithmetic, so the views are made once.
+    """
+
+    def __init__(self, parameters: list[Tensor], sizes: list[int]) -> None:
+        self.vector = nn.utils.parameters_to_vector(parameters).requires_grad_()
+        nn.utils.vector_to_parameters(self.vector.detach(), parameters)  # They become views of it.
+        self.layers = [(matrix, bias[:, None]) for matrix, bias in layers_of(self.vector.detach(), sizes)]
+        self.scratch = torch.empty_like(self.vector)
+        self.scratch_layers = layers_of(self.scratch, sizes)
+        self.talls = [
+            (tall(matrix), tall(scratch))
+            for (matrix, _), (scratch, _) in zip(self.layers, self.scratch_layers, strict=True)
+        ]
+
+
 class LipschitzNet(nn.Module):
-    """x ↦ scale × (a GroupSort network with orthonormal weights). Train it through `descend`."""
+    """x ↦ scale × (a GroupSort network with orthonormal weights).
+
+    Its gradient goes to `packed.vector`. Train it with `OrthonormalAdam`, and `restore_` it every few steps.
+    """
 
     def __init__(
-        self,
-        sizes: list[int],
-        scale: float,
-        generator: torch.Generator,
-        bias_spreads: list[float] | None = None,
+        self, sizes: list[int], scale: float, generator: torch.Generator, bias_spreads: list[float]
     ) -> None:
         super().__init__()
-        self.scale = scale
-        self.weights = nn.ParameterList()
-        self.biases = nn.ParameterList()
-        spreads = bias_spreads or [1 / math.sqrt(inputs) for inputs in sizes[:-1]]
-        for (inputs, outputs), spread in zip(pairwise(sizes), spreads, strict=True):
+        self.sizes, self.scale = sizes, scale
+        self.weights, self.biases = nn.ParameterList(), nn.ParameterList()
+        for (inputs, outputs), spread in zip(pairwise(sizes), bias_spreads, strict=True):
             weight, bias = torch.empty(outputs, inputs), torch.empty(outputs)
             self.weights.append(nn.init.orthogonal_(weight, generator=generator))
             self.biases.append(bias.uniform_(-spread, spread, generator=generator))
-        # Indexing a ParameterList costs as much as one of these small products.
-        self._layers = list(zip(self.weights, self.biases, strict=True))
+        self.requires_grad_(False)
+        self._in_order: list[Tensor] = [
+            p for layer in zip(self.weights, self.biases, strict=True) for p in layer
+        ]
+        self._packed = Packed(self._in_order, sizes)
 
-    def forward(self, x: Tensor) -> Tensor:
-        for weight, bias in self._layers[:-1]:
-            x = group_sort(functional.linear(x, weight, bias))
-        return self.scale * functional.linear(x, *self._layers[-1])
+    @property
+    def packed(self) -> Packed:
+        if self._in_order[0].data_ptr() != self._packed.vector.data_ptr():  # After a copy, or `to`.
+            self._packed = Packed(self._in_order, self.sizes)
+        return self._packed
+
+    def forward(self, x: Tensor, frozen: bool = False) -> Tensor:
+        """If `frozen`, only x gets a gradient."""
+        packed = self.packed
+        return torch.as_tensor(_Pass.apply(x, None if frozen else packed.vector, packed, self.scale))
+
+    def restore_(self) -> None:
+        for matrix, _ in self.packed.layers:
+            orthonormalise_(matrix)
 
     def certified_constant(self) -> float:
         """scale × Π ‖W‖₂ in float64, of the weights as they are, pushed past the rounding error."""
         constant = self.scale
-        for weight, _ in self._layers:
-            tall = _tall(weight.detach()).cpu().double().numpy()
-            constant *= math.sqrt(np.linalg.eigvalsh(tall.T @ tall)[-1]) * (1 + 1e-12)
+        for matrix, _ in self.packed.talls:
+            columns = matrix.cpu().double().numpy()
+            constant *= math.sqrt(np.linalg.eigvalsh(columns.T @ columns)[-1]) * (1 + 1e-12)
         return constant
 
 
-@torch.no_grad()
-def descend(optimiser: torch.optim.Optimizer, *nets: nn.Module) -> None:
-    """One optimiser step. Lipschitz networks take it along the orthonormal weights, then return to them."""
-    weights = [weight for net in nets if isinstance(net, LipschitzNet) for weight, _ in net._layers]
-    for weight in weights:
-        tall, gradient = _tall(weight), _tall(weight.grad)
-        overlap = tall.T @ gradient
-        gradient.addmm_(tall, overlap + overlap.T, alpha=-0.5)
-    optimiser.step()
-    optimiser.zero_grad()
-    for weight in weights:
-        orthonormalise_(weight)
+class _Pass(torch.autograd.Function):
+    """The whole network as one node of the graph.
+
+    Inside, each point is a column, so the halves that GroupSort compares are contiguous and sort in place.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, vector: Tensor | None, packed: Packed, scale: float) -> Tensor:
+        ctx.packed, ctx.scale, ctx.inputs, ctx.excesses = packed, scale, [], []
+        hidden = x.T
+        for layer, (matrix, bias) in enumerate(packed.layers):
+            if layer:
+                first, second = hidden.chunk(2)
+                ctx.excesses.append(excess := (first - second).relu_())
+                first -= excess
+                second += excess
+            ctx.inputs.append(hidden)
+            hidden = torch.addmm(bias, matrix, hidden)
+        return hidden.T * scale
+
+    @staticmethod
+    def backward(ctx: Any, *outputs: Tensor) -> tuple[Tensor, Tensor | None, None, None]:
+        packed, learning = ctx.packed, ctx.needs_input_grad[1]
+        gradient = outputs[0].T * ctx.scale
+        for layer in reversed(range(len(packed.layers))):
+            if learning:
+                of_matrix, of_bias = packed.scratch_layers[layer]
+                torch.mm(gradient, ctx.inputs[layer].T, out=of_matrix)
+                torch.sum(gradient, dim=1, out=of_bias)
+            gradient = packed.layers[layer][0].T @ gradient
+            if layer:  # The pairs that were swapped swap their gradients back.
+                first, second = gradient.chunk(2)
+                change = (second - first).mul_(ctx.excesses[layer - 1].sign_())
+                first += change
+                second -= change
+        return gradient.T, packed.scratch.clone() if learning else None, None, None

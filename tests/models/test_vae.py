@@ -14,9 +14,9 @@ def measured():
     vae = build_model("vae", dataset="two-gaussians", n=2000, steps=80, k_encoder=3, k_decoder=1.5)
     vae.train_until(80)
     scalars = vae.measure(0, final=True).scalars
-    vae.nets.double().requires_grad_(False)
+    vae.nets.double()
     x = torch.from_numpy(vae.splits.certificate)
-    mu, log_sigma = encode(vae.encoder, x)
+    mu, log_sigma = (part.detach() for part in encode(vae.encoder, x))
     return vae, scalars, x, Normal(mu, log_sigma.exp())
 
 
@@ -36,7 +36,8 @@ def test_the_latent_gap_is_the_mean_w2_distance_to_the_prior(measured):
 def test_the_loss_is_the_plain_norm_to_the_projected_output(measured):
     vae, scalars, x, posterior = measured
     torch.manual_seed(0)
-    decoded = vae.decoder(posterior.sample((20,))).numpy().clip((-1.3, -0.3), (1.3, 0.3))
+    decoded = vae.decoder(posterior.sample((20,)).flatten(0, 1)).detach().view(20, -1, 2).numpy()
+    decoded = decoded.clip((-1.3, -0.3), (1.3, 0.3))
     losses = np.linalg.norm(x.numpy() - decoded, axis=-1)
     # Five standard errors: a false alarm about once in a million.
     assert scalars["reconstruction"] == pytest.approx(losses.mean(), abs=5 * losses.std() / np.sqrt(len(x)))
@@ -66,7 +67,7 @@ def test_the_learned_deviation_stays_above_its_floor_and_within_its_constant():
     vae.train_until(80)
     scalars = vae.measure(0, final=True).scalars
     z = 2 * torch.randn(1500, 5, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
-    deviation = _deviation(vae.nets.double().requires_grad_(False), vae.settings, z)
+    deviation = _deviation(vae.nets.double(), vae.settings, z).detach()
     assert float(deviation.min()) >= 0.1
     assert 0 < float((torch.pdist(deviation[:, None]) / torch.pdist(z)).max()) <= scalars["k_sigma"]
     assert scalars["k_sigma"] == pytest.approx(2, rel=1e-3)

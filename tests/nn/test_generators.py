@@ -3,6 +3,7 @@ import torch
 from scipy.stats import kstest
 from torch import nn
 
+from pacviz.nn.dense import layers_of
 from pacviz.nn.generators import CubeNet, ReluNet, _orthonormal
 
 
@@ -33,6 +34,6 @@ def test_a_cube_network_keeps_its_constant_for_every_draw_of_its_weights(spread)
 def test_float32_rounding_stays_within_the_room_that_a_cube_network_leaves():
     stream, net = torch.Generator().manual_seed(0), CubeNet((1, 32, 32, 8, 100), 1.0)
     for _ in range(50):
-        layers = net._layers(torch.randn(len(net.initial_weights(stream)), generator=stream))
+        layers = layers_of(torch.randn(len(net.initial_weights(stream)), generator=stream), net.sizes)
         norms = [torch.linalg.matrix_norm(_orthonormal(matrix).double(), 2) for matrix, _ in layers]
         assert float(torch.stack(norms).prod()) <= net.certified_constant

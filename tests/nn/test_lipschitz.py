@@ -1,9 +1,13 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
 
 from pacviz.errors import DivergedError
-from pacviz.nn.lipschitz import LipschitzNet, descend, group_sort, orthonormalise_
+from pacviz.nn.adam import OrthonormalAdam
+from pacviz.nn.dense import group_sort
+from pacviz.nn.lipschitz import LipschitzNet, orthonormalise_
 
 
 def steepest_slope(net, x):
@@ -18,16 +22,59 @@ def test_group_sort_sorts_each_pair():
     assert torch.allclose(group_sort(x), x.view(50, 2, 4).sort(dim=1).values.view(50, 8))
 
 
+def plainly(net, x):
+    """The network by torch's own sort and autograd: its output, and its parameters in their order."""
+    layers = [
+        [p.clone().requires_grad_() for p in layer] for layer in zip(net.weights, net.biases, strict=True)
+    ]
+    for index, (matrix, bias) in enumerate(layers):
+        x = (x.view(len(x), 2, -1).sort(dim=1).values.flatten(1) if index else x) @ matrix.T + bias
+    return net.scale * x, [parameter for layer in layers for parameter in layer]
+
+
+def test_values_and_gradients_are_those_of_autograd_also_when_the_network_is_used_twice():
+    net = LipschitzNet([3, 8, 8, 2], 1.5, torch.Generator().manual_seed(0), [0.5] * 3).double()
+    x = torch.randn(20, 3, dtype=torch.float64, requires_grad=True)
+    output, parameters = plainly(net, x)
+    of_x, *of_parameters = torch.autograd.grad(output.sin().sum(), [x, *parameters])
+
+    ours = torch.cat([net(half) for half in x.chunk(2)])
+    ours.sin().sum().backward()
+    assert torch.allclose(ours, output)
+    assert torch.allclose(x.grad, of_x)
+    assert torch.allclose(net.packed.vector.grad, torch.cat([part.flatten() for part in of_parameters]))
+
+
+def test_a_frozen_network_passes_a_gradient_on_and_keeps_none():
+    net = LipschitzNet([3, 8, 1], 1.0, torch.Generator().manual_seed(0), [0.5] * 2)
+    x = torch.randn(20, 3, requires_grad=True)
+    net(x, frozen=True).sum().backward()
+    assert torch.allclose(x.grad, torch.autograd.grad(plainly(net, x)[0].sum(), x)[0], atol=1e-6)
+    assert net.packed.vector.grad is None
+
+
+def test_a_copy_computes_with_the_weights_that_it_loads_and_leaves_the_original_alone():
+    net, other = (LipschitzNet([3, 8, 1], 1.0, torch.Generator().manual_seed(k), [0.5] * 2) for k in (0, 1))
+    x = torch.randn(20, 3)
+    before, twin = net(x), copy.deepcopy(net)
+    twin.load_state_dict(other.state_dict())
+    assert torch.equal(twin(x), other(x))
+    twin.load_state_dict(net.state_dict())
+    assert torch.equal(twin(x), before)
+    assert torch.equal(net(x), before)
+
+
 @pytest.mark.parametrize("rate", [2e-3, 2e-2, 1.0])
 @pytest.mark.parametrize("inputs", [2, 40])
 def test_training_towards_a_steep_target_keeps_the_constant_above_every_sampled_slope(rate, inputs):
     stream = torch.Generator().manual_seed(0)
-    net = LipschitzNet([inputs, 16, 16, 2], 3.0, stream)
-    optimiser = torch.optim.Adam(net.parameters(), lr=rate)
+    net = LipschitzNet([inputs, 16, 16, 2], 3.0, stream, [0.25] * 3)
+    optimiser = OrthonormalAdam(net, (0.9, 0.999))
     for _ in range(60):
         x = torch.randn(64, inputs, generator=stream)
         (net(x) - 10 * x[:, :2]).square().mean().backward()
-        descend(optimiser, net)
+        optimiser.step(rate)
+        net.restore_()
     constant = net.certified_constant()
     assert constant == pytest.approx(3.0, rel=1e-3)
     slope = steepest_slope(net.double(), torch.randn(4000, inputs, dtype=torch.float64, generator=stream))
@@ -35,7 +82,7 @@ def test_training_towards_a_steep_target_keeps_the_constant_above_every_sampled_
 
 
 def test_the_constant_is_that_of_the_weights_and_not_the_request():
-    net = LipschitzNet([2, 8, 8, 1], 2.0, torch.Generator().manual_seed(0))
+    net = LipschitzNet([2, 8, 8, 1], 2.0, torch.Generator().manual_seed(0), [0.25] * 3)
     with torch.no_grad():
         net.weights[1][0] *= 1.5
     by_svd = 2 * np.prod([np.linalg.norm(w.detach().double().numpy(), 2) for w in net.weights])
