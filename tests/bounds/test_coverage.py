@@ -17,6 +17,7 @@ from pacviz.bounds.catalogue import THEOREMS
 from pacviz.data.datasets import DATASETS
 from pacviz.data.domain import Box
 from pacviz.data.kinds import Synthetic
+from pacviz.nn.dense import layers_of
 from pacviz.plan import make_plan
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
@@ -73,7 +74,7 @@ def slow_generator():
     """With K = 0.001 and no bias, every generator stays within 0.001 of the origin."""
 
     def rig(gan):
-        for _, bias in gan.net._layers(gan.generator.prior_mean):
+        for _, bias in layers_of(gan.generator.prior_mean, gan.net.sizes):
             bias.zero_()
         truth = mean_distance("uniform-manifold", (0, 0))
         return lambda name: truth
