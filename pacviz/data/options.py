@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,8 +17,12 @@ Ranges = tuple[tuple[float, float], ...]
 
 def _names(value: Any) -> Any:
     """A,B as in a CSV header, so that quotes can hold a name with a comma."""
+    if value is None:
+        return None
+    if not isinstance(value, Iterable):
+        raise InputError(f"columns takes a list of names, not {value!r}.")
     if not isinstance(value, str):
-        return None if value is None else tuple(map(str, value)) or None
+        return tuple(map(str, value)) or None
     return next(csv.reader([" ".join(value.splitlines())], skipinitialspace=True), None) or None
 
 

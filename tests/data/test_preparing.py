@@ -213,6 +213,11 @@ def test_a_drawing_is_uniform_along_its_strokes_and_blurred_across():
     assert stats.kstest(long[np.abs(long[:, 0]) < 1.4, 0], stats.uniform(-1.4, 2.8).cdf).pvalue > 0.001
 
 
+def test_columns_that_are_no_list_are_refused_by_name(csv_file):
+    with pytest.raises(InputError, match="columns takes a list of names"):
+        pacviz.train("vae", data=csv_file(["a", "b"]), columns=1)
+
+
 def test_a_drawing_is_read_as_an_editor_may_save_it(tmp_path):
     drawing = Drawing(strokes=[[(0, 1)]])
     (path := tmp_path / "d.json").write_text(json.dumps(drawing.model_dump(), sort_keys=True), "utf-8-sig")

@@ -1,0 +1,197 @@
+"""Runs the commands and the code that README.md and docs/ show, and follows their links.
+
+The blocks of a page run in order, in this process and in an empty folder. `shrink_runs` makes training tiny.
+"""
+
+import json
+import os
+import re
+import shlex
+import tomllib
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+import pacviz
+from pacviz import cli
+from pacviz.locations import APP_ROOT
+from pacviz.runs.store import examples
+from tests.commands import COMMANDS, ROOT, flags_of
+from tests.data.idx import put_images
+from tests.tiny import shrink_runs
+
+# What cannot run here, and what runs it instead. These lines are still checked by `parse`.
+NOT_RUN = {
+    r"make\b|python -m pytest": ".ci/run",
+    r"git clone|cd |py(thon3?)? -m venv|(python -m )?pip (install|wheel)": "tests/browser/test_installed.py",
+    r"pacviz( serve| -|$)|streamlit run": "tests/browser/test_installed.py",  # A server runs for ever.
+    r"location /pacviz/": "tests/browser/test_classroom.py",  # nginx
+    r"dask |pacviz .* --scheduler": "tests/sweeps/test_cluster.py",
+    r"pacviz (fid|reproduce gan-mnist(?!.*--features none))": "tests/runs/test_images.py",  # A download.
+    r"python (-m )?(benchmarks|scripts)\b": "Makefile",  # Minutes each. `make check` checks their types.
+}
+PAGES = [APP_ROOT / "README.md", *sorted((APP_ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@cache
+def tokens(page):
+    return MarkdownIt().enable("table").parse(page.read_text("utf-8"))
+
+
+def inline(page, *kinds):
+    return [child for token in tokens(page) for child in token.children or () if child.type in kinds]
+
+
+@pytest.fixture
+def readers_folder(home, tmp_path, monkeypatch):
+    """With the files that the docs name. Noise stands in for the images that would be downloaded."""
+    monkeypatch.chdir(tmp_path)
+    people = pd.DataFrame(
+        np.random.default_rng(0).normal([170, 70], 9, (99, 2)), columns=["height", "weight"]
+    )
+    people.to_csv("measurements.csv", index=False)
+    people.to_excel("people.xlsx", sheet_name="2024", index=False)
+    for name in ("mnist", "fashion-mnist"):
+        put_images(home, name=name)
+    shrink_runs(monkeypatch)
+
+
+def parse(words):
+    """Fails unless the program would accept these words."""
+    match words:
+        case ["python", "-m", "pip", *rest]:
+            parse(["pip", *rest])
+        case ["pacviz", *rest]:
+            rest = rest if rest and not rest[0].startswith("-") else ["serve", *rest]
+            (name,) = (name for name in COMMANDS if name.split() == rest[: len(name.split())])
+            COMMANDS[name].make_context(name, rest[len(name.split()) :])
+        case ["dask", name, *rest]:
+            pytest.importorskip(f"distributed.cli.dask_{name}").main.make_context(name, rest)
+        case ["make", *rest]:
+            targets = re.findall(r"^([\w-]+):", (APP_ROOT / "Makefile").read_text("utf-8"), re.MULTILINE)
+            assert {word for word in rest if "=" not in word} <= set(targets)
+        case ["pip", *rest]:
+            project = tomllib.loads((APP_ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+            extras = ",".join(re.findall(r"\[(.*?)\]", " ".join(rest)))
+            assert set(filter(None, extras.split(","))) <= project["optional-dependencies"].keys()
+        case ["python", "-m", module, *_] if "." in module:
+            assert (APP_ROOT / f"{module.replace('.', '/')}.py").exists()
+    assert [word for word in words if word.endswith((".py", ".txt")) and not (APP_ROOT / word).exists()] == []
+
+
+def run_line(line, capsys):
+    words = shlex.split(re.sub(r"\.venv[\\/](Scripts|bin)[\\/]", "", line), comments=True)
+    variables = dict(word.split("=", 1) for word in words if re.match(r"PACVIZ_\w+=", word))
+    if not (words := words[len(variables) :]):
+        return
+    if any(re.match(pattern, " ".join(words)) for pattern in NOT_RUN):
+        parse(words)
+        return
+    assert words[0] == "pacviz" and not variables, f"Teach this test to run {line!r}, or add it to NOT_RUN."
+    words, target = (words[:-2], words[-1]) if words[-2] == ">" else (words, os.devnull)
+    words = [pacviz.train("vae", dataset="penguins").id if word == "RUN" else word for word in words]
+    code, (out, err) = cli.run(words[1:]), capsys.readouterr()
+    assert code == 0, f"{line}\n{err}"
+    Path(target).write_text(out, "utf-8")
+    assert json.loads(out) is not None if "--json" in words else out or err, line
+
+
+def check_address(address):
+    """A link into the app leads to a page, and to a run that ships."""
+    parts = urlsplit(address)
+    assert (APP_ROOT / "pages" / f"{parts.path.strip('/') or 'start'}.py").exists(), address
+    run = dict(parse_qsl(parts.query)).get("run", "ID")
+    assert run in ("ID", *(example.id for example in examples())), address
+
+
+def check_tree(text):
+    """Each line has paths, and after two spaces what they hold. An indented one is in the folder above it."""
+    folders = {}
+    for line in filter(str.strip, text.splitlines()):
+        depth = len(line) - len(line.lstrip())
+        above = folders[max(d for d in folders if d < depth)] if depth else APP_ROOT
+        for name in re.split(r"\s{2,}", line.strip())[0].split(", "):
+            assert (above / name).exists(), f"{name!r} is no path; a block of commands must be marked sh."
+            folders[depth] = above / name
+
+
+@each_page
+def test_the_blocks_run(page, request, capsys):
+    blocks, python = [token for token in tokens(page) if token.type in ("fence", "code_block")], {}
+    if blocks:
+        request.getfixturevalue("readers_folder")
+    for block in blocks:
+        match block.info, block.content:
+            case "sh" | "bat", text:
+                for line in text.replace("\\\n", " ").splitlines():
+                    run_line(line, capsys)
+            case "python", text:
+                exec(compile(text, page.name, "exec"), python)
+            case "json", text if json.loads(text).get("format") == "pacviz drawing":
+                Path("drawing.json").write_text(text, "utf-8")
+                run_line("pacviz data drawing.json", capsys)
+            case "nginx", text if any(re.match(pattern, text) for pattern in NOT_RUN):
+                assert text.count("{") == text.count("}")
+            case "", text if text.startswith("/"):
+                for address in text.split():
+                    check_address(address)
+            case "", text:
+                check_tree(text)
+            case kind, _:
+                pytest.fail(f"Teach this test the {kind!r} block on line {block.map[0] + 1}.")
+
+
+def test_what_is_not_run_here_is_covered_by_something_that_exists():
+    assert [path for path in NOT_RUN.values() if not (APP_ROOT / path).exists()] == []
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    titles = (after.content for token, after in pairwise(tokens(page)) if token.type == "heading_open")
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@each_page
+def test_the_links_lead_somewhere(page):
+    for token in inline(page, "link_open", "image"):
+        link = urlsplit(token.attrGet("href") or token.attrGet("src"))
+        if not link.scheme:
+            target = (page.parent / unquote(link.path)).resolve() if link.path else page
+            assert target.exists(), link.geturl()
+            assert not link.fragment or unquote(link.fragment) in anchors(target), link.geturl()
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {APP_ROOT / token.attrGet("href").partition("#")[0] for token in inline(PAGES[0], "link_open")}
+    assert set(PAGES[1:]) <= linked
+
+
+@each_page
+def test_the_paths_commands_and_flags_in_the_prose_exist(page):
+    tops = r"(pacviz|tests|docs|assets|pages|scripts|benchmarks|\.ci|\.streamlit)/"
+    every_flag = {"--help"}.union(*map(flags_of, (ROOT, *COMMANDS.values())))
+    for span in (token.content for token in inline(page, "code_inline")):
+        words = span.split()
+        for word in words:
+            # A path may start anywhere in the package. Capitals stand for a name of the reader's.
+            if (re.match(tops, word) or word.endswith((".py", ".js"))) and not re.search("[A-Z]{2}", word):
+                path = word.partition("::")[0]
+                places = APP_ROOT.glob(path), *((APP_ROOT / top).rglob(path) for top in ("pacviz", "assets"))
+                assert any(map(any, places)), span
+        flags = set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", span))
+        if words[0] == "pacviz" and re.match("[a-z]", "".join(words[1:2])):
+            meant = [command for name, command in COMMANDS.items() if name.split()[0] == words[1]]
+            assert meant and flags <= {"--help"}.union(*map(flags_of, meant)), span
+        elif words[0] == "pacviz" or span.startswith("--"):
+            assert flags <= every_flag, span
+        elif words[0] == "make":
+            parse(words)
+        elif re.match(r"/[a-z]*(\?|$)", span):
+            check_address(span)
