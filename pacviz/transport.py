@@ -7,6 +7,7 @@ cost is taken afresh, in float64 over all the points, after checking that it is 
 
 import warnings
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -17,16 +18,18 @@ from scipy.spatial.distance import cdist
 from pacviz.arrays import Floats, Indices
 from pacviz.errors import DivergedError
 
-_BLOCK = 48  # Pairs that are rematched together when polishing.
+_MOST_EXACT = 1024  # Points, or cells, between which transport is solved exactly.
 _WIDE_BLOCK = 2500  # Pairs that are matched together in high dimension.
 
 
-def transport_cost(x: Floats, y: Floats, cells: int = 1024, polish: bool = True) -> float:
-    """Mean ‖x − y‖ over a matching of the rows of x (n, d) and y (n, d); exact W₁ for n ≤ cells."""
+def transport_cost(x: Floats, y: Floats, cells: int | None = None, polish: bool = True) -> float:
+    """Mean ‖x − y‖ over a matching of the rows of x (n, d) and y (n, d); by default exact for n ≤ 1024."""
     if x.shape != y.shape or x.ndim != 2 or not len(x):
         raise ValueError(f"Transport needs two samples of one shape, not {x.shape} and {y.shape}.")
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
         raise DivergedError("the samples are no longer finite")
+    if cells is None:
+        cells = _MOST_EXACT if len(x) <= _MOST_EXACT else min(max(len(x) // 8, 512), _MOST_EXACT)
     x, y = x.astype(np.float64), y.astype(np.float64)
     partner = exact_matching(x, y) if len(x) <= cells else _matching_through_cells(x, y, cells, polish)
     if not np.array_equal(np.sort(partner), np.arange(len(x))):
@@ -77,7 +80,9 @@ def optimal_critic(real: Floats, fake: Floats, at: Floats) -> Floats:
 
 
 def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool) -> Indices:
-    x_cell, y_cell = _group(x, cells), _group(y, cells)
+    x_cell, y_cell = (
+        _group(p, cells) if polish else _group_again(p.tobytes(), len(p), cells) for p in (x, y)
+    )
     (x_centres, x_counts), (y_centres, y_counts) = _centres(x, x_cell), _centres(y, y_cell)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # POT only warns of a bad plan; the marginals are checked below.
@@ -100,9 +105,17 @@ def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool) -> I
 
 def _polish(x: Floats, y: Floats, partner: Indices, order: Indices) -> None:
     """Rematch exactly within blocks of rows that are neighbours in `order`."""
-    for start in range(0, len(order), _BLOCK):
-        rows = order[start : start + _BLOCK]
+    # Beyond the plane cells are looser, and the solver meets fewer near ties, so larger blocks pay.
+    block = 64 if x.shape[1] <= 2 else 128
+    for start in range(0, len(order), block):
+        rows = order[start : start + block]
         partner[rows] = partner[rows][exact_matching(x[rows], y[partner[rows]])]
+
+
+@lru_cache(maxsize=6)
+def _group_again(points: bytes, count: int, cells: int) -> Indices:
+    """The estimates of a run's frames meet the same real points each time, and the same fakes twice."""
+    return _group(np.frombuffer(points).reshape(count, -1), cells)
 
 
 def _group(points: Floats, cells: int) -> Indices:

@@ -20,7 +20,7 @@ from pacviz.settings import Settings
 from pacviz.transport import transport_cost
 
 BATCH = 256
-_RESTORE_STEPS = 4
+_RESTORE_STEPS = 8
 S = TypeVar("S", bound=Settings)
 Tensors = dict[str, Tensor]
 

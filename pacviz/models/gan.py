@@ -66,8 +66,15 @@ class Gan(Staged[G]):
     def _score(self, points: Floats) -> Floats:
         """The values of form i's critic, high where points look real."""
 
-    def _critic_gap(self, real: Floats, fakes: Floats, final: bool) -> float:
-        return float(abs(self._score(real).mean() - self._score(fakes).mean()))
+    def _critic_gaps(
+        self, splits: dict[str, Floats], pooled: Floats, final: bool, known: dict[str, float]
+    ) -> dict[str, float]:
+        """Form i's empirical term for each split, by its prefix. `known` holds form ii's."""
+        on_fakes = self._score(pooled)
+        return {
+            prefix: float(abs(self._score(real).mean() - on_fakes[: len(real)].mean()))
+            for prefix, real in splits.items()
+        }
 
     def _critic_picture(self, at: Floats, generated: Floats) -> Floats:
         return self._score(at)
@@ -102,8 +109,9 @@ class Gan(Staged[G]):
         scalars = self._divergences(noise)
         for prefix, real in splits.items():
             distances = self._one_draw_distances(real, fakes[: len(real)], final)
-            distances["critic_gap"] = self._critic_gap(real, pooled[: len(real)], final)
             scalars |= {prefix + name: value for name, value in distances.items()}
+        gaps = self._critic_gaps(splits, pooled, final, scalars)
+        scalars |= {f"{prefix}critic_gap": gap for prefix, gap in gaps.items()}
         if isinstance(self.critic, LipschitzNet):
             scalars["k_critic"] = self.settings.lam_scale * self.critic.certified_constant()
         if isinstance(self.net, CubeNet):

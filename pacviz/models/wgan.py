@@ -42,8 +42,16 @@ class Wgan(Gan[WganSettings]):
     def _score(self, points: Floats) -> Floats:
         return self._critic_values(points)
 
-    def _critic_gap(self, real: Floats, fakes: Floats, final: bool) -> float:
-        return sample_distance(real, fakes, final) if self._exact else super()._critic_gap(real, fakes, final)
+    def _critic_gaps(
+        self, splits: dict[str, Floats], pooled: Floats, final: bool, known: dict[str, float]
+    ) -> dict[str, float]:
+        if not self._exact:
+            return super()._critic_gaps(splits, pooled, final, known)
+        # Before the final frame, the one drawn generator stands for the posterior.
+        return {
+            prefix: sample_distance(real, pooled, final) if final else known[f"{prefix}transport"]
+            for prefix, real in splits.items()
+        }
 
     def _critic_picture(self, at: Floats, generated: Floats) -> Floats:
         return (

@@ -23,7 +23,7 @@ class Adam:
         for index, parameter in enumerate(self.parameters):
             self.state |= {f"{moment}{index}": torch.zeros_like(parameter) for moment in ("mean", "square")}
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def step(self, rate: float) -> None:
         """Move each parameter against its gradient, and clear that."""
         steps, (first, second) = int(self.state["steps"].add_(1)), self.betas
@@ -32,7 +32,7 @@ class Adam:
             assert parameter.grad is not None
             gradient, parameter.grad = self._to_coordinates(parameter.grad), None
             mean = self.state[f"mean{index}"].lerp_(gradient, 1 - first)
-            square = self.state[f"square{index}"].lerp_(gradient.square(), 1 - second)
+            square = self.state[f"square{index}"].mul_(second).addcmul_(gradient, gradient, value=1 - second)
             torch.div(mean, square.sqrt().add_(1e-8 * unbiased), out=gradient)
             parameter.sub_(self._from_coordinates(gradient), alpha=rate * unbiased / (1 - first**steps))
 
