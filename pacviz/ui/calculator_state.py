@@ -115,4 +115,4 @@ class Sheet(Address[View]):
         """Only what is on screen."""
         shown = ("bound", "beside", *self.values.names, "target")
         link = {name: as_text(value) for name, value in self.values if name in shown and value is not None}
-        self._kept.written, self._kept.changed = write_address(link, self._kept.hidden), False
+        self._kept.written, self._kept.changed = write_address(link, self._kept.visit.hidden), False
