@@ -1,4 +1,4 @@
-"""A class on one server: `python benchmarks/classroom.py [STUDENTS]`. Run nothing else beside it.
+"""A class on one server: `python -m benchmarks.classroom [STUDENTS]`. Run nothing else beside it.
 
 Each student does what a browser does. They fetch the page and its cookie, open Streamlit's websocket, press
 Train in the VAE lab, and follow their own run over the panel's websocket. Each also watches every other run
@@ -7,9 +7,6 @@ while it trains, and reruns their page when it ends. A delay runs from a frame's
 
 import asyncio
 import json
-import os
-import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -23,6 +20,8 @@ import numpy as np
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
+
+from scripts.serving import PACVIZ, Server
 
 # Short runs, so that frames come twice as fast as by default and pages rerun three times as often.
 LINK = "dataset=two-gaussians&steps=300&n=5000"
@@ -122,19 +121,9 @@ async def lesson(room: Room) -> None:
 
 
 def main(students: int = 30) -> int:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with tempfile.TemporaryDirectory() as home:
-        command = [sys.executable, "-m", "pacviz", "serve", "--classroom", "--no-browser", f"--port={port}"]
-        with subprocess.Popen(
-            command, env=os.environ | {"PACVIZ_HOME": home}, stdout=subprocess.PIPE
-        ) as server:
-            try:
-                assert server.stdout is not None and b"pacviz is at" in server.stdout.readline()
-                room, started = Room(f"127.0.0.1:{port}", Path(home), students), time.time()
-                asyncio.run(lesson(room))
-            finally:
-                server.terminate()
+    with tempfile.TemporaryDirectory() as home, Server(Path(home), [*PACVIZ, "--classroom"]) as server:
+        room, started = Room(f"127.0.0.1:{server.port}", Path(home), students), time.time()
+        asyncio.run(lesson(room))
     median, p95, worst = np.percentile(room.delays, [50, 95, 100])
     print(
         f"{students} students, {time.time() - started:.0f} s. Runs: {dict(room.endings)}. Errors: "

@@ -1,3 +1,3 @@
 from pacviz.ui.lab import show_lab
 
-show_lab({"wgan": "example-wgan-ring", "ebgan": "example-ebgan-ring"})
+show_lab("gan", "ring")

@@ -14,4 +14,4 @@ for page, label in {"pages/vae.py": "Train a VAE", "pages/gan.py": "Train a WGAN
     if buttons.button(label, type="primary", width="stretch"):
         st.switch_page(page)
 
-show_example("example-wgan-ring")
+show_example()

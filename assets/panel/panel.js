@@ -138,7 +138,7 @@ class Panel {
     }
     this.drawing ??= requestAnimationFrame(() => {
       this.drawing = null
-      this.render()
+      if (this.root.clientWidth) this.render()
     })
   }
 

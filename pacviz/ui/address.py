@@ -8,8 +8,10 @@ from typing import Any, Generic, TypeVar, get_origin
 import streamlit as st
 from pydantic import BaseModel, ValidationError
 
+from pacviz.data.download import downloads_shown
 from pacviz.errors import InputError
 from pacviz.settings import explain
+from pacviz.ui.downloads import download_bar
 from pacviz.ui.text import show_error
 
 F = TypeVar("F", bound=BaseModel)
@@ -22,23 +24,13 @@ def ignored(cause: object) -> str:
     return f"Ignored in the link: {cause}"
 
 
-def read_hidden(link: Mapping[str, str], controls: Collection[str]) -> tuple[list[str], list[str]]:
-    """The controls that the link's `hide=a,b` names, and a line if it names others."""
-    names = [name for name in map(str.strip, link.get(HIDE, "").split(",")) if name]
-    unknown = [name for name in names if name not in controls]
-    faults = [
-        ignored(f"{name!r} cannot be hidden; the controls are {', '.join(controls)}.") for name in unknown
-    ]
-    return [name for name in names if name in controls], faults[:1]
-
-
 def unless_hidden(control: str, hidden: Collection[str]) -> AbstractContextManager[Any]:
     """Widgets made in this context are out of sight if the link hides them, and keep their values."""
     return st.container(key=f"hidden-{control}") if control in hidden else nullcontext()
 
 
 def hold_address() -> None:
-    """Leave the address as it is in this rerun: each write is an entry in the browser's history."""
+    """Leave the address as it is in this rerun: browsers limit how often a page may change it."""
     st.session_state[_HELD] = True
 
 
@@ -50,11 +42,37 @@ def write_address(link: Mapping[str, str], hidden: Collection[str]) -> dict[str,
     return st.query_params.to_dict()
 
 
+class Visit:
+    """What the session keeps of a stay on any page: the controls that its link hides, and lines to show."""
+
+    def __init__(self, controls: Collection[str]) -> None:
+        """`controls` are the names that the link's `hide=a,b` may have."""
+        names = [name for name in map(str.strip, st.query_params.get(HIDE, "").split(",")) if name]
+        self.hidden = [name for name in names if name in controls]
+        self.faults: list[str] = []
+        if unknown := [name for name in names if name not in controls]:
+            self.faults.append(
+                ignored(f"{unknown[0]!r} cannot be hidden; the controls are {', '.join(controls)}.")
+            )
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """A refusal becomes a line, and a download gets a bar."""
+        try:
+            with downloads_shown(download_bar):
+                action()
+        except InputError as error:
+            self.faults.append(str(error))
+
+    def show_faults(self, *more: str) -> None:
+        with st.container():  # Always there, so that a message never remounts what follows.
+            for fault in dict.fromkeys([*self.faults, *more]):
+                show_error(fault)
+
+
 @dataclass
 class _Kept:
     values: Any
-    hidden: list[str]
-    faults: list[str]
+    visit: Visit
     written: dict[str, str] = field(default_factory=dict)
     changed: bool = False  # By a widget, in this rerun; the browser's address may then lag behind.
 
@@ -70,7 +88,7 @@ class Address(Generic[F]):
         self.form, self.key = form, key
         link, kept = st.query_params.to_dict(), st.session_state.get(f"address-{key}")
         if kept is None or (link and link != kept.written and not kept.changed):
-            kept = _Kept(form(), *read_hidden(link, [*form.model_fields, *controls]))
+            kept = _Kept(form(), Visit([*form.model_fields, *controls]))
             for name, text in link.items():
                 if name != HIDE:
                     kept.values = self._with_linked(kept, name, text)
@@ -84,7 +102,7 @@ class Address(Generic[F]):
         return values
 
     def shows(self, control: str) -> bool:
-        return control not in self._kept.hidden
+        return control not in self._kept.visit.hidden
 
     def set(self, **changes: Any) -> None:
         """A value that the form refuses becomes a line, and changes nothing."""
@@ -105,16 +123,19 @@ class Address(Generic[F]):
         return {"key": key, "on_change": lambda: report(st.session_state[key])}
 
     def report(self, fault: str) -> None:
-        self._kept.faults.append(fault)
+        self._kept.visit.faults.append(fault)
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        self._kept.visit.attempt(action)
 
     def show_faults(self) -> None:
-        with st.container():  # Always there, so that a message never remounts what follows.
-            while self._kept.faults:
-                show_error(self._kept.faults.pop(0))
+        """Each line is shown once."""
+        self._kept.visit.show_faults()
+        self._kept.visit.faults.clear()
 
     def write(self) -> None:
         link = {name: _as_text(value) for name, value in self.values}
-        self._kept.written, self._kept.changed = write_address(link, self._kept.hidden), False
+        self._kept.written, self._kept.changed = write_address(link, self._kept.visit.hidden), False
 
     def _with_linked(self, kept: _Kept, name: str, text: str) -> Any:
         value: Any = text
@@ -126,7 +147,7 @@ class Address(Generic[F]):
         try:
             return self._with(kept.values, {name: value}, LINKED)
         except InputError as error:
-            kept.faults.append(ignored(error))
+            kept.visit.faults.append(ignored(error))
             return kept.values
 
     def _with(self, values: F, changes: Mapping[str, Any], context: str | None = None) -> F:

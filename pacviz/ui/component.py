@@ -8,9 +8,9 @@ import streamlit as st
 _LOADER = """
 export default async function (component) {
   // Calls that wait for the import may wake in any order, so each passes on the newest.
-  component.parentElement.newest = component
-  const { base, script } = component.data
-  const { attach } = await import(`${location.origin}${base}/panel/${script}.js`)
+  const [data] = component.data
+  component.parentElement.newest = { ...component, data }
+  const { attach } = await import(`${location.origin}${data.base}/panel/${data.script}.js`)
   return attach(component.parentElement.newest)
 }
 """
@@ -42,5 +42,6 @@ def mount(
     component = st.components.v2.component(
         f"pacviz_{script}", html=html, css=css, js=_LOADER, isolate_styles=False
     )
-    data = {"base": route_prefix(), "script": script, **data}
-    component(key=key, data=data, height=height or "content", **listeners)
+    # In a list, because Streamlit imports pandas to search a dictionary for tables, which takes a second.
+    wrapped = [{"base": route_prefix(), "script": script, **data}]
+    component(key=key, data=wrapped, height=height or "content", **listeners)

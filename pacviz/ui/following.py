@@ -1,6 +1,7 @@
 """The websocket over which a panel follows a run. Whoever knows a run's id may watch it."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from pacviz.ui.feed import Snapshot, Wish, snapshot
 from pacviz.ui.panel_view import read_columns
 from pacviz.ui.workers import workers
 
+_log = logging.getLogger(__name__)
 _GLANCE_SECONDS = 0.05
 _GLANCE_SECONDS_FAR_BACK = 0.5  # For a run that others will start before.
 _LOOK_SECONDS = 1.0  # A worker's death and a new place in the queue leave no mark in the run's stamp.
@@ -75,9 +77,11 @@ async def follow(socket: WebSocket) -> None:
     await socket.accept()
     with suppress(WebSocketDisconnect, RuntimeError):  # The latter: sending to a viewer who has gone.
         try:
-            await _send_news(socket, *_asked(socket.path_params["run"], socket.query_params))
-        except InputError as error:
+            asked = _asked(socket.path_params["run"], socket.query_params)
+        except Exception as error:
             await socket.send_text(_failure(error).news())
+        else:
+            await _send_news(socket, *asked)
         await socket.close()
 
 
@@ -109,6 +113,8 @@ def _asked(run_id: str, query: Mapping[str, str]) -> tuple[RunFolder, Wish, int]
 
 
 def _failure(error: Exception) -> Snapshot:
-    known = isinstance(error, InputError | DivergedError)
-    cause = str(error) if known else f"This run cannot be shown ({type(error).__name__})."
+    cause = str(error)
+    if not isinstance(error, InputError | DivergedError):
+        _log.error("A run cannot be shown", exc_info=error)
+        cause = f"This run cannot be shown ({type(error).__name__}); the server's terminal has the details."
     return Snapshot({"state": "failed", "error": cause})

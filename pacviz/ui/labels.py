@@ -21,7 +21,7 @@ def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:
 
 
 def lab_page(run: RunFolder) -> str:
-    return "pages/vae.py" if run.launch.model == "vae" else "pages/gan.py"
+    return f"pages/{run.settings.family}.py"
 
 
 def run_title(run: RunFolder) -> str:

@@ -1,28 +1,24 @@
 """The Runs page: a list on the left, and on the right the ticked runs side by side."""
 
 import math
-from typing import Annotated, Any, Literal, get_args
+from typing import IO, Annotated, Any, Literal, get_args
 
 import streamlit as st
 from pydantic import AfterValidator, BaseModel, Field
 
-from pacviz.bounds.catalogue import THEOREMS, find_theorem
-from pacviz.bounds.wording import sentence
+from pacviz.bounds.catalogue import find_theorem
 from pacviz.errors import InputError
-from pacviz.figures import compare
-from pacviz.figures.compare import LETTERS, Compared
-from pacviz.runs import report
+from pacviz.figures.compare import LETTERS
 from pacviz.runs.archive import import_run
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import State
 from pacviz.runs.store import Store, is_example
 from pacviz.settings import MODELS
 from pacviz.ui.address import Address
-from pacviz.ui.chart import show_chart
-from pacviz.ui.runs_actions import delete_button, lab_link, show_actions
-from pacviz.ui.runs_list import Entry, all_entries, entry_of, main_theorem
-from pacviz.ui.table import show_table
-from pacviz.ui.text import plain, show_error
+from pacviz.ui.runs_actions import delete_button, lab_link
+from pacviz.ui.runs_comparison import show_side_by_side
+from pacviz.ui.runs_list import Entry, all_entries, entry_of
+from pacviz.ui.text import plain
 from pacviz.ui.visitor import current_store
 
 _PAGE = 9
@@ -70,7 +66,7 @@ class _Page:
         else:
             listed, right = [], st.container()
         with right:
-            self._side_by_side(chosen)
+            show_side_by_side(self.store, address, chosen)
         address.write()
         if active := [entry for entry in (*listed, *chosen.values()) if entry.progress.active]:
             _rerun_on_change(active)
@@ -132,12 +128,11 @@ class _Page:
         if (file := st.session_state[key]) is None:
             return
         st.session_state["runs-uploads"] = st.session_state.get("runs-uploads", 0) + 1
+        self.address.attempt(lambda: self._open_archive(file))
+
+    def _open_archive(self, file: IO[bytes]) -> None:
         before = self.store.run_ids()
-        try:
-            run = import_run(self.store, file)
-        except InputError as error:
-            self.address.report(str(error))
-            return
+        run = import_run(self.store, file)
         self.address.set(**dict(_View(runs=(run.id,))))
         st.toast("You have imported this run before." if run.id in before else "Imported.")
 
@@ -165,103 +160,10 @@ class _Page:
                     if self.store.owns(run := RunFolder(self.store.runs_path / run_id)):
                         delete_button(self.store, run, run_id)
 
-    def _side_by_side(self, chosen: dict[str, Entry]) -> None:
-        if not chosen:
-            st.info("Tick a run to name, export or verify it, and up to four to compare them.")
-            return
-        for letter, entry in chosen.items():
-            owned = self.store.owns(entry.run)
-            called = " · ".join(filter(None, [entry.name if owned else None, entry.title]))
-            whose = "" if owned or is_example(entry.run) else " · another visitor's"
-            # The key keeps it open while its label changes.
-            with st.expander(
-                f"**{letter}** · {plain(f'{called} · {entry.facts}{whose}')}",
-                expanded=len(chosen) == 1,
-                key=f"actions-{entry.run.id}-{len(chosen) == 1}",
-            ):
-                show_actions(self.store, entry, self.address.report)
-        for letter, entry in chosen.items():
-            if entry.origin and not entry.origin.verified:
-                st.warning(f"{letter} is {entry.origin.text}: its numbers are only its author's claim.")
-        if compared := self._compared(chosen):
-            _charts(compared)
-        _tables(compared, {letter: entry.run for letter, entry in chosen.items()})
-
-    def _compared(self, chosen: dict[str, Entry]) -> list[Compared]:
-        met = {letter: report.applicable(entry.run)[0] for letter, entry in chosen.items()}
-        labels = {"": "each run's main bound"} | {
-            t.id: f"{t.name} ({t.id})" for own in met.values() for t in own
-        }
-        if self.address.values.bound not in labels:
-            self.address.set(bound="")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            if self.address.shows("bound"):
-                st.selectbox("Bound", labels, format_func=labels.__getitem__, **self.address.bind("bound"))
-            if self.address.shows("list"):
-                st.button("Untick all", on_click=self.address.set, kwargs={"runs": ()})
-        compared = []
-        for letter, entry in chosen.items():
-            theorem = THEOREMS.get(self.address.values.bound) or main_theorem(entry.run)
-            try:
-                frames = entry.run.frames()
-            except InputError as error:
-                show_error(str(error))
-                continue
-            if theorem not in met[letter]:
-                st.caption(f"{theorem.name} does not apply to {letter}.")
-            elif report.certified_frame(entry.progress, frames):
-                compared.append(Compared(letter, entry.run, theorem, frames))
-            else:
-                st.caption(f"{letter} is {entry.progress.state}, and has no certificate to show.")
-        return compared
-
 
 def _kinds(entry: Entry) -> tuple[str, ...]:
     source = "example" if is_example(entry.run) else "imported" if entry.origin else "own"
     return "all", source, entry.progress.state
-
-
-def _charts(compared: list[Compared]) -> None:
-    letters = ", ".join(one.letter for one in compared)
-    alt = f"The terms of the bound for {letters}, stacked. The table of results has the numbers."
-    show_chart(
-        compare.stacked_terms(compared), key="terms", alt=alt, height=150 + 30 * len(compared), min_width=560
-    )
-    if len(compared) > 1:
-        kinds = {(one.theorem.quantity.text, one.run.plan.space.units) for one in compared}
-        unlike = " These bounds are on different quantities, or in different units." * (len(kinds) > 1)
-        st.caption(f"Each confidence holds for its run alone, not for the best of them.{unlike}")
-    for one in compared:
-        if one.result.invalid_because:
-            st.warning(f"{one.letter} is invalid. {sentence(one.result)}")
-    left, right = st.columns(2)
-    with left:
-        alt = f"The bound of {letters}, as estimated at each step of training."
-        show_chart(compare.over_training(compared), key="training", alt=alt, height=240)
-    with right:
-        if figure := compare.against_lam(compared):
-            alt = f"The bound of {letters} against λ, with a dot at the λ of training."
-            show_chart(figure, key="lambda", alt=alt, height=240)
-    places = [place for _ in compared[::2] for place in st.columns(2)]
-    pictures = zip(places, compared, compare.samples(compared), strict=False)
-    for column, one, figure in pictures:
-        with column:
-            how = "as a grid of images" if one.run.plan.space.side else "in pink, over its data, in grey"
-            alt = f"The samples of {one.letter}, {how}."
-            show_chart(figure, key=f"samples-{one.letter}", alt=alt, height=240)
-
-
-def _tables(compared: list[Compared], runs: dict[str, RunFolder]) -> None:
-    left, right = st.columns(2) if len(runs) <= 2 else (st.container(), st.container())
-    with left:
-        header, rows = compare.settings_table(runs)
-        if rows:
-            show_table(header, rows, key="settings", caption="Settings" + " that differ" * (len(runs) > 1))
-        else:
-            st.caption("These runs have the same settings.")
-    with right:
-        if compared:
-            show_table(*compare.results_table(compared), key="results", caption="Results")
 
 
 @st.fragment(run_every=1.5)

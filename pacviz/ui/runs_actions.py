@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pacviz.errors import InputError
 from pacviz.runs.archive import export_run
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.repeat import repeat_caveats, repeat_command
@@ -24,16 +23,8 @@ def lab_link(run: RunFolder, label: str) -> None:
     st.page_link(lab_page(run), label=label, query_params={"run": run.id}, icon=":material/open_in_new:")
 
 
-def show_actions(store: Store, entry: Entry, report: Callable[[str], None]) -> None:
-    """`report` takes the line for an action that was refused."""
+def show_actions(store: Store, entry: Entry, attempt: Callable[[Callable[[], None]], None]) -> None:
     run, progress, owned = entry.run, entry.progress, store.owns(entry.run)
-
-    def attempt(action: Callable[[], None]) -> None:
-        try:
-            action()
-        except InputError as error:
-            report(str(error))
-
     if progress.error:
         show_error(progress.error)
     if owned:

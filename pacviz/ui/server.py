@@ -2,24 +2,23 @@
 
 import logging
 import sys
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import FileResponse, Response
-from starlette.routing import Route, WebSocketRoute
-from streamlit import net_util
+from starlette.routing import WebSocketRoute
+from streamlit import env_util, net_util
 
 from pacviz.errors import InputError
-from pacviz.locations import ASSETS
 from pacviz.runs.limits import classroom_limits
 from pacviz.ui.component import route_prefix
 from pacviz.ui.following import follow
+from pacviz.ui.scripts import plotly_gzipped, script_routes
+from pacviz.ui.start import prepare_example
 from pacviz.ui.text import show_error
 from pacviz.ui.visitor import VisitorCookie
 from pacviz.ui.workers import workers
@@ -31,24 +30,31 @@ def app_options() -> dict[str, Any]:
     """The arguments of `st.App`."""
     # Streamlit asks outside hosts for this machine's addresses when it meets an unknown Origin.
     net_util.get_external_ip = net_util.get_internal_ip = cache(lambda: None)
+    # To find out that it is not in a REPL, Streamlit reads every module's path during the first page.
+    env_util.is_repl = lambda: False
     # The websockets wait this long for a busy page after each of their system calls; the default is 5 ms.
     sys.setswitchinterval(0.0005)
-    routes = [
-        Route(f"{route_prefix()}/panel/plotly.js", _plotly),
-        Route(f"{route_prefix()}/panel/{{name}}.js", _script),
-        WebSocketRoute(f"{route_prefix()}/runs/{{run}}", follow),
-    ]
+    routes = [*script_routes(), WebSocketRoute(f"{route_prefix()}/runs/{{run}}", follow)]
     middleware = [Middleware(VisitorCookie)] if classroom_limits() else []
     return {"routes": routes, "middleware": middleware, "lifespan": _with_workers, "on_script_error": _report}
 
 
 @asynccontextmanager
 async def _with_workers(_: st.App) -> AsyncIterator[None]:
-    workers().wake()
+    threading.Thread(target=_prepare, daemon=True).start()
     try:
         yield
     finally:
         workers().close()
+
+
+def _prepare() -> None:
+    """What the first page needs is made while the browser loads Streamlit, and the workers come after it."""
+    try:
+        plotly_gzipped()
+        prepare_example()
+    finally:
+        workers().wake()
 
 
 def _report(error: Exception) -> bool:
@@ -58,20 +64,3 @@ def _report(error: Exception) -> bool:
         _log.error("A page failed", exc_info=error)
         show_error(f"This page failed ({type(error).__name__}); the server's terminal has the details.")
     return True
-
-
-def _script(request: Request) -> Response:
-    scripts = {path.stem: path for path in (ASSETS / "panel").glob("*.js")}
-    if (path := scripts.get(request.path_params["name"])) is None:
-        return Response(status_code=404)
-    return FileResponse(path, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
-
-
-def _plotly(_: Request) -> Response:
-    """The bundle from Plotly's Python package, as a module that leaves Streamlit's `window.Plotly` alone."""
-    bundle = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-    before = b"const theirs = window.Plotly, module = {exports: {}};\n"
-    after = b"\n;window.Plotly = theirs;\nexport default module.exports;\n"
-    return Response(
-        before + bundle + after, media_type="text/javascript", headers={"Cache-Control": "max-age=86400"}
-    )

@@ -1,11 +1,9 @@
 """The Sweeps page: a form on the left; on the right one sweep, or the papers' experiments."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from pacviz.data.download import downloads_shown
 from pacviz.errors import InputError
 from pacviz.sweeps import local
 from pacviz.sweeps.design import Design, make_design
@@ -13,7 +11,6 @@ from pacviz.sweeps.folder import Sweep, find_sweep, own_sweeps
 from pacviz.sweeps.results import Results
 from pacviz.ui import sweep_form
 from pacviz.ui.address import Address, ignored
-from pacviz.ui.downloads import download_bar
 from pacviz.ui.papers import show_papers
 from pacviz.ui.sweep_results import follow, show_progress, show_results
 from pacviz.ui.visitor import current_store
@@ -41,7 +38,7 @@ class _Page:
             address.set(bound=next(iter(results.theorems)))
         if address.values.tab == "sweep":
             with st.sidebar:
-                sweep_form.show_form(address, self.store, partial(self._attempt, self._start_from_form))
+                sweep_form.show_form(address, self.store, partial(address.attempt, self._start_from_form))
         if address.shows("tab"):
             st.segmented_control(
                 "View",
@@ -53,7 +50,7 @@ class _Page:
             )
         address.show_faults()
         if address.values.tab == "papers":
-            show_papers(address, self.store, lambda design: self._attempt(partial(self._start, design)))
+            show_papers(address, self.store, lambda design: address.attempt(partial(self._start, design)))
         else:
             self._show_sweep(results, own)
         address.write()
@@ -78,7 +75,7 @@ class _Page:
 
         def reopen(sweep_id: str) -> None:
             address.set(sweep=sweep_id, bound="")
-            self._attempt(lambda: self._fill_form(Sweep.open(self.store, sweep_id)))
+            address.attempt(lambda: self._fill_form(Sweep.open(self.store, sweep_id)))
 
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if address.shows("sweep"):
@@ -104,21 +101,17 @@ class _Page:
 
     def _actions(self, sweep: Sweep, results: Results) -> None:
         if results.count("queued", "running"):
-            st.button("Stop", on_click=self._attempt, args=[sweep.stop])
+            st.button("Stop", on_click=self.address.attempt, args=[sweep.stop])
         elif results.state != "running" and results.count("finished") < len(results.cells):
-            st.button("Resume", on_click=self._attempt, args=[partial(_resume, sweep)])
+            st.button("Resume", on_click=self.address.attempt, args=[partial(_resume, sweep)])
         with st.popover("Delete", key=f"delete-{sweep.id}"):
             st.write(f"Delete this sweep and its {len(results.cells)} runs? This cannot be undone.")
             st.button(
-                "Yes, delete", type="primary", on_click=self._attempt, args=[partial(self._delete, sweep)]
+                "Yes, delete",
+                type="primary",
+                on_click=self.address.attempt,
+                args=[partial(self._delete, sweep)],
             )
-
-    def _attempt(self, action: Callable[[], object]) -> None:
-        try:
-            with downloads_shown(download_bar):
-                action()
-        except InputError as error:
-            self.address.report(str(error))
 
     def _fill_form(self, sweep: Sweep) -> None:
         data = sweep.design.data

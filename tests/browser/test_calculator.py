@@ -1,7 +1,6 @@
 import re
 from urllib.parse import parse_qs, urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
 import pacviz
@@ -24,7 +23,6 @@ def choose(page, label, option):
     page.get_by_role("option", name=option, exact=True).click()
 
 
-@pytest.mark.slow
 def test_it_opens_on_a_published_row_and_follows_boxes_sliders_and_presets(page, visit):
     visit("calculator")
     expect(page.get_by_text("Published: 13.63. Here: 13.63.")).to_be_visible()

@@ -6,27 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 from pacviz.data.drawing import Drawing
-from tests.browser.acts import button, part, press, run_in_address
+from tests.browser.acts import as_a_stranger, button, download, go_to, part, press, run_in_address, upload
 from tests.support import wait_until
 
 ROWS = np.random.default_rng(0).normal([170, 52_000], [8, 3000], (300, 2)).round(2)
-
-
-def upload(page, name, text, encoding="utf-8"):
-    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode(encoding)}
-    page.locator("input[type=file]").set_input_files(file)
 
 
 def german(rows):
     marks = str.maketrans(",.", ".,")
     lines = (";".join(f"{value:,.2f}" for value in row).translate(marks) for row in rows)
     return "\r\n".join(["Umfrage 2024", "Größe;Gehalt €", *lines, "k. A.;1,00"])
-
-
-def download(page, control):
-    with page.expect_download() as started:
-        control.click()
-    return started.value.path()
 
 
 def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units(page, visit, server):
@@ -60,7 +49,6 @@ def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units(page, visi
     assert samples.mean().tolist() == pytest.approx([170, 52_000], rel=0.03)
 
 
-@pytest.mark.slow
 def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit, server):
     visit("data?source=drawing")
     press(page, "Clear")
@@ -96,8 +84,7 @@ def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit
     assert (y < 0.5).mean() == pytest.approx(0.5 / 3, abs=0.02)
 
 
-@pytest.mark.slow
-def test_a_classroom_upload_has_a_limit_and_is_its_visitors_alone(browser, page, classroom):
+def test_a_classroom_upload_has_a_limit_and_is_its_visitors_alone(page, classroom):
     url, store = classroom
     page.goto(f"{url}/data")
     upload(page, "large.csv", "1.5,2.5\n" * 140_000)
@@ -108,15 +95,14 @@ def test_a_classroom_upload_has_a_limit_and_is_its_visitors_alone(browser, page,
     page.goto(link := f"{url}/vae?data={offer.stem}")
     expect(page.get_by_role("combobox", name="Dataset")).to_have_value(re.compile("^salaries.csv"))
 
-    with browser.new_context() as other:
-        stranger = other.new_page()
-        stranger.goto(link)
-        expect(stranger.get_by_role("alert")).to_contain_text("You have loaded no data")
-        stranger.get_by_role("combobox", name="Dataset").click()
-        expect(stranger.get_by_role("option", name="penguins")).to_be_attached()
-        expect(stranger.get_by_role("option", name="salaries")).to_have_count(0)
-        stranger.keyboard.press("Escape")
-        stranger.get_by_role("link", name="Data", exact=True).click()
-        expect(stranger.get_by_role("heading", name="Example: penguins.csv")).to_be_visible()
-        expect(stranger.get_by_text("In your own units")).to_be_visible()
-        assert "salaries" not in stranger.content()
+    with as_a_stranger(page):
+        page.goto(link)
+        expect(page.get_by_role("alert")).to_contain_text("You have loaded no data")
+        page.get_by_role("combobox", name="Dataset").click()
+        expect(page.get_by_role("option", name="penguins")).to_be_attached()
+        expect(page.get_by_role("option", name="salaries")).to_have_count(0)
+        page.keyboard.press("Escape")
+        go_to(page, "Data")
+        expect(page.get_by_role("heading", name="Example: penguins.csv")).to_be_visible()
+        expect(page.get_by_text("In your own units")).to_be_visible()
+        assert "salaries" not in page.content()

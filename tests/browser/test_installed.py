@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.serving import serving
+from scripts.serving import Server
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,10 +20,9 @@ def test_a_wheel_serves_every_page_and_trains_outside_the_checkout(page, tmp_pat
     where = [sys.executable, "-c", "from pacviz.locations import APP_ROOT; print(APP_ROOT)"]
     assert subprocess.run(where, cwd=site, capture_output=True, text=True).stdout.startswith(str(site))
 
-    command = [sys.executable, "-m", "pacviz", "serve", "--port", "{port}", "--no-browser"]
-    with serving(command, home, cwd=tmp_path, PYTHONPATH=str(site)) as url:
+    with Server(home, cwd=tmp_path, PYTHONPATH=str(site)) as server:
         for path in ("", "gan", "vae?steps=4&n=100"):
-            page.goto(f"{url}/{path}")
+            page.goto(f"{server.url}/{path}")
             expect(page.locator("[data-part=status]")).to_contain_text("certified")
         page.get_by_role("button", name="Train", exact=True).click()
         expect(page.locator("[data-part=step]")).to_have_text("step 4 / 4")
@@ -32,6 +31,6 @@ def test_a_wheel_serves_every_page_and_trains_outside_the_checkout(page, tmp_pat
 @pytest.mark.slow
 def test_streamlit_run_works_and_under_a_sub_path(page, home):
     options = ["--server.port={port}", "--server.headless=true", "--server.baseUrlPath=class/pacviz"]
-    with serving([sys.executable, "-m", "streamlit", "run", "app.py", *options], home, cwd=ROOT) as url:
-        page.goto(f"{url}/class/pacviz/vae")
+    with Server(home, [sys.executable, "-m", "streamlit", "run", "app.py", *options], ROOT) as server:
+        page.goto(f"{server.url}/class/pacviz/vae")
         expect(page.locator("[data-part=sentence]")).to_contain_text("With probability 95%")

@@ -21,11 +21,9 @@ def drag(page, slider, share):
     page.mouse.move(box["x"] + box["width"] * share, middle, steps=4)
 
 
-@pytest.mark.parametrize(
-    ("lab", "bound_id"), [(VAE, "vae-4.3"), pytest.param(GAN, "gan-3.1-ii", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize(("lab", "bound_id"), [(VAE, "vae-4.3"), (GAN, "gan-3.1-ii")])
 def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
-    visit(f"{lab}&steps=9000&n=2000")
+    visit(f"{lab}&steps=40000&n=500")
     expect(part(page, "status")).to_contain_text("certified")
     expect(part(page, "scene").locator(".plot-container")).to_be_attached()
     page.evaluate(f"window.charts = {CHARTS}")
@@ -59,19 +57,26 @@ def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
     expect(value(page, "total")).to_have_text(total)
 
 
-@pytest.mark.slow
-def test_the_start_page_replays_and_scrubs_an_example(page, visit):
+def test_the_start_page_replays_an_example_and_is_one_step_back_from_a_lab(page, visit):
     visit("")
     expect(part(page, "tag")).to_have_text("Example")
     certified = value(page, "total").inner_text()
+    part(page, "speed").select_option("4")
     press(page, "Replay")
     expect(part(page, "status")).to_contain_text("estimate")
     expect(part(page, "play")).to_have_text("Replay")
     expect(value(page, "total")).to_have_text(certified)
     part(page, "frame").press("Home")
     expect(part(page, "step")).to_contain_text("prior 0 /")
+    page.wait_for_url(re.compile("frame=0"))
     press(page, "Train a VAE")
     expect(part(page, "title")).to_contain_text("VAE on")
+    press(page, "Latent space")
+    page.wait_for_url(re.compile("vae.*scene=Latent"))
+    page.go_back()
+    expect(part(page, "title")).to_contain_text("WGAN on ring")
+    expect(part(page, "step")).to_contain_text("prior 0 /")
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_lam_delta_and_the_bound_answer_at_once_with_the_python_apis_numbers(page, visit, server):
@@ -177,16 +182,7 @@ def test_the_gan_lab_trains_an_ebgan_and_draws_its_partition(page, visit, server
     expect(part(page, "scene")).to_contain_text("too few")
 
 
-@pytest.mark.parametrize(
-    "lab",
-    [
-        GAN,
-        *(
-            pytest.param(lab, marks=pytest.mark.slow)
-            for lab in (VAE, "vae?run=example-vae-gaussian-manifold")
-        ),
-    ],
-)
+@pytest.mark.parametrize("lab", [GAN, VAE, "vae?run=example-vae-gaussian-manifold"])
 def test_the_calculator_opens_on_a_runs_own_numbers(page, visit, server, lab):
     visit(lab)
     expect(part(page, "status")).to_contain_text("certified")

@@ -1,34 +1,19 @@
 import csv
-import sys
 import zipfile
 from urllib.parse import parse_qs, urlparse
 
-import pytest
 from playwright.sync_api import expect
 
 from pacviz.runs.archive import export_run
 from pacviz.runs.store import Store
 from pacviz.settings import make_settings
-from tests.browser.serving import serving
+from tests.browser.acts import as_a_stranger, download
 
 NAME = "=1+1 <b>bold</b> **[link](x)** $x$"
 
 
-@pytest.fixture
-def classroom(browser, tmp_path):
-    command = [sys.executable, "-m", "pacviz", "--port", "{port}", "--no-browser", "--classroom"]
-    with serving(command, tmp_path / "class", tmp_path) as url:
-        yield url, Store(tmp_path / "class")
-
-
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True).locator("visible=true")
-
-
-def download(page, locator):
-    with page.expect_download() as started:
-        locator.click()
-    return started.value.path()
 
 
 def upload(page, file):
@@ -37,7 +22,6 @@ def upload(page, file):
     page.locator("input[type=file]").set_input_files(file)
 
 
-@pytest.mark.slow
 def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
     page, classroom, small_run, csv_file, store, tmp_path
 ):
@@ -47,6 +31,7 @@ def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
         export_run(store, original, file)
     (torn := tmp_path / "torn.zip").write_bytes(archive.read_bytes()[:5000])
 
+    others = served.run_ids()
     page.goto(f"{url}/runs")
     expect(page.get_by_role("region", name="Settings that differ")).to_contain_text("σ₀0.0010.1")
     upload(page, torn)
@@ -54,7 +39,7 @@ def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
     upload(page, archive)
     expect(page.get_by_text("its numbers are only its author's claim")).to_be_visible()
     page.keyboard.press("Escape")
-    (run,) = served.readable_runs()[0]
+    (run,) = (served.open(run_id) for run_id in served.run_ids() if run_id not in others)
 
     page.get_by_role("textbox", name="Name").fill(NAME)
     page.keyboard.press("Enter")
@@ -79,17 +64,17 @@ def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
     link = parse_qs(urlparse(shared := page.url).query)
     assert (link["runs"], link["search"]) == ([f"{run.id},example-wgan-grid"], ["wgan grid"])
 
-    cookies = page.context.cookies()
-    page.context.clear_cookies()
-    page.goto(shared)
-    page.get_by_text("another visitor's").click()
-    expect(page.get_by_role("region", name="Settings that differ")).to_contain_text("σ₀0.020.001")
-    expect(page.locator(f".st-key-export-{run.id} button:visible")).to_be_disabled()
-    expect(page.get_by_text("<b>bold")).to_have_count(0)
-    expect(page.locator(f".st-key-name-{run.id}, .st-key-delete-{run.id}")).to_have_count(0)
+    with as_a_stranger(page):
+        page.goto(shared)
+        page.get_by_text("another visitor's").click()
+        expect(page.get_by_role("region", name="Settings that differ")).to_contain_text("σ₀0.020.001")
+        expect(page.locator(f".st-key-export-{run.id} button:visible")).to_be_disabled()
+        expect(page.get_by_text("<b>bold")).to_have_count(0)
+        expect(page.locator(f".st-key-name-{run.id}, .st-key-delete-{run.id}")).to_have_count(0)
 
-    page.context.add_cookies(cookies)
-    waiting = Store(served.home, run.local().owner).submit(make_settings("vae", {"dataset": "ring", "n": 50}))
+    waiting = Store(served.home, run.local().owner).submit(
+        make_settings("vae", {"dataset": "ring", "n": 50, "steps": 50_000})
+    )
     page.goto(f"{url}/runs?runs={waiting.id}")
     button(page, "Stop").click()
     expect(page.locator(f".st-key-row-{waiting.id}")).to_contain_text("stopped")
@@ -98,7 +83,7 @@ def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
     assert waiting.path.exists()
     button(page, "Delete it").click()
     expect(page.get_by_text("Tick a run")).to_be_visible()
-    assert served.run_ids() == [run.id]
+    assert set(served.run_ids()) == {run.id, *others}
 
     page.locator(f".st-key-row-{run.id}").get_by_role("link").click()
     page.wait_for_url(f"**/gan?*run={run.id}*")

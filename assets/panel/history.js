@@ -1,0 +1,20 @@
+// Streamlit makes an entry in the history whenever a page writes its address, so Back would lead to the same page.
+// Here only another page, or a link within the page, makes one.
+
+{
+  const push = history.pushState.bind(history)
+  let clicked = null
+  const remember = ({ target }) => {
+    clicked = { from: new URL(location), within: target.closest?.("a[href]")?.pathname === location.pathname }
+  }
+  addEventListener("click", remember, true)
+
+  history.pushState = (state, title, url) => {
+    const leaves = new URL(url, location).pathname !== location.pathname
+    if (!leaves && !clicked?.within) return history.replaceState(state, title, url)
+    // The next page's query can arrive before its path, and has then been written over this page's.
+    if (clicked?.from.pathname === location.pathname) history.replaceState(state, title, clicked.from)
+    clicked = null
+    push(state, title, url)
+  }
+}

@@ -1,0 +1,171 @@
+"""What a visitor sees when things go wrong: one line, no traceback, and a page that goes on."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from pacviz.locations import EXAMPLES
+from pacviz.runs.store import Store
+from scripts.serving import Server
+from tests.browser.acts import button, go_to, in_address, part, press, run_in_address
+from tests.support import wait_until
+
+LONG_RUN = "vae?run=example-vae-two-gaussians&steps=100000&n=200"
+# What the browser sends to Streamlit is held back, and then arrives all at once, as over a slow network.
+HOLD = """() => {
+  const [send, held] = [WebSocket.prototype.send, []]
+  WebSocket.prototype.send = function (message) { held.push(() => send.call(this, message)) }
+  Object.assign(window, { held, release() { WebSocket.prototype.send = send; held.forEach((go) => go()) } })
+}"""
+
+
+def only_line(page):
+    expect(page.get_by_role("alert")).to_have_count(1)
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+    return page.get_by_role("alert")
+
+
+def copy_of_example(store, run_id):
+    shutil.copytree(EXAMPLES / "example-vae-circle", store.runs_path / run_id)
+    return store.runs_path / run_id
+
+
+@pytest.fixture
+def copies(server):
+    """Makes finished runs that are the newest of the server, and removes them after the test."""
+    made = []
+
+    def make(name):
+        made.append(copy_of_example(server[1], f"29990101-{name}"))
+        return made[-1]
+
+    yield make
+    for path in made:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def test_a_double_click_makes_one_run_and_a_late_rerun_does_not_lead_back(page, visit, server):
+    store = server[1]
+    before = set(store.run_ids())
+    visit(LONG_RUN)
+    button(page, "Train").dblclick()
+    first = run_in_address(page, store)
+    expect(part(page, "state")).to_contain_text("Training")
+    press(page, "Stop")
+    expect(button(page, "Resume")).to_be_enabled()
+    assert set(store.run_ids()) - before == {first.id}
+
+    # Train, then a rerun that still names the old run, and that arrives after the page has moved on.
+    page.evaluate(HOLD)
+    press(page, "Train")
+    page.wait_for_function("held.length")
+    press(page, "Latent space")
+    page.wait_for_function("held.length > 1")
+    page.evaluate("held.shift()()")
+    page.wait_for_url(lambda url: first.id not in url)
+    second = run_in_address(page, store)
+    page.evaluate("release()")
+    press(page, "Stop")
+    wait_until(lambda: second.progress().state == "stopped", 30)
+    expect(button(page, "Resume")).to_be_enabled()
+    assert in_address(page, "run") == second.id
+
+    # A press between two other reruns, and a second one, all in one instant.
+    part(page, "lam").press("ArrowLeft")
+    page.wait_for_url(re.compile("bound_lam="))
+    page.evaluate(HOLD)
+    for name in ("Reconstructions", "Retrain at this λ", "Retrain at this λ", "Latent space"):
+        count = page.evaluate("held.length")
+        press(page, name)
+        page.wait_for_function(f"held.length > {count}")
+    page.evaluate("release()")
+    page.wait_for_url(lambda url: second.id not in url)
+    third = run_in_address(page, store)
+    press(page, "Stop")
+    expect(part(page, "state")).to_have_text("Stopped")
+    assert set(store.run_ids()) - before == {first.id, second.id, third.id}
+
+
+def test_a_run_that_is_deleted_while_it_is_watched_costs_one_line(page, visit, server, copies):
+    visit(f"vae?run={(finished := copies('finished')).name}&steps=100000&n=200")
+    expect(part(page, "status")).to_contain_text("certified")
+    server[1].delete(server[1].open(finished.name))
+    press(page, "Latent space")
+    expect(only_line(page)).to_contain_text(f"Run {finished.name} has been deleted.")
+    expect(part(page, "tag")).to_have_text("Example")
+
+    visit(LONG_RUN)
+    press(page, "Train")
+    run = run_in_address(page, server[1])
+    expect(part(page, "state")).to_contain_text("Training")
+    server[1].delete(run)
+    expect(only_line(page)).to_contain_text(f"Run {run.id} has been deleted.")
+    expect(part(page, "tag")).to_have_text("Example")
+    press(page, "Theorem 5.1")
+    page.wait_for_url(re.compile("run=example.*bound=vae-5.1"))
+    expect(only_line(page)).to_contain_text("has been deleted")  # A rerun does not take it away unread.
+
+
+def test_damaged_runs_are_named_and_the_good_one_opens(page, visit, copies):
+    good, torn, pictures = map(copies, ("a-good", "torn", "a-bad-pictures"))
+    (torn / "run.json").write_text("{")
+    (pictures / "data.npz").write_text("not an archive")
+    visit("vae")
+    expect(part(page, "status")).to_contain_text("certified")
+    assert in_address(page, "run") == good.name
+    expect(page.get_by_test_id("stSidebar")).to_contain_text(f"Run {torn.name} is damaged")
+
+    go_to(page, "Runs")
+    expect(page.get_by_text(f"Run {torn.name} is damaged")).to_be_attached()
+    expect(page.get_by_role("img", name="The samples of A")).to_be_attached()
+    row = page.locator(f".st-key-row-{pictures.name}")
+    row.get_by_role("checkbox").press("Space")
+    expect(only_line(page)).to_contain_text(f"Run {pictures.name} is damaged")
+    expect(page.get_by_role("region", name="Results")).to_be_attached()
+    row.get_by_role("link").click()
+    expect(part(page, "sentence")).to_contain_text(f"Run {pictures.name} is damaged")
+    expect(button(page, "Train")).to_be_enabled()
+
+
+def test_a_server_with_no_home_opens_every_page_and_a_tab_outlives_its_being_killed(page, tmp_path):
+    """One server for both, since a page's first load from a new one is most of the cost."""
+    (blocked := tmp_path / "disk").write_text(
+        "A file, where a folder is needed: even root cannot write there."
+    )
+    with Server(home := blocked / "home") as server:
+        page.goto(server.url)
+        expect(part(page, "status")).to_contain_text("certified")
+        for title, sign in {
+            "Learn": "once you have made your prediction",
+            "Calculator": "Published: 13.63",
+            "Sweeps": "Best of R = 5 runs",
+            "Runs": "Settings that differ",
+            "Data": "In your own units",
+            "GAN lab": "Needs training",
+        }.items():
+            go_to(page, title)
+            expect(page.get_by_text(sign).first).to_be_attached()
+            expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+        page.goto(f"{server.url}/{LONG_RUN}")
+        press(page, "Train")
+        expect(only_line(page)).to_contain_text("set PACVIZ_HOME")
+        expect(part(page, "status")).to_contain_text("certified")
+
+        blocked.unlink()
+        press(page, "Train")
+        run = run_in_address(page, Store(home))
+        try:
+            expect(part(page, "state")).to_contain_text("Training")
+            server.process.kill()
+            server.process.wait()
+            expect(part(page, "state")).to_contain_text("Cannot reach the server")
+            server.start()
+            expect(part(page, "state")).to_contain_text("Training")
+            press(page, "Stop")
+            expect(part(page, "status")).to_contain_text("certified")
+            expect(part(page, "step")).to_contain_text(f"step {run.frames()[-1].step:,} /")
+            expect(page.get_by_role("alert")).to_have_count(0)
+        finally:
+            run.request_stop()
