@@ -1,61 +1,134 @@
-"""Where a default run's time goes, on one thread: `make bench`. Run nothing else beside it."""
+"""Training against the published recipes, deel-torchlip and bare products: `python -m benchmarks.training`.
 
+A published recipe is stopped when it has had one and a half times what the target allows it, unless
+`--whole` is given. The checks of quality are not timed.
+"""
+
+import math
 import pkgutil
-import time
-import timeit
+import sys
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
 
+import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
+from scipy.spatial.distance import cdist
 
+from benchmarks import baselines
+from benchmarks.ratios import Work, at_least, at_most, in_turns, seconds
+from pacviz.models.base import BATCH, Model
+from pacviz.models.vae import Probe, Vae
+from pacviz.models.wgan import Wgan
 from pacviz.plan import make_plan, make_splits
+from pacviz.runs.execute import one_thread
 from pacviz.settings import make_settings
 
-RUNS = [
-    ("vae", {"dataset": "two-gaussians"}),
-    ("wgan", {"dataset": "ring"}),
-    ("wgan", {"dataset": "ring", "critic": "exact"}),
-    ("wgan", {"dataset": "grid"}),
-    ("ebgan", {"dataset": "ring"}),
-]
+_STEPS_A_CHECK = 25
+_ANGLES = np.arange(8) * np.pi / 4
+_RING = 3 * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
-def bare_products() -> float:
-    """Seconds for the twelve large matrix products of one VAE step: a yardstick for this machine."""
-    batch, weight = torch.randn(256, 100), torch.randn(100, 100)
-    return 12 * min(timeit.repeat(lambda: batch @ weight, number=200, repeat=5)) / 200
-
-
-def time_run(model_name: str, values: dict[str, str]) -> tuple[float, float, float]:
-    """Seconds spent on training, on the estimates of the frames, and on the certificate."""
-    settings = make_settings(model_name, values)
+def default_model(name: str, dataset: str, n: int | None = None) -> Any:
+    settings = make_settings(name, {"dataset": dataset, "n": n})
     splits = make_splits(settings)
-    plan = make_plan(settings, splits)
-    model = pkgutil.resolve_name(settings.trainer)(settings, plan, splits)
-    training, measuring = [], []
-    for frame, step in enumerate(plan.frame_steps):
-        started = time.perf_counter()
-        model.train_until(step)
-        trained = time.perf_counter()
-        model.measure(frame, final=step == plan.steps)
-        training.append(trained - started)
-        measuring.append(time.perf_counter() - trained)
-    return sum(training), sum(measuring[:-1]), measuring[-1]
+    return pkgutil.resolve_name(settings.trainer)(settings, make_plan(settings, splits), splits)
+
+
+def stepper(model: Model[Any]) -> Work:
+    def step() -> None:
+        if model.step == model.plan.steps:
+            sys.exit(f"The default {model.settings.label} ended short of its goal.")
+        model.train_until(model.step + 1)
+
+    return step
+
+
+def repeated(step: Work, times: int) -> Work:
+    return lambda: [step() for _ in range(times)]
+
+
+def time_to_goal(step: Work, reached: Callable[[], bool], limit: float = math.inf) -> tuple[float, str]:
+    """The seconds of training, and how it ended."""
+    spent, steps = 0.0, 0
+    while spent < limit:
+        spent, steps = spent + seconds(repeated(step, _STEPS_A_CHECK)), steps + _STEPS_A_CHECK
+        with torch.no_grad():
+            if reached():
+                return spent, f"{spent:.1f} s ({steps:,} steps)"
+    return spent, f"not there after {spent:.0f} s ({steps:,} steps), so the ratio is larger"
+
+
+def race(what: str, target: float, *runners: tuple[Work, Callable[[], bool]]) -> None:
+    ours, our_end = time_to_goal(*runners[0])
+    theirs, their_end = time_to_goal(*runners[1], math.inf if "--whole" in sys.argv else 1.5 * target * ours)
+    at_least(what, theirs / ours, target, f"{our_end}; published: {their_end}")
+
+
+def vae_race() -> None:
+    ours: Vae = default_model("vae", "two-gaussians")
+    theirs = baselines.PlainVae(torch.from_numpy(ours.splits.fit).float(), baselines.bjorck(20))
+    real = ours.splits.certificate
+    noise = torch.from_numpy(np.random.default_rng(0).standard_normal((len(real), 5))).float()
+
+    def low(decoded: Any) -> bool:
+        return bool(np.linalg.norm(real - ours.plan.space.domain.project(decoded), axis=1).mean() <= 0.37)
+
+    race(
+        "VAE to loss 0.37, against the published recipe",
+        40,
+        (stepper(ours), lambda: low(Probe(ours, np.random.default_rng(0), False).reconstruct(real).points)),
+        (
+            theirs.train_step,
+            lambda: low(theirs.reconstruct(torch.from_numpy(real).float(), noise)[0].numpy()),
+        ),
+    )
+
+
+def wgan_race() -> None:
+    ours: Wgan = default_model("wgan", "ring")
+    theirs = baselines.PlainWgan(torch.from_numpy(ours.splits.fit).float())
+    latents = torch.randn(5000, 2)
+
+    def covers(points: torch.Tensor) -> bool:
+        """A mode is found when it holds a fifth of its fair share within 3σ."""
+        near = cdist(points.numpy(), _RING) <= 0.15
+        return bool((near.mean(axis=0) >= 0.2 / 8).all() and near.any(axis=1).mean() >= 0.7)
+
+    race(
+        "WGAN to 8 modes and 70%, against the published recipe",
+        25,
+        (stepper(ours), lambda: covers(ours.net(ours.generator.prior_mean, latents))),
+        (theirs.train_step, lambda: covers(theirs.generator(latents))),
+    )
+
+
+def bare_products(vae: Vae) -> Work:
+    """Each layer's three products with the batch: forward, and back to its weights and to its inputs."""
+    layers = [
+        (torch.randn(outputs, inputs), torch.randn(inputs, BATCH), torch.randn(outputs, BATCH))
+        for net in (vae.encoder, vae.decoder)
+        for inputs, outputs in pairwise(net.sizes)
+    ]
+    return lambda: [(matrix @ x, back @ x.T, matrix.T @ back) for matrix, x, back in layers]
+
+
+def vae_step() -> None:
+    """Over the whole default run, in turns of 20 steps."""
+    vae: Vae = default_model("vae", "two-gaussians")
+    library = baselines.PlainVae(torch.from_numpy(vae.splits.fit).float(), baselines.torchlip)
+    steps = [stepper(vae), library.train_step, bare_products(vae)]
+    ours, theirs, bare = (50 * s for s in in_turns([repeated(s, 20) for s in steps], vae.plan.steps // 20))
+    at_least("VAE step, against deel-torchlip", theirs / ours, 4, f"{ours:.2f} ms and {theirs:.2f} ms")
+    at_most("VAE step, against its bare matrix products", ours / bare, 3, f"{ours:.2f} ms and {bare:.2f} ms")
 
 
 def main() -> None:
-    torch.set_num_threads(1)
-    time_run("vae", {"dataset": "ring", "steps": "2", "n": "10"})  # The first step imports much of torch.
-    yardstick = bare_products()
-    print(f"The matrix products of one VAE step take {1000 * yardstick:.2f} ms here.")
-    print(f"{'run':28} {'seconds':>8} {'yardsticks':>11} {'training':>9} {'frames':>7} {'certificate':>12}")
-    for model, values in RUNS:
-        with threadpool_limits(1):
-            training, frames, certificate = time_run(model, values)
-        total = training + frames + certificate
-        print(
-            f"{' '.join([model, *values.values()]):28} {total:8.1f} {total / yardstick:11,.0f}"
-            f" {training / total:9.0%} {frames / total:7.0%} {certificate / total:12.0%}"
-        )
+    torch.manual_seed(0)
+    with one_thread():
+        vae_step()
+        vae_race()
+        wgan_race()
 
 
 if __name__ == "__main__":

@@ -128,6 +128,10 @@ class Settings(BaseModel):
         return self.dataset in IMAGE_SETS
 
     @property
+    def simple_data(self) -> bool:
+        return getattr(DATASETS.get(str(self.dataset)), "simple", False)
+
+    @property
     def trainer(self) -> str:
         """The model's class, which only the process that trains imports."""
         return self.trainers["images" if self.on_images else "points"]

@@ -52,8 +52,7 @@ class GanSettings(Settings):
         return centre / 100, centre * 100
 
     def stages(self) -> dict[str, tuple[int, int]]:
-        simple = getattr(DATASETS.get(str(self.dataset)), "simple", False)
-        return {"prior": (1400 if simple else 3300, 36), "posterior": (300, 8)}
+        return {"prior": (1400 if self.simple_data else 3300, 36), "posterior": (300, 8)}
 
 
 @offered

@@ -49,4 +49,4 @@ class VaeSettings(Settings):
         return n / 100, n * 100
 
     def stages(self) -> dict[str, tuple[int, int]]:
-        return {"training": (2000, 20) if self.on_images else (800, 32)}
+        return {"training": (2000, 20) if self.on_images else (600 if self.simple_data else 800, 32)}

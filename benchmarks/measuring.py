@@ -1,0 +1,101 @@
+"""What U, the frames and the certificate cost: `python -m benchmarks.measuring`. Linux only."""
+
+import multiprocessing
+import re
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import ot
+import safetensors.torch
+from scipy.spatial.distance import cdist
+
+from benchmarks.ratios import at_least, at_most, in_turns, seconds
+from benchmarks.training import default_model
+from pacviz.plan import make_plan
+from pacviz.runs.execute import execute, generate, one_thread
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.store import Store
+from pacviz.settings import make_settings
+from pacviz.transport import transport_cost
+
+_RUNS = {"vae": "two-gaussians", "wgan": "ring"}
+
+
+def u_against_exact(store: Store, example: str) -> None:
+    """Between 5,000 certificate rows and as many samples of a trained model."""
+    run = store.open(f"example-{example}")
+    real, fake = store.splits(run).certificate[:5000], generate(run, 5000, seed=0)
+    costs = {}
+    ours, exact = in_turns(
+        [
+            lambda: costs.update(ours=transport_cost(real, fake)),
+            lambda: costs.update(exact=ot.emd2([], [], cdist(real, fake), numItermax=10**9)),
+        ],
+        rounds=3,
+    )
+    at_least(f"U's speed, against ot.emd2 ({example})", exact / ours, 20, f"{ours:.2f} s and {exact:.1f} s")
+    detail = f"{costs['ours']:.4f} and {costs['exact']:.4f}"
+    at_most(f"U's value, against ot.emd2 ({example})", costs["ours"] / costs["exact"], 1.02, detail)
+
+
+def frames(store: Store, model: str) -> None:
+    """Both runs write to disk, and end in the same certificate; one has no frame before that."""
+    settings = make_settings(model, {"dataset": _RUNS[model]})
+    reference, splits = store.create(settings).launch.data, store.check(settings, None)[1]
+    plan = make_plan(settings, splits)
+    bare = plan.model_copy(update={"frame_steps": (plan.steps,)})
+
+    def run(with_frames: bool) -> None:
+        path = Path(tempfile.mkdtemp(dir=store.home))
+        execute(
+            settings,
+            splits,
+            RunFolder.create(path, settings, splits, reference, plan if with_frames else bare),
+        )
+
+    whole, without = in_turns([partial(run, True), partial(run, False)], rounds=3)
+    detail = f"{whole:.1f} s with {len(plan.frame_steps)} frames, {without:.1f} s without"
+    at_most(f"{settings.label} run, against one without frames", whole / without, 1.2, detail)
+
+
+def _resident(field: str) -> int:
+    return int(re.findall(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())[0])
+
+
+def certify(model: str, times: int) -> tuple[int, float, float]:
+    """n, seconds, and the megabytes that the peak rose by, for an example's weights on `times` its n."""
+    example = Store().open(f"example-{model}-{_RUNS[model]}")
+    trained = default_model(model, _RUNS[model], n=times * example.plan.n)
+    trained.nets.load_state_dict(safetensors.torch.load_file(example.weights_path), strict=False)
+    Path("/proc/self/clear_refs").write_text("5")  # The peak starts again from here.
+    before = _resident("VmRSS")
+    with one_thread():
+        spent = seconds(lambda: trained.measure(0, final=True))
+    return trained.plan.n, spent, (_resident("VmHWM") - before) / 1024
+
+
+def certificate(model: str) -> None:
+    # A process each, since memory that one has freed would hide the other's.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        small, large = pool.map(partial(certify, model), (1, 10))
+    for index, (what, unit) in enumerate((("time", "s"), ("memory", "MB")), start=1):
+        detail = f"{small[index]:.1f} {unit} at n = {small[0]:,}, {large[index]:.1f} {unit} at 10 n"
+        at_most(
+            f"{model.upper()} certificate's {what}, 10 n against n", large[index] / small[index], 12, detail
+        )
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as home, one_thread():
+        store = Store(Path(home))
+        for example in ("wgan-ring", "wgan-grid", "vae-two-gaussians"):
+            u_against_exact(store, example)
+        for model in _RUNS:
+            frames(store, model)
+            certificate(model)
+
+
+if __name__ == "__main__":
+    main()
