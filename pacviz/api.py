@@ -10,7 +10,6 @@ from pacviz.errors import InputError
 from pacviz.lam import resolve_lam
 from pacviz.runs import foreground, report
 from pacviz.runs.folder import RunFolder
-from pacviz.runs.record import Frame
 from pacviz.runs.store import Store
 from pacviz.settings import make_settings
 
@@ -49,7 +48,8 @@ class Run:
         theorem = find_theorem(bound_id, run.settings.theorems())
         settings = run.settings if delta is None else make_settings(run.launch.model, {"delta": delta})
         value = run.plan.lam if lam is None else resolve_lam(str(lam), run.plan.n)
-        return certificate.result(theorem, report.evidence(run, self._last_frame()), value, settings.delta)
+        evidence = report.evidence(run, report.last_certified(run))
+        return certificate.result(theorem, evidence, value, settings.delta)
 
     def sample(self, n: int, *, seed: int = 0) -> "pd.DataFrame":
         """n points from the certified model, in the data's own units and column names.
@@ -61,19 +61,13 @@ class Run:
         if not 1 <= n <= most or n != int(n):
             raise InputError(f"The number of samples must be a whole number from 1 to {most:,}, not {n}.")
         seed = make_settings(self._folder.launch.model, {"seed": seed}).seed
-        self._last_frame()
+        report.last_certified(self._folder)
         import pandas as pd
 
         from pacviz.runs.execute import generate
 
         columns = space.columns or (f"pixel{index}" for index in range(space.dimension))
         return pd.DataFrame(generate(self._folder, int(n), seed), columns=list(columns))
-
-    def _last_frame(self) -> Frame:
-        progress = self._folder.progress()
-        if frame := report.certified_frame(progress, self._folder.frames()):
-            return frame
-        raise InputError(f"Run {self.id} has no certified model: its state is {progress.state}.")
 
 
 def train(model: str, *, data: str | os.PathLike[str] | None = None, **settings: Any) -> Run:

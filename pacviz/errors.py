@@ -7,3 +7,14 @@ class InputError(ValueError):
 
 class DivergedError(ArithmeticError):
     """A NaN or an infinity where a number was needed."""
+
+
+def one_line(error: Exception) -> str:
+    """What a user is told of any error."""
+    if isinstance(error, InputError | DivergedError):
+        return " ".join(str(error).splitlines())
+    if isinstance(error, MemoryError):
+        return "Out of memory; try a smaller n, or fewer columns."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
+    return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"

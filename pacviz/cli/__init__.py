@@ -1,12 +1,13 @@
 """The `pacviz` command. Bad input exits 2, a failed run 1 and Ctrl-C 130, each without a traceback."""
 
 import io
+import os
 import sys
 
 import typer
 
 from pacviz.cli import bound, data, exercises, fid, runs, serve, sweep, train, transfer
-from pacviz.errors import DivergedError, InputError
+from pacviz.errors import DivergedError, InputError, one_line
 
 app = typer.Typer(
     help="Watch a PAC-Bayes bound being earned. With no command, pacviz opens the app.",
@@ -38,15 +39,31 @@ def run(arguments: list[str]) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except typer.TyperException as error:
-        message = error.format_message()
-    except (InputError, DivergedError) as error:
-        message = str(error)
-    print("pacviz:", *message.splitlines(), file=sys.stderr)
-    return 2
+        return _refuse(" ".join(error.format_message().splitlines()))
+    except (InputError, DivergedError, OSError) as error:
+        return _refuse(one_line(error))
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # Not every console can write λ.
-    sys.exit(run(sys.argv[1:]))
+    streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
+    for stream in streams:
+        # Not every console can write λ. And a failed write is to show at once, not when Python exits.
+        stream.reconfigure(errors="backslashreplace", line_buffering=True)
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _refuse(f"{one_line(error)} (PYTHONDEVMODE=1 shows where)")
+        sys.exit(1)
+    finally:
+        for stream in streams:
+            try:
+                stream.flush()
+            except OSError:  # Python would try again as it exits, and complain.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _refuse(line: str) -> int:
+    print("pacviz:", line, file=sys.stderr)
+    return 2

@@ -1,6 +1,9 @@
 """Results as the terminal shows them. Users' text is never read as markup."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -11,7 +14,9 @@ from rich.table import Table
 from pacviz.bounds.result import percent_down, round_up
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import sentence, yardsticks
+from pacviz.errors import InputError
 from pacviz.runs import report
+from pacviz.runs.files import scratch_beside
 from pacviz.runs.folder import RunFolder
 from pacviz.text import printable
 
@@ -27,6 +32,20 @@ def progress_bar() -> Progress:
 
 def say(line: str, stderr: bool = False) -> None:
     console(stderr).print(printable(line), soft_wrap=True)
+
+
+@contextmanager
+def writing_out(out: Path) -> Iterator[Path]:
+    """Where to write a file that the user named. If that fails, any earlier one stays as it was."""
+    try:
+        if out.is_symlink() or (out.exists() and not out.is_file()):  # Such as /dev/stdout.
+            yield out
+            return
+        with scratch_beside(out) as scratch:
+            yield scratch
+            scratch.replace(out)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
 
 
 def print_json(document: Any) -> None:
@@ -57,7 +76,7 @@ def print_run(run: RunFolder, as_json: bool) -> None:
     if frame is None:
         say(summary.get("error", "There is no certificate."))
         return
-    results = report.results(run, frame, run.plan.lam, run.settings.delta)
+    results = report.stored_results(run, frame)
     rows = [
         [term.label, *(f"{r.terms[name]:.4g}" if name in r.terms else "" for r in results.values())]
         for name, term in TERMS.items()

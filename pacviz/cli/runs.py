@@ -8,7 +8,7 @@ import typer
 
 from pacviz.api import open_run
 from pacviz.cli.options import Json
-from pacviz.cli.output import print_json, print_run, print_table, say
+from pacviz.cli.output import print_json, print_run, print_table, say, writing_out
 from pacviz.data.domain import to_bytes
 from pacviz.errors import InputError
 from pacviz.exports import write_csv
@@ -46,7 +46,7 @@ def runs(as_json: Json = False) -> None:
             for run in listed
         ]
         print_table(["run", "state", "data", "n", "λ", "name"], rows)
-    else:
+    elif not faults:
         say("No runs yet. Try: pacviz train vae --dataset two-gaussians")
 
 
@@ -77,12 +77,10 @@ def sample(
     if as_picture and not Store().open(run).plan.space.side:
         raise InputError(f"Run {run} is not on images; write its points to a .csv file.")
     points = open_run(run).sample(n, seed=seed)
-    try:
+    with writing_out(out) as path:
         if as_picture:
-            out.write_bytes(png(sheet(to_bytes(points.to_numpy()), math.ceil(math.sqrt(n)))))
+            path.write_bytes(png(sheet(to_bytes(points.to_numpy()), math.ceil(math.sqrt(n)))))
         else:
-            with out.open("w", encoding="utf-8", newline="") as file:
+            with path.open("w", encoding="utf-8", newline="") as file:
                 write_csv(file, list(points.columns), points.itertuples(index=False, name=None))
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
     say(f"Wrote {n:,} points to {out}.", stderr=True)

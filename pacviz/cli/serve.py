@@ -9,6 +9,7 @@ import threading
 import time
 import webbrowser
 from contextlib import suppress
+from tempfile import TemporaryFile
 from typing import Annotated
 
 import typer
@@ -19,6 +20,7 @@ from pacviz.cli.output import say
 from pacviz.errors import InputError
 from pacviz.locations import APP_ROOT
 from pacviz.runs.limits import VARIABLE, Limits
+from pacviz.runs.store import Store
 from pacviz.settings import explain
 
 _USUAL_PORTS = range(8501, 8601)
@@ -43,6 +45,7 @@ def _serve(
     if not re.fullmatch(r"[A-Za-z0-9_~/-]*", base_path := base_path.strip("/")):
         raise InputError(f"--base-path takes letters, digits, / and - only, not {base_path!r}.")
     port = _free_port(address, port)
+    _make_home()
     if limits:
         os.environ[VARIABLE] = limits.model_dump_json()
     elif not _is_loopback(address):
@@ -82,14 +85,28 @@ def _limits(classroom: bool, values: dict[str, str]) -> Limits | None:
         raise InputError(explain(Limits, error.errors()[0])) from None
 
 
+def _make_home() -> None:
+    """One that cannot be written is served all the same."""
+    store = Store()
+    try:
+        with store.writing():
+            store.home.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=store.home).close()
+    except InputError as error:
+        say(f"Warning: stored runs open, but none can be trained. {error}", stderr=True)
+
+
 def _free_port(address: str, wanted: int | None) -> int:
+    if not re.fullmatch(r"[\w.:%-]{1,253}", address, re.ASCII):
+        raise InputError(f"--address takes an address or a name of this machine, not {address!r}.")
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     for port in [wanted] if wanted else _USUAL_PORTS:
         try:
             socket.create_server((address, port), family=family).close()
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
-                raise InputError(f"Cannot listen on {address}, port {port}: {error.strerror}.") from None
+                cause = str(error.strerror).partition(" (")[0]  # The rest repeats the address.
+                raise InputError(f"Cannot listen on {address}, port {port}: {cause}.") from None
         else:
             return port
     raise InputError(f"Port {port} is in use; choose another with --port.")

@@ -12,9 +12,9 @@ from pacviz.errors import InputError
 from pacviz.exports import cell_text
 from pacviz.papers import mnist
 from pacviz.papers.catalogue import EXPERIMENTS, find_experiment
-from pacviz.runs import foreground
 from pacviz.runs.scores import Scoring
 from pacviz.runs.shelf import UserData
+from pacviz.runs.sources import load_data, without_data
 from pacviz.runs.store import Store
 from pacviz.settings import MODELS, Settings
 from pacviz.sweeps import cluster, local
@@ -35,9 +35,9 @@ def _add_command(kind: type[Settings]) -> None:
     def command(
         scheduler: Scheduler = None, fresh: Fresh = False, as_json: Json = False, **values: str | None
     ) -> int:
-        texts = foreground.without_data(given(values))
+        texts = without_data(given(values))
         make_design(kind.model, texts)  # Before a large file is read.
-        data = foreground.load_data(given(values))
+        data = load_data(given(values))
         for note in data.reference.notes + data.reference.warnings if data else ():
             say(note, stderr=True)
         sweep = _sweep_of(

@@ -32,10 +32,11 @@ def _add_command(kind: type[Settings]) -> None:
 
 
 def resume(run: RunId, as_json: Json = False) -> int:
-    """Go on with a run that was stopped, or whose process died."""
+    """Go on with a run that was stopped, or whose process died, or train one that is queued."""
     store = Store()
     folder = store.open(run)
-    store.resume(folder, queue=False)
+    if folder.progress().state != "queued":  # It may be waiting for a command that has died.
+        store.check_resumable(folder)
     return _finish(store, folder, as_json)
 
 

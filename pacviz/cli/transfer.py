@@ -8,7 +8,7 @@ from typing import IO, Annotated
 import typer
 
 from pacviz.cli.options import Json
-from pacviz.cli.output import print_json, say
+from pacviz.cli.output import print_json, say, writing_out
 from pacviz.cli.runs import RunId
 from pacviz.errors import InputError
 from pacviz.runs import archive, report
@@ -27,10 +27,8 @@ def export(
     folder = store.open(run)
     archive.export_run(store, folder, file)
     out = out or Path(f"{run}.zip")
-    try:
-        out.write_bytes(file.getvalue())
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
+    with writing_out(out) as path:
+        path.write_bytes(file.getvalue())
     data = f" It holds the data of {folder.launch.data.name}." if folder.launch.data.sha256 else ""
     say(f"Wrote {out}.{data}", stderr=True)
 

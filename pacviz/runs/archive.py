@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from pacviz.data.datasets import DATASETS, Packaged
+from pacviz.data.datasets import DATASETS
+from pacviz.data.kinds import Packaged
 from pacviz.errors import InputError
 from pacviz.runs import digests, report
 from pacviz.runs.files import write_atomically
@@ -57,7 +58,8 @@ def import_run(store: Store, file: IO[bytes]) -> RunFolder:
             return earlier
         with store.new_folder(staged.launch.model, bytes_under(shelf.home)) as path:
             set_origin(RunFolder(path), Origin())
-            return _settle(staged, shelf, path, store.shelf)
+            _settle(staged, shelf, path, store.shelf)
+        return store.open(path.name)
 
 
 def pack(run: RunFolder, file: IO[bytes], shelf: Shelf | None = None) -> None:
@@ -106,20 +108,15 @@ def opened(
 
 def _check_run(run: RunFolder) -> None:
     """All that pages and commands read must be readable. Whether it is true is for `verify` to say."""
-    try:
-        _ = run.settings, run.shown_data()
-        frames = run.frames()
-        for index, frame in enumerate(frames):
-            if frame.index != index or "generated" not in run.arrays(index):
-                raise LookupError
-            report.results(run, frame, run.plan.lam, run.settings.delta)
-        report.summary(run)
-        if report.certified_frame(run.progress(), frames):
-            digests.digests_text(run)
-    except InputError:
-        raise
-    except (LookupError, ValueError, TypeError, ArithmeticError):
-        raise InputError(f"Run {run.id} is damaged: its plan and its frames give no bounds.") from None
+    _ = run.settings, run.shown_data()
+    frames = run.frames()
+    for index, frame in enumerate(frames):
+        if frame.index != index:
+            raise run.damaged("frames.jsonl")
+        run.arrays(index)
+        report.stored_results(run, frame)
+    if report.certified_frame(run.progress(), frames):
+        digests.digests_text(run)
 
 
 def _shelve_table(run: RunFolder, shelf: Shelf) -> None:
@@ -147,12 +144,13 @@ def _settle(staged: RunFolder, staged_shelf: Shelf, folder: Path, shelf: Shelf |
             write_atomically(folder / name, (staged.path / name).read_bytes())
     if shelf and (data := staged_shelf.data_of(staged)):
         shelf.keep(data)
-    write_atomically(folder / "state.json", (staged.path / "state.json").read_bytes())
+    progress = staged.progress()
+    RunFolder(folder).set_state(progress.state, progress.error)
     return RunFolder(folder)
 
 
 def _file_names(run: RunFolder) -> list[str]:
-    names = (path.relative_to(run.path).as_posix() for path in run.path.rglob("*"))
+    names = (path.relative_to(run.path).as_posix() for path in run.path.rglob("*") if path.is_file())
     return sorted(filter(RUN_FILE.fullmatch, names))
 
 

@@ -34,8 +34,7 @@ class Scorer:
         asked, space, count = self.scoring.model_dump(), run.plan.space, self.scoring.samples
         score = next((old for old in stored_scores(run) if old.model_dump(include=set(asked)) == asked), None)
         if score is None:
-            if not report.certified_frame(progress := run.progress(), run.frames()):
-                raise InputError(f"Run {run.id} has no certified model: its state is {progress.state}.")
+            report.last_certified(run)
             if (key := (run.launch.data.images_sha256, space.side)) not in self._real:
                 self._real[key] = self._features(space.points(store.splits(run).fit[:count]), on_progress)
             value = frechet_distance(self._real[key], self._features(generate(run, count, 0), on_progress))

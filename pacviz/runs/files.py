@@ -1,22 +1,38 @@
-"""Writes that a reader sees whole or not at all."""
+"""Writes that a reader sees whole or not at all, and clearing up after a process that died in one."""
 
 import io
 import secrets
-from collections.abc import Mapping
+import shutil
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
+
+UNFINISHED = ".*.part"
+_ABANDONED_SECONDS = 600
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A hidden name for what is to become `path`. Whatever is left under it is removed."""
+    scratch = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.part")
+    try:
+        yield scratch
+    finally:
+        remove(scratch)
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
-    try:
+    with scratch_beside(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
         scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
@@ -27,5 +43,31 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    with np.load(path, allow_pickle=False) as arrays:
-        return dict(arrays)
+    """Raises an OSError, or a ValueError for a file that is damaged."""
+    try:
+        with path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:
+            return dict(arrays)
+    except (EOFError, BadZipFile, NotImplementedError, zlib.error) as error:
+        raise ValueError(error) from None
+
+
+def discard(path: Path) -> None:
+    """Renamed first, so that nobody sees half a folder."""
+    with suppress(FileNotFoundError):
+        remove(path.rename(path.with_name(f".deleted-{secrets.token_hex(4)}")))
+
+
+def remove(path: Path) -> None:
+    """A file or a folder, as far as that is possible."""
+    try:
+        path.unlink(missing_ok=True)
+    except OSError:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def clear_leftovers(folder: Path) -> None:
+    with suppress(OSError):
+        for path in folder.glob(".*"):
+            idle = time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS
+            if path.name.startswith(".deleted-") or (idle and path.match(UNFINISHED)):
+                remove(path)

@@ -1,24 +1,22 @@
 """One run's folder: reading it, and the writes that move it from state to state."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, TypeVar
-from zipfile import BadZipFile
 
-import numpy as np
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from pacviz.data.domain import to_bytes
 from pacviz.data.splits import Splits
 from pacviz.errors import InputError
 from pacviz.plan import Plan
+from pacviz.runs.drawn import for_drawing, shown_rows
 from pacviz.runs.files import read_arrays, write_arrays, write_atomically
+from pacviz.runs.locks import is_held, try_lock
 from pacviz.runs.record import (
     FORMAT,
     DataReference,
@@ -29,25 +27,14 @@ from pacviz.runs.record import (
     Progress,
     State,
     Versioned,
+    library_versions,
 )
 from pacviz.settings import Settings, make_settings
 
 CHECKPOINT = "checkpoint.safetensors"
-_SHOWN_IMAGES = 24
-_SHOWN_VALUES = 60_000
-_SHOWN_ROWS = 3000
-_HALF_MAX = float(np.finfo(np.float16).max)
+_DIED = Progress(state="failed", error="Its worker process died. It can be resumed.")
+_LOCK_SECONDS = 1.0  # A reader of a run's state holds its lock for a moment.
 Record = TypeVar("Record", bound=BaseModel)
-
-
-def try_lock(path: Path, seconds: float = 0) -> BaseFileLock | None:
-    """The lock, held, or None if it stays taken for so long. The system frees it when its process dies."""
-    lock = FileLock(path, thread_local=False)
-    try:
-        lock.acquire(timeout=seconds)
-    except Timeout:
-        return None
-    return lock
 
 
 class RunFolder:
@@ -67,7 +54,7 @@ class RunFolder:
         plan: Plan,
         sweep: Membership | None = None,
     ) -> "RunFolder":
-        """A folder with all but a state: it is no run, and no worker takes it, until `set_state`."""
+        """A folder with all but a state. Until it is given one, it counts as `stopped`."""
         launch = Launch(
             format=FORMAT,
             created=datetime.now(UTC),
@@ -80,20 +67,19 @@ class RunFolder:
         )
         (path / "frames").mkdir(parents=True)
         write_atomically(path / "run.json", launch.model_dump_json(indent=1))
-        rows = int(np.clip(_SHOWN_VALUES // splits.fit.shape[1], 200, _SHOWN_ROWS))
-        shown = (
-            to_bytes(splits.space.points(splits.fit[:_SHOWN_IMAGES]))
-            if splits.space.side
-            else splits.fit[:rows]
-        )
-        write_arrays(path / "data.npz", _for_drawing({"fit": shown}))
+        write_arrays(path / "data.npz", for_drawing({"fit": shown_rows(splits)}))
         return RunFolder(path)
 
     @cached_property
     def launch(self) -> Launch:
         if (stored := self._read("run.json", Versioned).format) > FORMAT:
             raise InputError(f"Run {self.id} has format {stored}; upgrade pacviz to open it.")
-        return self._read("run.json", Launch)
+        launch = self._read("run.json", Launch)
+        try:  # An unknown setting is not ignored, since it may change what the numbers mean.
+            make_settings(launch.model, launch.settings)
+        except InputError as error:
+            raise InputError(f"Run {self.id} is damaged, or needs a newer pacviz. {error}") from None
+        return launch
 
     @cached_property
     def settings(self) -> Settings:
@@ -111,27 +97,52 @@ class RunFolder:
 
     def progress(self) -> Progress:
         """The state. A `running` run whose lock is free has died, and is marked `failed` here."""
-        progress = self._read("state.json", Progress)
-        if progress.state != "running":
+        if (progress := self._stored_progress()).state != "running":
             return progress
-        with suppress(OSError):
-            if lock := self.try_lock():
-                try:
-                    progress = self._read("state.json", Progress)
-                    if progress.state == "running":
-                        progress = Progress(
-                            state="failed", error="Its worker process died. It can be resumed."
-                        )
-                        self.set_state(progress.state, progress.error)
-                finally:
-                    lock.release()
-        return progress
+        try:
+            if (lock := self.try_lock()) is None:
+                return progress
+        except OSError:
+            if is_held(self.path / "lock"):
+                return progress
+            lock = None
+        try:
+            if (progress := self._stored_progress()).state != "running":
+                return progress
+            with suppress(OSError):
+                self.set_state(_DIED.state, _DIED.error)
+            return _DIED
+        finally:
+            if lock:
+                lock.release()
+
+    @property
+    def has_state(self) -> bool:
+        return (self.path / "state.json").exists()
 
     def set_state(self, state: State, error: str | None = None) -> None:
-        write_atomically(self.path / "state.json", Progress(state=state, error=error).model_dump_json())
+        path, text = self.path / "state.json", Progress(state=state, error=error).model_dump_json().encode()
+        try:
+            write_atomically(path, text)
+        except OSError:
+            if not self.has_state:
+                raise
+            # A full disk has no room for a new file, but the old one's block can still say why a run ended.
+            with path.open("r+b") as file:
+                file.write(text.ljust(path.stat().st_size))
 
     def try_lock(self, seconds: float = 0) -> BaseFileLock | None:
         return try_lock(self.path / "lock", seconds) if self.path.is_dir() else None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        if (lock := self.try_lock(_LOCK_SECONDS)) is None:
+            self.progress()  # It may have been deleted.
+            raise InputError(f"Another process is training run {self.id}, or waiting to.")
+        try:
+            yield
+        finally:
+            lock.release()
 
     def request_stop(self) -> None:
         """A queued run stops now; a running one at its next frame, which is then certified."""
@@ -140,7 +151,7 @@ class RunFolder:
         self.stop_marker.touch()
         if lock := self.try_lock():
             try:
-                if self._read("state.json", Progress).state == "queued":
+                if self._stored_progress().state == "queued":
                     self.set_state("stopped")
             finally:
                 lock.release()
@@ -158,7 +169,11 @@ class RunFolder:
         return changed, size
 
     def frames(self, start: int = 0, stop: int | None = None) -> list[Frame]:
-        return [self.parse_frame(line) for line in self.frame_lines()[start:stop]]
+        finished = self._stored_progress().state == "finished"  # Read first: the log is whole by then.
+        lines = self.frame_lines()
+        if finished and not (lines and self.parse_frame(lines[-1]).final):
+            raise self.damaged("frames.jsonl")
+        return [self.parse_frame(line) for line in lines[start:stop]]
 
     def frame_lines(self) -> list[bytes]:
         try:
@@ -167,55 +182,49 @@ class RunFolder:
         except FileNotFoundError:
             return []
         except OSError:
-            raise self._damaged("frames.jsonl") from None
+            raise self.damaged("frames.jsonl") from None
 
     def parse_frame(self, line: bytes) -> Frame:
         try:
             return Frame.model_validate_json(line)
         except ValueError:
-            raise self._damaged("frames.jsonl") from None
+            raise self.damaged("frames.jsonl") from None
 
     def add_frame(self, frame: Frame, arrays: Mapping[str, NDArray[Any]]) -> None:
-        write_arrays(self.path / "frames" / f"{frame.index:04}.npz", _for_drawing(arrays))
+        write_arrays(self.path / "frames" / f"{frame.index:04}.npz", for_drawing(arrays))
         with (self.path / "frames.jsonl").open("ab") as log:
             log.write(frame.model_dump_json().encode() + b"\n")
 
     def arrays(self, frame: int) -> dict[str, NDArray[Any]]:
-        return self._read_arrays(f"frames/{frame:04}.npz")
+        return self._read_arrays(f"frames/{frame:04}.npz", needed="generated")
 
     def shown_data(self) -> NDArray[Any]:
-        """The first fit rows, which pictures show behind the samples."""
-        return self._read_arrays("data.npz")["fit"]
+        return self._read_arrays("data.npz", needed="fit")["fit"]
+
+    def damaged(self, name: str) -> InputError:
+        """The error for a file of this run that cannot be used."""
+        with suppress(OSError):
+            if self.path.is_file():
+                return InputError(f"{self.path} is a file, not a run's folder.")
+            if not self.path.exists():
+                return InputError(f"Run {self.id} has been deleted.")
+        return InputError(f"Run {self.id} is damaged: {self.path / name} cannot be read.")
+
+    def _stored_progress(self) -> Progress:
+        with suppress(OSError):
+            begun = self.has_state or (self.path / "frames.jsonl").exists()
+            if not begun and (self.path / "run.json").exists():
+                return Progress(state="stopped")
+        return self._read("state.json", Progress)
 
     def _read(self, name: str, record: type[Record]) -> Record:
         try:
             return record.model_validate_json((self.path / name).read_bytes())
         except (OSError, ValueError):
-            raise self._damaged(name) from None
+            raise self.damaged(name) from None
 
-    def _read_arrays(self, name: str) -> dict[str, NDArray[Any]]:
-        try:
-            return read_arrays(self.path / name)
-        except (OSError, ValueError, EOFError, BadZipFile):
-            raise self._damaged(name) from None
-
-    def _damaged(self, name: str) -> InputError:
-        if not self.path.exists():
-            return InputError(f"Run {self.id} has been deleted.")
-        return InputError(f"Run {self.id} is damaged: {self.path / name} cannot be read.")
-
-
-def _for_drawing(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """Half precision is finer than a screen, and no bound is computed from these. Images stay bytes."""
-    return {
-        name: array if array.dtype == np.uint8 else np.clip(array, -_HALF_MAX, _HALF_MAX).astype(np.float16)
-        for name, array in arrays.items()
-    }
-
-
-def library_versions() -> dict[str, str]:
-    versions = {}
-    for package in ("pacviz", "torch", "numpy", "scipy", "pot"):
-        with suppress(PackageNotFoundError):
-            versions[package] = version(package)
-    return versions
+    def _read_arrays(self, name: str, needed: str) -> dict[str, NDArray[Any]]:
+        with suppress(OSError, ValueError):
+            if needed in (arrays := read_arrays(self.path / name)):
+                return arrays
+        raise self.damaged(name)

@@ -5,40 +5,12 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pydantic import ValidationError
-
-from pacviz.data.options import DataOptions
-from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.queue import Queue
 from pacviz.runs.record import Frame
-from pacviz.runs.shelf import UserData
+from pacviz.runs.sources import load_data, without_data
 from pacviz.runs.store import Store
-from pacviz.settings import explain, make_settings
-
-
-def load_data(values: Mapping[str, Any]) -> UserData | None:
-    """The data that the `DataOptions` among these values describe, if they name a file."""
-    options = make_options(values)
-    if options.data is None:
-        if flags := options.flags():
-            raise InputError(f"{flags[0]} applies only to a file of your own, given with --data.")
-        return None
-    from pacviz.data.reading import read_file
-
-    return UserData(options.data.name, read_file(options.data, options), options)
-
-
-def make_options(values: Mapping[str, Any]) -> DataOptions:
-    try:
-        return DataOptions.model_validate({name: v for name, v in values.items() if v is not None})
-    except ValidationError as error:
-        raise InputError(explain(DataOptions, error.errors()[0])) from None
-
-
-def without_data(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values that are not `DataOptions`."""
-    return {name: value for name, value in values.items() if name not in DataOptions.model_fields}
+from pacviz.settings import make_settings
 
 
 def prepare(store: Store, model: str, values: Mapping[str, Any]) -> RunFolder:

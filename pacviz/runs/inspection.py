@@ -18,11 +18,11 @@ from pacviz.bounds import formulas
 from pacviz.data.domain import Box
 from pacviz.data.splits import Splits, assign_rows
 from pacviz.data.table import Table
+from pacviz.runs.drawn import SHOWN_ROWS
 from pacviz.runs.shelf import UserData
 from pacviz.settings import VaeSettings
 
 _DEFAULTS = VaeSettings()
-_SHOWN_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Inspection:
     def fit_rows(self) -> Floats:
         """The first few thousand, in the file's units and before any clipping."""
         if isinstance(table := self.data.source, Table):
-            return table.values[self._rows[0][:_SHOWN_ROWS]]
-        return self.splits.fit[:_SHOWN_ROWS]
+            return table.values[self._rows[0][:SHOWN_ROWS]]
+        return self.splits.fit[:SHOWN_ROWS]
 
     @cached_property
     def domain(self) -> Floats:
@@ -111,7 +111,7 @@ class Inspection:
 
 def advice(splits: Splits) -> tuple[str, ...]:
     """Why a run on these splits would disappoint."""
-    n, diameter, fit = len(splits.certificate), splits.space.domain.diameter, splits.fit[:_SHOWN_ROWS]
+    n, diameter, fit = len(splits.certificate), splits.space.domain.diameter, splits.fit[:SHOWN_ROWS]
     assert diameter is not None
     lines = []
     # The distance of the data from a model that has learnt only its mean.

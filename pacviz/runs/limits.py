@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel, Field
@@ -9,8 +10,10 @@ from pydantic import BaseModel, Field
 from pacviz.data.domain import STORED_SIDE
 from pacviz.errors import InputError
 from pacviz.plan import Plan
+from pacviz.runs.folder import RunFolder
 
 MB = 1_000_000
+RUN_BYTES = 2 * MB  # Held for a run that has yet to write its frames.
 # How `pacviz serve` hands the limits to the app. Unset, there is one user and no limit.
 VARIABLE = "PACVIZ_CLASSROOM"
 
@@ -38,7 +41,7 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
             )
 
     def check_disk(self, home: Path, more_bytes: int) -> None:
-        if bytes_under(home) + more_bytes > self.max_disk * MB:
+        if _bytes_taken(home) + more_bytes > self.max_disk * MB:
             raise InputError(
                 f"This server's {self.max_disk:,} MB for runs and data are used up. "
                 "Delete some of yours, or ask whoever runs it."
@@ -50,10 +53,30 @@ def classroom_limits() -> Limits | None:
     return Limits.model_validate_json(text) if text else None
 
 
-def bytes_under(folder: Path) -> int:
+def bytes_under(folder: Path, but: str | None = None) -> int:
     total = 0
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(OSError):  # Gone meanwhile.
-                total += bytes_under(Path(entry)) if entry.is_dir() else entry.stat().st_size
+                if entry.name != but:
+                    total += bytes_under(Path(entry)) if entry.is_dir() else entry.stat().st_size
     return total
+
+
+def _bytes_taken(home: Path) -> int:
+    """With the room that is held. A run's folder is measured again only when it has changed."""
+    total = bytes_under(home, but="runs")
+    with suppress(OSError), os.scandir(home / "runs") as entries:
+        for entry in entries:
+            with suppress(OSError):
+                total += _run_bytes(entry.path, entry.stat().st_mtime_ns)
+    return total
+
+
+@lru_cache(maxsize=100_000)
+def _run_bytes(path: str, changed: int) -> int:
+    """Frames do not change the folder's own time, so an active run counts with what it may yet write."""
+    run, held = RunFolder(Path(path)), 0
+    with suppress(InputError):
+        held = RUN_BYTES if run.progress().active or not run.has_state else 0
+    return bytes_under(run.path) + held

@@ -27,10 +27,15 @@ def distance(run: RunFolder, settings: Settings, data_id: str | None) -> float:
     for name, value in (settings.model_dump(exclude={"delta"}) | {"lam": lam}).items():
         if value in (stored[name], getattr(run.settings, name)):
             continue
-        total += abs(math.log(value / stored[name])) if isinstance(value, float) else _MINOR.get(name, 1.0)
+        total += _ratio(value, stored[name]) if isinstance(value, float) else _MINOR.get(name, 1.0)
     return total
 
 
 def nearest(runs: list[RunFolder], settings: Settings, data_id: str | None) -> RunFolder:
     """The first of the nearest."""
     return min(runs, key=lambda run: distance(run, settings, data_id))
+
+
+def _ratio(one: float, other: float) -> float:
+    """On a log scale. The quotient itself can be too small for a float."""
+    return abs(math.log(one) - math.log(other))

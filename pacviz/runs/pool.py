@@ -1,14 +1,13 @@
 """A server's workers: one for each active run up to the slots, and a warm spare if there is room."""
 
 import math
-import os
 import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
+from pacviz.locations import for_child
 from pacviz.runs.queue import Queue, slot_count
 from pacviz.runs.store import Store
 
@@ -20,7 +19,7 @@ class Pool:
     def __init__(self, store: Store) -> None:
         self.queue = Queue(store)
         self._workers: list[subprocess.Popen[bytes]] = []
-        self._guard = threading.Lock()
+        self._guard = threading.RLock()
         self._closed = False
         self._places: dict[str, int] = {}
         self._places_at = -math.inf
@@ -29,8 +28,11 @@ class Pool:
         """1 for the run that is next. All who wait share one look at the queue."""
         with self._guard:
             if time.monotonic() > self._places_at + _PLACES_SECONDS:
-                self._places = {run.id: place for place, run in enumerate(self.queue.active()["queued"], 1)}
+                active, before = self.queue.active(), self._places
+                self._places = {run.id: place for place, run in enumerate(active["queued"], 1)}
                 self._places_at = time.monotonic()
+                if self._places != before and not active["running"]:
+                    self.wake()  # Whoever queued them may have died before waking anyone.
             return self._places.get(run_id)
 
     def wake(self) -> None:
@@ -58,10 +60,9 @@ class Pool:
         # Not multiprocessing, which would run the Streamlit script again in the child.
         worker = subprocess.Popen(
             [sys.executable, "-m", "pacviz.runs.worker", self.queue.store.home],
-            cwd=Path(__file__).parents[2],  # So that it imports this very package, installed or not.
+            **for_child(self.queue.store.home),
             stdin=subprocess.PIPE,
             bufsize=0,
-            env=os.environ | {"OMP_NUM_THREADS": "1"},
             # Ctrl-C in the server's terminal must not end a run.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -74,4 +75,6 @@ class Pool:
         time.sleep(_RESTART_SECONDS)
         with self._guard:
             self._workers.remove(worker)
-        self.wake()
+            # Otherwise the next run starts one, so a worker that cannot start does not keep a core busy.
+            if self.queue.active()["queued"]:
+                self.wake()

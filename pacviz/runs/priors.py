@@ -14,8 +14,9 @@ from filelock import BaseFileLock
 
 from pacviz.models.base import Model, Tensors, under
 from pacviz.runs.files import write_atomically
-from pacviz.runs.folder import library_versions, try_lock
 from pacviz.runs.limits import MB
+from pacviz.runs.locks import try_lock
+from pacviz.runs.record import library_versions
 
 _KEPT = 16
 _MOST_BYTES = 1000 * MB  # For one prior, and for all together.

@@ -1,10 +1,18 @@
-"""The stored form of a run (docs/runs.md). A change here that old runs cannot meet needs a new FORMAT."""
+"""The stored form of a run (docs/runs.md).
+
+A key that a record does not know is ignored. A change that old runs cannot meet, or that an older pacviz must
+not overlook, needs a new FORMAT.
+"""
 
 import hashlib
+import math
+from contextlib import suppress
 from datetime import datetime
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from pacviz.data.options import Preparation
 from pacviz.plan import Plan
@@ -36,6 +44,11 @@ class DataReference(Preparation, frozen=True):
         return hashlib.sha256(identity.encode()).hexdigest()[:12]
 
     @property
+    def same_at_any_seed(self) -> bool:
+        """A table or images are split alike in every run; other data is drawn from the run's seed."""
+        return bool(self.images_sha256 or (self.sha256 and self.kind == "table"))
+
+    @property
     def label(self) -> str:
         """For a list, in which one file may stand several times."""
         details = [f"{self.rows:,} × {len(self.columns)}"] if self.rows and self.columns else []
@@ -53,11 +66,11 @@ class Membership(BaseModel, frozen=True):
 
     id: str
     index: int
-    size: int
+    size: int = Field(ge=1)
 
 
 class Versioned(BaseModel, frozen=True):
-    format: int
+    format: int = Field(ge=1)
 
 
 class Launch(Versioned, frozen=True):
@@ -70,6 +83,13 @@ class Launch(Versioned, frozen=True):
     data: DataReference
     plan: Plan
     sweep: Membership | None = None
+
+    @field_validator("plan")
+    @classmethod
+    def _can_be_shown(cls, plan: Plan) -> Plan:
+        if not (plan.frame_steps and plan.stage_steps and 0 < plan.lam < math.inf):
+            raise ValueError("The plan has no steps, or no λ.")
+        return plan
 
 
 class Local(BaseModel, frozen=True):
@@ -98,3 +118,12 @@ class Frame(BaseModel, frozen=True, allow_inf_nan=False):
     seconds: float
     final: bool
     measured: dict[str, float | list[list[float]]]
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    versions = {}
+    for package in ("pacviz", "torch", "numpy", "scipy", "pot"):
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions

@@ -6,6 +6,7 @@ from pacviz.bounds import certificate
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.result import Assumption, Result
 from pacviz.bounds.theorem import Theorem
+from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.origin import origin
 from pacviz.runs.record import Frame, Progress
@@ -76,9 +77,26 @@ def certified_frame(progress: Progress, frames: list[Frame]) -> Frame | None:
     return None
 
 
+def last_certified(run: RunFolder) -> Frame:
+    if frame := certified_frame(progress := run.progress(), run.frames()):
+        stored_results(run, frame)
+        return frame
+    raise InputError(f"Run {run.id} has no certified model: its state is {progress.state}.")
+
+
 def results(run: RunFolder, frame: Frame, lam: float, delta: float) -> dict[str, Result]:
     known = evidence(run, frame)
     return {t.id: certificate.result(t, known, lam, delta) for t in applicable(run)[0]}
+
+
+def stored_results(run: RunFolder, frame: Frame) -> dict[str, Result]:
+    """At the launch's λ and δ. A frame is stored only if it gives them, so any failure here is damage."""
+    try:
+        return results(run, frame, run.plan.lam, run.settings.delta)
+    except InputError:
+        raise
+    except (LookupError, ValueError, TypeError, ArithmeticError):
+        raise InputError(f"Run {run.id} is damaged: its plan and its frames give no bounds.") from None
 
 
 def overview(run: RunFolder, progress: Progress) -> dict[str, Any]:
@@ -99,7 +117,7 @@ def summary(run: RunFolder) -> dict[str, Any]:
     """What `pacviz show --json` prints."""
     progress, frames = run.progress(), run.frames()
     frame = certified_frame(progress, frames)
-    bounds = results(run, frame, run.plan.lam, run.settings.delta) if frame else {}
+    bounds = stored_results(run, frame) if frame else {}
     return overview(run, progress) | {
         "diameter": run.plan.space.domain.diameter,
         "settings": run.launch.settings,

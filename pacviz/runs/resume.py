@@ -4,10 +4,6 @@ A stopped run may go on although its certificate has been seen: its allowance pa
 and the seed, not the look, decides how training continues.
 """
 
-import secrets
-from contextlib import suppress
-from pathlib import Path
-
 from pacviz.runs import digests
 from pacviz.runs.files import write_atomically
 from pacviz.runs.folder import RunFolder
@@ -36,17 +32,6 @@ def reopen(run: RunFolder) -> int:
     log, kept = run.path / "frames.jsonl", sum(not frame.final for frame in run.frames())
     if log.exists():
         write_atomically(log, b"".join(log.read_bytes().splitlines(keepends=True)[:kept]))
-    for path in (run.weights_path, run.path / digests.FILE, run.path / SCORES, *run.path.rglob(".*.part")):
+    for path in (run.weights_path, run.path / digests.FILE, run.path / SCORES):
         path.unlink(missing_ok=True)
     return kept
-
-
-def note_resumed(home: Path) -> None:
-    """Tells every queue that a run which it saw end may be active again."""
-    write_atomically(home / "resumed", secrets.token_hex(8))
-
-
-def last_resumed(home: Path) -> bytes:
-    with suppress(OSError):
-        return (home / "resumed").read_bytes()
-    return b""

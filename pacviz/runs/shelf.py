@@ -3,12 +3,12 @@
 import hashlib
 import re
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from filelock import FileLock
@@ -19,7 +19,7 @@ from pacviz.data.options import Preparation
 from pacviz.data.splits import Splits, split_table
 from pacviz.data.table import Table
 from pacviz.errors import InputError
-from pacviz.runs.files import read_arrays, write_arrays, write_atomically
+from pacviz.runs.files import UNFINISHED, read_arrays, write_arrays, write_atomically
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import DataReference
 from pacviz.settings import Settings
@@ -77,7 +77,7 @@ class Shelf:
         return self.home / "data" / f"{reference.sha256}.npz"
 
     def keep(self, data: UserData) -> None:
-        """Call this once the folder of the run or the sweep exists, or `collect` may take the file again."""
+        """Call this once the run or the sweep has its record, or `collect` may take the file again."""
         path = self.path(data.reference)
         path.parent.mkdir(parents=True, exist_ok=True)
         with self._lock():
@@ -87,7 +87,7 @@ class Shelf:
                 write_arrays(path, data.arrays())
 
     def load(self, reference: DataReference) -> UserData:
-        with suppress(OSError, ValueError, LookupError, EOFError, BadZipFile):
+        with suppress(OSError, ValueError, LookupError):
             arrays = read_arrays(self.path(reference))
             if _hash(arrays) == reference.sha256:
                 return UserData(reference.name, _source(arrays, reference), reference)
@@ -137,19 +137,28 @@ class Shelf:
     def collect(self) -> None:
         """Remove the files that no run, sweep or offer of any visitor refers to."""
         with suppress(OSError), self._lock():
-            records = list(self.home.glob("offers/*/*.json"))
-            for kind in ("run", "sweep"):
-                records += [folder / f"{kind}.json" for folder in self.home.glob(f"{kind}s/*/")]
-            needed = set()
-            for record in records:
+            unneeded = {path.stem.encode(): path for path in self.home.glob("data/*.npz")}
+            for record in self._records():
+                if not unneeded:
+                    return
                 try:  # As text, so that a damaged or a newer record keeps its data too.
-                    needed |= set(re.findall(rb"[0-9a-f]{64}", record.read_bytes()))
+                    for sha256 in re.findall(rb"[0-9a-f]{64}", record.read_bytes()):
+                        unneeded.pop(sha256, None)
                 except FileNotFoundError:
-                    if time.time() - record.parent.stat().st_mtime < _FILLING_SECONDS:
-                        return  # It has yet to say what it needs.
-            for path in self.home.glob("data/*.npz"):
-                if path.stem.encode() not in needed:
-                    path.unlink()
+                    with suppress(FileNotFoundError):
+                        if time.time() - record.parent.stat().st_mtime < _FILLING_SECONDS:
+                            return  # It has yet to say what it needs.
+                except IsADirectoryError:
+                    continue
+            for path in unneeded.values():
+                path.unlink()
+
+    def _records(self) -> Iterator[Path]:
+        """The runs are listed last, so that one which joins them meanwhile is not missed."""
+        yield from self.home.glob("offers/*/*.json")
+        yield from (folder / "sweep.json" for folder in self.home.glob("sweeps/*/"))
+        yield from self.home.glob(f"runs/{UNFINISHED}/*/run.json")
+        yield from (folder / "run.json" for folder in self.home.glob("runs/[!.]*/"))
 
     def _lock(self) -> FileLock:
         return FileLock(self.home / "data.lock")

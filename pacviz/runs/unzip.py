@@ -24,7 +24,7 @@ RUN_FILE = re.compile(
 )
 # Someone who zips a run's folder by hand takes along what belongs to their home.
 _LOCAL = {"local.json", "lock", "stop", origin.FILE, CHECKPOINT, SCORES}
-_LITTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
+_LITTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\..*\.part")
 _MOST_ENTRIES = 5000
 _MOST_FILE_BYTES = 20 * MB  # For all but the table: pages read these whole.
 _MOST_WEIGHT_BYTES = 80 * MB  # The standard DCGAN has 68.

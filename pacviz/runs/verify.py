@@ -9,8 +9,9 @@ from typing import Any
 import safetensors.torch
 import torch
 
-from pacviz.data.datasets import DATASETS, Packaged
+from pacviz.data.datasets import DATASETS
 from pacviz.data.images import NoImagesError
+from pacviz.data.kinds import Packaged
 from pacviz.data.splits import Splits
 from pacviz.errors import DivergedError, InputError
 from pacviz.models.base import Model, Tensors
@@ -18,8 +19,8 @@ from pacviz.plan import Plan, make_plan
 from pacviz.runs import report
 from pacviz.runs.digests import changed_parts
 from pacviz.runs.execute import one_thread
-from pacviz.runs.folder import RunFolder, library_versions
-from pacviz.runs.record import Frame
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.record import Frame, library_versions
 from pacviz.runs.shelf import UserData
 from pacviz.runs.store import Store
 

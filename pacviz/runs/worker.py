@@ -1,4 +1,4 @@
-"""A worker process: `python -m pacviz.runs.worker`.
+"""A worker process: `python -m pacviz.runs.worker HOME`.
 
 It drains the queue, then sleeps until a line arrives on its standard input. When that closes, because the
 server has gone, it finishes what is queued and exits.
@@ -6,6 +6,7 @@ server has gone, it finishes what is queued and exits.
 
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from pacviz.runs.queue import Queue
 from pacviz.runs.store import Store
@@ -15,10 +16,10 @@ def _warm_up() -> None:
     """Pay for the slow imports before anyone presses Train."""
 
 
-def main() -> None:
+def main(home: Path) -> None:
     with suppress(Exception):  # A broken install shows as the reason why each run fails.
         _warm_up()
-    queue = Queue(Store())
+    queue = Queue(Store(home))
     queue.drain()
     while sys.stdin.readline():
         queue.drain()
@@ -26,4 +27,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))
