@@ -23,9 +23,10 @@ from pacviz.locations import APP_ROOT
 from pacviz.papers import mnist
 from pacviz.papers.catalogue import EXPERIMENTS
 from pacviz.runs import limits
+from pacviz.runs.listing import examples
 from pacviz.runs.record import State
 from pacviz.runs.scores import Score
-from pacviz.runs.store import Store, examples
+from pacviz.runs.store import Store
 from pacviz.settings import MODELS
 from pacviz.sweeps.folder import Sweep
 from pacviz.ui import panel_view, runs, sweep_form

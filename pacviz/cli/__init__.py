@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from pacviz.cli import bound, data, exercises, fid, runs, serve, sweep, train, transfer
+from pacviz.cli import bound, data, exercises, fid, reproduce, runs, serve, sweep, train, transfer
 from pacviz.errors import DivergedError, InputError, one_line
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app.command("serve")(serve.serve)
 app.add_typer(train.app, name="train")
 app.command()(train.resume)
 app.add_typer(sweep.app, name="sweep")
-app.command()(sweep.reproduce)
+app.command()(reproduce.reproduce)
 app.command("bound")(bound.bound)
 app.command("data")(data.data)
 app.command()(runs.runs)

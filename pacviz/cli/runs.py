@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from pacviz.api import open_run
+from pacviz.cli.certificate import print_run
 from pacviz.cli.options import Json
-from pacviz.cli.output import print_json, print_run, print_table, say, writing_out
+from pacviz.cli.output import print_json, print_table, say, writing_out
 from pacviz.data.domain import to_bytes
 from pacviz.errors import InputError
 from pacviz.exports import write_csv

@@ -9,7 +9,6 @@ import threading
 import time
 import webbrowser
 from contextlib import suppress
-from tempfile import TemporaryFile
 from typing import Annotated
 
 import typer
@@ -45,7 +44,10 @@ def _serve(
     if not re.fullmatch(r"[A-Za-z0-9_~/-]*", base_path := base_path.strip("/")):
         raise InputError(f"--base-path takes letters, digits, / and - only, not {base_path!r}.")
     port = _free_port(address, port)
-    _make_home()
+    try:
+        Store().check_writable()
+    except InputError as error:
+        say(f"Warning: stored runs open, but none can be trained. {error}", stderr=True)
     if limits:
         os.environ[VARIABLE] = limits.model_dump_json()
     elif not _is_loopback(address):
@@ -83,17 +85,6 @@ def _limits(classroom: bool, values: dict[str, str]) -> Limits | None:
         return Limits.model_validate(values) if classroom else None
     except ValidationError as error:
         raise InputError(explain(Limits, error.errors()[0])) from None
-
-
-def _make_home() -> None:
-    """One that cannot be written is served all the same."""
-    store = Store()
-    try:
-        with store.writing():
-            store.home.mkdir(parents=True, exist_ok=True)
-            TemporaryFile(dir=store.home).close()
-    except InputError as error:
-        say(f"Warning: stored runs open, but none can be trained. {error}", stderr=True)
 
 
 def _free_port(address: str, wanted: int | None) -> int:

@@ -1,18 +1,13 @@
-"""`pacviz sweep` and `pacviz reproduce`."""
+"""`pacviz sweep`."""
 
 from typing import Annotated
 
 import typer
 
-from pacviz.cli.fid import scorer
 from pacviz.cli.options import Json, flags, given, with_flags
 from pacviz.cli.output import print_json, print_table, progress_bar, say
 from pacviz.data.options import DataOptions
-from pacviz.errors import InputError
 from pacviz.exports import cell_text
-from pacviz.papers import mnist
-from pacviz.papers.catalogue import EXPERIMENTS, find_experiment
-from pacviz.runs.scores import Scoring
 from pacviz.runs.shelf import UserData
 from pacviz.runs.sources import load_data, without_data
 from pacviz.runs.store import Store
@@ -40,7 +35,7 @@ def _add_command(kind: type[Settings]) -> None:
         data = load_data(given(values))
         for note in data.reference.notes + data.reference.warnings if data else ():
             say(note, stderr=True)
-        sweep = _sweep_of(
+        sweep = sweep_of(
             make_design(kind.model, texts, data.reference if data else None), data, fresh, scheduler
         )
         return _finish(sweep, scheduler, as_json)
@@ -83,47 +78,7 @@ def list_sweeps(as_json: Json = False) -> None:
         say("No sweeps yet. Try: pacviz sweep wgan --dataset ring --sigma0 1e-3,1e-2,1e-1")
 
 
-def reproduce(
-    name: Annotated[str, typer.Argument(metavar="EXPERIMENT", help=f"One of {', '.join(EXPERIMENTS)}.")],
-    scheduler: Scheduler = None,
-    fresh: Fresh = False,
-    as_json: Json = False,
-    **values: str | None,
-) -> int:
-    """Repeat an experiment of the papers, beside its published results. Run it again to resume.
-
-    Only gan-mnist takes settings. Its own are the dataset mnist, the preset paper and the device auto.
-    With --features none it trains and certifies, and computes no score.
-    """
-    experiment, changes, score = find_experiment(name), given(values), None
-    if name == mnist.NAME:
-        scoring = {key: changes.pop(key) for key in Scoring.model_fields if key in changes}
-        experiment = mnist.experiment(changes)
-        if scoring.get("features") != "none":
-            score = scorer(scoring, Store().check(experiment.design.cells[0], None)[2])
-    elif changes:
-        raise InputError(f"--{next(iter(changes))} applies only to {mnist.NAME}.")
-    sweep = _sweep_of(experiment.design, None, fresh, scheduler)
-    code = _train(sweep, scheduler)
-    for run in sweep.runs():
-        if score and code != 130 and run and run.progress().state == "finished":
-            score(run)
-    document = experiment.document(Results(sweep))
-    if as_json:
-        print_json(document)
-        return code
-    say(experiment.title)
-    header, rows = experiment.table(document["rows"])
-    print_table(header, [list(map(cell_text, row)) for row in rows])
-    for line in document["findings"] + document["discrepancies"]:
-        say(f"- {line}")
-    return code
-
-
-with_flags(reproduce, flags(MODELS["wgan"], mnist.CHANGEABLE, defaults=False) + flags(Scoring))
-
-
-def _sweep_of(design: Design, data: UserData | None, fresh: bool, scheduler: str | None) -> Sweep:
+def sweep_of(design: Design, data: UserData | None, fresh: bool, scheduler: str | None) -> Sweep:
     if scheduler is not None:
         cluster.connect(scheduler).close()  # A wrong address must not leave an empty sweep behind.
     store = Store()
@@ -137,12 +92,12 @@ def _sweep_of(design: Design, data: UserData | None, fresh: bool, scheduler: str
 
 
 def _finish(sweep: Sweep, scheduler: str | None, as_json: bool) -> int:
-    code = _train(sweep, scheduler)
+    code = train_sweep(sweep, scheduler)
     _print(Results(sweep), as_json)
     return code
 
 
-def _train(sweep: Sweep, scheduler: str | None) -> int:
+def train_sweep(sweep: Sweep, scheduler: str | None) -> int:
     """Returns the exit code: 1 if a run failed or the cluster was lost."""
     code = 0
     with progress_bar() as bar:

@@ -2,8 +2,9 @@
 
 import typer
 
+from pacviz.cli.certificate import print_run
 from pacviz.cli.options import Json, flags, given, with_flags
-from pacviz.cli.output import print_run, progress_bar, say
+from pacviz.cli.output import progress_bar, say
 from pacviz.cli.runs import RunId
 from pacviz.data.options import DataOptions
 from pacviz.runs import foreground
@@ -37,6 +38,7 @@ def resume(run: RunId, as_json: Json = False) -> int:
     folder = store.open(run)
     if folder.progress().state != "queued":  # It may be waiting for a command that has died.
         store.check_resumable(folder)
+    store.check_writable()
     return _finish(store, folder, as_json)
 
 

@@ -12,8 +12,9 @@ from pacviz.cli.output import print_json, say, writing_out
 from pacviz.cli.runs import RunId
 from pacviz.errors import InputError
 from pacviz.runs import archive, report
+from pacviz.runs.listing import ID
 from pacviz.runs.origin import Origin, origin, set_origin
-from pacviz.runs.store import ID, Store
+from pacviz.runs.store import Store
 
 _MOST_LINES = 20
 

@@ -16,9 +16,10 @@ from pacviz.runs import digests, report
 from pacviz.runs.files import write_atomically
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.limits import MB, bytes_under
+from pacviz.runs.listing import ID, is_example
 from pacviz.runs.origin import Origin, origin, set_origin
 from pacviz.runs.shelf import Shelf
-from pacviz.runs.store import ID, Store, is_example
+from pacviz.runs.store import Store
 from pacviz.runs.unzip import RUN_FILE, TABLE, unzip
 
 _MOST_BYTES = 500 * MB

@@ -15,8 +15,9 @@ from pacviz.models.base import find_device
 from pacviz.runs import report
 from pacviz.runs.execute import generate
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.listing import is_example
 from pacviz.runs.scores import Score, Scoring, keep_score, stored_scores
-from pacviz.runs.store import Store, is_example
+from pacviz.runs.store import Store
 
 _BATCH = 25
 

@@ -1,26 +1,22 @@
-"""A home and its runs, as one visitor may see and change them. Pages and commands reach runs through here."""
+"""Making and changing a home's runs. Pages and commands reach runs through here."""
 
 import errno
-import os
-import re
-import secrets
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
-from functools import cache, lru_cache
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from pacviz.data.datasets import DATASETS
 from pacviz.data.splits import Splits
 from pacviz.errors import InputError
-from pacviz.locations import EXAMPLES, default_home
 from pacviz.plan import Plan, make_plan
 from pacviz.runs.ended import note_resumed
 from pacviz.runs.files import clear_leftovers, discard, scratch_beside
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.limits import RUN_BYTES, Limits
+from pacviz.runs.listing import Listing, is_example, new_id
 from pacviz.runs.record import Local, Membership
 from pacviz.runs.resume import why_not_resumable
 from pacviz.runs.shelf import Shelf, UserData
@@ -28,24 +24,19 @@ from pacviz.runs.sources import packaged, reference_of, splits_of
 from pacviz.settings import Settings, make_settings
 from pacviz.text import printable
 
-ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 _LONGEST_NAME = 80
 _STOP_SECONDS = 30
 _admitting = threading.RLock()
 
 
-class Store:
-    """A `visitor` lists and changes only their own runs, and opens any whose id they know.
-
-    With no visitor, the store is that of this machine's user, who owns everything.
-    """
+class Store(Listing):
+    """A visitor changes only their own runs, and makes new ones within the `limits`."""
 
     def __init__(
         self, home: Path | None = None, visitor: str | None = None, limits: Limits | None = None
     ) -> None:
-        self.home = home.absolute() if home else default_home()
-        self.visitor, self.limits = visitor, limits
-        self.runs_path = self.home / "runs"
+        super().__init__(home, visitor)
+        self.limits = limits
         self.shelf = Shelf(self.home, visitor)
 
     def create(
@@ -100,6 +91,12 @@ class Store:
                 f"Cannot write to {self.home} ({error.strerror}); {remedy}set PACVIZ_HOME to another folder."
             ) from None
 
+    def check_writable(self) -> None:
+        """Makes the home if it is missing."""
+        with self.writing():
+            self.home.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=self.home).close()
+
     def check_room(self, runs: int, more_bytes: int | None = None) -> None:
         """Refuses so many more runs, or so many more bytes, where the limits leave no room."""
         if self.limits is None:
@@ -152,16 +149,6 @@ class Store:
             )
         return splits_of(run.settings, data)
 
-    def open(self, run_id: str) -> RunFolder:
-        if ID.fullmatch(run_id):
-            for path in (self.runs_path / run_id, EXAMPLES / run_id):
-                if os.path.isdir(path):  # noqa: PTH112 - Path's raises in a home that cannot be entered.
-                    return RunFolder(path)
-        raise InputError(f"There is no run {run_id!r}; `pacviz runs` and the Runs page list them.")
-
-    def owns(self, run: RunFolder) -> bool:
-        return not is_example(run) and self._owns(run.id)
-
     def stop(self, run: RunFolder) -> None:
         self._must_own(run, "stop")
         with self.writing():
@@ -188,12 +175,6 @@ class Store:
         with self.writing():
             run.set_local(Local(owner=run.local().owner, name=name or None))
 
-    def name(self, run: RunFolder) -> str | None:
-        """Only its owner sees a run's name."""
-        with suppress(InputError):
-            return run.local().name if self.owns(run) else None
-        return None
-
     def delete(self, run: RunFolder) -> None:
         """An active run is stopped first. A damaged one can be deleted too."""
         self._must_own(run, "delete")
@@ -210,44 +191,6 @@ class Store:
         if may_hold_data:
             self.shelf.collect()
 
-    def run_ids(self) -> list[str]:
-        """The visitor's own, newest first."""
-        try:
-            return self._run_ids()
-        except InputError:
-            return []
-
-    def readable_runs(self, most: int | None = None) -> tuple[list[RunFolder], list[str]]:
-        """The newest runs, and a line for each folder among them that cannot be opened."""
-        try:
-            run_ids = self._run_ids()[:most]
-        except InputError as error:
-            return [], [str(error)]
-        runs, faults = [], []
-        for run_id in run_ids:
-            try:
-                run = _unless_changed(self.runs_path / run_id)
-                _ = run.settings, run.progress()
-                runs.append(run)
-            except InputError as error:
-                faults.append(str(error))
-        return runs, faults
-
-    def _run_ids(self) -> list[str]:
-        try:
-            names = os.listdir(self.runs_path)  # noqa: PTH208 - A Path for each of many runs is slow.
-        except FileNotFoundError:
-            return []
-        except OSError as error:
-            raise InputError(f"Cannot read {self.runs_path} ({error.strerror}); check PACVIZ_HOME.") from None
-        return sorted(filter(self._owns, filter(ID.fullmatch, names)), reverse=True)
-
-    def _owns(self, run_id: str) -> bool:
-        try:
-            return self.visitor is None or self.visitor == _owner(str(self.runs_path), run_id)
-        except InputError:
-            return False
-
     def _clear_leftovers(self) -> None:
         for name in (".", "runs", "data", "priors"):
             clear_leftovers(self.home / name)
@@ -256,36 +199,3 @@ class Store:
         if not self.owns(run):
             whose = "an example" if is_example(run) else "another visitor's"
             raise InputError(f"You cannot {verb} run {run.id}: it is {whose}.")
-
-
-def new_id(kind: str) -> str:
-    """Ids sort by time. Knowing one lets a visitor watch, so its end cannot be guessed."""
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{kind}-{secrets.token_hex(6)}"
-
-
-@cache
-def examples() -> tuple[RunFolder, ...]:
-    return tuple(RunFolder(path.parent) for path in sorted(EXAMPLES.glob("*/run.json")))
-
-
-def is_example(run: RunFolder) -> bool:
-    return run.path.parent == EXAMPLES
-
-
-@lru_cache(maxsize=100_000)
-def _owner(runs_path: str, run_id: str) -> str | None:
-    return RunFolder(Path(runs_path, run_id)).local().owner
-
-
-def _unless_changed(path: Path) -> RunFolder:
-    """The same object, which has read its run.json, for as long as that file is the same."""
-    try:
-        launch = (path / "run.json").stat()
-    except OSError:
-        return RunFolder(path)
-    return _remembered(path, launch.st_mtime_ns, launch.st_size)
-
-
-@lru_cache(maxsize=1024)
-def _remembered(path: Path, *stamp: int) -> RunFolder:
-    return RunFolder(path)

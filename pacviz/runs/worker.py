@@ -4,16 +4,22 @@ It drains the queue, then sleeps until a line arrives on its standard input. Whe
 server has gone, it finishes what is queued and exits.
 """
 
+import importlib
+import pkgutil
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from pacviz.runs.queue import Queue
 from pacviz.runs.store import Store
+from pacviz.settings import MODELS
 
 
 def _warm_up() -> None:
     """Pay for the slow imports before anyone presses Train."""
+    importlib.import_module("pacviz.runs.execute")
+    for kind in MODELS.values():
+        pkgutil.resolve_name(kind.trainers["points"])
 
 
 def main(home: Path) -> None:

@@ -12,11 +12,12 @@ from pacviz.lam import resolve_lam
 from pacviz.locations import ASSETS
 from pacviz.runs.files import write_atomically
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.listing import ID, new_id
 from pacviz.runs.locks import try_lock
 from pacviz.runs.record import Local, Membership, Versioned, library_versions
 from pacviz.runs.resume import why_not_resumable
 from pacviz.runs.shelf import UserData
-from pacviz.runs.store import ID, Store, new_id
+from pacviz.runs.store import Store
 from pacviz.sweeps.design import Design
 
 FORMAT = 1

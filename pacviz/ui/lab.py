@@ -6,10 +6,10 @@ import streamlit as st
 
 from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.listing import is_example
 from pacviz.runs.nearest import distance, nearest
 from pacviz.runs.origin import origin
 from pacviz.runs.resume import why_not_resumable
-from pacviz.runs.store import is_example
 from pacviz.settings import MODELS
 from pacviz.ui import lab_actions
 from pacviz.ui.address import unless_hidden, write_address

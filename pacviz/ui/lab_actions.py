@@ -14,7 +14,7 @@ def train(lab: Lab) -> RunFolder:
     if data_id:
         data = store.shelf.find(data_id) if store.shelf.offers(data_id) else store.user_data(run)
     # What was picked on this certificate split, a λ or a run of a sweep, stays picked when trained again.
-    split_ignores_seed = settings.on_images or (run.launch.data.sha256 and run.launch.data.kind == "table")
+    split_ignores_seed = run.launch.data.same_at_any_seed
     if same_data and settings.lam == before.lam and (split_ignores_seed or settings.seed == before.seed):
         return store.submit(settings, data, run.plan.lam_was_picked, run.launch.sweep)
     return store.submit(settings, data)

@@ -11,8 +11,8 @@ import streamlit as st
 
 from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.listing import examples
 from pacviz.runs.record import DataReference
-from pacviz.runs.store import examples
 from pacviz.settings import MODELS, make_settings
 from pacviz.ui import links, panel_view
 from pacviz.ui.address import HIDE, Visit, ignored

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from pacviz.runs.folder import RunFolder
-from pacviz.runs.store import is_example
+from pacviz.runs.listing import is_example
 from pacviz.settings import Settings
 
 

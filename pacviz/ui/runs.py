@@ -11,8 +11,9 @@ from pacviz.errors import InputError
 from pacviz.figures.compare import LETTERS
 from pacviz.runs.archive import import_run
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.listing import is_example
 from pacviz.runs.record import State
-from pacviz.runs.store import Store, is_example
+from pacviz.runs.store import Store
 from pacviz.settings import MODELS
 from pacviz.ui.address import Address
 from pacviz.ui.runs_actions import delete_button, lab_link

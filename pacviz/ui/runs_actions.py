@@ -8,8 +8,9 @@ import streamlit as st
 
 from pacviz.runs.archive import export_run
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.listing import is_example
 from pacviz.runs.repeat import repeat_caveats, repeat_command
-from pacviz.runs.store import Store, is_example
+from pacviz.runs.store import Store
 from pacviz.ui.commands import run_command
 from pacviz.ui.labels import lab_page
 from pacviz.ui.runs_list import Entry

@@ -11,7 +11,8 @@ from pacviz.figures import compare
 from pacviz.figures.compare import Compared
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
-from pacviz.runs.store import Store, is_example
+from pacviz.runs.listing import is_example
+from pacviz.runs.store import Store
 from pacviz.ui.address import Address
 from pacviz.ui.chart import show_chart
 from pacviz.ui.runs_actions import show_actions

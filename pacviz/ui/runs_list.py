@@ -10,9 +10,10 @@ from pacviz.bounds.theorem import Theorem
 from pacviz.errors import DivergedError, InputError
 from pacviz.runs import report
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.listing import examples, is_example
 from pacviz.runs.origin import Origin, origin
 from pacviz.runs.record import Progress
-from pacviz.runs.store import Store, examples, is_example
+from pacviz.runs.store import Store
 from pacviz.ui.labels import run_title
 
 

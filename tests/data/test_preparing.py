@@ -16,9 +16,9 @@ from pacviz.data.reading import read_file
 from pacviz.data.splits import assign_rows
 from pacviz.errors import InputError
 from pacviz.runs.inspection import Inspection
+from pacviz.runs.listing import examples
 from pacviz.runs.shelf import Shelf, UserData
 from pacviz.runs.sources import load_data
-from pacviz.runs.store import examples
 from pacviz.settings import make_settings
 
 VAE = make_settings("vae", {})

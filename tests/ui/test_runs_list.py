@@ -3,7 +3,7 @@ import pytest
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.figures import compare
 from pacviz.runs import report
-from pacviz.runs.store import examples
+from pacviz.runs.listing import examples
 from pacviz.settings import make_settings
 from pacviz.ui.runs_list import all_entries
 
