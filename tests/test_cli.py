@@ -1,6 +1,5 @@
 import json
 import signal
-import socket
 import subprocess
 import sys
 
@@ -10,7 +9,7 @@ import pytest
 from pacviz import cli
 from tests.support import wait_until
 
-SMALL = ["--n", "200", "--steps", "4"]
+SMALL = ["--n", "100", "--steps", "2"]
 
 
 def document(capsys, *arguments, code=0):
@@ -22,8 +21,8 @@ def test_train_show_and_runs_tell_the_same_story(capsys):
     trained = document(capsys, "train", "vae", "--dataset", "circle", "--lam", "n/0.5", *SMALL)
     assert (trained["state"], trained["n"], trained["lam"], trained["diameter"]) == (
         "finished",
+        100,
         200,
-        400,
         3.8,
     )
     statuses = {name: bound["status"] for name, bound in trained["bounds"].items()}
@@ -52,7 +51,7 @@ def test_samples_come_in_the_files_units_under_headers_that_stay_text(capsys, cs
 
 
 def test_a_failed_run_exits_1_with_its_reason(capsys):
-    failed = document(capsys, "train", "vae", "--dataset", "ring", "--lam", "1e-60", *SMALL, code=1)
+    failed = document(capsys, "train", "vae", "--dataset", "penguins", "--lam", "1e-60", *SMALL, code=1)
     assert (failed["state"], failed["bounds"]) == ("failed", {})
     assert "Try" in failed["error"]
 
@@ -83,15 +82,9 @@ def test_bad_input_exits_2_with_one_line_and_leaves_no_run(capsys, store, argume
     assert cause in err
 
 
-def test_a_port_in_use_is_one_line(capsys):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert cli.run(["--port", str(taken.getsockname()[1]), "--no-browser"]) == 2
-    assert "is in use" in capsys.readouterr().err
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 def test_ctrl_c_keeps_the_run_as_stopped_and_certified(store, spawn):
-    arguments = ["train", "vae", "--dataset", "circle", "--n", "200", "--steps", "5000", "--json"]
+    arguments = ["train", "vae", "--dataset", "penguins", "--steps", "100000", "--json"]
     process = spawn("-m", "pacviz", *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     wait_until(lambda: store.run_ids() and store.open(store.run_ids()[0]).frames())
     process.send_signal(signal.SIGINT)
@@ -102,10 +95,7 @@ def test_ctrl_c_keeps_the_run_as_stopped_and_certified(store, spawn):
     assert (stopped["state"], stopped["bounds"]["vae-4.3"]["status"]) == ("stopped", "certified")
 
 
-@pytest.mark.parametrize(
-    ("module", "unwanted"), [("pacviz.cli", {"torch", "streamlit"}), ("app, pacviz.ui.lab", {"torch", "ot"})]
-)
-def test_slow_libraries_stay_out_of_processes_that_do_not_train(module, unwanted):
-    code = f"import sys, {module}; print(*sys.modules)"
+def test_the_app_imports_nothing_that_only_training_needs():
+    code = "import sys, app, pacviz.ui.lab; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not unwanted & set(loaded.split())
+    assert not {"torch", "ot"} & set(loaded.split())

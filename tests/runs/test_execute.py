@@ -26,14 +26,14 @@ def test_the_same_seed_gives_the_same_run_and_another_does_not(small_run):
 
 
 def test_a_cached_prior_spares_its_training_and_changes_nothing(small_run, home, monkeypatch):
-    fresh = small_run("wgan", sigma0=0.01, k_critic=2)
+    fresh = small_run("wgan", dataset="penguins", n=100, sigma0=0.01, k_critic=2)
     for path in (home / "priors").iterdir():
         path.unlink()
-    small_run("wgan", sigma0=1e-5, lam=7, n=200)
+    small_run("wgan", dataset="penguins", n=80, sigma0=1e-5, lam=7)
 
     trained, train_step = [], Gan.train_step
     monkeypatch.setattr(Gan, "train_step", lambda self: (trained.append(self.step), train_step(self)))
-    cached = small_run("wgan", sigma0=0.01, k_critic=2)
+    cached = small_run("wgan", dataset="penguins", n=100, sigma0=0.01, k_critic=2)
     assert len(trained) == cached.plan.stage_steps["posterior"]
     assert measurements(cached) == measurements(fresh)
 

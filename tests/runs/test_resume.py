@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 
-import numpy as np
 import pytest
 
 from pacviz import cli
@@ -18,19 +17,9 @@ from pacviz.sweeps import local
 from pacviz.sweeps.design import make_design
 from pacviz.sweeps.folder import Sweep
 from tests.data.idx import put_images
-from tests.support import wait_until
+from tests.support import assert_same, wait_until
 
 SMALL = {"dataset": "penguins", "n": 60, "steps": 12}
-
-
-def assert_same(run, alone):
-    assert run.progress().state == "finished"
-    frames = [[frame.model_dump(exclude={"seconds"}) for frame in each.frames()] for each in (run, alone)]
-    assert frames[0] == frames[1]
-    assert run.weights_path.read_bytes() == alone.weights_path.read_bytes()
-    for index in range(len(frames[0])):
-        assert np.array_equal(run.arrays(index)["generated"], alone.arrays(index)["generated"])
-    assert not run.checkpoint_path.exists()
 
 
 def stopped(store, model, values, at):

@@ -16,8 +16,9 @@ from pacviz.runs import report
 from pacviz.runs.digests import FILE, write_digests
 from pacviz.runs.execute import execute
 from pacviz.runs.folder import RunFolder
+from pacviz.runs.listing import examples
 from pacviz.runs.repeat import repeat_command
-from pacviz.runs.store import Store, examples
+from pacviz.runs.store import Store
 from pacviz.runs.verify import verify
 from pacviz.settings import make_settings
 
@@ -132,7 +133,7 @@ def test_digests_show_what_recomputing_cannot(copy, store):
         (lambda run: edit_launch(run, "settings.seed", 1), "transport: stored"),
         (lambda run: edit_launch(run, "data.name", "grid"), "the data's name"),
         (lambda run: edit_frame(run, lambda frame: frame.update(index=40)), "index: stored 40"),
-        (lambda run: edit_frame(run, lambda frame: frame.update(final=False)), "no certificate"),
+        (lambda run: edit_frame(run, lambda frame: frame.update(final=False)), "is damaged"),
         (lambda run: edit_frame(run, lambda frame: frame["measured"].update(n=1e6)), "n: stored 1000000"),
         (lambda run: edit_frame(run, lambda frame: frame["measured"].pop("kl")), "kl: stored nothing"),
         (lambda run: edit_weight(run, "generator.shift", lambda _: np.nan), "not finite"),

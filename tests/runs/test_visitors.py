@@ -5,9 +5,9 @@ import os
 import pytest
 
 from pacviz.errors import InputError
-from pacviz.runs.foreground import load_data
 from pacviz.runs.limits import Limits
 from pacviz.runs.queue import Queue
+from pacviz.runs.sources import load_data
 from pacviz.runs.store import Store
 from pacviz.runs.turns import note_served
 from pacviz.settings import make_settings
@@ -58,7 +58,7 @@ def test_each_limit_refuses_with_its_cause_and_writes_nothing(home):
     ada, bob = Store(home, "ada", limits), Store(home, "bob", limits)
     for changes, cause in [
         ({"steps": 11}, "10 steps"),
-        ({"steps": None}, "not 800"),
+        ({"steps": None}, "not 600"),
         ({"n": 101}, "n up to 100"),
     ]:
         with pytest.raises(InputError, match=cause):
