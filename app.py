@@ -4,7 +4,7 @@ import streamlit as st
 
 from pacviz.locations import ASSETS
 from pacviz.ui.pacing import turn
-from pacviz.ui.server import app_options
+from pacviz.ui.server import app_options, rerun_on_reconnecting
 
 
 @turn()
@@ -14,6 +14,7 @@ def main() -> None:
     )
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "app.css")
+    rerun_on_reconnecting()
     pages = [
         st.Page("pages/start.py", title="Start", default=True),
         st.Page("pages/learn.py", title="Learn"),

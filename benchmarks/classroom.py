@@ -40,8 +40,8 @@ class Room:
     places: set[int] = field(default_factory=set)
 
 
-class Page:
-    """A Streamlit session."""
+class Session:
+    """A lab, as Streamlit serves it to one tab."""
 
     def __init__(self, room: Room, stream: ClientConnection, query: str) -> None:
         self.room, self.stream, self.query = room, stream, query
@@ -96,7 +96,7 @@ async def student(room: Room, seed: int, together: asyncio.Barrier) -> None:
     async with connect(
         address, additional_headers=headers, max_size=None, proxy=None, open_timeout=60
     ) as stream:
-        page = Page(room, stream, f"{LINK}&seed={seed}")
+        page = Session(room, stream, f"{LINK}&seed={seed}")
         await page.rerun()
         await together.wait()
         await page.rerun(press_train=True)

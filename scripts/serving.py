@@ -27,7 +27,7 @@ class Server:
     ) -> None:
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port: int = free.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.home, self.url = home, f"http://127.0.0.1:{self.port}"
         self._command, self._cwd = [part.format(port=self.port) for part in command], cwd
         self._environment = os.environ | {"PACVIZ_HOME": str(home)} | environment
 

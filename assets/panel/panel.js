@@ -19,7 +19,10 @@ class Panel {
     const part = (this.part = Object.fromEntries(parts))
     this.position = 0
     part.frame.oninput = () => this.choose({ playing: false, position: Math.min(+part.frame.value, this.last) })
-    part.lam.oninput = () => this.choose({ lam: +part.lam.value })
+    part.lam.oninput = () => {
+      clearTimeout(this.stepping) // Playback waits while the thumb moves: a new frame of samples would hold it up.
+      this.choose({ lam: +part.lam.value, stepping: null })
+    }
     part.play.onclick = () => this.choose({ playing: !this.playing, position: this.atEnd ? 0 : this.position })
     part.toLaunch.onclick = () => this.choose({ lam: this.feed.head.launchLam })
     part.toBest.onclick = () => this.choose({ lam: this.best })

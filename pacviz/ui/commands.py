@@ -1,13 +1,11 @@
 """Running a `pacviz` command for a page, so that the server itself never imports torch."""
 
-import os
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 from pacviz.errors import InputError
-from pacviz.locations import default_home
+from pacviz.locations import default_home, for_child
 
 _MOST_SECONDS = 300
 _turn = threading.Lock()
@@ -19,9 +17,7 @@ def run_command(*arguments: str) -> str:
         with _turn:
             done = subprocess.run(
                 [sys.executable, "-m", "pacviz", *arguments],
-                cwd=Path(__file__).parents[2],  # So that it imports this very package, installed or not.
-                env=os.environ
-                | {"PACVIZ_HOME": str(default_home()), "OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"},
+                **for_child(default_home()),
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",

@@ -39,6 +39,14 @@ def app_options() -> dict[str, Any]:
     return {"routes": routes, "middleware": middleware, "lifespan": _with_workers, "on_script_error": _report}
 
 
+@st.fragment(run_every="1d")
+def rerun_on_reconnecting() -> None:
+    """A restarted server knows no buttons until the page has rerun, so it would lose the first press.
+
+    Streamlit reruns a page on reconnecting only if it has a timer, and this is one.
+    """
+
+
 @asynccontextmanager
 async def _with_workers(_: st.App) -> AsyncIterator[None]:
     threading.Thread(target=_prepare, daemon=True).start()

@@ -2,14 +2,15 @@
 
 import re
 import shutil
+import sys
 
 import pytest
 from playwright.sync_api import expect
 
 from pacviz.locations import EXAMPLES
 from pacviz.runs.store import Store
-from scripts.serving import Server
-from tests.browser.acts import button, go_to, in_address, part, press, run_in_address
+from scripts.serving import PACVIZ, Server
+from tests.browser.acts import button, enter, go_to, in_address, part, press, run_in_address
 from tests.support import wait_until
 
 LONG_RUN = "vae?run=example-vae-two-gaussians&steps=100000&n=200"
@@ -19,6 +20,16 @@ HOLD = """() => {
   WebSocket.prototype.send = function (message) { held.push(() => send.call(this, message)) }
   Object.assign(window, { held, release() { WebSocket.prototype.send = send; held.forEach((go) => go()) } })
 }"""
+WITH_BUGS = """
+import sys
+sys.stderr = open("log", "a", buffering=1)
+from pacviz.cli import main
+from pacviz.ui import feed, runs_list
+frame = feed._frame
+feed._frame = lambda *given: dict()[0] if given[2].delta == 0.0123 else frame(*given)
+runs_list.Entry.matches = lambda entry, words: 1 / 0 if words else True
+main()
+"""
 
 
 def only_line(page):
@@ -129,43 +140,63 @@ def test_damaged_runs_are_named_and_the_good_one_opens(page, visit, copies):
     expect(button(page, "Train")).to_be_enabled()
 
 
-def test_a_server_with_no_home_opens_every_page_and_a_tab_outlives_its_being_killed(page, tmp_path):
-    """One server for both, since a page's first load from a new one is most of the cost."""
-    (blocked := tmp_path / "disk").write_text(
-        "A file, where a folder is needed: even root cannot write there."
-    )
-    with Server(home := blocked / "home") as server:
-        page.goto(server.url)
-        expect(part(page, "status")).to_contain_text("certified")
-        for title, sign in {
-            "Learn": "once you have made your prediction",
-            "Calculator": "Published: 13.63",
-            "Sweeps": "Best of R = 5 runs",
-            "Runs": "Settings that differ",
-            "Data": "In your own units",
-            "GAN lab": "Needs training",
-        }.items():
-            go_to(page, title)
-            expect(page.get_by_text(sign).first).to_be_attached()
-            expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
-        page.goto(f"{server.url}/{LONG_RUN}")
-        press(page, "Train")
-        expect(only_line(page)).to_contain_text("set PACVIZ_HOME")
-        expect(part(page, "status")).to_contain_text("certified")
+@pytest.fixture(scope="module")
+def faulty(browser, tmp_path_factory):
+    """A server whose home cannot be made, with a bug in a page and one in the feed. Its log is in `log`."""
+    folder = tmp_path_factory.mktemp("faulty")
+    (folder / "disk").write_text("Even root cannot make a folder in a file.")
+    command = [sys.executable, "-c", WITH_BUGS, *PACVIZ[3:]]
+    with Server(folder / "disk" / "home", command, cwd=folder) as started:
+        yield started
 
-        blocked.unlink()
-        press(page, "Train")
-        run = run_in_address(page, Store(home))
-        try:
-            expect(part(page, "state")).to_contain_text("Training")
-            server.process.kill()
-            server.process.wait()
-            expect(part(page, "state")).to_contain_text("Cannot reach the server")
-            server.start()
-            expect(part(page, "state")).to_contain_text("Training")
-            press(page, "Stop")
-            expect(part(page, "status")).to_contain_text("certified")
-            expect(part(page, "step")).to_contain_text(f"step {run.frames()[-1].step:,} /")
-            expect(page.get_by_role("alert")).to_have_count(0)
-        finally:
-            run.request_stop()
+
+def test_an_unexpected_error_is_one_line_on_the_page_and_a_traceback_in_the_log(page, faulty):
+    page.goto(f"{faulty.url}/runs?search=bug")
+    expect(only_line(page)).to_contain_text("This page failed (ZeroDivisionError); the server's terminal")
+    go_to(page, "VAE lab")
+    enter(page, "δ", "0.0123")
+    expect(part(page, "sentence")).to_contain_text("This run cannot be shown (KeyError)")
+    assert "Traceback" not in page.content()
+    log = (faulty.home.parents[1] / "log").read_text()
+    assert log.count("Traceback") >= 2 and "ZeroDivisionError" in log and "KeyError" in log
+
+
+def test_with_no_home_every_page_opens_and_with_one_a_run_is_followed_across_a_restart(page, faulty):
+    page.goto(faulty.url)
+    expect(part(page, "status")).to_contain_text("certified")
+    for title, sign in {
+        "Learn": "once you have made your prediction",
+        "Calculator": "Published: 13.63",
+        "Sweeps": "Best of R = 5 runs",
+        "Runs": "Settings that differ",
+        "Data": "In your own units",
+        "GAN lab": "Needs training",
+    }.items():
+        go_to(page, title)
+        expect(page.get_by_text(sign).first).to_be_attached()
+        expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+    page.goto(f"{faulty.url}/{LONG_RUN}")
+    press(page, "Train")
+    expect(only_line(page)).to_contain_text("set PACVIZ_HOME")
+    expect(part(page, "status")).to_contain_text("certified")
+
+    faulty.home.parent.unlink()
+    press(page, "Train")
+    run = run_in_address(page, Store(faulty.home))
+    try:
+        expect(part(page, "status")).to_contain_text("estimate")
+        faulty.process.kill()
+        faulty.process.wait()
+        expect(part(page, "state")).to_contain_text("Cannot reach the server")
+        Store(faulty.home).rename(run, "Named meanwhile")
+        faulty.start()
+        expect(page.get_by_role("combobox", name="Run")).to_have_value(re.compile("^Named meanwhile"))
+        expect(part(page, "state")).to_contain_text("Training")
+        press(page, "Stop")
+        expect(button(page, "Resume")).to_be_enabled()
+        part(page, "frame").press("End")
+        expect(part(page, "status")).to_contain_text("certified")
+        expect(part(page, "frame")).to_have_value(str(len(run.frames()) - 1))  # None lost, none twice.
+        expect(page.get_by_role("alert")).to_have_count(0)
+    finally:
+        run.request_stop()
