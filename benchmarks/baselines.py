@@ -12,7 +12,7 @@ Network = Callable[[list[int]], nn.Module]  # A 1-Lipschitz network with these l
 
 
 class BjorckLinear(nn.Linear):
-    """Orthonormalises its weight in each forward pass, and differentiates through that (Anil et al., 2019)."""
+    """Orthonormalises its weight in each forward pass, with gradients (Anil et al., 2019)."""
 
     def __init__(self, inputs: int, outputs: int, iterations: int) -> None:
         super().__init__(inputs, outputs)

@@ -23,7 +23,7 @@ class Synthetic:
     fit_size: int
     default_n: int
     manifold: Manifold | None = None
-    simple: bool = False  # With so little structure that a GAN needs under half its usual steps.
+    simple: bool = False  # With so little structure that models need fewer steps.
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         """Independent points of the domain; those that fall outside it are drawn again."""

@@ -12,6 +12,8 @@ from pacviz.transport import block_transport_cost
 
 
 class ImageVae(Vae):
+    rate = 3e-3
+
     def _error(self, x: Tensor, decoded: Tensor) -> Tensor:
         """The bounds clip outputs to the cube, so going below a black pixel is no error."""
         return torch.where((x == 0) & (decoded < 0), 0, x - decoded)

@@ -29,7 +29,6 @@ from pacviz.plan import Plan
 from pacviz.settings import VaeSettings
 
 _HIDDEN = [100, 100, 100]
-_RATE = 6e-3
 _BETAS = (0.9, 0.9)
 # Larger biases further in leave pairs of units always in one order, and such a network learns slowly.
 _BIAS_SPREADS = [0.1, 0.01, 0.01, 0.01]
@@ -73,6 +72,8 @@ class _Reconstruction(NamedTuple):
 
 
 class Vae(Model[VaeSettings]):
+    rate = 6e-3
+
     def __init__(self, settings: VaeSettings, plan: Plan, splits: Splits) -> None:
         super().__init__(settings, plan, splits)
         stream = torch_stream(settings.seed, Stream.TRAINING)
@@ -102,7 +103,7 @@ class Vae(Model[VaeSettings]):
             loss = loss / (2 * deviation.square()) + x.shape[1] * deviation.log()
         (loss + self.plan.n / self.plan.lam * kl_to_prior(mu, log_sigma)).mean().backward()
         for optimiser in self.optimisers.values():
-            optimiser.step(_RATE * (1 + math.cos(math.pi * self.step / self.plan.steps)) / 2)
+            optimiser.step(self.rate * (1 + math.cos(math.pi * self.step / self.plan.steps)) / 2)
 
     def _error(self, x: Tensor, decoded: Tensor) -> Tensor:
         return x - decoded

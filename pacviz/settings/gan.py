@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from pacviz.data.datasets import DATASETS
 from pacviz.data.domain import STORED_SIDE
-from pacviz.data.kinds import Embedded
+from pacviz.data.kinds import Embedded, Synthetic
 from pacviz.errors import InputError
 from pacviz.glossary import GLOSSARY
 from pacviz.settings.base import ON_IMAGES, Settings, offered
@@ -32,7 +32,9 @@ class GanSettings(Settings):
     @model_validator(mode="after")
     def _data_is_bounded(self) -> Self:
         dataset = DATASETS.get(str(self.dataset))
-        if isinstance(dataset, Embedded) and dataset.half_side is None:
+        if isinstance(dataset, Embedded):
+            dataset = dataset.in_dimension(2)
+        if isinstance(dataset, Synthetic) and dataset.domain.diameter is None:
             raise InputError(f"{self.dataset} is unbounded, so no GAN bound holds on it; train a VAE on it.")
         return self
 
