@@ -65,7 +65,11 @@ def show(sweep: SweepId, as_json: Json = False) -> None:
 @app.command("list")
 def list_sweeps(as_json: Json = False) -> None:
     """List the stored sweeps, newest first."""
-    listed = [Results(sweep).overview() for sweep in own_sweeps(Store())]
+    store = Store()
+    listed = [Results(sweep).overview() for sweep in own_sweeps(store)]
+    unreadable = {path.name for path in store.home.glob("sweeps/[!.]*/")} - {s["sweep"] for s in listed}
+    for name in sorted(unreadable):
+        say(f"Sweep {name} is damaged, or needs a newer pacviz.", stderr=True)
     if as_json:
         print_json(listed)
     elif listed:
@@ -74,7 +78,7 @@ def list_sweeps(as_json: Json = False) -> None:
             for s in listed
         ]
         print_table(["sweep", "state", "model", "swept", "finished"], rows)
-    else:
+    elif not unreadable:
         say("No sweeps yet. Try: pacviz sweep wgan --dataset ring --sigma0 1e-3,1e-2,1e-1")
 
 

@@ -11,6 +11,8 @@ from pacviz.errors import InputError
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.queue import Queue
 from pacviz.runs.record import FORMAT
+from pacviz.sweeps.design import make_design
+from pacviz.sweeps.folder import Sweep
 from tests.faults.processes import tiny
 
 HARMS = {
@@ -85,6 +87,17 @@ def test_the_queue_passes_damaged_runs_and_ends_those_that_it_cannot_train(store
         if name != "state.json":
             assert run.progress().state == "failed"
             assert (run.id if name == "run.json" else "Is a directory") in run.progress().error
+
+
+def test_a_damaged_sweep_is_named_and_a_damaged_run_leaves_its_sweep_open(store, bad, capsys):
+    good, torn = (Sweep.create(store, make_design("vae", {"dataset": "penguins"})) for _ in range(2))
+    good.assign(0, bad)
+    HARMS["truncated"](torn.path / "sweep.json")
+    HARMS["missing"](bad.path / "frames.jsonl")
+    assert cli.run(["sweep", "list", "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert [(sweep["sweep"], sweep["finished"]) for sweep in json.loads(out)] == [(good.id, 0)]
+    assert torn.id in err
 
 
 def test_a_stray_file_is_named_and_can_be_deleted(store, finished):
