@@ -1,12 +1,13 @@
 """The Python API."""
 
 import os
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import find_theorem
 from pacviz.bounds.result import Result
-from pacviz.errors import InputError
+from pacviz.errors import DivergedError, InputError
 from pacviz.lam import resolve_lam
 from pacviz.runs import foreground, report
 from pacviz.runs.folder import RunFolder
@@ -29,6 +30,12 @@ class Run:
     def __repr__(self) -> str:
         return f"<pacviz.Run {self.id}>"
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Run) and other._folder.path == self._folder.path
+
+    def __hash__(self) -> int:
+        return hash(self._folder.path)
+
     @property
     def id(self) -> str:
         return self._folder.id
@@ -49,7 +56,10 @@ class Run:
         settings = run.settings if delta is None else make_settings(run.launch.model, {"delta": delta})
         value = run.plan.lam if lam is None else resolve_lam(str(lam), run.plan.n)
         evidence = report.evidence(run, report.last_certified(run))
-        return certificate.result(theorem, evidence, value, settings.delta)
+        try:
+            return certificate.result(theorem, evidence, value, settings.delta)
+        except DivergedError:
+            raise InputError(f"At λ = {value:g} the bound {bound_id} is too large to compute.") from None
 
     def sample(self, n: int, *, seed: int = 0) -> "pd.DataFrame":
         """n points from the certified model, in the data's own units and column names.
@@ -58,8 +68,8 @@ class Run:
         """
         space = self._folder.plan.space
         most = _MOST_PIXELS // space.dimension if space.side else _MOST_SAMPLES
-        if not 1 <= n <= most or n != int(n):
-            raise InputError(f"The number of samples must be a whole number from 1 to {most:,}, not {n}.")
+        if not isinstance(n, Real) or not 1 <= n <= most or n != int(n):
+            raise InputError(f"The number of samples must be a whole number from 1 to {most:,}, not {n!r}.")
         seed = make_settings(self._folder.launch.model, {"seed": seed}).seed
         report.last_certified(self._folder)
         import pandas as pd
@@ -76,6 +86,8 @@ def train(model: str, *, data: str | os.PathLike[str] | None = None, **settings:
     The settings are the flags of `pacviz train`, such as `lam="n/2"` or `columns=["a", "b"]`. Bad input
     raises `InputError`. A run that diverges is returned as `failed`; Ctrl-C keeps it as `stopped`.
     """
+    if not isinstance(data, str | os.PathLike | None):
+        raise InputError(f"data must be a file's path, not {type(data).__name__}; save it as CSV or .npy.")
     store = Store()
     run = foreground.prepare(store, model, settings | {"data": data})
     if foreground.train(store, run):
@@ -85,7 +97,7 @@ def train(model: str, *, data: str | os.PathLike[str] | None = None, **settings:
 
 def open_run(run_id: str) -> Run:
     """A run under PACVIZ_HOME, or one of the examples."""
-    return Run(Store().open(run_id))
+    return Run(Store().open(str(run_id)))
 
 
 def list_runs() -> list[Run]:

@@ -3,17 +3,30 @@
 import io
 import os
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
 from pacviz.cli import bound, data, exercises, fid, reproduce, runs, serve, sweep, train, transfer
 from pacviz.errors import DivergedError, InputError, one_line
+from pacviz.runs.worker import spare_imports
 
 app = typer.Typer(
     help="Watch a PAC-Bayes bound being earned. With no command, pacviz opens the app.",
     add_completion=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+@app.callback(invoke_without_command=True)
+def _top(asked: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if asked:
+        print("pacviz", version("pacviz"))
+        raise typer.Exit
+
+
 app.command("serve")(serve.serve)
 app.add_typer(train.app, name="train")
 app.command()(train.resume)
@@ -32,7 +45,7 @@ app.command()(exercises.exercises)
 
 
 def run(arguments: list[str]) -> int:
-    if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("--help", "-h", "--version")):
         arguments = ["serve", *arguments]
     try:
         return int(app(arguments, prog_name="pacviz", standalone_mode=False) or 0)
@@ -45,6 +58,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    spare_imports()
     streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
     for stream in streams:
         # Not every console can write λ. And a failed write is to show at once, not when Python exits.

@@ -70,7 +70,7 @@ def sample(
     out: Annotated[
         Path, typer.Option(metavar="FILE.csv", help="The file to write; for images, FILE.png too.")
     ],
-    n: Annotated[int, typer.Option("-n", "--n", help="How many points.")] = 1000,
+    n: Annotated[int, typer.Option("-n", help="How many points.")] = 1000,
     seed: Annotated[int, typer.Option(help="The same seed gives the same points.")] = 0,
 ) -> None:
     """Write points from a run's certified model, in the data's own units."""

@@ -15,6 +15,11 @@ from pacviz.runs.store import Store
 from pacviz.settings import MODELS
 
 
+def spare_imports() -> None:
+    """For pacviz's own processes only: POT spends seconds on importing scikit-learn, which is never used."""
+    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
+
+
 def _warm_up() -> None:
     """Pay for the slow imports before anyone presses Train."""
     importlib.import_module("pacviz.runs.execute")
@@ -23,6 +28,7 @@ def _warm_up() -> None:
 
 
 def main(home: Path) -> None:
+    spare_imports()
     with suppress(Exception):  # A broken install shows as the reason why each run fails.
         _warm_up()
     queue = Queue(Store(home))
