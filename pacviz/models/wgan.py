@@ -3,6 +3,8 @@
 The critic is kept 1-Lipschitz and its gap is multiplied by K, which makes it a K-Lipschitz critic.
 """
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 
@@ -14,6 +16,9 @@ from pacviz.settings import WganSettings
 from pacviz.transport import exact_matching, optimal_critic
 
 _MATCHED = Recipe(1e-2, (0.9, 0.99))
+_ON_A_MANIFOLD = replace(
+    ADVERSARIAL, critic_rate=2e-3
+)  # A Lipschitz generator cannot follow a faster critic.
 
 
 class Wgan(Gan[WganSettings]):
@@ -25,7 +30,8 @@ class Wgan(Gan[WganSettings]):
     def _make_critic(self, stream: torch.Generator) -> tuple[nn.Module, Recipe]:
         if self._exact:
             return nn.Module(), _MATCHED
-        return lipschitz_critic(len(self.plan.space.columns), stream), ADVERSARIAL
+        recipe = _ON_A_MANIFOLD if self.settings.generator_constant else ADVERSARIAL
+        return lipschitz_critic(len(self.plan.space.columns), stream), recipe
 
     def _critic_loss(self, on_real: Tensor, on_fake: Tensor) -> Tensor:
         return on_fake.mean() - on_real.mean()
