@@ -1,0 +1,69 @@
+"""Store a small home of the current format for tests/formats: `python scripts/make_fixture.py`.
+
+Do this once for each format. Later versions are tested against that file, so it is never made again.
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from pacviz.data.datasets import penguins_file
+from pacviz.data.drawing import SHAPES, Drawing
+from pacviz.locations import APP_ROOT, EXAMPLES
+from pacviz.runs import archive, foreground, report
+from pacviz.runs.execute import generate
+from pacviz.runs.folder import RunFolder
+from pacviz.runs.record import FORMAT
+from pacviz.runs.shelf import UserData
+from pacviz.runs.store import Store
+from pacviz.settings import make_settings
+from pacviz.sweeps.design import make_design
+from pacviz.sweeps.folder import Sweep
+
+_LEFT_OUT = shutil.ignore_patterns("priors", "slots", "turns", "*lock")
+
+
+def fill(store: Store) -> dict[str, RunFolder]:
+    """A stopped VAE on a file, a WGAN in a sweep, and an EBGAN on a drawing."""
+    columns = ["bill_length_mm", "body_mass_g"]
+    values = {"data": penguins_file(), "columns": columns, "variance": "learned", "steps": 12}
+    vae = foreground.prepare(store, "vae", values)
+    foreground.train(store, vae, on_frame=lambda frame: vae.stop_marker.touch() if frame.step > 4 else None)
+    store.rename(vae, "Manchots d'Adélie")
+
+    # Above 1,024 rows, U goes through cells.
+    design = make_design("wgan", {"dataset": "ring", "n": "1200", "steps": "8"})
+    sweep = Sweep.create(store, design)
+    sweep.assign(0, wgan := store.create(design.cells[0], sweep=sweep.membership(0)))
+    foreground.train(store, wgan)
+
+    drawing = UserData("smile", Drawing.model_validate({"strokes": SHAPES["smile"]}))
+    store.shelf.offer(drawing)
+    ebgan = store.create(make_settings("ebgan", {"n": 300, "steps": 8}), drawing)
+    foreground.train(store, ebgan)
+    return {"vae": vae, "wgan": wgan, "ebgan": ebgan}
+
+
+def main() -> None:
+    target = APP_ROOT / "tests" / "formats" / f"{FORMAT}.zip"
+    if target.exists():
+        sys.exit(f"{target} exists, and stands for what users have stored.")
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
+        store, out = Store(Path(home)), Path(folder)
+        runs = fill(store)
+        shutil.copytree(home, out / "home", ignore=_LEFT_OUT)
+        with (out / "export.zip").open("wb") as file:
+            archive.export_run(store, runs["vae"], file)
+        samples = {model: generate(run, 3, seed=0).tolist() for model, run in runs.items()}
+        printed = {model: report.summary(run) | {"samples": samples[model]} for model, run in runs.items()}
+        (out / "printed.json").write_text(json.dumps(printed, indent=1))
+        for example in EXAMPLES.iterdir():  # Launches with the default n, steps and λ.
+            (out / "launches" / example.name).mkdir(parents=True)
+            shutil.copy(example / "run.json", out / "launches" / example.name)
+        shutil.make_archive(str(target.with_suffix("")), "zip", out)
+
+
+if __name__ == "__main__":
+    main()
