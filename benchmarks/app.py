@@ -22,7 +22,7 @@ from benchmarks.classroom import Room, Session
 from pacviz.locations import EXAMPLES
 from scripts.serving import SCREEN, Server, chromium
 
-LAUNCHES, PRESSES, LOADS, TICKS, RERUNS, STORED, IDLE_SECONDS = 3, 5, 5, 10_000, 400, 1000, 10
+LAUNCHES, PRESSES, LOADS, TICKS, RERUNS, STORED, IDLE_SECONDS = 3, 4, 3, 10_000, 400, 1000, 8
 EXAMPLE = "example-vae-two-gaussians"
 
 # When the page has painted a frame of a run other than `old`.
@@ -40,14 +40,14 @@ addEventListener("input", () => {
   const from = moved
   requestAnimationFrame(() => setTimeout(() => drags.push(performance.now() - from)))
 })"""
-# Follows a run to its end with the feeds of 24 more panels, at four values of δ. Returns their updates.
+# Follows a run to its end with the feeds of 60 more panels, at four values of δ. Returns their updates.
 WATCH = """async (run) => {
   const { Feed } = await import("/_pacviz/panel/feed.js")
   let ticks = 0
   const follow = (_, index) => new Promise((done) => {
     new Feed("/_pacviz", run, `delta=0.0${1 + (index % 4)}`, ({ about }) => (ticks++, about.active || done()))
   })
-  await Promise.all(Array.from({ length: 24 }, follow))
+  await Promise.all(Array.from({ length: 60 }, follow))
   return ticks
 }"""
 
@@ -200,12 +200,10 @@ async def rerun_often(server: Server, times: int, after_each: Callable[[int], No
 def memory() -> None:
     with fresh_server() as server:
         with new_tab() as page:
-            load(page, f"{server.url}/vae?steps=1600&n=200")
-            ticks, sizes = 0, [f"{megabytes(server)} at 0"]
+            load(page, f"{server.url}/gan?steps=900&n=200")
+            ticks, seeds, sizes = 0, itertools.count(1), [f"{megabytes(server)} at 0"]
             while ticks < TICKS:
-                old = page.evaluate(ON_SHOW)
-                page.get_by_role("button", name="Train", exact=True).click()
-                page.wait_for_function(f"(old) => {ON_SHOW} !== old", arg=old)
+                press_train(page, next(seeds))
                 ticks += page.evaluate(WATCH, page.evaluate(ON_SHOW))
                 if ticks >= len(sizes) * TICKS / 5:
                     sizes.append(f"{megabytes(server)} at {ticks:,}")

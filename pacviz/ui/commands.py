@@ -30,4 +30,4 @@ def run_command(*arguments: str) -> str:
     if done.returncode and not done.stdout:
         cause = done.stderr.strip().rpartition("\n")[2].removeprefix("pacviz: ")
         raise InputError(cause or f"pacviz {arguments[0]} ended without a result.")
-    return done.stdout
+    return str(done.stdout)

@@ -42,7 +42,13 @@ class Snapshot:
         return f'{{"about":{_json(self.about)},"head":{head},"frames":[{",".join(self.frames[start:])}]}}'
 
 
-def snapshot(run: RunFolder, wish: Wish, place_of: Callable[[str], int | None] = lambda _: None) -> Snapshot:
+def snapshot(
+    run: RunFolder,
+    wish: Wish,
+    place_of: Callable[[str], int | None] = lambda _: None,
+    earlier: Snapshot | None = None,
+) -> Snapshot:
+    """An `earlier` one, of this run while it was active, spares preparing its frames again."""
     progress, lines = run.progress(), run.frame_lines()
     last = [run.parse_frame(line) for line in lines[-1:]]
     if last and last[0].final and not report.certified_frame(progress, last):
@@ -53,7 +59,9 @@ def snapshot(run: RunFolder, wish: Wish, place_of: Callable[[str], int | None] =
         "stopping": progress.active and run.stop_requested,
         "place": place_of(run.id) if progress.state == "queued" else None,
     }
-    frames = tuple(_frame(run.path, line, wish, progress.state != "failed") for line in lines)
+    with_bounds = progress.state != "failed"
+    known = earlier.frames[: len(lines)] if earlier and with_bounds else ()
+    frames = (*known, *(_frame(run.path, line, wish, with_bounds) for line in lines[len(known) :]))
     return Snapshot(about, _head_text(run.path, wish.columns, bool(lines)), frames)
 
 
@@ -63,7 +71,8 @@ def _head_text(path: Path, columns: Columns, has_frames: bool) -> str:
 
 
 def _json(document: Any) -> str:
-    return json.dumps(document, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+    # In ASCII, since one λ would make Python keep the whole text at two bytes a character.
+    return json.dumps(document, separators=(",", ":"), allow_nan=False)
 
 
 @lru_cache(maxsize=32)
@@ -100,7 +109,7 @@ def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any
     }
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _frame(path: Path, line: bytes, wish: Wish, with_bounds: bool) -> str:
     run, scenes = _opened(path, wish.columns)
     frame = run.parse_frame(line)

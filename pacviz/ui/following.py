@@ -39,7 +39,7 @@ class _Channel:
             if (stamp := run.stamp()) != seen or time.monotonic() > looked + _LOOK_SECONDS:
                 seen, looked = stamp, time.monotonic()
                 try:
-                    now = await run_in_threadpool(snapshot, run, wish, workers().place)
+                    now = await run_in_threadpool(snapshot, run, wish, workers().place, self.latest)
                 except Exception as error:
                     now = _failure(error)
                 if now != self.latest:

@@ -9,6 +9,7 @@ from pacviz.bounds.result import round_up
 from tests.browser.acts import enter, part, press, run_in_address, value
 
 VAE, GAN = "vae?run=example-vae-two-gaussians", "gan?run=example-wgan-ring"
+MANIFOLD = "vae?run=example-vae-gaussian-manifold"
 CHARTS = "[...document.querySelectorAll('.pv-chart > *')]"
 
 
@@ -21,7 +22,9 @@ def drag(page, slider, share):
     page.mouse.move(box["x"] + box["width"] * share, middle, steps=4)
 
 
-@pytest.mark.parametrize(("lab", "bound_id"), [(VAE, "vae-4.3"), (GAN, "gan-3.1-ii")])
+@pytest.mark.parametrize(
+    ("lab", "bound_id"), [(VAE, "vae-4.3"), pytest.param(GAN, "gan-3.1-ii", marks=pytest.mark.slow)]
+)
 def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
     visit(f"{lab}&steps=40000&n=500")
     expect(part(page, "status")).to_contain_text("certified")
@@ -151,7 +154,7 @@ def test_a_run_that_diverges_says_why_and_shows_no_bound(page, visit):
 
 
 def test_a_theorem_that_does_not_apply_is_greyed_and_says_why(page, visit):
-    visit("vae?run=example-vae-gaussian-manifold")
+    visit(MANIFOLD)
     expect(part(page, "sentence")).to_contain_text("With probability 94%")
     total = value(page, "total").inner_text()
     press(page, "Theorem 4.3")
@@ -182,7 +185,9 @@ def test_the_gan_lab_trains_an_ebgan_and_draws_its_partition(page, visit, server
     expect(part(page, "scene")).to_contain_text("too few")
 
 
-@pytest.mark.parametrize("lab", [GAN, VAE, "vae?run=example-vae-gaussian-manifold"])
+@pytest.mark.parametrize(
+    "lab", [GAN, *(pytest.param(lab, marks=pytest.mark.slow) for lab in (VAE, MANIFOLD))]
+)
 def test_the_calculator_opens_on_a_runs_own_numbers(page, visit, server, lab):
     visit(lab)
     expect(part(page, "status")).to_contain_text("certified")
