@@ -112,6 +112,7 @@ def test_a_run_that_is_deleted_while_it_is_watched_costs_one_line(page, visit, s
     run = run_in_address(page, server[1])
     expect(part(page, "state")).to_contain_text("Training")
     server[1].delete(run)
+    press(page, "Reconstructions")  # The tab may have seen it stop, a moment before it went.
     expect(only_line(page)).to_contain_text(f"Run {run.id} has been deleted.")
     expect(part(page, "tag")).to_have_text("Example")
     press(page, "Theorem 5.1")
