@@ -21,10 +21,7 @@ check: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY)
-	$(BIN)/python benchmarks/training.py
-	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/memory.py
-	$(BIN)/python benchmarks/classroom.py
+	for name in training measuring app reading memory classroom; do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 # The results that the Sweeps page opens with.
 papers: $(READY)

@@ -1,6 +1,7 @@
 """What pacviz's training is compared with, written the plain way: the same networks, data and batch size."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -37,7 +38,7 @@ def _stack(sizes: list[int], linear: Callable[[int, int], nn.Module], between: n
 
 
 def bjorck(iterations: int) -> Network:
-    return lambda sizes: _stack(sizes, lambda *pair: BjorckLinear(*pair, iterations), SortPairs())
+    return lambda sizes: _stack(sizes, partial(BjorckLinear, iterations=iterations), SortPairs())
 
 
 def torchlip(sizes: list[int]) -> nn.Module:

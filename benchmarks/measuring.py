@@ -27,7 +27,7 @@ def u_against_exact(store: Store, example: str) -> None:
     """Between 5,000 certificate rows and as many samples of a trained model."""
     run = store.open(f"example-{example}")
     real, fake = store.splits(run).certificate[:5000], generate(run, 5000, seed=0)
-    costs = {}
+    costs: dict[str, float] = {}
     ours, exact = in_turns(
         [
             lambda: costs.update(ours=transport_cost(real, fake)),
@@ -41,7 +41,7 @@ def u_against_exact(store: Store, example: str) -> None:
 
 
 def frames(store: Store, model: str) -> None:
-    """Both runs write to disk, and end in the same certificate; one has no frame before that."""
+    """Both runs write to disk, and end in a certificate of one size; one has no frame before that."""
     settings = make_settings(model, {"dataset": _RUNS[model]})
     reference, splits = store.create(settings).launch.data, store.check(settings, None)[1]
     plan = make_plan(settings, splits)

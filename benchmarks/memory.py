@@ -1,4 +1,4 @@
-"""The peak memory of `pacviz train`, from a large file to its certificate: `python benchmarks/memory.py`.
+"""The peak memory of `pacviz train`, from a large file to its certificate: `python -m benchmarks.memory`.
 
 A few steps suffice, since training holds no more at its last step than at its first. Linux only.
 """

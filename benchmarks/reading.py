@@ -1,4 +1,4 @@
-"""Reading 100,000 and 1,000,000 rows, against pandas on the clean file: `python benchmarks/reading.py`.
+"""Reading 100,000 and 1,000,000 rows, against pandas on the clean file: `python -m benchmarks.reading`.
 
 Each figure is the best of three fresh processes, after imports. Memory is the rise of the peak (Linux).
 """

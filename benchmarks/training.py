@@ -24,7 +24,9 @@ from pacviz.plan import make_plan, make_splits
 from pacviz.runs.execute import one_thread
 from pacviz.settings import make_settings
 
+Goal = Callable[[], bool]
 _STEPS_A_CHECK = 25
+_CHECKS_IN_A_ROW = 4  # One check can pass by a lucky dip.
 _ANGLES = np.arange(8) * np.pi / 4
 _RING = 3 * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
@@ -36,33 +38,40 @@ def default_model(name: str, dataset: str, n: int | None = None) -> Any:
 
 
 def stepper(model: Model[Any]) -> Work:
-    def step() -> None:
-        if model.step == model.plan.steps:
-            sys.exit(f"The default {model.settings.label} ended short of its goal.")
-        model.train_until(model.step + 1)
-
-    return step
+    """After the run's last step the model stays as it is."""
+    return lambda: model.train_until(min(model.step + 1, model.plan.steps))
 
 
 def repeated(step: Work, times: int) -> Work:
     return lambda: [step() for _ in range(times)]
 
 
-def time_to_goal(step: Work, reached: Callable[[], bool], limit: float = math.inf) -> tuple[float, str]:
-    """The seconds of training, and how it ended."""
+def time_to_goal(step: Work, reached: Goal, limit: float) -> tuple[float | None, str]:
+    """The seconds of training before the goal was met at several checks in a row, and that in words."""
     spent, steps = 0.0, 0
-    while spent < limit:
+    streak: list[tuple[float, int]] = []
+    while len(streak) < _CHECKS_IN_A_ROW:
+        if spent > limit and not streak:
+            return None, f"not there after {spent:.0f} s ({steps:,} steps), so the ratio is larger"
         spent, steps = spent + seconds(repeated(step, _STEPS_A_CHECK)), steps + _STEPS_A_CHECK
         with torch.no_grad():
-            if reached():
-                return spent, f"{spent:.1f} s ({steps:,} steps)"
-    return spent, f"not there after {spent:.0f} s ({steps:,} steps), so the ratio is larger"
+            streak = [*streak, (spent, steps)] if reached() else []
+    return streak[0][0], "{:.1f} s ({:,} steps)".format(*streak[0])
 
 
-def race(what: str, target: float, *runners: tuple[Work, Callable[[], bool]]) -> None:
-    ours, our_end = time_to_goal(*runners[0])
-    theirs, their_end = time_to_goal(*runners[1], math.inf if "--whole" in sys.argv else 1.5 * target * ours)
-    at_least(what, theirs / ours, target, f"{our_end}; published: {their_end}")
+def race(
+    what: str, target: float, model: Model[Any], reached: Goal, plain: Work, plain_reached: Goal
+) -> None:
+    def reached_in_time() -> bool:
+        if not (there := reached()) and model.step == model.plan.steps:
+            sys.exit(f"{what}: the default run ended short of the goal.")
+        return there
+
+    ours, our_end = time_to_goal(stepper(model), reached_in_time, math.inf)
+    assert ours is not None
+    limit = math.inf if "--whole" in sys.argv else 1.5 * target * ours
+    theirs, their_end = time_to_goal(plain, plain_reached, limit)
+    at_least(what, (theirs or limit) / ours, target, f"{our_end}; published: {their_end}")
 
 
 def vae_race() -> None:
@@ -77,11 +86,10 @@ def vae_race() -> None:
     race(
         "VAE to loss 0.37, against the published recipe",
         40,
-        (stepper(ours), lambda: low(Probe(ours, np.random.default_rng(0), False).reconstruct(real).points)),
-        (
-            theirs.train_step,
-            lambda: low(theirs.reconstruct(torch.from_numpy(real).float(), noise)[0].numpy()),
-        ),
+        ours,
+        lambda: low(Probe(ours, np.random.default_rng(0), False).reconstruct(real).points),
+        theirs.train_step,
+        lambda: low(theirs.reconstruct(torch.from_numpy(real).float(), noise)[0].numpy()),
     )
 
 
@@ -98,8 +106,10 @@ def wgan_race() -> None:
     race(
         "WGAN to 8 modes and 70%, against the published recipe",
         25,
-        (stepper(ours), lambda: covers(ours.net(ours.generator.prior_mean, latents))),
-        (theirs.train_step, lambda: covers(theirs.generator(latents))),
+        ours,
+        lambda: covers(ours.net(ours.generator.prior_mean, latents)),
+        theirs.train_step,
+        lambda: covers(theirs.generator(latents)),
     )
 
 

@@ -29,7 +29,7 @@ def transport_cost(x: Floats, y: Floats, cells: int | None = None, polish: bool 
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
         raise DivergedError("the samples are no longer finite")
     if cells is None:
-        cells = _MOST_EXACT if len(x) <= _MOST_EXACT else min(max(len(x) // 8, 512), _MOST_EXACT)
+        cells = _MOST_EXACT if len(x) <= _MOST_EXACT else min(max(len(x) // 8, 640), _MOST_EXACT)
     x, y = x.astype(np.float64), y.astype(np.float64)
     partner = exact_matching(x, y) if len(x) <= cells else _matching_through_cells(x, y, cells, polish)
     if not np.array_equal(np.sort(partner), np.arange(len(x))):
@@ -98,18 +98,20 @@ def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool) -> I
     partner = np.empty(len(x), dtype=np.intp)
     partner[x_order[np.argsort(slot_target, kind="stable")]] = y_order
     if polish:
-        _polish(x, y, partner, x_order)
-        _polish(x, y, partner, np.argsort(y_cell[partner], kind="stable"))
+        # A second round, across the first one's seams, makes up for fewer cells.
+        shifts = (0, 0.5) if cells < _MOST_EXACT else (0,)
+        _polish(x, y, partner, x_order, shifts)
+        _polish(x, y, partner, np.argsort(y_cell[partner], kind="stable"), shifts)
     return partner
 
 
-def _polish(x: Floats, y: Floats, partner: Indices, order: Indices) -> None:
+def _polish(x: Floats, y: Floats, partner: Indices, order: Indices, shifts: tuple[float, ...]) -> None:
     """Rematch exactly within blocks of rows that are neighbours in `order`."""
     # Beyond the plane cells are looser, and the solver meets fewer near ties, so larger blocks pay.
     block = 64 if x.shape[1] <= 2 else 128
-    for start in range(0, len(order), block):
-        rows = order[start : start + block]
-        partner[rows] = partner[rows][exact_matching(x[rows], y[partner[rows]])]
+    for shift in shifts:
+        for rows in np.split(np.roll(order, int(shift * block)), range(block, len(order), block)):
+            partner[rows] = partner[rows][exact_matching(x[rows], y[partner[rows]])]
 
 
 @lru_cache(maxsize=6)

@@ -25,12 +25,21 @@ from pacviz.sweeps.folder import Sweep
 _LEFT_OUT = shutil.ignore_patterns("priors", "slots", "turns", "*lock")
 
 
+def train_and_stop(store: Store, run: RunFolder) -> None:
+    foreground.train(store, run, on_frame=lambda frame: run.stop_marker.touch() if frame.step > 3 else None)
+
+
 def fill(store: Store) -> dict[str, RunFolder]:
-    """A stopped VAE on a file, a WGAN in a sweep, and an EBGAN on a drawing."""
+    """A stopped VAE on a file, a WGAN in a sweep, an EBGAN on a drawing, and a stopped WGAN on a manifold."""
     columns = ["bill_length_mm", "body_mass_g"]
-    values = {"data": penguins_file(), "columns": columns, "variance": "learned", "steps": 12}
+    values: dict[str, object] = {
+        "data": penguins_file(),
+        "columns": columns,
+        "variance": "learned",
+        "steps": 12,
+    }
     vae = foreground.prepare(store, "vae", values)
-    foreground.train(store, vae, on_frame=lambda frame: vae.stop_marker.touch() if frame.step > 4 else None)
+    train_and_stop(store, vae)
     store.rename(vae, "Manchots d'Adélie")
 
     # Above 1,024 rows, U goes through cells.
@@ -43,7 +52,11 @@ def fill(store: Store) -> dict[str, RunFolder]:
     store.shelf.offer(drawing)
     ebgan = store.create(make_settings("ebgan", {"n": 300, "steps": 8}), drawing)
     foreground.train(store, ebgan)
-    return {"vae": vae, "wgan": wgan, "ebgan": ebgan}
+
+    values = {"dataset": "uniform-manifold", "ambient_dim": 3, "critic": "exact", "n": 1100, "steps": 8}
+    manifold = foreground.prepare(store, "wgan", values)
+    train_and_stop(store, manifold)
+    return {"vae": vae, "wgan": wgan, "ebgan": ebgan, "manifold": manifold}
 
 
 def main() -> None:

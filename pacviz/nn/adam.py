@@ -56,7 +56,7 @@ class OrthonormalAdam(Adam):
 
     def _to_coordinates(self, gradient: Tensor) -> Tensor:
         self.packed.scratch.copy_(gradient)
-        for weight, part in self.packed.talls:
+        for weight, part in self.packed.tall_pairs:
             overlap = weight.T @ part
             if part.shape == overlap.shape:
                 torch.sub(overlap, overlap.T, out=part)
@@ -65,7 +65,8 @@ class OrthonormalAdam(Adam):
         return self.packed.scratch
 
     def _from_coordinates(self, direction: Tensor) -> Tensor:
-        for weight, part in self.packed.talls:  # `direction` is the scratch vector still.
+        assert direction is self.packed.scratch
+        for weight, part in self.packed.tall_pairs:
             if part.shape[0] == part.shape[1]:
                 part.copy_(weight @ part)
         return direction

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 
 from pacviz.errors import DivergedError
 from pacviz.nn.dense import layers_of, tall
@@ -46,7 +47,7 @@ class Packed:
         self.layers = [(matrix, bias[:, None]) for matrix, bias in layers_of(self.vector.detach(), sizes)]
         self.scratch = torch.empty_like(self.vector)
         self.scratch_layers = layers_of(self.scratch, sizes)
-        self.talls = [
+        self.tall_pairs = [
             (tall(matrix), tall(scratch))
             for (matrix, _), (scratch, _) in zip(self.layers, self.scratch_layers, strict=True)
         ]
@@ -83,7 +84,8 @@ class LipschitzNet(nn.Module):
     def forward(self, x: Tensor, frozen: bool = False) -> Tensor:
         """If `frozen`, only x gets a gradient."""
         packed = self.packed
-        return torch.as_tensor(_Pass.apply(x, None if frozen else packed.vector, packed, self.scale))
+        vector = None if frozen else packed.vector
+        return torch.as_tensor(_Pass.apply(x, vector, packed, self.scale))  # type: ignore[no-untyped-call]
 
     def restore_(self) -> None:
         for matrix, _ in self.packed.layers:
@@ -92,8 +94,10 @@ class LipschitzNet(nn.Module):
     def certified_constant(self) -> float:
         """scale × Π ‖W‖₂ in float64, of the weights as they are, pushed past the rounding error."""
         constant = self.scale
-        for matrix, _ in self.packed.talls:
-            columns = matrix.cpu().double().numpy()
+        for (matrix, _), stored in zip(self.packed.layers, self.weights, strict=True):
+            if not torch.equal(matrix, stored):
+                raise RuntimeError("The network computes with other weights than it stores.")
+            columns = tall(matrix).cpu().double().numpy()
             constant *= math.sqrt(np.linalg.eigvalsh(columns.T @ columns)[-1]) * (1 + 1e-12)
         return constant
 
@@ -102,6 +106,7 @@ class _Pass(torch.autograd.Function):
     """The whole network as one node of the graph.
 
     Inside, each point is a column, so the halves that GroupSort compares are contiguous and sort in place.
+    The weights must not change between a forward pass and its backward pass; autograd cannot check that here.
     """
 
     @staticmethod
@@ -119,7 +124,8 @@ class _Pass(torch.autograd.Function):
         return hidden.T * scale
 
     @staticmethod
-    def backward(ctx: Any, *outputs: Tensor) -> tuple[Tensor, Tensor | None, None, None]:
+    @once_differentiable
+    def backward(ctx: Any, *outputs: Tensor) -> tuple[Tensor | None, Tensor | None, None, None]:
         packed, learning = ctx.packed, ctx.needs_input_grad[1]
         gradient = outputs[0].T * ctx.scale
         for layer in reversed(range(len(packed.layers))):
@@ -127,10 +133,11 @@ class _Pass(torch.autograd.Function):
                 of_matrix, of_bias = packed.scratch_layers[layer]
                 torch.mm(gradient, ctx.inputs[layer].T, out=of_matrix)
                 torch.sum(gradient, dim=1, out=of_bias)
-            gradient = packed.layers[layer][0].T @ gradient
-            if layer:  # The pairs that were swapped swap their gradients back.
-                first, second = gradient.chunk(2)
+            if layer:
+                gradient = packed.layers[layer][0].T @ gradient
+                first, second = gradient.chunk(2)  # The pairs that were swapped swap their gradients back.
                 change = (second - first).mul_(ctx.excesses[layer - 1].sign_())
                 first += change
                 second -= change
-        return gradient.T, packed.scratch.clone() if learning else None, None, None
+        of_x = gradient.T @ packed.layers[0][0] if ctx.needs_input_grad[0] else None
+        return of_x, packed.scratch.clone() if learning else None, None, None

@@ -12,8 +12,8 @@ from pacviz.sweeps.design import make_design
 from pacviz.sweeps.results import Cell
 from pacviz.text import Json
 
-# The labs' default is tuned for watching. At the largest λ it ends 7% above the published loss.
-_STEPS = 2000
+# The labs' default is tuned for watching. At λ = 2n it ends 9% above the published loss.
+_STEPS = 1200
 _COMPARED = ("true_risk", "empirical", "kl", "average_distance", "exponential_moment", "total")
 _LABELS = {"true_risk": "true risk", "total": "total"} | {name: term.label for name, term in TERMS.items()}
 _KL = (

@@ -21,9 +21,10 @@ class Checkpoint:
         self._saved_at = time.monotonic()
 
     def restore(self, latest: int) -> None:
-        """Unless it is past the step `latest`, as after a power cut that lost the log's last lines."""
+        """Unless it is another optimiser's, or past the step `latest`, as after a power cut."""
         with suppress(OSError, safetensors.SafetensorError):
-            if int((state := safetensors.torch.load(self.path.read_bytes()))["step"]) <= latest:
+            state = safetensors.torch.load(self.path.read_bytes())
+            if state.keys() == self.model.state().keys() and int(state["step"]) <= latest:
                 self.model.load_state(state)
 
     def keep(self, now: bool) -> None:

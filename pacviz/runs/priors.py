@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,14 @@ from pacviz.runs.record import library_versions
 _KEPT = 16
 _MOST_BYTES = 1000 * MB  # For one prior, and for all together.
 _POLL_SECONDS = 0.1
+
+
+@cache
+def _training_code() -> str:
+    """A prior that other code trained is not the one that these settings and this seed give."""
+    package = Path(__file__).parents[1]
+    sources = sorted([*package.glob("nn/*.py"), *package.glob("models/*.py")])
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 class PriorCache:
@@ -71,7 +80,13 @@ class PriorCache:
 
     def _key(self) -> str:
         recipe = json.dumps(
-            [self.model.settings.model, self.model.prior_key(), self._steps, library_versions()]
+            [
+                self.model.settings.model,
+                self.model.prior_key(),
+                self._steps,
+                library_versions(),
+                _training_code(),
+            ]
         )
         return hashlib.sha256(recipe.encode() + self.model.splits.fit.tobytes()).hexdigest()
 
