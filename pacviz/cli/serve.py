@@ -59,7 +59,11 @@ def _serve(
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     threading.Thread(target=_announce, args=(host, port, base_path, not no_browser), daemon=True).start()
 
+    from streamlit.web import bootstrap
     from streamlit.web.cli import main as streamlit
+
+    # Whatever `fileWatcherType` says, Streamlit would poll its config files five times a second for ever.
+    vars(bootstrap)["watch_file"] = lambda *_, **__: False
 
     # Run by path, Streamlit reads the theme and the other settings from .streamlit/ beside app.py.
     options = {
