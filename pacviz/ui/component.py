@@ -1,5 +1,6 @@
 """Mounting one of the scripts in assets/panel. It stays mounted while its data changes."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -7,11 +8,12 @@ import streamlit as st
 
 _LOADER = """
 export default async function (component) {
-  // Calls that wait for the import may wake in any order, so each passes on the newest.
-  const [data] = component.data
-  component.parentElement.newest = { ...component, data }
+  // Calls that wait for an import, Streamlit's of this code or the one below, wake in any order.
+  const [data, since] = component.data
+  const parent = component.parentElement
+  if (since >= (parent.newest?.since ?? 0)) parent.newest = { ...component, data, since }
   const { attach } = await import(`${location.origin}${data.base}/panel/${data.script}.js`)
-  return attach(component.parentElement.newest)
+  return attach(parent.newest)
 }
 """
 
@@ -43,5 +45,15 @@ def mount(
         f"pacviz_{script}", html=html, css=css, js=_LOADER, isolate_styles=False
     )
     # In a list, because Streamlit imports pandas to search a dictionary for tables, which takes a second.
-    wrapped = [{"base": route_prefix(), "script": script, **data}]
+    wrapped = [{"base": route_prefix(), "script": script, **data}, _since(key, data)]
     component(key=key, data=wrapped, height=height or "content", **listeners)
+
+
+def _since(key: str, data: Mapping[str, Any]) -> float:
+    """When the data last changed: a time, since a count would start again with a restarted server."""
+    name, content = f"{key}-since", hash(repr(data))
+    before, since = st.session_state.get(name, (None, 0.0))
+    if content != before:
+        since = max(time.time(), since + 1e-3)
+        st.session_state[name] = content, since
+    return float(since)

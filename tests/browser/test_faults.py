@@ -20,6 +20,19 @@ HOLD = """() => {
   WebSocket.prototype.send = function (message) { held.push(() => send.call(this, message)) }
   Object.assign(window, { held, release() { WebSocket.prototype.send = send; held.forEach((go) => go()) } })
 }"""
+# A component's calls are held back, and then made newest first, as when they have waited for one import.
+REVERSE = """() => {
+  const held = []
+  window.Blob = class extends Blob {
+    constructor([code, ...rest], options) {
+      const waiting = `export default (call) => new Promise((done) => held.push(() => done(load(call))))
+        async function load`
+      super([code.replace?.("export default async function", waiting) ?? code, ...rest], options)
+    }
+  }
+  const now = (go) => go()
+  Object.assign(window, { held, release() { held.reverse().forEach(now); held.push = now } })
+}"""
 WITH_BUGS = """
 import sys
 sys.stderr = open("log", "a", buffering=1)
@@ -97,6 +110,17 @@ def test_a_double_click_makes_one_run_and_a_late_rerun_does_not_lead_back(page, 
     press(page, "Stop")
     expect(part(page, "state")).to_have_text("Stopped")
     assert set(store.run_ids()) - before == {first.id, second.id, third.id}
+
+
+def test_the_panel_shows_its_newest_data_whichever_call_wakes_last(page, visit):
+    visit("runs?search=no-such-run&runs=")
+    page.evaluate(REVERSE)
+    go_to(page, "VAE lab")
+    page.wait_for_function("held.length")
+    enter(page, "δ", "0.25")
+    page.wait_for_function("held.length > 1")
+    page.evaluate("release()")
+    expect(part(page, "sentence")).to_contain_text("With probability 75%")
 
 
 def test_a_run_that_is_deleted_while_it_is_watched_costs_one_line(page, visit, server, copies):
