@@ -3,9 +3,20 @@
 The names in `__all__` are the public API, and stay as they are from release to release. The modules are not.
 """
 
-from pacviz.api import Run, list_runs, open_run, train
-from pacviz.bounds.result import Assumption, Result
-from pacviz.calculator.typed import bound
-from pacviz.errors import InputError
+from typing import TYPE_CHECKING
 
 __all__ = ["Assumption", "InputError", "Result", "Run", "bound", "list_runs", "open_run", "train"]
+
+if TYPE_CHECKING:
+    from pacviz.api import Assumption, InputError, Result, Run, bound, list_runs, open_run, train
+else:
+    # On first use, since `__main__` can catch no Ctrl-C until this module has loaded.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'pacviz' has no attribute {name!r}")
+        from pacviz import api
+
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

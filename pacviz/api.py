@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import find_theorem
-from pacviz.bounds.result import Result
+from pacviz.bounds.result import Assumption, Result
+from pacviz.calculator.typed import bound
 from pacviz.errors import DivergedError, InputError
 from pacviz.lam import resolve_lam
 from pacviz.runs import foreground, report
@@ -16,6 +17,8 @@ from pacviz.settings import make_settings
 
 if TYPE_CHECKING:
     import pandas as pd
+
+__all__ = ["Assumption", "InputError", "Result", "Run", "bound", "list_runs", "open_run", "train"]
 
 _MOST_SAMPLES = 10_000_000
 _MOST_PIXELS = 100_000_000

@@ -52,6 +52,22 @@ def test_an_error_that_nobody_foresaw_is_one_line(monkeypatch, capsys):
     assert capsys.readouterr().err == "pacviz: KeyError: 'key' (PYTHONDEVMODE=1 shows where)\n"
 
 
+@pytest.mark.parametrize("library", ["numpy", "pydantic", "typer"])
+def test_ctrl_c_during_the_imports_ends_a_command_in_silence(library):
+    script = f"""
+import signal, sys
+from importlib.metadata import entry_points
+def interrupt(event, given):
+    if event == "import" and given[0] == {library!r}:
+        signal.raise_signal(signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(interrupt)
+entry_points(group="console_scripts")["pacviz"].load()()
+"""
+    ended = subprocess.run([sys.executable, "-c", script, "runs"], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (130, "")
+
+
 @pytest.mark.parametrize("arguments", ["--help", BOUND])
 def test_help_and_bound_import_no_slow_library(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "pacviz", *arguments.split()]
