@@ -1,6 +1,7 @@
 """Writes that a reader sees whole or not at all, and clearing up after a process that died in one."""
 
 import io
+import os
 import secrets
 import shutil
 import time
@@ -33,6 +34,17 @@ def write_atomically(path: Path, content: bytes | str) -> None:
     with scratch_beside(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
         scratch.replace(path)
+
+
+def sync(*paths: Path) -> None:
+    """Wait until these files, or the names in these folders, would survive a power cut."""
+    for path in paths:
+        with suppress(OSError):  # Windows cannot open a folder, and not every file system can sync one.
+            descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:

@@ -15,7 +15,7 @@ from pacviz.data.splits import Splits
 from pacviz.errors import InputError
 from pacviz.plan import Plan
 from pacviz.runs.drawn import for_drawing, shown_rows
-from pacviz.runs.files import read_arrays, write_arrays, write_atomically
+from pacviz.runs.files import read_arrays, sync, write_arrays, write_atomically
 from pacviz.runs.locks import is_held, try_lock
 from pacviz.runs.record import (
     FORMAT,
@@ -121,7 +121,15 @@ class RunFolder:
         return (self.path / "state.json").exists()
 
     def set_state(self, state: State, error: str | None = None) -> None:
-        path, text = self.path / "state.json", Progress(state=state, error=error).model_dump_json().encode()
+        """A run that may have a certificate is on the disk before it says that it has ended."""
+        if lasting := state in ("finished", "stopped"):
+            sync(*(path for path in self.path.rglob("*") if path.name != "lock"), self.path)
+        self._write_state(Progress(state=state, error=error))
+        if lasting:
+            sync(self.path / "state.json", self.path, self.path.parent)
+
+    def _write_state(self, progress: Progress) -> None:
+        path, text = self.path / "state.json", progress.model_dump_json().encode()
         try:
             write_atomically(path, text)
         except OSError:

@@ -19,7 +19,7 @@ from pacviz.data.options import Preparation
 from pacviz.data.splits import Splits, split_table
 from pacviz.data.table import Table
 from pacviz.errors import InputError
-from pacviz.runs.files import UNFINISHED, read_arrays, write_arrays, write_atomically
+from pacviz.runs.files import UNFINISHED, read_arrays, sync, write_arrays, write_atomically
 from pacviz.runs.folder import RunFolder
 from pacviz.runs.record import DataReference
 from pacviz.settings import Settings
@@ -85,6 +85,7 @@ class Shelf:
                 self.load(data.reference)
             except InputError:
                 write_arrays(path, data.arrays())
+                sync(path, path.parent)
 
     def load(self, reference: DataReference) -> UserData:
         with suppress(OSError, ValueError, LookupError):

@@ -1,5 +1,6 @@
 """SIGKILL, to a worker and to `pacviz train`."""
 
+import json
 import os
 import random
 import secrets
@@ -93,3 +94,24 @@ def test_what_dead_processes_left_is_never_listed_and_goes_with_the_next_run(sto
     assert store.run_ids() == [finished.id]
     store.submit(tiny())
     assert [path.exists() for path in (half_made, half_deleted, old, being_written)] == [False] * 3 + [True]
+
+
+def test_a_run_and_its_table_are_synced_before_it_says_that_it_has_finished(store, monkeypatch):
+    """So a power cut loses no finished run."""
+    synced = {}  # For an inode at a size: the state that was stored when it was first synced.
+
+    def fsync(descriptor):
+        said = [json.loads(path.read_text())["state"] for path in store.home.glob("runs/*/state.json")]
+        synced.setdefault((os.fstat(descriptor).st_ino, os.fstat(descriptor).st_size), said)
+
+    def state_at_sync(path):
+        return synced[path.stat().st_ino, path.stat().st_size]
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    run = store.submit(tiny())
+    Queue(store).drain()
+    files = [path for path in run.path.rglob("*.*") if path.name != "state.json"]
+    assert run.weights_path in files
+    assert all(state_at_sync(path) == ["running"] for path in files)
+    assert state_at_sync(run.path / "state.json") == state_at_sync(store.runs_path) == ["finished"]
+    assert state_at_sync(store.shelf.path(run.launch.data)) == []
