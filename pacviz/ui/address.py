@@ -134,8 +134,10 @@ class Address(Generic[F]):
         self._kept.visit.faults.clear()
 
     def write(self) -> None:
-        link = {name: _as_text(value) for name, value in self.values}
-        self._kept.written, self._kept.changed = write_address(link, self._kept.visit.hidden), False
+        self._kept.written, self._kept.changed = write_address(self.link(), self._kept.visit.hidden), False
+
+    def link(self) -> dict[str, str]:
+        return {name: _as_text(value) for name, value in self.values}
 
     def _with_linked(self, kept: _Kept, name: str, text: str) -> Any:
         value: Any = text

@@ -12,7 +12,7 @@ from pacviz.calculator.case import inputs_of, is_gan
 from pacviz.calculator.inputs import Form, read
 from pacviz.calculator.presets import PRESETS, starting_values
 from pacviz.calculator.typed import check_kl
-from pacviz.ui.address import LINKED, Address, write_address
+from pacviz.ui.address import LINKED, Address
 
 _OPENS_ON = "vae-4.3"
 _BoundId = Annotated[str, AfterValidator(lambda bound_id: find_theorem(bound_id).id)]
@@ -111,8 +111,7 @@ class Sheet(Address[View]):
             start = starting_values(THEOREMS[preset.bound_id])
             self.set(bound=preset.bound_id, **_every_input({**start, **preset.values}))
 
-    def write(self) -> None:
+    def link(self) -> dict[str, str]:
         """Only what is on screen."""
         shown = ("bound", "beside", *self.values.names, "target")
-        link = {name: as_text(value) for name, value in self.values if name in shown and value is not None}
-        self._kept.written, self._kept.changed = write_address(link, self._kept.visit.hidden), False
+        return {name: as_text(value) for name, value in self.values if name in shown and value is not None}
