@@ -85,7 +85,8 @@ export function drawCards(row, sizeOf, { head, bound, frames, position, lam }) {
   for (const { name, colour, fixedBy } of bound.terms) {
     if (name === "allowance") {
       const paid = now.terms.allowance
-      const note = paid ? "Pays for the λ slider, Stop and any sampled mean." : "Paid at the last frame, for the certificate."
+      const looks = [frames[position].picked && "picking this run", bound.hasLam && "the λ slider", "Stop"].filter(Boolean)
+      const note = paid ? `Pays for ${looks.join(", ")} and any sampled mean.` : "Paid at the last frame, for the certificate."
       fill(name, paid ? number(atLam(paid, lam)) : "–", note)
       continue
     }
@@ -93,6 +94,7 @@ export function drawCards(row, sizeOf, { head, bound, frames, position, lam }) {
     const chart = fixedBy
       ? { scale: linear, low: 0, high: 2, ticks: [], lines: [level(1, colour, 2.5)] }
       : { ...ownScale(values), lines: [soFar(values, colour, 2.5)], moves: true }
-    fill(name, number(values[position]), fixedBy ? `set by ${fixedBy}` : "moves in training", chart)
+    const moving = name === "kl" && values[position] < 0 ? "one draw: can be < 0" : "moves in training"
+    fill(name, number(values[position]), fixedBy ? `set by ${fixedBy}` : moving, chart)
   }
 }

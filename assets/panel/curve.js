@@ -1,11 +1,25 @@
 // The bound against λ, with the terms that λ trades, the training λ, the best λ and the slider's.
 
 import { atLam, number } from "./numbers.js"
-import { INK, MUTED, label, logTicks, logarithmic, path, rule, shape, tickText } from "./svg.js"
+import { INK, MUTED, label, logTicks, logarithmic, path, rule, shape, textWidth, tickText } from "./svg.js"
 
 const LEFT = 44
 const TOP = 24
 const STAR = "0,-8 2.3,-2.8 7.6,-2.5 3.5,1.2 4.7,6.5 0,3.7 -4.7,6.5 -3.5,1.2 -7.6,-2.5 -2.3,-2.8"
+
+/** Returns a function that writes a text at the first of some centres where it covers no earlier one, nor a mark. */
+function placer(right, bottom, marks) {
+  const taken = marks.map(([x, y]) => ({ x, y, half: 10 }))
+  return (text, size, spots) => {
+    const half = textWidth(text, size) / 2
+    const spot = spots
+      .map(([x, y]) => ({ x: Math.min(Math.max(x, LEFT + half), right - half), y, half }))
+      .find(({ x, y }) => y >= TOP && y < bottom - 4 && taken.every((other) => Math.abs(other.y - y) > 14 || Math.abs(other.x - x) > half + other.half + 4))
+    if (!spot) return []
+    taken.push(spot)
+    return [label(spot.x, spot.y, text, { class: "pv-halo", "text-anchor": "middle", "font-size": size })]
+  }
+}
 
 export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
   const { lams, launchLam } = head
@@ -29,17 +43,28 @@ export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
   const ends = [0, lams.length - 1].map((index) => `${atLam(totalText, index)} at λ = ${number(lams[index])}`)
   const least = best === null ? "" : `, and least, ${totalText[best]}, at λ = ${number(lams[best])}`
   svg.ariaLabel = `The bound against λ: ${ends.join(", ")}${least}.`
-  // Each line is named beneath its high end.
+  const place = placer(right, bottom, bound.hasLam ? [launchLam, best ?? launchLam].map((index) => [x(lams[index]), y(total[index])]) : [])
+  // A term is named beneath its high end. The allowance has other lines there, so it is named above its low one.
   const named = ({ name, label: text }) => {
-    const [index, anchor] = terms[name][0] > terms[name].at(-1) ? [5, "end"] : [lams.length - 11, "start"]
-    const below = y(terms[name][index]) + 11
-    return below < bottom - 6 ? [label(x(lams[index]), below, text, { "text-anchor": anchor, "font-size": 12 })] : []
+    const [half, falls] = [textWidth(text, 12) / 2, terms[name][0] > terms[name].at(-1)]
+    const at = (index, across, down) => [x(lams[index]) + across, y(terms[name][index]) + down]
+    const spots = name === "allowance"
+      ? [...onLine].reverse().map((index) => at(index, half + 12, -5))
+      : [5, 7, 3, 9].map((inwards) => (falls ? at(inwards, -half, 11) : at(lams.length - 6 - inwards, half, 11)))
+    return place(text, 12, spots)
   }
+  const levelNamed = ([level, text]) => {
+    const shares = text === "ceiling" ? [0.42, 0.6, 0.25] : [1, 0, 0.75, 0.25, 0.6]
+    // Away from its end, the true risk may run just under the bound.
+    const down = (share) => (text === "ceiling" || share === 1 ? 0 : 9)
+    return place(text, 13, shares.map((share) => [LEFT + share * (right - LEFT), y(level) + down(share)]))
+  }
+  const why = width > 540 ? "is the training λ: fixed in advance, it pays less allowance" : "pays less allowance"
 
   svg.replaceChildren(
     label(0, 11, "The bound against λ", { "font-weight": 700, "font-size": 14 }),
-    label(right, 11, cheaper ? "◆ was fixed in advance, so it pays less allowance" : "", { "text-anchor": "end" }),
-    ...logTicks(lams[0], lams.at(-1), 6).flatMap((tick) => [
+    label(right, 11, cheaper ? `${best === launchLam ? "★" : "◆"} ${why}` : "", { "text-anchor": "end" }),
+    ...logTicks(lams[0], lams.at(-1), width > 450 ? 6 : 3).flatMap((tick) => [
       rule(x(tick), TOP, x(tick), bottom),
       label(x(tick), bottom + 11, number(tick, 1), { "text-anchor": x(tick) > right - 25 ? "end" : "middle" }),
     ]),
@@ -47,8 +72,8 @@ export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
     ...levels.map(([level, , dash]) => path([LEFT, right], [y(level), y(level)], MUTED, 1.5, dash)),
     // A nested picture clips the lines at the axis.
     shape("svg", { width, height: bottom }, [...traded.map(({ name, colour }) => line(terms[name], colour, 2)), line(total, INK, 3)]),
-    ...traded.filter(({ name }) => name !== "allowance").flatMap(named),
-    ...levels.map(([level, text]) => label(text === "ceiling" ? 0.46 * width : right - 4, y(level), text, { class: "pv-halo", "text-anchor": "end" })),
+    ...traded.flatMap(named),
+    ...levels.flatMap(levelNamed),
     ...(bound.hasLam ? [mark(lam, "circle", { r: 9, fill: "var(--st-primary-color)" }), mark(launchLam, "polygon", { points: "0,-7 7,0 0,7 -7,0", fill: INK })] : []),
     ...(best === null ? [] : [mark(best, "polygon", { points: STAR, fill: "#F2C200", stroke: "#6B5500" })]),
   )

@@ -1,10 +1,11 @@
 // The bound now, split into its terms, above its rivals and the true risk, against the ceiling.
 
 import { atLam, number } from "./numbers.js"
-import { INK, SHADE, label, linear, rule, shape, tickText } from "./svg.js"
+import { INK, SHADE, label, linear, rule, shape, textWidth, tickText } from "./svg.js"
 
 const LEFT = 112
 const TOP = 20
+const NARROW = 450
 const ROUND = [1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.4, 8, 10]
 
 function roundUp(value, steps) {
@@ -20,19 +21,22 @@ export function drawLadder(svg, { width, height }, { head, bound, frame, lam }) 
     return { name: rung.name, parts, text: `${atLam(totalText, lam)} ${status}`, chosen: rung === bound }
   })
   const truth = { label: "true risk", colour: INK, value: trueRisk }
-  rungs.push({ name: "True risk", parts: [truth], text: `${number(trueRisk, 3)} on ${number(head.testRows, 7)} test rows`, truth: true })
+  // Only the last frame uses every test row.
+  const rows = frame.final && width > NARROW ? `${number(head.testRows, 7)} test rows` : "test rows"
+  rungs.push({ name: "True risk", parts: [truth], text: `${number(trueRisk, 3)} on ${rows}`, truth: true })
   svg.setAttribute("aria-label", rungs.map(({ name, text }) => `${name}: ${text}`).join(". "))
 
   // The axis moves in round jumps, so that between them it is the bars that are seen to move.
   const tip = ({ parts }) => parts.reduce((sum, { value }) => sum + Math.max(value, 0), 0)
-  const end = roundUp(1.33 * Math.max(...rungs.map(tip)), ROUND)
-  const start = Math.min(0, ...rungs.flatMap(({ parts }) => parts.map(({ value }) => value)))
   const [right, bottom] = [width - 14, height - 20]
+  const headroom = ({ text }) => 1 / Math.min(0.75, Math.max(0.25, 1 - textWidth(text) / (right - LEFT)))
+  const end = roundUp(Math.max(...rungs.map((rung) => tip(rung) * headroom(rung))), ROUND)
+  const start = Math.min(0, ...rungs.flatMap(({ parts }) => parts.map(({ value }) => value)))
   const x = linear(start, end, LEFT, right)
   const row = (bottom - TOP) / rungs.length
 
   const drawn = [rule(LEFT, bottom, right, bottom), rule(x(0), TOP, x(0), bottom)]
-  const stride = roundUp(end / 5.5, [1, 2, 5, 10])
+  const stride = roundUp(end / (width > NARROW ? 5.5 : 4), [1, 2, 5, 10])
   for (let tick = 0; tick <= end * 1.001; tick += stride) {
     drawn.push(label(x(tick), bottom + 11, tickText(tick), { "text-anchor": "middle" }))
   }

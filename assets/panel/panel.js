@@ -101,12 +101,11 @@ class Panel {
   }
 
   offerAxes(columns, chosen = ["", "1"]) {
-    const { axes, across, up } = this.part
+    const { across, up } = this.part
     const options = () => columns.map((name, index) => new Option(name, index))
     across.replaceChildren(new Option("principal components", ""), ...options())
     up.replaceChildren(...options())
     ;[across.value, up.value] = chosen
-    axes.hidden = columns.length <= 2
   }
 
   /** A change that the visitor made, which goes into the page's address once it has settled. */
@@ -167,6 +166,7 @@ class Panel {
 
     const scene = head.scenes.find(({ name }) => name === this.sceneName) ?? head.scenes[0]
     tabs(part.scenes, head.scenes, scene, ({ name }) => this.choose({ sceneName: name }))
+    part.axes.hidden = head.columns.length <= 2 || Boolean(scene.ownAxes)
     part.up.hidden = !part.across.value
     this.renderPlayer(frame)
     if (hasBounds) {

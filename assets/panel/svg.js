@@ -15,6 +15,9 @@ export function shape(tag, attributes, children = []) {
 
 export const label = (x, y, text, attributes = {}) => shape("text", { x, y, ...attributes }, [text])
 
+/** About how wide a label is; measuring it would lay the page out again. */
+export const textWidth = (text, size = 14) => 0.47 * size * text.length
+
 export const rule = (x1, y1, x2, y2, stroke = "var(--line)", attributes = {}) =>
   shape("line", { x1, y1, x2, y2, stroke, ...attributes })
 

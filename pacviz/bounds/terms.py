@@ -12,7 +12,12 @@ class Term:
 
 TERMS = {
     "empirical": Term("empirical loss", "#2B8CD6", "How far the model is from the certificate split's rows."),
-    "kl": Term("KL", "#E69F00", "How far the posterior has moved from the prior, divided by λ."),
+    "kl": Term(
+        "KL",
+        "#E69F00",
+        "How far the posterior has moved from the prior, divided by λ. For one drawn generator it is a log "
+        "density ratio, which can be negative.",
+    ),
     "average_distance": Term(
         "average distance", "#CC79A7", "How much the loss may change from a seen point to a new one."
     ),

@@ -48,6 +48,7 @@ def dimension_scenes(plan: Plan, theorems: list[Theorem], settings: Settings) ->
     return [
         {
             "name": "Dimension",
+            "ownAxes": True,
             "data": [*lines, dots | {"marker": {"size": 10, "color": PINK}}],
             "layout": layout,
         }

@@ -192,6 +192,7 @@ class Scenes:
         rings = np.concatenate([_circle(1), [[np.nan, np.nan]], _circle(2)])
         axis = {"range": [-3.2, 3.2], "constrain": "domain"}
         return {
+            "ownAxes": True,
             "data": [
                 _dots("codes z", _packed(rows[:, 0]), 5, 0.5, symbol="circle-open", **by_position),
                 _dots("means μ(x)", _packed(rows[:, 0]), 6, 0.9, **by_position),

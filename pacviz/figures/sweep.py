@@ -15,6 +15,7 @@ from pacviz.sweeps.results import Results
 from pacviz.text import Json
 
 _MOST_POINTS = 30_000
+_MOST_DECADES = 5  # Or one vanishing term would flatten the others.
 _PITCH = 1.06 * SIDE
 _LABEL_LINE = 0.17 * SIDE
 
@@ -114,14 +115,14 @@ def stacked_terms(results: Results, bound_id: str) -> Json:
 
 
 def each_term(results: Results, bound_id: str) -> Json:
-    """On a log axis, where the small terms can be seen to move. A negative one has no place there."""
+    """On a log axis, where the small terms can be seen to move. A negative one leaves a gap."""
     title, groups = _by_setting(results, bound_id)
     means = _term_means(groups)
     joined = len(set(results.design.swept) - {"seed"}) == 1  # Or neighbours on the axis are unrelated.
     lines = [
         {
             "x": list(groups),
-            "y": values,
+            "y": [value if value > 0 else math.nan for value in values],
             "name": TERMS[name].label,
             "mode": "lines+markers" if joined else "markers",
             "line": {"color": TERMS[name].colour, "width": 1.5},
@@ -130,7 +131,11 @@ def each_term(results: Results, bound_id: str) -> Json:
         for name, values in means.items()
     ]
     axis = {"type": "log", "title": {"text": "log scale"}, "dtick": 1, "tickformat": "~g"}
-    return _figure(title, groups, lines, axis, joined)
+    figure = _figure(title, groups, lines, axis, joined)
+    if shown := [math.log10(value) for trace in figure["data"] for value in trace["y"] if value > 0]:
+        low, high = max(min(shown), max(shown) - _MOST_DECADES), max(shown)
+        figure["layout"]["yaxis"]["range"] = [low - 0.2, high + 0.2]
+    return figure
 
 
 def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:

@@ -14,7 +14,7 @@ _DISCREPANCIES = (
     "stand beside ours instead.",
     "The paper calls form i a certificate. With one trained critic in place of the best one it is an "
     "estimate, and it can lie below the transport cost. Form ii is certified, each for its own σ₀; a pick "
-    "among them needs δ/R, as on the Sweeps page.",
+    "among them needs δ/R.",
     "The paper calls σ₀ both a covariance and a standard deviation; here it is the latter. Its λ = n/1024 "
     "counts all training rows, which is n/512 here.",
 )

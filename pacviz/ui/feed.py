@@ -118,6 +118,8 @@ def _frame(path: Path, line: bytes, wish: Wish, with_bounds: bool) -> str:
     return _json(
         {
             "step": frame.step,
+            "final": frame.final,
+            "picked": evidence.candidates > 1,
             "stage": run.plan.stage_at(frame.step),
             "scene": scenes.patches(run.arrays(frame.index)),
             "bounds": {t.id: breakdown.over_grid(t, evidence, wish.delta) for t in theorems},

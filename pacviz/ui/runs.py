@@ -55,6 +55,7 @@ class _Page:
     def show(self, arriving: bool) -> None:
         address = self.address
         entries, damaged = all_entries(self.store)
+        entries.sort(key=lambda entry: is_example(entry.run) and entry.run.id not in _FIRST_EXAMPLES)
         if arriving:
             address.set(runs=_FIRST_EXAMPLES if is_example(entries[0].run) else (entries[0].run.id,))
         chosen = self._chosen()

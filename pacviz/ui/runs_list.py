@@ -34,7 +34,7 @@ class Entry:
             f"seed {self.run.settings.seed}",
             self.progress.state,
             self.origin.text if self.origin else None,
-            "in a sweep" if launch.sweep else None,
+            "a sweep's settings" if launch.sweep else None,
         ]
         return " · ".join(filter(None, parts))
 

@@ -92,6 +92,8 @@ def show_results(results: Results, bound_id: str) -> None:
         show_chart(
             figures.each_term(results, bound_id), key="sweep-each-term", alt=alt, height=310, min_width=480
         )
+    if any(cell.bounds[bound_id].terms.get("kl", 0) < 0 for cell in results.cells if bound_id in cell.bounds):
+        st.caption("For one drawn generator the KL term is a log density ratio, and can be negative.")
     if "seed" in results.design.swept and len(results.design.swept) > 1:
         st.caption("Means over the seeds; the whiskers span them.")
     show_pictures([(results.label(cell), cell.picture) for cell in results.cells], "sweep-samples")

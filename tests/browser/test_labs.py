@@ -169,6 +169,32 @@ def test_many_dimensions_are_drawn_through_principal_components_or_chosen_column
     expect(part(page, "scene")).to_contain_text("x7")
     press(page, "Dimension")
     expect(part(page, "scene")).to_contain_text("by manifold (3.4)")
+    expect(part(page, "across")).to_be_hidden()
+
+
+def test_no_label_of_the_ladder_or_the_curve_is_cut_off_or_overprinted(page, visit):
+    clashes = """(svg) => {
+      const box = svg.getBoundingClientRect()
+      const texts = [...svg.querySelectorAll("text")].filter((text) => text.textContent)
+      const middle = ({ top, bottom }) => (top + bottom) / 2
+      const apart = (a, b) => a.right <= b.left || b.right <= a.left || Math.abs(middle(a) - middle(b)) > 11
+      return texts.filter((text) => {
+        const own = text.getBoundingClientRect()
+        const covered = texts.some((other) => other !== text && !apart(own, other.getBoundingClientRect()))
+        return covered || own.left < box.left - 1 || own.right > box.right + 1
+      }).map((text) => text.textContent)
+    }"""
+    visit("gan?run=example-wgan-ring")
+    expect(part(page, "ladder")).to_contain_text("on 30,000 test rows")
+    for width in (1366, 390):
+        page.set_viewport_size({"width": width, "height": 768})
+        for frame in ("0", "15", part(page, "frame").get_attribute("max")):
+            part(page, "frame").fill(frame)
+            page.evaluate("new Promise((done) => setTimeout(() => requestAnimationFrame(done), 300))")
+            assert [part(page, name).evaluate(clashes) for name in ("ladder", "curve")] == [[], []]
+    page.set_viewport_size({"width": 1366, "height": 768})
+    part(page, "frame").fill("15")
+    expect(part(page, "ladder")).to_contain_text("on test rows")  # An earlier frame uses only some.
 
 
 def test_the_gan_lab_trains_an_ebgan_and_draws_its_partition(page, visit, server):

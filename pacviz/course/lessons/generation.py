@@ -45,8 +45,9 @@ def _setting() -> list[Block]:
 def _prediction() -> Prediction:
     sharp, other = (vae_trained_at(trained).measured for trained in (100, 10))
     found = (
-        f"Its samples are {sharp['test_transport']:.3f} from the test rows, against "
-        f"{other['test_transport']:.3f} for the VAE with λ = 10n."
+        f"It reconstructs with a loss of {sharp['reconstruction']:.3f}, against "
+        f"{other['reconstruction']:.3f} for the VAE with λ = 10n. Yet its samples are no nearer to the test "
+        f"rows: {sharp['test_transport']:.3f} against {other['test_transport']:.3f}."
     )
     return Prediction(
         "Of lesson 4's VAEs, the one trained with λ = 100n reconstructs best. Does it also generate best?",
@@ -89,7 +90,12 @@ def _latent(state: State) -> list[Block]:
 
 def _answer(state: State) -> list[Block]:
     rows = [
-        [text, f"{one.terms['empirical']:.3f}", f"{one.terms['latent_gap']:.3f}", f"{one.true_risk:.3f}"]
+        [
+            text,
+            *(f"{one.terms[name]:.3f}" for name in ("empirical", "latent_gap")),
+            round_up(one.total),
+            f"{one.true_risk:.3f}",
+        ]
         for trained, text in TRAINING_LAM.stops.items()
         for one in [_bound(trained)]
     ]
@@ -101,7 +107,7 @@ def _answer(state: State) -> list[Block]:
         "The latent gap charges for this. Here is Theorem 5.2 for your VAE, and then the four side by "
         "side. The λ in the bound is n for all.",
         charts.terms(_bound(state["trained"]), [_bound(trained) for trained in TRAINING_LAM.stops]),
-        table(["Trained at λ", "Empirical loss", "Latent gap", "Distance to test rows"], rows),
+        table(["Trained at λ", "Loss", "Gap", "Bound", "To test rows"], rows),
         "The gap is cautious: it wants *each* cloud near the prior, when it would do for the clouds to "
         "cover the prior together. So the VAE trained at n/4, which ignores its input, gets the smallest "
         "bound and makes the worst samples. A smaller bound does not always mean a better model.",

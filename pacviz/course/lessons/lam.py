@@ -120,9 +120,10 @@ def _answer(state: State) -> list[Block]:
     best = _GRID[run.curve(BOUND, _GRID).total.argmin()]
     result, (rates, floor) = run.bound(BOUND, best), _rates(state["trained"])
     return [
-        "**The λ at which the falling KL term meets the rising exponential moment.** For this VAE the "
+        "**The λ at which the falling terms balance the rising exponential moment.** For this VAE the "
         f"slider's best stop is λ = {best:,.0f}, where the KL term is {result.terms['kl']:.3g} and the "
-        f"exponential moment {result.terms['exponential_moment']:.3g}.",
+        f"exponential moment {result.terms['exponential_moment']:.3g}. The confidence term and part of the "
+        "allowance fall too, and they decide for a VAE whose KL is tiny.",
         "But you found it by looking at the data, just as you found the winning coin. pacviz pays for that "
         f"with a union bound over the slider's {len(_GRID)} values, as part of a small extra term, the "
         f"**allowance** ({result.terms['allowance']:.3f} here). It does not pay for picking one of the "
