@@ -26,6 +26,9 @@ class Recipe:
     rate: float
     betas: Betas
     critic_rate: float = 0.0
+    # In the prior stage each rate falls as this power of the share of steps left, the critic's to a tenth.
+    decay: float = 1.0
+    critic_decay: float = 1.0
 
 
 class Staged(Model[G]):
@@ -75,8 +78,8 @@ class Staged(Model[G]):
         prior_steps, posterior_steps = self.plan.stage_steps.values()
         if self.step < prior_steps:
             left = 1 - self.step / prior_steps
-            gap = self._gap("prior", self.generator.prior_mean, critic_share=0.1 + 0.9 * left)
-            self._descend("prior", gap, self.recipe.rate * left)
+            gap = self._gap("prior", self.generator.prior_mean, 0.1 + 0.9 * left**self.recipe.critic_decay)
+            self._descend("prior", gap, self.recipe.rate * left**self.recipe.decay)
         else:
             left = 1 - (self.step - prior_steps) / posterior_steps
             noise = self._noise(self.generator.shift.shape, self.streams["posterior"])

@@ -16,9 +16,10 @@ from pacviz.settings import WganSettings
 from pacviz.transport import exact_matching, optimal_critic
 
 _MATCHED = Recipe(1e-2, (0.9, 0.99))
-_ON_A_MANIFOLD = replace(
-    ADVERSARIAL, critic_rate=2e-3
-)  # A Lipschitz generator cannot follow a faster critic.
+# A Lipschitz generator cannot follow a faster critic.
+_ON_A_MANIFOLD = replace(ADVERSARIAL, critic_rate=2e-3)
+# A few modes are found early, and sharpen as the rates fall. Many modes need the critic fast for longer.
+_ON_SIMPLE_DATA = replace(ADVERSARIAL, rate=2.5e-3, critic_rate=5e-3, decay=1.5, critic_decay=3.0)
 
 
 class Wgan(Gan[WganSettings]):
@@ -30,7 +31,9 @@ class Wgan(Gan[WganSettings]):
     def _make_critic(self, stream: torch.Generator) -> tuple[nn.Module, Recipe]:
         if self._exact:
             return nn.Module(), _MATCHED
-        recipe = _ON_A_MANIFOLD if self.settings.generator_constant else ADVERSARIAL
+        recipe = _ON_SIMPLE_DATA if self.settings.simple_data else ADVERSARIAL
+        if self.settings.generator_constant:
+            recipe = _ON_A_MANIFOLD
         return lipschitz_critic(len(self.plan.space.columns), stream), recipe
 
     def _critic_loss(self, on_real: Tensor, on_fake: Tensor) -> Tensor:

@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from pacviz.nn.lipschitz import LipschitzNet
 
 Betas = tuple[float, float]
+# A dead unit's square decays to zero, of which a root takes many times as long. This is far below ε².
+_TINY = 1e-30
 
 
 class Adam:
@@ -33,6 +35,7 @@ class Adam:
             gradient, parameter.grad = self._to_coordinates(parameter.grad), None
             mean = self.state[f"mean{index}"].lerp_(gradient, 1 - first)
             square = self.state[f"square{index}"].mul_(second).addcmul_(gradient, gradient, value=1 - second)
+            square.clamp_(min=_TINY)
             torch.div(mean, square.sqrt().add_(1e-8 * unbiased), out=gradient)
             parameter.sub_(self._from_coordinates(gradient), alpha=rate * unbiased / (1 - first**steps))
 
