@@ -1,6 +1,7 @@
 """What U, the frames and the certificate cost: `python -m benchmarks.measuring`. Linux only."""
 
 import multiprocessing
+import os
 import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -40,24 +41,27 @@ def u_against_exact(store: Store, example: str) -> None:
     at_most(f"U's value, against ot.emd2 ({example})", costs["ours"] / costs["exact"], 1.02, detail)
 
 
-def frames(store: Store, model: str) -> None:
-    """Both runs write to disk, and end in a certificate of one size; one has no frame before that."""
+def timed_run(home: Path, model: str, with_frames: bool) -> tuple[float, int]:
+    """Seconds and frames. Both kinds of run write to disk, and end in a certificate of one size."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     settings = make_settings(model, {"dataset": _RUNS[model]})
+    store = Store(Path(tempfile.mkdtemp(dir=home)))
     reference, splits = store.create(settings).launch.data, store.check(settings, None)[1]
     plan = make_plan(settings, splits)
-    bare = plan.model_copy(update={"frame_steps": (plan.steps,)})
+    if not with_frames:
+        plan = plan.model_copy(update={"frame_steps": (plan.steps,)})
+    folder = RunFolder.create(store.home / "timed", settings, splits, reference, plan)
+    return seconds(lambda: execute(settings, splits, folder)), len(plan.frame_steps)
 
-    def run(with_frames: bool) -> None:
-        path = Path(tempfile.mkdtemp(dir=store.home))
-        execute(
-            settings,
-            splits,
-            RunFolder.create(path, settings, splits, reference, plan if with_frames else bare),
-        )
 
-    whole, without = in_turns([partial(run, True), partial(run, False)], rounds=3)
-    detail = f"{whole:.1f} s with {len(plan.frame_steps)} frames, {without:.1f} s without"
-    at_most(f"{settings.label} run, against one without frames", whole / without, 1.2, detail)
+def frames(home: Path, model: str) -> None:
+    """The two runs share one core at the same time, since a machine's speed can drift by a third in a run."""
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        rounds = [tuple(pool.map(partial(timed_run, home, model), (True, False))) for _ in range(3)]
+    rounds.sort(key=lambda pair: pair[0][0] / pair[1][0])
+    (whole, count), (without, _) = rounds[1]
+    detail = f"{whole:.1f} s with {count} frames, {without:.1f} s without"
+    at_most(f"{model.upper()} run, against one without frames", whole / without, 1.2, detail)
 
 
 def _resident(field: str) -> int:
@@ -93,7 +97,7 @@ def main() -> None:
         for example in ("wgan-ring", "wgan-grid", "vae-two-gaussians"):
             u_against_exact(store, example)
         for model in _RUNS:
-            frames(store, model)
+            frames(store.home, model)
             certificate(model)
 
 
