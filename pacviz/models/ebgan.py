@@ -32,7 +32,10 @@ class Ebgan(Gan[EbganSettings]):
         return make(len(self.plan.space.columns), stream), ADVERSARIAL
 
     def _critic_loss(self, on_real: Tensor, on_fake: Tensor) -> Tensor:
-        return on_real.abs().mean() + (self.settings.margin - on_fake.abs()).relu().mean()
+        # Were either sign allowed, f would cross zero away from the data, and the generator could settle
+        # there. Asking for f ≥ margin leaves the least loss the same, as |f| is no steeper than f.
+        raised = on_fake if self.settings.energy == "lipschitz" else on_fake.abs()
+        return on_real.abs().mean() + (self.settings.margin - raised).relu().mean()
 
     def _generator_loss(self, real: Tensor, fake: Tensor) -> Tensor:
         return torch.as_tensor(2 / self.settings.margin * self.critic(fake, frozen=True).abs().mean())

@@ -73,10 +73,11 @@ def test_airports_get_a_certificate_that_says_something(model, settings, name, m
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_the_ebgan_finds_the_ring_and_is_certified(store, seed):
     run = pacviz.train("ebgan", dataset="ring", seed=seed)
-    modes, _ = modes_and_share(run, "ring")
+    modes, share = modes_and_share(run, "ring")
     bound, untrained = run.bound("gan-3.5-ii"), store.open(run.id).frames()[0].measured["cell_distance"]
-    print(f"ebgan, seed {seed}: {modes} modes, bound {bound.total:.3f}, untrained {untrained:.3f}")
+    print(f"ebgan, seed {seed}: {modes} modes, {share:.1%} within 3σ, bound {bound.total:.3f}")
     assert modes >= 7
+    assert share >= 0.7
     assert (bound.status, bound.ceiling) == ("certified", 2)
     assert bound.true_risk <= bound.total < 0.8
     assert untrained > 1.5
