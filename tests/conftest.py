@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -68,7 +69,10 @@ def spawn():
         processes.append(subprocess.Popen([sys.executable, *map(str, arguments)], **options))
         return processes[-1]
 
+    # A shell's `&` makes us ignore Ctrl+C, which a child would inherit. A handler it does not inherit.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield start
+    signal.signal(signal.SIGINT, before)
     for process in processes:
         process.kill()
         process.communicate()
