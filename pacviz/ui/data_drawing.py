@@ -1,5 +1,6 @@
 """Drawing a distribution with the mouse or the keyboard."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +9,19 @@ from pydantic_core import to_json
 
 from pacviz.data.drawing import SHAPES, Drawing
 from pacviz.errors import InputError
-from pacviz.locations import ASSETS
 from pacviz.runs.shelf import UserData
 from pacviz.ui.address import Address
+from pacviz.ui.component import mount
 from pacviz.ui.data_view import DataView, control
 
 _NAME = "drawing.json"
 _SKETCH, _CANVAS = "data-sketch", "data-canvas"
+_HTML = """<div class="pv-drawing">
+<svg viewBox="-2 -2 4 4" tabindex="0" role="application" aria-label="Drawing canvas"
+  aria-describedby="pv-drawing-help"><g></g><circle r="0.07"></circle></svg>
+<p id="pv-drawing-help">Drag to draw. By keyboard: the arrows move the pen, and Space puts it down or
+  lifts it. <span role="status"></span></p>
+</div>"""
 
 
 @dataclass
@@ -35,18 +42,11 @@ def choose_drawing(address: Address[DataView]) -> tuple[UserData, bool]:
         sketch.shape = view.shape
         sketch.replace(SHAPES[view.shape])
 
-    def drawn() -> None:
-        if report := st.session_state[_CANVAS].get("drawn"):
-            sketch.strokes = list(report["strokes"])
+    def drawn(report: Mapping[str, Any]) -> None:
+        sketch.strokes = list(report["strokes"])
 
-    parts: dict[str, Any] = {
-        part: (ASSETS / "drawing" / f"canvas.{part}").read_text("utf-8") for part in ("html", "css", "js")
-    }
-    st.components.v2.component("pacviz_drawing", **parts)(
-        key=_CANVAS,
-        data={"strokes": sketch.strokes, "version": sketch.version, "blur": view.blur},
-        on_drawn_change=drawn,
-    )
+    data = {"strokes": sketch.strokes, "version": sketch.version, "blur": view.blur}
+    mount("drawing", _HTML, data, _CANVAS, {"drawn": drawn})
     buttons = st.container(horizontal=True)
     buttons.button("Undo", on_click=lambda: sketch.replace(sketch.strokes[:-1]), disabled=not sketch.strokes)
     buttons.button("Clear", on_click=sketch.replace, args=([],), disabled=not sketch.strokes)

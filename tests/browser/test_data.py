@@ -50,10 +50,15 @@ def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units(page, visi
 
 
 def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit, server):
-    visit("data?source=drawing")
+    late = []  # The script comes after Clear, so the shape and the empty canvas both wait for it.
+    page.route("**/panel/drawing.js", lambda route: late.append(route), times=1)
+    with page.expect_request("**/panel/drawing.js"):
+        visit("data?source=drawing")
     press(page, "Clear")
     expect(page.get_by_role("alert")).to_contain_text("The canvas is empty")
+    late.pop().continue_()
     canvas = page.get_by_role("application", name="Drawing canvas")
+    expect(canvas.locator("g")).to_have_attribute("stroke-width", re.compile(r"\d"))
     expect(canvas.locator("polyline")).to_have_count(0)
     box = canvas.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 4)

@@ -1,5 +1,7 @@
 // Strokes in [-2, 2]², y up. The server's strokes replace these only when its `version` moves on.
 
+import { shape } from "./svg.js"
+
 const HALF_SIDE = 2
 const STEP = 0.1
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }
@@ -64,20 +66,15 @@ class Canvas {
   draw() {
     const [ink, pen] = this.svg.children
     ink.setAttribute("stroke-width", 2 * this.component.data.blur)
-    ink.replaceChildren(
-      ...this.strokes.map((stroke) => {
-        const line = document.createElementNS(this.svg.namespaceURI, "polyline")
-        // The first point twice, or a dot would not show.
-        line.setAttribute("points", [stroke[0], ...stroke].map(([x, y]) => `${x},${-y}`).join(" "))
-        return line
-      }),
-    )
+    // The first point twice, or a dot would not show.
+    const points = (stroke) => [stroke[0], ...stroke].map(([x, y]) => `${x},${-y}`).join(" ")
+    ink.replaceChildren(...this.strokes.map((stroke) => shape("polyline", { points: points(stroke) })))
     pen.setAttribute("transform", `translate(${this.pen[0]} ${-this.pen[1]})`)
     pen.classList.toggle("down", Boolean(this.stroke))
   }
 }
 
-export default function (component) {
-  const svg = component.parentElement.querySelector("svg")
-  ;(svg.canvas ??= new Canvas(svg, component.parentElement.querySelector("[role=status]"))).update(component)
+export function attach(component) {
+  const root = component.parentElement.querySelector(".pv-drawing")
+  if (root) (root.canvas ??= new Canvas(root.querySelector("svg"), root.querySelector("[role=status]"))).update(component)
 }
