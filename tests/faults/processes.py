@@ -59,6 +59,7 @@ class Child:
 
 def _main(arguments, before, environment, pipes):
     os.environ.update(environment)
+    sys.dont_write_bytecode = True  # Under `limit_files`, Python 3.11 would keep a truncated .pyc.
     for number, pipe in enumerate(pipes, 1):
         os.dup2(pipe.fileno(), number)
     sys.stdout, sys.stderr = os.fdopen(1, "w"), os.fdopen(2, "w")
