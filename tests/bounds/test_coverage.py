@@ -112,9 +112,8 @@ def test_violations_stay_within_delta_and_the_empirical_term_alone_is_caught(nam
     name, values, dataset, rig = PROBLEMS[names]
     settings = make_settings(name, values | {"n": N, "steps": 2, "delta": DELTA})
     splits = dataclasses.replace(dataset, fit_size=N, default_n=N).splits(N, seed=0)
-    splits = dataclasses.replace(
-        splits, test=splits.test[:N]
-    )  # No bound reads it, and each repeat measures it.
+    # Each repeat measures the test split, which no bound reads.
+    splits = dataclasses.replace(splits, test=splits.test[:N])
     run = RunFolder.create(
         tmp_path / "run", settings, splits, DataReference(name="known"), make_plan(settings, splits)
     )
