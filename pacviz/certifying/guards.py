@@ -1,7 +1,7 @@
-"""Repeated rows that show a premise to have failed. The statistical tests are in `twosample/repeats.py`."""
+"""Repeated rows that show a premise to have failed. The statistical tests are in `data/repeats.py`."""
 
 from pacviz.bounds.result import Assumption
-from pacviz.twosample import repeats
+from pacviz.data import repeats
 from pacviz.util.arrays import Floats
 
 

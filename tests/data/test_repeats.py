@@ -4,7 +4,6 @@ import io
 
 import numpy as np
 import pytest
-
 from pacviz.twosample.repeats import copied, dealt_from, duplicated
 
 LAWS = {
