@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from pacviz.twosample.repeats import copied, dealt_from, duplicated
+from pacviz.data.repeats import copied, dealt_from, duplicated
 
 LAWS = {
     "continuous": lambda rng, n: rng.normal(size=(n, 3)),
