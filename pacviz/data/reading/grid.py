@@ -22,6 +22,7 @@ class Grid:
     separator: str = "\t"
     uneven: Dropped | None = None  # rows whose cells are left empty here, as their columns are unknown
     blank_rows: int = 0  # how many were trimmed away
+    index: tuple[int, ...] = ()  # the positions of the columns that the file marks as a frame's index
 
     @cached_property
     def names(self) -> dict[int, str]:

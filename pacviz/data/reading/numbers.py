@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pacviz.data.reading.spelling import usual_spelling
 from pacviz.util.arrays import Bytes, Floats, Indices, Mask
 
 # What a cell is. ANY is a number with either decimal mark. DOUBTFUL ones are like 1.234 and 1,234.
@@ -90,6 +91,15 @@ class Column:
             return self.values
         values = np.where(self.kinds == SURE[other], np.nan, self.values)
         return np.where(self.kinds == DOUBTFUL[other], np.rint(1000 * values), values)
+
+    def labels(self, mark: str | None = None) -> pa.StringArray:
+        """One text for each cell, the same in every format, and null for a gap. `mark` is as for `read`."""
+        is_word, is_number = self.kinds == WORD, self.kinds >= ANY
+        numbers = np.where(np.isnan(read := self.read(mark)), self.values, read)[is_number]
+        digits = pa.array(numbers + 0.0).cast(pa.string())  # Adding zero turns -0 into 0.
+        texts = pa.concat_arrays([usual_spelling(self.words.combine_chunks()), digits])
+        places = np.where(is_word, np.cumsum(is_word), len(self.words) + np.cumsum(is_number)) - 1
+        return texts.take(pa.array(places, mask=self.kinds < WORD))
 
     def text(self, row: int) -> str:
         if (kind := self.kinds[row]) == WORD:

@@ -99,7 +99,10 @@ def _numpy_column(part: NDArray[Any]) -> Column:
     if part.ndim == 1 and part.dtype.kind in "iuf":
         with np.errstate(over="ignore"):
             return typed_column(part.astype(np.float64))
-    if part.ndim == 1 and part.dtype.kind in "UMb":
+    if part.ndim == 1 and part.dtype.kind in "SUMb":
         with suppress(UnicodeError):
-            return read_column(part.astype(str).tolist())
+            text = np.char.decode(part) if part.dtype.kind == "S" else part.astype(str)
+            return read_column(
+                (np.where(np.isnat(part), "", text) if part.dtype.kind == "M" else text).tolist()
+            )
     return typed_column(np.full(len(part), np.nan))

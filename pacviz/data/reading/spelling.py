@@ -1,0 +1,35 @@
+"""One spelling for each word, truth value, date and time, however a program has written it."""
+
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_DAY = r"\d{4}-\d\d-\d\d|-?\d+ days"
+_CLOCK = rf"(?:(?:{_DAY}) \+?)?\d\d:\d\d:\d\d"
+_ZONE = r"[-+]\d\d:\d\d"
+# (pattern, replacement), in this order. The result is ISO 8601 with a space, and without needless zeros.
+_TIME_RESPELLINGS = (
+    (rf"^({_DAY})T(\d\d)", r"\1 \2"),
+    (rf"^({_CLOCK}(?:\.\d+)?)Z$", r"\1+00:00"),
+    (rf"^({_CLOCK}(?:\.\d+)?[-+]\d\d)(\d\d)$", r"\1:\2"),
+    (rf"^({_CLOCK})(?:(\.\d*[1-9])0*|\.0+)({_ZONE})?$", r"\1\2\3"),
+    (rf"^({_DAY})(?: \+?00:00:00| 00:00)$", r"\1"),
+)
+
+
+def usual_spelling(words: pa.StringArray) -> pa.StringArray:
+    """Spell words in Unicode's NFC, truth values as `true` and `false`, and dates as `2024-01-31 09:30:00`."""
+    distinct = words.dictionary_encode()
+    words = pc.replace_substring_regex(distinct.dictionary, r"\r\n?", "\n")
+    if (accented := ~np.asarray(pc.string_is_ascii(words))).any():
+        # Arrow's utf8_normalize leaves an accent apart from its letter.
+        composed = [unicodedata.normalize("NFC", word) for word in words.filter(accented).to_pylist()]
+        words = pc.replace_with_mask(words, accented, pa.array(composed))
+    lower = pc.ascii_lower(words)
+    words = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, words)
+    if pc.any(pc.match_substring(words, ":")).as_py():
+        for pattern, replacement in _TIME_RESPELLINGS:
+            words = pc.replace_substring_regex(words, pattern, replacement)
+    return words.take(distinct.indices)
