@@ -1,7 +1,7 @@
 """Numbers that stand for a missing value, such as −999: those that the user declares, and likely others."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -29,6 +29,41 @@ def is_declared(values: Floats, column: str, missing: Sequence[str] | None) -> M
 
 def is_numeric_code(code: str) -> bool:
     return _number(code.rpartition("=")[2]) is not None
+
+
+def find_codes(columns: Mapping[str, Floats]) -> dict[float, dict[str, int]]:
+    """Return {likely missing-value code: {column: how many cells hold it}}. The columns may hold NaN.
+
+    A code that stands out in one column is sought in all, and listed wherever it is not ordinary data.
+    """
+    plain = {}
+    for name, values in columns.items():
+        distinct, counts = _tally(values)
+        plain[name] = distinct[likely_codes(distinct, counts)].tolist()
+    found: dict[float, dict[str, int]] = {code: {} for code in sorted(set().union(*plain.values()))}
+    for name, values in columns.items() if found else ():
+        distinct, counts = _tally(values)
+        is_code = np.isin(distinct, list(found))
+        for code, count in zip(distinct[is_code].tolist(), counts[is_code].tolist(), strict=True):
+            if code in plain[name] or not _is_ordinary(code, count, distinct[~is_code], counts[~is_code]):
+                found[code][name] = count
+    return found
+
+
+def _tally(values: Floats) -> tuple[Floats, Indices]:
+    return np.unique(values[np.isfinite(values)], return_counts=True)
+
+
+@np.errstate(over="ignore")
+def _is_ordinary(value: float, count: int, others: Floats, counts: Indices) -> bool:
+    """Whether a value lies among a column's other values, and is not much more common than its neighbours."""
+    if not len(others):
+        return False
+    at = np.searchsorted(others, value)
+    nearby = slice(max(at - 5, 0), at + 5)
+    gap = max(others[0] - value, value - others[-1])
+    is_apart = gap > 2 * np.diff(others[nearby]).max(initial=0) or value < 0 < others[0]
+    return not (is_apart or count > 5 * counts[nearby].max())
 
 
 def likely_codes(distinct: Floats, counts: Indices) -> list[int]:

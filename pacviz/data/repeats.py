@@ -40,12 +40,12 @@ def copied(real: Floats, other: Floats) -> bool:
 
 def duplicated(rows: Floats) -> bool:
     """Whether a sample repeats its own rows in a way that independent draws do not, as in pairs."""
-    return _too_even(np.unique(_keys(rows.T), return_counts=True)[1], least=2)
+    return _too_even(np.unique(row_keys(rows.T), return_counts=True)[1], least=2)
 
 
 def dealt_from(pool: Floats, rows: Floats) -> bool:
     """Whether `rows` hold the pool's rows once each, in any order. Independent draws take some twice."""
-    keys = _keys(column.astype(np.float32) for column in np.concatenate([pool, rows]).T)
+    keys = row_keys(column.astype(np.float32) for column in np.concatenate([pool, rows]).T)
     values, at = np.unique(keys, return_inverse=True)
     taken = np.bincount(at[len(pool) :], minlength=len(values))
     return _too_even(taken[np.unique(at[: len(pool)])], least=1)
@@ -81,9 +81,9 @@ def _roundings(rows: Floats, other: Floats) -> Iterator[Keys]:
         some = other[:_SOME]
         written = [d for d in range(9) if np.allclose(some.round(d), some, rtol=2e-7, atol=0)][:1]
         first = -np.floor(np.log10(_spreads(rows[:_SOME]))).astype(int)
-    yield _keys(column.astype(np.float32) for column in rows.T)
+    yield row_keys(column.astype(np.float32) for column in rows.T)
     for decimals in [*(np.full_like(first, d) for d in written), *(first + digit for digit in _DIGITS)]:
-        yield _keys(column.round(d) for column, d in zip(rows.T, decimals, strict=True))
+        yield row_keys(column.round(d) for column, d in zip(rows.T, decimals, strict=True))
 
 
 def _spreads(rows: Floats) -> Floats:
@@ -92,12 +92,14 @@ def _spreads(rows: Floats) -> Floats:
     return np.where(middle > 0, middle, np.where(whole > 0, whole, 1.0))
 
 
-def _keys(columns: Iterable[NDArray[np.floating]]) -> Keys:
-    """A hash of each row."""
+def row_keys(columns: Iterable[NDArray[np.floating]]) -> Keys:
+    """A hash of each row, in which NaN equals NaN."""
     keys = np.zeros(1, np.uint64)
     with np.errstate(all="ignore"):
         for column in columns:
-            keys = keys ^ (column.astype(np.float64) + 0.0).view(np.uint64)  # −0 + 0 is 0.
+            values = column.astype(np.float64) + 0.0  # −0 + 0 is 0.
+            values[np.isnan(values)] = np.nan  # NaN has many bit patterns.
+            keys = keys ^ values.view(np.uint64)
             for _ in range(2):
                 keys ^= keys >> np.uint64(32)
                 keys *= np.uint64(0x9E3779B97F4A7C15)
