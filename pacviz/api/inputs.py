@@ -26,6 +26,8 @@ def in_keywords(message: str) -> str:
 
     def keyword(flag: re.Match[str]) -> str:
         name, mark, line, separator = flag.groups()
+        if name == "independent":
+            return "independent=True"
         return f'{name}="{mark or separator}"' if mark or separator else f"{name}={line}" if line else name
 
     return _FLAG.sub(keyword, with_remedies(message, lambda name, value: f"pass {name}={value!r}"))
@@ -44,10 +46,10 @@ def own_data(data: Any, values: Mapping[str, Any], settings: Settings = USUAL) -
     if isinstance(data, str | os.PathLike | None):
         loaded = load_data({**values, "data": data})
     else:
-        from pacviz.data.reading.in_memory import read_in_memory
+        from pacviz.data.reading.in_memory import InMemory
 
-        options = make_options(values)
-        loaded = UserData.fresh(*read_in_memory(data, options), options)
+        options, rows = make_options(values), InMemory(data, "data")
+        loaded = UserData.fresh(rows.kind, rows.read(options), options).settled()
     for note in loaded.reference.notes + Inspection(loaded, settings).warnings if loaded else ():
         warnings.warn(in_keywords(note), stacklevel=3)
     return loaded

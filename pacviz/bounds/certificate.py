@@ -41,6 +41,7 @@ class Evidence:
     estimate_because: str | None = None  # Why no bound may be certified from it.
     # pacviz itself measured these values, or has verified them. Without that, nothing counts as checked.
     first_hand: bool = False
+    scope: str = ""  # Which columns and rows a bound is about, as in "for the columns 'a' and 'b'".
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ def result(theorem: Theorem, evidence: Evidence, lam: float, delta: float) -> Re
         true_risk=point.true_risk,
         invalid_because=point.invalid_because,
         side=theorem.side,
+        scope=evidence.scope,
     )
 
 

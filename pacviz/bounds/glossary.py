@@ -52,6 +52,7 @@ GLOSSARY = {
     "W₁": "The Wasserstein distance: the least mean distance that turns one distribution into another.",
     "W₂": "The Wasserstein distance with squared costs, which is at least W₁.",
     "U": "The mean distance in one matching of real with generated points, so at least their W₁.",
+    "O": "How far a real row and a generated one were moved in all, on average, to clip them to the domain.",
     "R": "In a bound, the true risk: the mean loss on new data; in a sweep, the number of its runs.",
     "R′": "The mean loss on a new point that is given the code of a random seen row, in place of its own.",
     "G": "The difference that a new point's own code makes to its loss: R − R′.",

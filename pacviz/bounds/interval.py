@@ -29,6 +29,7 @@ class Interval:
             return (
                 f"The formulas put the distance {ends}, which is no bound here: {self.upper.invalid_because}."
             )
+        ends += f", {self.upper.scope}" if self.upper.scope else ""
         if self.upper.estimate_because:
             return f"The distance is about {ends}: an estimate, since {self.upper.estimate_because}."
         text = f"With probability {percent_down(self.confidence)}, the distance is {ends}."

@@ -6,6 +6,7 @@ Code checks three things as it measures. `Splits` refuses a certificate row outs
 permutation.
 """
 
+from pacviz.bounds.result import Assumption
 from pacviz.bounds.theorem import Premise
 
 IID = Premise("The rows are independent draws from one distribution.")
@@ -114,4 +115,8 @@ FIT_MATCHING = Premise(
 WITNESS = Premise("The witness is 1-Lipschitz, and was made of fit rows and pilot points alone.")
 OWN_LAM = Premise(
     "λ is below its limit. It and the centres were fixed without the certificate rows and the scored points."
+)
+# For evidence with the measurement `outside`. No finite sample can show it.
+NO_FARTHER_ROWS = Assumption(
+    "declared", "No rows that are too rare to have been seen lie far beyond those that were seen."
 )

@@ -28,6 +28,7 @@ class Result:
     estimate of `quantity`, and for a distance a cost between two samples, which runs high.
 
     If `side` is "lower", `quantity` is at least `total`, which is 0 where the terms sum to less.
+    On a table, `scope` says which columns and rows the quantity is about.
     """
 
     id: str
@@ -43,6 +44,7 @@ class Result:
     true_risk: float | None
     invalid_because: str | None = None
     side: Side = "upper"
+    scope: str = ""
 
     @property
     def vacuous(self) -> bool:

@@ -25,6 +25,9 @@ TERMS = {
         "exponential moment", "#009E73", "How much the loss may vary from one sample to another."
     ),
     "latent_gap": Term("latent gap", "#8F7BEA", "How far the codes of the data are from the prior's."),
+    "outside": Term(
+        "outside", "#A6761D", "How far rows were moved, on average, when they were clipped to the domain."
+    ),
     "confidence": Term("confidence", "#D55E00", "The price of being wrong with probability at most δ."),
     "allowance": Term(
         "allowance", "#8793A5", "The price of a λ slider, a Stop button and averages taken by sampling."

@@ -15,10 +15,12 @@ def claim(
     estimate_because: str | None,
     invalid_because: str | None,
     side: Side = "upper",
+    scope: str = "",
 ) -> str:
     """What the number means. Only a certified one is spoken of as holding with a probability."""
     if invalid_because:
         return f"The formula gives {total}, which is no bound here: {invalid_because}."
+    total += f", {scope}" if scope else ""
     if estimate_because is None:
         relation = "at least" if side == "lower" else "at most"
         return f"With probability {percent_down(confidence)}, {quantity} is {relation} {total}."
@@ -70,6 +72,7 @@ def sentence(result: Result) -> str:
         result.estimate_because,
         result.invalid_because,
         result.side,
+        result.scope,
     )
     if result.status == "formula":
         meaning = f"If the inputs and assumptions hold, then {meaning[0].lower()}{meaning[1:]}"

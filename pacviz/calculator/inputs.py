@@ -83,6 +83,7 @@ class TypedInputs(BaseModel, frozen=True, extra="forbid"):
     transport: float | None = _input(
         "U", "Here, of the certificate rows with as many fit rows.", _DISTANCES, ge=0
     )
+    outside: float | None = _input("O", "Leave it out if no row was clipped.", _DISTANCES, ge=0)
     grid_size: int = _input(
         "Values of λ",
         "The size of a grid from which λ is picked after seeing the data (supplement, F.1). It divides δ.",

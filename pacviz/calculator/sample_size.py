@@ -10,7 +10,7 @@ from pacviz.calculator.curves import fixed_because
 from pacviz.calculator.inputs import MOST_ROWS
 
 _ENDLESS = 1e100  # An n at which whatever falls with n has gone.
-_WITHOUT_N = ("empirical", "average_distance", "latent_gap")
+_WITHOUT_N = ("empirical", "average_distance", "latent_gap", "outside")
 
 
 @dataclass(frozen=True)

@@ -2,20 +2,14 @@
 
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
-from itertools import count
 from typing import Any
-
-import numpy as np
 
 from pacviz.api import Run
 from pacviz.api.inputs import in_keywords, keyword_errors
 from pacviz.certifying.options import Options
 from pacviz.certifying.results import Certificate, Comparison
-from pacviz.certifying.scoring import ONLY, Sampler, score
-from pacviz.data.splits import assign_rows
-from pacviz.data.table import Table
-from pacviz.runs.home.store import Store
+from pacviz.certifying.runs import sampler_of
+from pacviz.certifying.scoring import ONLY, score
 from pacviz.settings import validated
 from pacviz.util.errors import InputError
 from pacviz.util.progress import progress
@@ -30,8 +24,10 @@ def certify(real: Any, generated: Any, fit: Any = None, delta: float = 0.05, **o
     returns so many fresh ones, or a pacviz run. `fit` is other real rows, such as the training set: they
     give the scaling, the domain and the witnesses. Without them, a quarter of `real` is set aside.
     Rows are an array, a DataFrame, a tensor or a file's path. The `options` are those of a file, such as
-    `columns`, `scaling` and `domain`.
+    `columns`, `scaling`, `domain` and `missing`. Rows that look dependent give only an estimate, unless you
+    declare `independent=True`.
 
+    >>> import numpy as np
     >>> real, generated = np.random.default_rng(0).uniform(size=(2, 1000))
     >>> found = certify(real, generated + 0.5, scaling="none", domain="0:1.5")
     >>> found.status, found.lower.total < 0.5 < found.upper.total
@@ -51,7 +47,7 @@ def compare(
     """
     if not isinstance(models, Mapping) or not models:
         raise InputError('models must be a dictionary with at least one entry, such as {"flow": rows}.')
-    named = {str(name): _sampler(one) if isinstance(one, Run) else one for name, one in models.items()}
+    named = {str(name): sampler_of(one) if isinstance(one, Run) else one for name, one in models.items()}
     if len(named) < len(models):
         raise InputError("Two models have the same name.")
     chosen = validated(Options, options | {"delta": delta}, extra="forbid")
@@ -60,15 +56,3 @@ def compare(
     for warning in measured.ground.warnings:
         warnings.warn(in_keywords(warning), stacklevel=2)
     return Comparison(measured.at(chosen.delta))
-
-
-def _sampler(run: Run) -> Sampler:
-    """Its seeds are none that a user is likely to have sampled with, and perhaps looked at."""
-    store, seeds, trained_on = Store(), count(2**31), None
-    folder = store.open(run.id)
-    with suppress(InputError):  # An imported run may lack its data.
-        if (data := store.user_data(folder)) and isinstance(table := data.source, Table):
-            fit, certificate, _ = assign_rows(table)
-            seen = fit if folder.settings.facts().get("model_unseen") else np.concatenate([fit, certificate])
-            trained_on = Table(table.columns, table.values[seen])
-    return Sampler(lambda size: run.sample(size, seed=next(seeds)), trained_on)

@@ -1,41 +1,47 @@
 """What was measured of some generators, and what that proves at a given δ. Measuring needs no δ."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.interval import Interval, interval
-from pacviz.data.domain import Box
-from pacviz.data.splits import Space
+from pacviz.data.splits import Scaling
 from pacviz.util.text import Json
+
+Range = list[float] | None  # A column's ends in its own units. A category has none.
 
 
 @dataclass(frozen=True)
 class Ground:
-    """What the models of one comparison share. `moved` is the share of real rows outside the domain."""
+    """What the models of one comparison share."""
 
-    space: Space
+    columns: tuple[str, ...]  # Images have none.
+    units: str
+    scaling: Scaling | None
+    scope: str  # The words with which a verdict says which columns and rows it is about.
+    is_partial: bool  # Whether that is less than the user gave.
+    unmeasured: tuple[str, ...]
     fit_rows: int
     yardsticks: dict[str, float]
     yardstick_rows: int
-    moved: float
     notes: tuple[str, ...]
     warnings: tuple[str, ...]  # They are among the notes too.
 
 
 @dataclass(frozen=True)
 class Model:
-    """`yardstick` is its own U, and `moved` the share of its rows that lay outside the domain."""
+    """`yardstick` is its own U. `real_moved` and `moved` are the shares of rows that lay outside its box."""
 
     name: str
     evidence: Evidence
     yardstick: float
+    real_moved: float
     moved: float
     picture: Json | None
     notes: tuple[str, ...] = ()
+    domain: list[Range] = field(default_factory=list)
+    looks_dependent: bool = False
 
     @property
     def n(self) -> int:
@@ -105,25 +111,32 @@ class Findings:
         )
         return [*self.ground.notes, *own]
 
+    @property
+    def real_moved(self) -> float:
+        """The largest share of the real rows that lay outside a model's box."""
+        return max(model.real_moved for model in self.models)
+
     def to_dict(self) -> dict[str, Any]:
-        ground, space, box = self.ground, self.ground.space, self.ground.space.domain
-        assert isinstance(box, Box) and space.scaling is not None
+        ground = self.ground
         return {
             "n": max(model.n for model in self.models),
             "fit": ground.fit_rows,
             "confidence": self.confidence,
-            "columns": list(space.columns),
-            "units": space.units,
-            "scaling": space.scaling.model_dump(mode="json"),
-            "domain": space.to_own_units(np.array([box.low, box.high])).T.tolist(),
-            "diameter": box.diameter,
-            "clipped_share": ground.moved,
+            "columns": list(ground.columns),
+            "unmeasured": list(ground.unmeasured),
+            "units": ground.units,
+            "scaling": ground.scaling and ground.scaling.model_dump(mode="json"),
+            "domain": [_widest(own) for own in zip(*(model.domain for model in self.models), strict=True)],
+            "diameter": max(model.evidence.measured["diameter"] for model in self.models),
+            "clipped_share": self.real_moved,
             "yardsticks": {"status": "estimate", "rows": ground.yardstick_rows, **ground.yardsticks},
             "models": [
                 {
                     "name": model.name,
                     "n": model.n,
                     "m": model.m,
+                    "domain": model.domain,
+                    "diameter": model.evidence.measured["diameter"],
                     "clipped_share": model.moved,
                     "yardstick": model.yardstick,
                     "bounds": {end.id: end.to_dict() for end in (one.lower, one.upper)},
@@ -136,3 +149,8 @@ class Findings:
             "notes": self.notes,
             "warnings": list(self.ground.warnings),
         }
+
+
+def _widest(ranges: tuple[Range, ...]) -> Range:
+    ends = [end for own in ranges for end in own or ()]
+    return [min(ends), max(ends)] if ends else None

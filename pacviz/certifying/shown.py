@@ -1,19 +1,17 @@
 """A comparison's words, table and figures, for the terminal, Jupyter and the app alike."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from pacviz.bounds.result import Assumption, percent_down, total_text
 from pacviz.certifying.findings import Findings
+from pacviz.data.signs import IF_INDEPENDENT
 from pacviz.figures.intervals import YARDSTICKS, estimate_text, intervals_figure, with_pictures
 from pacviz.figures.paper import captioned
 from pacviz.util.display import Display
 from pacviz.util.exports import Table, cell_text
-from pacviz.util.text import Json
+from pacviz.util.text import Json, joined
 
 _TRUST = "Taken on trust: no model ever saw the real rows, and all rows are independent draws."
-_DOUBT = "The real rows may be dependent, or not the data that was meant: see the warnings."
-_AS_MOVED = "These proofs are about the rows as moved onto the domain. How far they strayed is not measured."
 
 
 class Shown:
@@ -22,8 +20,8 @@ class Shown:
 
     @property
     def caption(self) -> str:
-        units = self._ground.space.units
-        text = f"Wasserstein distance W₁ to the data, in {units}, with all rows moved onto the domain."
+        about = filter(None, [f"in {self._ground.units}", self._ground.scope])
+        text = f"Wasserstein distance W₁ to the data, {', '.join(about)}."
         if not (certified := sum(one.status == "certified" for _, one in self._ranked)):
             return f"{text} Nothing is certified."
         which = "The certified interval holds" if certified == 1 else "The certified intervals hold together"
@@ -52,39 +50,43 @@ class Shown:
             if because := one.upper.invalid_because or one.upper.estimate_because:
                 status = "Invalid" if one.status == "invalid" else "An estimate"
                 names.setdefault((status, because), []).append(model.name)
-        return [
+        faults = [
             f"{status}{f' for {_joined(own)}' * (len(self._ranked) > 1)}: {because}."
             for (status, because), own in names.items()
         ]
+        if any(model.looks_dependent and one.status == "estimate" for model, one in self._ranked):
+            faults[-1] += f" {IF_INDEPENDENT}"
+        return faults
 
     @property
     def verdicts(self) -> list[str]:
         """Which are proved nearer, and which cannot be told apart."""
-        nearer = self._findings.nearer
-        # Moving rows onto the domain can reverse the order of two models.
-        moved = self._ground.moved or any(model.moved for model in self._findings.models)
+        scope = f", {self._ground.scope}" if self._ground.is_partial else ""
         return [
-            wording.format(model.name, _joined(others))
-            for wording, pairs in (
-                ("{} is proved nearer to the data than {}.", nearer),
-                ("{} cannot be told apart from {}.", self._findings.undecided),
+            f"{model.name} {relation} {_joined(others)}{scope}."
+            for relation, pairs in (
+                ("is proved nearer to the data than", self._findings.nearer),
+                ("cannot be told apart from", self._findings.undecided),
             )
             for model, _ in self._ranked
             if (others := [b for a, b in pairs if a == model.name])
-        ] + [_AS_MOVED] * bool(nearer and moved)
+        ]
 
     @property
     def remarks(self) -> list[str]:
-        """The yardsticks, the shares that were moved onto the domain, and the notes."""
+        """The yardsticks, the shares of rows that were clipped, and the notes."""
         ground, models = self._ground, self._findings.models
         others = [f"{estimate_text(ground.yardsticks[name])} for {text}" for name, text in YARDSTICKS.items()]
         moved = [f"{one.moved:.2%} of the rows of {one.name}" for one in models if one.moved]
         if len(models) == 1:
             moved = [f"{models[0].moved:.2%} of the generated rows"]
+        real = f"{'up to ' if len(models) > 1 else ''}{self._findings.real_moved:.2%} of the real rows"
+        is_paid = all("outside" in one.upper.terms for _, one in self._ranked)
+        paid = " The upper end pays for how far they were moved." if is_paid else ""
         return [
             f"U, an estimate, is the cost of matching {ground.yardstick_rows:,} real rows with a model's. "
             f"It is {_joined(others)}.",
-            f"Moved onto the domain: {_joined([f'{ground.moved:.2%} of the real rows', *moved])}.",
+            f"Clipped to the domain: {_joined([real, *moved])}.{paid}",
             *self._findings.notes,
         ]
 
@@ -117,12 +119,8 @@ class Shown:
     @property
     def about(self) -> list[str]:
         """What an exported chart or table needs beside its caption, to be read alone."""
-        space, n = self._ground.space, max(model.n for model in self._findings.models)
-        columns = f"the column{'s' * (len(space.columns) > 1)} {_joined(space.columns)}"
-        if not 0 < len(space.columns) <= 8:
-            columns = f"{space.dimension:,} columns"
-        doubt = [_DOUBT] * bool(self._ground.warnings)
-        return [" ".join([f"From {n:,} real rows, in {columns}.", *self.faults, *doubt, *self.remarks[:2]])]
+        n = max(model.n for model in self._findings.models)
+        return [" ".join([f"From {n:,} real rows.", *self.faults, *self.remarks[:2]])]
 
     @property
     def intervals(self) -> Json:
@@ -141,8 +139,8 @@ class Shown:
     @property
     def _intervals(self) -> Json:
         found = {model.name: one for model, one in self._ranked}
-        return intervals_figure(found, self._ground.yardsticks, self._ground.space.units)
+        return intervals_figure(found, self._ground.yardsticks, self._ground.units)
 
 
-def _joined(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def _joined(words: list[str]) -> str:
+    return joined(words, most=len(words))

@@ -34,20 +34,27 @@ def measured_runs(runs: Mapping[str, RunFolder], among: int) -> Measured:
     for name, run in runs.items():
         frame, plan = report.last_certified(run), run.plan
         values, picture = yardstick_values(frame.measured), None
-        others, warnings = {key: values[key] for key in YARDSTICKS}, run.launch.data.warnings
+        space, warnings, evidence = plan.space, run.launch.data.warnings, report.evidence(run, frame)
         grounds.append(
             Ground(
-                plan.space,
-                run.recipe.fit_rows,
-                others,
-                plan.n,
-                plan.clipped_share,
+                columns=space.columns,
+                units=space.units,
+                scaling=space.scaling,
+                scope=evidence.scope,
+                is_partial=bool(evidence.scope),
+                unmeasured=(),
+                fit_rows=run.recipe.fit_rows,
+                yardsticks={key: values[key] for key in YARDSTICKS},
+                yardstick_rows=plan.n,
                 notes=warnings,
                 warnings=warnings,
             )
         )
-        if not plan.space.is_image:
-            picture = difference_figure(run.shown_data(), run.arrays(frame.index)["generated"], plan.space)
+        if not space.is_image:
+            real, generated = map(
+                space.to_own_units, (run.shown_data(), run.arrays(frame.index)["generated"])
+            )
+            picture = difference_figure(real, generated, space.columns)
         notes = (f"Its U is on {plan.n:,} rows.",) * (plan.n != grounds[0].yardstick_rows)
-        models.append(Model(name, report.evidence(run, frame), values["model"], 0.0, picture, notes))
+        models.append(Model(name, evidence, values["model"], plan.clipped_share, 0.0, picture, notes))
     return Measured(grounds[0], tuple(models), among)

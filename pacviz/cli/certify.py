@@ -48,5 +48,5 @@ def certify(
             say(line)
         for assumption in shown.assumptions:
             say(f"  {assumption.state}: {assumption.text}")
-    if shown.faults:
+    if any(one.status == "invalid" for one in found.intervals.values()):
         raise typer.Exit(1)

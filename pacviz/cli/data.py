@@ -8,7 +8,7 @@ from pacviz.cli.common.options import Json, flags, given, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.data.options import Preparation
 from pacviz.runs.home.inspection import Inspection
-from pacviz.runs.home.sources import load_data
+from pacviz.runs.home.sources import read_data
 from pacviz.util.text import printable
 
 _PREVIEW_ROWS = 3
@@ -21,7 +21,7 @@ def data(
     **values: str | None,
 ) -> None:
     """Show how a file would be read, split and scaled for training."""
-    loaded = load_data(given(values) | {"data": file})
+    loaded = read_data(given(values) | {"data": file})
     assert loaded is not None
     seen = Inspection(loaded)
     if as_json:

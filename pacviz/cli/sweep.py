@@ -8,7 +8,6 @@ from pacviz.bounds.catalogue import THEOREMS
 from pacviz.cli.common.options import Json, flags, given, with_flags
 from pacviz.cli.common.output import print_json, print_table, progress_bar, say
 from pacviz.cli.data import say_findings
-from pacviz.data.named.datasets import why_only_estimates
 from pacviz.data.options import DataOptions
 from pacviz.runs.home.inspection import Inspection
 from pacviz.runs.home.sources import load_data, without_data
@@ -20,7 +19,13 @@ from pacviz.sweeps.design import Design, make_design
 from pacviz.sweeps.folder import Sweep, find_sweep, own_sweeps
 from pacviz.sweeps.lists import readings
 from pacviz.sweeps.results import Results
-from pacviz.sweeps.wording import best_sentence, failures, invalid_sentence, results_table
+from pacviz.sweeps.wording import (
+    best_sentence,
+    failures,
+    invalid_sentence,
+    results_table,
+    uncertified_sentences,
+)
 from pacviz.util.exports import cell_text
 
 app = typer.Typer(
@@ -147,5 +152,5 @@ def _print(results: Results, as_json: bool) -> None:
     for bound_id in results.theorems:
         if line := best_sentence(results, bound_id) or invalid_sentence(results, bound_id):
             say(f"{bound_id}: {line}")
-    for because in filter(None, {why_only_estimates(settings.dataset) for settings in results.design.cells}):
-        say(f"No run on this data is certified, since {because}.")
+    for line in uncertified_sentences(results):
+        say(line)

@@ -49,7 +49,9 @@ def copies_sign(columns: Mapping[str, Floats]) -> str | None:
     names = _finest_first(distinct)
     halves = [[distinct[name] for name in names[start::2]] for start in (0, 1)]
     # Rows that agree by chance in all columns agree far more often in only half of the columns.
-    is_copied = len(names) > 1 and _are_many_copies(counts[_is_alone(halves[0]) & _is_alone(halves[1])], total)
+    is_copied = len(names) > 1 and _are_many_copies(
+        counts[_is_alone(halves[0]) & _is_alone(halves[1])], total
+    )
     if not (is_copied or _is_resampled(columns[names[0]])):
         return None
     return (

@@ -16,6 +16,7 @@ from pacviz.util.numbers import ungrouped
 
 ScalingKind = Literal["column", "common", "none"]
 Ranges = tuple[tuple[float, float], ...]
+FORM = ("sheet", "encoding", "header", "separator", "decimal")  # The options that say how a file is written.
 
 
 def _names(value: Any, info: ValidationInfo) -> Any:
@@ -63,14 +64,18 @@ def _ranges(value: Any) -> Any:
 
 class Preparation(BaseModel, frozen=True):
     columns: Annotated[tuple[str, ...] | None, BeforeValidator(_names)] = Field(
-        default=None, description="The file's columns, as A,B. Default: the numeric ones."
+        default=None, description="The file's columns, as A,B. Default: all that can be measured."
     )
     exclude: Annotated[tuple[str, ...] | None, BeforeValidator(_names)] = Field(
         default=None, description="Columns to leave out, as A,B."
     )
     missing: Annotated[tuple[str, ...] | None, BeforeValidator(_codes)] = Field(
         default=None,
-        description="Codes that stand for a missing value, as -999,9999, or as age=99 for one column.",
+        description="Codes that stand for a missing value, as -999,9999, or as age=99 for one column. "
+        "none: a number that looks like such a code is a number.",
+    )
+    independent: bool = Field(
+        default=False, description="Declare that the rows are independent draws, even if they look dependent."
     )
     sheet: str | None = Field(
         default=None, description="A workbook's sheet. Default: the first with a table."
@@ -101,16 +106,22 @@ class Preparation(BaseModel, frozen=True):
         "Default: the box around the fit rows.",
     )
 
+    @property
+    def has_no_other_codes(self) -> bool:
+        """Whether `--missing none` says that no undeclared number is a code for a missing value."""
+        return "none" in map(str.lower, self.missing or ())
+
     def flags(self) -> list[str]:
         """These options on a command line."""
         spelled = {name: listed(getattr(self, name) or ()) for name in ("columns", "exclude", "missing")}
         spelled["domain"] = ",".join(f"{low!r}:{high!r}" for low, high in self.domain or ())
-        return [
-            word
-            for name, field in Preparation.model_fields.items()
-            if getattr(self, name) != field.default
-            for word in (f"--{name}", spelled.get(name, str(getattr(self, name))))
-        ]
+        words = []
+        for name, field in Preparation.model_fields.items():
+            if (value := getattr(self, name)) is True:
+                words.append(f"--{name}")
+            elif value != field.default:
+                words += [f"--{name}", spelled.get(name, str(value))]
+        return words
 
 
 class _File(BaseModel, frozen=True):

@@ -15,10 +15,12 @@ from pacviz.data.plane import Plane
 from pacviz.data.table import Table
 from pacviz.util.arrays import Floats, Indices, Stream, random_stream
 from pacviz.util.errors import InputError
+from pacviz.util.text import quoted
 
 MIN_ROWS = 20
 _FIT_SHARE = _CERTIFICATE_SHARE = 0.45
 _LARGE_TABLE, _ITS_CERTIFICATE = 40_000_000, 10_000_000  # In cells.
+_OWN_UNITS = "the data's own units"
 _WIDEST = 1e15  # Its square must fit the single precision of training.
 
 
@@ -28,6 +30,17 @@ class Scaling(BaseModel, frozen=True):
     centre: tuple[float, ...]
     spread: tuple[float, ...]
     kind: ScalingKind = "column"
+
+    @property
+    def units(self) -> str:
+        if self.kind == "common":
+            return f"common-scale units (1 = {self.common_spread:.4g} of the data's own)"
+        return "standardised units" if self.kind == "column" else _OWN_UNITS
+
+    @property
+    def common_spread(self) -> float:
+        """Categories are never scaled, and have the spread 1."""
+        return next((spread for spread in self.spread if spread != 1), 1.0)
 
 
 class Space(BaseModel, frozen=True):
@@ -54,11 +67,7 @@ class Space(BaseModel, frozen=True):
     @property
     def units(self) -> str:
         """The name of the distance unit, for captions."""
-        if self.scaling is None or self.scaling.kind == "none":
-            return "the data's own units"
-        if self.scaling.kind == "common":
-            return f"common-scale units (1 = {self.scaling.spread[0]:.4g} of the data's own)"
-        return "standardised units"
+        return self.scaling.units if self.scaling else _OWN_UNITS
 
     def facts(self) -> dict[str, Any]:
         """What the theorems may rely on because of this space."""
@@ -72,6 +81,15 @@ class Space(BaseModel, frozen=True):
         )
         return [text] if self.scaling else []
 
+    def scope(self, clipped_share: float) -> str:
+        """For a table: the words with which a bound's own sentence says what it is about."""
+        if not self.scaling:
+            return ""
+        columns = f"column{'s' if len(self.columns) > 1 else ''} {quoted(self.columns)}"
+        return f"for the complete rows of the {columns}" + (
+            ", clipped to the domain" if clipped_share else ""
+        )
+
     def to_own_units(self, points: Floats) -> Floats:
         if self.scaling is None:
             return points
@@ -82,6 +100,7 @@ class Space(BaseModel, frozen=True):
 class Splits:
     """Rows in scaled units. `clipped_share` of the certificate rows were moved onto the domain.
 
+    `outside` is the mean distance by which a table's certificate rows were moved. Other data has none.
     Images stay bytes here, so rows of any split are read through `space.points`.
     """
 
@@ -90,6 +109,7 @@ class Splits:
     test: Floats
     space: Space
     clipped_share: float = 0.0
+    outside: float | None = None
 
     def __post_init__(self) -> None:
         if not self.space.is_image and not self.space.domain.contains(self.certificate).all():
@@ -117,10 +137,15 @@ def split_table(table: Table, n: int | None = None, preparation: Preparation | N
     box = Box(low=low.tolist(), high=high.tolist())
     if not box.diameter < _WIDEST:
         raise InputError("The domain is too wide to train in; narrow it, or scale the columns.")
-    clipped_share = float(1 - box.contains(certificate).mean())
+    is_inside = box.contains(certificate)
+    moves = box.project(strays := certificate[~is_inside]) - strays
+    if not math.isfinite(
+        outside := float(np.hypot.reduce(moves, axis=1, initial=0).sum() / len(certificate))
+    ):
+        raise InputError("A row lies too far from the others to measure; declare its value with --missing.")
     fit, certificate, test = (np.clip(part, low, high, out=part) for part in (fit, certificate, test))
     space = Space(columns=table.columns, domain=box, scaling=scaling)
-    return Splits(fit, certificate, test, space, clipped_share)
+    return Splits(fit, certificate, test, space, float(1 - is_inside.mean()), outside)
 
 
 def lowered_n(table: Table) -> int | None:
@@ -168,6 +193,15 @@ def corners(fit: Floats, declared: Ranges | None) -> tuple[Floats, Floats]:
         )
     low, high = np.broadcast_to(declared, (fit.shape[1], 2)).T
     return low, high
+
+
+def is_constant(values: Floats) -> bool:
+    """Whether these numbers differ by no more than round-off, in double or in single precision."""
+    width, size = float(values.max()) - float(values.min()), float(abs(values).max())
+    if width <= 1e-13 * size:
+        return True
+    # Whole numbers are exact, and a measurement has more values than rounding makes of one.
+    return bool(width <= 1e-6 * size and (values % 1).any() and len(np.unique(values)) <= 16)
 
 
 def fit_scaling(fit: Floats, names: tuple[str, ...], preparation: Preparation) -> Scaling:

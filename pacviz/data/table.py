@@ -1,10 +1,11 @@
 """Rows of numbers, with an account of what was left out to get them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from pacviz.data.signs import Signs, TimeOrder
 from pacviz.util.arrays import Floats, Indices, Mask
 
 
@@ -31,9 +32,13 @@ class Table:
     columns: tuple[str, ...]  # unique; "x1", "x2", ... when the file has no header
     values: Floats  # (rows, columns), all finite
     notes: tuple[str, ...] = ()  # one sentence for each thing left out
-    warnings: tuple[str, ...] = ()  # signs that the rows are dependent, or not what their owner meant
+    warnings: tuple[str, ...] = ()  # what may make a result less useful, though no less true
     kept: Mask | None = None  # which of the file's data rows these are, unless all of them
     dropped: tuple[Dropped, ...] = ()  # the data rows that are not here, each with its first fault
-    named: bool = True  # whether the columns' names are the data's own
-    blank_rows: int = 0  # rows with nothing in any cell, which are no data rows
     incomplete: Floats | None = None  # the rows that were dropped for their gaps, which are NaN here
+    time_order: TimeOrder | None = None
+    signs: Signs = field(default_factory=Signs)
+
+    @property
+    def by_name(self) -> dict[str, Floats]:
+        return dict(zip(self.columns, self.values.T, strict=True))

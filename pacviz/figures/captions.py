@@ -10,7 +10,6 @@ from pacviz.calculator.case import Case
 from pacviz.calculator.inputs import TypedInputs
 from pacviz.calculator.wording import sentence as typed_sentence
 from pacviz.papers.experiment import Experiment
-from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 from pacviz.settings import Settings
@@ -45,9 +44,7 @@ def of_result(run: RunFolder, result: Result) -> str:
 
 
 def units(run: RunFolder) -> str:
-    """With any doubt about the rows."""
-    said = f"Distances are in {run.plan.space.units}. " if run.plan.space.scaling else ""
-    return (said + report.doubt(run)).rstrip()
+    return f"Distances are in {run.plan.space.units}." if run.plan.space.scaling else ""
 
 
 def of_design(design: Design, recipes: Sequence[Recipe] = ()) -> str:

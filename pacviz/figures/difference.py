@@ -1,14 +1,14 @@
 """Where two samples differ. It is only a picture, so it may pick its columns by looking at them."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from pacviz.data.splits import Space
 from pacviz.figures.elements import BLUE, ORANGE, axis, line
 from pacviz.figures.paper import as_label
-from pacviz.util.arrays import Floats, Indices
+from pacviz.util.arrays import Bytes, Floats
 from pacviz.util.text import Json
 
 _MOST_ROWS, _DOTS = 40_000, 400
@@ -16,22 +16,32 @@ _PIXELS, _COARSE, _MOST_COLUMNS = 64, 8, 12
 _SCALE = [[0, "rgba(43,140,214,1)"], [0.5, "rgba(135,147,165,0)"], [1, "rgba(230,159,0,1)"]]
 
 
-def difference_figure(real: Floats, generated: Floats, space: Space) -> Json:
-    """Scaled rows in random order, drawn in their own units on the two columns where they differ most."""
-    real, generated = (space.to_own_units(rows[:_MOST_ROWS].astype(float)) for rows in (real, generated))
+def difference_figure(
+    real: Floats, generated: Floats, names: Sequence[str], categories: Sequence[Sequence[str]] = ()
+) -> Json:
+    """Rows in their own units and in random order, drawn on the two columns where they differ most.
+
+    A gap is NaN, and is not drawn. A column with `categories` holds each row's place among them.
+    """
+    real, generated = (rows[:_MOST_ROWS].astype(float, copy=False) for rows in (real, generated))
     shown = _most_unlike(real, generated)
     real, generated = real[:, shown], generated[:, shown]
     # Quantiles, so that a heavy tail does not squeeze the rest into one pixel.
-    ends = np.concatenate([np.quantile(rows, [0.005, 0.995], axis=0) for rows in (real, generated)])
-    width = np.where(np.ptp(ends, axis=0) > 0, np.ptp(ends, axis=0), 1)
+    ends = np.concatenate([_quantiles(rows, [0.005, 0.995]) for rows in (real, generated)])
+    ends = np.nan_to_num(np.where(np.isnan(ends), np.fmin.reduce(ends), ends))
+    width = np.where(
+        np.ptp(ends, axis=0) > 1e-9 * abs(ends[0]), np.ptp(ends, axis=0), 1 + 1e-6 * abs(ends[0])
+    )
     edges = np.linspace(ends.min(axis=0) - 0.1 * width, ends.max(axis=0) + 0.1 * width, _PIXELS + 1).T
     centres, blur = (edges[:, 1:] + edges[:, :-1]) / 2, max(6 * len(real) ** (-1 / 6), 1)
     ours, theirs = (
-        gaussian_filter(np.histogramdd(rows, list(edges))[0] / len(rows), blur) for rows in (real, generated)
+        gaussian_filter(np.histogramdd(_complete(rows), list(edges))[0] / len(rows), blur)
+        for rows in (real, generated)
     )
     axes = [
-        {"title": {"text": as_label(space.columns[at]), "standoff": 4}, "zeroline": False}
+        {"title": {"text": as_label(names[at]), "standoff": 4}, "zeroline": False}
         | {"range": own[[0, -1]].tolist()}
+        | _ticks(categories[at] if categories else ())
         for at, own in zip(shown, edges, strict=True)
     ]
     if len(shown) == 1:
@@ -54,7 +64,8 @@ def difference_figure(real: Floats, generated: Floats, space: Space) -> Json:
         "showscale": False,
         "hoverinfo": "skip",
     }
-    dots = {"x": real[:_DOTS, 0].tolist(), "y": real[:_DOTS, 1].tolist(), "hoverinfo": "skip"}
+    some = _complete(real)[:_DOTS]
+    dots = {"x": some[:, 0].tolist(), "y": some[:, 1].tolist(), "hoverinfo": "skip"}
     keys = [
         dots | {"name": "real rows", "marker": {"color": "ink", "size": 2.5, "opacity": 0.55}},
         *(
@@ -71,18 +82,36 @@ def difference_figure(real: Floats, generated: Floats, space: Space) -> Json:
     return {"data": [heat, *(key | {"mode": "markers"} for key in keys)], "layout": layout}
 
 
+def _complete(rows: Floats) -> Floats:
+    return np.asarray(rows[~np.isnan(rows).any(axis=1)])
+
+
+def _quantiles(rows: Floats, shares: Sequence[float]) -> Floats:
+    """Of each column without its gaps, or NaN for a column of nothing else."""
+    columns = (column[~np.isnan(column)] for column in rows.T)
+    return np.column_stack([np.quantile(own if len(own) else [np.nan], shares) for own in columns])
+
+
+def _ticks(categories: Sequence[str]) -> Json:
+    if not categories:
+        return {}
+    return {"tickvals": list(range(len(categories) + 1)), "ticktext": [*map(as_label, categories), "other"]}
+
+
 def _most_unlike(real: Floats, generated: Floats) -> list[int]:
     """The two columns whose shares in a coarse grid differ most, among those that differ most alone."""
     if real.shape[1] <= 2:
         return list(range(real.shape[1]))
-    cuts = np.quantile(real, np.linspace(0, 1, _COARSE + 1)[1:-1], axis=0).T
+    cuts = _quantiles(real, np.linspace(0, 1, _COARSE + 1)[1:-1].tolist()).T
     ours, theirs = (
-        np.array([np.searchsorted(own, column) for own, column in zip(cuts, rows.T, strict=True)])
+        np.array(
+            [np.searchsorted(own, column).astype(np.uint8) for own, column in zip(cuts, rows.T, strict=True)]
+        )
         for rows in (real, generated)
     )
 
     def unlike(first: int, second: int) -> float:
-        def shares(cells: Indices) -> Floats:
+        def shares(cells: Bytes) -> Floats:
             counts = np.bincount(_COARSE * cells[first] + cells[second], minlength=_COARSE**2)
             return np.asarray(counts / cells.shape[1])
 

@@ -134,7 +134,8 @@ class Trainer(ABC, Generic[S]):
         self._first_look = self._first_look or (self.step, self.settings)
         moved = self._first_look != (self.step, self.settings)
         n, lam = len(self.splits.certificate), self.recipe.lam
-        measured = {"n": n, **self.space.facts(), **self.settings.facts(), **self.measure(0, True).scalars}
+        facts = {"n": n, "outside": self.splits.outside, **self.space.facts(), **self.settings.facts()}
+        measured = facts | self.measure(0, True).scalars
         about = (Assumption("checked", text) for text in self.space.caveats(self.splits.clipped_share, n))
         return Evidence(
             measured,
@@ -145,6 +146,7 @@ class Trainer(ABC, Generic[S]):
             assumptions=(*about, _DISJOINT, _ONE_LOOK),
             estimate_because="the model was changed or trained after it was measured" if moved else None,
             first_hand=True,
+            scope=self.space.scope(self.splits.clipped_share),
         )
 
     def weights(self) -> Tensors:

@@ -6,14 +6,15 @@ from pacviz.bounds import certificate
 from pacviz.bounds.advice import advice
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.interval import interval
+from pacviz.bounds.premises import NO_FARTHER_ROWS
 from pacviz.bounds.result import Assumption, Result
 from pacviz.bounds.theorem import Theorem
 from pacviz.bounds.wording import yardstick_values
-from pacviz.data.dependence import is_sign_of_dependence
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.origin import origin
 from pacviz.runs.disk.record import Frame, Progress
+from pacviz.runs.disk.tables import signs_of
 from pacviz.settings import Settings
 from pacviz.settings.fields import ARCHITECTURE
 from pacviz.util.errors import InputError
@@ -24,7 +25,8 @@ _REFUTED = Assumption("violated", "`verify` found that the stored numbers do not
 
 def facts(run: RunFolder) -> dict[str, Any]:
     """What is known before the first step."""
-    return {"n": run.plan.n, **run.plan.space.facts(), **run.recipe.settings.facts()}
+    plan = run.plan
+    return {"n": plan.n, "outside": plan.outside, **plan.space.facts(), **run.recipe.settings.facts()}
 
 
 def applicable(run: RunFolder) -> tuple[list[Theorem], dict[str, str]]:
@@ -51,7 +53,7 @@ def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
     """`as_best` pays for picking the run among all those of its sweep."""
     plan = run.plan
     about_data = tuple(Assumption("checked", text) for text in plan.space.caveats(plan.clipped_share, plan.n))
-    about_data += tuple(Assumption("declared", warning) for warning in run.launch.data.warnings)
+    about_data += tuple(_about_the_rows(run))
     sweep_size = run.launch.sweep.size if run.launch.sweep else 1
     if sweep_size > 1 and not as_best:
         text = f"This run is, or is based on, one of a sweep's {sweep_size} runs, not picked by its result."
@@ -70,24 +72,33 @@ def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
         assumptions=about_data,
         first_hand=not imported or bool(imported.verified),
         doubt=why_not_certified(run),
+        scope=plan.space.scope(plan.clipped_share),
     )
+
+
+def _about_the_rows(run: RunFolder) -> list[Assumption]:
+    data, signs = run.launch.data, signs_of(run)
+    listed = [Assumption("declared", text) for text in (*signs.declared(data), *data.warnings)]
+    if invalid := signs.why_invalid():
+        listed.insert(0, Assumption("violated", invalid))
+    return listed if run.plan.outside is None else [*listed, NO_FARTHER_ROWS]
 
 
 def why_not_certified(run: RunFolder) -> str | None:
     """What makes every bound of this run an estimate at best. `verify` can change it, so cache with care."""
-    reasons = [why_only_estimates(run.settings.dataset)]
+    reasons = [why_data_gives_estimates(run)]
     if (imported := origin(run)) and not imported.verified:
         reasons.append("this import is not verified: press Verify under Runs, or use pacviz verify")
     return "; and ".join(filter(None, reasons)) or None
 
 
-def doubt(run: RunFolder) -> str:
-    """A caution about the run's data, to stand beside its bounds. It does not change their status."""
-    if not (warnings := run.launch.data.warnings) or run.plan.space.is_image:  # Images' is on their checksum.
-        return ""
-    if all(map(is_sign_of_dependence, warnings)):
-        return "This needs independent rows, and these look dependent: see the assumptions."
-    return "This may not be the data that was meant: see the warnings among the assumptions."
+def why_data_gives_estimates(run: RunFolder) -> str | None:
+    return why_only_estimates(run.settings.dataset) or signs_of(run).why_estimate(run.launch.data)
+
+
+def why_invalid(run: RunFolder) -> str | None:
+    """What makes every bound of this run invalid, as a sentence."""
+    return signs_of(run).why_invalid()
 
 
 def certified_frame(progress: Progress, frames: list[Frame]) -> Frame | None:
@@ -173,7 +184,7 @@ def summary(run: RunFolder) -> dict[str, Any]:
         "architecture": run.recipe.settings.model_dump(include=set(ARCHITECTURE)),
         "columns": list(run.plan.space.columns),
         "notes": list(run.launch.data.notes),
-        "warnings": list(run.launch.data.warnings),
+        "warnings": [*signs_of(run).warnings(run.launch.data), *run.launch.data.warnings],
         "step": frames[-1].step if frames else 0,
         "steps": run.plan.steps,
         "measured": _numbers(run, frame) if frame else {},

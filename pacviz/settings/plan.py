@@ -14,6 +14,7 @@ _MOST_FRAMES_A_STAGE = 200
 class Plan(BaseModel, frozen=True):
     n: int
     clipped_share: float
+    outside: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # Of a table, from format 3 on.
     space: Space
     plane: Plane
     lam: float = Field(gt=0, allow_inf_nan=False)
@@ -52,6 +53,7 @@ def make_plan(recipe: Recipe, splits: Splits, picked_from: tuple[float, ...] = (
     return Plan(
         n=len(splits.certificate),
         clipped_share=splits.clipped_share,
+        outside=splits.outside,
         space=splits.space,
         plane=splits.plane,
         lam=recipe.lam,

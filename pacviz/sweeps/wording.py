@@ -1,9 +1,10 @@
 """A sweep's results as a table and a sentence, for the terminal and the page alike."""
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.result import standing, total_text
+from pacviz.bounds.result import Status, standing, total_text
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import sentence
+from pacviz.data.named.datasets import why_only_estimates
 from pacviz.runs import report
 from pacviz.sweeps.results import Results
 from pacviz.util.exports import Cell, Table, four_digits
@@ -30,7 +31,7 @@ def best_sentence(results: Results, bound_id: str) -> str | None:
     (cell, result), size = best, len(results.cells)
     said = sentence(result)
     if cell.run and cell.run.launch.data.sha256:
-        said += f" Distances are in {cell.run.plan.space.units}. {report.doubt(cell.run)}".rstrip()
+        said += f" Distances are in {cell.run.plan.space.units}."
     if size == 1:
         return said
     so_far = "" if results.state == "finished" else " so far"
@@ -42,6 +43,16 @@ def invalid_sentence(results: Results, bound_id: str) -> str | None:
     runs = (cell.run for cell in results.cells if cell.run)
     reasons = (THEOREMS[bound_id].violation(report.facts(run)) for run in runs)
     return next((f"These numbers are no bound on images: {reason}." for reason in reasons if reason), None)
+
+
+def uncertified_sentences(results: Results) -> dict[str, Status]:
+    """Why the data leaves no run certified, with the status that the bounds then have."""
+    runs = [cell.run for cell in results.cells if cell.run]
+    if reason := next(filter(None, map(report.why_invalid, runs)), None):
+        return {f"No run on this data is certified. {reason}": "invalid"}
+    reasons = [why_only_estimates(settings.dataset) for settings in results.design.cells]
+    reasons += map(report.why_not_certified, runs)
+    return {f"No run on this data is certified, since {reason}.": "estimate" for reason in reasons if reason}
 
 
 def failures(results: Results) -> list[str]:

@@ -17,7 +17,7 @@ export function describe(kind, { base, source, view, line: { state } }, bound, m
     const standing = vacuous && atLam(vacuous, lam) ? `${status}, vacuous` : status
     caption.push(`${name}${hasLam ? at : ""}, ${standing}. ${claim.replace("{total}", totalText && atLam(totalText, lam))}`)
   }
-  caption.push(`${head.units && `Distances are in ${head.units}.`} ${head.doubt}`)
+  caption.push(head.units && `Distances are in ${head.units}.`)
 
   const terms = new Map(shown.flatMap(({ id, terms }) => terms.filter(({ name }) => bounds[id].terms[name]).map((term) => [term.name, term])))
   const [total, tested] = [{ label: "total", colour: INK }, { label: bound.testLabel, colour: MUTED }]

@@ -10,11 +10,11 @@ export function drawSentence(part, bound, { head, bounds, lam, excuse }) {
     setText(part.status, "")
     return part.sentence.replaceChildren(excuse)
   }
-  const [before, after] = now.claim.split("{total}")
+  const [before, after] = now.claim.split(/\{total\}(.*)/s) // A column's name may hold the marker too.
   const total = element("b", "", [atLam(now.totalText, lam)])
   const units = head.units && ` (${head.units})`
   const verdict = element("span", "pv-verdict", [atLam(now.verdict, lam)])
-  part.sentence.replaceChildren(before, total, units, after, " ", verdict, " ", element("strong", "pv-doubt", [head.doubt]))
+  part.sentence.replaceChildren(before, total, units, after, " ", verdict)
   update(part.status.dataset, { status: now.status, vacuous: atLam(now.vacuous, lam) })
   setText(part.status, atLam(now.vacuous, lam) ? `${now.status}, vacuous` : now.status)
 }

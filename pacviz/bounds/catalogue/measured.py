@@ -10,7 +10,7 @@ from pacviz.bounds import premises as p
 from pacviz.bounds.catalogue.vae import RECONSTRUCTION, loss_error
 from pacviz.bounds.formulas import measured as formulas
 from pacviz.bounds.formulas.moments import Spread, best_lam, moment
-from pacviz.bounds.theorem import FromEvidence, Quantity, Theorem
+from pacviz.bounds.theorem import FromEvidence, Inputs, Quantity, Theorem
 from pacviz.util.arrays import Floats
 
 _DISTANCE = Quantity(
@@ -64,16 +64,24 @@ def _matched_moment(lam: Floats, n: int, radii: Spread) -> Floats:
 
 _CONFIDENCE = {"confidence": r"\frac{\ln(1/\delta)}{\lambda}"}
 _RATIO = {"kl": r"\frac{1}{\lambda}\ln\frac{d\rho}{d\pi}(g)"}
-# A model that never saw the certificate split has no ratio, and only a run has test rows.
-_OPTIONAL = frozenset({"log_density_ratio", "test_transport"})
+# A model that never saw the certificate split has no ratio, only a run has test rows, and only a table's
+# rows are clipped.
+_OPTIONAL = frozenset({"log_density_ratio", "test_transport", "outside"})
+
+
+def _upper_ceiling(inputs: Inputs) -> float | None:
+    """Clipped rows are at most Δ apart, so a total of more than Δ + `outside` says nothing new."""
+    diameter = inputs.get("diameter")
+    return None if diameter is None else float(diameter + (inputs.get("outside") or 0))
+
 
 UPPER = Theorem(
     "w1-upper",
     "W₁ from above",
     "A matching with many generated points, and an exponential moment as measured.",
-    _DISTANCE,
+    replace(_DISTANCE, ceiling=_upper_ceiling),
     formulas.w1_upper,
-    {"empirical": "U", **_RATIO, **_CONFIDENCE} | {"exponential_moment": r"M(\lambda)"},
+    {"empirical": "U", **_RATIO, **_CONFIDENCE, "exponential_moment": r"M(\lambda)", "outside": "O"},
     (p.UNSEEN_OR_DRAWN, *p.BOUNDED, p.REPEATED_MATCHING, p.OWN_LAM, p.IID),
     FromEvidence(
         {"empirical": "repeated_transport", "kl": "log_density_ratio", "moment": _upper_moment},

@@ -22,8 +22,9 @@ def _prices(lam: Number, delta: Number, moment: Number, kl: float | None = None)
 
 
 def w1_upper(
-    *, lam: Number, delta: Number, empirical: float, moment: Number, kl: float | None = None
-) -> Terms:
+    *, lam: Number, delta: Number, empirical: float, moment: Number,
+    kl: float | None = None, outside: float | None = None,
+) -> Terms:  # fmt: skip
     """The distance from the data to a generator, from above.
 
         W₁(P*, Pᵍ) ≤ U + (kl + ln(1/δ))/λ + (1/λ)·[Σᵢ ψ(λ·r(xᵢ)/n) + Σⱼ ψ(λ·r(yⱼ)/m)]
@@ -31,13 +32,17 @@ def w1_upper(
     U is `empirical`, the cost of a matching of the m = k·n fake points with k copies of each real one.
     Premises: λ < n/b; the generator never saw the real points, or pays `kl`.
 
+    Where the points were clipped to X, `outside` is added: the mean move of a real point plus that of a fake
+    one. By the triangle inequality, U + `outside` is at least the matching's cost before any clipping.
+
     >>> terms = w1_upper(lam=100, delta=0.05, empirical=0.1, moment=0.03, kl=1)
     >>> print(f"{sum(terms.values()):.3f}")
     0.170
 
     Reference: the lemma, for f(x) − f(c) and f(c) − f(y), with f the critic that attains W₁.
     """
-    return {"empirical": empirical} | _prices(lam, delta, moment, kl)
+    moved = {} if outside is None else {"outside": outside}
+    return {"empirical": empirical} | moved | _prices(lam, delta, moment, kl)
 
 
 def w1_lower(

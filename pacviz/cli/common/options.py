@@ -15,16 +15,19 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
 def flags(form: type[BaseModel], names: list[str] | None = None, defaults: bool = True) -> list[Parameter]:
-    """One keyword parameter for each field. All arrive as text, so that the form alone judges them."""
+    """One keyword parameter for each field. Values arrive as text, so that the form alone judges them."""
     parameters = []
     for name in names or form.model_fields:
         field = form.model_fields[name]
-        has_default = defaults and field.default is not None and not field.is_required()
-        about = f"{field.description} Default: {field.default}." if has_default else field.description
-        option = typer.Option(f"--{name.replace('_', '-')}", help=about, metavar="X")
-        parameters.append(
-            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option])
-        )
+        flag = f"--{name.replace('_', '-')}"
+        annotation: Any
+        if field.annotation is bool:
+            annotation = Annotated[bool | None, typer.Option(flag, help=field.description)]
+        else:
+            has_default = defaults and field.default is not None and not field.is_required()
+            about = f"{field.description} Default: {field.default}." if has_default else field.description
+            annotation = Annotated[str | None, typer.Option(flag, help=about, metavar="X")]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
     return parameters
 
 

@@ -1,8 +1,25 @@
-"""Numeric tables from users' files. Each format gives a `Grid` of columns, from which `tabulate` takes rows.
+"""One reader for files and rows in memory. Each form gives a `Grid` of columns.
 
-Whatever is left out is named in `Table.notes`, and an ambiguous file is refused.
+`tabulate` takes from a grid the complete rows of numbers that a model is trained on, and `certifying` takes
+flags, categories and gaps too. Whatever is left out is named in a note, and an ambiguous file is refused.
 """
 
-from pacviz.data.reading.files import Upload, open_file, read_file
+import os
+from pathlib import Path
+from typing import Any
 
-__all__ = ["Upload", "open_file", "read_file"]
+from pacviz.data.reading.files import Upload, open_file, read_file
+from pacviz.data.reading.source import Source
+
+__all__ = ["Source", "Upload", "open_file", "open_rows", "read_file"]
+
+
+def open_rows(rows: Any, name: str) -> Source:
+    """A file's path, a DataFrame, an array, a tensor or a list. Errors call rows in memory by `name`."""
+    if isinstance(rows, Source):
+        return rows
+    if isinstance(rows, str | os.PathLike):
+        return open_file(Path(rows))
+    from pacviz.data.reading.in_memory import InMemory  # It imports pandas, which a file does not need.
+
+    return InMemory(rows, name)

@@ -9,7 +9,7 @@ from pacviz.data.codes import is_declared
 from pacviz.data.options import Preparation
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.numbers import WORD, Column
-from pacviz.data.splits import MIN_ROWS, split_places
+from pacviz.data.splits import MIN_ROWS, is_constant, split_places
 from pacviz.util.arrays import Floats, Indices
 
 _INDEX_NAME = re.compile(r"#|index|idx|row(names)?|no\.?|nr\.?", re.IGNORECASE)
@@ -20,25 +20,30 @@ _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|fecha|timestamp|^da
 _DATE_RANGES = ((10_000, 70_000), (19_000_101, 21_001_231), (1e8, 4e9), (1e11, 4e12))
 
 
-def skipped_columns(grid: Grid, options: Preparation, keep_constant: bool) -> dict[int, str]:
-    """For each such column, by its position, the reason."""
+def skipped_columns(grid: Grid, options: Preparation) -> dict[int, str]:
+    """The reason for each column that a run leaves out, by its position."""
     data = np.flatnonzero(grid.is_data)
     places = np.sort(split_places(len(data))[0]) if len(data) >= MIN_ROWS else np.arange(len(data))
     rows, counts, labels = data[places], {}, {}
     for at, name in grid.names.items():
         column = grid.columns[at].select(rows if grid.columns[at].numbers else rows[:0])
-        numbers = np.fmax(column.read("."), column.read(","))  # 1,000 counts as a thousand.
-        has_number = ~np.isnan(numbers) & ~is_declared(numbers, name, options.missing)
-        if (count := has_number.sum()) >= max(1, column.counts[WORD]):
+        numbers = rough_numbers(column, name, options)
+        if (count := (has_number := ~np.isnan(numbers)).sum()) >= max(1, column.counts[WORD]):
             counts[at] = count
-            labels[at] = _why_no_measurement(grid, at, numbers := numbers[has_number], places[has_number])
-            if not (labels[at] or keep_constant or len(data) < MIN_ROWS or numbers.min() < numbers.max()):
+            labels[at] = why_no_measurement(grid, at, numbers := numbers[has_number], places[has_number])
+            if not labels[at] and len(data) >= MIN_ROWS and is_constant(numbers):
                 labels[at] = "it is constant in the fit rows"
     fullest = max(counts.values(), default=0)
     numeric = [at for at, count in counts.items() if 2 * count >= fullest]
     skipped = {at: _why_not_numeric(grid.columns[at]) for at in grid.names if at not in numeric}
     reasons = {at: why for at in numeric if (why := labels[at])}
     return skipped if len(reasons) == len(numeric) else skipped | reasons
+
+
+def rough_numbers(column: Column, name: str, options: Preparation) -> Floats:
+    """Good enough to tell what a column holds, before its decimal mark is known. NaN for a declared code."""
+    numbers = np.fmax(column.read("."), column.read(","))  # 1,000 counts as a thousand.
+    return np.where(is_declared(numbers, name, options.missing), np.nan, numbers)
 
 
 def _why_not_numeric(column: Column) -> str:
@@ -49,7 +54,10 @@ def _why_not_numeric(column: Column) -> str:
     return f"only {column.numbers:,} of its cells hold a number" if column.numbers else "it holds no numbers"
 
 
-def _why_no_measurement(grid: Grid, at: int, numbers: Floats, places: Indices) -> str | None:
+def why_no_measurement(grid: Grid, at: int, numbers: Floats, places: Indices) -> str | None:
+    """Why a column's numbers only label the rows. `places` count, from 0, the rows that they stand in."""
+    if at in grid.index:
+        return "it is the DataFrame's index"
     name, low, high = grid.names[at], numbers.min(), numbers.max()
     is_whole = bool(np.isfinite([low, high]).all() and (numbers == np.rint(numbers)).all())
     if _is_index(grid, at, numbers, places, is_whole):

@@ -1,16 +1,19 @@
 """What every format is read into: named columns of cells, of which some rows are data."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow.compute as pc
 
 from pacviz.data.reading.numbers import ANY, BLANK, WORD, Column
 from pacviz.data.reading.totals import find_totals
-from pacviz.data.table import Dropped, left_out
+from pacviz.data.table import Dropped
 from pacviz.util.arrays import Bytes, Indices, Mask
+from pacviz.util.errors import InputError
+from pacviz.util.text import quoted
 
 
 @dataclass(frozen=True)
@@ -21,28 +24,64 @@ class Grid:
     notes: tuple[str, ...] = ()
     separator: str = "\t"
     uneven: Dropped | None = None  # rows whose cells are left empty here, as their columns are unknown
-    blank_rows: int = 0  # how many were trimmed away
-    index: tuple[int, ...] = ()  # the positions of the columns that the file marks as a frame's index
+    index: tuple[int, ...] = ()  # the columns that the file marks as a DataFrame's index
+    default_labels: bool = False  # it was a DataFrame with pandas' labels 0, 1, …, which make no header
+    blank: Dropped | None = None  # rows with nothing in any cell, which `trimmed` took out
+    totals: Dropped | None = None  # rows that sum up the others, which `trimmed` took out
+    remarks: Dropped | None = None  # rows of words below the data, which `trimmed` took out
 
     @cached_property
     def names(self) -> dict[int, str]:
         """A unique name for each column that is not blank, by position."""
         given = [tidy(name) for name in self.header or [""] * len(self.columns)]
         names: dict[int, str] = {}
+        reserved, taken = set(given), set[str]()
         for at, column in enumerate(self.columns):
             if given[at] or any(column.counts[WORD:]):
                 name = stem = given[at] or f"x{len(names) + 1}"
                 copy = 1
-                while name in names.values() or (name != given[at] and name in given):
+                while name in taken or (name != given[at] and name in reserved):
                     copy += 1
                     name = f"{stem}_{copy}"
                 names[at] = name
+                taken.add(name)
         return names
+
+    def find(self, name: str) -> int | None:
+        """The position of the column with this name. Letter case matters only where it tells two apart."""
+        exact, any_case = self._positions
+        return exact.get(name := tidy(name), any_case.get(name.casefold()))
+
+    def find_all(self, names: Iterable[str], flag: str) -> list[int]:
+        """The positions of the columns that an option names. Each must exist, and be named once."""
+        found: list[int] = []
+        for name in names:
+            if (at := self.find(name)) is None:
+                raise InputError(
+                    f"no column is named {tidy(name)!r}; the columns are {quoted(self.names.values(), 30)}"
+                )
+            if at in found:
+                raise InputError(f"{flag} names {tidy(name)!r} twice")
+            found.append(at)
+        return found
+
+    @cached_property
+    def _positions(self) -> tuple[dict[str, int], dict[str, int | None]]:
+        any_case: dict[str, int | None] = {}
+        for at, name in self.names.items():
+            any_case[name.casefold()] = None if name.casefold() in any_case else at
+        labels = {str(at): at for at in self.names if self.default_labels}
+        return labels | {name: at for at, name in self.names.items()}, any_case
 
     @cached_property
     def is_data(self) -> Mask:
-        """The rows that have a place in the splits, whichever columns are chosen."""
+        """The rows that have a place in a run's splits, whichever columns are chosen."""
         return np.isin(self.lines, self.uneven.lines if self.uneven else []) | (self._fullest_kinds >= ANY)
+
+    @property
+    def is_filled(self) -> Mask:
+        """The rows with a number or a word in any cell."""
+        return self._fullest_kinds >= WORD
 
     @cached_property
     def _fullest_kinds(self) -> Bytes:
@@ -56,17 +95,34 @@ class Grid:
         data = np.flatnonzero(self.is_data)
         totals = find_totals(self.columns, data)
         others = np.setdiff1d(data, totals, assume_unique=True)
-        last = others.max(initial=-1) if len(data) else len(self.lines)
-        remarks = last + 1 + np.flatnonzero(self._fullest_kinds[last + 1 :] == WORD)
+        remarks = self._remarks_from(others.max(initial=-1) + 1 if len(data) else len(self.lines))
         blank = np.flatnonzero(~self.is_data & (self._fullest_kinds == BLANK))
         if not len(gone := np.concatenate([blank, totals, remarks])):
             return self
-        notes = left_out(self.lines[totals], "a total or an average")
-        notes += left_out(self.lines[remarks], "below the data")
         rows = np.delete(np.arange(len(self.lines)), gone)
         for at, column in enumerate(self.columns):  # One by one, so that the cells are not held twice.
             self.columns[at] = column.select(rows)
-        return replace(self, lines=self.lines[rows], notes=self.notes + notes, blank_rows=len(blank))
+
+        def dropped(which: Indices, why: str) -> Dropped | None:
+            return Dropped(self.lines[which], why) if len(which) else None
+
+        return replace(
+            self,
+            lines=self.lines[rows],
+            blank=dropped(blank, "every cell is empty"),
+            totals=dropped(totals, "a total or an average"),
+            remarks=dropped(remarks, "below the data"),
+        )
+
+    def _remarks_from(self, start: int) -> Indices:
+        """The rows of words from here on, except those with a word that its column also has further up."""
+        is_remark = self._fullest_kinds[start:] == WORD
+        for column in self.columns if is_remark.any() else ():
+            is_word = column.kinds[start:] == WORD
+            above = len(column.words) - np.count_nonzero(is_word)
+            is_known = pc.is_in(column.words[above:], column.words[:above].combine_chunks())
+            is_remark[is_word] &= ~np.asarray(is_known, dtype=bool)
+        return start + np.flatnonzero(is_remark)
 
 
 def tidy(name: str) -> str:

@@ -5,46 +5,106 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pacviz.data.options import Preparation
+from pacviz.data.drawing import Drawing
+from pacviz.data.options import FORM, Preparation
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.limits import check_shape
 from pacviz.data.reading.numbers import Column, read_column, typed_column
-from pacviz.data.reading.tabulate import tabulate
+from pacviz.data.reading.source import Source, errors_about
 from pacviz.data.table import Table
 from pacviz.util.errors import InputError
 from pacviz.util.text import printable
 
+_WANTED = "give a file's path, a DataFrame, or an array of the shape (rows, columns)"
 
-def read_in_memory(rows: Any, options: Preparation) -> tuple[str, Table]:
-    """What to call a DataFrame, a Series, an array, a tensor or a list of rows; and its table."""
-    for name in ("sheet", "encoding", "header", "separator"):
-        if getattr(options, name) is not None:
-            raise InputError(f"--{name} applies only to a file.")
-    frame = _frame(rows)
-    check_shape(*frame.shape)
-    if frame.empty:
-        raise InputError(f"The data is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
-    header = None if isinstance(frame.columns, pd.RangeIndex) else list(map(str, frame.columns))
-    grid = Grid(header, [_column(column) for _, column in frame.items()], np.arange(1, len(frame) + 1))
-    return "a DataFrame" if header else "an array", tabulate(grid.trimmed(), options)
+
+class InMemory(Source):
+    """A pandas, polars or Arrow table, a Series, an array, a tensor, or a list of rows."""
+
+    def __init__(self, rows: Any, name: str) -> None:
+        super().__init__(name)
+        with errors_about(name):
+            self._frame = _frame(rows)
+        self._is_frame = isinstance(rows, pd.DataFrame)
+        self._is_named = any(label != at for at, label in enumerate(list[Any](self._frame.columns)))
+        self.kind = "a DataFrame" if self._is_named else "an array"
+
+    def takes(self, option: str) -> bool:
+        return option == "decimal"  # Numbers may be held as text.
+
+    def read(self, options: Preparation | None = None) -> Table | Drawing:
+        with errors_about(self.name):
+            check_shape(*self._frame.shape)
+        return super().read(options)
+
+    def _parse(self, form: Preparation) -> Grid:
+        for option in FORM:
+            if getattr(form, option) is not None and not self.takes(option):
+                raise InputError(f"--{option} applies only to a file")
+        frame = self._frame
+        if frame.empty:
+            raise InputError(f"it is empty, with {len(frame)} rows and {frame.shape[1]} columns")
+        return Grid(
+            list(map(str, frame.columns)) if self._is_named else None,
+            [_column(column) for _, column in frame.items()],
+            np.arange(1, len(frame) + 1),
+            default_labels=self._is_frame and not self._is_named,
+        )
 
 
 def _frame(rows: Any) -> pd.DataFrame:
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    if hasattr(rows, "collect"):  # A polars LazyFrame.
+        rows = rows.collect()
     if hasattr(rows, "to_pandas"):  # Polars and Arrow.
         rows = rows.to_pandas()
-    elif hasattr(rows, "detach"):  # A tensor, which may be on a GPU or have a gradient.
-        rows = rows.detach().cpu().double().numpy()
-    wanted = "data must be a file's path, a DataFrame, or an array of the shape (rows, columns)"
-    if getattr(rows, "ndim", 1) not in (1, 2):
-        raise InputError(f"{wanted}, not {rows.shape}.")
+    refusal = InputError(f"{_WANTED}, not this {type(rows).__name__}")
+    if isinstance(rows, tuple) and len({np.shape(_untracked(item)) for item in rows[:2]}) > 1:
+        raise InputError(f"{_WANTED}, such as the first item of this tuple")
     try:
-        return pd.DataFrame(rows)
-    except (ValueError, TypeError):
-        raise InputError(f"{wanted}, not this {type(rows).__name__}.") from None
+        rows = _untracked(rows)
+        shape = np.shape(rows[:1] if isinstance(rows, list | tuple) else rows)
+        frame = pd.DataFrame(rows, copy=False) if rows is not None and len(shape) <= 2 else None
+    except (ValueError, TypeError, RuntimeError):
+        raise refusal from None
+    if len(shape) > 2:
+        whole = (len(rows), *shape[1:])
+        raise InputError(f"{_WANTED}, not {whole}; flatten each row with .reshape(len(rows), -1)")
+    if frame is None:
+        raise refusal
+    return frame
+
+
+def _untracked(rows: Any) -> Any:
+    """With arrays in place of tensors, which may be on a GPU or have a gradient."""
+    if hasattr(rows, "detach"):
+        rows = rows.detach().cpu()
+        return (rows.double() if rows.is_floating_point() else rows).numpy()
+    if isinstance(rows, list | tuple) and rows and _holds_a_tensor(rows):
+        return np.array([_untracked(item) for item in rows])
+    return np.asarray(rows) if hasattr(rows, "__array__") and not _is_for_pandas(rows) else rows
+
+
+def _holds_a_tensor(rows: Any) -> bool:
+    """Judged by the first item, at any depth."""
+    return _holds_a_tensor(rows[0]) if isinstance(rows, list | tuple) and rows else hasattr(rows, "detach")
+
+
+def _is_for_pandas(rows: Any) -> bool:
+    """Whether pandas keeps something that a plain array would lose, such as names or a mask."""
+    return isinstance(rows, np.ndarray | pd.Series | pd.DataFrame)
 
 
 def _column(cells: "pd.Series[Any]") -> Column:
     if pd.api.types.is_any_real_numeric_dtype(cells := cells.infer_objects()):
-        return typed_column(cells.to_numpy(np.float64, copy=True, na_value=np.nan))
-    gaps = cells.isna()
-    return read_column(["" if gap else printable(str(cell)) for cell, gap in zip(cells, gaps, strict=True)])
+        return typed_column(cells.to_numpy(np.float64, na_value=np.nan))
+    if pd.api.types.is_complex_dtype(cells):
+        raise InputError("it holds complex numbers; give their real and imaginary parts as two columns")
+    try:
+        codes, values = pd.factorize(cells)
+    except TypeError:  # Its cells are lists or the like.
+        codes, values = pd.factorize(cells.map(str))
+    if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
+        return typed_column(np.append(np.asarray(values, np.float64), np.nan)[codes])
+    return read_column([*(printable(str(value)) for value in values), ""]).select(codes)

@@ -1,75 +1,100 @@
 """From a grid to a table of finite numbers: which columns, which decimal mark, which rows."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from pacviz.data.dependence import signs_of_dependence
+import numpy as np
+
 from pacviz.data.gaps import Gathering
 from pacviz.data.options import Preparation
 from pacviz.data.reading.columns import skipped_columns
-from pacviz.data.reading.grid import Grid, tidy
+from pacviz.data.reading.dates import time_order
+from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.numbers import ANY, DOUBTFUL, DOUBTFUL_POINT, SURE, WORD, Column
 from pacviz.data.table import Table
+from pacviz.util.arrays import Floats
 from pacviz.util.errors import InputError
 
+_GUESSED_POINT = (
+    "Numbers with a point and three more digits were read as decimals; if the point marks thousands, "
+    "pass --decimal , instead."
+)
 
-def tabulate(grid: Grid, options: Preparation, keep_constant: bool = False) -> Table:
+
+def tabulate(grid: Grid, options: Preparation) -> Table:
     """The complete rows of the columns that are asked for, or else of those that are not skipped."""
-    skipped = {} if options.columns else skipped_columns(grid, options, keep_constant)
-    excluded = _find(grid, options.exclude or (), "--exclude")
-    wanted = _find(grid, options.columns or (), "--columns") or [at for at in grid.names if at not in skipped]
-    if not (chosen := {grid.names[at]: grid.columns[at] for at in wanted if at not in excluded}):
+    skipped = {} if options.columns else skipped_columns(grid, options)
+    excluded = grid.find_all(options.exclude or (), "--exclude")
+    wanted = grid.find_all(options.columns or (), "--columns") or [
+        at for at in grid.names if at not in skipped
+    ]
+    if not (chosen := [at for at in wanted if at not in excluded]):
         raise InputError("--exclude leaves no column" if wanted else "no column holds numbers")
-    unasked = sorted(skipped.keys() - set(excluded))
-    notes = [*grid.notes, *(f"Left out column {grid.names[at]!r}: {skipped[at]}." for at in unasked)]
-    rows, guesses = Gathering(tuple(chosen), grid.lines, options.missing, grid.uneven), []
-    for name, column in chosen.items():
-        if (truths := column.truths) is None and not column.numbers:
-            raise InputError(f"column {name!r} holds no numbers")
-        if len(column.symbols) > 1:
-            raise InputError(f"column {name!r} mixes the units {' and '.join(sorted(column.symbols))}")
-        notes += [f"Left out the {symbol} signs in column {name!r}." for symbol in column.symbols]
-        if not (mark := options.decimal or _decimal_mark(grid, column)):
-            guesses.append(f"{column.text(int(column.kinds.argmax()))!r} was read as a decimal")
-        rows.add(column.read(mark or ".") if truths is None else truths, column.kinds < WORD, column.text)
-    notes += [f"{guess}; if the point marks thousands, pass --decimal , instead." for guess in guesses[:1]]
-    table = rows.table(notes, grid.is_data)
-    worded = {name: grid.columns[at] for at, name in grid.names.items() if not grid.columns[at].is_numeric}
-    texts = {name: list(map(c.text, range(min(50, len(grid.lines))))) for name, c in worded.items()}
-    warnings = signs_of_dependence(dict(zip(chosen, table.values.T, strict=True)), texts)
-    return replace(table, warnings=warnings, named=grid.header is not None, blank_rows=grid.blank_rows)
+    notes = [*grid.notes, *(dropped.note for dropped in (grid.totals, grid.remarks) if dropped)]
+    notes += [
+        f"Left out column {grid.names[at]!r}: {why}."
+        for at, why in sorted(skipped.items())
+        if at not in excluded
+    ]
+    rows = Gathering(tuple(grid.names[at] for at in chosen), grid.lines, options.missing, grid.uneven)
+    for at in chosen:
+        if not (column := grid.columns[at]).numbers and column.truths is None:
+            raise InputError(f"column {grid.names[at]!r} holds no numbers")
+        numbers, said = read_numbers(grid, at, options.decimal)
+        rows.add(numbers, column.kinds < WORD)
+        notes += said
+    table = rows.table(list(dict.fromkeys(notes)), grid.is_data)
+    kept = np.flatnonzero(grid.is_data)
+    return replace(table, time_order=time_order(grid, kept if table.kept is None else kept[table.kept]))
 
 
-def _find(grid: Grid, names: Sequence[str], flag: str) -> list[int]:
-    positions, found = {name: at for at, name in grid.names.items()}, list[int]()
-    for name in map(tidy, names):
-        if name not in positions:
-            listed = ", ".join(map(repr, list(positions)[:30])) + (", …" if len(positions) > 30 else "")
-            raise InputError(f"no column is named {name!r}; the columns are {listed}")
-        if positions[name] in found:
-            raise InputError(f"{flag} names {name!r} twice")
-        found.append(positions[name])
-    return found
-
-
-def _decimal_mark(grid: Grid, column: Column) -> str | None:
-    """The mark that the column shows, or failing that the file. None if the point is only a guess."""
-    votes = {mark: column.counts[kind] for mark, kind in SURE.items()}
-    if not (written := {mark for mark, kind in DOUBTFUL.items() if column.counts[kind]}):
-        return max(votes, key=votes.__getitem__)
-    if not any(votes.values()):
-        votes = {mark: sum(c.counts[SURE[mark]] for c in grid.columns if c.is_numeric) for mark in SURE}
-    for mark, other in (".,", ",."):
-        # One mistyped cell must not scale a column by a thousand.
-        needed = 1 if written == {mark} else max(2, sum(column.counts[DOUBTFUL_POINT:]) // 10)
-        if votes[mark] >= needed and votes[mark] > 10 * votes[other]:
-            return mark
-    # 1.234 is ordinary, except beside whole numbers (987) or semicolons, where it may well be thousands.
-    beside_whole = grid.separator != "," and column.counts[ANY]
-    if written == {"."} and not (votes[","] or beside_whole or grid.separator == ";"):
-        return None if grid.separator != "," and not votes["."] else "."
+def read_numbers(
+    grid: Grid, at: int, mark: str | None, mark_if_unclear: str | None = None
+) -> tuple[Floats, list[str]]:
+    """A column's numbers, or its truth values as 0 and 1, with NaN for any other cell; and notes on them."""
+    column, name = grid.columns[at], grid.names.get(at)
+    if (truths := column.truths) is not None:
+        return truths, []
+    if len(column.symbols) > 1 and column.numbers:
+        raise InputError(f"column {name!r} mixes the units {' and '.join(sorted(column.symbols))}")
+    notes = [f"Left out the {symbol} signs in column {name!r}." for symbol in column.symbols]
+    if mark := mark or _decimal_mark(grid, column) or mark_if_unclear:
+        return column.read(mark), notes
+    if _point_is_likely(grid, column):
+        return column.read("."), [*notes, _GUESSED_POINT]
     row = int((column.kinds >= DOUBTFUL_POINT).argmax())
     raise InputError(
         f"{column.text(row)!r} on line {grid.lines[row]} could have decimals or thousands;"
         " give the decimal mark with --decimal . or --decimal ,"
     )
+
+
+def _decimal_mark(grid: Grid, column: Column) -> str | None:
+    """The mark that the column shows, or failing that the file. None if neither does."""
+    if not (written := _doubtful_marks(column)):
+        return max(SURE, key=lambda mark: column.counts[SURE[mark]])
+    votes = _votes(grid, column)
+    for mark, other in (".,", ",."):
+        # One mistyped cell must not scale a column by a thousand.
+        needed = 1 if written == {mark} else max(2, sum(column.counts[DOUBTFUL_POINT:]) // 10)
+        if votes[mark] >= needed and votes[mark] > 10 * votes[other]:
+            return mark
+    return "." if grid.separator == "," and _point_is_likely(grid, column) else None
+
+
+def _point_is_likely(grid: Grid, column: Column) -> bool:
+    """1.234 is ordinary, except beside whole numbers (987) or semicolons, where it may well be thousands."""
+    beside_whole = grid.separator != "," and column.counts[ANY]
+    against = _votes(grid, column)[","] or beside_whole or grid.separator == ";"
+    return _doubtful_marks(column) == {"."} and not against
+
+
+def _doubtful_marks(column: Column) -> set[str]:
+    return {mark for mark, kind in DOUBTFUL.items() if column.counts[kind]}
+
+
+def _votes(grid: Grid, column: Column) -> dict[str, int]:
+    """How many cells can have only this decimal mark: in the column, or failing that in the file."""
+    votes = {mark: column.counts[kind] for mark, kind in SURE.items()}
+    if any(votes.values()):
+        return votes
+    return {mark: sum(c.counts[kind] for c in grid.columns if c.is_numeric) for mark, kind in SURE.items()}

@@ -50,24 +50,27 @@ def _mathml(latex: str) -> str:
 
 
 @cache
-def describe(bound_id: str, lam_is_scaled: bool) -> Json:
+def describe(bound_id: str, lam_is_scaled: bool, pays_outside: bool = False) -> Json:
     """A theorem's name, terms and symbols for the panel: all that no frame changes.
 
     Where the critic's K is not 1, `lam_is_scaled`, and the formulas have λ′ = Kλ in the slider's place.
+    Only a run on a table `pays_outside`, so no other is shown that term.
     """
     theorem = THEOREMS[bound_id]
     lam, lam_latex = ("λ′", r"\lambda\text{′}") if lam_is_scaled and theorem.has_slider else ("λ", r"\lambda")
-    symbols = symbols_in(" ".join([theorem.quantity.latex, *theorem.latex.values()]))
+    latex = {name: text for name, text in theorem.latex.items() if pays_outside or name != "outside"}
+    symbols = symbols_in(" ".join([theorem.quantity.latex, *latex.values()]))
     fixed = _FIXED.keys() - (() if theorem.has_slider else {"lam"})  # A bound's own λ follows the model.
     terms = [
         {
             "name": name,
             **vars(TERMS[name]),
-            "mathml": _mathml(theorem.latex[name].replace(r"\lambda", lam_latex)),
+            "mathml": _mathml(latex[name].replace(r"\lambda", lam_latex)),
             "fixedBy": _symbols(inputs).replace("λ", lam) if inputs <= fixed else None,
             "pictures": pictures_of(theorem, inputs),
         }
         for name, inputs in _inputs_of_terms(theorem).items()
+        if name in latex
     ]
     if theorem.from_evidence and theorem.from_evidence.estimate_because is None:
         terms.append({"name": "allowance", **vars(TERMS["allowance"]), "mathml": "", "pictures": {}})
@@ -97,12 +100,17 @@ def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
     ]
     return {
         # A model that never saw the certificate split pays no KL.
-        "terms": {name: [0.0] for name in theorem.optional_inputs}
+        "terms": {name: [0.0] for name in theorem.optional_inputs if name == "kl"}
         | {name: _short(values) for name, values in curve.terms.items()},
         "total": _short(curve.total),
         "totalText": [round_up(total) for total in curve.total],
         "claim": claim(
-            theorem.quantity.text, "{total}", curve.confidence, curve.estimate_because, curve.invalid_because
+            theorem.quantity.text,
+            "{total}",
+            curve.confidence,
+            curve.estimate_because,
+            curve.invalid_because,
+            scope=evidence.scope,
         ),
         "verdict": [
             "" if curve.invalid_because else verdict(terms, curve.ceiling, curve.true_risk)
@@ -124,7 +132,9 @@ def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
 def formula_terms(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
     """What `over_grid` can say before any measurement, for evidence whose measurements are made up."""
     made_up = over_grid(theorem, evidence, delta)
-    terms = describe(theorem.id, evidence.lam_scale != 1)["terms"]
+    terms = describe(theorem.id, evidence.lam_scale != 1, evidence.measured.get("outside") is not None)[
+        "terms"
+    ]
     known = [term["name"] for term in terms if term.get("fixedBy")]
     ceiling = {name: made_up[name] for name in ("ceiling", "ceilingText")}
     return {"terms": {name: made_up["terms"][name] for name in known}, "status": "estimate", **ceiling}

@@ -124,7 +124,8 @@ def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any
         "opensOn": report.headline(run).id,
         "columns": plan.space.columns,
         "bounds": [
-            breakdown.describe(t.id, run.settings.lam_scale != 1) | {"unmet": unmet.get(t.id)}
+            breakdown.describe(t.id, run.settings.lam_scale != 1, plan.outside is not None)
+            | {"unmet": unmet.get(t.id)}
             for t in run.settings.theorems()
         ],
         "scenes": [
@@ -133,7 +134,6 @@ def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any
         ],
         "units": plan.space.units if run.launch.data.sha256 else "",
         "notes": run.launch.data.notes,
-        "doubt": report.doubt(run),
         "about": captions.of_run(run, delta=None),  # A view has its own δ.
     }
 

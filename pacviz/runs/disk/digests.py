@@ -26,6 +26,12 @@ def write_digests(run: RunFolder) -> None:
     write_atomically(run.path / FILE, digests_text(run))
 
 
+def with_launch(digests: bytes, before: bytes, after: bytes) -> bytes:
+    """These digests for a run.json that pacviz has rewritten. Damage that they showed still shows."""
+    old, new = (hashlib.sha256(_canonical(launch)).hexdigest().encode() for launch in (before, after))
+    return digests.replace(old, new)
+
+
 def changed_parts(run: RunFolder) -> list[str] | None:
     """The parts that were changed, added or removed since its digests were taken; None without digests."""
     try:

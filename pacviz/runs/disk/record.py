@@ -11,14 +11,16 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from pacviz.data.options import Preparation
+from pacviz.data.signs import Signs
+from pacviz.runs.disk.old_notes import upgrade_data
 from pacviz.settings.plan import Plan
 from pacviz.settings.recipe import Recipe
 from pacviz.util.version import __version__
 
-FORMAT = 2
+FORMAT = 3
 State = Literal["queued", "running", "finished", "stopped", "failed"]
 
 
@@ -35,6 +37,12 @@ class DataReference(Preparation, frozen=True):
     rows: int | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    signs: Signs | None = None  # Only a user's table has them, and only from format 3 on.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_todays_form(cls, data: Any) -> Any:
+        return upgrade_data(data) if isinstance(data, dict) else data
 
     @property
     def id(self) -> str:

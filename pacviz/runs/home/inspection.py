@@ -86,7 +86,8 @@ class Inspection:
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
-        warnings = self.data.reference.warnings
+        reference = self.data.reference
+        warnings = (*(reference.signs.warnings(reference) if reference.signs else ()), *reference.warnings)
         # A code or an outlier widens the domain, and then n is not to blame.
         return warnings if any(map(spoils_the_scaling, warnings)) else warnings + _advice(self.splits)
 

@@ -17,6 +17,11 @@ from pacviz.util.errors import InputError
 
 
 def load_data(values: Mapping[str, Any]) -> UserData | None:
+    """As `read_data`, for training."""
+    return data.settled() if (data := read_data(values)) else None
+
+
+def read_data(values: Mapping[str, Any]) -> UserData | None:
     """The data that the `DataOptions` among these values describe, if they name a file."""
     options = make_options(values)
     if options.data is None:

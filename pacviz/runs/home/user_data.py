@@ -17,12 +17,14 @@ from pydantic_core import to_json
 
 from pacviz.data.drawing import Drawing
 from pacviz.data.options import Preparation
-from pacviz.data.screening import screened_for_training
+from pacviz.data.screening import screened
+from pacviz.data.signs import find_signs
 from pacviz.data.splits import Splits, split_table
 from pacviz.data.table import Table
 from pacviz.runs.disk.files import UNFINISHED, read_arrays, sync, write_arrays, write_atomically
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference, Local
+from pacviz.runs.disk.tables import table_path
 from pacviz.runs.home.data_files import DataFiles
 from pacviz.settings import Settings
 from pacviz.util.errors import InputError
@@ -43,8 +45,14 @@ class UserData:
     def fresh(name: str, source: Table | Drawing, preparation: Preparation) -> "UserData":
         """Data that has just been read. Stored data keeps the warnings that it got then."""
         if isinstance(source, Table):
-            source = screened_for_training(source, preparation.domain)
+            source = screened(source, preparation.domain)
         return UserData(name, source, preparation)
+
+    def settled(self) -> "UserData":
+        """This data, which is refused for training while a number in it looks like a missing-value code."""
+        if isinstance(self.source, Table):
+            self.source.signs.refuse_codes(self.preparation, self.name)
+        return self
 
     @cached_property
     def reference(self) -> DataReference:
@@ -59,6 +67,7 @@ class UserData:
             rows=len(source.values),
             notes=source.notes,
             warnings=source.warnings,
+            signs=source.signs,
             **chosen,
         )
 
@@ -85,8 +94,7 @@ class UserDataStore:
         self.files = DataFiles(home)
 
     def path(self, reference: DataReference) -> Path:
-        """The one file that holds this data."""
-        return self.home / "data" / f"{reference.sha256}.npz"
+        return table_path(self.home, reference)
 
     def keep(self, data: UserData) -> None:
         """Call this once the run or the sweep has its record, or `collect` may take the file again."""
@@ -227,7 +235,8 @@ def _source(arrays: Arrays, reference: DataReference) -> Table | Drawing:
         raise ValueError("These are not the table's numbers.")
     if kept is not None and (kept.dtype != bool or kept.ndim != 1 or kept.sum() != len(values)):
         raise ValueError("These are not the table's rows.")
-    return Table(columns, values, reference.notes, reference.warnings, kept)
+    signs = find_signs(columns, values) if reference.signs is None else reference.signs
+    return Table(columns, values, reference.notes, reference.warnings, kept, signs=signs)
 
 
 def _hash(arrays: Arrays) -> str:

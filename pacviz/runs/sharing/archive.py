@@ -1,5 +1,6 @@
 """A run as one zip file: its folder, and the table that it trained on (docs/sharing.md)."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from pacviz.runs import report
 from pacviz.runs.disk import digests
 from pacviz.runs.disk.files import MB, patiently, write_atomically
 from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.old_notes import without_cells
 from pacviz.runs.disk.origin import Origin, origin, set_origin
 from pacviz.runs.home.listing import ID, is_example
 from pacviz.runs.home.room import bytes_under
@@ -66,14 +68,29 @@ def import_run(store: Store, file: IO[bytes]) -> RunFolder:
 
 def pack(run: RunFolder, file: IO[bytes], data_store: UserDataStore | None = None) -> None:
     """A run in any state. Its table goes along if the `data_store` that holds it is given."""
-    names = _file_names(run)
+    stored = (run.path / "run.json").read_bytes()
+    launch = _shareable(stored)
     with ZipFile(file, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for name in names:
-            archive.write(run.path / name, f"{run.id}/{name}")
-        if digests.FILE not in names and report.certified_frame(run.progress(), run.frames()):
-            archive.writestr(f"{run.id}/{digests.FILE}", digests.digests_text(run))
+        archive.writestr(f"{run.id}/run.json", launch)
+        for name in (names := _file_names(run)):
+            if name not in ("run.json", digests.FILE):
+                archive.write(run.path / name, f"{run.id}/{name}")
+        if digests.FILE in names or report.certified_frame(run.progress(), run.frames()):
+            text = (
+                (run.path / digests.FILE).read_bytes()
+                if digests.FILE in names
+                else digests.digests_text(run).encode()
+            )
+            archive.writestr(f"{run.id}/{digests.FILE}", digests.with_launch(text, stored, launch))
         if data_store and run.launch.data.sha256:
             archive.write(data_store.path(run.launch.data), f"{run.id}/{TABLE}")
+
+
+def _shareable(launch: bytes) -> bytes:
+    """A run.json whose notes quote no cell, as those of formats 1 and 2 could."""
+    document = json.loads(launch)
+    data = without_cells(document["data"])
+    return launch if data == document["data"] else json.dumps(document | {"data": data}, indent=1).encode()
 
 
 def unpack(file: IO[bytes], folder: Path, data_store: UserDataStore | None = None) -> RunFolder:

@@ -7,7 +7,6 @@ from typing import Any
 import streamlit as st
 
 from pacviz.certifying.findings import Measured
-from pacviz.certifying.samples import as_table
 from pacviz.certifying.scoring import score
 from pacviz.data.options import Preparation
 from pacviz.runs.home.store import Store
@@ -52,7 +51,7 @@ def choose_files(store: Store) -> Files | None:
         raise InputError(f"This page compares up to {MOST_MODELS} models; `pacviz certify` takes any number.")
     with st.expander("Columns, scaling and reading"):
         reading = reading_widgets(real[0])
-        found = real[0].columns(validated(Preparation, reading), keep_constant=True)
+        found = real[0].columns(validated(Preparation, reading))
         chosen = preparing_widgets(found, real[0].bind) if any(found.values()) else {}
     return Files(real[0], generated, fit[0] if fit else None, validated(Preparation, reading | chosen))
 
@@ -87,8 +86,8 @@ def measured_files(store: Store, files: Files) -> Measured:
     if st.session_state.get(_RESULT, [None])[0] != key:
         bar = st.progress(0, "reading the rows")
         try:
-            real = as_table(files.real.upload, "The real rows", files.options)
-            if store.limits and (count := len(real.values)) > store.limits.max_n:
+            real = files.real.upload
+            if store.limits and (count := len(real.grid(files.options).lines)) > store.limits.max_n:
                 raise InputError(f"This server allows {store.limits.max_n:,} real rows, not {count:,}.")
             models = {}
             for index, file in enumerate(files.generated, 1):

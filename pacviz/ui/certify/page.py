@@ -95,7 +95,7 @@ def _show(found: Findings) -> None:
     st.markdown("  \n".join(map(plain, shown.verdicts or [shown.caption])))
     pictures = list(shown.pictures.items())
     if pictures:
-        st.markdown(_KEYS[found.ground.space.dimension > 1])
+        st.markdown(_KEYS[len(found.ground.columns) > 1])
     across = 2 if len(pictures) in (1, 2, 4) else 3
     places = [place for _ in pictures[::across] for place in st.columns(across)]
     for index, (place, (name, picture)) in enumerate(zip(places, pictures, strict=False)):

@@ -60,7 +60,7 @@ class HeldFile(_Held):
     content: bytes
     most_megabytes: int = MOST_MEGABYTES
     most_unpacked: int = MOST_MEGABYTES
-    found: dict[tuple[Preparation, bool], dict[str, bool]] = field(default_factory=dict)
+    found: dict[Preparation, dict[str, bool]] = field(default_factory=dict)
     prepared: tuple[Preparation, UserData] | None = None
 
     @cached_property
@@ -71,10 +71,10 @@ class HeldFile(_Held):
             raise InputError(f"{self.name}: {error}") from None
         return Upload(self.content, self.name, self.most_unpacked)
 
-    def columns(self, options: Preparation, keep_constant: bool = False) -> dict[str, bool]:
-        if (key := (options, keep_constant)) not in self.found:
-            self.found[key] = self.upload.columns(*key)
-        return self.found[key]
+    def columns(self, options: Preparation) -> dict[str, bool]:
+        if options not in self.found:
+            self.found[options] = self.upload.columns(options)
+        return self.found[options]
 
     def data(self, **values: Any) -> UserData:
         options = make_options(values)

@@ -115,7 +115,6 @@ class Exploration:
                 ],
                 "units": space.units if self.data.sha256 else "",
                 "notes": self.data.notes,
-                "doubt": "",
             },
             "about": f"An explored model, not a run. {captions.of_recipe(recipe, self.data, steps=None)}",
             "scenes": scenes,

@@ -6,7 +6,6 @@ import streamlit as st
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.wording import sentence
-from pacviz.data.named.datasets import why_only_estimates
 from pacviz.figures import captions, compare
 from pacviz.figures.compare import ComparedRun
 from pacviz.runs import report
@@ -41,10 +40,10 @@ def show_side_by_side(store: Store, address: Address[Any], chosen: dict[str, Run
         if entry.origin and not entry.origin.verified:
             remedy = " They are estimates until it passes Verify." * (entry.origin.verified is None)
             st.warning(f"{letter} is {entry.origin.text}: its numbers are only its author's claim.{remedy}")
-        if because := why_only_estimates(entry.run.settings.dataset):
-            st.warning(f"The bounds of {letter} are estimates, since {because}.")
-        if doubt := report.doubt(entry.run):
-            st.warning(f"{letter}: {doubt} Its lab lists them.")
+        if invalid := report.why_invalid(entry.run):
+            st.warning(f"The bounds of {letter} are invalid. {invalid}")
+        elif because := report.why_data_gives_estimates(entry.run):
+            st.warning(plain(f"The bounds of {letter} are estimates, since {because}."))
     if compared := _compared(address, chosen):
         try:
             _charts(compared)

@@ -6,12 +6,17 @@ from typing import Any
 import streamlit as st
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.data.named.datasets import why_only_estimates
 from pacviz.figures import captions
 from pacviz.figures.paper import captioned
 from pacviz.figures.sweep import each_term, pictures, stacked_terms
 from pacviz.sweeps.results import Results
-from pacviz.sweeps.wording import best_sentence, failures, invalid_sentence, results_table
+from pacviz.sweeps.wording import (
+    best_sentence,
+    failures,
+    invalid_sentence,
+    results_table,
+    uncertified_sentences,
+)
 from pacviz.ui.server.workers import workers
 from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.run_labels import lab_link
@@ -82,8 +87,9 @@ def show_results(results: Results, bound_id: str) -> None:
                 f":orange-badge[estimate] No best run is certified by {name}, since "
                 f"{from_evidence.estimate_because}."
             )
-        elif because := why_only_estimates(results.design.cells[0].dataset):
-            show_text(f":orange-badge[estimate] No best run is certified, since {because}.")
+        elif uncertified := uncertified_sentences(results):
+            for line, status in uncertified.items():
+                show_text(f":{'red' if status == 'invalid' else 'orange'}-badge[{status}] {plain(line)}")
         else:
             show_text(
                 "The best run is certified at δ/R as soon as one has finished. Until then, bars are "

@@ -1,0 +1,133 @@
+"""Which columns of a mixed table are measured, and as what. The fit rows decide, as a guarantee needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pacviz.data.options import Preparation, Ranges
+from pacviz.data.points import Field, Kind
+from pacviz.data.reading.columns import rough_numbers, why_no_measurement
+from pacviz.data.reading.dates import are_dates
+from pacviz.data.reading.mixed import Rows, Sample
+from pacviz.data.reading.numbers import WORD
+from pacviz.util.arrays import Floats, Indices
+from pacviz.util.errors import InputError
+
+MOST_CATEGORIES = 50
+_FEW_CATEGORIES = 10  # So few are categories even if most fit rows have one to themselves.
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The real rows' columns, which all other rows are matched to."""
+
+    names: tuple[str, ...]  # All of them, in the file's order.
+    is_named: bool
+    kinds: dict[str, Kind]  # Of those that may be measured. All text counts as a category here.
+    unmeasured: dict[str, str]  # The reason for each of the others that the user did not leave out.
+    sparse: frozenset[str]  # Those with less than half as many values as the fullest.
+    numeric_labels: frozenset[str]  # Identifiers, dates and indices that are written as numbers.
+
+    def groups(self) -> list[list[str]]:
+        """The sets of columns that a list with no names may stand for, the likeliest first."""
+        groups = [
+            [name for name, kind in self.kinds.items() if kind in kinds and name not in left_out]
+            for kinds in (("number", "flag", "category"), ("number", "flag"), ("number",))
+            for left_out in (frozenset(), self.sparse)
+        ]
+        numeric = self.numeric_labels | {name for name, kind in self.kinds.items() if kind != "category"}
+        groups.insert(len(groups) if self.is_named else 0, list(self.names))
+        return [*groups, [name for name in self.names if name in numeric]]
+
+
+def outline_of(rows: Rows, places: Indices, options: Preparation, excluded: Sequence[int]) -> Outline:
+    """From the rows at these `places`, in rising order."""
+    grid, places = rows.grid, places[places < len(rows.filled)]
+    asked = grid.find_all(options.columns or (), "--columns")
+    kinds: dict[str, Kind] = {}
+    unmeasured, labels, counts = {}, {}, {}
+    for at in (at for at in asked or grid.names if at not in excluded):
+        name, column = grid.names[at], grid.columns[at].select(rows.filled[places])
+        has_number = ~np.isnan(numbers := rough_numbers(column, name, options))
+        counts[name] = int(has_number.sum()) + column.counts[WORD]
+        if column.truths is not None:
+            kinds[name] = "flag"
+        elif not counts[name]:
+            unmeasured[name] = "it is empty, or nearly so"
+        elif has_number.sum() < column.counts[WORD]:
+            kinds[name] = "category"
+        elif not asked and (why := why_no_measurement(grid, at, numbers[has_number], places[has_number])):
+            labels[name] = why
+        else:
+            kinds[name] = "number"
+    if not kinds:  # A table of nothing else is measured as it stands.
+        kinds, labels = dict.fromkeys(labels, "number"), {}
+    fullest = max((counts[name] for name in kinds), default=0)
+    sparse = frozenset(name for name in kinds if not asked and 2 * counts[name] < fullest)
+    names = tuple(grid.names.values())
+    return Outline(names, grid.header is not None, kinds, unmeasured | labels, sparse, frozenset(labels))
+
+
+def choose_fields(outline: Outline, fit: Sample, options: Preparation) -> tuple[list[Field], Outline]:
+    """The fields, and the outline with the reason for each column that the fit rows rule out."""
+    fields, unmeasured, counts = [], dict(outline.unmeasured), {}
+    for name, kind in outline.kinds.items():
+        if name not in fit.columns:
+            unmeasured[name] = "the fit rows lack it"
+        elif not len(values := _without_gaps(fit.columns[name])):
+            unmeasured[name] = "it is empty in the fit rows"
+        elif kind == "category" and (why := _why_no_category(values)):
+            unmeasured[name] = why
+        else:
+            categories = sorted(pc.unique(values).to_pylist()) if kind == "category" else []
+            fields.append(Field(name, kind, tuple(categories)))
+            counts[name] = len(values)
+    if unmeasured and (options.columns or not fields):
+        name, why = next(iter(unmeasured.items()))
+        raise InputError(
+            f"Column {name!r} cannot be measured: {why}{'' if fields else '; nor can any other'}."
+        )
+    if not fields:
+        raise InputError("--exclude leaves no column.")
+    fullest = max(counts.values())
+    sparse = frozenset(name for name, count in counts.items() if not options.columns and 2 * count < fullest)
+    outline = replace(outline, unmeasured=unmeasured, sparse=sparse)
+    return _with_domains(fields, outline, options.domain), outline
+
+
+def _without_gaps(column: Floats | pa.StringArray) -> Floats | pa.StringArray:
+    return column[~np.isnan(column)] if isinstance(column, np.ndarray) else column.drop_null()
+
+
+def _why_no_category(values: pa.StringArray) -> str | None:
+    if are_dates(values):
+        return "it holds dates or times"
+    if (count := pc.count_distinct(values).as_py()) > MOST_CATEGORIES:
+        return f"it is text with more than {MOST_CATEGORIES} different values"
+    if count > _FEW_CATEGORIES and 2 * count > len(values):
+        return "it is text that differs in most rows"
+    return None
+
+
+def _with_domains(fields: list[Field], outline: Outline, declared: Ranges | None) -> list[Field]:
+    """One range holds for every column of numbers. A list may also have a range for each flag."""
+    if not declared:
+        return fields
+    numbers = [name for name, kind in outline.kinds.items() if kind == "number"]
+    groups = (
+        group
+        for group in outline.groups()
+        if all(outline.kinds.get(name) in ("number", "flag") for name in group)
+    )
+    if len(declared) == 1:
+        ranges = dict.fromkeys(numbers, declared[0])
+    elif group := next((group for group in groups if len(group) == len(declared)), None):
+        ranges = dict(zip(group, declared, strict=True))
+    else:
+        raise InputError(
+            f"--domain has {len(declared)} ranges; give one, or one for each numeric column ({len(numbers)})."
+        )
+    return [replace(field, domain=ranges.get(field.name)) for field in fields]

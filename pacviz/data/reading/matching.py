@@ -1,0 +1,100 @@
+"""Reading a second file like a first: its own form is found for it alone, and its columns are matched."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from pacviz.data.options import FORM, Preparation
+from pacviz.data.reading.fields import Outline
+from pacviz.data.reading.grid import Grid
+from pacviz.data.reading.source import Source
+from pacviz.util.errors import InputError
+from pacviz.util.text import quoted
+
+
+@dataclass(frozen=True)
+class Described:
+    """A file with options of its own for its form, as the Certify page has them."""
+
+    source: Source
+    form: Preparation
+
+
+@dataclass(frozen=True)
+class Match:
+    """Where a grid has the real rows' columns."""
+
+    positions: dict[str, int]
+    extra: list[str]  # Its own other columns.
+    by_position: bool
+
+
+def readings(source: Source, own: Preparation, of_real: Preparation) -> Iterator[Grid]:
+    """The ways to read a file, the best first. An option for the real file is only a last resort.
+
+    It does settle what the file leaves open, which a reader shows by naming the option in a note or an error.
+    """
+    offered = {
+        name: value
+        for name in FORM
+        if (value := getattr(of_real, name)) is not None and getattr(own, name) is None and source.takes(name)
+    }
+    try:
+        doubts = " ".join(source.grid(own).notes)
+    except InputError as error:
+        doubts = str(error)
+    needed = {name: value for name, value in offered.items() if f"--{name}" in doubts}
+    if needed:
+        with suppress(InputError):
+            yield source.grid(own.model_copy(update=needed))
+    with suppress(InputError):
+        yield source.grid(own)
+    if offered != needed:
+        with suppress(InputError):
+            yield source.grid(own.model_copy(update=offered))
+    source.grid(own)  # If nothing could be read, this says why.
+
+
+def match_columns(real: Outline, grid: Grid) -> Match:
+    """By label, in any order or letter case; by position where one side has no labels of its own."""
+    labels = dict(zip(real.names, real.names, strict=True))
+    if not real.is_named and _is_numbered(list(grid.names.values())):
+        labels = {name: str(at) for at, name in enumerate(real.names)}
+    found = {name: at for name, label in labels.items() if (at := grid.find(label)) is not None}
+    # Two real columns may differ in letter case alone, and must not share one column here.
+    exact = {at for name, at in found.items() if grid.names[at] == labels[name]}
+    found = {name: at for name, at in found.items() if grid.names[at] == labels[name] or at not in exact}
+    has_all = all(name in found for name, kind in real.kinds.items() if kind == "number") and bool(found)
+    if grid.header is None:
+        by_label = grid.default_labels and _is_numbered(list(real.names)) and has_all
+    else:
+        by_label = has_all or (real.is_named and not _is_numbered(list(grid.names.values())))
+    if not by_label:
+        return _by_position(real, grid)
+    taken = set(found.values())
+    return Match(found, [name for at, name in grid.names.items() if at not in taken], by_position=False)
+
+
+def _is_numbered(names: list[str]) -> bool:
+    """Whether these are pandas' default labels, in any order."""
+    return set(names) == set(map(str, range(len(names))))
+
+
+def _by_position(real: Outline, grid: Grid) -> Match:
+    # A failed model can leave a whole column blank, and a separator at the end of each line adds one.
+    layouts = [list(range(len(grid.columns))), list(grid.names)]
+    first = grid.columns[0].values
+    if len(first) > 3 and first[0] in (0, 1) and (np.diff(first) == 1).all():  # It numbers the rows.
+        layouts.append(layouts[1][1:])
+    for positions in layouts:
+        for names in real.groups():
+            if names and len(names) == len(positions):
+                is_guess = real.is_named or grid.header is not None
+                return Match(dict(zip(names, positions, strict=True)), [], by_position=is_guess)
+    numbers = [name for name, kind in real.kinds.items() if kind != "category"] or list(real.kinds)
+    raise InputError(
+        f"it must have as many columns as the real rows, {len(numbers):,} ({quoted(numbers)}), "
+        f"not {len(grid.names) or len(grid.columns):,}"
+    )

@@ -1,0 +1,136 @@
+"""From a grid to a sample with flags, categories and gaps, which `certify` measures as it stands."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pacviz.data.gaps import with_gaps_for_codes
+from pacviz.data.options import Preparation
+from pacviz.data.points import Field, Kind
+from pacviz.data.reading.dates import time_order
+from pacviz.data.reading.grid import Grid
+from pacviz.data.reading.numbers import WORD
+from pacviz.data.reading.tabulate import read_numbers
+from pacviz.data.signs import TimeOrder
+from pacviz.util.arrays import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A grid's rows. Empty ones are only counted, since formats differ in where they keep them."""
+
+    grid: Grid
+    filled: Indices
+    empty: int
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.filled) + self.empty
+
+    @staticmethod
+    def real(grid: Grid) -> "Rows":
+        """Uneven rows, and whatever stands below the last row, are no rows of the data."""
+        filled = np.flatnonzero(grid.is_filled)
+        empty = np.concatenate(
+            [grid.lines[~grid.is_filled & ~grid.is_data], grid.blank.lines if grid.blank else []]
+        )
+        within = np.count_nonzero(empty < grid.lines[filled].max(initial=0))
+        notes = (dropped.note for dropped in (grid.totals, grid.remarks, grid.uneven) if dropped)
+        return Rows(grid, filled, int(within), (*grid.notes, *notes))
+
+    @staticmethod
+    def generated(grid: Grid) -> "Rows":
+        """A row that cannot be read may be the model's failure, so it counts as a row of gaps."""
+        filled = np.flatnonzero(grid.is_filled)
+        trimmed = sum(len(dropped.lines) for dropped in (grid.blank, grid.remarks) if dropped)
+        notes = (*grid.notes, *([grid.totals.note] if grid.totals else []))
+        return Rows(grid, filled, len(grid.lines) - len(filled) + trimmed, notes)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Columns in their file's order, and the rows' random order. At a gap, text is null and a number NaN."""
+
+    columns: dict[str, Floats | pa.StringArray]
+    order: Indices
+    count: int  # The rows that there were. Where memory would run short, only a random part is held.
+    notes: tuple[str, ...]
+    time_order: TimeOrder | None = None
+
+    def only(self, places: Indices) -> "Sample":
+        """These rows of the file's order."""
+        columns = {name: column.take(places) for name, column in self.columns.items()}
+        return Sample(columns, np.arange(len(places)), len(places), ())
+
+    def coded(self, fields: Sequence[Field]) -> "Cells":
+        """The cells of those fields that it has. This sample is used up."""
+        names = tuple(field.name for field in fields if field.name in self.columns)
+        values = np.empty((len(self.order), len(names)), order="F")
+        for at, field in enumerate(field for field in fields if field.name in names):
+            column = self.columns.pop(field.name)
+            if field.kind == "category":
+                places = pc.index_in(column, pa.array(field.values, pa.string())).fill_null(len(field.values))
+                column = np.where(pc.is_null(column), np.nan, places)
+            values[:, at] = column
+        self.columns.clear()
+        return Cells(names, values, self.order, self.count, self.notes, self.time_order)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A `Sample` as floats, as `data/points.py` describes them."""
+
+    names: tuple[str, ...]
+    values: Floats
+    order: Indices
+    count: int
+    notes: tuple[str, ...]
+    time_order: TimeOrder | None = None
+
+    @cached_property
+    def by_name(self) -> dict[str, Floats]:
+        return dict(zip(self.names, self.values.T, strict=True))
+
+    def keeping(self, names: Sequence[str]) -> "Cells":
+        if (names := tuple(names)) == self.names:
+            return self
+        places = {name: at for at, name in enumerate(self.names)}
+        return replace(self, names=names, values=self.values[:, [places[name] for name in names]])
+
+
+def take_sample(
+    rows: Rows,
+    wanted: Mapping[str, tuple[int, Kind]],
+    order: Indices,
+    options: Preparation,
+    mark_if_unclear: str | None = None,
+) -> Sample:
+    """The rows at the places in `order`. `wanted` has each column's position in the grid, and its kind."""
+    grid, places = rows.grid, np.sort(order)
+    taken = rows.filled[places[places < len(rows.filled)]]
+    empty, notes = len(places) - len(taken), list(rows.notes)
+    columns: dict[str, Floats | pa.StringArray] = {}
+    for name, (at, kind) in wanted.items():
+        column = grid.columns[at]
+        if kind == "category":
+            labels = _without_codes(column.select(taken).labels(options.decimal), name, options.missing)
+            columns[name] = pa.concat_arrays([labels, pa.nulls(empty, labels.type)])
+            continue
+        numbers, said = read_numbers(grid, at, options.decimal, mark_if_unclear)
+        if kind == "flag" and column.counts[WORD]:
+            numbers = np.select([column.says("true|yes"), column.says("false|no")], [1, 0], numbers)
+        numbers = with_gaps_for_codes(numbers, name, options.missing, grid.lines)
+        columns[name] = np.concatenate([numbers[taken], np.full(empty, np.nan)])
+        notes += said
+    by_date = time_order(grid, taken)
+    return Sample(columns, np.searchsorted(places, order), len(rows), tuple(dict.fromkeys(notes)), by_date)
+
+
+def _without_codes(labels: pa.StringArray, name: str, missing: Sequence[str] | None) -> pa.StringArray:
+    declared = (code.rpartition("=") for code in missing or ())
+    codes = [text.strip() for where, _, text in declared if where.strip() in ("", name)]
+    return pc.if_else(pc.is_in(labels, pa.array(codes, pa.string())), None, labels) if codes else labels

@@ -1,0 +1,64 @@
+"""What files and rows in memory have in common: each gives a `Grid`, and everything else starts from that."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pacviz.data.drawing import Drawing
+from pacviz.data.options import FORM, Preparation
+from pacviz.data.reading.columns import skipped_columns
+from pacviz.data.reading.grid import Grid
+from pacviz.data.reading.tabulate import tabulate
+from pacviz.data.table import Table
+from pacviz.util.errors import InputError
+
+
+class Source(ABC):
+    """Rows in any form. They are parsed once for any number of choices of columns."""
+
+    is_drawing = False
+
+    def __init__(self, name: str) -> None:
+        self.name = name  # It starts each error message.
+        self._parsed: tuple[Preparation, Grid] | None = None
+
+    @abstractmethod
+    def takes(self, option: str) -> bool:
+        """Whether an option of a file's form, such as `sheet`, means anything for these rows."""
+
+    @abstractmethod
+    def _parse(self, form: Preparation) -> Grid: ...
+
+    def grid(self, options: Preparation) -> Grid:
+        form = Preparation(**options.model_dump(include=set(FORM)))
+        if self._parsed is None or self._parsed[0] != form:
+            self._parsed = None  # There may be no room for two.
+            with errors_about(self.name):
+                self._parsed = form, self._parse(form).trimmed()
+        return self._parsed[1]
+
+    def forget(self) -> None:
+        """Free the memory of the parsed cells."""
+        self._parsed = None
+
+    def columns(self, options: Preparation) -> dict[str, bool]:
+        """Each column that a model can be trained on, and whether it is read by default."""
+        with errors_about(self.name):
+            skipped = skipped_columns(grid := self.grid(options), options)
+        usable = [at for at in grid.names if grid.columns[at].numbers or grid.columns[at].truths is not None]
+        return {grid.names[at]: at not in skipped for at in usable}
+
+    def read(self, options: Preparation | None = None) -> Table | Drawing:
+        """The complete rows of numbers that a model is trained on."""
+        options = options or Preparation()
+        with errors_about(self.name):
+            return tabulate(self.grid(options), options)
+
+
+@contextmanager
+def errors_about(name: str) -> Iterator[None]:
+    """Start the message of an `InputError` with this name, once."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
