@@ -1,8 +1,7 @@
-"""The files that commands write: what their names say, and never in place of a user's work."""
+"""The files that commands write: each is in the format that its name says."""
 
 import codecs
 import io
-import stat
 import tracemalloc
 from zipfile import ZipFile
 
@@ -12,10 +11,8 @@ import pytest
 
 import pacviz
 from pacviz import cli
-from pacviz.static.site import GENERATOR
 
 RUN = "example-wgan-ring"
-WRITERS = ["sample", "export", "page"]
 
 
 def write(command, run, out, *more):
@@ -27,59 +24,6 @@ def mine(csv_file, small_run):
     """(a user's file, the id of a run on it)"""
     path = csv_file(["Größe", "=1+1"], 60)
     return path, small_run(data=path, n=20, steps=2).id
-
-
-def test_the_file_that_a_run_trained_on_is_never_replaced(mine, tmp_path, monkeypatch, capsys):
-    path, run = mine
-    monkeypatch.chdir(tmp_path)
-    (link := tmp_path / "link").symlink_to(path)
-    before = path.read_bytes()
-    for command in WRITERS:
-        for source, out in ((run, path.name), (run, link), (RUN, path)):
-            assert write(command, source, out) == 2
-            assert "is data that a run was trained on" in capsys.readouterr().err
-    moved = path.rename(tmp_path / "renamed.csv")
-    assert (write("sample", run, moved), moved.read_bytes()) == (2, before)
-    moved.rename(path).write_bytes(edited := before + b"1,2\n")
-    assert (write("sample", run, path), path.read_bytes()) == (2, edited)
-
-
-def test_nor_is_it_when_the_run_came_from_an_upload_or_an_archive(mine, tmp_path, monkeypatch, capsys):
-    path, run = mine
-    assert write("export", run, tmp_path / "run.zip") == 0
-    monkeypatch.setenv("PACVIZ_HOME", str(tmp_path / "elsewhere"))
-    assert cli.run(["import", str(tmp_path / "run.zip")]) == 0
-    assert write("sample", capsys.readouterr().out.strip(), path) == 2
-    assert "is data that a run was trained on" in capsys.readouterr().err
-
-
-def test_an_earlier_output_is_replaced_even_with_the_datas_name_or_in_its_place(mine, tmp_path):
-    path, run = mine
-    (tmp_path / "out").mkdir()
-    path.unlink()
-    for out in (tmp_path / "out" / path.name, path):
-        for count in (30, 40):
-            assert write("sample", run, out, "-n", count) == 0
-            assert len(pd.read_csv(out)) == count
-            mode = stat.S_IMODE(out.stat().st_mode)
-            out.chmod(0o600)
-        assert mode == 0o600  # A private file stays private.
-
-
-@pytest.mark.parametrize("command", WRITERS)
-def test_a_read_only_file_is_not_replaced(tmp_path, command, capsys):
-    (out := tmp_path / "kept").write_text("precious")
-    out.chmod(0o444)
-    assert (write(command, RUN, out), out.read_text()) == (2, "precious")
-    assert capsys.readouterr().err == f"pacviz: {out} is read-only; name another file.\n"
-
-
-def test_nor_is_a_read_only_file_of_an_earlier_site(tmp_path, monkeypatch):
-    monkeypatch.setattr("pacviz.static.site.site_files", lambda seed: [("index.html", f"{GENERATOR} {seed}")])
-    assert cli.run(["site", "--out", str(tmp_path / "site")]) == 0
-    (index := tmp_path / "site" / "index.html").chmod(0o444)
-    assert cli.run(["site", "--out", str(tmp_path / "site"), "--seed", "1"]) == 2
-    assert index.read_text().endswith(" 0")
 
 
 def test_samples_are_in_the_format_of_their_name(mine, tmp_path):

@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from pacviz.cli.common.options import whole_number
-from pacviz.cli.common.out_files import STANDARD_OUTPUT, called, check_out, writing_out
+from pacviz.cli.common.out_files import STANDARD_OUTPUT, Force, called, check_out, writing_out
 from pacviz.cli.common.output import say
 from pacviz.cli.runs import RunId
 from pacviz.data.domain import to_bytes
@@ -37,18 +37,19 @@ def sample(
     seed: Annotated[
         int, typer.Option(parser=whole_number, metavar="S", help="The same seed gives the same points.")
     ] = 0,
+    force: Force = False,
 ) -> None:
     """Write points from a run's final model, in the data's own units."""
-    samples, ending = Samples.checked(Store().open(run), n, seed), check_out(out, _WRITERS)
+    samples, ending = Samples.checked(Store().open(run), n, seed), check_out(out, _WRITERS, force)
     if ending == ".png" and not samples.run.plan.space.is_image:
         raise InputError(f"Run {run} is not on images; write its points to a .csv file.")
     if ending == ".xlsx" and n > (most := min(_WORKBOOK_ROWS, _WORKBOOK_CELLS // len(samples.columns))):
         raise InputError(f"A workbook takes {most:,} of these points; write more to a .csv or a .parquet.")
     if out == STANDARD_OUTPUT:  # With no bar, which would run into the points on a terminal.
-        with writing_out(out) as file:
+        with writing_out(out, force) as file:
             _text(file, samples, samples, marked=False)
     else:
-        with writing_out(out) as file, progress(n) as report:
+        with writing_out(out, force) as file, progress(n) as report:
             _WRITERS[ending](file, samples, _reported(samples, report))
     say(f"Wrote {n:,} points to {called(out)}.", stderr=True)
 

@@ -8,7 +8,7 @@ from typing import IO, Annotated
 import typer
 
 from pacviz.cli.common.options import Json
-from pacviz.cli.common.out_files import called, check_out, writing_out
+from pacviz.cli.common.out_files import Force, called, check_out, writing_out
 from pacviz.cli.common.output import print_json, say
 from pacviz.cli.runs import RunId
 from pacviz.runs import report
@@ -26,13 +26,14 @@ def export(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.zip", help="Default: RUN.zip. With -, the standard output.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Write a run, with the data that it trained on, as one zip file."""
     store, file = Store(), io.BytesIO()
     folder = store.open(run)
-    check_out(out := out or Path(f"{run}.zip"), [".zip"])
+    check_out(out := out or Path(f"{run}.zip"), [".zip"], force)
     archive.export_run(store, folder, file)
-    with writing_out(out, is_text=False) as target:
+    with writing_out(out, force, is_text=False) as target:
         target.write(file.getbuffer())
     data = f" It holds the data of {folder.launch.data.name}." if folder.launch.data.sha256 else ""
     say(f"Wrote {called(out)}.{data}", stderr=True)

@@ -2,7 +2,8 @@
 
 import html
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.resources import files
 from string import Template
 
@@ -19,48 +20,57 @@ from pacviz.static.document import asset, document, packed, script, style
 from pacviz.static.prose import plain_prose
 from pacviz.util.text import Json
 
-GENERATOR = '<meta name="generator" content="pacviz site">'  # A folder with this may be written over.
 _SEEDS = 3
 _ARTICLE = '<article class="st-key-learn"></article>'
 _MENU = {"learn": "Learn", "proof": "Proofs", "vae": "VAE lab", "gan": "GAN lab", "exercises": "Exercises"}
 _OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring"}
 
 
-def site_files(seed: int) -> Iterator[tuple[str, str]]:
-    """Each file's path and its text."""
+def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
+    """Each file's path, and the function that builds its text. Listing the paths is quick."""
     seeds = [(seed + step) % 2**32 for step in range(_SEEDS)]
-    yield "index.html", _page("index", "A course on PAC-Bayes bounds", _contents(seeds))
-    yield "exercises.html", _page("exercises", _MENU["exercises"], _exercises(seed))
-    course = {
+    proved = [ShownRun(run) for run in examples() if proofs_of(run)]
+    yield "index.html", lambda: _page("index", "A course on PAC-Bayes bounds", _contents(seeds))
+    yield "exercises.html", lambda: _page("exercises", _MENU["exercises"], _exercises(seed))
+    yield "learn.html", lambda: _page("learn", _MENU["learn"], _ARTICLE, "learn", _course(seeds))
+    yield "proof.html", lambda: _page("proof", TITLE, _ARTICLE, "proof", _proofs(proved))
+    for family in _OPENS_ON:
+        yield f"{family}.html", partial(_lab_page, family)
+
+    yield "files/style.css", style
+    yield "files/plotly.js", lambda: (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    for name in ("learn", "proof", "lab"):
+        yield f"files/{name}.js", partial(script, f"static/{name}.js")
+    for number in LESSONS:
+        yield f"files/lesson-{number}.js", partial(_packed_lesson, number, seeds)
+    for shown in proved:
+        yield f"files/proof-{shown.run.id}.js", partial(_packed_proofs, shown)
+    for run in examples():
+        yield f"files/{run.id}.js", partial(lab.packed_run, run)
+
+
+def _course(seeds: list[int]) -> Json:
+    return {
         "titles": {number: lesson.title for number, lesson in LESSONS.items()},
         "words": WORDS,
         "hideable": hideable(LESSONS.values()),
         "seeds": seeds,
     }
-    yield "learn.html", _page("learn", _MENU["learn"], _ARTICLE, "learn", course)
-    proved = [ShownRun(run) for run in examples() if proofs_of(run)]
-    yield "proof.html", _page("proof", TITLE, _ARTICLE, "proof", _proofs(proved))
-    for family in _OPENS_ON:
-        yield (
-            f"{family}.html",
-            _page(family, _MENU[family], asset("panel/lab/panel.html"), "lab", _lab(family)),
-        )
 
-    yield "files/style.css", style()
-    yield "files/plotly.js", (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    for name in ("learn", "proof", "lab"):
-        yield f"files/{name}.js", script(f"static/{name}.js")
+
+def _lab_page(family: str) -> str:
+    return _page(family, _MENU[family], asset("panel/lab/panel.html"), "lab", _lab(family))
+
+
+def _packed_lesson(number: int, seeds: list[int]) -> str:
     # An exercise may send the student to a lesson with a seed of its own.
-    asked = [one.link.query for one in exercises(seed).values() if one.link and one.link.page == "learn"]
-    for number in LESSONS:
-        more = [query["seed"] for query in asked if query["lesson"] == number and "seed" in query]
-        computed = lessons.lesson_json(number, [*dict.fromkeys([*seeds, *more])])
-        yield f"files/lesson-{number}.js", packed(f"lesson-{number}", computed)
-    for shown in proved:
-        name = f"proof-{shown.run.id}"
-        yield f"files/{name}.js", packed(name, lessons.proofs_json(proofs_page(shown)))
-    for run in examples():
-        yield f"files/{run.id}.js", lab.packed_run(run)
+    asked = [one.link.query for one in exercises(seeds[0]).values() if one.link and one.link.page == "learn"]
+    more = [query["seed"] for query in asked if query["lesson"] == number and "seed" in query]
+    return packed(f"lesson-{number}", lessons.lesson_json(number, [*dict.fromkeys([*seeds, *more])]))
+
+
+def _packed_proofs(shown: ShownRun) -> str:
+    return packed(f"proof-{shown.run.id}", lessons.proofs_json(proofs_page(shown)))
 
 
 def _page(name: str, title: str, main: str, code: str = "", catalogue: Json | None = None) -> str:
@@ -69,7 +79,7 @@ def _page(name: str, title: str, main: str, code: str = "", catalogue: Json | No
         for page, text in _MENU.items()
     )
     menu = f'<nav class="pv-menu"><a href="index.html">{asset("logo.svg")}</a>{links}</nav>'
-    head = f'{GENERATOR}\n<link rel="stylesheet" href="files/style.css">'
+    head = '<link rel="stylesheet" href="files/style.css">'
     head += f'\n<script src="files/{code}.js" defer></script>' if code else ""
     return document(f"{title} · pacviz", head, f"{menu}\n<main>{main}</main>", catalogue)
 

@@ -65,7 +65,7 @@ def test_a_worker_that_can_write_nothing_leaves_the_queue_for_later(store, fork)
 def test_an_output_that_does_not_fit_leaves_the_earlier_file(finished, fork, tmp_path, command, capsys):
     (folder := tmp_path / "out").mkdir()
     (out := folder / "earlier").write_text("precious")
-    ending = fork(command, finished.id, "--out", out, before=partial(limit_files, 1000)).end()
+    ending = fork(command, finished.id, "--out", out, "--force", before=partial(limit_files, 1000)).end()
     assert (ending.code, ending.err) == (2, f"pacviz: Cannot write {out}: File too large.\n")
     assert (list(folder.iterdir()), out.read_text()) == ([out], "precious")
     if Path("/dev/full").exists():

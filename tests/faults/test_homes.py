@@ -9,7 +9,11 @@ from pacviz.util.locations import default_home
 from tests.faults.processes import TINY_FLAGS, obey_modes, read_only, tiny
 
 
-def test_in_a_read_only_home_stored_runs_open_and_changes_are_refused(store, finished, fork, tmp_path):
+def test_in_a_read_only_home_stored_runs_open_and_changes_are_refused(
+    store, finished, fork, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
     def command(*arguments):
         return fork(*arguments, before=obey_modes).end()
 
@@ -23,7 +27,8 @@ def test_in_a_read_only_home_stored_runs_open_and_changes_are_refused(store, fin
         assert states == {finished.id: "finished", dead.id: "failed", alive.id: "running"}
         assert "certified" in command("show", finished.id).out
         assert "is verified" in command("verify", finished.id).out
-        assert command("sample", finished.id, "--out", tmp_path / "points.csv").code == 0
+        for _ in range(2):
+            assert command("sample", finished.id, "--out", tmp_path / "points.csv").code == 0
         archive = tmp_path / "run.zip"
         assert command("export", finished.id, "--out", archive).code == 0
         for change in (["train", "vae"], ["sweep", "vae"], ["resume", dead.id], ["import", archive]):

@@ -54,7 +54,9 @@ def end_while_writing(sign):
 @pytest.mark.parametrize("sign", [signal.SIGTERM, signal.SIGKILL], ids=lambda sign: sign.name)
 def test_samples_that_are_cut_short_leave_the_earlier_file_and_no_other(fork, tmp_path, sign):
     (out := tmp_path / "points.csv").write_text("earlier")
-    ending = fork("sample", "example-wgan-ring", "--out", out, before=partial(end_while_writing, sign)).end()
+    ending = fork(
+        "sample", "example-wgan-ring", "--out", out, "--force", before=partial(end_while_writing, sign)
+    ).end()
     assert (list(tmp_path.iterdir()), out.read_text()) == ([out], "earlier")
     assert ending.code == {signal.SIGTERM: 143, signal.SIGKILL: -9}[sign]
 

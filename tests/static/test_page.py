@@ -1,6 +1,7 @@
 """`pacviz page` and `pacviz site` at the terminal. tests/browser opens what they write."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 
@@ -31,10 +32,14 @@ def test_every_page_is_at_most_6_mb(store, small_run):
         assert len(lab.Page.of_run(store, run).html().encode()) <= 6e6, run.id
 
 
-def test_rows_of_a_users_file_are_announced_before_the_page_is_written(small_run, csv_file, tmp_path, capsys):
-    run, out = small_run(data=csv_file(["a", "b"]), n=None, steps=2), tmp_path / "no folder" / "page.html"
+def test_rows_of_a_users_file_are_announced_before_the_page_is_written(
+    small_run, csv_file, tmp_path, monkeypatch, capsys
+):
+    run, out = small_run(data=csv_file(["a", "b"]), n=None, steps=2), tmp_path / "page.html"
     capsys.readouterr()
-    assert cli.run(["page", run.id, "--out", str(out)]) == 2
+    with monkeypatch.context() as patch:
+        patch.setattr("pacviz.cli.common.out_files.patiently", Mock(side_effect=OSError("No room")))
+        assert cli.run(["page", run.id, "--out", str(out)]) == 2
     said, refused = capsys.readouterr().err.splitlines()
     assert "holds rows of people.csv" in said and "Cannot write" in refused
 
@@ -55,7 +60,7 @@ def test_what_has_no_page_gets_one_line_and_an_earlier_file_stays(store, small_r
     (out := tmp_path / "page.html").write_text("earlier")
     for name, cause in causes.items():
         capsys.readouterr()
-        assert cli.run(["page", name, "--out", str(out)]) == 2
+        assert cli.run(["page", name, "--out", str(out), "--force"]) == 2
         (line,) = capsys.readouterr().err.splitlines()
         assert cause in line and out.read_text() == "earlier"
 
@@ -67,7 +72,7 @@ def test_a_site_is_written_over_nothing_but_a_site(tmp_path, monkeypatch, capsys
 
     (taken := tmp_path / "www").mkdir()
     (taken / "index.html").write_text("mine")
-    assert site(taken)[0] == 2 and "holds other files" in site(taken)[1]
+    assert site(taken)[0] == 2 and "index.html exists" in site(taken)[1]
     assert site(taken / "index.html")[0] == 2 and (taken / "index.html").read_text() == "mine"
     assert "--seed must be from 0" in site(tmp_path / "new", "--seed=-1")[1]
 

@@ -1,19 +1,31 @@
-"""Writing the file that a user names with --out. Nothing of theirs is lost, whatever happens."""
+"""Writing the files that a user names with --out.
+
+A file is replaced only if pacviz wrote it and nobody has changed it since, or if the user gives --force.
+"""
 
 import os
+import re
 import shutil
+import stat
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Annotated
+
+import typer
 
 from pacviz.runs.disk.files import patiently, scratch_beside
-from pacviz.runs.home.store import Store
+from pacviz.runs.home.output_log import OutputLog, content_digest
 from pacviz.util.errors import InputError
+from pacviz.util.locations import default_home
 
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace even a file that pacviz did not write, or that has changed.")
+]
 STANDARD_OUTPUT = Path("-")
+_OPEN_DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/[^/]+)/fd/\d+")
 # The endings that promise a format. Under any other, a command writes its usual one.
 _FORMATS = (
     ".7z .arff .arrow .bmp .bz2 .csv .db .docx .dta .feather .gif .gz .h5 .hdf5 .htm .html .ipynb .jpeg "
@@ -22,27 +34,36 @@ _FORMATS = (
 )
 
 
-def check_out(out: Path, endings: Collection[str]) -> str:
-    """Call this before the work. Returns the ending that the name asks for, or else the first."""
-    refuse_to_replace(out)
-    for ending in endings:
-        if out.name.lower().endswith(ending):
-            return ending
-    if out.suffix.lower() in _FORMATS.split():
+def check_out(out: Path, endings: Collection[str], force: bool) -> str:
+    """Refuse a name that cannot or must not be written. Call this before the work.
+
+    Returns the one of the `endings` that the name has, or else the first.
+    """
+    ending = next((ending for ending in endings if out.name.lower().endswith(ending)), None)
+    if ending is None and out.suffix.lower() in _FORMATS.split():
         raise InputError(
             f"Cannot write {out.name} in the format of its name; end it in {', '.join(endings)}."
         )
-    return next(iter(endings))
+    if out != STANDARD_OUTPUT and not _is_stream(out):
+        check_replaceable([out], force)
+        with write_errors_explained(out):
+            TemporaryFile(dir=Path(os.path.realpath(out)).parent).close()
+    return ending or next(iter(endings))
 
 
-def refuse_to_replace(out: Path) -> None:
-    """Raises if it is the user's data, or read-only."""
-    if out == STANDARD_OUTPUT or not os.path.isfile(out):  # noqa: PTH113 - Path's raises for a long name.
+def check_replaceable(paths: Iterable[Path], force: bool) -> None:
+    """Refuse if writing to these paths, or to where their symbolic links lead, would lose a user's work."""
+    existing = [path for path in paths if _is_writable_file(path)]
+    if force:
         return
-    if not (out.stat().st_mode & 0o222 and os.access(out, os.W_OK)):  # For root, the system allows it.
-        raise InputError(f"{out} is read-only; name another file.")
-    if Store().data.came_from(out):
-        raise InputError(f"{out} is data that a run was trained on; name another file.")
+    reasons = [reason for path in existing if (reason := _reason_to_keep(path))]
+    if len(reasons) == 1:
+        raise InputError(f"{reasons[0]}; choose another --out, or add --force to replace the file.")
+    if reasons:
+        raise InputError(
+            f"{reasons[0]}; choose another --out, or add --force to replace "
+            f"all {len(reasons)} files that are changed or not on record."
+        )
 
 
 def called(out: Path) -> str:
@@ -50,29 +71,66 @@ def called(out: Path) -> str:
 
 
 @contextmanager
-def writing_out(out: Path, is_text: bool = True) -> Iterator[IO[bytes]]:
-    """A file to write to. If that fails, any earlier one stays as it was."""
+def writing_out(out: Path, force: bool, is_text: bool = True) -> Iterator[IO[bytes]]:
+    """An open file to write to. If the writing fails, an earlier file of the same name stays as it was."""
     if out == STANDARD_OUTPUT:
         if not is_text and sys.stdout.isatty():
             raise InputError("This is not text; name a file, or redirect the output.")
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    try:
-        if out.exists() and (not out.is_file() or out.absolute().is_relative_to("/dev")):
-            with out.open("wb") as stream:  # Such as /dev/stdout, or a named pipe.
+    with write_errors_explained(out):
+        if _is_stream(out):
+            with out.open("ab") as stream:  # Appending keeps a file that the shell opened with >>.
                 yield stream
             return
         target = Path(os.path.realpath(out))
         # With no name until it is whole, so that not even a process that is killed leaves it behind.
         with TemporaryFile(dir=target.parent) as unnamed, scratch_beside(target) as scratch:
             yield unnamed
+            digest = content_digest(unnamed)
             unnamed.seek(0)
             with scratch.open("wb") as named:
                 shutil.copyfileobj(unnamed, named)
+            check_replaceable([target], force)  # The user may have saved a file there during the work.
             if target.exists():
                 shutil.copymode(target, scratch)
             patiently(scratch.replace, target)
-        Store().data.files.forget(target)  # Data that was once there is gone.
+        OutputLog(default_home()).record(target, digest)
+
+
+@contextmanager
+def write_errors_explained(out: Path) -> Iterator[None]:
+    """Turn an error of the operating system into one line that names `out`."""
+    try:
+        yield
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
+
+
+def _is_stream(out: Path) -> bool:
+    """Whether the name is a pipe, a device such as /dev/null, or an open descriptor such as /dev/stdout."""
+    with write_errors_explained(out):
+        return bool(_OPEN_DESCRIPTOR.fullmatch(out.as_posix())) or out.is_fifo() or out.is_char_device()
+
+
+def _is_writable_file(path: Path) -> bool:
+    """False if nothing has this name yet. Refuses a folder or a read-only file, which --force keeps too."""
+    with write_errors_explained(path):
+        try:
+            mode = path.stat().st_mode
+        except FileNotFoundError:
+            return False
+    if not stat.S_ISREG(mode):
+        raise InputError(f"{path} is {'a folder' if stat.S_ISDIR(mode) else 'not a file'}; name a file.")
+    if not (mode & 0o222 and os.access(path, os.W_OK)):  # For root, the system allows the write.
+        raise InputError(f"{path} is read-only; name another file.")
+    return True
+
+
+def _reason_to_keep(path: Path) -> str | None:
+    """Why an existing file may hold a user's work. None for an unchanged output of pacviz."""
+    if not (written := OutputLog(default_home()).digests(path)):
+        return f"{path} exists and is not on record as an output of pacviz"
+    with write_errors_explained(path), path.open("rb") as file:
+        return None if content_digest(file) in written else f"{path} has changed since pacviz wrote it"

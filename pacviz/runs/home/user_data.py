@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
-from pydantic_core import to_json
 
 from pacviz.data.drawing import Drawing
 from pacviz.data.options import Preparation
@@ -23,7 +22,7 @@ from pacviz.data.table import Table
 from pacviz.runs.disk.files import UNFINISHED, read_arrays, sync, write_arrays, write_atomically
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference, Local
-from pacviz.runs.home.data_files import DataFiles
+from pacviz.runs.home.output_log import OutputLog
 from pacviz.settings import Settings
 from pacviz.util.errors import InputError
 from pacviz.util.text import printable
@@ -82,7 +81,6 @@ class UserDataStore:
         self.home, self.visitor = home, visitor
         owner = "local" if visitor is None else hashlib.sha256(visitor.encode()).hexdigest()[:32]
         self._offers = home / "offers" / owner
-        self.files = DataFiles(home)
 
     def path(self, reference: DataReference) -> Path:
         """The one file that holds this data."""
@@ -98,29 +96,8 @@ class UserDataStore:
             except InputError:
                 write_arrays(path, data.arrays())
                 sync(path, path.parent)
-        if data.file:
-            self.files.note(data.file)
-
-    def came_from(self, file: Path) -> bool:
-        """An upload, an import or a run of format 1 has no note, so a file of its data's name is read."""
-        if self.files.has(file):
-            return True
-        for reference in self._named(printable(file.resolve().name)):
-            from pacviz.data.reading import read_file
-
-            with suppress(InputError):
-                options = Preparation(**reference.model_dump(include=set(Preparation.model_fields)))
-                if UserData(file.name, read_file(file, options)).reference.sha256 == reference.sha256:
-                    return True
-        return False
-
-    def _named(self, name: str) -> set[DataReference]:
-        found = {reference for reference in self.offered() if reference.name == name}
-        for record in self.home.glob("runs/[!.]*/run.json"):
-            with suppress(OSError, InputError):
-                if to_json(name) in record.read_bytes():
-                    found.add(RunFolder(record.parent).launch.data)
-        return {reference for reference in found if reference.sha256}
+        if data.file:  # An output that a run trains on has become the user's data, which --out keeps.
+            OutputLog(self.home).forget(data.file)
 
     def load(self, reference: DataReference) -> UserData:
         with suppress(OSError, ValueError, LookupError):

@@ -10,9 +10,11 @@ from starlette.responses import PlainTextResponse, Response
 
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.home.output_log import OutputLog
 from pacviz.runs.home.store import Store
 from pacviz.ui.server.commands import run_command
 from pacviz.util.errors import InputError
+from pacviz.util.locations import default_home
 
 NO_SAMPLES = "There are samples once a run has a certificate."
 
@@ -46,6 +48,7 @@ def draw_samples(file: SampleFile, stamp: tuple[int, int]) -> bytes:
     with TemporaryDirectory(prefix="pacviz-") as scratch:
         out = Path(scratch, file.name)
         run_command("sample", file.run_id, "-n", str(file.size), "--out", str(out))
+        OutputLog(default_home()).forget(out)  # Or each download would leave an entry behind.
         return out.read_bytes()
 
 
