@@ -17,7 +17,6 @@ from pacviz.data.named.download import downloads_shown
 from pacviz.figures.panel.feed import to_json
 from pacviz.runs.disk.files import MB
 from pacviz.ui.lab.lab import PAGES, Lab
-from pacviz.ui.panel.websocket import accept
 from pacviz.ui.server.visitor import COOKIE, store_of
 from pacviz.ui.server.workers import explorers, workers
 
@@ -102,8 +101,7 @@ class _Connection:
 
 
 async def serve_lab(socket: WebSocket) -> None:
-    if not await accept(socket):
-        return
+    await socket.accept()
     connection = _Connection(socket)
     try:
         with suppress(WebSocketDisconnect, RuntimeError):  # The latter: sending to a panel that has gone.

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -69,19 +68,8 @@ def _joined(run: RunFolder, options: ViewOptions, changed: asyncio.Event) -> Ite
                 del _watchers[key]
 
 
-async def accept(socket: WebSocket) -> bool:
-    """Browsers let the pages of any site open a websocket, so those of other sites are refused."""
-    origin = socket.headers.get("origin")
-    if origin and urlsplit(origin).netloc != socket.headers.get("host"):
-        await socket.close(1008)
-        return False
-    await socket.accept()
-    return True
-
-
 async def follow(socket: WebSocket) -> None:
-    if not await accept(socket):
-        return
+    await socket.accept()
     with suppress(WebSocketDisconnect, RuntimeError):  # The latter: sending to a viewer who has gone.
         try:
             asked = _read_request(socket.path_params["run"], socket.query_params)

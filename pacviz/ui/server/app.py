@@ -15,6 +15,7 @@ from pacviz.runs.home.limits import classroom_limits
 from pacviz.ui.lab.page import prepare_start_page
 from pacviz.ui.lab.websocket import serve_lab
 from pacviz.ui.panel.websocket import follow
+from pacviz.ui.server.access import access_checks
 from pacviz.ui.server.figures import send_figure
 from pacviz.ui.server.samples import send_samples
 from pacviz.ui.server.scripts import script_routes
@@ -40,7 +41,10 @@ def app_options() -> dict[str, Any]:
         Route(f"{route_prefix()}/runs/{{run}}/samples", send_samples),
         Route(f"{route_prefix()}/runs/{{run}}/figure", send_figure),
     ]
-    middleware = [Middleware(VisitorCookie)] if classroom_limits() else []
+    is_classroom = classroom_limits() is not None
+    middleware = access_checks(is_classroom)
+    if is_classroom:
+        middleware.append(Middleware(VisitorCookie))
     return {"routes": routes, "middleware": middleware, "lifespan": _with_workers, "on_script_error": _report}
 
 
