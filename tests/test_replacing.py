@@ -80,7 +80,8 @@ def test_a_users_file_is_refused_before_the_work_and_replaced_with_force(
 
 @each_command
 def test_an_output_is_replaced_until_somebody_changes_it(tmp_path, capsys, command):
-    assert [write(command, out := tmp_path / "out") for _ in range(2)] == [0, 0]
+    out = tmp_path / "out"
+    assert [write(command, out) for _ in range(2)] == [0, 0]
     before = out.stat()
     out.write_bytes(edited := b"?" + out.read_bytes()[1:])
     os.utime(out, ns=(before.st_atime_ns, before.st_mtime_ns))  # Neither its size nor its time tells.
@@ -89,7 +90,8 @@ def test_an_output_is_replaced_until_somebody_changes_it(tmp_path, capsys, comma
 
 
 def test_a_replaced_output_has_the_new_points_and_stays_private(tmp_path):
-    assert write("sample", out := tmp_path / "x.csv", "-n", 30) == 0
+    out = tmp_path / "x.csv"
+    assert write("sample", out, "-n", 30) == 0
     out.chmod(0o600)
     out.touch()
     assert write("sample", out, "-n", 40) == 0
@@ -97,7 +99,8 @@ def test_a_replaced_output_has_the_new_points_and_stays_private(tmp_path):
 
 
 def test_an_output_that_was_moved_or_trained_on_is_the_users(small_run, tmp_path):
-    assert write("sample", out := tmp_path / "x.csv", "-n", 60) == 0
+    out = tmp_path / "x.csv"
+    assert write("sample", out, "-n", 60) == 0
     before = out.read_bytes()
     moved = out.rename(tmp_path / "best.csv")
     assert (write("sample", moved), moved.read_bytes()) == (2, before)
@@ -165,7 +168,8 @@ def test_a_download_from_the_app_leaves_no_record(home):
 @pytest.mark.usefixtures("small_site")
 class TestSite:
     def test_an_edited_file_stops_the_site_before_any_file_is_written(self, tmp_path, capsys):
-        assert site(out := tmp_path / "site") == 0
+        out = tmp_path / "site"
+        assert site(out) == 0
         (added := out / "CNAME").write_text("example.org")
         assert site(out, "--seed=1") == 0
         (edited := out / "files" / "lab.js").write_text("mine")
@@ -183,7 +187,8 @@ class TestSite:
 
     @pytest.mark.parametrize("link", ["files", "files/style.css"])
     def test_a_link_does_not_lead_the_site_onto_a_users_file(self, tmp_path, link):
-        assert site(out := tmp_path / "site") == 0
+        out = tmp_path / "site"
+        assert site(out) == 0
         (tmp_path / "own" / "files").mkdir(parents=True)
         (own := tmp_path / "own" / "files" / "style.css").write_text("precious")
         (out / link).rename(tmp_path / "aside")
@@ -191,7 +196,8 @@ class TestSite:
         assert (site(out), contents(tmp_path / "own")) == (2, {own: b"precious"})
 
     def test_a_read_only_file_stops_the_site_even_with_force(self, tmp_path):
-        assert site(out := tmp_path / "site") == 0
+        out = tmp_path / "site"
+        assert site(out) == 0
         (out / "files" / "lab.js").chmod(0o444)
         before = contents(out)
         assert (site(out, "--seed=1", "--force"), contents(out)) == (2, before)

@@ -3,8 +3,9 @@
 import hashlib
 import os
 from contextlib import suppress
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import platformdirs
 
@@ -14,7 +15,7 @@ from pacviz.runs.disk.files import write_atomically
 def content_digest(file: IO[bytes]) -> str:
     """The SHA-256 digest of all of an open file."""
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
 
 
 class OutputLog:
