@@ -21,7 +21,7 @@ from pacviz.ui.server.workers import workers
 from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.run_labels import lab_link
 from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import show_error, show_text
+from pacviz.ui.widgets.text import plain, show_error, show_text
 
 _TICK_SECONDS = 1.0
 _PICTURE_AXES = "Points are placed by the data's columns or, beyond two, by its first principal components."
