@@ -26,7 +26,7 @@ TERMS = {
     ),
     "latent_gap": Term("latent gap", "#8F7BEA", "How far the codes of the data are from the prior's."),
     "outside": Term(
-        "outside", "#A6761D", "How far rows were moved, on average, when they were clipped to the domain."
+        "outside", "#B5B52A", "How far rows were moved, on average, when they were clipped to the domain."
     ),
     "confidence": Term("confidence", "#D55E00", "The price of being wrong with probability at most δ."),
     "allowance": Term(

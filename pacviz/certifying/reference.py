@@ -99,7 +99,7 @@ def numbers_of(cells: Cells, fields: Sequence[Field]) -> dict[str, Floats]:
 
 
 def make_reference(rows: RealRows, pilots: Mapping[str, Cells], options: Preparation) -> Reference:
-    """`pilots` are under what messages call each model's rows. If any has a gap, the real rows keep theirs."""
+    """`pilots` has an entry for each model. If any has a gap, the real rows keep theirs."""
     outline = rows.reader.outline
     unmeasured = dict(outline.unmeasured)
     for who, cells in pilots.items():

@@ -15,9 +15,13 @@ BLUE, ORANGE = "#2B8CD6", "#E69F00"  # The two ends of a scale.
 VIOLET, BROWN, TEAL = "#6C63E0", "#A6824F", "#2AA9B8"  # For whole bounds, since no term has these.
 
 # For those who cannot tell the terms by colour.
-_PATTERNS = dict(zip(TERMS, ("", "/", ".", "\\", "-", "x", "|"), strict=True))
+_PATTERNS = dict(zip(TERMS, ("", "/", ".", "\\", "-", "+", "x", "|"), strict=True))
 _SYMBOLS = dict(
-    zip(TERMS, ("square", "triangle-up", "cross", "triangle-down", "star", "x", "hourglass"), strict=True)
+    zip(
+        TERMS,
+        ("square", "triangle-up", "cross", "triangle-down", "star", "pentagon", "x", "hourglass"),
+        strict=True,
+    )
 )
 
 
