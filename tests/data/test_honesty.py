@@ -288,12 +288,12 @@ def test_the_other_cases_are_read_or_refused_by_name(seen):
 
 
 @pytest.mark.parametrize(("newline", "encoding"), [("\r", "utf-8-sig"), ("\r\n", "utf-16")])
-def test_arff_keeps_its_gaps_and_what_scipy_cannot_read_is_refused_by_name(newline, encoding):
+def test_arff_keeps_its_gaps_and_what_cannot_be_read_is_refused_by_name(newline, encoding):
     head = "@RELATION r\n@ATTRIBUTE 'a b' NUMERIC\n@attribute c {}\n@data\n"
     text = (head.format("real") + "1,2\n% x\n?,3\n4,5\n").replace("\n", newline)
     table = Upload(text.encode(encoding), "t.txt").read()
     assert (table.columns, table.values.tolist()) == (("a b", "c"), [[1, 2], [4, 5]])
-    for kind, rows in (("real", "{0 1, 1 2}"), ("string", "1,x"), ("real", "1")):
+    for kind, rows in (("real", "{0 1, 1 2}"), ("real", "1")):
         with pytest.raises(InputError, match="this ARFF file"):
             Upload((head.format(kind) + rows).encode(), "t.arff").read()
 

@@ -12,13 +12,22 @@ from pyarrow import csv
 
 from pacviz.data.options import Preparation
 from pacviz.data.reading.grid import Grid
-from pacviz.data.reading.layout import Layout, find_layout
+from pacviz.data.reading.layout import find_layout
 from pacviz.data.reading.limits import check_shape
-from pacviz.data.reading.numbers import is_number, read_columns
-from pacviz.data.reading.rows import SEPARATORS, Row, find_separator, first_rows, split
+from pacviz.data.reading.numbers import BLANK, Column, is_number, is_word, read_columns
+from pacviz.data.reading.rows import (
+    SEPARATORS,
+    Row,
+    count_filled,
+    find_sentences,
+    find_separator,
+    first_rows,
+    split,
+)
 from pacviz.data.reading.text import to_utf8
 from pacviz.data.splits import MIN_ROWS
 from pacviz.data.table import Dropped, left_out
+from pacviz.util.arrays import Indices, Mask
 from pacviz.util.errors import InputError
 
 _COMMENT = re.compile(rb"\n *#(?!N/A|[A-Z/0]+[!?])(.*)")
@@ -38,16 +47,20 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
         notes += doubt
     sample = first_rows(split(_lines(text), separator))
     check_shape(1, min(map(len, list(sample.values())[-3:]), default=0))
-    layout = find_layout(sample, separator, options.header)
+    layout = find_layout(sample, separator, options.header, find_sentences(_lines(text), separator))
+    start = layout.top + 1 + "".join(sample.get(layout.top, ())).count("\n")  # A name may span lines.
+    if start > count:
+        raise InputError("no column holds numbers: there is no row under the header")
     header = layout.header
     if header is None and options.header is None:
-        line = max((line for line in comments if line < layout.start), default=0)
+        first = next(line for line in sample if line >= start)
+        line = max((line for line in comments if line < first), default=0)
         _, names = next(split([comments.get(line, "")], separator))
         if len(names) == layout.width and not any(map(is_number, names)):
             header = names
             del comments[line]
     width = max(layout.width, len(header or ()))
-    check_shape(count - layout.start + 1, width)
+    check_shape(count - start + 1, width)
     notes += layout.notes if header == layout.header else ()
     notes += left_out(layout.above, "above the data") + left_out(list(comments), "commented out with #")
     if separator == "," and header and len(header) < layout.width:
@@ -56,41 +69,52 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
     text = _single_spaced(text) if separator == " " else text
     odd: list[tuple[int, str]] = []
     misfits: dict[int, bool] = {}  # Whether each is data gone wrong.
+    rejoined: list[int] = []
+    # Only trailing text may be omitted. Between spaces, any gap shifts the cells after it.
+    shortest = width if separator == " " else max(layout.numeric, default=min(1, width - 1)) + 1
 
     def fitted(at: int, line: str) -> Row:
-        _, row = next(split([line], separator, layout.start + at))
-        # Only trailing text may be omitted. Between spaces, any gap shifts the cells after it.
-        shortest = width if separator == " " else layout.last_numeric + 1
-        if any(row) and (len(row) < shortest or _overflows(row, width, separator)):
-            misfits[at], row = _holds_data(row, width), ()
+        _, row = next(split([line], separator, start + at))
+        if separator != " " and _last_text_spills(row, width, layout.numeric):
+            rejoined.append(at)
+            last = separator.join(row[width - 1 :]) if '"' in line else line.split(separator, width - 1)[-1]
+            return (*row[: width - 1], last.rstrip(separator))
+        if count_filled(row) and (len(row) < shortest or _overflows(row, width, separator)):
+            misfits[at], row = _holds_data(row, width, layout.numeric), ()
         return row[:width] + ("",) * (width - len(row))
 
     def batches() -> Iterator[list[pa.StringArray]]:
         """The rows of the usual length, and then the others."""
-        for cells in _split_body(text, separator, layout, odd):
+        for cells in _split_body(text, separator, start, layout.width, odd):
             yield cells + [pa.repeat("", len(cells[0]))] * (width - len(cells))
         rows = starmap(fitted, odd)
         while some := list(islice(rows, 10**6 // width)):
             yield list(map(pa.array, zip(*some, strict=True)))
 
-    lines = np.arange(layout.start, count + 1)
+    lines = np.arange(start, count + 1)
     try:
         columns = read_columns(batches(), len(lines), width)
     except pa.ArrowInvalid:
         columns = []
     if not columns or len(columns[0].kinds) != len(lines):  # Cells span lines, or a quote is never closed.
-        rows = split(islice(_lines(text), layout.start - 1, None), separator, layout.start)
+        rows = split(islice(_lines(text), start - 1, None), separator, start)
         lines = np.fromiter((line for line, _ in rows), np.intp)
         if not columns or len(columns[0].kinds) != len(lines):
             raise InputError("its quotes do not pair up, or a line is enormous")
     usual, added = len(lines) - len(odd), np.arange(len(odd))
     order = np.insert(np.arange(usual), np.array([at for at, _ in odd], int) - added, usual + added)
-    for at, column in enumerate(columns if odd else ()):
-        columns[at] = column.select(order)
+    is_row = ~_is_blank_line(text, separator, lines) if _has_empty_row(columns) else np.ones(len(lines), bool)
+    if len(order := order[is_row]) < len(lines) or odd:
+        for at, column in enumerate(columns):
+            columns[at] = column.select(order)
+    if rejoined:
+        notes += (
+            f"Extra separators, as on line {lines[rejoined[0]]}, were read as part of the last column.",
+        )
     notes += left_out(lines[[at for at in misfits if not misfits[at]]], "not a row of data")
     uneven = Dropped(lines[[at for at in misfits if misfits[at]]], f"not {width} cells long")
     header = header and header + ("",) * (width - len(header))
-    return Grid(header, columns, lines, notes, separator, uneven if len(uneven.lines) else None)
+    return Grid(header, columns, lines[is_row], notes, separator, uneven if len(uneven.lines) else None)
 
 
 def _lines(text: bytes) -> Iterator[str]:
@@ -119,6 +143,27 @@ def _take_comments(text: bytes, header_line: int | None) -> tuple[bytes, dict[in
     return (text, {}) if is_data else (rest, comments)
 
 
+def _has_empty_row(columns: list[Column]) -> bool:
+    rows = np.flatnonzero(columns[0].kinds == BLANK)
+    for column in columns[1:]:
+        rows = rows[column.kinds[rows] == BLANK]
+    return len(rows) > 0
+
+
+def _is_blank_line(text: bytes, separator: str, lines: Indices) -> Mask:
+    """Which of the `lines` are no rows. A line with a separator or quotes is a row, even if an empty one."""
+    blank = re.compile(rb" *\n" if separator == "\t" else rb"\s*")
+    return np.fromiter(map(bool, map(blank.fullmatch, io.BytesIO(text))), bool)[lines - 1]
+
+
+def _last_text_spills(row: Row, width: int, numeric: list[int]) -> bool:
+    """Whether the row is too long only because the text in its last column holds separators."""
+    if not numeric or width - 1 in numeric or not count_filled(row[width:]) or not is_word(row[width - 1]):
+        return False
+    # A separator further left would have pushed a word among the numbers, or a number past them.
+    return not any(is_word(row[at]) for at in numeric) and not is_number(row[max(numeric) + 1])
+
+
 def _overflows(row: Row, width: int, separator: str) -> bool:
     """Spare cells may be blank, unless a number such as 1,037 may have pushed them out."""
     if "".join(row[width:]).strip():
@@ -143,7 +188,7 @@ def _single_spaced(text: bytes) -> bytes:
 
 
 def _split_body(
-    text: bytes, separator: str, layout: Layout, odd: list[tuple[int, str]]
+    text: bytes, separator: str, start: int, width: int, odd: list[tuple[int, str]]
 ) -> Iterator[list[pa.StringArray]]:
     """The rows of the usual length, a block at a time. The others go to `odd`, with their place among all."""
 
@@ -151,8 +196,8 @@ def _split_body(
         odd.append((row.number - 1, row.text))
         return "skip"
 
-    names, size = [str(at) for at in range(layout.width)], _LONGEST_LINE + layout.width * 2**13
-    body = pa.py_buffer(text)[sum(map(len, islice(io.BytesIO(text), layout.start - 1))) :]
+    names, size = [str(at) for at in range(width)], _LONGEST_LINE + width * 2**13
+    body = pa.py_buffer(text)[sum(map(len, islice(io.BytesIO(text), start - 1))) :]
     parsing = csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, invalid_row_handler=set_aside)
     parsing.newlines_in_values = b'"' in text
     as_text = csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string()))
@@ -161,7 +206,9 @@ def _split_body(
     return (batch.columns for batch in csv.open_csv(body, reading, parsing, as_text))
 
 
-def _holds_data(row: Row, width: int) -> bool:
+def _holds_data(row: Row, width: int, numeric: list[int]) -> bool:
     """Whether a row of the wrong length is data gone wrong, and not a remark such as "Source: 2024"."""
+    if not numeric:
+        return count_filled(row) > 1
     numbers = sum(map(is_number, row))
     return numbers > 0 and 2 * numbers >= min(len(row), width) - 1

@@ -30,7 +30,8 @@ _TRANSLATION = str.maketrans(_CHARACTERS)
 # (characters without which it cannot apply, pattern, replacement), in the syntax common to `re` and RE2.
 _RESPELLINGS = [
     (set("\"'"), re.compile(r"""^(?:=?"(.*)"|'(.*?)'?)$"""), r"\1\2"),
-    (set(_SYMBOLS), re.compile(r"^([-+(]?)[$€£¥₹] ?| ?[$€£¥₹%](\)?)$"), r"\1\2"),
+    (set(_SYMBOLS), re.compile(r"^(?:[$€£¥₹] *[-—]|[-—] *[$€£¥₹])$"), "0"),  # As accountants write it.
+    (set(_SYMBOLS), re.compile(r"^([-+(]?)[$€£¥₹] *| *[$€£¥₹%](\)?)$"), r"\1\2"),
     ({"("}, re.compile(r"^\(([0-9.,' ]+)\)$"), r"-\1"),
     ({"-"}, re.compile(r"^([0-9.,' ]+)-$"), r"-\1"),
 ]

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from pacviz.data.reading.numbers import COMMA, is_number, is_word, read_column
 from pacviz.util.errors import InputError
@@ -13,7 +13,9 @@ Row = tuple[str, ...]
 ONE_COLUMN = "\x01"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "none": ONE_COLUMN}
 UNIT = re.compile(
-    r"\s*([(\[].*[)\]]|[-=:]+|%|°[CF]|[kmcµn]?[gms]|k?m/[sh]|lbs?|oz|ft|in|ml|sec|yrs|k?Hz|k?Pa|EUR|USD)?\s*"
+    r"\s*([(\[].+[)\]]|[-=:]+|%|[$€£¥]|°[CF]?|deg(rees| ?[CF])?|[kmcµμun]?[gms][²³23]?|[mµμd][lL]|lbs?|oz|ft|in"
+    r"|sec|min|hrs?|yrs|years|days|[kM]?(Hz|Pa)|[kM][WJ]|hPa|m?bar|mmHg|bpm|ppm|psi|rpm|mph|m?mol|kcal|kWh|mV|mA|dB"
+    r"|[kmµμun]?(g|m|mol)/\w+|EUR|USD|GBP)?\s*"
 )
 _SAMPLE_ROWS = 300
 
@@ -51,17 +53,37 @@ def first_rows(rows: Iterable[tuple[int, Row]]) -> dict[int, Row]:
     return sample
 
 
+def count_filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def commonest_width(widths: Iterable[int]) -> tuple[int, int]:
+    """The commonest width, or the largest of several, and how often it occurs."""
+    return max(Counter(widths).items(), key=lambda each: each[::-1], default=(0, 0))
+
+
 def usual_width(rows: Sequence[Row]) -> int:
     """The commonest length among the rows that hold a number, or 0."""
-    widths = Counter(len(row) for row in rows if any(map(is_number, row)))
-    return max(widths, key=lambda width: (widths[width], width), default=0)
+    return commonest_width(len(row) for row in rows if any(map(is_number, row)))[0]
+
+
+def find_sentences(lines: Iterable[str], separator: str) -> set[int]:
+    """The first lines that have a space after each separator, unless most lines have."""
+    parted = {at: line for at, line in enumerate(islice(lines, _SAMPLE_ROWS), 1) if separator in line}
+    spaced = {at for at, line in parted.items() if line.count(separator + " ") == line.count(separator)}
+    return spaced if 2 * len(spaced) < len(parted) else set()
 
 
 def find_separator(lines: Iterable[str], decimal: str | None, comment: str) -> tuple[str, tuple[str, ...]]:
     """The separator, and a note if another fits too. `comment` may name the columns, if no line does."""
-    sample = [line for (line,) in first_rows(enumerate((line.rstrip("\n"),) for line in lines)).values()]
+    by_line = first_rows(enumerate(((line.rstrip("\n"),) for line in lines), 1))
+    line_numbers, sample = list(by_line), [line for (line,) in by_line.values()]
     present = [each for each in "\t;|, " if each in "".join(sample).replace("\t", "\t ")]
-    separator = max((*present, ONE_COLUMN), key=lambda each: _fitness(sample, each))
+    fitness = {each: _fitness(sample, each) for each in (*present, ONE_COLUMN)}
+    separator = max(fitness, key=fitness.__getitem__)
+    if between_texts := _text_separator(sample, present, separator if any(fitness[separator]) else None):
+        is_doubtful = between_texts == " " and any(map(is_word, sample[-1].split())) and '"' not in sample[-1]
+        return between_texts, _doubt(line_numbers[-1], "space", True) if is_doubtful else ()
     if separator not in (",", " ", ONE_COLUMN):
         return separator, ()
     if sample[:1] == [",0"]:  # A series from pandas.
@@ -73,12 +95,16 @@ def find_separator(lines: Iterable[str], decimal: str | None, comment: str) -> t
     places = [at for at, line in enumerate(sample) if is_number(line)]
     first = next((at for at, after in pairwise(places) if after == at + 1), min(places, default=0))
     whole = [sample[at].strip() for at in places]
+
+    def doubt(example: str, name: str, was_split: bool) -> tuple[str]:
+        return _doubt(line_numbers[places[whole.index(example)]], name, was_split)
+
     if 2 * len(whole) <= len(sample) - first:
         return separator, ()
     if 2 * len(spaced := [line for line in whole if " " in line]) > len(whole):
         # Those who group thousands with spaces seldom write a decimal point.
         two = separator == " " or (len(spaced) == len(whole) and "." in spaced[0])
-        return " " if two else ONE_COLUMN, _doubt(spaced[0], "space", two)
+        return " " if two else ONE_COLUMN, doubt(spaced[0], "space", two)
     example = next((line for line in whole if "," in line), None)
     if separator == " " or example is None or any(re.search(r",.*\d,|\..*,.*\.", line) for line in whole):
         return separator, ()
@@ -98,22 +124,47 @@ def find_separator(lines: Iterable[str], decimal: str | None, comment: str) -> t
     # "mass, kg" is one name, and "age, score" is two.
     two = len(names) > 1 and not UNIT.fullmatch(names[-1]) if names else separator == ","
     fits = two or all("," in sample[at] for at in places if at >= first)
-    return "," if two else ONE_COLUMN, _doubt(example, "comma", two) if fits else ()
+    return "," if two else ONE_COLUMN, doubt(example, "comma", two) if fits else ()
 
 
 def _has_names(line: str) -> bool:
     return any(is_word(cell) and cell.strip("-=_*~ ") for cell in line.split(","))
 
 
-def _doubt(line: str, separator: str, was_split: bool) -> tuple[str]:
+def _doubt(line: int, separator: str, was_split: bool) -> tuple[str]:
     if was_split:
-        return (f"{line!r} was read as separate numbers; if it is one, pass --separator none.",)
-    return (f"{line!r} was read as one number; if it is several, pass --separator {separator}.",)
+        return (f"Line {line} was read as separate cells; if it is one, pass --separator none.",)
+    return (f"Line {line} was read as one number; if it is several, pass --separator {separator}.",)
+
+
+def _text_separator(sample: Sequence[str], present: Sequence[str], rival: str | None) -> str | None:
+    """The separator of a table of text. `rival` finds some numbers, as a space does in "Room 12"."""
+
+    def even_lines(separator: str) -> int:
+        """How many lines it splits into the same number of cells, which is more than one."""
+        width, count = commonest_width(len(row) for line in sample for row in _split_alone(line, separator))
+        return count if width > 1 else 0
+
+    if rival is None:
+        needed = 0.0
+    elif rival == ONE_COLUMN:
+        needed = 2 * sum(map(is_number, sample))
+    else:
+        needed = even_lines(rival) * (1 if rival == " " else 2)
+    counts = {each: even_lines(each) for each in present if each not in (" ", rival) and needed < len(sample)}
+    best = max(counts, key=counts.__getitem__, default=None)
+    if best and counts[best] > max(needed, len(sample) / 2):
+        rows = [row for line in sample for row in _split_alone(line, best)]
+        if 2 * sum(any(map(is_number, row)) for row in rows) < counts[best]:
+            return best
+    if rival:
+        return None
+    return " " if " " in present and even_lines(" ") == len(sample) else ONE_COLUMN
 
 
 def _fitness(sample: Sequence[str], separator: str) -> tuple[bool, bool, bool, bool]:
     """In order of weight: it finds numbers, leaves none stuck to text, gives even rows, and fits a header."""
-    rows = [row for line in sample for row in _split_alone(line, separator)]
+    rows = [row for line in sample for row in _split_alone(line, separator) if any(map(str.strip, row))]
     width = usual_width(rows)
     if width == 0 or (width == 1 and separator != ONE_COLUMN):
         return False, False, False, False
@@ -128,4 +179,4 @@ def _fitness(sample: Sequence[str], separator: str) -> tuple[bool, bool, bool, b
 
 def _split_alone(line: str, separator: str) -> list[Row]:
     """One line by itself, so that a wrong separator cannot make a quote run on."""
-    return [row for _, row in split([line[: csv.field_size_limit() - 1]], separator) if "".join(row).strip()]
+    return [row for _, row in split([line[: csv.field_size_limit() - 1]], separator)]

@@ -11,10 +11,14 @@ _SUMMARY = (
     r"(grand |sub-? ?)?total[se]?\b.*|(sum|summe|(ins)?gesamt|mean|average|avg|median|mittelwert|moyenne):?"
 )
 _SUBTOTAL = _SUMMARY + r"|.*\b((sub)?totals?|sum|average|mean)|.*(summe|ergebnis):?|all"
-# These count only beside a closing summary: Max may be a person.
+_TOTAL_OR_AVERAGE = r"(total|sum|mean|average|avg|median):?"
+# These count only in a block of several: Max may be a person.
 _STATISTIC = (
-    r"(sd|sem?|(st|std|standard)[. ]*(dev(iation)?|error)?|var(iance)?|m(in|ax)(imum)?|n|count|range)[.:]?"
+    r"(sd|sem?|(st|std|standard)[. _]*(dev(iation)?|err(or)?)?(\.[sp])?|(sample )?var(iance)?|m(in|ax)(imum)?"
+    r"|n|count|range|mode|cv|iqr|mad|skew(ness)?|kurt(osis)?|q[1-3]|.*\b(qu(artile)?|quantile|percentile)\b.*"
+    r"|(9\d ?% )?ci\b.*|summary|statistics)[.:]?"
 )
+_MOST_STATISTICS = 30
 
 
 @np.errstate(all="ignore")
@@ -25,16 +29,19 @@ def find_totals(columns: Sequence[Column], data: Indices) -> Indices:
     def saying(pattern: str, rows: Indices) -> Indices:
         return rows[np.any([c.select(rows).says(pattern) for c in worded] or [rows < 0], axis=0)]
 
-    last = saying(f"{_SUMMARY}|{_STATISTIC}", data[1:][-10:])
+    if not numeric:
+        return data[:0]
+    block = max((_block_of_statistics(column, data) for column in worded), key=len, default=data[:0])
+    data = data[: len(data) - len(block)]
+    last = saying(_SUMMARY, data[1:][-10:])
     closing = last[last == data[len(data) - len(last) :]]
-    closing = closing if len(saying(_SUMMARY, closing)) else closing[:0]
-    labelled, found = saying(_SUBTOTAL, data[: len(data) - len(closing)]), data[:0]
+    labelled, found = saying(_SUBTOTAL, data[: len(data) - len(closing)]), block
     for column in numeric if len(labelled) else ():
-        agrees = _errors(column.read(), labelled, closing, is_labelled=True) < 0.05
+        agrees = _errors(column.read(), labelled, np.append(closing, block), is_labelled=True) < 0.05
         found = np.union1d(found, labelled[agrees & (2 * agrees.sum() >= len(agrees))])
     if not len(saying(_SUMMARY, np.setdiff1d(labelled, found))):
         found = np.union1d(found, closing)
-    if len(data := np.setdiff1d(data, found, assume_unique=True)) < 10 or not numeric:
+    if len(data := np.setdiff1d(data, found, assume_unique=True)) < 10:
         return found
 
     # With no such label: rows that tower over the usual one, or that have no label where others do.
@@ -52,6 +59,24 @@ def find_totals(columns: Sequence[Column], data: Indices) -> Indices:
             if agrees.sum() >= max(least, len(rows) / 2):
                 return np.union1d(found, rows[agrees])
     return found
+
+
+def _block_of_statistics(column: Column, data: Indices) -> Indices:
+    """The last of the `data` rows, if this column labels most of them as statistics, and few rows above."""
+    rows, pattern = data[1:][-_MOST_STATISTICS:], f"{_SUMMARY}|{_STATISTIC}"
+    tail = column.select(rows)
+    if (is_known := tail.says(pattern)).sum() < 2:
+        return rows[:0]
+    is_known_anywhere = column.says(pattern)
+    follows_gap, is_summary = np.diff(data[-len(rows) - 1 :]) > 1, tail.says(_TOTAL_OR_AVERAGE)
+    starts_run = is_known & np.append(is_known[1:] & ~follows_gap[1:], False)
+    for at in np.flatnonzero(starts_run | is_summary | follows_gap):
+        labels = {tail.text(row).lower() for row in np.flatnonzero(is_known) if row >= at}
+        has_several = len(labels) >= (2 if tail.says(_SUMMARY)[at:].any() else 3)
+        above = is_known_anywhere[data[: at - len(rows)]]
+        if has_several and 2 * len(labels) > np.count_nonzero(tail.kinds[at:] <= WORD) and above.mean() < 0.2:
+            return rows[at:]
+    return rows[:0]
 
 
 def _errors(values: Floats, rows: Indices, others: Indices, is_labelled: bool = False) -> Floats:

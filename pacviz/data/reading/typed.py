@@ -12,9 +12,11 @@ import pyarrow.compute as pc
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from pacviz.data.reading.arff import split_arff
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.limits import MOST_CELLS, MOST_MEGABYTES, check_bytes, check_shape
-from pacviz.data.reading.numbers import Column, read_column, typed_column
+from pacviz.data.reading.numbers import WORD, Column, read_column, typed_column
+from pacviz.data.reading.spelling import spell_durations
 from pacviz.data.reading.text import to_utf8
 from pacviz.util.errors import InputError
 
@@ -39,7 +41,8 @@ def read_parquet(content: bytes, most_megabytes: int) -> Grid:
         raise InputError("this Parquet file is damaged") from None
     nested = [field.name for field in fields if pa.types.is_nested(field.type)]
     notes = tuple(f"Left out column {name!r}: its cells are lists or records." for name in nested)
-    return Grid(names, columns, np.arange(1, about.num_rows + 1), notes)
+    index = tuple(names.index(name) for name in _index_names(fields) if name in names)
+    return Grid(names, columns, np.arange(1, about.num_rows + 1), notes, index=index)
 
 
 def read_npy(content: bytes) -> Grid:
@@ -66,16 +69,29 @@ def read_npy(content: bytes) -> Grid:
 
 
 def read_arff(content: bytes, most_megabytes: int) -> Grid:
-    from scipy.io import arff
-
-    check_bytes(len(content), most_megabytes // 10, " as ARFF")  # SciPy makes an object of each cell.
+    check_bytes(len(content), most_megabytes // 10, " as ARFF")  # Each quoted cell becomes an object.
     text, notes = to_utf8(content, None)
-    try:
-        rows, about = arff.loadarff(io.StringIO(text.decode()))
-    except (arff.ArffError, IndexError, NotImplementedError, StopIteration, ValueError):
-        raise InputError("this ARFF file is damaged, sparse or has strings; save it as CSV") from None
-    check_shape(len(rows), len(names := about.names()))
-    return Grid(names, [_numpy_column(rows[name]) for name in names], np.arange(1, len(rows) + 1), notes)
+    names, columns = [], []
+    for name, kind, cells in split_arff(text):
+        column = read_column(cells)
+        if kind in ("numeric", "real", "integer"):
+            column = typed_column(column.read("."), column)
+        names.append(name)
+        columns.append(column if kind else _as_categories(column))
+    return Grid(names, columns, np.arange(1, len(columns[0].kinds) + 1), notes)
+
+
+def _as_categories(column: Column) -> Column:
+    """The column with its numbers as words, for classes that are called 1, 2 and 3."""
+    words = pa.chunked_array([column.labels(".").drop_null()])
+    return Column(np.full(len(column.kinds), np.nan), np.minimum(column.kinds, WORD), words)
+
+
+def _index_names(fields: pa.Schema) -> list[object]:
+    """The columns that pandas marks as the frame's index."""
+    with suppress(KeyError, TypeError, ValueError):  # Another program wrote the file.
+        return list(fields.pandas_metadata["index_columns"])
+    return []
 
 
 def _text_bytes(column: pa.ChunkedArray) -> int:
@@ -90,8 +106,8 @@ def _arrow_column(column: pa.ChunkedArray) -> Column:
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         if pa.types.is_decimal(column.type):  # Through text, which rounds correctly.
             return typed_column(column.cast(pa.string()).cast(pa.float64()).to_numpy())
-        if not pa.types.is_duration(column.type):  # As text it would be a count of some unnamed unit.
-            return read_column(column.cast(pa.string()).fill_null(""))
+        text = spell_durations(column) if pa.types.is_duration(column.type) else column.cast(pa.string())
+        return read_column(text.fill_null(""))
     return typed_column(np.full(len(column), np.nan))
 
 
@@ -99,6 +115,9 @@ def _numpy_column(part: NDArray[Any]) -> Column:
     if part.ndim == 1 and part.dtype.kind in "iuf":
         with np.errstate(over="ignore"):
             return typed_column(part.astype(np.float64))
+    if part.ndim == 1 and part.dtype.kind == "m":
+        with suppress(pa.ArrowException):
+            return _arrow_column(pa.chunked_array([part.astype("m8[us]")]))
     if part.ndim == 1 and part.dtype.kind in "SUMb":
         with suppress(UnicodeError):
             text = np.char.decode(part) if part.dtype.kind == "S" else part.astype(str)

@@ -1,0 +1,194 @@
+"""Which line names the columns, as against a title, a line of units or a row whose numbers failed."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from pacviz.data.reading.numbers import is_number, is_word
+from pacviz.data.reading.rows import UNIT, Row, count_filled
+
+YEAR = re.compile(r"(19|20)\d\d")
+_SPOILT = re.compile(r"\d[.,]\d+$|^#[A-Z/0]+[!?]|^(?i:unknown|missing|tbd)$")
+_FAILURE = re.compile(
+    r"\W*(err(or)?|fail(ed|ure)?|invalid|time(d )?out|unknown|missing|undefined|nil|tbd)\W*|#[A-Z/0]+[!?]",
+    re.IGNORECASE,
+)
+_APOLOGY = re.compile(r"\b(sorry|cannot|can['’]t|unable to)\b|(error|exception):", re.IGNORECASE)
+_RULER = re.compile(r"(?=.*[-=_]{3})[-=:+_| ]+")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The first rows of a table, against which a single row is judged."""
+
+    rows: dict[int, Row]  # by line, without the empty ones
+    data: list[Row]  # the rows that are surely data
+    numeric: list[int]  # the positions of the columns of numbers
+    separator: str
+    sentences: Collection[int]  # the lines whose separators look like punctuation
+
+    @cached_property
+    def usual_row(self) -> Row:
+        return sorted(self.data, key=count_filled)[len(self.data) // 2]
+
+    @cached_property
+    def cell_counts(self) -> Counter[tuple[int, str]]:
+        """How often each text stands at each position."""
+        return Counter((at, cell.strip()) for row in self.rows.values() for at, cell in enumerate(row))
+
+    def numeric_cells(self, row: Row) -> list[str]:
+        """The cells that the row has in the columns of numbers, unless they are blank."""
+        return [row[at].strip() for at in self.numeric if at < len(row) and row[at].strip()]
+
+    def words_recur(self, row: Row) -> bool:
+        """Whether each word of the row stands in its column in another row too."""
+        return all(self.cell_counts[at, cell.strip()] > 1 for at, cell in enumerate(row) if is_word(cell))
+
+    def reports_failure(self, row: Row) -> bool:
+        """Whether the row apologises, or has only words such as "error" where numbers belong."""
+        words = list(filter(is_word, self.numeric_cells(row)))
+        return any(map(_APOLOGY.search, row)) or (bool(words) and all(map(_FAILURE.fullmatch, words)))
+
+    def is_failed_row(self, row: Row) -> bool:
+        """Whether a row above the first numbers is surely data, and neither a title nor the header."""
+        cells = self.numeric_cells(row)
+        if len(row) != len(self.usual_row):
+            return self.reports_failure(row) and (len(row) == 1 or self.words_recur(row))
+        if any(map(_is_fraction, cells)):
+            return True
+        if self.reports_failure(row):  # One column may well be named "error".
+            return len(set(filter(is_word, cells))) < len(cells) or self.words_recur(row)
+        if any(is_number(cell) or is_word(cell) or cell == "Na" for cell in cells):  # Na is sodium.
+            return False
+        # A header leaves an index unnamed, but an index holds no fractions.
+        is_measured = any(map(_is_fraction, self.numeric_cells(self.usual_row)))
+        return bool(cells) or self.words_recur(row) or (is_measured and count_filled(row[1:]) > 0)
+
+    def is_units(self, row: Row) -> bool:
+        """Whether the row is a ruler, or has units over at least half of the columns of numbers it fills."""
+        if any(map(is_number, row)) or self.reports_failure(row) or not any(map(is_word, row)):
+            return False
+        words = list(filter(is_word, self.numeric_cells(row)))
+        units = list(filter(UNIT.fullmatch, words))
+        return bool(_RULER.fullmatch("".join(row))) or 2 * len(units) >= max(1, len(words))
+
+
+def find_header(sample: Sample, first_numbers: int) -> tuple[int, Row | None, int]:
+    """The line above `first_numbers` that best names the columns, its names, and a line as likely or 0."""
+    candidates = _candidates(sample, first_numbers)
+    first = next((line for line in candidates if line not in sample.sentences), first_numbers)
+
+    def rank(line: int) -> tuple[int, ...]:
+        row = tuple(cell.strip() for cell in candidates[line][: len(sample.usual_row)])
+        return (
+            not sample.reports_failure(row),
+            not (sample.is_units(row) and line > first),
+            count_filled(row[1:]),
+            not any(is_number(cell) or _SPOILT.search(cell) for cell in row),
+            len(set(cells := sample.numeric_cells(row))) > 1 or len(cells) < 2,
+            not any(sample.cell_counts[at, cell] > 1 for at, cell in enumerate(row) if cell),
+        )
+
+    ranks = {line: rank(line) for line in candidates}
+    best = max(ranks.values(), default=())
+    if not (equals := [line for line in ranks if ranks[line] == best]):
+        return 0, None, 0
+    # A title often fits one or two columns, or those between spaces. In other tables it is rarer than a
+    # failed row, unless it is a sentence or stands apart.
+    line = equals[-1]
+    if count_filled(sample.usual_row) > 2 and sample.separator != " ":
+        line = next((at for at in equals if at not in sample.sentences and at + 1 in sample.rows), line)
+    return line, candidates[line], next((other for other in equals if other != line), 0)
+
+
+def _candidates(sample: Sample, first_numbers: int) -> dict[int, Row]:
+    """The lines above `first_numbers` that could name the columns, with a name for each column."""
+    data, separator = sample.usual_row, sample.separator
+    # Between commas, one cell too many may be a split number instead.
+    labelled = is_word(data[0]) or (separator != "," and data[0].isdigit())
+    labels = [row[0] for row in sample.data]
+    has_row_names = (
+        labelled and len(set(labels)) == len(labels) and any(row[-1].strip() for row in sample.data)
+    )
+    counted = labels == [str(at + 1) for at in range(len(labels))]
+    filled = max(at + 1 for at, cell in enumerate(data) if cell.strip())
+    candidates = {}
+    for line, row in sample.rows.items():
+        if line >= first_numbers or any(map(_is_fraction, row)) or sample.is_failed_row(row):
+            continue
+        if not any(is_word(cell) or cell.strip() == "Na" for cell in row):
+            continue  # missing values, which sodium is not
+        if has_row_names and len(row) == len(data) - 1 and (any(row[1:]) or (counted and len(row) == 1)):
+            candidates[line] = ("", *row)  # R writes no name over its row names
+        elif count_filled(data) > 1 and not count_filled(row[1:]):
+            continue  # a title, which a spreadsheet pads with separators
+        elif len(row) == len(data) or (separator != " " and len(row) >= filled):
+            candidates[line] = row
+    return candidates
+
+
+def find_text_header(sample: Sample) -> tuple[int, Row | None, bool]:
+    """For a table without a column of numbers: its first line, the names there if any, and whether surely so.
+
+    Names show in a column that repeats its values, as a text that is not among those values.
+    """
+    width, usual = len(sample.usual_row), count_filled(sample.usual_row)
+    columns = enumerate(zip(*sample.data, strict=True))
+    repeating = [at for at, cells in columns if 4 * len(set(cells)) <= 3 * len(cells)]
+
+    def is_title(line: int, row: Row) -> bool:
+        if len(row) < width - 1 or count_filled(row) < max(min(usual, 2), usual - 1):
+            return True
+        below = next((other for at, other in sample.rows.items() if at > line), ())
+        looks_odd = line in sample.sentences or len(row) != width or any(map(is_number, row))
+        return looks_odd and not _counts_columns(row) and len(below) == width and is_foreign(below)
+
+    def is_value(row: Row, at: int) -> bool:
+        copies = sample.data.count(row)
+        if width > 1 and 10 * copies <= len(sample.data):  # Files that were joined repeat their header.
+            return sample.cell_counts[at, row[at].strip()] > copies
+        return sample.cell_counts[at, row[at].strip()] > 1
+
+    def is_foreign(row: Row) -> bool:
+        return any(not is_value(row, at) for at in repeating) and not any(map(is_number, row))
+
+    line = next((line for line, row in sample.rows.items() if not is_title(line, row)), min(sample.rows))
+    row = sample.rows[line]
+    if len(row) < width:
+        return line, ("", *row) if len(row) == width - 1 else None, False  # As R writes it.
+    if _counts_columns(row) or is_foreign(row):
+        return line, row, True
+    return line, row if not repeating and any(map(is_word, row)) else None, False
+
+
+def is_numbered_header(rows: Sequence[Row], numeric: Sequence[int]) -> bool:
+    """Whether the first row is years, pandas' 0,1,2 or evenly rising integers, unlike the rows below it."""
+    filled = [at for at in numeric if at < len(rows[0]) and rows[0][at].strip()]
+    cells = [rows[0][at].strip() for at in filled]
+    if not cells or len(set(cells)) < len(cells) or not all(map(str.isdecimal, cells)):
+        return False
+    steps = {float(after) - float(before) for before, after in pairwise(cells)}
+    if _counts_columns(cells):
+        if filled[0] >= 1 and not rows[0][0] and all(row[0] for row in rows[1:]):  # Over an index.
+            return True
+        alike = r"-?\d" if steps else r"-?\d+"
+    elif all(map(YEAR.fullmatch, cells)):
+        alike = YEAR.pattern if steps else r"\d{4}"
+    elif len(steps) == 1 and min(steps) > 0:
+        alike = r"-?\d+"
+    else:
+        return False
+    below = [row[at].strip() for row in rows[1:] for at in filled if at < len(row)]
+    return 4 * sum(bool(re.fullmatch(alike, cell)) for cell in below) < len(below)
+
+
+def _counts_columns(cells: Sequence[str]) -> bool:
+    return list(cells) == [str(at) for at in range(len(cells))]
+
+
+def _is_fraction(cell: str) -> bool:
+    """Whether the cell holds a number that is more than digits, and so is no likely name."""
+    return is_number(cell) and not cell.strip().isdigit()
