@@ -142,10 +142,20 @@ TEXT_ROWS = pd.DataFrame(TEXTS).to_csv(index=False, header=False)
         TEXTS | {"room": [f"Room {at % 5}" for at in range(24)]},
         TEXTS | {"doors": ["two", "five", "3", "six", "two", "one"] * 4},
         TEXTS | {"doors": ["two", "five", "two"] + ["3", "4", "one"] * 7},
+        {"name": [*"ABCDEFGHIJKLMNOPQRSTUVW", "7"], "shape": TEXTS["shape"]},
         {"0": TEXTS["colour"], "1": TEXTS["shape"]},
         {"sign": ["+", "+", "=", "+"] * 6},
     ],
-    ids=["two", "one", "digits in text", "few numbers", "numbers from the fourth row", "numbered", "signs"],
+    ids=[
+        "two",
+        "one",
+        "digits in text",
+        "few numbers",
+        "numbers from the fourth row",
+        "last a number",
+        "numbered",
+        "signs",
+    ],
 )
 def test_a_table_of_text_has_its_header_and_all_its_rows(saved, columns):
     grid = saved(pd.DataFrame(columns))
@@ -372,4 +382,4 @@ def test_bare_commas_in_the_last_columns_text_cost_no_row(units, with_commas):
 @pytest.mark.parametrize("row", ["Smith, Jo,1.5,M,fine", "Al,1,234.5,M,fine"])
 def test_a_bare_comma_further_left_is_not_taken_for_one_in_the_last_column(row):
     grid = from_text("name,h,sex,remark\n" + "Al,1.5,M,fine\n" * 5 + row + "\n")
-    assert grid.uneven.lines.tolist() == [7]
+    assert labels(grid)["sex"] == ["M"] * 5 + [None]

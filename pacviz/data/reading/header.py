@@ -47,6 +47,13 @@ class Sample:
         """Whether each word of the row stands in its column in another row too."""
         return all(self.cell_counts[at, cell.strip()] > 1 for at, cell in enumerate(row) if is_word(cell))
 
+    def is_value(self, row: Row, at: int) -> bool:
+        """Whether the row's cell at this position stands in its column in another row too."""
+        copies = self.data.count(row)
+        # Files that were joined repeat their header now and then.
+        own = copies if len(row) > 1 and 0 < 10 * copies <= len(self.data) else 1
+        return self.cell_counts[at, row[at].strip()] > own
+
     def reports_failure(self, row: Row) -> bool:
         """Whether the row apologises, or has only words such as "error" where numbers belong."""
         words = list(filter(is_word, self.numeric_cells(row)))
@@ -89,7 +96,8 @@ def find_header(sample: Sample, first_numbers: int) -> tuple[int, Row | None, in
             count_filled(row[1:]),
             not any(is_number(cell) or _SPOILT.search(cell) for cell in row),
             len(set(cells := sample.numeric_cells(row))) > 1 or len(cells) < 2,
-            not any(sample.cell_counts[at, cell] > 1 for at, cell in enumerate(row) if cell),
+            not sample.words_recur(row),
+            not any(at not in sample.numeric and sample.is_value(row, at) for at, cell in enumerate(row) if cell),
         )
 
     ranks = {line: rank(line) for line in candidates}
@@ -146,14 +154,8 @@ def find_text_header(sample: Sample) -> tuple[int, Row | None, bool]:
         looks_odd = line in sample.sentences or len(row) != width or any(map(is_number, row))
         return looks_odd and not _counts_columns(row) and len(below) == width and is_foreign(below)
 
-    def is_value(row: Row, at: int) -> bool:
-        copies = sample.data.count(row)
-        if width > 1 and 10 * copies <= len(sample.data):  # Files that were joined repeat their header.
-            return sample.cell_counts[at, row[at].strip()] > copies
-        return sample.cell_counts[at, row[at].strip()] > 1
-
     def is_foreign(row: Row) -> bool:
-        return any(not is_value(row, at) for at in repeating) and not any(map(is_number, row))
+        return any(not sample.is_value(row, at) for at in repeating) and not any(map(is_number, row))
 
     line = next((line for line, row in sample.rows.items() if not is_title(line, row)), min(sample.rows))
     row = sample.rows[line]

@@ -59,7 +59,7 @@ def _data_rows(
     """The rows of the usual length that are surely data, and the positions of the columns of numbers."""
     width = usual_width(list(rows.values()))
     even = {line: row for line, row in rows.items() if len(row) == width and any(map(is_number, row))}
-    first = min(even, default=0)
+    first = min(even) if len(even) >= 5 else 0  # Fewer may be strays at the end of a table of text.
     full = [row for line, row in rows.items() if line >= first and count_filled(row) >= min(width, 2)]
     text_width, count = commonest_width(map(len, full))
     if 4 * len(even) < count or not even:

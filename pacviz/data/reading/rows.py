@@ -14,10 +14,12 @@ ONE_COLUMN = "\x01"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "none": ONE_COLUMN}
 UNIT = re.compile(
     r"\s*([(\[].+[)\]]|[-=:]+|%|[$€£¥]|°[CF]?|deg(rees| ?[CF])?|[kmcµμun]?[gms][²³23]?|[mµμd][lL]|lbs?|oz|ft|in"
-    r"|sec|min|hrs?|yrs|years|days|[kM]?(Hz|Pa)|[kM][WJ]|hPa|m?bar|mmHg|bpm|ppm|psi|rpm|mph|m?mol|kcal|kWh|mV|mA|dB"
+    r"|sec|min|hrs?|yrs|years|days|[kM]?(Hz|Pa)|[kM][WJ]|hPa|mbar|mmHg|bpm|ppm|psi|rpm|mph|m?mol|kcal|kWh|mV|mA|dB"
     r"|[kmµμun]?(g|m|mol)/\w+|EUR|USD|GBP)?\s*"
 )
 _SAMPLE_ROWS = 300
+_MOST_COPIES = 20
+_MOST_LINES_SEARCHED = 10_000
 
 
 def split(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[tuple[int, Row]]:
@@ -42,14 +44,21 @@ def split(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[tupl
 
 
 def first_rows(rows: Iterable[tuple[int, Row]]) -> dict[int, Row]:
-    """Enough rows that are not blank to tell the layout; fewer of a wide table."""
-    sample, size = {}, 0
+    """Enough rows that are not empty to tell the layout; fewer of a wide table.
+
+    Only some copies of a row without digits are kept, so that failed rows do not hide the data below them.
+    """
+    sample, size, copies = {}, 0, Counter[Row]()
     for line, row in rows:
-        if text := "".join(row).strip():
+        if not (text := "".join(row).strip()):
+            continue
+        size += len(text)
+        if line < _MOST_LINES_SEARCHED and not re.search(r"\d", text):
+            copies[row] += 1
+        if copies[row] <= _MOST_COPIES or line >= _MOST_LINES_SEARCHED:
             sample[line] = row
-            size += len(text)
-            if len(sample) == _SAMPLE_ROWS or (len(sample) > 20 and size > 100_000):
-                break
+        if len(sample) == _SAMPLE_ROWS or (len(sample) > 20 and size > 100_000):
+            break
     return sample
 
 
