@@ -106,6 +106,15 @@ def test_a_sampled_mean_loss_is_an_estimate_until_the_allowance_pays_for_it(boun
     assert "one sampled code" in formula.estimate_because and allowance.estimate_because is None
 
 
+@pytest.mark.parametrize(("run", "bound_id"), [("vae-two-gaussians", "vae-4.3"), ("wgan-ring", "gan-3.1-ii")])
+def test_the_allowance_says_that_a_certificate_holds_alone_and_links_to_a_shared_delta(run, bound_id):
+    blocks = walk(example(run), bound_id)
+    start = next(at for at, block in enumerate(blocks) if str(block).endswith(". The allowance"))
+    assert "Each certificate holds alone" in blocks[start + 1]
+    assert "all that you could have picked" not in blocks[start + 1]
+    assert "certify?source=runs" in [block.address for block in blocks[start:] if isinstance(block, Link)]
+
+
 def test_theorem_4_3_turns_vacuous_at_the_step_that_partners_replace():
     run = example("vae-two-gaussians")
     chain, blocks = PROOFS["vae-4.3"](run, None), walk(run, "vae-4.3")

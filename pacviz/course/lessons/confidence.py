@@ -137,8 +137,9 @@ def _answer(state: State) -> list[Block]:
         "data was seen. The same goes for δ and λ.",
         "You *may* learn a model or a prior, from other data. So pacviz splits its rows of data in three: "
         "**fit** rows to learn from, **certificate** rows for the bound, and **test** rows to see how "
-        "close the bound came. **Certified** means that it kept them apart, and paid for the choices "
-        "that it saw you make. That you did not pick the settings by their results is taken on trust.",
+        "close the bound came. **Certified** means that it kept them apart, and paid for the λ slider "
+        "and the Stop button. Each certificate holds alone: that you did not train several runs and keep "
+        "the best is taken on trust.",
     ]
 
 

@@ -4,9 +4,16 @@ from dataclasses import dataclass, replace
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import Result, round_up
-from pacviz.course.blocks import Formula
+from pacviz.course.blocks import Formula, Link
 
 _SAMPLED = "the mean loss in it is taken with one sampled code for each row, which the next step pays for"
+_ALLOWANCE = (
+    "The theorem is for one model and one λ, fixed in advance. So pacviz shares δ among the steps at which "
+    "this run could have stopped and, if the bound has a λ slider, the slider's values. It also pays for any "
+    "average that it took by sampling. **Each certificate holds alone:** if you train again with other "
+    "settings and keep the best run, the allowance does not pay for that choice. The app's Certify page "
+    "compares runs at a shared δ."
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,7 @@ class Step:
     value: float
     here: str
     estimate_because: str | None = None
+    links: tuple[Link, ...] = ()
 
     @property
     def value_text(self) -> str:
@@ -71,13 +79,13 @@ def chain(result: Result, *steps: Step) -> Chain:
     if "allowance" in result.terms:
         allowance = Step(
             "The allowance",
-            "The theorem is for one model, and one λ, fixed in advance, so pacviz shares δ among all "
-            "that you could have picked, and pays for any average that it took by sampling.",
+            _ALLOWANCE,
             Formula(steps[-1].formula.latex, {**steps[-1].formula.terms, "allowance": r"\ldots"}),
             "Added by pacviz: a union bound, as in section F of the VAE paper's supplement",
             "terms",
             result.total,
             f"That costs {short(result.terms['allowance'])}, and gives the bound in the lab.",
+            links=(Link("Compare runs at a shared δ", "certify", {"source": "runs"}),),
         )
         if (sources := THEOREMS[result.id].from_evidence) and sources.sampling_error:
             steps = (*steps[:-1], replace(steps[-1], estimate_because=_SAMPLED))

@@ -120,7 +120,7 @@ def step_blocks(run: ShownRun, chain: Chain, index: int) -> list[Block]:
     if index and round(chain.loss(index), 12) < 0:
         remarks.append("The value falls here, which shows how rough the estimates are.")
     source = f"{caption} Source of this step: {step.reference}.".strip()
-    return [step.sentence, step.formula, numbers, " ".join(remarks), picture, source]
+    return [step.sentence, step.formula, numbers, " ".join(remarks), picture, source, *step.links]
 
 
 def _replacement(run: ShownRun, lam: float | None) -> list[Block]:
