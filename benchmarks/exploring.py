@@ -1,11 +1,13 @@
 """Playing the sliders, in Chromium: `python -m benchmarks.exploring [PART...]`. Run nothing beside it.
 
-The parts are sliders, wild and objective.
+The parts are sliders, wild, wide and objective.
 """
 
 import sys
+import tempfile
 import time
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -14,15 +16,20 @@ from playwright.sync_api import Locator, Page
 
 from benchmarks.browsing import fresh_server, load, megabytes, new_tab, point_at, spread, wait_for_quiet
 from benchmarks.ratios import at_most
+from pacviz.data.reading.limits import MOST_COLUMNS
+from pacviz.data.table import Table
 from pacviz.explore.explorer import Explorer, make_explorer
 from pacviz.explore.start import Start
 from pacviz.models.trainer import make_trainer
 from pacviz.models.vae import Vae
 from pacviz.nn.autoencoder import kl_to_prior
 from pacviz.runs.home.sources import splits_of
+from pacviz.runs.home.store import Store
+from pacviz.runs.home.user_data import UserData
 from pacviz.runs.training.execute import one_thread
 from pacviz.settings import make_settings
 from pacviz.settings.recipe import make_recipe
+from scripts.serving import Server
 
 LABS = ("vae?run=example-vae-circle", "gan?run=example-wgan-ring")
 SHARES = (0.3, 0.38, 0.46, 0.54, 0.62, 0.7, 0.62, 0.54, 0.46, 0.38) * 3
@@ -125,6 +132,24 @@ def wild() -> None:
             print(f"  MB of the server + workers + page, each {WILD_SECONDS // 4} s: {', '.join(sizes)}")
 
 
+def peak_megabytes(process: psutil.Process) -> int:
+    """The most resident memory that the process has had. Linux only."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 // 10**6
+
+
+def wide() -> None:
+    """The server's peak memory while a VAE explores a table of many columns."""
+    for columns in (1000, MOST_COLUMNS):
+        rows = np.random.default_rng(0).normal(size=(1000, columns))
+        data = UserData("wide.csv", Table(tuple(f"x{at}" for at in range(columns)), rows))
+        with tempfile.TemporaryDirectory() as home, Server(Path(home)) as server, new_tab() as page:
+            load(page, f"{server.url}/vae?data={Store(Path(home)).data.offer(data).id}")
+            page.wait_for_timeout(10_000)
+            peak = peak_megabytes(psutil.Process(server.process.pid))
+            print(f"A table of 1,000 rows and {columns:,} columns: the server's peak is {peak} MB")
+
+
 @torch.no_grad()
 def objective_of(vae: Vae, rows: torch.Tensor) -> float:
     mu, log_sigma = vae.nets.encode(rows)
@@ -165,6 +190,6 @@ def objective() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sliders, wild, objective)}
+    parts = {part.__name__: part for part in (sliders, wild, wide, objective)}
     for name in sys.argv[1:] or parts:
         parts[name]()

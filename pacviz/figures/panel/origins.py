@@ -45,10 +45,12 @@ def pictures_of(theorem: Theorem, inputs: set[str]) -> dict[str, str]:
 
 def matched(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
     """The first rows of each, in the order of their cheapest matching."""
-    from scipy.optimize import linear_sum_assignment  # The server listens before it has paid for this.
+    # SciPy is slow to import, and the server starts listening without it.
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
 
     real, fake = real[:MATCHED], fake[:MATCHED].astype(np.float64)
-    rows, partners = linear_sum_assignment(np.linalg.norm(real[:, None] - fake, axis=2))
+    rows, partners = linear_sum_assignment(cdist(real, fake))
     return real[rows], fake[partners]
 
 
