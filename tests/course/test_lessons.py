@@ -52,7 +52,7 @@ def test_every_stop_gives_a_whole_lesson_whose_links_lead_to_its_numbers(lesson,
         links = [block for block in blocks if isinstance(block, Link)]
         assert links
         for link in links:
-            if link.page == "proof" or "from" in link.query or lesson is fencing.LESSON:
+            if link.page in ("proof", "certify") or "from" in link.query or lesson is fencing.LESSON:
                 continue  # These have tests of their own.
             if link.page == "calculator":
                 form = view_form(link.params["bound"])

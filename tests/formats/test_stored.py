@@ -17,8 +17,8 @@ from safetensors.torch import load_file, save_file
 import pacviz
 from pacviz import cli
 from pacviz.models.trainer import Trainer
-from pacviz.runs.disk.migration import grid_and_frames
 from pacviz.runs.home.listing import examples
+from pacviz.runs.sharing.planning import planned_frames, planned_grid
 from pacviz.sweeps.folder import own_sweeps
 from tests.support import change_the_defaults
 from tests.tiny import without_workers
@@ -192,8 +192,9 @@ def test_an_altered_run_of_format_1_still_fails(unpack, store, capsys):
         ("frame_steps", lambda plan: [*plan["frame_steps"][:-2], plan["frame_steps"][-1]]),
     ],
 )
-def test_format_1_cannot_claim_a_smaller_allowance(unpack, store, capsys, name, change):
-    run = store.open(unpack("1-more")["vae"]["run"])
+@pytest.mark.parametrize("fixture", ["1-more", "2"])
+def test_a_stored_run_cannot_claim_a_smaller_allowance(unpack, store, capsys, fixture, name, change):
+    run = store.open(unpack(fixture)["vae"]["run"])
     (run.path / "digests.json").unlink()
     launch = json.loads((run.path / "run.json").read_bytes())
     launch["plan"][name] = change(launch["plan"])
@@ -202,8 +203,7 @@ def test_format_1_cannot_claim_a_smaller_allowance(unpack, store, capsys, name, 
     assert f"plan.{name}: stored" in capsys.readouterr().out
 
 
-def test_the_examples_of_format_1_have_its_grids_and_frames():
+def test_the_examples_have_the_grids_and_frames_of_the_stored_formats():
     for run in examples():
-        if run.launch.format == 1:
-            planned = {name: list(getattr(run.plan, name)) for name in ("lam_grid", "frame_steps")}
-            assert (grid_and_frames(run.recipe), run.recipe.lam) == (planned, run.plan.lam)
+        planned = (run.recipe.lam, planned_grid(run.recipe), planned_frames(run.recipe))
+        assert (run.plan.lam, run.plan.lam_grid, run.plan.frame_steps) == planned

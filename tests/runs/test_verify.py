@@ -17,6 +17,7 @@ from pacviz.runs.disk.digests import FILE, write_digests
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.listing import examples
 from pacviz.runs.home.store import Store
+from pacviz.runs.sharing.archive import export_run, import_run
 from pacviz.runs.sharing.repeat import repeat_caveats, repeat_command
 from pacviz.runs.sharing.verify import verify
 from pacviz.runs.training.execute import execute
@@ -80,8 +81,8 @@ def edit_launch(run, path, value):
     launch = inner = json.loads((run.path / "run.json").read_text())
     *parents, last = path.split(".")
     for key in parents:
-        inner = inner[key]
-    inner[last] = value
+        inner = inner[int(key) if key.isdigit() else key]
+    inner[int(last) if last.isdigit() else last] = value
     (run.path / "run.json").write_text(json.dumps(launch))
 
 
@@ -132,6 +133,9 @@ def test_digests_show_what_recomputing_cannot(copy, store):
         (lambda run: edit_launch(run, "plan.lam_grid", [1.0, 2.0]), "plan.lam_grid"),
         (lambda run: edit_launch(run, "plan.lam_grid", [run.plan.lam] * 2), "plan.lam_grid"),
         (lambda run: edit_launch(run, "plan.frame_steps", [6]), "plan.frame_steps"),
+        (lambda run: edit_launch(run, "plan.frame_steps", [0, 6]), "plan.frame_steps: stored with 2"),
+        (lambda run: edit_launch(run, "data.rows", 10**6), "data.rows: stored 1000000, recomputed 342"),
+        (lambda run: edit_launch(run, "sweep", {"id": "a", "index": 5, "size": 1}), "sweep.size"),
         (lambda run: edit_launch(run, "recipe.settings.seed", 1), "not the seed's draw"),
         (lambda run: edit_launch(run, "recipe.settings.width", 8), "not of this model's shape"),
         (lambda run: edit_launch(run, "recipe.settings.width", None), "leaves settings unresolved"),
@@ -223,20 +227,122 @@ def test_the_room_in_a_spread_cannot_raise_the_lower_end(copy, store):
     assert line.startswith("w1-lower: the stored numbers give") and "above the recomputed" in line
 
 
-def test_another_grid_is_noted_and_a_lam_picked_from_one_value_fails(copy, store):
-    def notes(run):
-        return "\n".join(verify(store, RunFolder(run.path)).notes)
+def test_an_archive_with_an_edited_allowance_fails_and_its_import_is_invalid(copy, store, tmp_path, capsys):
+    def total(run):
+        return report.results(run, run.frames()[-1], off_launch, 0.05)["vae-4.3"].total
 
-    run = copy("wgan")
-    assert "on trust" not in notes(run)
-    again = store.retrain(run, run.plan.lam_grid[0], 0.05)
-    again.set_state(execute(again, store.splits(again)))
-    assert notes(again) == ""
-    edit_launch(run, "plan.lam_grid", [run.plan.lam])
-    assert differences(store, run) == ""
-    assert f"|Λ| = 1, T = {len(run.plan.frame_steps)} and R = 1 on trust" in notes(run)
-    edit_launch(run, "plan.lam_was_picked", True)
-    assert "a grid of one value" in differences(store, run)
+    honest = copy("vae")
+    off_launch = honest.plan.lam_grid[15]
+    before = total(honest)
+    edit_launch(honest, "plan.lam_grid", [off_launch, honest.plan.lam])
+    assert total(RunFolder(honest.path)) < before
+    with (file := tmp_path / "run.zip").open("wb") as target:  # Exporting takes new digests.
+        export_run(store, RunFolder(honest.path), target)
+    assert cli.run(["verify", str(file)]) == 1
+    assert "plan.lam_grid: stored with 2 values, but the recipe gives 41." in capsys.readouterr().out
+    with file.open("rb") as source:
+        imported = import_run(store, source)
+    assert cli.run(["verify", imported.id]) == 1
+    assert {bound["status"] for bound in report.summary(imported)["bounds"].values()} == {"invalid"}
+
+
+def test_a_stopped_run_cannot_drop_the_frames_that_it_never_reached(store):
+    run = store.create(make_settings("vae", {"dataset": "ring", "n": 100, "steps": 200}))
+    run.set_state(execute(run, store.splits(run), on_frame=lambda _: run.stop_marker.touch()))
+    (run.path / FILE).unlink()
+    edit_launch(run, "plan.frame_steps", [*run.plan.frame_steps[: len(run.frames())], 200])
+    assert differences(store, run) == "plan.frame_steps: stored with 3 values, but the recipe gives 33."
+
+
+def edits_of(value, path=()):
+    """(path, another value) for each number and flag, for a list's two ends, and for its length."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from edits_of(inner, (*path, key))
+    elif isinstance(value, list) and value:
+        yield path, value[:-1]
+        for at in {0, len(value) - 1}:
+            yield from edits_of(value[at], (*path, at))
+    elif isinstance(value, bool):
+        yield path, not value
+    elif isinstance(value, int | float):
+        yield path, value - 1 if isinstance(value, int) else 0.9 * value - 0.01
+
+
+@pytest.mark.parametrize(
+    ("kind", "not_determined"),
+    [
+        ("vae", {"recipe.settings.ambient_dim", "plan.plane", "data.notes"}),
+        ("ebgan", set()),
+    ],
+)
+def test_each_edited_number_of_the_launch_fails_unless_nothing_determines_it(
+    copy, store, kind, not_determined
+):
+    """Those that pass are taken on trust, or enter no bound. The warnings have their own tests."""
+    not_determined |= {"recipe.settings.delta", "recipe.stages", "plan.lam_was_picked"}
+    not_determined |= {"recipe.defaulted", "recipe.measures"}
+    run, passed = copy(kind), set()
+    text = (run.path / "run.json").read_text()
+    for path, value in edits_of(json.loads(text)):
+        name = ".".join(key for key in path if isinstance(key, str))
+        group = next((each for each in not_determined if name.startswith(each)), name)
+        if group not in passed and name != "data.warnings":
+            (run.path / "run.json").write_text(text)
+            edit_launch(run, ".".join(map(str, path)), value)
+            if not differences(store, run):
+                passed.add(group)
+    assert passed == not_determined
+
+
+def trusted(store, run):
+    notes = verify(store, RunFolder(run.path)).notes
+    return "\n".join(note for note in notes if note.startswith("Taken on trust: "))
+
+
+def test_what_is_taken_on_trust_is_always_listed(copy, store, small_run, capsys):
+    assert cli.run(["verify", small_run(lam="20").id]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert printed.count("Taken on trust: ") == 5
+    for claim in ("weights were trained", "λ = 20 and δ = 0.05", "(R = 1)", "not the best of a sweep"):
+        assert claim in printed
+    edit_launch(run := copy("vae"), "sweep", {"id": "a", "index": 0, "size": 12})
+    assert "sweep had 12 runs" in (listed := trusted(store, run))
+    assert "its rows are independent" in listed
+    run.weights_path.write_bytes(b"torn")
+    assert trusted(store, run) == listed
+
+
+def test_a_picked_lam_must_come_from_a_whole_grid(copy, store):
+    first = copy("wgan")
+    retrained = store.retrain(first, first.plan.lam_grid[0], 0.05)
+    other_n = store.create(retrained.recipe.changed(n=20), picked_from=first.plan.lam_grid)
+    for run in (other_n, retrained):
+        run.set_state(execute(run, store.splits(run)))
+        assert differences(store, run) == ""
+    assert "λ was picked from another run's grid of 41 values" in trusted(store, run)
+    (run.path / FILE).unlink()
+    grid = run.plan.lam_grid
+    for smaller in (grid[:1], grid[:2], grid[:-1], grid[:5] + grid[6:]):
+        edit_launch(run, "plan.lam_grid", smaller)
+        assert f"no run has this grid of {len(smaller)} values" in differences(store, run)
+    edit_launch(run, "plan.lam_grid", grid)
+    edit_launch(run, "plan.lam_was_picked", False)
+    assert differences(store, run) == "plan.lam_grid: stored with 41 values, but the recipe gives 40."
+
+
+def test_runs_that_are_planned_by_other_defaults_verify_where_those_are_installed(
+    store, small_run, monkeypatch
+):
+    older = small_run()
+    change_the_defaults(monkeypatch)
+    newer = small_run()
+    assert (len(newer.plan.lam_grid), len(newer.plan.frame_steps)) == (12, 3)
+    assert differences(store, newer) == ""
+    for first in (older, newer):
+        again = store.retrain(first, first.plan.lam_grid[0], 0.05)
+        again.set_state(execute(again, store.splits(again)))
+        assert differences(store, again) == ""
 
 
 def test_the_u_between_real_images_stands_if_a_matching_costs_no_more(store, small_run):

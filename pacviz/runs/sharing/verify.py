@@ -1,7 +1,7 @@
 """Checking a run's claim against its stored recipe, its data and its weights (docs/sharing.md).
 
-The plan must be sound, the data and the drawn generator must follow from the seed, and the measurements from
-the weights. Today's defaults decide no verdict.
+The plan must follow from the recipe, the data and the drawn generator from the seed, and the measurements
+from the weights. A change in today's defaults fails no honest run.
 """
 
 import math
@@ -15,14 +15,16 @@ import torch
 from pacviz.bounds.certificate import result
 from pacviz.data.named.images import NoImagesError
 from pacviz.data.splits import Splits
+from pacviz.data.table import Table
 from pacviz.models.trainer import as_tensors, make_trainer
 from pacviz.runs import report
-from pacviz.runs.disk import migration
 from pacviz.runs.disk.digests import changed_parts
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Frame, library_versions
 from pacviz.runs.home.sources import packaged
 from pacviz.runs.home.store import Store
+from pacviz.runs.sharing.planning import planning_differences
+from pacviz.runs.sharing.trust import taken_on_trust
 from pacviz.runs.training.execute import one_thread
 from pacviz.settings.plan import Plan, make_plan
 from pacviz.util.errors import DivergedError, InputError
@@ -43,7 +45,7 @@ _MOST_UNDERSTATED = 1e-3
 @dataclass(frozen=True)
 class Verdict:
     differences: list[str]
-    notes: list[str]
+    notes: list[str]  # They include all that is taken on trust.
 
     @property
     def verified(self) -> bool:
@@ -54,19 +56,21 @@ def verify(store: Store, run: RunFolder) -> Verdict:
     differences: list[str] = []
     notes: list[str] = []
     try:
+        notes += taken_on_trust(run.launch)
         progress, frames = run.progress(), run.frames()
         if not (frame := report.certified_frame(progress, frames)):
             raise InputError(f"There is no certificate: the run is {progress.state}, with no final frame.")
         with one_thread():
             splits = store.splits(run)
             differences += _in_plan(run, splits, frame)
+            differences += _in_data(store, run)
             differences += _in_frames(run.plan, frames, progress.state)
             if not differences:
                 differences += _in_measurements(run, splits, frame)
         if (changed := changed_parts(run)) is None:
             notes.append("It has no digests, so a change that moves no final measurement would not show.")
         differences += [f"{part}: changed since the run's digests were taken." for part in changed or ()]
-        notes += _notes(run, splits, bool(differences))
+        notes += _notes(run, bool(differences))
     except NoImagesError:  # That says nothing about the run.
         raise
     except InputError as error:
@@ -82,23 +86,30 @@ def _in_plan(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[str]:
     wanted |= {"space": splits.space.model_dump(), "clipped_share": splits.clipped_share}
     if "cell_distance" in frame.measured:  # The plane is only for pictures, unless a partition divides it.
         wanted |= {"plane": splits.plane.model_dump()}
-    if run.launch.format == 1:
-        wanted |= migration.grid_and_frames(recipe)
     yield from _compare("plan", plan.model_dump(include=set(wanted)), wanted)
     yield from _compare("recipe.fit_rows", recipe.fit_rows, len(splits.fit))
     yield from _compare("recipe.test_rows", recipe.test_rows, len(splits.test))
+    yield from planning_differences(run.launch, make_plan(recipe, splits))
     if plan.lam not in plan.lam_grid or not _rises((0, *plan.lam_grid, math.inf)):
         yield "plan.lam_grid: not a rising list of positive numbers that holds the launch λ."
-    if len(plan.picked_from) == 1:
-        yield "plan.lam_grid: its λ was picked, but from a grid of one value."
-    if (plan.frame_steps[0], plan.steps) != (0, recipe.steps) or not _rises(plan.frame_steps):
-        yield f"plan.frame_steps: not a rising list from step 0 to the recipe's {recipe.steps}."
-    if run.settings.dataset:
-        yield from _compare("the data's name", run.launch.data.name, run.settings.dataset)
+    if (sweep := run.launch.sweep) and sweep.index not in range(sweep.size):
+        yield f"sweep.size: a sweep of {sweep.size} runs has no run with the index {sweep.index}."
 
 
 def _rises(values: tuple[float, ...]) -> bool:
     return all(one < other for one, other in pairwise(values))
+
+
+def _in_data(store: Store, run: RunFolder) -> Iterator[str]:
+    """What the record says of the data. An older record may leave out the rows and the columns."""
+    stored, data = run.launch.data, store.user_data(run)
+    if run.settings.dataset:
+        yield from _compare("the data's name", stored.name, run.settings.dataset)
+    if data and isinstance(table := data.source, Table):
+        if stored.rows is not None:
+            yield from _compare("data.rows", stored.rows, len(table.values))
+        if stored.columns is not None:
+            yield from _compare("data.columns", stored.columns, table.columns)
 
 
 def _in_frames(plan: Plan, frames: list[Frame], state: str) -> Iterator[str]:
@@ -189,16 +200,7 @@ def _compare(name: str, stored: Any, wanted: Any, room: tuple[float, float] = _D
         yield "{}: stored {}, recomputed {}.".format(name, *shown)
 
 
-def _notes(run: RunFolder, splits: Splits, failed: bool) -> Iterator[str]:
-    plan, today = run.plan, make_plan(run.recipe, splits)
-    # A picked λ keeps the grid that it was picked from, which also holds that run's launch λ.
-    grid = set(plan.lam_grid) & set(today.lam_grid) if plan.lam_was_picked else set(plan.lam_grid)
-    if run.launch.format > 1 and (grid, plan.frame_steps) != (set(today.lam_grid), today.frame_steps):
-        yield (
-            f"Its λ grid or its frames differ from the {len(today.lam_grid)} values and "
-            f"{len(today.frame_steps)} frames that would be planned here. Its allowance takes "
-            f"|Λ| = {len(plan.lam_grid)}, T = {len(plan.frame_steps)} and R = {plan.candidates} on trust."
-        )
+def _notes(run: RunFolder, failed: bool) -> Iterator[str]:
     name, theirs = str(run.settings.dataset), run.launch.versions
     if (installed := packaged(run.settings)) and installed.reference.sha256 != run.launch.data.sha256:
         yield f"Its table is not the {name} data that is installed here, but another version or other data."

@@ -114,16 +114,16 @@ def _verify(store: Store, run: RunFolder) -> None:
 def _show_verdict(run: RunFolder) -> None:
     if (verdict := st.session_state.get(f"verdict-{run.id}")) is None:
         return
-    lines = "".join(
-        f"\n- {plain(line)}" for line in verdict["differences"][:_MOST_DIFFERENCES] + verdict["notes"]
-    )
+    lines = "".join(f"\n- {plain(line)}" for line in verdict["differences"][:_MOST_DIFFERENCES])
+    notes = "".join(f"\n- {plain(line)}" for line in verdict["notes"])
     if verdict["verified"]:
         st.success(
-            "Verified: the numbers follow from the settings, the data and the weights. "
-            f"That does not show how the weights were trained; repeating the run does.{lines}",
+            f"Verified: the numbers follow from the settings, the data and the weights.{notes}",
             icon=":material/check:",
         )
     else:
         st.error(
-            f"The stored numbers do not follow from the weights and the data:{lines}", icon=":material/error:"
+            f"The stored numbers do not follow from the settings, the data and the weights:{lines}",
+            icon=":material/error:",
         )
+        st.caption(notes)

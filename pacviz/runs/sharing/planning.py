@@ -1,0 +1,83 @@
+"""Checking a run's λ grid and its planned frames, whose numbers |Λ| and T enter its allowance.
+
+The rule by which formats 1 and 2 are planned is written out here, and must never follow today's defaults.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from pacviz.runs.disk.record import Launch
+from pacviz.settings.plan import Plan
+from pacviz.settings.recipe import Recipe
+
+_ROUND_STEPS = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.4, 8)
+_ROUND_LAMS = tuple(float(f"{step}e{decade}") for decade in range(-20, 20) for step in _ROUND_STEPS)
+_ROUND_LAMS_A_GRID = 40  # Or one more, if both ends of its four decades are round.
+_MOST_FRAMES_A_STAGE = 200
+
+
+def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
+    """Yield a line if the grid or the frames are not those that the run's recipe gives.
+
+    `todays` is the plan that the installed pacviz makes for that recipe. It is accepted too, since the run
+    may have been made here.
+    """
+    plan = launch.plan
+    grid, frames = planned_grid(launch.recipe), planned_frames(launch.recipe)
+    if launch.format == 1:  # Every run had its own grid, and no later pacviz writes this format.
+        is_planned, frames_are_planned = plan.lam_grid == grid, plan.frame_steps == frames
+    else:
+        is_planned = plan.lam_grid in (grid, todays.lam_grid)
+        frames_are_planned = plan.frame_steps in (frames, todays.frame_steps)
+    if plan.lam_was_picked and launch.format > 1:
+        if not (is_planned or _is_another_runs_grid(plan, todays)):
+            yield f"plan.lam_grid: its λ was picked, but no run has this grid of {len(plan.lam_grid)} values."
+    elif not is_planned:
+        yield _difference("plan.lam_grid", plan.lam_grid, grid)
+    if not frames_are_planned:
+        yield _difference("plan.frame_steps", plan.frame_steps, frames)
+
+
+def planned_grid(recipe: Recipe) -> tuple[float, ...]:
+    """The launch λ, and the round values within two decades of n (a VAE) or of √n / K (a GAN)."""
+    lam, k_critic = recipe.lam, dict(recipe.settings).get("k_critic", 1)
+    centre = recipe.n if recipe.model == "vae" else math.sqrt(recipe.n) / k_critic
+    in_range = (value for value in _ROUND_LAMS if centre / 100 <= value <= centre * 100)
+    return tuple(sorted({lam, *(value for value in in_range if not math.isclose(value, lam))}))
+
+
+def planned_frames(recipe: Recipe) -> tuple[int, ...]:
+    """The step of each frame."""
+    values, steps = dict(recipe.settings), [0]
+    least, steps_a_frame = {"training": 32, "prior": 36, "posterior": 8}, 100
+    if recipe.settings.on_images:
+        least = {"training": 20, "prior": 16, "posterior": 3}
+        steps_a_frame = {"small": 300, "paper": 1250}.get(values.get("preset", ""), 100)
+    if values.get("prior") == "random":
+        least["posterior"] += least["prior"]
+    for stage in recipe.stages:
+        frames = min(max(stage.steps // steps_a_frame, least[stage.name]), _MOST_FRAMES_A_STAGE)
+        shares = np.linspace(0, 1, frames + 1)[1:] ** 1.6
+        steps += (steps[-1] + np.unique(np.ceil(stage.steps * shares)).astype(int)).tolist()
+    return tuple(steps)
+
+
+def _is_another_runs_grid(plan: Plan, todays: Plan) -> bool:
+    """A picked λ keeps the grid of the run that it was picked from, whose λ, n and K are not stored.
+
+    Such a grid is an unbroken stretch of round values, and that run's launch λ.
+    """
+    held = (any(math.isclose(value, lam) for lam in plan.lam_grid) for value in _ROUND_LAMS)
+    stretch = max(sum(group) for _, group in groupby(held))
+    is_whole = stretch >= _ROUND_LAMS_A_GRID or set(todays.lam_grid) <= set(plan.lam_grid)
+    return is_whole and len(plan.lam_grid) <= stretch + 1
+
+
+def _difference(name: str, stored: tuple[float, ...], planned: tuple[float, ...]) -> str:
+    if len(stored) != len(planned):
+        return f"{name}: stored with {len(stored)} values, but the recipe gives {len(planned)}."
+    one, other = next(pair for pair in zip(stored, planned, strict=True) if pair[0] != pair[1])
+    return f"{name}: stored {one:.11g}, where the recipe gives {other:.11g}."
