@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from pacviz.data.drawing import Drawing
+from pacviz.data.table import Table
+from pacviz.runs.home.user_data import UserData
 from pacviz.util.errors import InputError
 from tests.browser.acts import (
     as_a_stranger,
@@ -136,6 +138,41 @@ def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit
     slider(page, "σ₀").press("End")
     expect(part(page, "title")).to_have_text(f"WGAN on {run.launch.data.name}")
     expect(part(page, "status")).to_contain_text("estimate")
+
+
+def test_the_cross_asks_before_it_removes_a_drawing_or_a_table(page, visit, server):
+    stored, dialog = server[1].data, page.get_by_role("dialog")
+    drawing = Drawing(strokes=[[(0, 0), (1, 1)]])
+    for data in (UserData("slope.json", drawing), UserData("pay.csv", Table(("height", "pay"), ROWS))):
+        reference = stored.offer(data)
+        visit("data")
+        press(page, cross := f"Remove {reference.label}")
+        expect(dialog).to_contain_text(reference.label)
+        if data.source is drawing:
+            assert Drawing.parse(download(page, button(page, "Download it")).read_bytes()) == drawing
+        press(page, "Keep it")
+        expect(dialog).to_have_count(0)
+        assert stored.find(reference.id).reference == reference
+        press(page, cross)
+        press(page, "Remove it")
+        expect(dialog).to_have_count(0)
+        expect(button(page, cross)).to_have_count(0)
+        assert not stored.offers(reference.id) and not stored.path(reference).exists()
+
+
+def test_after_a_reload_undo_takes_back_one_stroke_and_redo_returns_it(page, visit, server):
+    strokes = [[(-1, height), (1, height)] for height in (-1, -0.5, 0, 0.5, 1)]
+    reference = server[1].data.offer(UserData("lines.json", Drawing(strokes=strokes)))
+    visit(f"data?source=drawing&data={reference.id}")
+    lines = page.get_by_role("application", name="Drawing canvas").locator("polyline")
+    expect(lines).to_have_count(5)
+    press(page, "Undo")
+    expect(lines).to_have_count(4)
+    press(page, "Redo")
+    expect(lines).to_have_count(5)
+    wait_for_address(page, data=reference.id)
+    assert [each for each in server[1].data.offered() if each.name == "lines.json"] == [reference]
+    server[1].data.withdraw(reference.id)
 
 
 def test_a_classroom_upload_has_a_limit_and_is_its_visitors_alone(page, classroom):

@@ -304,7 +304,12 @@ def test_what_is_taken_on_trust_is_always_listed(copy, store, small_run, capsys)
     assert cli.run(["verify", small_run(lam="20").id]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     assert printed.count("Taken on trust: ") == 5
-    for claim in ("weights were trained", "λ = 20 and δ = 0.05", "(R = 1)", "not the best of a sweep"):
+    for claim in (
+        "weights were trained",
+        "λ = 20 and δ = 0.05",
+        "λ was not picked",
+        "not the best of a sweep",
+    ):
         assert claim in printed
     edit_launch(run := copy("vae"), "sweep", {"id": "a", "index": 0, "size": 12})
     assert "sweep had 12 runs" in (listed := trusted(store, run))

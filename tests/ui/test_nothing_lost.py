@@ -102,6 +102,34 @@ def test_drawings_are_named_outlast_clear_and_a_reload_and_open_again(canvas, st
     assert len(drawings(store)) == 2
 
 
+def test_after_a_reload_undo_takes_back_one_stroke_and_the_stored_drawing_stays(canvas, store):
+    page = visit("data", source="drawing")
+    press(page, "Clear")
+    canvas.draw(page, STROKE)
+    canvas.draw(page, OTHER)
+    reloaded = visit("data", **page.query_params)
+    press(reloaded, "Undo")
+    assert canvas.strokes == [STROKE]
+    assert [len(store.data.load(each).source.strokes) for each in store.data.offered()] == [1, 2]
+
+
+def test_redo_brings_back_what_undo_took_until_something_else_is_drawn(canvas, store):
+    page = visit("data", source="drawing")
+    press(page, "Clear")
+    canvas.draw(page, STROKE)
+    canvas.draw(page, OTHER)
+    for label in ["Undo"] * 4:
+        press(page, label)
+    assert canvas.strokes == SHAPES["smile"][:-1]
+    for label in ["Redo"] * 4:
+        press(page, label)
+    assert canvas.strokes == [STROKE, OTHER]
+    assert Drawing(strokes=[STROKE, OTHER]) in [store.data.load(each).source for each in store.data.offered()]
+    press(page, "Undo")
+    canvas.draw(page, STROKE)
+    assert [each.disabled for each in page.button if each.label == "Redo"] == [True]
+
+
 def test_a_listed_file_opens_again_and_outlasts_a_reload(store, csv_file):
     path = csv_file(["height", "weight"], 60)
     path.write_text(path.read_text() + "1,\n")

@@ -20,7 +20,7 @@ def _claims(launch: Launch) -> Iterator[str]:
     if plan.lam_was_picked:
         yield f"λ was picked from another run's grid of {len(plan.lam_grid)} values, and no more"
     else:
-        yield "λ was not picked by looking at another run's bound (R = 1)"
+        yield "λ was not picked by looking at another run's bound"
     if launch.sweep:
         yield f"the run's sweep had {launch.sweep.size} runs, and no more"
     else:

@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -40,22 +41,36 @@ class _Sheet(NamedTuple):
 class _Sketch:
     sheet: _Sheet
     earlier: deque[_Sheet] = field(default_factory=lambda: deque(maxlen=_UNDONE))
+    undone: list[_Sheet] = field(default_factory=list)  # What Redo brings back, the next one last.
     version: int = 0  # Moves on when the canvas must take these strokes in place of its own.
 
     def add(self, strokes: list[Any]) -> None:
-        self.earlier.append(self.sheet)
-        self.sheet = self.sheet._replace(strokes=strokes)
+        self._change(self.sheet._replace(strokes=strokes))
 
     def begin(self, shape: str, strokes: list[Any], name: str = "") -> None:
         """Another drawing, which will not take the place of this one among the visitor's data."""
-        self.earlier.append(self.sheet)
         self.version += 1
-        self.sheet = _Sheet(f"sketch {self.version}", shape, strokes, name)
+        self._change(_Sheet(f"sketch {self.version}", shape, strokes, name))
 
     def undo(self) -> None:
-        """The last change; or with none left, the last stroke."""
+        """Take back the last change; or with none left, the last stroke."""
         before = self.earlier.pop() if self.earlier else self.sheet._replace(strokes=self.sheet.strokes[:-1])
-        self.sheet = before._replace(name=self.sheet.name) if before.origin == self.sheet.origin else before
+        self.undone.append(self.sheet)
+        self._restore(before)
+
+    def redo(self) -> None:
+        if self.undone:  # A second click can arrive before the button is disabled.
+            self.earlier.append(self.sheet)
+            self._restore(self.undone.pop())
+
+    def _change(self, sheet: _Sheet) -> None:
+        self.earlier.append(self.sheet)
+        self.undone.clear()
+        self.sheet = sheet
+
+    def _restore(self, sheet: _Sheet) -> None:
+        """Put a sheet back on the canvas. A version of the same drawing keeps the drawing's present name."""
+        self.sheet = sheet._replace(name=self.sheet.name) if sheet.origin == self.sheet.origin else sheet
         self.version += 1
 
     def rename(self, name: str) -> None:
@@ -69,8 +84,11 @@ def _sketch(shape: str) -> _Sketch:
 
 def reopen_drawing(address: Address[DataView], name: str, drawing: Drawing) -> None:
     """Put a stored drawing on the canvas."""
-    sketch = _sketch(address.values.shape)
-    sketch.begin(address.values.shape, drawing.model_dump(mode="json")["strokes"])
+    shape, strokes = address.values.shape, drawing.model_dump(mode="json")["strokes"]
+    if sketch := st.session_state.get(_SKETCH):
+        sketch.begin(shape, strokes)
+    else:  # As after a reload: no canvas has been shown that Undo could go back to.
+        sketch = st.session_state[_SKETCH] = _Sketch(_Sheet("sketch", shape, strokes))
     sketch.rename(name)
     address.set(source="drawing", blur=drawing.blur)
 
@@ -81,15 +99,16 @@ def choose_drawing(address: Address[DataView]) -> tuple[UserData, str | None]:
     if (sketch := _sketch(view.shape)).sheet.shape != view.shape:
         sketch.begin(view.shape, SHAPES[view.shape])
 
-    def undo() -> None:
-        sketch.undo()
+    def move(undo_or_redo: Callable[[], None]) -> None:
+        undo_or_redo()
         address.set(shape=sketch.sheet.shape)
 
     sheet = sketch.sheet
     data = {"strokes": sheet.strokes, "version": sketch.version, "blur": view.blur}
     mount("drawing", _HTML, data, _CANVAS, {"drawn": lambda report: sketch.add(list(report["strokes"]))})
     buttons = st.container(horizontal=True)
-    buttons.button("Undo", on_click=undo, disabled=not (sheet.strokes or sketch.earlier))
+    buttons.button("Undo", on_click=move, args=(sketch.undo,), disabled=not (sheet.strokes or sketch.earlier))
+    buttons.button("Redo", on_click=move, args=(sketch.redo,), disabled=not sketch.undone)
     buttons.button("Clear", on_click=sketch.begin, args=(view.shape, []), disabled=not sheet.strokes)
     left, right = st.columns(2)
     with left, unless_hidden("shape", address.hidden):

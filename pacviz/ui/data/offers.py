@@ -5,9 +5,12 @@ from contextlib import suppress
 
 import streamlit as st
 
+from pacviz.data.drawing import Drawing
+from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.ui.widgets.text import plain
+from pacviz.util.errors import InputError
 
 _DRAFTS = "data-drafts"
 
@@ -43,21 +46,46 @@ def offer_for_good(store: Store, data: UserData) -> None:
 
 
 def show_offered(store: Store, reopen: Callable[[str], None]) -> None:
-    def withdraw(data_id: str) -> None:
-        with suppress(OSError):  # It stays on the list, for all to see.
-            store.data.withdraw(data_id)
-
     if offered := store.data.offered():
         whom = (
             ", to you alone. Anyone with a run's link can see some of its fit rows." if store.visitor else ""
         )
         st.caption(f"**Offered in the labs and in sweeps**{whom}")
     for reference in offered:
-        row, label, given = (
-            st.container(horizontal=True, gap="xsmall", wrap=False),
-            plain(reference.label),
-            (reference.id,),
+        row, label = st.container(horizontal=True, gap="xsmall", wrap=False), plain(reference.label)
+        row.button(
+            f"Open {label}",
+            key=f"open-{reference.id}",
+            on_click=reopen,
+            args=(reference.id,),
+            type="tertiary",
+            icon=":material/folder_open:",
         )
-        for verb, action, icon in (("Open", reopen, "folder_open"), ("Remove", withdraw, "close")):
-            key, icon = f"{verb.lower()}-{reference.id}", f":material/{icon}:"
-            row.button(f"{verb} {label}", key=key, on_click=action, args=given, type="tertiary", icon=icon)
+        if row.button(
+            f"Remove {label}", key=f"remove-{reference.id}", type="tertiary", icon=":material/close:"
+        ):
+            _ask_to_remove(store, reference)
+
+
+@st.dialog("Remove this data?")
+def _ask_to_remove(store: Store, reference: DataReference) -> None:
+    if reference.kind == "drawing":
+        loss = "You cannot open this drawing again unless you download it first."
+    else:
+        loss = "To use this table again, you will have to load its file again."
+    st.markdown(f"**{plain(reference.label)}**\n\n{loss} Runs that trained on it keep their data.")
+    with st.container(horizontal=True):
+        if st.button("Keep it"):
+            st.rerun()
+        if reference.kind == "drawing":
+            _download_button(store, reference)
+        if st.button("Remove it", type="primary"):
+            with suppress(OSError):  # It stays on the list, for all to see.
+                store.data.withdraw(reference.id)
+            st.rerun()
+
+
+def _download_button(store: Store, reference: DataReference) -> None:
+    with suppress(InputError):  # A damaged drawing can still be removed.
+        if isinstance(drawing := store.data.load(reference).source, Drawing):
+            st.download_button("Download it", drawing.model_dump_json(), reference.name, on_click="ignore")
