@@ -65,6 +65,7 @@ class Reader:
             positions = {name: at for at, name in rows.grid.names.items()}
             wanted = {name: (positions[name], kind) for name, kind in outline.kinds.items()}
             sample = take_sample(rows, wanted, order, options)
+        source.forget()
         numbers = ((name, sample.columns[name]) for name, kind in outline.kinds.items() if kind == "number")
         constants = {name: values[0] for name, values in numbers if (values == values[0]).all()}
         unknown = {name for name, at in found.items() if at is None}
@@ -88,6 +89,7 @@ class Reader:
             }
             wanted = {name: (at, kinds[name]) for name, at in match.positions.items() if name in kinds}
             sample = take_sample(rows, wanted, choose(len(rows)), options, self.options.decimal)
+        source.forget()
         for name in self.constants.keys() - wanted.keys():
             sample.columns[name] = np.full(len(sample.order), self.constants[name])
         excluded = {name: rows.grid.find(name) for name in self.options.exclude or ()}

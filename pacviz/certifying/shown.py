@@ -1,6 +1,7 @@
 """A comparison's words, table and figures, for the terminal, Jupyter and the app alike."""
 
 from dataclasses import replace
+from typing import Literal
 
 from pacviz.bounds.result import Assumption, percent_down, total_text
 from pacviz.certifying.findings import Findings
@@ -45,18 +46,28 @@ class Shown:
     @property
     def faults(self) -> list[str]:
         """Why a model has no certificate."""
-        names: dict[tuple[str, str], list[str]] = {}
+        estimates = self.reasons("estimate")
+        if self.looks_dependent:
+            estimates[-1] += f" {IF_INDEPENDENT}"
+        return [*estimates, *self.reasons("invalid")]
+
+    def reasons(self, status: Literal["estimate", "invalid"]) -> list[str]:
+        """Why models have this status, in a sentence for each cause."""
+        names: dict[str | None, list[str]] = {}
         for model, one in self._ranked:
-            if because := one.upper.invalid_because or one.upper.estimate_because:
-                status = "Invalid" if one.status == "invalid" else "An estimate"
-                names.setdefault((status, because), []).append(model.name)
-        faults = [
-            f"{status}{f' for {_joined(own)}' * (len(self._ranked) > 1)}: {because}."
-            for (status, because), own in names.items()
+            if one.status == status:
+                because = one.upper.invalid_because or one.upper.estimate_because
+                names.setdefault(because, []).append(model.name)
+        start = "Invalid" if status == "invalid" else "An estimate"
+        return [
+            f"{start}{f' for {_joined(own)}' * (len(self._ranked) > 1)}: {because}."
+            for because, own in names.items()
         ]
-        if any(model.looks_dependent and one.status == "estimate" for model, one in self._ranked):
-            faults[-1] += f" {IF_INDEPENDENT}"
-        return faults
+
+    @property
+    def looks_dependent(self) -> bool:
+        """Whether a sign of dependence makes some model's interval an estimate."""
+        return any(model.looks_dependent and one.status == "estimate" for model, one in self._ranked)
 
     @property
     def verdicts(self) -> list[str]:
@@ -120,7 +131,8 @@ class Shown:
     def about(self) -> list[str]:
         """What an exported chart or table needs beside its caption, to be read alone."""
         n = max(model.n for model in self._findings.models)
-        return [" ".join([f"From {n:,} real rows.", *self.faults, *self.remarks[:2]])]
+        reasons = self.reasons("estimate") + self.reasons("invalid")
+        return [" ".join([f"From {n:,} real rows.", *reasons, *self.remarks[:2]])]
 
     @property
     def intervals(self) -> Json:

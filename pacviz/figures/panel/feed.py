@@ -12,6 +12,7 @@ import numpy as np
 from pacviz.bounds import certificate
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.theorem import Theorem
+from pacviz.data.page_words import pointing_to_the_data_page
 from pacviz.figures import captions
 from pacviz.figures.panel import breakdown
 from pacviz.figures.panel.dimension import dimension_scenes
@@ -133,7 +134,7 @@ def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any
             *dimension_scenes(plan, met, run.settings),
         ],
         "units": plan.space.units if run.launch.data.sha256 else "",
-        "notes": run.launch.data.notes,
+        "notes": [*map(pointing_to_the_data_page, run.launch.data.notes)],
         "about": captions.of_run(run, delta=None),  # A view has its own δ.
     }
 
@@ -178,7 +179,10 @@ def _frame(path: Path, line: bytes, options: ViewOptions, with_bounds: bool, sou
             "scene": scenes.patches(_arrays(run, frame.index)),
             **(_bounds(run, evidence, options.delta) if with_bounds else {"bounds": {}}),
             "assumptions": {
-                t.id: [asdict(a) for a in certificate.assumptions(t, evidence)]
+                t.id: [
+                    asdict(a) | {"text": pointing_to_the_data_page(a.text)}
+                    for a in certificate.assumptions(t, evidence)
+                ]
                 for t in theorems
                 if frame.index == 0
             },

@@ -143,9 +143,12 @@ class UserDataStore:
         return any(reference.id == data_id for reference in self.offered())
 
     def find(self, data_id: str) -> UserData:
+        return self.load(self.reference(data_id))
+
+    def reference(self, data_id: str) -> DataReference:
         for reference in self.offered():
             if reference.id == data_id:
-                return self.load(reference)
+                return reference
         raise InputError(f"You have loaded no data {data_id!r}; load it on the Data page.")
 
     def withdraw(self, data_id: str) -> None:

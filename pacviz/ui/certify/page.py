@@ -1,23 +1,29 @@
 """The Certify page: samples or stored runs on the left; on the right, their intervals on one axis."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 
 import streamlit as st
 
 from pacviz.certifying.example import worked_example
 from pacviz.certifying.findings import Findings, Measured
 from pacviz.certifying.shown import Shown
+from pacviz.data.page_words import in_the_pages_words, pointing_to_the_data_page
+from pacviz.data.signs import UnsettledCodeError
 from pacviz.figures.intervals import key_html, titled
 from pacviz.runs.home.store import Store
-from pacviz.ui.certify.files import choose_files, measured_files
+from pacviz.ui.certify.files import COMMON_CONTROLS, choose_reading, measured_files
 from pacviz.ui.certify.runs import choose_runs
 from pacviz.ui.certify.state import CertifyView
-from pacviz.ui.data.state import in_the_pages_words
+from pacviz.ui.certify.uploads import show_uploaders
+from pacviz.ui.data.controls import form_widgets
+from pacviz.ui.data.declarations import ask_about_codes, independence_tick
+from pacviz.ui.data.held import HeldFile
 from pacviz.ui.server.visitor import current_store
 from pacviz.ui.widgets.address import Address, unless_hidden
 from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import plain, show_error
+from pacviz.ui.widgets.text import plain, show_error, show_warning
 from pacviz.util.errors import InputError
 
 _SOURCES = {"samples": "Files of samples", "runs": "Stored runs"}
@@ -47,46 +53,81 @@ def show_certify() -> None:
         inputs = st.container()
         address.choice(st.radio, "Confidence", "delta", _CONFIDENCES, horizontal=True)
         st.caption(_HOW_TO_READ)
-    try:
-        with inputs:
-            if address.values.source == "runs":
-                data, found = choose_runs(store, address)
-                right.markdown(f"#### Runs on {plain(data)}")
-            else:
-                found = _from_samples(store, address, right)
-        with right:
-            _show(found.at(float(address.values.delta)))
-    except InputError as error:
-        with right:
-            show_error(in_the_pages_words(str(error)))
+    with inputs:
+        if address.values.source == "runs":
+            _from_runs(store, address, right)
+        else:
+            _from_samples(store, address, right)
     with faults:
         address.show_faults()
     address.write()
 
 
-def _from_samples(
-    store: Store, address: Address[CertifyView], right: AbstractContextManager[None]
-) -> Measured:
+def _from_runs(store: Store, address: Address[CertifyView], right: AbstractContextManager[None]) -> None:
+    try:
+        data, measured = choose_runs(store, address)
+        with right:
+            st.markdown(f"#### Runs on {plain(data)}")
+            _show(measured.at(float(address.values.delta)), pointing_to_the_data_page)
+    except InputError as error:
+        with right:
+            show_error(str(error))
+
+
+def _from_samples(store: Store, address: Address[CertifyView], right: AbstractContextManager[None]) -> None:
     with unless_hidden("upload", address.hidden):
-        files = choose_files(store)
-    with right:
-        if files:
-            st.markdown(f"#### Against {plain(files.real.name)}")
-            return measured_files(store, files)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("#### Example: three mixtures, fitted to two half-moons", width="stretch")
-            about = "More real rows narrow the intervals, and so tell more models apart."
-            address.choice(st.radio, "Real rows", "n", _ROWS, horizontal=True, help=about)
-        return _example(int(address.values.n))
+        uploads = show_uploaders(store)
+        try:
+            files = choose_reading(store, uploads)
+            with right:
+                if files:
+                    st.markdown(f"#### Against {plain(files.real.name)}")
+                measured = measured_files(uploads, files) if files else _from_example(address)
+                _show(measured.at(float(address.values.delta)), in_the_pages_words, files and files.real)
+        except UnsettledCodeError as error:
+            with right:
+                ask_about_codes(
+                    uploads.slots["real"][0], error.codes, "Nothing is measured until you answer."
+                )
+        except InputError as error:
+            with right:
+                _show_refusal(str(error), uploads.files)
 
 
-def _show(found: Findings) -> None:
+def _from_example(address: Address[CertifyView]) -> Measured:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("#### Example: three mixtures, fitted to two half-moons", width="stretch")
+        about = "More real rows narrow the intervals, and so tell more models apart."
+        address.choice(st.radio, "Real rows", "n", _ROWS, horizontal=True, help=about)
+    return _example(int(address.values.n))
+
+
+def _show_refusal(message: str, files: list[HeldFile]) -> None:
+    """Below the message come the controls of the file that it names, unless its remedy is another control."""
+    show_error(in_the_pages_words(message))
+    if any(flag in message for flag in ("--missing", "--domain", "--exclude")):
+        st.caption(f"That control is under “{COMMON_CONTROLS}”.")
+        return
+    for file in (file for file in files if message.startswith(f"{file.name}: ")):
+        with suppress(InputError):  # No control helps a file that cannot be opened.
+            _ = file.upload.workbook
+            with st.container(border=True, width=480):
+                st.markdown(f"**How {plain(file.name)} is read**")
+                form_widgets(file, place="refused")
+
+
+def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None = None) -> None:
+    """`real` is the file that holds a visitor's declarations, if the rows are theirs."""
     shown = Shown(found)
     with st.container():
-        for fault in shown.faults:
-            show_error(fault)
+        for reason in shown.reasons("invalid"):
+            show_error(reason)
+        for reason in shown.reasons("estimate"):
+            show_warning(reason)
+        if real and (shown.looks_dependent or real.choices.get("independent")):
+            independence_tick(real)
         for warning in found.ground.warnings:
-            st.warning(plain(in_the_pages_words(warning)), icon=":material/warning:")
+            show_warning(reword(warning))
     alt = f"{shown.caption} The table below has the numbers."
     figure = shown.intervals
     st.html(key_html(figure))
@@ -105,10 +146,6 @@ def _show(found: Findings) -> None:
     show_table(*shown.table, key="intervals-table", caption=shown.caption, about=shown.about)
     for line in shown.remarks:
         if line not in found.ground.warnings:
-            (st.markdown if line in found.notes else st.caption)(plain(in_the_pages_words(line)))
+            (st.markdown if line in found.notes else st.caption)(plain(reword(line)))
     with st.expander("Assumptions"):
-        st.markdown(
-            "\n".join(
-                f"- **{one.state}**: {plain(in_the_pages_words(one.text))}" for one in shown.assumptions
-            )
-        )
+        st.markdown("\n".join(f"- **{one.state}**: {plain(reword(one.text))}" for one in shown.assumptions))

@@ -1,4 +1,4 @@
-"""What a link to the Certify page holds. Uploaded files stay in their session."""
+"""What a link to the Certify page holds. Uploaded files are no part of it."""
 
 from typing import Literal
 

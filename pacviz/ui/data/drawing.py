@@ -128,7 +128,7 @@ def choose_drawing(address: Address[DataView]) -> tuple[UserData, str | None]:
         drawing.model_dump_json(),
         name,
         on_click="ignore",
-        help="A file that this page and `--data` read.",
+        help="A file that this page and the command line read.",
     )
     is_own = sheet.name or sheet.strokes != SHAPES[view.shape]
     return UserData(name, drawing), sheet.origin if is_own else None

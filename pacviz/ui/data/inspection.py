@@ -7,14 +7,15 @@ import streamlit as st
 from pacviz.bounds.result import round_up
 from pacviz.data.drawing import Drawing
 from pacviz.data.named.datasets import DATASETS
+from pacviz.data.page_words import in_the_pages_words
 from pacviz.figures.domain import domain_figure
 from pacviz.figures.paper import captioned
 from pacviz.runs.home.inspection import Inspection
-from pacviz.ui.data.state import DataView, in_the_pages_words
+from pacviz.ui.data.state import DataView
 from pacviz.ui.widgets.address import Address
 from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import plain, show_text
+from pacviz.ui.widgets.text import plain, show_text, show_warning
 from pacviz.util.exports import csv_text
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _LISTED = 8, 12, 50
@@ -55,8 +56,10 @@ def show_inspection(
             )
         if is_example and not drawn:
             st.caption(DATASETS["penguins"].about)
+    of_signs = data.reference.signs.warnings(data.reference) if data.reference.signs else []
     for warning in inspection.warnings:
-        st.warning(plain(in_the_pages_words(warning)), icon=":material/warning:")
+        if warning not in of_signs:  # Those stand above, with their controls.
+            show_warning(in_the_pages_words(warning))
     if not drawn:
         _left_out(inspection)
         _preview(inspection)

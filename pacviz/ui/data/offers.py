@@ -9,6 +9,7 @@ from pacviz.data.drawing import Drawing
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
+from pacviz.ui.widgets.data_options import trainable
 from pacviz.ui.widgets.text import plain
 from pacviz.util.errors import InputError
 
@@ -24,34 +25,39 @@ def _offer(store: Store, data: UserData) -> None:
 
 def offer_draft(store: Store, origin: str, data: UserData) -> None:
     """Offer loaded data in the labs, in place of the last unused draft of the same upload or sketch."""
-    drafts: dict[str, tuple[str, str, bool]] = st.session_state.setdefault(_DRAFTS, {})
-    last, name, is_draft = drafts.get(origin, ("", "", False))
-    if (last, name) == (now := data.reference.id, data.name):
+    drafts: dict[str, tuple[DataReference, bool]] = st.session_state.setdefault(_DRAFTS, {})
+    last, is_draft = drafts.get(origin, (None, False))
+    if last == (now := data.reference):  # Not only the id, which leaves out the name and the declarations.
         return
-    is_new = is_draft if last == now else not store.data.offers(now)
+    is_new = is_draft if last and last.id == now.id else not store.data.offers(now.id)
     _offer(store, data)
-    drafts[origin] = now, data.name, is_new
-    if is_draft and last != now:
+    drafts[origin] = now, is_new
+    if last and is_draft and last.id != now.id:
         with store.writing():
-            store.data.withdraw(last)
+            store.data.withdraw(last.id)
 
 
 def offer_for_good(store: Store, data: UserData) -> None:
     """Offer data that has been trained on. Unlike a draft, no later change replaces it."""
     _offer(store, data)
     drafts = st.session_state.get(_DRAFTS, {})
-    drafts |= {
-        origin: (*draft[:2], False) for origin, draft in drafts.items() if draft[0] == data.reference.id
-    }
+    drafts |= {origin: (last, False) for origin, (last, _) in drafts.items() if last.id == data.reference.id}
 
 
 def show_offered(store: Store, reopen: Callable[[str], None]) -> None:
-    if offered := store.data.offered():
+    if offered := trainable(store):
         whom = (
             ", to you alone. Anyone with a run's link can see some of its fit rows." if store.visitor else ""
         )
         st.caption(f"**Offered in the labs and in sweeps**{whom}")
-    for reference in offered:
+        _list(store, offered, reopen)
+    if waiting := [reference for reference in store.data.offered() if reference not in offered]:
+        st.caption("**Waiting for your answer** about a missing-value code")
+        _list(store, waiting, reopen)
+
+
+def _list(store: Store, references: list[DataReference], reopen: Callable[[str], None]) -> None:
+    for reference in references:
         row, label = st.container(horizontal=True, gap="xsmall", wrap=False), plain(reference.label)
         row.button(
             f"Open {label}",

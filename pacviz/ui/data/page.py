@@ -3,18 +3,22 @@
 import streamlit as st
 
 from pacviz.data.drawing import Drawing
+from pacviz.data.page_words import in_the_pages_words
 from pacviz.runs.home.inspection import Inspection
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.settings import Settings, VaeSettings, WganSettings, make_settings
+from pacviz.ui.data.declarations import show_signs
 from pacviz.ui.data.drawing import choose_drawing, reopen_drawing
+from pacviz.ui.data.held import ReopenedTable
 from pacviz.ui.data.inspection import show_inspection
 from pacviz.ui.data.offers import offer_draft, offer_for_good, show_offered
-from pacviz.ui.data.state import BLURS, DataView, in_the_pages_words
-from pacviz.ui.data.upload import choose_table, is_reopened, reopen_table
+from pacviz.ui.data.state import BLURS, DataView
+from pacviz.ui.data.upload import choose_table, held_table, keep_file, reopen_table, restore_file
 from pacviz.ui.server.visitor import current_store
 from pacviz.ui.server.workers import workers
 from pacviz.ui.widgets.address import Address, ignored
+from pacviz.ui.widgets.data_options import is_settled
 from pacviz.ui.widgets.run_labels import lab_page
 from pacviz.ui.widgets.text import plain, show_error
 from pacviz.util.errors import InputError
@@ -28,6 +32,7 @@ def show_data() -> None:
     store, address = current_store(), Address.current(DataView, "data", ["upload"])
     # An id that this session has shown is no order to reopen: the address may lag behind the drawing.
     seen: set[str] = st.session_state.setdefault(_SEEN, {""})
+    seen.add(restore_file())
     if (linked := address.values.data) not in seen:
         try:
             _reopen(store, address, linked)
@@ -43,7 +48,11 @@ def show_data() -> None:
             _describe(store, address, inspection, origin)
         shown = inspection.data.reference.id
         address.set(data=shown if origin and store.data.offers(shown) else "")
+        if origin == held_table().id:
+            keep_file(address.values.data or None)
     except InputError as error:
+        if address.values.source == "table":
+            keep_file("")
         with right:
             show_error(in_the_pages_words(str(error)))
             st.caption("Your runs and the data that you loaded before are unchanged.")
@@ -78,26 +87,29 @@ def _choose(store: Store, address: Address[DataView]) -> tuple[Inspection, str |
 
 
 def _describe(store: Store, address: Address[DataView], inspection: Inspection, origin: str | None) -> None:
-    data = inspection.data
+    data, held = inspection.data, held_table()
+    waits = not is_settled(store, data.reference)
     if origin:
         offer_draft(store, origin, data)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"#### {'' if origin else 'Example: '}{plain(data.name)}", width="stretch")
-        pressed = [kind for label, kind in _TRAIN.items() if st.button(label, type="primary")]
-        to_sweep = st.button("Sweep")
+        pressed = [kind for label, kind in _TRAIN.items() if st.button(label, type="primary", disabled=waits)]
+        to_sweep = st.button("Sweep", disabled=waits)
     with st.container():
         try:
             _train_or_sweep(store, data, pressed, to_sweep)
         except InputError as error:
-            show_error(str(error))
+            show_error(in_the_pages_words(str(error)))
+        if data.reference.signs:
+            show_signs(held, data.reference.signs, data.reference)
 
-    show_inspection(address, inspection, is_example=origin is None, reopened=is_reopened())
+    show_inspection(address, inspection, is_example=origin is None, reopened=isinstance(held, ReopenedTable))
 
 
 def _train_or_sweep(store: Store, data: UserData, models: list[type[Settings]], to_sweep: bool) -> None:
     if not (models or to_sweep):
         return
-    offer_for_good(store, data)
+    offer_for_good(store, data.settled())
     for kind in models:
         run = store.submit(make_settings(kind.model, _within_limits(store, kind(), data)), data)
         workers().wake()

@@ -6,11 +6,14 @@ from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.ui.lab.form import Form
+from pacviz.ui.widgets.data_options import check_settled
 from pacviz.util.errors import InputError
 
 
 def train(store: Store, form: Form, data: UserData | None, seen: RunFolder, as_best: bool) -> RunFolder:
     """What was picked on the certificate split of the `seen` run stays picked: its λ, or it among a sweep."""
+    if data:
+        check_settled(store, data.reference)
     settings, before = form.settings, seen.settings
     same_split = form.has_data_of(seen) and (
         seen.launch.data.same_at_any_seed or settings.seed == before.seed
@@ -19,9 +22,9 @@ def train(store: Store, form: Form, data: UserData | None, seen: RunFolder, as_b
     return store.submit(settings, data, picked_from, seen.launch.sweep if same_split and as_best else None)
 
 
-def is_training(store: Store, run: RunFolder, form: Form) -> bool:
-    """Whether Train has just been pressed for these very settings."""
+def is_training(store: Store, run: RunFolder, form: Form, data: UserData | None) -> bool:
+    """Whether Train has just been pressed for these very settings, and the same declarations."""
     with suppress(InputError):
         under_way = store.owns(run) and run.progress().active and not run.stop_requested
-        return under_way and form.settings == run.settings
+        return under_way and form.settings == run.settings and (not data or data.reference == run.launch.data)
     return False

@@ -7,6 +7,9 @@ from typing import Any
 
 from pacviz.bounds import certificate
 from pacviz.bounds.certificate import Evidence
+from pacviz.bounds.result import Assumption
+from pacviz.data.page_words import pointing_to_the_data_page
+from pacviz.data.signs import Signs
 from pacviz.data.splits import check_n
 from pacviz.explore.ahead import carried_to
 from pacviz.explore.pool import ExplorerPool, Seat
@@ -114,7 +117,7 @@ class Exploration:
                     for t in theorems
                 ],
                 "units": space.units if self.data.sha256 else "",
-                "notes": self.data.notes,
+                "notes": [*map(pointing_to_the_data_page, self.data.notes)],
             },
             "about": f"An explored model, not a run. {captions.of_recipe(recipe, self.data, steps=None)}",
             "scenes": scenes,
@@ -138,7 +141,18 @@ class Exploration:
         if "kl_sum" in measured:
             measured["kl_sum"] *= recipe.n / len(self.start.splits.certificate)
         measured |= {"n": recipe.n, **self.start.space.facts(), **settings.facts()}
-        return Evidence(measured, recipe.lam, (recipe.lam,), settings.lam_scale, estimate_because=_BECAUSE)
+        signs = self.data.signs or Signs()
+        of_rows = [Assumption("declared", text) for text in signs.declared(self.data)]
+        if invalid := signs.why_invalid():
+            of_rows.insert(0, Assumption("violated", invalid))
+        return Evidence(
+            measured,
+            recipe.lam,
+            (recipe.lam,),
+            settings.lam_scale,
+            assumptions=tuple(of_rows),
+            estimate_because="; and ".join(filter(None, [_BECAUSE, signs.why_estimate(self.data)])),
+        )
 
     def _pictures(self, axes: str, news: Message | None) -> tuple[list[Json], Json | None]:
         """The scenes, and the points of the last measurement in them. Neither is made twice."""

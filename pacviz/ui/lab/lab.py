@@ -24,6 +24,7 @@ from pacviz.ui.lab.form import Form
 from pacviz.ui.panel.view import read_view
 from pacviz.ui.server.samples import NO_SAMPLES, sample_file
 from pacviz.ui.widgets.address import HIDE, read_hidden
+from pacviz.ui.widgets.data_options import check_settled, trainable
 from pacviz.util.errors import DivergedError, InputError
 from pacviz.util.text import Json
 
@@ -191,8 +192,9 @@ class Lab:
         elif button == "back":
             self._show(run, as_best)
         elif button == "train" and not self._refused:
-            if self.exploration or not actions.is_training(store, run, self.form):
-                self._show(actions.train(store, self.form, self._data(self.form), run, as_best), as_best)
+            data = self._data(self.form)
+            if self.exploration or not actions.is_training(store, run, self.form, data):
+                self._show(actions.train(store, self.form, data, run, as_best), as_best)
         elif self.exploration or order.get("run") != run.id:
             return  # The press was for a run that is no longer on show.
         elif button == "retrain":
@@ -228,7 +230,7 @@ class Lab:
         self._recent, damaged = self.store.readable_runs(_RECENT)
         listed = (run for run in (*self._recent, *examples()) if run.launch.model in self.page.models)
         self._labels, self._damaged = {run.id: self._label(run) for run in listed}, damaged[:_MOST_DAMAGED]
-        self._offered = self.store.data.offered()
+        self._offered = trainable(self.store)
 
     def _label(self, run: RunFolder) -> str:
         return run_label(run, self.store.name(run), with_model=len(self.page.models) > 1)
@@ -240,8 +242,13 @@ class Lab:
         """Data that was loaded stays usable here, also when it is withdrawn or its run is deleted."""
         if form.data_id is None:
             return None
-        if self._own_data is None or self._own_data.reference.id != form.data_id:
-            of_the_run = form.has_data_of(self.run) and not self.store.data.offers(form.data_id)
+        held = self._own_data and self._own_data.reference
+        if self.store.data.offers(form.data_id):
+            check_settled(self.store, offered := self.store.data.reference(form.data_id))
+            if held != offered:  # The Data page can change a declaration, which leaves the id as it is.
+                self._own_data = self.store.data.load(offered)
+        elif held is None or held.id != form.data_id:
+            of_the_run = form.has_data_of(self.run)
             self._own_data = (
                 self.store.user_data(self.run) if of_the_run else self.store.data.find(form.data_id)
             )

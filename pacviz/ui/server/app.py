@@ -41,10 +41,7 @@ def app_options() -> dict[str, Any]:
         Route(f"{route_prefix()}/runs/{{run}}/samples", send_samples),
         Route(f"{route_prefix()}/runs/{{run}}/figure", send_figure),
     ]
-    is_classroom = classroom_limits() is not None
-    middleware = access_checks(is_classroom)
-    if is_classroom:
-        middleware.append(Middleware(VisitorCookie))
+    middleware = [*access_checks(classroom_limits() is not None), Middleware(VisitorCookie)]
     return {"routes": routes, "middleware": middleware, "lifespan": _with_workers, "on_script_error": _report}
 
 

@@ -1,4 +1,4 @@
-"""Identify the visitor. On a classroom server a cookie tells visitors apart; otherwise there is one user."""
+"""Identify the visitor. A cookie tells browsers apart; only on a classroom server are their runs apart too."""
 
 import hashlib
 import secrets
@@ -17,7 +17,12 @@ _KEPT_SECONDS = 365 * 24 * 3600
 
 def current_store() -> Store:
     """The store of runs, with the rights and limits of this page's visitor."""
-    return store_of(st.context.cookies.get(COOKIE) or stand_in_secret())
+    return store_of(browser_secret())
+
+
+def browser_secret() -> str:
+    """What tells this page's browser from every other."""
+    return st.context.cookies.get(COOKIE) or stand_in_secret()
 
 
 def stand_in_secret() -> str:

@@ -12,7 +12,7 @@ from pacviz.settings import MODELS, Settings, WganSettings
 from pacviz.sweeps.design import Design, make_design
 from pacviz.sweeps.lists import readings
 from pacviz.ui.widgets.address import LINKED, Address, bind_widget, ignored
-from pacviz.ui.widgets.data_options import data_id, data_options
+from pacviz.ui.widgets.data_options import check_settled, data_id, data_options, trainable
 from pacviz.ui.widgets.text import plain, show_error
 from pacviz.util.errors import InputError
 
@@ -73,8 +73,11 @@ def _usual(kind: type[Settings], name: str, datasets: str) -> str:
 
 
 def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -> None:
-    if address.values.data and not store.data.offers(address.values.data):
-        address.report(ignored(f"You have loaded no data {address.values.data!r}; load it on the Data page."))
+    try:
+        if address.values.data:
+            check_settled(store, store.data.reference(address.values.data))
+    except InputError as error:
+        address.report(ignored(error))
         address.set(data="", dataset=dict(address.values)["dataset"] or _USUAL_DATASET)
     view, kind = address.values, MODELS[address.values.model]
     texts = view.texts()
@@ -99,7 +102,7 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
         st.radio, "Model", "model", models, change_model, horizontal=True, label_visibility="collapsed"
     )
     if address.shows("dataset"):
-        options = data_options(store.data.offered())
+        options = data_options(trainable(store))
         chosen = next((option for option in options if data_id(option) == view.data), texts["dataset"])
         options.setdefault(chosen, chosen)  # Several named datasets, from a link or a command.
         bound = bind_widget("sweeps-dataset", chosen, change_data)

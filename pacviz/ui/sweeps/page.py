@@ -15,6 +15,7 @@ from pacviz.ui.sweeps.form import SweepsView, form_of, show_form
 from pacviz.ui.sweeps.papers import show_papers
 from pacviz.ui.sweeps.results import follow, show_results
 from pacviz.ui.widgets.address import Address, ignored
+from pacviz.ui.widgets.data_options import check_settled
 from pacviz.ui.widgets.layout import inputs_and_results
 from pacviz.ui.widgets.page_button import PRIVATE, page_button
 from pacviz.ui.widgets.text import plain
@@ -119,6 +120,8 @@ class _SweepsPage:
 
     def _start(self, design: Design) -> None:
         """Start a sweep, or resume an unfinished one of the same design, as after a second click."""
+        if design.data:
+            check_settled(self.store, design.data)
         sweep = find_sweep(self.store, design)
         if sweep is None or Results(sweep).state == "finished":
             data = self.store.data.load(design.data) if design.data else None

@@ -20,6 +20,10 @@ def show_error(message: str) -> None:
     st.error(plain(message), icon=":material/error:")
 
 
+def show_warning(message: str) -> None:
+    st.warning(plain(message), icon=":material/warning:")
+
+
 def show_text(markdown: str) -> None:
     """Show Markdown with a tooltip on each symbol. Never pass users' text: HTML is allowed."""
     st.markdown(with_tooltips(markdown), unsafe_allow_html=True)

@@ -1,0 +1,110 @@
+"""The Certify page's three uploaders. Their files outlast a change of page and a reload."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+
+from pacviz.certifying.findings import Measured
+from pacviz.runs.home.store import Store
+from pacviz.ui.certify.state import MOST_MODELS
+from pacviz.ui.data.held import FORMATS, HeldFile, hold_file, upload_limit
+from pacviz.ui.server.kept_uploads import KEPT_MINUTES, drop_uploads, keep_uploads, kept_uploads
+from pacviz.ui.widgets.text import plain
+
+_PAGE, _UPLOADS = "certify", "certify-uploads"
+_SLOTS = {
+    "real": ("Real rows that no model ever saw", "Such as a test set."),
+    "generated": (
+        "Generated rows, a file for each model",
+        "Independent samples, none left out. Five for each real row are plenty.",
+    ),
+    "fit": (
+        "Other real rows, if you have them",
+        "Such as the training set. They give the scaling and the domain. Without them, a quarter of the real "
+        "rows is set aside for that.",
+    ),
+}
+
+
+@dataclass
+class Uploads:
+    """The files in each uploader, and what was last computed from them, each beside the choices it is for."""
+
+    slots: dict[str, list[HeldFile]] = field(default_factory=lambda: {slot: [] for slot in _SLOTS})
+    columns: tuple[Hashable, dict[str, bool]] | None = None
+    result: tuple[Hashable, Measured] | None = None
+
+    @property
+    def files(self) -> list[HeldFile]:
+        return [file for files in self.slots.values() for file in files]
+
+    def unread_copy(self) -> "Uploads":
+        slots = {slot: [file.unread_copy() for file in files] for slot, files in self.slots.items()}
+        return replace(self, slots=slots)
+
+    def set_files(self, slot: str, files: list[HeldFile]) -> None:
+        """A declaration of independence was about the files that were there, so a new file ends it."""
+        if {file.id for file in files} - {file.id for file in self.slots[slot]}:
+            for real in self.slots["real"]:
+                real.choices.pop("independent", None)
+        self.slots[slot], self.result = files, None
+        drop_uploads(_PAGE)
+
+    def keep(self) -> bool:
+        """Keep all this for a reload, and return whether there is room for it."""
+        size = sum(len(file.content) for file in self.files)
+        is_usable = len(self.slots["generated"]) <= MOST_MODELS
+        return is_usable and keep_uploads(_PAGE, self.unread_copy(), size)
+
+
+def show_uploaders(store: Store) -> Uploads:
+    if _UPLOADS not in st.session_state:
+        st.session_state[_UPLOADS] = (kept_uploads(_PAGE) or Uploads()).unread_copy()
+    uploads: Uploads = st.session_state[_UPLOADS]
+    for slot in _SLOTS:
+        _uploader(store, uploads, slot)
+    if not uploads.files:
+        st.caption(f"{FORMATS}.")
+    elif uploads.keep():
+        st.caption(
+            f"Your files stay in the server's memory for up to {KEPT_MINUTES} minutes, for this browser."
+        )
+    else:
+        st.caption("These files are too large or too many to be kept if you reload the page.")
+    return uploads
+
+
+def _uploader(store: Store, uploads: Uploads, slot: str) -> None:
+    """Another page or a reload empties the widget. Files from before then are listed below it."""
+    key, many = f"certify-upload-{slot}", slot == "generated"
+    label, about = _SLOTS[slot]
+
+    def in_widget() -> dict[str, Any]:
+        given = st.session_state[key]
+        return {file.file_id: file for file in (given or [] if many else filter(None, [given]))}
+
+    def hold() -> None:
+        before, now = {file.id: file for file in uploads.slots[slot]}, in_widget()
+        files = [file for file in before.values() if file.id in now or file.id not in shown]
+        files += [hold_file(store, file) for file_id, file in now.items() if file_id not in before]
+        uploads.set_files(slot, files if many else files[-1:])
+
+    def close(file_id: str) -> None:
+        uploads.set_files(slot, [file for file in uploads.slots[slot] if file.id != file_id])
+
+    st.file_uploader(
+        label,
+        key=key,
+        on_change=hold,
+        accept_multiple_files=many,
+        help=f"{about} {FORMATS}.",
+        max_upload_size=upload_limit(store),
+    )
+    shown = set(in_widget())
+    for file in uploads.slots[slot]:
+        if file.id not in shown:
+            st.button(
+                f"Close {plain(file.name)}", key=f"certify-close-{file.id}", on_click=close, args=(file.id,)
+            )

@@ -1,0 +1,47 @@
+"""Signs that a premise fails for a visitor's rows, and what the visitor can declare against them."""
+
+import streamlit as st
+
+from pacviz.data.options import Preparation, listed
+from pacviz.data.page_words import INDEPENDENT
+from pacviz.data.signs import Codes, Signs
+from pacviz.ui.data.held import Held, ReopenedTable
+from pacviz.ui.widgets.text import plain, show_error, show_warning
+
+
+def show_signs(held: Held, signs: Signs, options: Preparation) -> None:
+    """What would become of a run on a table, each with the control that settles it."""
+    if codes := signs.unsettled_codes(options):
+        ask_about_codes(held, codes, "This table cannot be trained on until you answer.")
+    if invalid := signs.why_invalid():
+        show_error(f"{invalid} Every bound on them is invalid.")
+    elif signs.dependence and not options.independent:
+        show_warning(f"The rows look dependent: {signs.dependence}. So every bound on them is an estimate.")
+    if options.independent or (signs.dependence and not invalid):
+        independence_tick(held)
+    for declared in signs.declared(options):
+        st.caption(plain(declared))
+
+
+def ask_about_codes(held: Held, codes: Codes, until_then: str) -> None:
+    """Ask whether a number is a code for a missing value. Either answer joins the missing-value codes."""
+
+    def declare(*more: str) -> None:
+        before = Preparation.model_validate({"missing": held.choices.get("missing")}).missing or ()
+        held.choices["missing"] = listed([*before, *more])
+
+    is_stored = isinstance(held, ReopenedTable)
+    show_warning(f"{codes.cause}. Is it one? {until_then}")
+    with st.container(horizontal=True):
+        st.button("Yes, read it as a gap", on_click=declare, args=codes.declarations, disabled=is_stored)
+        st.button("No, read it as a number", on_click=declare, args=("none",))
+    if is_stored:
+        st.caption("Only this table's numbers were stored. To read it as a gap, load the file again.")
+
+
+def independence_tick(held: Held) -> None:
+    about = (
+        "Tick this only if you know how the rows were collected: each on its own, not as a series in time or "
+        "as repeated measurements. Bounds are then certified on your word, which their assumptions list."
+    )
+    st.checkbox(INDEPENDENT, help=about, **held.bind("independent", False))
