@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pacviz.data.reading.numbers import ANY, BLANK, WORD, Column
+from pacviz.data.reading.text import misread_as
 from pacviz.data.reading.totals import find_totals
 from pacviz.data.table import Dropped
 from pacviz.util.arrays import Bytes, Indices, Mask
@@ -50,7 +51,9 @@ class Grid:
     def find(self, name: str) -> int | None:
         """The position of the column with this name. Letter case matters only where it tells two apart."""
         exact, any_case = self._positions
-        return exact.get(name := tidy(name), any_case.get(name.casefold()))
+        if (at := exact.get(name := tidy(name), any_case.get(name.casefold()))) is not None:
+            return at
+        return None if (twin := misread_as(name, exact)) is None else exact[twin]
 
     def find_all(self, names: Iterable[str], flag: str) -> list[int]:
         """The positions of the columns that an option names. Each must exist, and be named once."""

@@ -15,8 +15,11 @@ from pacviz.data.reading.dates import time_order
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.numbers import WORD
 from pacviz.data.reading.tabulate import read_numbers
+from pacviz.data.reading.text import misread_as
 from pacviz.data.signs import TimeOrder
 from pacviz.util.arrays import Floats, Indices
+
+_MOST_RESPELLED = 1000  # Of a column's different labels.
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,7 @@ class Sample:
         values = np.empty((len(self.order), len(names)), order="F")
         for at, field in enumerate(field for field in fields if field.name in names):
             column = self.columns.pop(field.name)
-            if field.kind == "category":
-                places = pc.index_in(column, pa.array(field.values, pa.string())).fill_null(len(field.values))
-                column = np.where(pc.is_null(column), np.nan, places)
-            values[:, at] = column
+            values[:, at] = _places(column, field.values) if field.kind == "category" else column
         self.columns.clear()
         return Cells(names, values, self.order, self.count, self.notes, self.time_order)
 
@@ -128,6 +128,17 @@ def take_sample(
         notes += said
     by_date = time_order(grid, taken)
     return Sample(columns, np.searchsorted(places, order), len(rows), tuple(dict.fromkeys(notes)), by_date)
+
+
+def _places(labels: pa.StringArray, values: tuple[str, ...]) -> Floats:
+    """Each label's place among a category's values, the place after the last for any other, NaN for a gap."""
+    places = {value: float(at) for at, value in enumerate(values)}
+    if not all(map(str.isascii, values)):
+        for label in pc.unique(labels.drop_null())[:_MOST_RESPELLED].to_pylist():
+            if label not in places and (twin := misread_as(label, values)):
+                places[label] = places[twin]
+    found = pc.index_in(labels, pa.array(list(places), pa.string())).fill_null(len(places))
+    return np.where(pc.is_null(labels), np.nan, np.array([*places.values(), len(values)])[np.asarray(found)])
 
 
 def _without_codes(labels: pa.StringArray, name: str, missing: Sequence[str] | None) -> pa.StringArray:

@@ -3,6 +3,8 @@
 import codecs
 import io
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from contextlib import suppress
 from itertools import filterfalse, islice
 
@@ -10,11 +12,27 @@ from pacviz.util.errors import InputError
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")  # chardet's names for text with a byte-order mark.
 _UNMARKED = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_CANDIDATES = (*_MARKED, *_UNMARKED, "cp1250", "cp1251", "cp1252", "cp1253", "cp932", "gb18030", "cp949")
+_CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp932", "gb18030", "cp949")
+_CANDIDATES = (*_MARKED, *_UNMARKED, *_CODE_PAGES)
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")
 _WIDE = re.compile(rb"\0[^\0]\0")  # A digit or a letter, as in UTF-16 and UTF-32.
 _LETTER = rb"[\x81-\x90\x9a-\x9f\xa1\xa3\xa5\xaf\xb3\xb9\xbf-\xff]"  # No quote, dash or sign.
 _TELLING = re.compile(rb"[\x80-\xff]{4}|(%s)(?!\1)%s" % (_LETTER, _LETTER))  # More than `créé` has.
+
+
+def misread_as(text: str, others: Iterable[str]) -> str | None:
+    """The one of `others` that has the bytes of `text` in another code page, as after a wrong guess."""
+    if text.isascii():
+        return None
+    own = _in_code_pages(text)
+    found = [other for other in others if not other.isascii() and own & _in_code_pages(other)]
+    return found[0] if len(found) == 1 else None
+
+
+@lru_cache(maxsize=4096)
+def _in_code_pages(text: str) -> frozenset[bytes]:
+    encoded = ((text.encode(page, "replace"), page) for page in _CODE_PAGES)
+    return frozenset(content for content, page in encoded if content.decode(page) == text)
 
 
 def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
