@@ -37,7 +37,7 @@ _HOW_TO_READ = (
 _KEYS = {
     True: "Where the samples differ: :blue[**too few**] generated rows, and :orange[**too many**]. "
     "The dots are real rows.",
-    False: "Where the samples differ: the densities of :blue[**real**] and :orange[**generated**] rows.",
+    False: "Where the samples differ: the distributions of :blue[**real**] and :orange[**generated**] rows.",
 }
 # Computed once, even if a whole class opens the page at the same moment.
 _example = st.cache_resource(show_spinner="Matching the rows")(worked_example)
@@ -86,9 +86,8 @@ def _from_samples(store: Store, address: Address[CertifyView], right: AbstractCo
                 _show(measured.at(float(address.values.delta)), in_the_pages_words, files and files.real)
         except UnsettledCodeError as error:
             with right:
-                ask_about_codes(
-                    uploads.slots["real"][0], error.codes, "Nothing is measured until you answer."
-                )
+                real = uploads.slots["real"][0]
+                ask_about_codes(real, error.codes, "Nothing is measured until you answer.")
         except InputError as error:
             with right:
                 _show_refusal(str(error), uploads.files)

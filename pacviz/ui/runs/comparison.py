@@ -17,7 +17,7 @@ from pacviz.ui.runs.entries import RunEntry
 from pacviz.ui.widgets.address import Address
 from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import plain, show_error
+from pacviz.ui.widgets.text import plain, show_error, show_warning
 from pacviz.util.errors import InputError
 
 
@@ -90,7 +90,9 @@ def _charts(compared: list[ComparedRun]) -> None:
         st.caption(f"Each confidence holds for its run alone, not for the best of them.{unlike}")
     for one in compared:
         if one.result.invalid_because:
-            st.warning(f"{one.letter} is invalid. {sentence(one.result)}")
+            show_error(f"{one.letter} is invalid. {sentence(one.result)}")
+        elif because := one.result.estimate_because:
+            show_warning(f"{one.letter} is an estimate, since {because}.")
     left, right = st.columns(2)
     with left:
         alt = f"The bound of {letters}, as estimated at each step of training."

@@ -1,4 +1,4 @@
-"""Identify the visitor. A cookie tells browsers apart; only on a classroom server are their runs apart too."""
+"""Identify the visitor. A cookie tells browsers apart, and on a classroom server their runs too."""
 
 import hashlib
 import secrets

@@ -123,7 +123,8 @@ class _SweepsPage:
         if design.data:
             check_settled(self.store, design.data)
         sweep = find_sweep(self.store, design)
-        if sweep is None or Results(sweep).state == "finished":
+        is_same = sweep and sweep.design.data == design.data  # The same table may now be declared otherwise.
+        if sweep is None or not is_same or Results(sweep).state == "finished":
             data = self.store.data.load(design.data) if design.data else None
             sweep = Sweep.create(self.store, design, data)
         _resume(sweep)

@@ -71,8 +71,11 @@ def show_results(results: Results, bound_id: str) -> None:
     name = THEOREMS[bound_id].name
     with st.container(horizontal=True, vertical_alignment="center"):
         if best := results.best(bound_id):
-            # Only validated settings are in it, and no name that a user chose.
-            show_text(":green-badge[certified] " + str(best_sentence(results, bound_id)).replace("*", r"\*"))
+            said = str(best_sentence(results, bound_id))
+            if results.design.data:  # The sentence names the user's columns.
+                st.markdown(f":green-badge[certified] {plain(said)}")
+            else:
+                show_text(":green-badge[certified] " + said.replace("*", r"\*"))
             run = best[0].run
             assert run is not None
             lab_link(run, "Open it in the lab", bound=bound_id, best="true")
@@ -89,7 +92,7 @@ def show_results(results: Results, bound_id: str) -> None:
             )
         elif uncertified := uncertified_sentences(results):
             for line, status in uncertified.items():
-                show_text(f":{'red' if status == 'invalid' else 'orange'}-badge[{status}] {plain(line)}")
+                st.markdown(f":{'red' if status == 'invalid' else 'orange'}-badge[{status}] {plain(line)}")
         else:
             show_text(
                 "The best run is certified at δ/R as soon as one has finished. Until then, bars are "
