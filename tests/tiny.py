@@ -23,7 +23,7 @@ def shrink_runs(monkeypatch):
 
     def cut(splits):
         vars(splits).update({part: getattr(splits, part)[:ROWS] for part in ("fit", "certificate", "test")})
-        vars(splits).update(clipped_share=0.0)
+        vars(splits).update(clipped_share=0.0, outside=None if splits.outside is None else 0.0)
         check(splits)
 
     for module in ("runs.home.store", "sweeps.folder"):

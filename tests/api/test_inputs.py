@@ -19,12 +19,15 @@ def train(data=FRAME, **settings):
 
 
 def test_rows_in_memory_give_the_run_that_their_file_gives(tmp_path):
+    def bounds(data):
+        return {name: bound | {"scope": ""} for name, bound in train(data).summary()["bounds"].items()}
+
     np.save(tmp_path / "rows.npy", ROWS)
-    from_file = train(tmp_path / "rows.npy").summary()
+    from_file = bounds(tmp_path / "rows.npy")
     forms = [ROWS, ROWS.tolist(), torch.tensor(ROWS, requires_grad=True), FRAME, pa.table(FRAME)]
     forms += [FRAME.astype("Float64").set_index(FRAME.index[::-1]), FRAME.astype(object)]
     for data in forms:
-        assert train(data).summary()["bounds"] == from_file["bounds"], type(data)
+        assert bounds(data) == from_file, type(data)
 
 
 def test_a_run_keeps_its_rows_and_their_names_and_verifies():
@@ -76,7 +79,7 @@ def test_the_numbers_and_lists_of_numpy_pandas_and_torch_are_taken():
         (lambda: train(domain=[(0, 1)] * 3), "3 ranges"),
         (lambda: train(columns=["c"]), "'c'"),
         (lambda: train(scaling=ROWS), "scaling must be"),
-        (lambda: train(sheet="2024"), "^sheet applies only to a file"),
+        (lambda: train(sheet="2024"), "^data: sheet applies only to a file"),
         (lambda: train(np.zeros((9, 4, 4))), r"\(rows, columns\), not \(9, 4, 4\)"),
         (lambda: train(FRAME[:0]), "empty"),
         (lambda: train(FRAME[:3]), "rows"),

@@ -45,7 +45,7 @@ def measured(monkeypatch):
 
 
 def test_the_docstrings_example():
-    assert doctest.testmod(api) == (0, 3)
+    assert doctest.testmod(api) == (0, 4)
 
 
 def test_no_choice_depends_on_a_certificate_row_or_a_scored_one(measured):
@@ -107,28 +107,38 @@ FIXED = rows(1, 20_000).to_numpy()
 @pytest.mark.parametrize(
     ("given", "words"),
     [
-        ({"generated": rows(1, columns="ac")}, "lack 'b' and also have 'c'"),
-        ({"fit": rows(1, columns="a")}, "The fit rows must have the real rows' columns, but lack 'b'"),
-        ({"generated": np.ones((50, 3))}, r"as many columns as the real rows, 2 \('a', 'b'\), not 3"),
-        ({"generated": rows(1).mask(rows(1) > 200)}, "column 'b' holds nan in row"),
-        ({"real": REAL.astype("Float64").mask(REAL > 200)}, "column 'b' holds nan in row"),
-        ({"real": REAL.replace(REAL.a[7], np.inf)}, "The real rows must be finite.*'a' holds inf in row 7"),
-        ({"generated": lambda n: np.full((n, 2), np.nan)}, "holds nan"),
-        ({"generated": np.ma.masked_greater(FIXED, 200)}, "holds nan"),
+        (
+            {"generated": rows(1, columns="ac")},
+            "lacks 'b' of the real rows' columns; its other columns are 'c'",
+        ),
+        ({"fit": rows(1, columns="a")}, "The fit rows: it lacks 'b'"),
+        ({"generated": np.ones((50, 3))}, r"as many columns as the real rows, 2 \('a' and 'b'\), not 3"),
+        ({"real": REAL.replace(REAL.a[7], np.inf)}, "The real rows: column 'a' is infinite on line 8"),
+        ({"generated": rows(1).replace(rows(1).a[7], np.inf)}, "The generated rows: column 'a' is infinite"),
+        ({"generated": rows(1) * 1e200}, "too far from the others"),
+        ({"generated": torch.nn.Linear(3, 2)}, "lambda count: decoder"),
+        ({"generated": torch.nn.Linear(3, 2).forward}, "lambda count: decoder"),
+        ({"real": REAL.mask(np.eye(2, dtype=bool)[np.arange(120) % 2])}, "Too few real rows and fit rows"),
+        (
+            {"real": REAL.assign(name=[f"p{at}" for at in range(120)]), "columns": "a,name"},
+            "'name' cannot be",
+        ),
+        ({"exclude": "c"}, "No column is named 'c'"),
+        ({"exclude": "a,b"}, "leaves no column"),
+        ({"domain": "0:1,0:1,0:1"}, "has 3 ranges"),
         ({"real": REAL[:19]}, "The real rows are too few: 19"),
-        ({"real": REAL[:0]}, "The real rows are too few: 0"),
+        ({"real": REAL[:0]}, "The real rows: it is empty"),
         ({"generated": rows(1, 3)}, "The generated rows are too few: 3"),
         ({"generated": lambda n: FIXED[:n]}, "returns the same rows each time"),
         ({"generated": lambda n: rows(1, n)}, "returns the same rows each time"),
         ({"generated": lambda n: FIXED[:7]}, "gave 7 rows for"),
-        ({"generated": lambda n: (FIXED[:n], np.zeros(n))}, "such as its first item"),
+        ({"generated": lambda n: (FIXED[:n], np.zeros(n))}, "such as the first item"),
         ({"generated": FIXED.reshape(-1, 2, 2)}, "flatten each"),
-        ({"generated": FIXED * 1j}, "real numbers"),
+        ({"generated": FIXED * 1j}, "complex numbers"),
         ({"generated": None}, "not this NoneType"),
         ({"real": REAL * 0}, "all the same"),
-        ({"real": REAL[["a", "a"]]}, "two columns named 'a'"),
-        ({"generated": rows(1).astype({"b": str})}, "lack 'b'. Left out column 'b'"),
-        ({"real": REAL.to_numpy(), "columns": "a"}, "no column 'a'; they have 'x1', 'x2'"),
+        ({"real": REAL[["a", "a"]]}, "lacks 'a_2'"),
+        ({"real": REAL.to_numpy(), "columns": "a"}, "no column is named 'a'; the columns are 'x1' and 'x2'"),
         ({"generated": {"a": REAL}}, "use pacviz.compare"),
         ({"real": REAL * 1e90, "scaling": "none"}, "too wide"),
         ({"delta": 1}, "δ"),
@@ -176,7 +186,7 @@ def test_discrete_data_a_memorised_training_set_and_a_collapsed_model_are_certif
     rng = np.random.default_rng(0)
     real, fit, generated = rng.integers([2, 5, 1], size=(3, 300, 3))
     found = certify(real, generated, fit)
-    assert (found.status, found.lower.total) == ("certified", 0) and "not measured" in found.notes[-1]
+    assert (found.status, found.lower.total) == ("certified", 0) and "own units" in found.notes[-1]
     fit = rows(1, 300).to_numpy()
     assert certify(REAL, rng.choice(fit, 200), fit).status == "certified"
     assert certify(REAL[:24], lambda n: np.zeros((n, 2))).status == "certified"
@@ -187,18 +197,24 @@ def test_the_shares_that_were_moved_onto_the_domain_are_shown():
     found = certify(real, generated + 0.5, domain="0:0.9")
     moved = found.to_dict()["models"][0]["clipped_share"]
     assert (found.to_dict()["clipped_share"], moved) == pytest.approx((0.1, 0.6), abs=0.04)
-    assert f"{moved:.2%} of the generated rows" in repr(found) and "wider domain" in found.notes[0]
-    assert "100.0% of the real rows lie outside" in certify(real[:40], generated[:40], domain="5:6").notes[0]
+    assert f"{moved:.2%} of the generated rows" in repr(found)
 
 
-def test_a_verdict_that_rests_on_moved_rows_says_so():
+def test_outside_is_the_mean_move_of_the_real_rows_plus_that_of_the_generated_ones():
+    real, generated = np.random.default_rng(0).uniform(size=(2, 8000))
+    found = certify(real, generated + 0.5, domain="0:0.9", scaling="none")
+    assert found.upper.terms["outside"] == pytest.approx(0.1**2 / 2 + 0.6**2 / 2, abs=0.005)
+    assert found.lower.total < 0.5 < found.upper.total and "outside" not in found.lower.terms
+    assert any(
+        "too rare to have been seen" in one.text for one in found.assumptions if one.state == "declared"
+    )
+
+
+def test_a_declared_domain_does_not_hide_a_models_stray_rows():
     real, stray, shifted = np.random.default_rng(0).uniform(size=(3, 600))
-    models, caveat = {"stray": stray, "shifted": shifted / 4}, "about the rows as moved"
-    assert caveat not in repr(compare(real, models, domain="0:1"))
-    stray[:12] = 1e6  # Unmoved, this model is by far the further one.
-    found = compare(real, models, domain="0:1")
-    assert found.nearer == [("stray", "shifted")] and caveat in repr(found)
-    assert "with all rows moved onto the domain" in repr(found["stray"])
+    stray[:12] = 1e6 * stray[:12]
+    found = compare(real, {"stray": stray, "shifted": shifted / 4}, domain="0:1")
+    assert found.nearer == [] and found["stray"].upper.total > 1000
 
 
 def test_names_stay_text_and_the_picture_finds_the_columns_that_differ():
@@ -217,14 +233,14 @@ def test_names_stay_text_and_the_picture_finds_the_columns_that_differ():
     assert len(certify(real["a"], generated["a"]).plot().data) == 7
 
 
-def test_a_warning_is_printed_in_keywords_and_reaches_the_figure_which_has_no_template():
+def test_a_warning_is_printed_in_keywords_and_the_figure_names_the_rows_and_has_no_template():
     real = rows(0)
-    real.iloc[::25, 0] = -9999
-    with pytest.warns(UserWarning, match="missing='-9999'"):
+    real.iloc[::4, 0] = np.nan
+    with pytest.warns(UserWarning, match="exclude='a'"):
         found = certify(real, rows(1))
-    assert "missing='-9999'" in repr(found) and "--missing" not in repr(found)
+    assert "exclude='a'" in repr(found) and "--exclude" not in repr(found)
     layout, of_a_run = found.plot().layout, pacviz.open_run("example-wgan-ring").plot().layout
-    assert "see the warnings" in layout.title.text.replace("<br>", " ")
+    assert "real rows that have no gap" in layout.title.text.replace("<br>", " ")
     assert layout.template == of_a_run.template
 
 
@@ -323,14 +339,10 @@ def test_the_command(tmp_path, monkeypatch, capsys, home):
     tables["near"].to_csv("spaced.csv", index=False, lineterminator="\n\n")
     spaced, near = (run(name, flags=["--json"]).out for name in ("spaced.csv", "near.csv"))
     assert spaced.replace("spaced.csv", "near.csv") == near
-    rows(1).mask(rows(1) > 200).to_csv("gaps.csv", index=False)
+    for name in ("failed.npy", "failed.csv"):
+        assert "1 of 400 generated rows have no value at all" in run(name).out
     rows(1).rename(columns={"a": "x1", "b": "x2"}).to_csv("other.csv", index=False)
-    refusals = {
-        "failed.npy": "or NaN: 1",
-        "failed.csv": "or NaN: 1",
-        "gaps.csv": "no value for 'b'",
-        "other.csv": "lack 'a', 'b'",
-    }
+    refusals = {"other.csv": "lacks 'a' and 'b'"}
     for name, words in (refusals | {"absent.csv": "no such file"}).items():
         (line,) = run(name, code=2).err.splitlines()
         assert words in line

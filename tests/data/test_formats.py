@@ -104,7 +104,7 @@ def test_text_pasted_into_one_column_of_a_sheet_is_pointed_out():
 
 def test_a_dropped_row_has_the_number_that_the_sheet_shows():
     (dropped,) = Upload(workbook(A=[[], ["Title"], *TABLE, ["oops", 1]]), "t.xlsx").read().dropped
-    assert (dropped.lines.tolist(), dropped.why) == ([7], "'a' is not a number ('oops')")
+    assert (dropped.lines.tolist(), dropped.why) == ([7], "'a' is not a number")
 
 
 def test_parquet_keeps_its_numbers_and_names_what_it_leaves_out():

@@ -140,23 +140,10 @@ def test_the_command_reports_rows_means_and_each_dropped_row(capsys, tmp_path):
     assert found["mean"] == pytest.approx(ROWS.mean(axis=0))
     assert found["dropped"] == [
         {"line": 203, "reason": "no value for 'a'"},
-        {"line": 204, "reason": "'b' is not a number ('oops')"},
+        {"line": 204, "reason": "'b' is not a number"},
     ]
     assert cli.run(["data", str(tmp_path / "t.csv")]) == 0
     assert "200 rows, 2 dropped" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    ("rows", "words"),
-    [
-        (np.random.default_rng(1).permutation(np.concatenate([ROWS, ROWS[:50]])), "20% of the rows repeat"),
-        ((ROWS - ROWS.mean(axis=0)).cumsum(axis=0), "time series"),
-        (pd.DataFrame({"a": ROWS[:, 0], "day": pd.date_range("2024-01-01", periods=200)}), "its own date"),
-    ],
-)
-def test_dependent_rows_get_a_warning(load, rows, words):
-    (warning,) = load(rows).reference.warnings
-    assert words in warning
 
 
 def test_independent_rows_get_a_warning_only_when_they_are_few_or_badly_scaled(load):
@@ -169,14 +156,14 @@ def test_independent_rows_get_a_warning_only_when_they_are_few_or_badly_scaled(l
 
 
 def test_a_run_keeps_its_units_and_warnings_and_outlives_its_file(load, store, tmp_path):
-    load(np.sort(ROWS, axis=0))
+    load((ROWS - ROWS.mean(axis=0)).cumsum(axis=0) / 9 + ROWS.mean(axis=0))
     run = pacviz.train(
         "vae", data=tmp_path / "t.csv", scaling="common", domain=[(900, 1100), (-9, 19)], steps=2
     )
     (tmp_path / "t.csv").unlink()
     said = " ".join(each.text for each in pacviz.open_run(run.id).bound("transport").assumptions)
     assert "common-scale units" in said
-    assert "time series" in said
+    assert "time series" in pacviz.open_run(run.id).bound("transport").estimate_because
     assert store.splits(folder := store.open(run.id)).space == folder.plan.space
     assert run.sample(50)["c0"].between(900, 1100).all()
 

@@ -91,9 +91,9 @@ def test_every_spelling_of_a_table_reads_as_the_clean_one(content):
         sparse_column=("a,b,c\n1.5,-2.25,\n1234.5,4,7\n0.125,6,\n", "'c': only 1 of its cells"),
         nul_in_text=(f"a,b,c\n1.5,-2.25,x\0\n1234.5,4,{'y' * 200}\n0.125,6,z\n", "'c': it holds no numbers"),
         long_row=(CLEAN + "1,234.5,8\n", "(line 5): not 2 cells long"),
-        stray_word=(CLEAN + "7,oops\n", "(line 5): 'b' is not a number ('oops')"),
+        stray_word=(CLEAN + "7,oops\n", "(line 5): 'b' is not a number."),
         stray_word_first=("a,b\n7,#DIV/0!\n" + ROWS, "(line 2): 'b' is not a number"),
-        underscore=(CLEAN + "7,1_0\n", "'1_0'"),
+        underscore=(CLEAN + "7,1_0\n", "(line 5): 'b' is not a number."),
         repeated_header=(CLEAN + "a,b\n", "(line 5)"),
         currency=(CLEAN.replace("-2.25", "-$2.25"), "$ signs in column 'b'"),
         text=('a,c,b\n1.5,"x,\ny",-2.25\n1234.5,Room 12,4\n0.125,a;3;b,6\n', "'c': it holds no numbers"),
@@ -227,8 +227,8 @@ def test_ascii_and_utf8_are_no_guess(header):
     ],
 )
 def test_one_word_far_down_decides_the_guess(word, encoding):
-    notes = read(f"a,b\n{ROWS * 10_000}1,{word}\n".encode(encoding)).notes
-    assert notes == (guess(encoding), f"Left out 1 row (line 30002): 'b' is not a number ({word!r}).")
+    grid = Upload(f"a,b\n{ROWS * 10_000}1,{word}\n".encode(encoding), "t.csv").grid(Preparation())
+    assert (grid.notes, grid.columns[1].text(30_000)) == ((guess(encoding),), word)
 
 
 @pytest.mark.parametrize("cell", ["€1234,5", "£\xa01234,5", "1\xa0234,5\xa0€", "¥1234,5"])
@@ -393,13 +393,13 @@ def test_chosen_columns_come_in_order_and_the_others_cost_no_rows():
         unquoted_decimal_commas=("a,b\n1,5,2,5\n3,5,4,5\n", {}, "2 names but the rows have 4 cells"),
         unquoted_thousands=("a,b\n1,234.5,9\n2,345.5,8\n", {}, "2 names but the rows have 3 cells"),
         two_currencies=("a\n$1\n€2\n", {}, "mixes the units"),
-        unknown_column=(CLEAN, {"columns": ["c"]}, "no column is named 'c'; the columns are 'a', 'b'"),
+        unknown_column=(CLEAN, {"columns": ["c"]}, "no column is named 'c'; the columns are 'a' and 'b'"),
         column_twice=(CLEAN, {"columns": ["a", "a"]}, "twice"),
         text_column=("a,b\n1,x\n", {"columns": ["b"]}, "'b' holds no numbers"),
         wrong_encoding=(CLEAN.encode() + b"1,\xe9\n", {"encoding": "utf8"}, "line 5 is not text in 'utf8'"),
         sheet_of_text=(CLEAN, {"sheet": "A"}, "--sheet does not apply to text"),
         header_beyond_the_end=(CLEAN, {"header": 9}, "--header names line 9"),
-        xlsx=(b"PK\x03\x04\x14\x00", {}, "rename it to end in .xlsx"),
+        xlsx=(b"PK\x03\x04\x14\x00", {}, "this zip archive is damaged"),
         npy=(b"\x93NUMPY\x01\x00", {}, "rename it to end in .npy"),
         xls=(b"\xd0\xcf\x11\xe0", {}, "save it as XLSX or CSV"),
         pickle=(b"\x80\x04\x95\x05\x00]\x94.", {}, "save it as CSV"),

@@ -70,8 +70,12 @@ def test_any_number_of_columns_is_drawn_and_their_names_stay_text(small_run, csv
     assert "&lt;b&gt;a&lt;/b&gt;" in sent["head"]["scenes"][0]["layout"]["xaxis"]["title"]["text"]
 
 
-def test_rows_that_look_dependent_put_a_doubt_beside_the_bound(small_run, csv_file):
-    path = csv_file(["a", "b"])
-    assert news(small_run(data=path, n=None, steps=2))["head"]["doubt"] == ""
+def test_the_panels_sentence_names_a_tables_columns_and_repeated_rows_make_it_invalid(small_run, csv_file):
+    def last_bound(path):
+        return news(small_run(data=path, n=None, steps=2))["frames"][-1]["bounds"]["held-out"]
+
+    bound = last_bound(path := csv_file(["a", "b"]))
+    assert bound["status"] == "certified" and "the columns 'a' and 'b'" in bound["claim"]
     path.write_text(path.read_text() + path.read_text().partition("\n")[2] * 3)
-    assert "look dependent" in news(small_run(data=path, n=None, steps=2))["head"]["doubt"]
+    bound = last_bound(path)
+    assert bound["status"] == "invalid" and "remove the duplicates" in bound["claim"]

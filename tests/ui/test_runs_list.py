@@ -54,18 +54,16 @@ def runs_page():
     show_runs()
 
 
-def test_a_doubt_about_the_rows_stands_beside_a_runs_bounds_everywhere(
-    small_run, csv_file, capsys, monkeypatch
-):
+def test_repeated_rows_make_a_runs_bounds_invalid_everywhere(small_run, csv_file, capsys, monkeypatch):
     monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)  # The page runs without the app.
     path = csv_file(["a", "b"])
     path.write_text(path.read_text() + path.read_text().partition("\n")[2] * 3)
     run = small_run(data=path, n=40, steps=2)
     print_run(run, as_json=False)
-    assert "look dependent" in capsys.readouterr().out
+    assert "remove the duplicates" in capsys.readouterr().out
     page = AppTest.from_function(runs_page, default_timeout=120).run()
-    assert any("look dependent" in warning.value for warning in page.warning)
-    assert measured_runs({"run": run}, among=1).ground.warnings == run.launch.data.warnings
+    assert any("remove the duplicates" in warning.value for warning in page.warning)
+    assert measured_runs({"run": run}, among=1).at(0.05).intervals["run"].status == "invalid"
 
 
 def test_any_other_headline_is_the_first_theorem_that_certifies():

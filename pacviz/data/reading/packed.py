@@ -31,7 +31,7 @@ def unpacked(content: bytes, name: str, most_megabytes: int) -> tuple[bytes, str
         if kind in _STREAMS:
             content = _STREAMS[kind][1](io.BytesIO(content)).read(most)
             path = path.with_suffix("") if path.suffix in (".gz", ".bz2", ".xz") else path
-        elif content.startswith(b"PK\x03\x04") and path.suffix != ".xlsx":
+        elif content.startswith(b"PK\x03\x04") and path.suffix not in (".xlsx", ".npz"):
             content, path = _only_file(ZipFile(io.BytesIO(content)), most) or (content, path)
     except InputError:
         raise

@@ -14,13 +14,15 @@ import torch
 
 from pacviz.bounds.certificate import result
 from pacviz.data.named.images import NoImagesError
+from pacviz.data.screening import screened
+from pacviz.data.signs import Signs
 from pacviz.data.splits import Splits
 from pacviz.data.table import Table
 from pacviz.models.trainer import as_tensors, make_trainer
 from pacviz.runs import report
 from pacviz.runs.disk.digests import changed_parts
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.record import Frame, library_versions
+from pacviz.runs.disk.record import DataReference, Frame, library_versions
 from pacviz.runs.home.sources import packaged
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.planning import planning_differences
@@ -84,6 +86,8 @@ def _in_plan(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[str]:
     plan, recipe = run.plan, run.recipe
     wanted: dict[str, Any] = {"n": len(splits.certificate), "lam": recipe.lam}
     wanted |= {"space": splits.space.model_dump(), "clipped_share": splits.clipped_share}
+    if run.launch.format >= 3 or plan.outside is not None:  # Earlier formats did not pay for clipping.
+        wanted |= {"outside": splits.outside}
     if "cell_distance" in frame.measured:  # The plane is only for pictures, unless a partition divides it.
         wanted |= {"plane": splits.plane.model_dump()}
     yield from _compare("plan", plan.model_dump(include=set(wanted)), wanted)
@@ -110,6 +114,18 @@ def _in_data(store: Store, run: RunFolder) -> Iterator[str]:
             yield from _compare("data.rows", stored.rows, len(table.values))
         if stored.columns is not None:
             yield from _compare("data.columns", stored.columns, table.columns)
+        if stored.signs is not None and not run.settings.dataset:  # Or else they are found when it is opened.
+            yield from _in_warnings(stored, stored.signs, table)
+
+
+def _in_warnings(stored: DataReference, signs: Signs, table: Table) -> Iterator[str]:
+    """The record may say more than the stored numbers show, since its file also had dates and gaps."""
+    found = screened(table, stored.domain)
+    for name, seen in found.signs:
+        if seen and not getattr(signs, name):
+            yield f"data.signs.{name}: the table shows this sign, and the record does not."
+    if len(stored.warnings) < len(found.warnings):
+        yield f"data.warnings: {len(stored.warnings)} stored, but the table gives {len(found.warnings)}."
 
 
 def _in_frames(plan: Plan, frames: list[Frame], state: str) -> Iterator[str]:
