@@ -10,7 +10,8 @@ from pacviz.util.arrays import Floats, Indices, Mask
 
 _HUGE = 1e15  # Beyond it lie fill values, such as NetCDF's 9.96921e36, which people quote as 9.97e36.
 _NINES = re.compile(r"9+[6-9]|8{2,}|7{2,}|9+\.9+")
-_INTEGER_ENDS = {2**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)}
+_INTEGER_ENDS = {-32768, -32767, 32767, 65535, -(2**31), 1 - 2**31, 2**31 - 1, 2**32 - 1}
+_SURE_CODES = (-999, -9999, -99999, -999999, -999.9, -9999.9, -999.99, -999.25)
 
 
 def is_declared(values: Floats, column: str, missing: Sequence[str] | None) -> Mask:
@@ -39,7 +40,10 @@ def find_codes(columns: Mapping[str, Floats]) -> dict[float, dict[str, int]]:
     plain = {}
     for name, values in columns.items():
         distinct, counts = _tally(values)
-        plain[name] = distinct[likely_codes(distinct, counts)].tolist()
+        sure = np.flatnonzero(np.isin(distinct, _SURE_CODES))
+        plain[name] = distinct[likely_codes(distinct, counts)].tolist() + [
+            float(distinct[at]) for at in sure if _is_odd_one(at, distinct, counts)
+        ]
     found: dict[float, dict[str, int]] = {code: {} for code in sorted(set().union(*plain.values()))}
     for name, values in columns.items() if found else ():
         distinct, counts = _tally(values)
@@ -54,15 +58,24 @@ def _tally(values: Floats) -> tuple[Floats, Indices]:
     return np.unique(values[np.isfinite(values)], return_counts=True)
 
 
+def _is_odd_one(at: int, distinct: Floats, counts: Indices) -> bool:
+    """Whether a negative value is the column's only one, or far more common than its neighbours."""
+    nearby = np.concatenate([counts[max(at - 5, 0) : at], counts[at + 1 : at + 6]])
+    is_only_negative = at == 0 and (distinct[1:2] >= 0).all()
+    return len(nearby) > 0 and bool(is_only_negative or counts[at] > 5 + 5 * nearby.max())
+
+
 @np.errstate(over="ignore")
 def _is_ordinary(value: float, count: int, others: Floats, counts: Indices) -> bool:
     """Whether a value lies among a column's other values, and is not much more common than its neighbours."""
     if not len(others):
         return False
+    if value == -others[-1]:  # The low end of a scale such as −1, 0, 1.
+        return True
     at = np.searchsorted(others, value)
     nearby = slice(max(at - 5, 0), at + 5)
     gap = max(others[0] - value, value - others[-1])
-    is_apart = gap > 2 * np.diff(others[nearby]).max(initial=0) or value < 0 < others[0]
+    is_apart = gap > 2 * np.diff(others[nearby]).max(initial=0) or value < 0 <= others[0]
     return not (is_apart or count > 5 * counts[nearby].max())
 
 
@@ -87,6 +100,9 @@ def _are_codes(group: Floats, count: int, rest: Floats) -> bool:
     gap, width = max(rest[0] - group[-1], group[0] - rest[-1]), rest[-1] - rest[0]
     if gap <= 2 and group[0] > 0:  # Such as the years 95, 96 and 97.
         return False
+    # 96 is also four days in hours, and a heavy tail of counts may well end in one 88 or 99.
+    if group.tolist() == [96] or (count == 1 and 0 < group[0] < 100):
+        return False
     if (abs(group) >= _HUGE).all():
         return bool(gap > 1e6 * width)
     # The only negative number among measurements that cannot be negative.
@@ -103,7 +119,7 @@ def _are_codes(group: Floats, count: int, rest: Floats) -> bool:
 
 def _looks_like_a_code(value: float) -> bool:
     digits = f"{abs(value):.15g}" if value % 1 == 0 else f"{abs(value):.7g}"
-    return abs(value) in _INTEGER_ENDS or bool(_NINES.fullmatch(digits))
+    return value in _INTEGER_ENDS or bool(_NINES.fullmatch(digits))
 
 
 def _number(text: str) -> float | None:

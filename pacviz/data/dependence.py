@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 from scipy import ndimage, special
@@ -14,29 +15,35 @@ _LEAST_ROWS = 20
 _MANY_COPIES = 0.1
 _DATE = re.compile(r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T].*)?|\d\d?:\d\d:\d\d.*")
 
-_CHANCE = 1e-5  # That independent rows look like a series, in all columns together.
+_CHANCE = 1e-4  # That independent rows look like a series, in all columns together.
 _ALIKE = 0.8  # The gap between neighbours, as a share of the gap between rows farther apart.
 _STRETCHES = 40
 _LONGEST_STRETCH = 2500
-_FEW_TURNS = 10  # Between rising and falling, in a column that is sorted within a few groups.
+_FEW_GROUPS = 10
+_FEW_TURNS = 10  # Between rising and falling. A column with no more is sorted, or a function of a sorted one.
 _FEW_POINTS = 20  # A generator that repeats fewer has collapsed, which the distance itself shows.
 
 
 def series_sign(columns: Mapping[str, Floats]) -> str | None:
-    """Say in which column neighbouring rows are alike, or return None if sorting or chance explains the order.
+    """Say in which column neighbouring rows are alike, or return None if sorting or chance explains it.
 
     `columns` are in the rows' order, and may hold NaN.
     """
-    least_score = -special.ndtri(_CHANCE / max(1, len(columns)))
-    scores = {name: _series_score(columns[name], least_score) for name in _unsorted(columns)}
-    if not any(scores.values()):
+    if not columns or len(next(iter(columns.values()))) < _LEAST_ROWS:
         return None
-    name = max(scores, key=scores.__getitem__)
-    return f"neighbouring rows are alike in {name!r}, as in a time series or a Markov chain"
+    least_score = -special.ndtri(_CHANCE / len(columns))
+    unsorted, restarts = _sorting(columns)
+    scores = {name: _series_score(columns[name], restarts, least_score) for name in unsorted}
+    if any(scores.values()):
+        name = max(scores, key=scores.__getitem__)
+        return f"neighbouring rows are alike in {name!r}, as in a time series or a Markov chain"
+    if names := _columns_of_blocks(columns):
+        return f"neighbouring rows are equal in {names[0]!r} and every other column, as after a join"
+    return None
 
 
 def copies_sign(columns: Mapping[str, Floats]) -> str | None:
-    """Say how many rows are copies, or return None if independent draws could agree as often.
+    """Say what share of the rows are copies, or return None if independent draws could agree as often.
 
     `columns` may hold NaN, which equals NaN here.
     """
@@ -46,33 +53,50 @@ def copies_sign(columns: Mapping[str, Floats]) -> str | None:
     if not _are_many_copies(counts, total):
         return None
     distinct = {name: values[first] for name, values in columns.items()}
-    names = _finest_first(distinct)
-    halves = [[distinct[name] for name in names[start::2]] for start in (0, 1)]
+    levels = _levels(distinct)
+    finest = next(iter(levels))
     # Rows that agree by chance in all columns agree far more often in only half of the columns.
-    is_copied = len(names) > 1 and _are_many_copies(counts[_is_alone(halves[0]) & _is_alone(halves[1])], total)
-    if not (is_copied or _is_resampled(columns[names[0]])):
+    halves = [[distinct[name] for name in list(levels)[start::2]] for start in (0, 1)]
+    is_copied = (
+        len(levels) > 1
+        and _are_many_copies(counts[_is_alone(halves[0]) & _is_alone(halves[1])], total)
+        and not _fill_a_grid(distinct, levels)
+    )
+    if not (is_copied or _is_resampled(columns[finest])):
         return None
     return (
-        f"{1 - len(counts) / total:.0%} of the rows are exact copies of other rows, even in the "
-        f"fine-grained column {names[0]!r}, as after resampling or a join"
+        f"{(total - len(counts)) * 100 // total}% of the rows are exact copies of other rows, even in the "
+        f"fine-grained column {finest!r}, as after resampling or a join"
     )
 
 
-def _unsorted(columns: Mapping[str, Floats]) -> list[str]:
-    """The columns by which the rows are not sorted, either first or to break the ties of another column."""
-    names = [name for name, values in columns.items() if _turns(values) > _FEW_TURNS]
-    keys = columns.keys() - set(names)
-    is_tied: Mask | bool = True
-    while keys and names:
-        for key in keys:
-            is_tied = is_tied & ~(_rises(columns[key]) | _rises(-columns[key]))
-        keys = {name for name in names if _breaks_ties(columns[name], np.asarray(is_tied))}
-        names = [name for name in names if name not in keys]
-    return names
+def _sorting(columns: Mapping[str, Floats]) -> tuple[list[str], Indices]:
+    """Return the columns by which the rows are not sorted, and the rows at which a sorted column restarts.
+
+    A column may be sorted throughout, within a few groups, or to break the ties of other sorted columns.
+    """
+    unsorted, restarts = dict(columns), np.empty(0, int)
+    is_tied = np.ones(len(next(iter(columns.values()))) - 1, bool)
+    found = [name for name, values in columns.items() if _is_sorted(values)]
+    while found:
+        for values in map(unsorted.pop, found):
+            is_tied &= ~(_rises(values) | _rises(-values))
+            against, along = _steps(values)
+            if len(along) > 2 * len(against) + _FEW_TURNS:
+                restarts = np.union1d(restarts, against)
+        found = [name for name, values in unsorted.items() if _breaks_ties(values, is_tied)]
+    return list(unsorted), restarts
 
 
 def _rises(values: Floats) -> Mask:
     return values[1:] > values[:-1]
+
+
+def _steps(values: Floats) -> tuple[Indices, Indices]:
+    """Return the rows that move against the column's usual direction, and the rows that move along it."""
+    places = np.flatnonzero(~np.isnan(values))
+    up, down = places[1:][_rises(values[places])], places[1:][_rises(-values[places])]
+    return (up, down) if len(up) < len(down) else (down, up)
 
 
 def _turns(values: Floats) -> int:
@@ -82,41 +106,73 @@ def _turns(values: Floats) -> int:
     return int(np.count_nonzero(rises[1:] != rises[:-1]))
 
 
+def _is_sorted(values: Floats) -> bool:
+    """Whether the values are sorted within a few groups, or are a simple function of sorted values."""
+    if (turns := _turns(values)) > 2 * _FEW_GROUPS:
+        return False
+    against, along = map(len, _steps(values))
+    return turns <= _FEW_TURNS or along > 10 * against
+
+
 def _breaks_ties(values: Floats, is_tied: Mask) -> bool:
     """Whether the values move only one way between tied neighbours, and often enough to show it."""
     fewer, more = sorted(np.count_nonzero(_rises(each) & is_tied) for each in (values, -values))
-    return fewer == 0 and more > _FEW_TURNS
+    return bool(fewer == 0 and more > _FEW_TURNS)
 
 
-def _series_score(values: Floats, least_score: float) -> float:
-    """By how many standard errors neighbours are alike; 0 if too few, or if a steady rise explains it."""
-    values = values[~np.isnan(values)]
-    if len(values) < _LEAST_ROWS:
+def _series_score(values: Floats, restarts: Indices, least_score: float) -> float:
+    """By how many standard errors neighbours are alike; 0 if by too few, or if sorting explains it."""
+    places = np.flatnonzero(~np.isnan(values))
+    if len(places) < _LEAST_ROWS:
         return 0.0
-    if len(values) > _STRETCHES * _LONGEST_STRETCH:
-        values = np.concatenate([part[:_LONGEST_STRETCH] for part in np.array_split(values, _STRETCHES)])
-    _, at, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if len(places) > _STRETCHES * _LONGEST_STRETCH:
+        places = np.concatenate([part[:_LONGEST_STRETCH] for part in np.array_split(places, _STRETCHES)])
+    _, at, counts = np.unique(values[places], return_inverse=True, return_counts=True)
     ranks = (np.cumsum(counts) - counts / 2)[at]
     if (score := _likeness(ranks)) < least_score:
         return 0.0
-    # A column that closely follows the one by which the rows are sorted rises steadily in rank.
-    places = np.arange(len(ranks)) - (len(ranks) - 1) / 2
-    slope = (ranks * places).sum() / (places**2).sum()
-    return score if _likeness(ranks - slope * places) >= least_score else 0.0
+    # A column that closely follows a sorted column rises steadily in rank, from one restart to the next.
+    groups = np.searchsorted(restarts, places, side="right")
+    if len(restarts):  # A group that lies above the one before starts with a jump, and with no restart.
+        jumps = np.argpartition(abs(np.diff(ranks)), -_FEW_GROUPS)[-_FEW_GROUPS:] + 1
+        groups += np.cumsum(np.bincount(jumps, minlength=len(ranks)))
+    return score if _likeness(_without_trends(ranks, groups)) >= least_score else 0.0
 
 
 def _likeness(ranks: Floats) -> float:
     """By how many standard errors neighbours are nearer in rank than rows 4 to 20 apart.
 
-    It is 0 unless they are clearly nearer in most stretches of the rows. The borders between a few large
-    groups lie in only a few stretches.
+    The result is 0 unless neighbours are clearly nearer in most stretches of the rows, since the borders
+    between a few large groups lie in only a few stretches.
     """
     lag = min(max(len(ranks) // 100, 4), 20)
     near, far = abs(ranks[1 : 1 - lag] - ranks[:-lag]), abs(ranks[lag:] - ranks[:-lag])
     starts = np.linspace(0, len(near), min(_STRETCHES, len(near) // 10), endpoint=False).astype(int)
-    if np.mean(np.add.reduceat(near, starts) < _ALIKE * np.add.reduceat(far, starts)) <= 0.5:
+    # Half a rank keeps round-off from counting as a gap.
+    if np.mean(np.add.reduceat(near, starts) + 0.5 < _ALIKE * np.add.reduceat(far, starts)) <= 0.5:
         return 0.0
     return float((far - near).sum() / np.sqrt(((far - near) ** 2).sum()))
+
+
+def _without_trends(values: Floats, groups: Indices) -> Floats:
+    """Subtract each group's least-squares slope from its values, and keep the group's mean."""
+    rows = np.arange(len(values))
+    offsets = rows - (np.bincount(groups, rows) / np.bincount(groups).clip(1))[groups]
+    slopes = np.bincount(groups, offsets * values) / np.bincount(groups, offsets**2).clip(0.5)
+    return values - offsets * slopes[groups]
+
+
+def _columns_of_blocks(columns: Mapping[str, Floats]) -> list[str]:
+    """If the rows are 5 to 40 blocks of equal rows, return the columns that tell the blocks apart.
+
+    So few blocks would otherwise pass for large groups. It takes two such columns, and no sorted column.
+    """
+    keys = row_keys(columns.values())
+    starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+    if not 5 <= len(starts) <= min(_STRETCHES, len(keys) // 5):
+        return []
+    names = [name for name, values in columns.items() if len(np.unique(values[starts])) > 0.7 * len(starts)]
+    return names if len(names) > 1 and all(_turns(columns[name][starts]) for name in names) else []
 
 
 def _are_many_copies(counts: Indices, total: int) -> bool:
@@ -124,23 +180,35 @@ def _are_many_copies(counts: Indices, total: int) -> bool:
     return bool(np.count_nonzero(counts > 1) >= _FEW_POINTS and (counts - 1).sum() >= _MANY_COPIES * total)
 
 
-def _finest_first(columns: Mapping[str, Floats]) -> list[str]:
-    """The names by number of distinct values, less those that only restate a column, as a square does."""
+def _levels(columns: Mapping[str, Floats]) -> dict[str, int]:
+    """Return {name: number of distinct values}, most first, less columns that only restate another."""
     levels, seen = {}, set()
     for name, values in columns.items():
         distinct, ranks = np.unique(values, return_inverse=True)
         if len(distinct) > 1 and hash(ranks.tobytes()) not in seen:
             levels[name] = len(distinct)
             seen |= {hash(each.tobytes()) for each in (ranks, len(distinct) - 1 - ranks)}
-    names = sorted(levels, key=lambda name: -levels[name])
-    order = np.argsort(columns[names[0]])
-    return names if any(_turns(columns[name][order]) > 4 for name in names[1:]) else names[:1]
+    finest, *others = sorted(levels, key=lambda name: -levels[name])
+    order = np.argsort(columns[finest])
+    if all(_turns(columns[name][order]) <= 4 for name in others):  # As with a day, its sine and its cosine.
+        others = []
+    return {name: levels[name] for name in (finest, *others)}
 
 
 def _is_alone(columns: Sequence[Floats]) -> Mask:
     """Which rows equal no other row."""
     _, at, counts = np.unique(row_keys(columns), return_inverse=True, return_counts=True)
     return counts[at] == 1
+
+
+def _fill_a_grid(distinct: Mapping[str, Floats], levels: Mapping[str, int]) -> bool:
+    """Whether two coarse columns determine the distinct rows, as two dice do their sum and their product."""
+    count = len(next(iter(distinct.values())))
+    coarse = [name for name in levels if 2 * levels[name] <= count][-6:]
+    return any(
+        count <= levels[one] * levels[other] <= 3 * count and _is_alone([distinct[one], distinct[other]]).all()
+        for one, other in combinations(coarse, 2)
+    )
 
 
 def _is_resampled(values: Floats) -> bool:
