@@ -84,9 +84,9 @@ def likely_codes(distinct: Floats, counts: Indices) -> list[int]:
     found: list[int] = []
     low, high = 0, len(distinct)
     while True:
-        # Codes come in families, such as 97, 98 and 99, which hide each other's distance.
-        ends = [(low + size, high, range(low, low + size)) for size in (1, 2, 3)]
-        ends += [(low, high - size, range(high - size, high)) for size in (1, 2, 3)]
+        # Codes come in families, such as 96 to 99, which hide each other's distance.
+        ends = [(low + size, high, range(low, low + size)) for size in (1, 2, 3, 4)]
+        ends += [(low, high - size, range(high - size, high)) for size in (1, 2, 3, 4)]
         for start, stop, group in ends:
             if stop - start > 1 and _are_codes(distinct[group], counts[group].sum(), distinct[start:stop]):
                 found, low, high = [*found, *group], start, stop
@@ -114,7 +114,7 @@ def _are_codes(group: Floats, count: int, rest: Floats) -> bool:
         return bool(gap >= 2 or (rest % 1).any())
     # Any other number that is repeated far away.
     is_spike = len(group) == 1 and count > 2 and group[0] % 1 == 0 and not 0 <= group[0] < 10
-    return bool(is_spike and len(rest) >= 10 and gap > 5 * width)
+    return bool(is_spike and len(rest) >= 10 and gap > (1 if stands_out else 5) * width)
 
 
 def _looks_like_a_code(value: float) -> bool:

@@ -88,3 +88,11 @@ def test_duplicates_are_found_within_one_sample():
     rows = np.random.default_rng(0).normal(size=(2000, 2))
     assert duplicated(np.tile(rows, (2, 1))) and duplicated(np.tile(rows[:200], (30, 1)))
     assert duplicated(np.concatenate([rows, rows[:500]]))
+
+
+def test_joined_rows_are_duplicates_even_with_gaps():
+    rng = np.random.default_rng(0)
+    rows = rng.normal([170, 70], 9, (60, 2)).round(1).repeat(30, axis=0)
+    assert duplicated(rows)
+    rows[:900, 0] = np.copysign(np.nan, rng.normal(size=900))
+    assert duplicated(rows)
