@@ -111,7 +111,7 @@ def _are_codes(group: Floats, count: int, rest: Floats) -> bool:
         is_price = group[0] % 1 and np.isclose(rest[-20:] % 1, group[0] % 1).any()
         return bool(stands_out or (not is_price and gap > (0.75 if count > 1 else 4) * width))
     if group.tolist() in ([-1], [-9], [-9, -8]) and stands_out and count > 2:
-        return bool(gap >= 2 or (rest % 1).any())
+        return bool(gap >= 2 or gap > 1.5 * (rest[1] - rest[0]))  # −1, 0, 1, 2 may be one scale.
     # Any other number that is repeated far away.
     is_spike = len(group) == 1 and count > 2 and group[0] % 1 == 0 and not 0 <= group[0] < 10
     return bool(is_spike and len(rest) >= 10 and gap > (1 if stands_out else 5) * width)

@@ -206,7 +206,8 @@ def _fill_a_grid(distinct: Mapping[str, Floats], levels: Mapping[str, int]) -> b
     count = len(next(iter(distinct.values())))
     coarse = [name for name in levels if 2 * levels[name] <= count][-6:]
     return any(
-        count <= levels[one] * levels[other] <= 3 * count and _is_alone([distinct[one], distinct[other]]).all()
+        count <= levels[one] * levels[other] <= 3 * count
+        and _is_alone([distinct[one], distinct[other]]).all()
         for one, other in combinations(coarse, 2)
     )
 

@@ -21,6 +21,7 @@ CLEAN = {
     "rain": lambda rng, n: rng.exponential(size=n).round(1) * (rng.random(n) > 0.6),
     "signs": lambda rng, n: rng.choice([-1, 1], n),
     "a scale from −1": lambda rng, n: rng.integers(-1, 6, n),
+    "a scale from −1 with halves": lambda rng, n: np.append(rng.integers(-1, 6, n), 4.5),
     "hours": lambda rng, n: rng.choice([0, 24, 48, 96], n),
     "powers of two": lambda rng, n: 2 ** rng.integers(8, 17, n),
     "prices": lambda rng, n: rng.choice([0.99, 1.99, 4.99, 9.99], n),
@@ -43,7 +44,9 @@ def test_a_clean_column_holds_no_code(law, rng, n):
     assert find_codes({"x": CLEAN[law](rng, n) * 1.0}) == {}
 
 
-@pytest.mark.parametrize("code", [-999, -9999, -99, -9, -1, -200, 999, 9999, 999.9, -32768, 65535, 9.96921e36])
+@pytest.mark.parametrize(
+    "code", [-999, -9999, -99, -9, -1, -200, 999, 9999, 999.9, -32768, 65535, 9.96921e36]
+)
 @seeded
 @given(rng=generators, n=st.sampled_from([200, 5000]))
 def test_a_code_in_three_percent_of_the_ages_is_found(code, rng, n):
@@ -52,7 +55,9 @@ def test_a_code_in_three_percent_of_the_ages_is_found(code, rng, n):
     assert find_codes({"age": ages, "height": rng.normal(170, 9, n)}) == {code: {"age": count}}
 
 
-@pytest.mark.parametrize(("law", "count"), [("incomes", 1), ("profits", 30), ("a constant", 30), ("signs", 1)])
+@pytest.mark.parametrize(
+    ("law", "count"), [("incomes", 1), ("profits", 30), ("a constant", 30), ("signs", 1)]
+)
 @seeded
 @given(rng=generators)
 def test_minus_999_is_found_even_once_or_among_other_values(law, count, rng):
@@ -96,7 +101,9 @@ def test_a_family_of_codes_is_found_whole():
 
 @pytest.mark.filterwarnings("error")
 @settings(seeded, max_examples=100)
-@given(arrays(float, st.tuples(st.integers(0, 40), st.integers(0, 3)), elements=st.floats() | st.just(-999.0)))
+@given(
+    arrays(float, st.tuples(st.integers(0, 40), st.integers(0, 3)), elements=st.floats() | st.just(-999.0))
+)
 def test_every_count_is_that_of_the_cells_with_the_code(rows):
     columns = {str(at): values for at, values in enumerate(rows.T)}
     for code, counts in find_codes(columns).items():

@@ -143,7 +143,9 @@ def test_copies_are_found(law, rng):
 def test_each_sign_names_its_cause_and_its_column():
     rng = np.random.default_rng(0)
     weather = {"wind": rng.normal(size=500), "temp": autoregressive(rng, 500, 0.9)}
-    assert series_sign(weather) == "neighbouring rows are alike in 'temp', as in a time series or a Markov chain"
+    assert (
+        series_sign(weather) == "neighbouring rows are alike in 'temp', as in a time series or a Markov chain"
+    )
     assert copies_sign({"flag": np.arange(2000) % 2 * 1.0, "temp": np.tile(weather["temp"], 4)}) == (
         "75% of the rows are exact copies of other rows, even in the fine-grained column 'temp', as after "
         "resampling or a join"

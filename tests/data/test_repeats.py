@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pytest
+
 from pacviz.data.repeats import copied, dealt_from, duplicated
 
 LAWS = {
