@@ -40,7 +40,7 @@ def find_codes(columns: Mapping[str, Floats]) -> dict[float, dict[str, int]]:
     plain = {}
     for name, values in columns.items():
         distinct, counts = _tally(values)
-        sure = np.flatnonzero(np.isin(distinct, _SURE_CODES))
+        sure = np.flatnonzero(np.isin(distinct, _SURE_CODES)).tolist()
         plain[name] = distinct[likely_codes(distinct, counts)].tolist() + [
             float(distinct[at]) for at in sure if _is_odd_one(at, distinct, counts)
         ]

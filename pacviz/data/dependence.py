@@ -159,7 +159,7 @@ def _without_trends(values: Floats, groups: Indices) -> Floats:
     rows = np.arange(len(values))
     offsets = rows - (np.bincount(groups, rows) / np.bincount(groups).clip(1))[groups]
     slopes = np.bincount(groups, offsets * values) / np.bincount(groups, offsets**2).clip(0.5)
-    return values - offsets * slopes[groups]
+    return np.asarray(values - offsets * slopes[groups])
 
 
 def _columns_of_blocks(columns: Mapping[str, Floats]) -> list[str]:
@@ -198,7 +198,7 @@ def _levels(columns: Mapping[str, Floats]) -> dict[str, int]:
 def _is_alone(columns: Sequence[Floats]) -> Mask:
     """Which rows equal no other row."""
     _, at, counts = np.unique(row_keys(columns), return_inverse=True, return_counts=True)
-    return counts[at] == 1
+    return counts[at] < 2
 
 
 def _fill_a_grid(distinct: Mapping[str, Floats], levels: Mapping[str, int]) -> bool:

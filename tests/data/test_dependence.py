@@ -184,4 +184,4 @@ def test_the_penguins_are_only_sorted():
 def test_any_numbers_give_a_clause_or_nothing(rows, times):
     columns = {str(at): values.repeat(times) for at, values in enumerate(rows.T)}
     for sign in filter(None, [series_sign(columns), copies_sign(columns)]):
-        assert sign == sign.lower().removesuffix(".")
+        assert sign == sign[0].lower() + sign[1:].removesuffix(".")
