@@ -2,6 +2,7 @@
 
 import doctest
 import json
+import re
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -240,7 +241,7 @@ def test_a_warning_is_printed_in_keywords_and_the_figure_names_the_rows_and_has_
         found = certify(real, rows(1))
     assert "exclude='a'" in repr(found) and "--exclude" not in repr(found)
     layout, of_a_run = found.plot().layout, pacviz.open_run("example-wgan-ring").plot().layout
-    assert "real rows that have no gap" in layout.title.text.replace("<br>", " ")
+    assert "real rows that have no gap" in re.sub("(<.*?>)+", " ", layout.title.text)
     assert layout.template == of_a_run.template
 
 

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,14 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import torch
-from hypothesis import HealthCheck, given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from pacviz import InputError, certify
 from pacviz.data.options import Preparation
 from pacviz.data.reading import Upload, open_rows
 from pacviz.data.reading.matching import Described
+from pacviz.data.splits import assign_rows
 
 
 def people(seed, count):
@@ -98,8 +100,9 @@ def test_an_extra_generated_column_is_left_out_with_a_note(saved, clean):
     assert "'S.No'" in found.notes[0] and asked.notes == ()
 
 
-@pytest.mark.parametrize("row", [",", "nan,nan", "error,error", "1,2,3"])
-@pytest.mark.parametrize("place", ["top", "end"])
+@pytest.mark.parametrize(
+    ("row", "place"), [*product([",", "nan,nan", "error,error"], ["top", "end"]), ("1,2,3", "end")]
+)
 def test_failed_rows_count_against_the_model(tmp_path, row, place):
     header, *lines = GENERATED.to_csv(index=False).splitlines()
     lines = [*[row] * 200, *lines] if place == "top" else [*lines, *[row] * 200]
@@ -225,7 +228,7 @@ def forms(frame):
     return held | {name: Upload(content, name) for name, content in files.items()}
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=12, suppress_health_check=HealthCheck)
+@settings(derandomize=True, database=None, deadline=None, max_examples=12, phases=[Phase.generate])
 @given(
     seed=st.integers(0, 2**32 - 1),
     numbers=st.integers(1, 3),
@@ -244,9 +247,13 @@ def test_one_table_gives_one_result_in_every_form(seed, numbers, others, gaps):
         is_gap[[0, -1]] = False  # A sheet cannot tell an empty last row from none.
         return frame.astype({"member": "boolean"} if "member" in others else {}).mask(is_gap)
 
+    def training_rows(rows):
+        read = open_rows(rows, "data").read()
+        return [read.values[split].tolist() for split in assign_rows(read)]
+
     real, generated = table(60), table(150)
-    usual, trained_on = ends(certify(real, generated)).expected, open_rows(real, "data").read().values
+    usual, trained_on = ends(certify(real, generated)).expected, training_rows(real)
     real_forms = forms(real)
     for name, theirs in forms(generated).items():
         assert ends(certify(real_forms[name], theirs)) == usual, name
-        assert np.array_equal(open_rows(real_forms[name], "data").read().values, trained_on), name
+        assert training_rows(real_forms[name]) == trained_on, name

@@ -11,12 +11,12 @@ import pytest
 import pacviz
 from pacviz import InputError, cli
 from pacviz.data.named.datasets import penguins_file
+from pacviz.figures.panel.feed import head_of
 from pacviz.runs import report
 from pacviz.runs.disk.digests import write_digests
 from pacviz.runs.home.sources import read_data
 from pacviz.runs.sharing.archive import export_run, import_run
 from pacviz.runs.sharing.verify import verify
-from pacviz.static.lab import Page
 from tests.tiny import without_workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -159,5 +159,5 @@ def test_what_is_shared_holds_no_dropped_cell(store, is_old):
     with zipfile.ZipFile(packed) as archive:
         assert not any(b"Ann is" in archive.read(name) for name in archive.namelist())
     assert run.launch.data.notes == ("Left out 1 row (line 10): 'b' is not a number.",)
-    assert "Ann is" not in str(Page.of_run(store, run).html())
+    assert "Ann is" not in json.dumps(head_of(run, (0, 1), has_frames=True))  # What a page holds of it.
     assert verify(store, import_run(store, packed)).verified
