@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from pacviz.data.reading.numbers import ANY, BLANK, WORD, Column
+from pacviz.data.reading.numbers import ANY, BLANK, MISSING, WORD, Column
 from pacviz.data.reading.text import misread_as
 from pacviz.data.reading.totals import find_totals
 from pacviz.data.table import Dropped
@@ -89,9 +89,17 @@ class Grid:
     @cached_property
     def _fullest_kinds(self) -> Bytes:
         kinds = np.zeros(len(self.lines), np.uint8)
-        for column in self.columns:
-            np.maximum(kinds, column.kinds, out=kinds)
+        for at, column in enumerate(self.columns):
+            # pandas numbers an empty row too, and the row is no less empty for that.
+            own = np.where(column.kinds >= ANY, MISSING, column.kinds) if self._is_index(at) else column.kinds
+            np.maximum(kinds, own.astype(np.uint8, copy=False), out=kinds)
         return kinds
+
+    def _is_index(self, at: int) -> bool:
+        is_unlabelled = self.header is not None and at == 0 and self.header[0].strip() in ("", "Unnamed: 0")
+        return (at in self.index or is_unlabelled) and any(
+            any(c.counts[WORD:]) for c in self.columns[:at] + self.columns[at + 1 :]
+        )
 
     def trimmed(self) -> "Grid":
         """Without blank rows, totals, and the remarks below the data. This grid is used up."""

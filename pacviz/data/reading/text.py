@@ -4,8 +4,8 @@ import codecs
 import io
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from contextlib import suppress
+from functools import lru_cache
 from itertools import filterfalse, islice
 
 from pacviz.util.errors import InputError
