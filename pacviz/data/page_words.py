@@ -8,7 +8,7 @@ INDEPENDENT = "The rows are independent draws"  # The label of the tick that sta
 
 _REMEDIES = {"exclude": "remove {} from Columns", "missing": "enter {} under Missing-value codes"}
 _WORDS = {
-    "with --decimal . or --decimal ,": "under Decimal mark",
+    "give the decimal mark with --decimal . or --decimal ,": "choose Point or Comma under Decimal mark",
     "pass --decimal ,": "set Decimal mark to Comma",
     "pass --separator": "set Separator to",
     "pass --header": "set Header line to",

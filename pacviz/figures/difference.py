@@ -23,57 +23,52 @@ def difference_figure(
     """Rows in their own units and in random order, drawn on the two columns where they differ most.
 
     A gap is NaN, and is not drawn. A column with `categories` holds each row's place among them.
-    Rows are jittered along a category or a flag, so that they do not hide each other.
+    A category or a flag is drawn as bands, across which the dots are jittered.
     """
-    real, generated = (rows[:_MOST_ROWS].astype(float) for rows in (real, generated))
+    real, generated = (rows[:_MOST_ROWS].astype(float, copy=False) for rows in (real, generated))
     labels = [
         _labels(np.concatenate([real[:, at], generated[:, at]]), categories[at] if categories else ())
         for at in range(real.shape[1])
     ]
     if len(labels) == 1 and labels[0]:
         return _shares_figure(real[:, 0], generated[:, 0], names[0], labels[0])
-    random = np.random.default_rng(0)
-    for rows in (real, generated):
-        for at in (at for at, own in enumerate(labels) if own):
-            rows[:, at] += random.uniform(-_JITTER, _JITTER, len(rows))
-    shown = _most_unlike(real, generated)
-    real, generated = real[:, shown], generated[:, shown]
-    # Quantiles, so that a heavy tail does not squeeze the rest into one pixel.
-    ends = np.concatenate([_quantiles(rows, [0.005, 0.995]) for rows in (real, generated)])
-    ends = np.nan_to_num(np.where(np.isnan(ends), np.fmin.reduce(ends), ends))
-    width = np.where(
-        np.ptp(ends, axis=0) > 1e-9 * abs(ends[0]), np.ptp(ends, axis=0), 1 + 1e-6 * abs(ends[0])
-    )
-    edges = np.linspace(ends.min(axis=0) - 0.1 * width, ends.max(axis=0) + 0.1 * width, _PIXELS + 1).T
-    for place, at in enumerate(shown):
-        if labels[at]:
-            edges[place] = np.linspace(-0.5, len(labels[at]) - 0.5, _PIXELS + 1)
-    centres, blur = (edges[:, 1:] + edges[:, :-1]) / 2, max(6 * len(real) ** (-1 / 6), 1)
-    # No category's rows are blurred into the next one's.
-    blurs = [min(blur, _PIXELS / len(labels[at]) / 8) if labels[at] else blur for at in shown]
+    # The columns are picked among jittered rows, whose quantiles tell even a rare category from the others.
+    jittered = _jittered(real, labels)
+    shown = _most_unlike(jittered, _jittered(generated, labels))
+    real, generated, labels = real[:, shown], generated[:, shown], [labels[at] for at in shown]
+    edges = [
+        np.arange(len(own) + 1) - 0.5 if own else _pixel_edges(real[:, [at]], generated[:, [at]])
+        for at, own in enumerate(labels)
+    ]
+    blurs = [0 if own else max(6 * len(real) ** (-1 / 6), 1) for own in labels]
     ours, theirs = (
-        gaussian_filter(np.histogramdd(_complete(rows), list(edges))[0] / len(rows), blurs)
+        gaussian_filter(np.histogramdd(_complete(rows), edges)[0] / len(rows), blurs)
         for rows in (real, generated)
     )
     axes = [
         {"title": {"text": as_label(names[at]), "standoff": 4}, "zeroline": False}
         | {"range": own[[0, -1]].tolist()}
-        | _ticks(labels[at])
-        for at, own in zip(shown, edges, strict=True)
+        | _ticks(ticks)
+        for at, own, ticks in zip(shown, edges, labels, strict=True)
     ]
     if len(shown) == 1:
-        step = edges[0, 1] - edges[0, 0]
+        step = edges[0][1] - edges[0][0]
+        centres = edges[0][:-1] + step / 2
         curves = [line("real", centres, ours / step, BLUE), line("generated", centres, theirs / step, ORANGE)]
         layout = {"xaxis": axes[0], "yaxis": axis("density")}
         return {"data": [curve | {"fill": "tozeroy"} for curve in curves], "layout": layout}
     # What a few rows add to a pixel keeps noise pale.
-    few = 4 / len(real) / (2 * np.pi * blurs[0] * blurs[1]) + 0.1 * (ours**2).sum()
+    reach = np.prod([max(np.sqrt(2 * np.pi) * blur, 1) for blur in blurs])
+    excess = (theirs - ours) / (theirs + ours + 4 / len(real) / reach + 0.1 * (ours**2).sum())
+    for at in (at for at, own in enumerate(labels) if own):
+        excess = _as_bands(excess, at)
+    x, y = (np.linspace(*own[[0, -1]], 2 * size + 1)[1::2] for own, size in zip(edges, excess.shape, strict=True))
     heat = {
         "type": "heatmap",
         "name": "difference",
-        "x": centres[0].tolist(),
-        "y": centres[1].tolist(),
-        "z": ((theirs - ours) / (theirs + ours + few)).T.round(2).tolist(),
+        "x": x.tolist(),
+        "y": y.tolist(),
+        "z": excess.T.round(2).tolist(),
         "zmin": -1,
         "zmax": 1,
         "zsmooth": "best",
@@ -81,7 +76,7 @@ def difference_figure(
         "showscale": False,
         "hoverinfo": "skip",
     }
-    some = _complete(real)[:_DOTS]
+    some = _complete(jittered[:, shown])[:_DOTS]
     dots = {"x": some[:, 0].tolist(), "y": some[:, 1].tolist(), "hoverinfo": "skip"}
     keys = [
         dots | {"name": "real rows", "marker": {"color": "ink", "size": 2.5, "opacity": 0.55}},
@@ -97,6 +92,30 @@ def difference_figure(
     ]
     layout = {"xaxis": axes[0] | {"showgrid": False}, "yaxis": axes[1] | {"showgrid": False}}
     return {"data": [heat, *(key | {"mode": "markers"} for key in keys)], "layout": layout}
+
+
+def _pixel_edges(real: Floats, generated: Floats) -> Floats:
+    """For one column, from quantiles, so that a heavy tail does not squeeze the rest into one pixel."""
+    ends = np.concatenate([_quantiles(rows, [0.005, 0.995]) for rows in (real, generated)])
+    low, high = np.nan_to_num([np.fmin.reduce(ends, axis=None), np.fmax.reduce(ends, axis=None)])
+    width = high - low if high - low > 1e-9 * abs(low) else 1 + 1e-6 * abs(low)
+    return np.linspace(low - 0.1 * width, high + 0.1 * width, _PIXELS + 1)
+
+
+def _jittered(rows: Floats, labels: Sequence[Sequence[str]]) -> Floats:
+    if not any(labels):
+        return rows
+    noise = np.random.default_rng(0).uniform(-_JITTER, _JITTER, rows.shape)
+    return np.asarray(rows + noise * [bool(own) for own in labels])
+
+
+def _as_bands(values: Floats, along: int) -> Floats:
+    """Widen each category to several pixels, with a clear margin if there is room for one."""
+    count = values.shape[along]
+    pixels = max(_PIXELS // count, 1)
+    offsets = (np.arange(pixels) + 0.5) / pixels - 0.5
+    is_inside = np.tile(abs(offsets) < _JITTER + 0.12, count)
+    return np.asarray(values.repeat(pixels, along) * np.expand_dims(is_inside, 1 - along))
 
 
 def _complete(rows: Floats) -> Floats:

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 import pacviz
 from pacviz.bounds.result import total_text
-from tests.browser.acts import address, go_to, menu, unfold, wait_for_address
+from tests.browser.acts import address, as_a_stranger, go_to, menu, unfold, wait_for_address
 
 REAL, NEAR, FAR = np.random.default_rng(0).normal(size=(3, 400, 2)).round(6)
 
@@ -40,8 +40,14 @@ def test_the_example_then_files_then_stored_runs(page, visit):
     go_to(page, "Certify")
     expect(page.get_by_role("button", name="Close real.csv")).to_be_visible()
     expect(page.get_by_role("row", name="near.csv")).to_contain_text(upper)
+    page.reload()
+    expect(page.get_by_role("row", name="near.csv")).to_contain_text(upper)
+    expect(page.locator("input[type=file]")).to_have_count(3)
+    files(page, 1, later=FAR - 3)
+    expect(page.get_by_text("near.csv is proved nearer to the data than")).to_contain_text("later.csv")
     files(page, 2, "a,c", fit=FAR)
-    expect(page.get_by_role("alert")).to_contain_text("lack 'b' and also have 'c'")
+    expect(page.get_by_role("alert")).to_contain_text("fit.csv: it lacks 'b'")
+    expect(page.get_by_text("How fit.csv is read")).to_be_visible()
 
     page.get_by_text("Stored runs").click()
     expect(page.get_by_text("wgan-ring is proved nearer to the data than")).to_be_visible()
@@ -63,3 +69,16 @@ def test_a_classroom_refuses_a_file_beyond_its_limit(page, classroom):
     expect(page.get_by_text("real.csv")).to_be_visible()
     files(page, 1, near=NEAR)
     expect(page.get_by_role("alert")).to_contain_text("allows 50,000 real rows, not 50,001")
+
+
+def test_a_classroom_keeps_files_for_their_visitor_alone(page, classroom):
+    page.goto(link := f"{classroom[0]}/certify")
+    expect(page.locator("input[type=file]")).to_have_count(3)
+    files(page, 0, secret=REAL)
+    expect(page.get_by_text("Now add the generated rows")).to_be_visible()
+    with as_a_stranger(page):
+        page.goto(link)
+        expect(page.get_by_text("is proved nearer to the data")).to_be_visible()
+        assert "secret.csv" not in page.content()
+    page.goto(link)
+    expect(page.get_by_role("button", name="Close secret.csv")).to_be_visible()

@@ -75,14 +75,16 @@ def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units_and_keeps_
     expect(value(page, "total")).to_have_text(total)
 
 
-def test_a_warning_names_the_control_that_mends_it(page, visit):
+def test_one_click_reads_a_likely_code_as_a_gap_also_after_a_reload(page, visit):
     visit("data")
     rows = (f"{height if at % 10 else -999},{pay},4\n" for at, (height, pay) in enumerate(ROWS))
     upload(page, "coded.csv", "height,pay,batch\n" + "".join(rows))
-    expect(warning := page.get_by_text("enter -999 under Missing-value codes")).to_be_visible()
+    expect(warning := page.get_by_text("-999 in 'height' (30 rows) looks like a code")).to_be_visible()
+    expect(button(page, "Train a VAE")).to_be_disabled()
     expect(page.get_by_text("'batch': it is constant")).to_be_visible()
-    page.get_by_role("textbox", name="Missing-value codes").fill("-999")
-    page.keyboard.press("Enter")
+    page.reload()
+    press(page, "Yes, read it as a gap")
+    expect(page.get_by_role("textbox", name="Missing-value codes")).to_have_value("-999")
     expect(page.get_by_text("270 rows are kept and 30 dropped")).to_be_visible()
     expect(warning).to_have_count(0)
 

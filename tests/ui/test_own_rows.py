@@ -1,4 +1,4 @@
-"""The pages on a visitor's own rows: how files are read, signs of a failed premise, and what a reload keeps."""
+"""The pages on a visitor's own rows: how files are read, signs of a failed premise, and a reload."""
 
 import gzip
 import json
@@ -11,10 +11,14 @@ import pytest
 from pacviz.data.named.datasets import penguins_file
 from pacviz.data.options import Preparation
 from pacviz.data.table import Table
+from pacviz.figures.difference import difference_figure
 from pacviz.explore.pool import ExplorerPool
-from pacviz.figures.panel.feed import to_json
+from pacviz.figures.panel.feed import ViewOptions, last_bounds, to_json
 from pacviz.runs.home.user_data import UserData
 from pacviz.ui.lab.lab import PAGES, Lab
+from pacviz.course.examples import ShownRun
+from pacviz.course.proofs.walk import walk
+import pacviz
 from tests.ui.test_nothing_lost import on_its_own, press, visit  # noqa: F401
 
 TICK = "The rows are independent draws"
@@ -190,7 +194,6 @@ def test_the_data_page_keeps_its_file_over_a_reload_unless_its_data_was_removed(
     columns = control(page.multiselect, "Columns")
     assert (columns.options, columns.value) == (["a", "b", "c"], ["a", "c"])
     store.data.withdraw(reference.id)
-    page.run()
     assert "Example: penguins.csv" in everything(visit("data")) and not store.data.offered()
 
 
@@ -253,3 +256,40 @@ def test_every_flag_has_words_and_a_columns_name_stays():
     for name in Preparation.model_fields.keys() - {"scaling"}:
         assert not re.search("--", in_the_pages_words(f"If so, pass --{name}."))
     assert in_the_pages_words("Column '--header' is empty.") == "Column '--header' is empty."
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "rows, status, cause",
+    [(REAL, "certified", None), (WALK, "estimate", "look dependent"), (TWICE, "invalid", "repeat each other")],
+    ids=["certified", "estimate", "invalid"],
+)
+def test_sweeps_runs_and_the_lab_give_the_status_and_its_cause_and_column_names_stay_text(
+    store, rows, status, cause
+):
+    sweep = pacviz.sweep("vae", data=rows.add_prefix("<i>"), steps=4, seed=[0, 1])
+    run = store.readable_runs()[0][0]
+    page = visit("sweeps", sweep=sweep.id)
+    (verdict,) = (each for each in page.markdown if f"-badge[{status}]" in each.value)
+    assert (cause or "'<i>a' and '<i>b'") in texts([verdict]) and not verdict.allow_html
+    assert "<i>" not in str([each for each in walk(ShownRun(run, run.frames()[-1]), "vae-4.3") if isinstance(each, str)])
+    if cause:
+        page = visit("runs", runs=run.id)
+        assert cause in texts(page.error if status == "invalid" else page.warning)
+        bounds = json.dumps(last_bounds(run, ViewOptions(0.05)), default=str)
+        assert cause in bounds and "With probability" not in bounds
+
+
+def test_a_category_is_drawn_as_bands_of_one_colour_with_jittered_dots():
+    real = np.column_stack([np.arange(400) % 2, REAL.a])
+    figure = difference_figure(real, real * [0, 1], ["sex", "a"], [["female", "male"], []])
+    heat, dots, *_ = figure["data"]
+    assert figure["layout"]["xaxis"]["ticktext"] == ["female", "male"]
+    assert len(set(dots["x"])) == 400 and np.round(dots["x"]).tolist() == real[:, 0].tolist()
+    x, middle = np.array(heat["x"]), np.array(heat["z"][32])
+    (too_many,), (too_few,) = (set(middle[abs(x - place) < 0.3]) for place in (0, 1))
+    assert too_few < 0 < too_many
+
+    bars = difference_figure(real[:, :1], real[:, :1] * 2, ["sex"], [["female", "male"]])
+    assert bars["layout"]["xaxis"]["ticktext"] == ["female", "male", "other"]
+    assert [each["y"] for each in bars["data"]] == [[0.5, 0.5, 0], [0.5, 0, 0.5]]

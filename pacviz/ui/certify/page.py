@@ -7,6 +7,7 @@ import streamlit as st
 
 from pacviz.certifying.example import worked_example
 from pacviz.certifying.findings import Findings, Measured
+from pacviz.certifying.samples import FIT
 from pacviz.certifying.shown import Shown
 from pacviz.data.page_words import in_the_pages_words, pointing_to_the_data_page
 from pacviz.data.signs import UnsettledCodeError
@@ -15,7 +16,7 @@ from pacviz.runs.home.store import Store
 from pacviz.ui.certify.files import COMMON_CONTROLS, choose_reading, measured_files
 from pacviz.ui.certify.runs import choose_runs
 from pacviz.ui.certify.state import CertifyView
-from pacviz.ui.certify.uploads import show_uploaders
+from pacviz.ui.certify.uploads import Uploads, show_uploaders
 from pacviz.ui.data.controls import form_widgets
 from pacviz.ui.data.declarations import ask_about_codes, independence_tick
 from pacviz.ui.data.held import HeldFile
@@ -86,8 +87,7 @@ def _from_samples(store: Store, address: Address[CertifyView], right: AbstractCo
                 _show(measured.at(float(address.values.delta)), in_the_pages_words, files and files.real)
         except UnsettledCodeError as error:
             with right:
-                real = uploads.slots["real"][0]
-                ask_about_codes(real, error.codes, "Nothing is measured until you answer.")
+                _ask_about_codes(error, uploads)
         except InputError as error:
             with right:
                 _show_refusal(str(error), uploads.files)
@@ -99,6 +99,12 @@ def _from_example(address: Address[CertifyView]) -> Measured:
         about = "More real rows narrow the intervals, and so tell more models apart."
         address.choice(st.radio, "Real rows", "n", _ROWS, horizontal=True, help=about)
     return _example(int(address.values.n))
+
+
+def _ask_about_codes(error: UnsettledCodeError, uploads: Uploads) -> None:
+    (file,) = uploads.slots["fit" if str(error).startswith(FIT) else "real"]
+    question = f"In {file.name}, {error.codes.cause}. Is it one? Nothing is measured until you answer."
+    ask_about_codes(uploads.slots["real"][0], error.codes, question)
 
 
 def _show_refusal(message: str, files: list[HeldFile]) -> None:

@@ -69,7 +69,7 @@ def show_uploaders(store: Store) -> Uploads:
         st.caption(f"{FORMATS}.")
     elif uploads.keep():
         st.caption(
-            f"Your files stay in the server's memory for up to {KEPT_MINUTES} minutes, for this browser."
+            f"The server's memory keeps your files for {KEPT_MINUTES} minutes, for this browser only."
         )
     else:
         st.caption("These files are too large or too many to be kept if you reload the page.")
@@ -103,8 +103,9 @@ def _uploader(store: Store, uploads: Uploads, slot: str) -> None:
         max_upload_size=upload_limit(store),
     )
     shown = set(in_widget())
-    for file in uploads.slots[slot]:
-        if file.id not in shown:
-            st.button(
-                f"Close {plain(file.name)}", key=f"certify-close-{file.id}", on_click=close, args=(file.id,)
-            )
+    earlier = [file for file in uploads.slots[slot] if file.id not in shown]
+    if earlier:
+        row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+        row.markdown("Still loaded:", width="content")
+        for file in earlier:
+            row.button(f"Close {plain(file.name)}", f"certify-close-{file.id}", on_click=close, args=(file.id,))

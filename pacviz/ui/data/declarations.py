@@ -12,7 +12,8 @@ from pacviz.ui.widgets.text import plain, show_error, show_warning
 def show_signs(held: Held, signs: Signs, options: Preparation) -> None:
     """What would become of a run on a table, each with the control that settles it."""
     if codes := signs.unsettled_codes(options):
-        ask_about_codes(held, codes, "This table cannot be trained on until you answer.")
+        question = f"{codes.cause}. Is it one? This table cannot be trained on until you answer."
+        ask_about_codes(held, codes, question)
     if invalid := signs.why_invalid():
         show_error(f"{invalid} Every bound on them is invalid.")
     elif signs.dependence and not options.independent:
@@ -23,7 +24,7 @@ def show_signs(held: Held, signs: Signs, options: Preparation) -> None:
         st.caption(plain(declared))
 
 
-def ask_about_codes(held: Held, codes: Codes, until_then: str) -> None:
+def ask_about_codes(held: Held, codes: Codes, question: str) -> None:
     """Ask whether a number is a code for a missing value. Either answer joins the missing-value codes."""
 
     def declare(*more: str) -> None:
@@ -31,7 +32,7 @@ def ask_about_codes(held: Held, codes: Codes, until_then: str) -> None:
         held.choices["missing"] = listed([*before, *more])
 
     is_stored = isinstance(held, ReopenedTable)
-    show_warning(f"{codes.cause}. Is it one? {until_then}")
+    show_warning(question)
     with st.container(horizontal=True):
         st.button("Yes, read it as a gap", on_click=declare, args=codes.declarations, disabled=is_stored)
         st.button("No, read it as a number", on_click=declare, args=("none",))

@@ -32,7 +32,7 @@ def show_data() -> None:
     store, address = current_store(), Address.current(DataView, "data", ["upload"])
     # An id that this session has shown is no order to reopen: the address may lag behind the drawing.
     seen: set[str] = st.session_state.setdefault(_SEEN, {""})
-    seen.add(restore_file())
+    seen.add(restore_file(store))
     if (linked := address.values.data) not in seen:
         try:
             _reopen(store, address, linked)
@@ -49,7 +49,7 @@ def show_data() -> None:
         shown = inspection.data.reference.id
         address.set(data=shown if origin and store.data.offers(shown) else "")
         if origin == held_table().id:
-            keep_file(address.values.data or None)
+            keep_file(shown)
     except InputError as error:
         if address.values.source == "table":
             keep_file("")

@@ -22,22 +22,21 @@ _HELD, _EXAMPLE, _UPLOADS = "data-held", "data-example", "data-uploads"
 _PAGE = "data"
 
 
-def restore_file() -> str:
+def restore_file(store: Store) -> str:
     """In a new session, take back the browser's last file. Return the id of the data that it gave, or ""."""
     if _HELD in st.session_state:
         return ""
     file, data_id = kept_uploads(_PAGE) or (None, "")
+    if data_id and not store.data.offers(data_id):  # Its owner has removed it since.
+        drop_uploads(_PAGE)
+        file, data_id = None, ""
     st.session_state[_HELD] = file and file.unread_copy()
     return str(data_id)
 
 
-def keep_file(data_id: str | None) -> None:
-    """Keep the file for a reload, with the id of its data: "" if it was refused, None if that was removed."""
-    if not isinstance(held := st.session_state[_HELD], HeldFile):
-        return
-    if data_id is None:
-        drop_uploads(_PAGE)
-    else:
+def keep_file(data_id: str) -> None:
+    """Keep the file for a reload, with the id of its data, or "" if it was refused."""
+    if isinstance(held := st.session_state[_HELD], HeldFile):
         keep_uploads(_PAGE, (held.unread_copy(), data_id), len(held.content))
 
 
