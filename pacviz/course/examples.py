@@ -1,6 +1,7 @@
 """Stored runs, as lessons and proofs read them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
+from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.result import Result, round_up, standing
 from pacviz.calculator.case import Case
 from pacviz.course.blocks import Link
@@ -21,13 +23,22 @@ from pacviz.runs.disk.record import Frame
 from pacviz.runs.home.labels import run_title
 from pacviz.util.arrays import Floats
 from pacviz.util.locations import EXAMPLES
-from pacviz.util.text import Json
+from pacviz.util.text import Json, quoted
 
 _DOTS = 400
 
 # The VAEs of `two-gaussians`, by their training λ over n.
 _VAE_BY_LAM = {0.25: "-lam-0.25n", 1: "", 10: "-lam-10n", 100: "-lam-100n"}
 TRAINING_LAM = Control("trained", "λ in training", {0.25: "n/4", 1: "n", 10: "10n", 100: "100n"}, 1)
+
+
+def _without_column_names(evidence: Evidence, run: RunFolder) -> Evidence:
+    """A proof's text is markup, so it must not quote a user's columns. The lab names them."""
+    scope = evidence.scope.replace(quoted(run.plan.space.columns), "that the run trained on")
+    if evidence.doubt and (cause := report.why_data_gives_estimates(run)):
+        vaguer = "its table shows a sign that a premise fails, which the lab names"
+        evidence = replace(evidence, doubt=evidence.doubt.replace(cause, vaguer))
+    return replace(evidence, scope=scope)
 
 
 class ShownRun:
@@ -39,6 +50,8 @@ class ShownRun:
         self.run, self.plan, self.delta = run, run.plan, delta or run.settings.delta
         self.frame, self.as_best = frame or report.last_certified(run), as_best
         self.evidence = report.evidence(run, self.frame, as_best)
+        if run.settings.dataset is None:
+            self.evidence = _without_column_names(self.evidence, run)
         self.measured = self.evidence.measured
         self.arrays = run.arrays(self.frame.index)
         self.fit_rows = run.shown_data()

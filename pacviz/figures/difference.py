@@ -62,7 +62,9 @@ def difference_figure(
     excess = (theirs - ours) / (theirs + ours + 4 / len(real) / reach + 0.1 * (ours**2).sum())
     for at in (at for at, own in enumerate(labels) if own):
         excess = _as_bands(excess, at)
-    x, y = (np.linspace(*own[[0, -1]], 2 * size + 1)[1::2] for own, size in zip(edges, excess.shape, strict=True))
+    x, y = (
+        np.linspace(*own[[0, -1]], 2 * size + 1)[1::2] for own, size in zip(edges, excess.shape, strict=True)
+    )
     heat = {
         "type": "heatmap",
         "name": "difference",

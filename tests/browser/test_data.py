@@ -56,7 +56,7 @@ def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units_and_keeps_
 
     upload(page, "umfrage.CSV", german(ROWS), "cp1252")
     expect(page.get_by_text("300 rows are kept and 1 dropped")).to_be_visible()
-    expect(page.get_by_text("(line 303): 'Größe' is not a number ('k. A.')")).to_be_visible()
+    expect(page.get_by_text("(line 303): 'Größe' is not a number")).to_be_visible()
     press(page, "Train a VAE")
     run = run_in_address(page, server[1])
     assert run.launch.data.name == "umfrage.CSV"

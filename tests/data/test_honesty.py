@@ -13,12 +13,12 @@ import pytest
 import pacviz
 from pacviz import cli
 from pacviz.data.options import Preparation
+from pacviz.data.page_words import in_the_pages_words
 from pacviz.data.reading import Upload
 from pacviz.data.splits import assign_rows
 from pacviz.data.table import Table
 from pacviz.runs import report
 from pacviz.runs.home.sources import load_data
-from pacviz.data.page_words import in_the_pages_words
 from pacviz.util.errors import InputError
 
 CASES = Path(__file__).with_name("cases")

@@ -8,22 +8,25 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import pacviz
+from pacviz.course.examples import ShownRun
+from pacviz.course.proofs.walk import walk
 from pacviz.data.named.datasets import penguins_file
 from pacviz.data.options import Preparation
 from pacviz.data.table import Table
-from pacviz.figures.difference import difference_figure
 from pacviz.explore.pool import ExplorerPool
+from pacviz.figures.difference import difference_figure
 from pacviz.figures.panel.feed import ViewOptions, last_bounds, to_json
 from pacviz.runs.home.user_data import UserData
+from pacviz.runs.scheduling.pool import Pool
 from pacviz.ui.lab.lab import PAGES, Lab
-from pacviz.course.examples import ShownRun
-from pacviz.course.proofs.walk import walk
-import pacviz
 from tests.ui.test_nothing_lost import on_its_own, press, visit  # noqa: F401
 
+WAKE = Pool.wake
 TICK = "The rows are independent draws"
 REAL, NEAR = (
-    pd.DataFrame(rows, columns=["a", "b"]) for rows in np.random.default_rng(0).normal(size=(2, 400, 2)).round(5)
+    pd.DataFrame(rows, columns=["a", "b"])
+    for rows in np.random.default_rng(0).normal(size=(2, 400, 2)).round(5)
 )
 WALK = REAL.cumsum().round(5)
 CODED = REAL.assign(a=REAL.a.where(REAL.index % 10 > 0, -999))
@@ -159,7 +162,8 @@ def test_a_reload_keeps_the_files_their_controls_and_the_result_for_that_browser
     press(page, "Close far.csv")
     assert [tab.label for tab in visit("certify").tabs] == ["real.csv", "near.csv", "third.csv"]
     browser["pacviz_visitor"] += " of another"
-    assert not (page := visit("certify")).tabs and ".csv" not in everything(page)
+    page = visit("certify")
+    assert not page.tabs and ".csv" not in everything(page)
 
 
 def test_closed_files_do_not_come_back():
@@ -169,7 +173,9 @@ def test_closed_files_do_not_come_back():
 
 
 def test_no_parsed_cells_are_held_after_measuring():
-    uploads = certify(REAL, near=gzip.compress(NEAR.to_csv(index=False).encode())).session_state["certify-uploads"]
+    uploads = certify(REAL, near=gzip.compress(NEAR.to_csv(index=False).encode())).session_state[
+        "certify-uploads"
+    ]
     assert uploads.result and [file.upload._parsed for file in uploads.files] == [None, None]
 
 
@@ -179,7 +185,9 @@ def test_kept_uploads_are_bounded_in_size_and_age(monkeypatch):
     kept, half = kept_uploads.KeptUploads(), kept_uploads.MOST_BYTES // 2
     keys = [(who, "certify") for who in "abcd"]
     sizes = half, half, 1, 2 * half + 1
-    assert [kept.put(key, key[0], size) for key, size in zip(keys, sizes, strict=True)] == [True] * 3 + [False]
+    assert [kept.put(key, key[0], size) for key, size in zip(keys, sizes, strict=True)] == [True] * 3 + [
+        False
+    ]
     assert [*map(kept.get, keys)] == [None, "b", "c", None]
     monkeypatch.setattr(kept_uploads, "KEPT_MINUTES", 0)
     kept.put(keys[0], "a", 1)
@@ -216,7 +224,9 @@ def test_a_stored_table_with_a_likely_code_can_only_be_declared_a_number(store):
     data_id = stored(store, CODED)
     assert offered_in_lab_and_sweeps(store) == [False, False]
     page = visit("data", data=data_id)
-    assert control(page.button, "Yes, read it as a gap").disabled and "load the file again" in everything(page)
+    assert control(page.button, "Yes, read it as a gap").disabled and "load the file again" in everything(
+        page
+    )
     press(page, "No")
     assert [each.missing for each in store.data.offered()] == [("none",)]
     assert offered_in_lab_and_sweeps(store) == [True, True]
@@ -261,18 +271,25 @@ def test_every_flag_has_words_and_a_columns_name_stays():
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "rows, status, cause",
-    [(REAL, "certified", None), (WALK, "estimate", "look dependent"), (TWICE, "invalid", "repeat each other")],
+    [
+        (REAL, "certified", None),
+        (WALK, "estimate", "look dependent"),
+        (TWICE, "invalid", "repeat each other"),
+    ],
     ids=["certified", "estimate", "invalid"],
 )
 def test_sweeps_runs_and_the_lab_give_the_status_and_its_cause_and_column_names_stay_text(
-    store, rows, status, cause
+    store, monkeypatch, rows, status, cause
 ):
+    monkeypatch.setattr(Pool, "wake", WAKE)  # This test needs workers.
     sweep = pacviz.sweep("vae", data=rows.add_prefix("<i>"), steps=4, seed=[0, 1])
     run = store.readable_runs()[0][0]
     page = visit("sweeps", sweep=sweep.id)
     (verdict,) = (each for each in page.markdown if f"-badge[{status}]" in each.value)
     assert (cause or "'<i>a' and '<i>b'") in texts([verdict]) and not verdict.allow_html
-    assert "<i>" not in str([each for each in walk(ShownRun(run, run.frames()[-1]), "vae-4.3") if isinstance(each, str)])
+    assert "<i>" not in str(
+        [each for each in walk(ShownRun(run, run.frames()[-1]), "vae-4.3") if isinstance(each, str)]
+    )
     if cause:
         page = visit("runs", runs=run.id)
         assert cause in texts(page.error if status == "invalid" else page.warning)

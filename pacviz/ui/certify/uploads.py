@@ -68,9 +68,7 @@ def show_uploaders(store: Store) -> Uploads:
     if not uploads.files:
         st.caption(f"{FORMATS}.")
     elif uploads.keep():
-        st.caption(
-            f"The server's memory keeps your files for {KEPT_MINUTES} minutes, for this browser only."
-        )
+        st.caption(f"The server's memory keeps your files for {KEPT_MINUTES} minutes, for this browser only.")
     else:
         st.caption("These files are too large or too many to be kept if you reload the page.")
     return uploads
@@ -108,4 +106,6 @@ def _uploader(store: Store, uploads: Uploads, slot: str) -> None:
         row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
         row.markdown("Still loaded:", width="content")
         for file in earlier:
-            row.button(f"Close {plain(file.name)}", f"certify-close-{file.id}", on_click=close, args=(file.id,))
+            row.button(
+                f"Close {plain(file.name)}", f"certify-close-{file.id}", on_click=close, args=(file.id,)
+            )
