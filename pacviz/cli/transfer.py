@@ -80,7 +80,6 @@ def verify(
         print_json({"run": folder.id, "verified": verdict.verified, **vars(verdict)})
     elif verdict.verified:
         say(f"{folder.id} is verified: its numbers follow from its settings, data and weights.")
-        say("That does not show how the weights were trained; repeating the run with `pacviz train` does.")
     else:
         say(f"{folder.id} fails verification:")
         for line in verdict.differences[:_MOST_LINES]:

@@ -31,6 +31,10 @@ def series(rng, count, memory=0.99):
     return signal.lfilter([1], [1, -memory], noise)[1000:]
 
 
+def bootstrap(rng, count):
+    return rng.choice(rng.normal(size=(200, 5)), count)
+
+
 def chain(rng, count):
     """Metropolis on the standard normal law, with steps of 0.1."""
     states = [rng.normal()]
@@ -112,14 +116,14 @@ def test_a_mostly_empty_column_is_measured_only_where_a_model_has_gaps(rng):
 @pytest.mark.parametrize(
     ("real", "generated", "cause"),
     [
-        (lambda rng: rng.choice(rng.normal(size=(200, 5)), 2000), lambda rng: rng.normal(size=(4000, 5)), "real rows look dependent: 9"),
-        (lambda rng: series(rng, 2000), lambda rng: rng.normal(size=4000), "real rows look dependent: neighb"),
-        (lambda rng: rng.normal(size=2000), lambda rng: chain(rng, 4000), "generated rows look dependent: neighb"),
+        (bootstrap, lambda rng, count: rng.normal(size=(count, 5)), "real rows look dependent: 9"),
+        (series, lambda rng, count: rng.normal(size=count), "real rows look dependent: neighbouring"),
+        (lambda rng, count: rng.normal(size=count), chain, "generated rows look dependent: neighbouring"),
     ],
     ids=["bootstrap", "series", "chain"],
-)  # fmt: skip
+)
 def test_dependent_rows_give_an_estimate_unless_they_are_declared_independent(rng, real, generated, cause):
-    real, generated = real(rng), generated(rng)
+    real, generated = real(rng, 2000), generated(rng, 4000)
     found = compare(real, {"model": generated, "far": rng.normal(9, size=generated.shape)})
     assert (found["model"].status, found.nearer) == ("estimate", [])
     assert cause in found["model"].upper.estimate_because and "independent=True" in repr(found)

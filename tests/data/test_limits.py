@@ -90,6 +90,18 @@ def test_the_largest_tables_are_trained_on_and_certified(tmp_path, model, rows, 
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("rows", "columns"), [(49_990, 2000), (4_999_990, 20), (4_999_990, 1)])
+def test_the_largest_tables_are_compared(tmp_path, rows, columns):
+    for seed, name in enumerate(("real", "fit", "a", "b")):
+        np.save(tmp_path / name, np.random.default_rng(seed).standard_normal((rows, columns), np.float32))
+    files = {"real": "real", "fit": "fit", "a": "generated", "b": "generated"}
+    done = capped("certify", *(f"--{flag}={tmp_path / name}.npy" for name, flag in files.items()), "--json")
+    shutil.rmtree(tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert [model["interval"]["status"] for model in json.loads(done.stdout)["models"]] == ["certified"] * 2
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["t.npy", "t.parquet"])
 def test_the_largest_typed_files_are_read(tmp_path, name):
     values = np.random.default_rng(0).integers(-100, 100, (1_000_000, 100), np.int32)

@@ -97,9 +97,8 @@ class Grid:
 
     def _is_index(self, at: int) -> bool:
         is_unlabelled = self.header is not None and at == 0 and self.header[0].strip() in ("", "Unnamed: 0")
-        return (at in self.index or is_unlabelled) and any(
-            any(c.counts[WORD:]) for c in self.columns[:at] + self.columns[at + 1 :]
-        )
+        others = (column for other, column in enumerate(self.columns) if other != at)
+        return (at in self.index or is_unlabelled) and any(any(column.counts[WORD:]) for column in others)
 
     def trimmed(self) -> "Grid":
         """Without blank rows, totals, and the remarks below the data. This grid is used up."""

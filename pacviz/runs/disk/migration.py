@@ -4,7 +4,6 @@ Format 1 stored no recipe: it meant the constants below. They are written out, a
 defaults.
 """
 
-import math
 import re
 from collections import defaultdict
 from typing import Any
@@ -64,23 +63,6 @@ def sweep_recipe(cell: Settings, splits: Splits) -> Recipe:
         n = cell.n or usual_n
         rows = (fit, max(n, min(5 * n, usual_n), 1000))
     return Recipe.model_validate(_recipe(cell.model, dict(cell), n, rows, len(splits.space.columns)))
-
-
-def grid_and_frames(recipe: Recipe) -> Json:
-    """The only ones that format 1 could plan for this recipe."""
-    values, lam, frame_steps = dict(recipe.settings), recipe.lam, [0]
-    centre = recipe.n if recipe.model == "vae" else math.sqrt(recipe.n) / values.get("k_critic", 1)
-    steps = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.4, 8)
-    rounds = (float(f"{step}e{decade}") for decade in range(-20, 20) for step in steps)
-    grid = {lam, *(v for v in rounds if centre / 100 <= v <= centre * 100 and not math.isclose(v, lam))}
-    least, steps_a_frame = {"training": 32, "prior": 36, "posterior": 8}, 100
-    if values["dataset"] in _IMAGES:
-        least = {"training": 20, "prior": 16, "posterior": 3}
-        steps_a_frame = {"small": 300, "paper": 1250}.get(values.get("preset", ""), 100)
-    for stage in recipe.stages:
-        share = np.linspace(0, 1, min(max(stage.steps // steps_a_frame, least[stage.name]), 200) + 1)[1:]
-        frame_steps += (frame_steps[-1] + np.unique(np.ceil(stage.steps * share**1.6)).astype(int)).tolist()
-    return {"lam_grid": sorted(grid), "frame_steps": frame_steps}
 
 
 def upgrade_tensors(tensors: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

@@ -32,4 +32,5 @@ def _claims(launch: Launch) -> Iterator[str]:
             "the stored table is what its name, its column names and its notes say, "
             "and its rows are independent draws"
         )
+        yield "the warnings about the rest of the table's file, such as its gaps and its dates, are complete"
     yield "the earlier frames, the pictures, and any U that is stored higher than it is recomputed"
