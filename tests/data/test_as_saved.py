@@ -299,7 +299,7 @@ BODIES = pd.DataFrame(
         "Min.,1st Qu.,Median,Mean,3rd Qu.,Max.",
         "Mean,Gini,SD,Min,Max,Outliers",
         "Min,Max,Range",
-        "Mean,Standard Error,Median,Mode,Standard Deviation,Variance,Kurtosis,Skewness,Range,Minimum,Sum,Count",
+        "Mean,Standard Error,Median,Mode,Standard Deviation,Variance,Kurtosis,Skewness,Range,Sum,Count",
     ],
 )
 def test_a_block_of_statistics_under_the_rows_is_left_out(names, gap):

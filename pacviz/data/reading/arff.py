@@ -16,7 +16,7 @@ _UNREADABLE = "this ARFF file is damaged, sparse or relational; save it as CSV"
 
 
 def split_arff(text: bytes) -> list[tuple[str, str, pa.ChunkedArray]]:
-    """For each attribute: its name, its type in lower case ("" for a list of categories), and its cells as text."""
+    """For each attribute: its name, its type in lower case ("" for categories), and its cells."""
     start = _DATA.search(text)
     if not start or not (attributes := _ATTRIBUTE.findall(text, 0, start.start())):
         raise InputError(_UNREADABLE)

@@ -97,7 +97,9 @@ def find_header(sample: Sample, first_numbers: int) -> tuple[int, Row | None, in
             not any(is_number(cell) or _SPOILT.search(cell) for cell in row),
             len(set(cells := sample.numeric_cells(row))) > 1 or len(cells) < 2,
             not sample.words_recur(row),
-            not any(at not in sample.numeric and sample.is_value(row, at) for at, cell in enumerate(row) if cell),
+            not any(
+                at not in sample.numeric and sample.is_value(row, at) for at, cell in enumerate(row) if cell
+            ),
         )
 
     ranks = {line: rank(line) for line in candidates}

@@ -71,7 +71,7 @@ def _data_rows(
 
 
 def _without_spilt_text(rows: dict[int, Row], header: Row | None, sentences: Collection[int]) -> list[Row]:
-    """The rows of numbers cut to the header's length, if only separators in their last text make most longer."""
+    """The rows of numbers cut to the header's length, if separators in the last text make most longer."""
     numbers = {line: row for line, row in rows.items() if any(map(is_number, row))}
     width, _ = commonest_width(map(len, numbers.values()))
     first = next(line for line, row in numbers.items() if len(row) == width)

@@ -13,9 +13,9 @@ Row = tuple[str, ...]
 ONE_COLUMN = "\x01"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "none": ONE_COLUMN}
 UNIT = re.compile(
-    r"\s*([(\[].+[)\]]|[-=:]+|%|[$€£¥]|°[CF]?|deg(rees| ?[CF])?|[kmcµμun]?[gms][²³23]?|[mµμd][lL]|lbs?|oz|ft|in"
-    r"|sec|min|hrs?|yrs|years|days|[kM]?(Hz|Pa)|[kM][WJ]|hPa|mbar|mmHg|bpm|ppm|psi|rpm|mph|m?mol|kcal|kWh|mV|mA|dB"
-    r"|[kmµμun]?(g|m|mol)/\w+|EUR|USD|GBP)?\s*"
+    r"\s*([(\[].+[)\]]|[-=:]+|%|[$€£¥]|EUR|USD|GBP|°[CF]?|deg(rees| ?[CF])?|[kmcµμun]?[gms][²³23]?|[mµμd][lL]"
+    r"|lbs?|oz|ft|in|sec|min|hrs?|yrs|years|days|[kM]?(Hz|Pa)|[kM][WJ]|hPa|mbar|mmHg|bpm|ppm|psi|rpm|mph"
+    r"|m?mol|kcal|kWh|mV|mA|dB|[kmµμun]?(g|m|mol)/\w+)?\s*"
 )
 _SAMPLE_ROWS = 300
 _MOST_COPIES = 20

@@ -71,7 +71,7 @@ def _block_of_statistics(column: Column, data: Indices) -> Indices:
     follows_gap, is_summary = np.diff(data[-len(rows) - 1 :]) > 1, tail.says(_TOTAL_OR_AVERAGE)
     starts_run = is_known & np.append(is_known[1:] & ~follows_gap[1:], False)
     for at in np.flatnonzero(starts_run | is_summary | follows_gap):
-        labels = {tail.text(row).lower() for row in np.flatnonzero(is_known) if row >= at}
+        labels = {tail.text(int(row)).lower() for row in np.flatnonzero(is_known) if row >= at}
         has_several = len(labels) >= (2 if tail.says(_SUMMARY)[at:].any() else 3)
         above = is_known_anywhere[data[: at - len(rows)]]
         if has_several and 2 * len(labels) > np.count_nonzero(tail.kinds[at:] <= WORD) and above.mean() < 0.2:
