@@ -9,6 +9,7 @@ PLAIN = {
     "delta": 0.05,
     "empirical": 0.3,
     "kl": 40,
+    "outside": 0.02,
     "diameter": 3,
     "k_encoder": 2,
     "k_decoder": 1.5,

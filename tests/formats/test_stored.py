@@ -72,8 +72,12 @@ def test_a_run_opens_samples_and_verifies_as_it_did_and_no_file_changes(
     assert_same_bounds(now["bounds"], then["bounds"], then["data"])
     for key in ("state", "model", "data", "n", "lam", "diameter", "columns", "step", "steps"):
         assert now[key] == then[key]
-    for key in then.keys() & {"architecture", "warnings", "yardsticks"}:  # From format 2 on.
+    for key in then.keys() & {"architecture", "yardsticks"}:  # From format 2 on.
         assert now[key] == then[key]
+    # The release took the sorted penguins for a time series.
+    assert now["warnings"] == [
+        line for line in then.get("warnings", now["warnings"]) if "Adjacent" not in line
+    ]
     if interval := then.get("interval"):
         ends = ("lower", "upper", "confidence")
         assert [now["interval"][end] for end in ends] == pytest.approx([interval[end] for end in ends])

@@ -272,22 +272,22 @@ def edits_of(value, path=()):
 @pytest.mark.parametrize(
     ("kind", "not_determined"),
     [
-        ("vae", {"recipe.settings.ambient_dim", "plan.plane", "data.notes"}),
+        ("vae", {"recipe.settings.ambient_dim", "plan.plane", "data.notes", "data.signs.repeats"}),
         ("ebgan", set()),
     ],
 )
 def test_each_edited_number_of_the_launch_fails_unless_nothing_determines_it(
     copy, store, kind, not_determined
 ):
-    """Those that pass are taken on trust, or enter no bound. The warnings have their own tests."""
+    """Those that pass are taken on trust, enter no bound, or only weaken the claim."""
     not_determined |= {"recipe.settings.delta", "recipe.stages", "plan.lam_was_picked"}
-    not_determined |= {"recipe.defaulted", "recipe.measures"}
+    not_determined |= {"recipe.defaulted", "recipe.measures", "format", "data.independent"}
     run, passed = copy(kind), set()
     text = (run.path / "run.json").read_text()
     for path, value in edits_of(json.loads(text)):
         name = ".".join(key for key in path if isinstance(key, str))
         group = next((each for each in not_determined if name.startswith(each)), name)
-        if group not in passed and name != "data.warnings":
+        if group not in passed:
             (run.path / "run.json").write_text(text)
             edit_launch(run, ".".join(map(str, path)), value)
             if not differences(store, run):

@@ -13,7 +13,6 @@ from pacviz.data.reading.numbers import Column, read_column, typed_column
 from pacviz.data.reading.source import Source, errors_about
 from pacviz.data.table import Table
 from pacviz.util.errors import InputError
-from pacviz.util.text import printable
 
 _WANTED = "give a file's path, a DataFrame, or an array of the shape (rows, columns)"
 
@@ -107,4 +106,9 @@ def _column(cells: "pd.Series[Any]") -> Column:
         codes, values = pd.factorize(cells.map(str))
     if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
         return typed_column(np.append(np.asarray(values, np.float64), np.nan)[codes])
-    return read_column([*(printable(str(value)) for value in values), ""]).select(codes)
+    return read_column([*(_text(value) for value in values), ""]).select(codes)
+
+
+def _text(value: object) -> str:
+    """With `?` for half a surrogate pair, which Python's text may hold and no file's can."""
+    return str(value).encode(errors="replace").decode()

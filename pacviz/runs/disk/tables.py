@@ -22,7 +22,7 @@ def signs_of(run: RunFolder) -> Signs:
     data = run.launch.data
     if data.signs is not None:
         return data.signs
-    if run.settings.dataset is not None or data.kind != "table":
+    if run.settings.dataset is not None or data.kind != "table" or data.sha256 is None:
         return Signs()
     with suppress(OSError, ValueError, LookupError):
         return _found_in(table_path(run.path.parent.parent, data), run.plan.space.columns)
