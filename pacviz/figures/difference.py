@@ -63,7 +63,8 @@ def difference_figure(
     for at in (at for at, own in enumerate(labels) if own):
         excess = _as_bands(excess, at)
     x, y = (
-        np.linspace(*own[[0, -1]], 2 * size + 1)[1::2] for own, size in zip(edges, excess.shape, strict=True)
+        np.linspace(own[0], own[-1], 2 * size + 1)[1::2]
+        for own, size in zip(edges, excess.shape, strict=True)
     )
     heat = {
         "type": "heatmap",

@@ -37,7 +37,7 @@ class Files:
     options: Preparation
 
     def described(self, file: HeldFile | None) -> Described | None:
-        return file and Described(file.upload, self.forms[file.id])
+        return Described(file.upload, self.forms[file.id]) if file else None
 
 
 def choose_reading(store: Store, uploads: Uploads) -> Files | None:

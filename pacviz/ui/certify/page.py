@@ -84,7 +84,8 @@ def _from_samples(store: Store, address: Address[CertifyView], right: AbstractCo
                 if files:
                     st.markdown(f"#### Against {plain(files.real.name)}")
                 measured = measured_files(uploads, files) if files else _from_example(address)
-                _show(measured.at(float(address.values.delta)), in_the_pages_words, files and files.real)
+                found = measured.at(float(address.values.delta))
+                _show(found, in_the_pages_words, files.real if files else None)
         except UnsettledCodeError as error:
             with right:
                 _ask_about_codes(error, uploads)

@@ -242,7 +242,7 @@ class Lab:
         """Data that was loaded stays usable here, also when it is withdrawn or its run is deleted."""
         if form.data_id is None:
             return None
-        held = self._own_data and self._own_data.reference
+        held = self._own_data.reference if self._own_data else None
         if self.store.data.offers(form.data_id):
             check_settled(self.store, offered := self.store.data.reference(form.data_id))
             if held != offered:  # The Data page can change a declaration, which leaves the id as it is.
