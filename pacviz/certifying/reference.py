@@ -14,7 +14,7 @@ from pacviz.certifying.samples import FIT, MOST_VALUES, REAL, Reader
 from pacviz.data.options import Preparation
 from pacviz.data.points import Encoding, Field
 from pacviz.data.reading.fields import choose_fields
-from pacviz.data.reading.mixed import Cells, Rows
+from pacviz.data.reading.mixed import Cells
 from pacviz.data.screening import gap_warnings, outlier_warnings
 from pacviz.data.signs import Signs, describe_codes
 from pacviz.data.splits import MIN_ROWS
@@ -78,15 +78,15 @@ def read_real(real: Any, fit: Any, options: Preparation) -> RealRows:
     else:
         most = max(MOST_VALUES // max(len(sample.columns), 1), MIN_ROWS)
         fitting = reader.read(
-            fit, FIT, lambda count: samples.random_order(count, Stream.DATA, 1)[:most], Rows.real
+            fit, FIT, lambda count: samples.random_order(count, Stream.DATA, 1)[:most], is_real=True
         )
         samples.check_count(fitting.count, FIT)
     fields, outline = choose_fields(reader.outline, fitting, options)
     rows = RealRows(
         replace(reader, outline=outline),
         fields,
-        sample.coded(fields),
-        None if fit is None else fitting.coded(fields),
+        sample.coded(fields, REAL),
+        None if fit is None else fitting.coded(fields, FIT),
     )
     for who, cells in ((REAL, rows.real), (FIT, rows.fit)):
         if cells:

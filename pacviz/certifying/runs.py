@@ -54,7 +54,7 @@ def _images(store: Store, folder: RunFolder) -> TrainingRows:
             return False
         white = 255 if np.nanmax(real) > 1.5 else 1
         pictures = (to_bytes(np.nan_to_num(piece / white).clip(0, 1)) for piece in _pieces(real))
-        return repeats.copied(_fingerprints(pictures), theirs)
+        return repeats.overlap(_fingerprints(pictures), theirs)
 
     return TrainingRows(holds=holds)
 
@@ -64,9 +64,9 @@ def _pieces(images: Floats) -> list[Floats]:
 
 
 def _fingerprints(pieces: Iterable[Bytes]) -> Floats:
-    """One exact number for each picture, so that tens of thousands are compared in a moment."""
+    """Three exact numbers for each picture, so that tens of thousands are compared in a moment."""
     found = []
     for pictures in pieces:
-        weights = random_stream(0, Stream.DATA).integers(2**30, size=(pictures.shape[1], 1))
+        weights = random_stream(0, Stream.DATA).integers(2**30, size=(pictures.shape[1], 3))
         found.append(pictures.astype(np.float64) @ weights.astype(np.float64))
     return np.concatenate(found)

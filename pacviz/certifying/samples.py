@@ -12,6 +12,7 @@ from pacviz.data.reading.fields import Outline, outline_of
 from pacviz.data.reading.matching import Described, Match, match_columns, readings
 from pacviz.data.reading.mixed import Cells, Rows, Sample, take_sample
 from pacviz.data.reading.source import errors_about
+from pacviz.data.reading.tabulate import MarkHint
 from pacviz.data.splits import MIN_ROWS
 from pacviz.util.arrays import Indices, Stream, random_stream
 from pacviz.util.errors import InputError
@@ -46,6 +47,7 @@ class Reader:
     outline: Outline
     options: Preparation
     constants: dict[str, float]  # The columns with one value in all real rows, which a run's samples lack.
+    hints: dict[str, MarkHint]  # For each column of numbers, if the real file was given a decimal mark.
     unknown_exclusions: set[str]  # The names in `--exclude` that no file has had so far.
 
     @staticmethod
@@ -65,29 +67,31 @@ class Reader:
             positions = {name: at for at, name in rows.grid.names.items()}
             wanted = {name: (positions[name], kind) for name, kind in outline.kinds.items()}
             sample = take_sample(rows, wanted, order, options)
-        numbers = ((name, sample.columns[name]) for name, kind in outline.kinds.items() if kind == "number")
-        constants = {name: values[0] for name, values in numbers if (values == values[0]).all()}
+        numbers = {name: sample.columns[name] for name, kind in outline.kinds.items() if kind == "number"}
+        constants = {name: values[0] for name, values in numbers.items() if (values == values[0]).all()}
+        sizes = ((name, np.nan_to_num(abs(values)).mean()) for name, values in numbers.items())
+        hints = {name: MarkHint(options.decimal, size) for name, size in sizes} if options.decimal else {}
         unknown = {name for name, at in found.items() if at is None}
-        return Reader(outline, options, {} if options.domain else constants, unknown), sample
+        return Reader(outline, options, {} if options.domain else constants, hints, unknown), sample
 
     def read(
         self,
         given: Any,
         who: str,
         choose: Callable[[int], Indices],
-        rows_of: Callable[..., Rows] = Rows.generated,
+        is_real: bool = False,
     ) -> Sample:
         """`choose` is given the number of rows, and returns the places of those to hold, in their order."""
         own = given.form if isinstance(given, Described) else Preparation()
         source = open_rows(given.source if isinstance(given, Described) else given, who)
         options = self.options.model_copy(update=own.model_dump(include=set(FORM)))
         with errors_about(source.name):
-            rows, match = self._matched(source, own, rows_of)
+            rows, match = self._matched(source, own, is_real)
             kinds = {
                 name: kind for name, kind in self.outline.kinds.items() if name not in self.outline.unmeasured
             }
             wanted = {name: (at, kinds[name]) for name, at in match.positions.items() if name in kinds}
-            sample = take_sample(rows, wanted, choose(len(rows)), options, self.options.decimal)
+            sample = take_sample(rows, wanted, choose(len(rows)), options, self.hints)
         for name in self.constants.keys() - wanted.keys():
             sample.columns[name] = np.full(len(sample.order), self.constants[name])
         excluded = {name: rows.grid.find(name) for name in self.options.exclude or ()}
@@ -102,13 +106,13 @@ class Reader:
             )
         return replace(sample, notes=tuple(notes))
 
-    def _matched(self, source: Source, own: Preparation, rows_of: Callable[..., Rows]) -> tuple[Rows, Match]:
+    def _matched(self, source: Source, own: Preparation, is_real: bool) -> tuple[Rows, Match]:
         faults = []
-        for grid in readings(source, own, self.options):
+        for grid in readings(source, own, self.options, has_subtotals=is_real):
             try:
                 match = match_columns(self.outline, grid)
                 self._check_lacking(match)
-                return rows_of(grid), match
+                return Rows.real(grid) if is_real else Rows.generated(grid), match
             except InputError as error:
                 faults.append(str(error))
         raise InputError(faults[0])
@@ -125,8 +129,15 @@ class Reader:
         if not any(name in match.positions for name in measured):
             needed = measured
         if lacking := [name for name in needed if name not in match.positions and name not in self.constants]:
-            others = f"; its other columns are {quoted(match.extra)}" if match.extra else ""
-            raise InputError(f"it lacks {quoted(lacking)} of the real rows' columns{others}")
+            others = (
+                f" (but there {'are' if match.extra[1:] else 'is'} {quoted(match.extra)})"
+                if match.extra
+                else ""
+            )
+            raise InputError(
+                f"there is no column {quoted(lacking)}, which the real rows have{others}; "
+                "to measure fewer columns, use --columns or --exclude"
+            )
 
     def check_exclusions(self) -> None:
         """Once all rows are read."""

@@ -28,7 +28,6 @@ from pacviz.twosample.witness import pilots_wanted
 from pacviz.twosample.yardsticks import yardsticks
 from pacviz.util.arrays import Floats, Indices, Stream, random_stream
 from pacviz.util.progress import Report
-from pacviz.util.text import quoted
 
 ONLY = "generated"  # The name of a model that was given none.
 _MOST_PILOT_SHARE = 0.2
@@ -121,7 +120,7 @@ def _generated(
         return samples.random_order(count, Stream.SCORED)[:most]
 
     def read(name: str, choose: Callable[[int], Indices], given: Any) -> Cells:
-        return real.reader.read(given, _who(name), choose).coded(real.fields)
+        return real.reader.read(given, _who(name), choose).coded(real.fields, _who(name))
 
     generated = {name: read(name, held, model) for name, model in models.items() if name not in samplers}
     for name, cells in generated.items():
@@ -160,8 +159,8 @@ def _saw_real_rows(sampler: Sampler, name: str, real: RealRows, reference: Refer
         return False
     if sampler.training.holds:
         return sampler.training.holds(reference.real.values)
-    return guards.repeats_real_rows(
-        real.reader.read(sampler.training.rows, _who(name), np.arange).coded(real.fields)
+    return guards.holds_real_rows(
+        real.reader.read(sampler.training.rows, _who(name), np.arange).coded(real.fields, _who(name))
     )
 
 
@@ -253,15 +252,6 @@ def _notes(generated: Cells, sizes: _Sizes, reference: Reference) -> list[str]:
     if partly := int(is_gap.any(axis=1).sum()) - empty:
         notes.append(
             f"{partly:,} of {count:,} generated rows have a gap in some column. The gaps are measured."
-        )
-    unknown = [
-        field.name
-        for field in reference.encoding.fields
-        if field.kind == "category" and np.mean(generated.by_name[field.name] == len(field.values)) > 0.5
-    ]
-    if unknown:
-        notes.append(
-            f"Most generated values of {quoted(unknown)} occur in no fit row; check how they are spelled."
         )
     if sizes.n < 0.75 * (real := len(reference.certificate_places)):
         if sizes.n < sizes.m or len(generated.order) < generated.count or sizes.pilots + sizes.m < count:

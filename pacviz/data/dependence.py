@@ -14,22 +14,25 @@ _MANY_COPIES = 0.1
 _CHANCE = 1e-4  # That independent rows look like a series, in all columns together.
 _ALIKE = 0.8  # The gap between neighbours, as a share of the gap between rows farther apart.
 _STRETCHES = 40
-_LONGEST_STRETCH = 2500
+_SHORT_STRETCH, _LONGEST_STRETCH = 40, 2500
 _FEW_GROUPS = 10
 _FEW_TURNS = 10  # Between rising and falling. A column with no more is sorted, or a function of a sorted one.
 _FEW_POINTS = 20  # A generator that repeats fewer has collapsed, which the distance itself shows.
 
 
-def series_sign(columns: Mapping[str, Floats]) -> str | None:
+def series_sign(columns: Mapping[str, Floats], allow_many_groups: bool = False) -> str | None:
     """Say in which column neighbouring rows are alike, or return None if sorting or chance explains it.
 
-    `columns` are in the rows' order, and may hold NaN.
+    `columns` are in the rows' order, and may hold NaN. `allow_many_groups` lets any number of groups of about
+    150 rows or more pass, as a mixture returns its samples component by component.
     """
     if not columns or len(next(iter(columns.values()))) < _LEAST_ROWS:
         return None
     least_score = -special.ndtri(_CHANCE / len(columns))
     unsorted, restarts = _sorting(columns)
-    scores = {name: _series_score(columns[name], restarts, least_score) for name in unsorted}
+    scores = {
+        name: _series_score(columns[name], restarts, least_score, allow_many_groups) for name in unsorted
+    }
     if any(scores.values()):
         name = max(scores, key=scores.__getitem__)
         return f"neighbouring rows are alike in {name!r}, as in a time series or a Markov chain"
@@ -116,7 +119,7 @@ def _breaks_ties(values: Floats, is_tied: Mask) -> bool:
     return bool(fewer == 0 and more > _FEW_TURNS)
 
 
-def _series_score(values: Floats, restarts: Indices, least_score: float) -> float:
+def _series_score(values: Floats, restarts: Indices, least_score: float, allow_many_groups: bool) -> float:
     """By how many standard errors neighbours are alike; 0 if by too few, or if sorting explains it."""
     places = np.flatnonzero(~np.isnan(values))
     if len(places) < _LEAST_ROWS:
@@ -125,17 +128,18 @@ def _series_score(values: Floats, restarts: Indices, least_score: float) -> floa
         places = np.concatenate([part[:_LONGEST_STRETCH] for part in np.array_split(places, _STRETCHES)])
     _, at, counts = np.unique(values[places], return_inverse=True, return_counts=True)
     ranks = (np.cumsum(counts) - counts / 2)[at]
-    if (score := _likeness(ranks)) < least_score:
+    stretches = max(_STRETCHES, len(ranks) // _SHORT_STRETCH) if allow_many_groups else _STRETCHES
+    if (score := _likeness(ranks, stretches)) < least_score:
         return 0.0
     # A column that closely follows a sorted column rises steadily in rank, from one restart to the next.
     groups = np.searchsorted(restarts, places, side="right")
     if len(restarts):  # A group that lies above the one before starts with a jump, and with no restart.
         jumps = np.argpartition(abs(np.diff(ranks)), -_FEW_GROUPS)[-_FEW_GROUPS:] + 1
         groups += np.cumsum(np.bincount(jumps, minlength=len(ranks)))
-    return score if _likeness(_without_trends(ranks, groups)) >= least_score else 0.0
+    return score if _likeness(_without_trends(ranks, groups), stretches) >= least_score else 0.0
 
 
-def _likeness(ranks: Floats) -> float:
+def _likeness(ranks: Floats, stretches: int) -> float:
     """By how many standard errors neighbours are nearer in rank than rows 4 to 20 apart.
 
     The result is 0 unless neighbours are clearly nearer in most stretches of the rows, since the borders
@@ -143,7 +147,7 @@ def _likeness(ranks: Floats) -> float:
     """
     lag = min(max(len(ranks) // 100, 4), 20)
     near, far = abs(ranks[1 : 1 - lag] - ranks[:-lag]), abs(ranks[lag:] - ranks[:-lag])
-    starts = np.linspace(0, len(near), min(_STRETCHES, len(near) // 10), endpoint=False).astype(int)
+    starts = np.linspace(0, len(near), min(stretches, len(near) // 10), endpoint=False).astype(int)
     # Half a rank keeps round-off from counting as a gap.
     if np.mean(np.add.reduceat(near, starts) + 0.5 < _ALIKE * np.add.reduceat(far, starts)) <= 0.5:
         return 0.0

@@ -16,6 +16,7 @@ from pacviz.util.arrays import Floats, Indices, Mask
 _CHANCE = 1e-6  # For each test. On continuous data it takes 20 copies.
 _LEAST_CHANGES = 19
 _DIGITS = range(8)  # Of a column, below the first digit of its spread.
+_FEW_SHARED = 5
 _SOME = 2000
 
 Keys = NDArray[np.uint64]
@@ -36,6 +37,13 @@ def copied(real: Floats, other: Floats) -> bool:
         if _too_even(ours[theirs > 0], least=1):
             return True
     return False
+
+
+def overlap(real: Floats, training: Floats) -> bool:
+    """Whether real rows are among a model's known training rows. Where no others agree, a few suffice."""
+    ours, theirs = (np.unique(row_keys(c.astype(np.float32) for c in rows.T)) for rows in (real, training))
+    all_differ = (len(ours), len(theirs)) == (len(real), len(training))
+    return (all_differ and np.isin(ours, theirs).sum() >= _FEW_SHARED) or copied(real, training)
 
 
 def duplicated(rows: Floats) -> bool:

@@ -35,7 +35,7 @@ def screened(table: Table, domain: Ranges | None) -> Table:
         _check_that_columns_vary(table, fit)
     except InputError as error:
         raise InputError(" ".join([str(error), *gap_warnings(table, however_few=True)])) from None
-    signs, notes = find_signs(table.columns, table.values, table.time_order), list(table.notes)
+    signs, notes = find_signs(table.columns, table.values, table.orders), list(table.notes)
     if n := lowered_n(table):
         notes.append(f"The default n is {n:,}, so that a run fits in 4 GB of memory; a larger n may be set.")
     counted = ((name, np.unique(values, return_counts=True)) for name, values in table.by_name.items())

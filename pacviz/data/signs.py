@@ -25,11 +25,12 @@ from pacviz.util.errors import InputError
 from pacviz.util.text import joined
 
 Columns = Mapping[str, Floats]  # In the rows' order, with NaN for a gap.
+_MOST_SORTED = 10  # Columns that are tested in each other order, for which they are copied.
 
 
 @dataclass(frozen=True)
-class TimeOrder:
-    """The rows sorted by a column of dates. Shuffling a series hides it, but leaves its rows dependent."""
+class RowOrder:
+    """The rows sorted by a date or an identifier. Shuffling hides a series, but leaves its rows dependent."""
 
     column: str
     rows: Indices
@@ -120,22 +121,23 @@ class Signs(BaseModel, frozen=True):
 IF_INDEPENDENT = "If you know that the rows are independent draws, pass --independent."
 
 
-def find_signs(names: Sequence[str], rows: Floats, time_order: TimeOrder | None = None) -> Signs:
+def find_signs(names: Sequence[str], rows: Floats, orders: Sequence[RowOrder] = ()) -> Signs:
     columns = dict(zip(names, rows.T, strict=True))
     return Signs(
         repeats=repeats.duplicated(rows),
-        dependence=find_dependence(columns, time_order),
+        dependence=find_dependence(columns, orders),
         codes=describe_codes(columns),
     )
 
 
-def find_dependence(columns: Columns, time_order: TimeOrder | None = None) -> str | None:
+def find_dependence(columns: Columns, orders: Sequence[RowOrder] = ()) -> str | None:
     if sign := series_sign(columns) or copies_sign(columns):
         return sign
-    for name in columns if time_order else ():  # One at a time, since each is copied.
-        assert time_order is not None
-        if sign := series_sign({name: columns[name][time_order.rows]}):
-            return f"in the order of {time_order.column!r}, {sign}"
+    for order in orders:
+        if sign := series_sign(
+            {name: values[order.rows] for name, values in list(columns.items())[:_MOST_SORTED]}
+        ):
+            return f"in the order of {order.column!r}, {sign}"
     return None
 
 

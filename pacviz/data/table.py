@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pacviz.data.signs import Signs, TimeOrder
+from pacviz.data.signs import RowOrder, Signs
 from pacviz.util.arrays import Floats, Indices, Mask
 
 
@@ -36,7 +36,7 @@ class Table:
     kept: Mask | None = None  # which of the file's data rows these are, unless all of them
     dropped: tuple[Dropped, ...] = ()  # the data rows that are not here, each with its first fault
     incomplete: Floats | None = None  # the rows that were dropped for their gaps, which are NaN here
-    time_order: TimeOrder | None = None
+    orders: tuple[RowOrder, ...] = ()
     signs: Signs = field(default_factory=Signs)
 
     @property

@@ -110,9 +110,9 @@ FIXED = rows(1, 20_000).to_numpy()
     [
         (
             {"generated": rows(1, columns="ac")},
-            "lacks 'b' of the real rows' columns; its other columns are 'c'",
+            "no column 'b', which the real rows have .but there is 'c'",
         ),
-        ({"fit": rows(1, columns="a")}, "The fit rows: it lacks 'b'"),
+        ({"fit": rows(1, columns="a")}, "The fit rows: there is no column 'b'"),
         ({"generated": np.ones((50, 3))}, r"as many columns as the real rows, 2 \('a' and 'b'\), not 3"),
         ({"real": REAL.replace(REAL.a[7], np.inf)}, "The real rows: column 'a' is infinite on line 8"),
         ({"generated": rows(1).replace(rows(1).a[7], np.inf)}, "The generated rows: column 'a' is infinite"),
@@ -133,12 +133,12 @@ FIXED = rows(1, 20_000).to_numpy()
         ({"generated": lambda n: FIXED[:n]}, "returns the same rows each time"),
         ({"generated": lambda n: rows(1, n)}, "returns the same rows each time"),
         ({"generated": lambda n: FIXED[:7]}, "gave 7 rows for"),
-        ({"generated": lambda n: (FIXED[:n], np.zeros(n))}, "such as the first item"),
+        ({"generated": lambda n: (FIXED[:n], np.zeros(n))}, "perhaps its first item"),
         ({"generated": FIXED.reshape(-1, 2, 2)}, "flatten each"),
         ({"generated": FIXED * 1j}, "complex numbers"),
         ({"generated": None}, "not this NoneType"),
         ({"real": REAL * 0}, "all the same"),
-        ({"real": REAL[["a", "a"]]}, "lacks 'a_2'"),
+        ({"real": REAL[["a", "a"]]}, "no column 'a_2'"),
         ({"real": REAL.to_numpy(), "columns": "a"}, "no column is named 'a'; the columns are 'x1' and 'x2'"),
         ({"generated": {"a": REAL}}, "use pacviz.compare"),
         ({"real": REAL * 1e90, "scaling": "none"}, "too wide"),
@@ -343,7 +343,7 @@ def test_the_command(tmp_path, monkeypatch, capsys, home):
     for name in ("failed.npy", "failed.csv"):
         assert "1 of 400 generated rows have no value at all" in run(name).out
     rows(1).rename(columns={"a": "x1", "b": "x2"}).to_csv("other.csv", index=False)
-    refusals = {"other.csv": "lacks 'a' and 'b'"}
+    refusals = {"other.csv": "no column 'a' and 'b'"}
     for name, words in (refusals | {"absent.csv": "no such file"}).items():
         (line,) = run(name, code=2).err.splitlines()
         assert words in line

@@ -257,3 +257,17 @@ def test_one_table_gives_one_result_in_every_form(seed, numbers, others, gaps):
     for name, theirs in forms(generated).items():
         assert ends(certify(real_forms[name], theirs)) == usual, name
         assert training_rows(real_forms[name]) == trained_on, name
+
+
+def test_the_real_files_decimal_comma_does_not_scale_a_file_between_tabs(saved, clean):
+    real = saved(REAL, sep=";", decimal=",")
+    assert ends(certify(real, saved(GENERATED, sep="\t", float_format="%.3f"), decimal=",")) == clean
+    grouped = saved(GENERATED, sep="\t", float_format="%.3f")  # Here the same points mark thousands.
+    assert ends(certify(saved((REAL * 1000).round(), sep=";", decimal=","), grouped, decimal=",")) == clean
+
+
+def test_blank_lines_that_may_be_a_models_failures_are_refused(tmp_path):
+    failing = GENERATED[["height"]].mask(GENERATED.weight > 70)
+    pl.from_pandas(failing).write_csv(path := tmp_path / "g.csv")
+    with pytest.raises(InputError, match="write NA for such a row"):
+        certify(REAL[["height"]], path)

@@ -200,3 +200,109 @@ def test_rows_beyond_the_memory_are_thinned_at_random(rng, monkeypatch):
     found = certify(real, generated + 1, scaling="none")
     assert found.lower.total < 1 < found.upper.total < 1.3 and found.to_dict()["n"] == 1500
     assert "2,000 of the 20,000 real rows" in found.notes[0]
+
+
+def test_a_category_called_average_or_all_is_no_total(rng):
+    def rated(count, factor):
+        rating = rng.choice(["Good", "Average", "All"], count, p=[0.8, 0.1, 0.1])
+        return pd.DataFrame(
+            {"x": rng.normal(50, 5, count) * np.where(rating == "Good", 1, factor), "rating": rating}
+        )
+
+    assert certify(rated(1000, 1), rated(2000, 1000)).upper.total > 1000
+    found = certify(rated(1000, 4), rated(2000, 1))
+    assert found.to_dict()["n"] == 750 and found.lower.total > 0.2
+
+
+def test_no_generated_row_is_taken_for_a_subtotal(rng):
+    kinds = np.where(np.arange(1000) % 50 == 25, "Total", "part")
+    generated = pd.DataFrame(
+        {"x": rng.normal(10, 1, 1000) * np.where(kinds == "Total", 49, 1), "kind": kinds}
+    )
+    assert certify(pd.DataFrame({"x": rng.normal(10, 1, 500)}), generated).upper.total > 9
+
+
+def categories(rng, count, columns=8):
+    frame = pd.DataFrame(rng.choice(list("abcdef"), (count, columns))).add_prefix("q")
+    return frame.assign(member=rng.random(count) < 0.5)
+
+
+def test_the_guards_read_categories_beside_flags_and_numbers(rng):
+    real, generated = categories(rng, 600), categories(rng, 900)
+    assert certify(real, generated).status == "certified"
+    assert certify(real, real.sample(frac=1, random_state=0)).status == "invalid"
+    assert certify(real[:60].loc[rng.permutation(np.arange(1800) % 60)], generated).status == "invalid"
+    states = np.array(list("abc"))[np.cumsum(rng.random(2000) < 0.05) % 3]
+    chained = pd.DataFrame({"x": rng.normal(size=2000), "state": states})
+    assert (
+        certify(chained, chained.assign(x=rng.normal(size=2000), state=rng.permutation(states))).status
+        == "estimate"
+    )
+
+
+def test_categories_match_in_any_letter_case_and_another_coding_is_refused(rng):
+    real, generated = people(rng, 400), people(rng, 600)
+    assert (
+        certify(real, generated.assign(sex=generated.sex.str.upper())).upper == certify(real, generated).upper
+    )
+    is_male = generated.sex == "male"
+    with pytest.raises(InputError, match="in column 'sex', where the fit rows have 'female' and 'male'"):
+        certify(real, generated.assign(sex=is_male * 1))
+    with pytest.raises(InputError, match="column 'sex' mostly holds text"):
+        certify(real.assign(sex=real.sex == "male"), generated.assign(sex=np.where(is_male, "Y", "N")))
+
+
+def test_an_array_is_matched_to_the_columns_that_it_can_be_or_else_refused(rng):
+    real, generated = (people(rng, count).assign(h=rng.normal(170, 9, count)) for count in (400, 600))
+    values = generated[["age", "h"]].to_numpy()
+    with_id = certify(real.rename_axis("id").reset_index(), np.column_stack([rng.random(600), values]))
+    assert with_id.upper.total == certify(real, values).upper.total < 1
+    assert (
+        certify(real, values, exclude=["age"]).upper.total
+        == certify(real.h, generated.h.rename("y")).upper.total
+    )
+    with pytest.raises(InputError, match="could be 'h' and 'age', or 'age' and 'h'"):
+        certify(real, values, columns=["h", "age"])
+
+
+@pytest.mark.parametrize(("cells", "values"), [(["None", "A"], 2), (["0", "1", "3+"], 3)])
+def test_none_and_ranges_are_categories_and_no_gaps(rng, cells, values):
+    def table(count, cells):
+        return pd.DataFrame({"x": rng.normal(size=count), "kind": rng.choice(cells, count)})
+
+    found = certify(table(2000, cells), table(3000, [cell for cell in cells if cell not in ("None", "3+")]))
+    assert found.lower.total > 0.5 * np.sqrt(2) / values and "gap" not in found.upper.scope
+
+
+def test_a_frames_index_counts_as_it_would_in_a_file(rng):
+    days = pd.DataFrame({"level": series(rng, 1000)}, pd.date_range("2020-01-01", periods=1000))
+    assert certify(days.sample(frac=1, random_state=0), rng.normal(size=1000)).status == "estimate"
+    found = certify(people(rng, 1000).set_index("sex"), people(rng, 2000, women=0).set_index("sex"))
+    assert found.lower.total > 0.3
+
+
+@pytest.mark.parametrize("name", ["timestamp", "day", "patient_id"])
+def test_dependence_shows_in_the_order_of_numeric_dates_shared_dates_and_identifiers(rng, name):
+    group = np.arange(1800) // (1 if name == "timestamp" else 20)
+    level = (
+        series(rng, 1800) if name == "timestamp" else rng.normal(size=90)[group] + rng.normal(0, 0.1, 1800)
+    )
+    keys = {
+        "timestamp": 1_700_000_000 + 60 * group,
+        "day": np.datetime64("2020-01-01") + group,
+        "patient_id": group,
+    }
+    real = pd.DataFrame({"level": level, name: keys[name]}).sample(frac=1, random_state=0)
+    found = certify(real, pd.DataFrame({"level": rng.normal(size=2000)}))
+    assert f"in the order of {name!r}" in found.upper.estimate_because
+
+
+def test_a_few_training_rows_among_the_real_ones_show(rng):
+    rows = rng.normal(size=(200, 2))
+    assert certify(rows[:30], pacviz.train("vae", data=rows, steps=2, width=8)).status == "invalid"
+
+
+def test_a_mixture_of_many_components_may_return_them_one_by_one(rng):
+    fit, real = rng.uniform(size=(2, 1000, 2))
+    mixture = GaussianMixture(30, random_state=np.random.RandomState(0)).fit(fit)
+    assert certify(real, lambda count: mixture.sample(count)[0], fit).status == "certified"

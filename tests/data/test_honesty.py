@@ -145,7 +145,7 @@ def test_a_code_gets_a_warning_whose_remedy_drops_its_rows(seen, case, column, c
 def test_every_kind_of_code_is_found(seen, codes):
     frame = holding(np.resize(codes, 12), range(0, 360, 30))
     found = seen(frame)
-    declared = [remedy(warning)[1] for warning in found["warnings"]]
+    declared = ",".join(remedy(warning)[1] for warning in found["warnings"]).split(",")
     assert (list(map(float, declared)), found["blames_n"]) == (pytest.approx(codes), False)
     found = seen(frame, "--missing", ",".join(declared))
     assert (found["rows"], found["warnings"]) == (388, [])

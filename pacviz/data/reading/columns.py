@@ -14,8 +14,8 @@ from pacviz.util.arrays import Floats, Indices
 
 _INDEX_NAME = re.compile(r"#|index|idx|row(names)?|no\.?|nr\.?", re.IGNORECASE)
 _LEVEL_NAME = re.compile(r"\s*(Unnamed: \d+|level_\d+)?\s*")
-_ID_NAME = re.compile(r"(?i:(.*[ _.-]|row)?id)|.*[a-z]I[Dd]")
-_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|fecha|timestamp|^day$)(?![a-z]))|[a-z]Date\b")
+ID_NAME = re.compile(r"(?i:(.*[ _.-]|row)?id)|.*[a-z]I[Dd]")
+DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|fecha|timestamp|^day$)(?![a-z]))|[a-z]Date\b")
 # A spreadsheet's days, YYYYMMDD, and Unix seconds and milliseconds.
 _DATE_RANGES = ((10_000, 70_000), (19_000_101, 21_001_231), (1e8, 4e9), (1e11, 4e12))
 
@@ -62,10 +62,10 @@ def why_no_measurement(grid: Grid, at: int, numbers: Floats, places: Indices) ->
     is_whole = bool(np.isfinite([low, high]).all() and (numbers == np.rint(numbers)).all())
     if _is_index(grid, at, numbers, places, is_whole):
         return "it numbers the rows"
-    if is_whole and _ID_NAME.fullmatch(name):
+    if is_whole and ID_NAME.fullmatch(name):
         return "it holds identifiers"
     in_range = any(start <= low and high <= end for start, end in _DATE_RANGES)
-    return "it holds dates" if in_range and _DATE_NAME.search(name) else None
+    return "it holds dates" if in_range and DATE_NAME.search(name) else None
 
 
 def _is_index(grid: Grid, at: int, numbers: Floats, places: Indices, is_whole: bool) -> bool:
@@ -77,6 +77,6 @@ def _is_index(grid: Grid, at: int, numbers: Floats, places: Indices, is_whole: b
     levels = list(takewhile(lambda each: _LEVEL_NAME.fullmatch(header[each]), grid.names))
     if re.fullmatch(r"__index_level_\d+__", name) or (at in levels and (levels[1:] or is_whole)):
         return True  # Joined frames repeat their index.
-    if _INDEX_NAME.fullmatch(name) or _ID_NAME.fullmatch(name) or name.startswith("Unnamed: "):
+    if _INDEX_NAME.fullmatch(name) or ID_NAME.fullmatch(name) or name.startswith("Unnamed: "):
         return is_whole and len(np.unique(numbers)) == len(numbers)
     return bool(counts_rows and at == min(grid.names) and grid.is_data.sum() > 9)

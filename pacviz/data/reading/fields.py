@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from pacviz.data.options import Preparation, Ranges
 from pacviz.data.points import Field, Kind
 from pacviz.data.reading.columns import rough_numbers, why_no_measurement
-from pacviz.data.reading.dates import are_dates
 from pacviz.data.reading.mixed import Rows, Sample
-from pacviz.data.reading.numbers import WORD
+from pacviz.data.reading.numbers import NONE, WORD, Column
+from pacviz.data.reading.orders import are_dates
 from pacviz.util.arrays import Floats, Indices
 from pacviz.util.errors import InputError
 
@@ -29,18 +29,17 @@ class Outline:
     kinds: dict[str, Kind]  # Of those that may be measured. All text counts as a category here.
     unmeasured: dict[str, str]  # The reason for each of the others that the user did not leave out.
     sparse: frozenset[str]  # Those with less than half as many values as the fullest.
-    numeric_labels: frozenset[str]  # Identifiers, dates and indices that are written as numbers.
+    in_the_file: dict[str, Kind]  # What every column holds, whether it is measured or not.
 
     def groups(self) -> list[list[str]]:
-        """The sets of columns that a list with no names may stand for, the likeliest first."""
+        """The lists of columns that an array with no names may stand for."""
         groups = [
-            [name for name, kind in self.kinds.items() if kind in kinds and name not in left_out]
+            [name for name, kind in columns.items() if kind in kinds and name not in left_out]
+            for columns in (self.kinds, self.in_the_file)
             for kinds in (("number", "flag", "category"), ("number", "flag"), ("number",))
             for left_out in (frozenset(), self.sparse)
         ]
-        numeric = self.numeric_labels | {name for name, kind in self.kinds.items() if kind != "category"}
-        groups.insert(len(groups) if self.is_named else 0, list(self.names))
-        return [*groups, [name for name in self.names if name in numeric]]
+        return [group for group in groups if group]
 
 
 def outline_of(rows: Rows, places: Indices, options: Preparation, excluded: Sequence[int]) -> Outline:
@@ -48,27 +47,45 @@ def outline_of(rows: Rows, places: Indices, options: Preparation, excluded: Sequ
     grid, places = rows.grid, places[places < len(rows.filled)]
     asked = grid.find_all(options.columns or (), "--columns")
     kinds: dict[str, Kind] = {}
-    unmeasured, labels, counts = {}, {}, {}
+    labels, counts = {}, {}
     for at in (at for at in asked or grid.names if at not in excluded):
         name, column = grid.names[at], grid.columns[at].select(rows.filled[places])
         has_number = ~np.isnan(numbers := rough_numbers(column, name, options))
         counts[name] = int(has_number.sum()) + column.counts[WORD]
         if column.truths is not None:
             kinds[name] = "flag"
-        elif not counts[name]:
-            unmeasured[name] = "it is empty, or nearly so"
-        elif has_number.sum() < column.counts[WORD]:
+        elif not counts[name]:  # Any fit rows that are given may still fill it.
+            kinds[name] = _kind_of(grid.columns[at])
+        elif has_number.sum() < column.counts[WORD] or _has_ranges(column):
             kinds[name] = "category"
+            counts[name] += column.counts[NONE]
         elif not asked and (why := why_no_measurement(grid, at, numbers[has_number], places[has_number])):
             labels[name] = why
         else:
             kinds[name] = "number"
-    if not kinds:  # A table of nothing else is measured as it stands.
-        kinds, labels = dict.fromkeys(labels, "number"), {}
+    if not any(counts[name] for name in kinds):  # A table of nothing else is measured as it stands.
+        kinds, labels = kinds | dict.fromkeys(labels, "number"), {}
     fullest = max((counts[name] for name in kinds), default=0)
     sparse = frozenset(name for name in kinds if not asked and 2 * counts[name] < fullest)
     names = tuple(grid.names.values())
-    return Outline(names, grid.header is not None, kinds, unmeasured | labels, sparse, frozenset(labels))
+    whole = {name: kinds.get(name) or _kind_of(grid.columns[at]) for at, name in grid.names.items()}
+    for at in grid.index:  # An array of a frame's values lacks them.
+        whole.pop(grid.names.get(at, ""), None)
+    return Outline(names, grid.header is not None, kinds, labels, sparse, whole)
+
+
+def _kind_of(column: Column) -> Kind:
+    if column.truths is not None:
+        return "flag"
+    return "category" if column.counts[WORD] > column.numbers else "number"
+
+
+def _has_ranges(column: Column) -> bool:
+    """Whether a few numbers stand beside a recurring word with a digit, as in 0, 1, 2 and 3+."""
+    if column.says(r".*\d.*").sum() < 2:
+        return False
+    labels = column.labels()
+    return bool(pc.count_distinct(labels).as_py() <= min(_FEW_CATEGORIES, len(labels) / 3))
 
 
 def choose_fields(outline: Outline, fit: Sample, options: Preparation) -> tuple[list[Field], Outline]:
@@ -86,7 +103,7 @@ def choose_fields(outline: Outline, fit: Sample, options: Preparation) -> tuple[
             fields.append(Field(name, kind, tuple(categories)))
             counts[name] = len(values)
     if unmeasured and (options.columns or not fields):
-        name, why = next(iter(unmeasured.items()))
+        name, why = next(reversed(unmeasured.items()))
         raise InputError(
             f"Column {name!r} cannot be measured: {why}{'' if fields else '; nor can any other'}."
         )

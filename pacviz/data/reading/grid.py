@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from pacviz.data.reading.numbers import ANY, BLANK, MISSING, WORD, Column
+from pacviz.data.reading.numbers import ANY, BLANK, MISSING, NONE, WORD, Column
 from pacviz.data.reading.text import misread_as
 from pacviz.data.reading.totals import find_totals
 from pacviz.data.table import Dropped
@@ -84,7 +84,7 @@ class Grid:
     @property
     def is_filled(self) -> Mask:
         """The rows with a number or a word in any cell."""
-        return self._fullest_kinds >= WORD
+        return self._fullest_kinds >= NONE
 
     @cached_property
     def _fullest_kinds(self) -> Bytes:
@@ -100,11 +100,16 @@ class Grid:
         others = (column for other, column in enumerate(self.columns) if other != at)
         return (at in self.index or is_unlabelled) and any(any(column.counts[WORD:]) for column in others)
 
-    def trimmed(self) -> "Grid":
-        """Without blank rows, totals, and the remarks below the data. This grid is used up."""
+    def trimmed(self, has_subtotals: bool = True) -> "Grid":
+        """Without blank rows, totals, and the remarks below the data. This grid is used up.
+
+        Without `has_subtotals`, only rows below all others can be totals.
+        """
         data = np.flatnonzero(self.is_data)
         totals = find_totals(self.columns, data)
         others = np.setdiff1d(data, totals, assume_unique=True)
+        if not has_subtotals:
+            totals = totals[totals > others.max(initial=-1)]
         remarks = self._remarks_from(others.max(initial=-1) + 1 if len(data) else len(self.lines))
         blank = np.flatnonzero(~self.is_data & (self._fullest_kinds == BLANK))
         if not len(gone := np.concatenate([blank, totals, remarks])):

@@ -43,10 +43,20 @@ class InMemory(Source):
         frame = self._frame
         if frame.empty:
             raise InputError(f"it is empty, with {len(frame)} rows and {frame.shape[1]} columns")
+        header, width = list(map(str, frame.columns)), frame.shape[1]
+        columns = [_column(column) for _, column in frame.items()]
+        # An index with a name, or of dates, is part of the table, as it would be in a file.
+        for at, name in enumerate(frame.index.names):
+            level = frame.index.get_level_values(at)
+            is_dated = isinstance(level, pd.DatetimeIndex | pd.PeriodIndex)
+            if (name is not None or is_dated) and str(name or "date") not in header:
+                header.append(str(name or "date"))
+                columns.append(_column(level.to_series()))
         return Grid(
-            list(map(str, frame.columns)) if self._is_named else None,
-            [_column(column) for _, column in frame.items()],
+            header if self._is_named else None,
+            columns,
             np.arange(1, len(frame) + 1),
+            index=tuple(range(width, len(columns))),
             default_labels=self._is_frame and not self._is_named,
         )
 
@@ -58,10 +68,13 @@ def _frame(rows: Any) -> pd.DataFrame:
         rows = rows.collect()
     if hasattr(rows, "to_pandas"):  # Polars and Arrow.
         rows = rows.to_pandas()
-    refusal = InputError(f"{_WANTED}, not this {type(rows).__name__}")
-    if isinstance(rows, tuple) and len({np.shape(_untracked(item)) for item in rows[:2]}) > 1:
-        raise InputError(f"{_WANTED}, such as the first item of this tuple")
+    if hasattr(rows, "toarray"):  # A sparse matrix.
+        rows = rows.toarray()
+    hint = ", but perhaps its first item" if isinstance(rows, tuple) else ""
+    refusal = InputError(f"{_WANTED}, not this {type(rows).__name__}{hint}")
     try:
+        if isinstance(rows, tuple) and len({np.shape(_untracked(item)) for item in rows[:2]}) > 1:
+            raise refusal
         rows = _untracked(rows)
         shape = np.shape(rows[:1] if isinstance(rows, list | tuple) else rows)
         frame = pd.DataFrame(rows, copy=False) if rows is not None and len(shape) <= 2 else None

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from pacviz.data.options import FORM, Preparation
 from pacviz.data.reading.fields import Outline
 from pacviz.data.reading.grid import Grid
+from pacviz.data.reading.numbers import WORD
 from pacviz.data.reading.source import Source
 from pacviz.util.errors import InputError
 from pacviz.util.text import quoted
@@ -31,49 +33,51 @@ class Match:
     by_position: bool
 
 
-def readings(source: Source, own: Preparation, of_real: Preparation) -> Iterator[Grid]:
+def readings(source: Source, own: Preparation, of_real: Preparation, has_subtotals: bool) -> Iterator[Grid]:
     """The ways to read a file, the best first. An option for the real file is only a last resort.
 
     It does settle what the file leaves open, which a reader shows by naming the option in a note or an error.
     """
+    grid = partial(source.grid, has_subtotals=has_subtotals)
     offered = {
         name: value
         for name in FORM
         if (value := getattr(of_real, name)) is not None and getattr(own, name) is None and source.takes(name)
     }
     try:
-        doubts = " ".join(source.grid(own).notes)
+        doubts = " ".join(grid(own).notes)
     except InputError as error:
         doubts = str(error)
     needed = {name: value for name, value in offered.items() if f"--{name}" in doubts}
     if needed:
         with suppress(InputError):
-            yield source.grid(own.model_copy(update=needed))
+            yield grid(own.model_copy(update=needed))
     with suppress(InputError):
-        yield source.grid(own)
+        yield grid(own)
     if offered != needed:
         with suppress(InputError):
-            yield source.grid(own.model_copy(update=offered))
-    source.grid(own)  # If nothing could be read, this says why.
+            yield grid(own.model_copy(update=offered))
+    grid(own)  # If nothing could be read, this says why.
 
 
 def match_columns(real: Outline, grid: Grid) -> Match:
     """By label, in any order or letter case; by position where one side has no labels of its own."""
     labels = dict(zip(real.names, real.names, strict=True))
-    if not real.is_named and _is_numbered(list(grid.names.values())):
-        labels = {name: str(at) for at, name in enumerate(real.names)}
+    own = [name for at, name in grid.names.items() if at not in grid.index]
+    if not real.is_named and _is_numbered(own):
+        labels = {name: str(at) for at, name in enumerate(real.in_the_file)}
     found = {name: at for name, label in labels.items() if (at := grid.find(label)) is not None}
     # Two real columns may differ in letter case alone, and must not share one column here.
     exact = {at for name, at in found.items() if grid.names[at] == labels[name]}
     found = {name: at for name, at in found.items() if grid.names[at] == labels[name] or at not in exact}
     has_all = all(name in found for name, kind in real.kinds.items() if kind == "number") and bool(found)
     if grid.header is None:
-        by_label = grid.default_labels and _is_numbered(list(real.names)) and has_all
+        by_label = grid.default_labels and _is_numbered(list(real.in_the_file)) and has_all
     else:
-        by_label = has_all or (real.is_named and not _is_numbered(list(grid.names.values())))
-    if not by_label:
+        by_label = has_all or (real.is_named and not _is_numbered(own))
+    if not by_label or (not found and len(real.in_the_file) == len(own) == 1):
         return _by_position(real, grid)
-    taken = set(found.values())
+    taken = {*found.values(), *grid.index}
     return Match(found, [name for at, name in grid.names.items() if at not in taken], by_position=False)
 
 
@@ -84,17 +88,36 @@ def _is_numbered(names: list[str]) -> bool:
 
 def _by_position(real: Outline, grid: Grid) -> Match:
     # A failed model can leave a whole column blank, and a separator at the end of each line adds one.
-    layouts = [list(range(len(grid.columns))), list(grid.names)]
+    layouts = [[at for at in each if at not in grid.index] for each in (range(len(grid.columns)), grid.names)]
     first = grid.columns[0].values
     if len(first) > 3 and first[0] in (0, 1) and (np.diff(first) == 1).all():  # It numbers the rows.
         layouts.append(layouts[1][1:])
     for positions in layouts:
-        for names in real.groups():
-            if names and len(names) == len(positions):
-                is_guess = real.is_named or grid.header is not None
-                return Match(dict(zip(names, positions, strict=True)), [], by_position=is_guess)
+        fitting = [names for names in real.groups() if _could_be(real, names, grid, positions)]
+        if not real.is_named and list(real.in_the_file) in fitting:
+            fitting = [list(real.in_the_file)]
+        matches = [dict(zip(names, positions, strict=True)) for names in fitting]
+        measured = [{name: at for name, at in match.items() if name in real.kinds} for match in matches]
+        if other := next(
+            (names for names, own in zip(fitting, measured, strict=True) if own != measured[0]), None
+        ):
+            raise InputError(
+                f"its columns have no names, and could be {quoted(fitting[0])}, or {quoted(other)}; name them"
+            )
+        if matches:
+            return Match(matches[0], [], by_position=real.is_named or grid.header is not None)
     numbers = [name for name, kind in real.kinds.items() if kind != "category"] or list(real.kinds)
     raise InputError(
         f"it must have as many columns as the real rows, {len(numbers):,} ({quoted(numbers)}), "
         f"not {len(grid.names) or len(grid.columns):,}"
+    )
+
+
+def _could_be(real: Outline, names: list[str], grid: Grid, positions: list[int]) -> bool:
+    """Whether these are as many as the real columns `names`, and no column of numbers meets a category."""
+    return len(names) == len(positions) and not any(
+        (real.kinds.get(name) or real.in_the_file[name]) == "category"
+        and not grid.columns[at].counts[WORD]
+        and grid.columns[at].numbers
+        for name, at in zip(names, positions, strict=True)
     )

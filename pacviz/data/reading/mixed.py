@@ -11,14 +11,18 @@ import pyarrow.compute as pc
 from pacviz.data.gaps import with_gaps_for_codes
 from pacviz.data.options import Preparation
 from pacviz.data.points import Field, Kind
-from pacviz.data.reading.dates import time_order
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.numbers import WORD
-from pacviz.data.reading.tabulate import read_numbers
+from pacviz.data.reading.orders import row_orders
+from pacviz.data.reading.tabulate import MarkHint, read_numbers
 from pacviz.data.reading.text import misread_as
-from pacviz.data.signs import TimeOrder
+from pacviz.data.signs import RowOrder
+from pacviz.data.splits import MIN_ROWS
 from pacviz.util.arrays import Floats, Indices
+from pacviz.util.errors import InputError
+from pacviz.util.text import quoted
 
+_MOST_UNKNOWN = 0.9  # With a larger share of unknown categories, a column is spelled or coded another way.
 _MOST_RESPELLED = 1000  # Of a column's different labels.
 
 
@@ -48,10 +52,24 @@ class Rows:
     @staticmethod
     def generated(grid: Grid) -> "Rows":
         """A row that cannot be read may be the model's failure, so it counts as a row of gaps."""
+        _check_blank_lines(grid)
         filled = np.flatnonzero(grid.is_filled)
         trimmed = sum(len(dropped.lines) for dropped in (grid.blank, grid.remarks) if dropped)
         notes = (*grid.notes, *([grid.totals.note] if grid.totals else []))
         return Rows(grid, filled, len(grid.lines) - len(filled) + trimmed, notes)
+
+
+def _check_blank_lines(grid: Grid) -> None:
+    """A blank line is no row. But with one column, or spaces between them, some programs write a gap so."""
+    if len(grid.columns) == 1 or grid.separator == " ":
+        others = (dropped.lines for dropped in (grid.blank, grid.totals, grid.remarks) if dropped)
+        steps = np.diff(lines := np.sort(np.concatenate([grid.lines, *others])))
+        uneven = np.flatnonzero(steps > steps.min(initial=len(lines)))
+        if len(uneven) > max(2, len(lines) // 100):
+            raise InputError(
+                f"it has blank lines in {len(uneven):,} places, such as line {lines[uneven[0]] + 1}, and "
+                "each may be a row on which the model failed; write NA for such a row, or remove the line"
+            )
 
 
 @dataclass(frozen=True)
@@ -62,22 +80,22 @@ class Sample:
     order: Indices
     count: int  # The rows that there were. Where memory would run short, only a random part is held.
     notes: tuple[str, ...]
-    time_order: TimeOrder | None = None
+    orders: tuple[RowOrder, ...] = ()
 
     def only(self, places: Indices) -> "Sample":
         """These rows of the file's order."""
         columns = {name: column.take(places) for name, column in self.columns.items()}
         return Sample(columns, np.arange(len(places)), len(places), ())
 
-    def coded(self, fields: Sequence[Field]) -> "Cells":
-        """The cells of those fields that it has. This sample is used up."""
+    def coded(self, fields: Sequence[Field], who: str) -> "Cells":
+        """The cells of those fields that it has. This sample is used up. Messages call its rows `who`."""
         names = tuple(field.name for field in fields if field.name in self.columns)
         values = np.empty((len(self.order), len(names)), order="F")
         for at, field in enumerate(field for field in fields if field.name in names):
             column = self.columns.pop(field.name)
-            values[:, at] = _places(column, field.values) if field.kind == "category" else column
+            values[:, at] = _places(column, field, who) if field.kind == "category" else column
         self.columns.clear()
-        return Cells(names, values, self.order, self.count, self.notes, self.time_order)
+        return Cells(names, values, self.order, self.count, self.notes, self.orders)
 
 
 @dataclass(frozen=True)
@@ -89,7 +107,7 @@ class Cells:
     order: Indices
     count: int
     notes: tuple[str, ...]
-    time_order: TimeOrder | None = None
+    orders: tuple[RowOrder, ...] = ()
 
     @cached_property
     def by_name(self) -> dict[str, Floats]:
@@ -107,7 +125,7 @@ def take_sample(
     wanted: Mapping[str, tuple[int, Kind]],
     order: Indices,
     options: Preparation,
-    mark_if_unclear: str | None = None,
+    hints: Mapping[str, MarkHint] | None = None,
 ) -> Sample:
     """The rows at the places in `order`. `wanted` has each column's position in the grid, and its kind."""
     grid, places = rows.grid, np.sort(order)
@@ -120,25 +138,41 @@ def take_sample(
             labels = _without_codes(column.select(taken).labels(options.decimal), name, options.missing)
             columns[name] = pa.concat_arrays([labels, pa.nulls(empty, labels.type)])
             continue
-        numbers, said = read_numbers(grid, at, options.decimal, mark_if_unclear)
+        numbers, said = read_numbers(grid, at, options.decimal, (hints or {}).get(name))
         if kind == "flag" and column.counts[WORD]:
             numbers = np.select([column.says("true|yes"), column.says("false|no")], [1, 0], numbers)
+        if np.count_nonzero(np.isnan(numbers) & (column.kinds == WORD)) > len(rows) / 2:
+            words = quoted(dict.fromkeys(column.words[:100].to_pylist()), 3)
+            wanted_kind = "numbers" if kind == "number" else "True and False, or Yes and No"
+            raise InputError(f"column {name!r} mostly holds text ({words}), where {wanted_kind} are expected")
         numbers = with_gaps_for_codes(numbers, name, options.missing, grid.lines)
         columns[name] = np.concatenate([numbers[taken], np.full(empty, np.nan)])
         notes += said
-    by_date = time_order(grid, taken)
-    return Sample(columns, np.searchsorted(places, order), len(rows), tuple(dict.fromkeys(notes)), by_date)
+    orders = row_orders(grid, taken)
+    return Sample(columns, np.searchsorted(places, order), len(rows), tuple(dict.fromkeys(notes)), orders)
 
 
-def _places(labels: pa.StringArray, values: tuple[str, ...]) -> Floats:
-    """Each label's place among a category's values, the place after the last for any other, NaN for a gap."""
-    places = {value: float(at) for at, value in enumerate(values)}
-    if not all(map(str.isascii, values)):
-        for label in pc.unique(labels.drop_null())[:_MOST_RESPELLED].to_pylist():
-            if label not in places and (twin := misread_as(label, values)):
-                places[label] = places[twin]
-    found = pc.index_in(labels, pa.array(list(places), pa.string())).fill_null(len(places))
-    return np.where(pc.is_null(labels), np.nan, np.array([*places.values(), len(values)])[np.asarray(found)])
+def _places(labels: pa.StringArray, field: Field, who: str) -> Floats:
+    """Each label's place among a category's values, the place after the last for any other, NaN for a gap.
+
+    A label in another letter case, or in a wrongly guessed code page, is the value that it stands for.
+    """
+    places, other = {value: float(at) for at, value in enumerate(field.values)}, len(field.values)
+    any_case = {value.casefold(): value for value in field.values}
+    for label in pc.unique(labels.drop_null())[:_MOST_RESPELLED].to_pylist():
+        if label not in places and (
+            twin := any_case.get(label.casefold()) or misread_as(label, field.values)
+        ):
+            places[label] = places[twin]
+    found = np.asarray(pc.index_in(labels, pa.array(list(places), pa.string())).fill_null(len(places)))
+    cells = np.where(pc.is_null(labels), np.nan, np.array([*places.values(), other])[found])
+    if len(labels) >= MIN_ROWS and np.mean(is_other := cells == other) > _MOST_UNKNOWN:
+        theirs = quoted(pc.unique(labels.filter(is_other))[:4].to_pylist(), 3)
+        raise InputError(
+            f"{who} mostly have {theirs} in column {field.name!r}, where the fit rows have "
+            f"{quoted(field.values, 3)}. Spell them alike, or leave the column out with --exclude."
+        )
+    return cells
 
 
 def _without_codes(labels: pa.StringArray, name: str, missing: Sequence[str] | None) -> pa.StringArray:

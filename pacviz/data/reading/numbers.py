@@ -15,7 +15,8 @@ from pacviz.data.reading.spelling import usual_spelling
 from pacviz.util.arrays import Bytes, Floats, Indices, Mask
 
 # What a cell is. ANY is a number with either decimal mark. DOUBTFUL ones are like 1.234 and 1,234.
-BLANK, MISSING, WORD, ANY, POINT, COMMA, DOUBTFUL_POINT, DOUBTFUL_COMMA = range(8)
+# NONE is the word "None": a gap among numbers, and a value among categories.
+BLANK, MISSING, NONE, WORD, ANY, POINT, COMMA, DOUBTFUL_POINT, DOUBTFUL_COMMA = _KINDS = range(9)
 SURE, DOUBTFUL = {".": POINT, ",": COMMA}, {".": DOUBTFUL_POINT, ",": DOUBTFUL_COMMA}
 OTHER_MARK = {".": ",", ",": "."}
 _MISSING = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", "--", "—", "?", ".")
@@ -67,7 +68,7 @@ class Column:
 
     @cached_property
     def counts(self) -> list[int]:
-        return [int(np.count_nonzero(self.kinds == kind)) for kind in range(8)]
+        return [int(np.count_nonzero(self.kinds == kind)) for kind in _KINDS]
 
     @property
     def numbers(self) -> int:
@@ -98,9 +99,10 @@ class Column:
         is_word, is_number = self.kinds == WORD, self.kinds >= ANY
         numbers = np.where(np.isnan(read := self.read(mark)), self.values, read)[is_number]
         digits = pa.array(numbers + 0.0).cast(pa.string())  # Adding zero turns -0 into 0.
-        texts = pa.concat_arrays([usual_spelling(self.words.combine_chunks()), digits])
+        texts = pa.concat_arrays([usual_spelling(self.words.combine_chunks()), digits, pa.array(["None"])])
         places = np.where(is_word, np.cumsum(is_word), len(self.words) + np.cumsum(is_number)) - 1
-        return texts.take(pa.array(places, mask=self.kinds < WORD))
+        places[self.kinds == NONE] = len(texts) - 1
+        return texts.take(pa.array(places, mask=self.kinds < NONE))
 
     def text(self, row: int) -> str:
         if (kind := self.kinds[row]) == WORD:
@@ -174,6 +176,7 @@ def read_any(cells: pa.StringArray) -> Column:
         reading[np.asarray(valid)] = numbers.cast(pa.float64())
     kinds = np.full(len(cells), WORD, np.uint8)
     kinds[np.asarray(pc.is_in(pc.ascii_lower(cells), pa.array(_MISSING)))] = MISSING
+    kinds[np.asarray(pc.equal(pc.ascii_lower(cells), "none"))] = NONE
     kinds[np.asarray(pc.equal(written, ""))] = BLANK
     kinds[~np.isnan(point)], kinds[~np.isnan(comma)], kinds[point == comma] = POINT, COMMA, ANY
     kinds[abs(point) < abs(comma)], kinds[abs(comma) < abs(point)] = DOUBTFUL_POINT, DOUBTFUL_COMMA

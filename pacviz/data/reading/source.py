@@ -20,7 +20,7 @@ class Source(ABC):
 
     def __init__(self, name: str) -> None:
         self.name = name  # It starts each error message.
-        self._parsed: tuple[Preparation, Grid] | None = None
+        self._parsed: tuple[tuple[Preparation, bool], Grid] | None = None
 
     @abstractmethod
     def takes(self, option: str) -> bool:
@@ -29,12 +29,13 @@ class Source(ABC):
     @abstractmethod
     def _parse(self, form: Preparation) -> Grid: ...
 
-    def grid(self, options: Preparation) -> Grid:
+    def grid(self, options: Preparation, has_subtotals: bool = True) -> Grid:
+        """A model's samples have no subtotals, so none of their rows is taken for one."""
         form = Preparation(**options.model_dump(include=set(FORM)))
-        if self._parsed is None or self._parsed[0] != form:
+        if self._parsed is None or self._parsed[0] != (form, has_subtotals):
             self._parsed = None  # There may be no room for two.
             with errors_about(self.name):
-                self._parsed = form, self._parse(form).trimmed()
+                self._parsed = (form, has_subtotals), self._parse(form).trimmed(has_subtotals)
         return self._parsed[1]
 
     def forget(self) -> None:

@@ -1,15 +1,15 @@
 """From a grid to a table of finite numbers: which columns, which decimal mark, which rows."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pacviz.data.gaps import Gathering
 from pacviz.data.options import Preparation
 from pacviz.data.reading.columns import skipped_columns
-from pacviz.data.reading.dates import time_order
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.numbers import ANY, DOUBTFUL, DOUBTFUL_POINT, SURE, WORD, Column
+from pacviz.data.reading.orders import row_orders
 from pacviz.data.table import Table
 from pacviz.util.arrays import Floats
 from pacviz.util.errors import InputError
@@ -18,6 +18,14 @@ _GUESSED_POINT = (
     "Numbers with a point and three more digits were read as decimals; if the point marks thousands, "
     "pass --decimal , instead."
 )
+
+
+@dataclass(frozen=True)
+class MarkHint:
+    """What the real rows suggest for a column whose own file leaves its decimal mark open."""
+
+    mark: str  # The real file's.
+    size: float  # The mean size of the real numbers.
 
 
 def tabulate(grid: Grid, options: Preparation) -> Table:
@@ -44,11 +52,11 @@ def tabulate(grid: Grid, options: Preparation) -> Table:
         notes += said
     table = rows.table(list(dict.fromkeys(notes)), grid.is_data)
     kept = np.flatnonzero(grid.is_data)
-    return replace(table, time_order=time_order(grid, kept if table.kept is None else kept[table.kept]))
+    return replace(table, orders=row_orders(grid, kept if table.kept is None else kept[table.kept]))
 
 
 def read_numbers(
-    grid: Grid, at: int, mark: str | None, mark_if_unclear: str | None = None
+    grid: Grid, at: int, mark: str | None, hint: MarkHint | None = None
 ) -> tuple[Floats, list[str]]:
     """A column's numbers, or its truth values as 0 and 1, with NaN for any other cell; and notes on them."""
     column, name = grid.columns[at], grid.names.get(at)
@@ -57,7 +65,7 @@ def read_numbers(
     if len(column.symbols) > 1 and column.numbers:
         raise InputError(f"column {name!r} mixes the units {' and '.join(sorted(column.symbols))}")
     notes = [f"Left out the {symbol} signs in column {name!r}." for symbol in column.symbols]
-    if mark := mark or _decimal_mark(grid, column) or mark_if_unclear:
+    if mark := mark or _decimal_mark(grid, column) or (_hinted_mark(grid, column, hint) if hint else None):
         return column.read(mark), notes
     if _point_is_likely(grid, column):
         return column.read("."), [*notes, _GUESSED_POINT]
@@ -79,6 +87,13 @@ def _decimal_mark(grid: Grid, column: Column) -> str | None:
         if votes[mark] >= needed and votes[mark] > 10 * votes[other]:
             return mark
     return "." if grid.separator == "," and _point_is_likely(grid, column) else None
+
+
+def _hinted_mark(grid: Grid, column: Column, hint: MarkHint) -> str:
+    """Where the file and the hint disagree, the readings are 1,000 times apart, and their size decides."""
+    if hint.mark == "." or not _point_is_likely(grid, column):
+        return hint.mark
+    return "," if 30 * np.nanmean(abs(column.read("."))) < hint.size else "."
 
 
 def _point_is_likely(grid: Grid, column: Column) -> bool:

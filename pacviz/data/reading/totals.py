@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from pacviz.data.reading.numbers import BLANK, WORD, Column
-from pacviz.util.arrays import Floats, Indices
+from pacviz.util.arrays import Floats, Indices, Mask
 
 _SUMMARY = (
     r"(grand |sub-? ?)?total[se]?\b.*|(sum|summe|(ins)?gesamt|mean|average|avg|median|mittelwert|moyenne):?"
 )
 _SUBTOTAL = _SUMMARY + r"|.*\b((sub)?totals?|sum|average|mean)|.*(summe|ergebnis):?|all"
+_SUM = r".*(total|sum|gesamt|ergebnis).*"
 _TOTAL_OR_AVERAGE = r"(total|sum|mean|average|avg|median):?"
 # These count only in a block of several: Max may be a person.
 _STATISTIC = (
@@ -36,8 +37,9 @@ def find_totals(columns: Sequence[Column], data: Indices) -> Indices:
     last = saying(_SUMMARY, data[1:][-10:])
     closing = last[last == data[len(data) - len(last) :]]
     labelled, found = saying(_SUBTOTAL, data[: len(data) - len(closing)]), block
+    is_sum = np.isin(labelled, saying(_SUM, labelled))
     for column in numeric if len(labelled) else ():
-        agrees = _errors(column.read(), labelled, np.append(closing, block), is_labelled=True) < 0.05
+        agrees = _errors(column.read(), labelled, np.append(closing, block), is_sum) < 0.05
         found = np.union1d(found, labelled[agrees & (2 * agrees.sum() >= len(agrees))])
     if not len(saying(_SUMMARY, np.setdiff1d(labelled, found))):
         found = np.union1d(found, closing)
@@ -79,16 +81,19 @@ def _block_of_statistics(column: Column, data: Indices) -> Indices:
     return rows[:0]
 
 
-def _errors(values: Floats, rows: Indices, others: Indices, is_labelled: bool = False) -> Floats:
-    """How far each of the `rows` is from summing up the rows just above it, those just below, or all."""
+def _errors(values: Floats, rows: Indices, others: Indices, is_sum: Mask | None = None) -> Floats:
+    """How far each of the `rows` is from summing up the rows just above it, those just below, or all.
+
+    For labelled rows, `is_sum` says whose label names a sum. "Average" and "All" may as well be categories.
+    """
     own, rest = values[rows], np.append(np.nan, values)
     rest[rows + 1] = rest[others + 1] = np.nan
     parts = np.where(is_gap := np.isnan(rest), 0, rest), ~is_gap
     blocks = (np.add.reduceat(each, np.append(0, rows + 1), dtype=float) for each in parts)
     sums, counts = (np.stack([each[:-1], each[1:], np.full(len(rows), each.sum())]) for each in blocks)
     errors = abs(sums / own - 1) * [[10], [10], [1]]
-    if is_labelled:  # It may be an average, or the sum of rows that are not all here.
+    if is_sum is not None:  # It may be an average, or the sum of rows that are not all here.
         means, neighbours = sums / counts, values[(np.add(rows, [[-1], [1], [-1]])) % len(values)]
         errors = np.fmin(errors, np.where(own % 1, abs((own - means) / (neighbours - means)), np.inf))
-        errors[:, (own / np.nanmax(abs(rest), initial=0) > 2) & (5 * len(rows) < len(values))] = 0
+        errors[:, is_sum & (own / np.nanmax(abs(rest), initial=0) > 2) & (5 * len(rows) < len(values))] = 0
     return np.asarray(np.where((counts > 1) & ~np.isnan(errors), errors, np.inf).min(axis=0))
