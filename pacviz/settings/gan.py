@@ -186,8 +186,8 @@ class WganSettings(GanSettings):
 
     def default_steps(self, fit_rows: int) -> int:
         if self.critic == "exact" and is_own_or_table(self.dataset):
-            # More steps on few rows only learn them by heart.
-            return 360 if fit_rows < 400 else 1200 if fit_rows < 10_000 else 1800
+            # Chosen by benchmarks/table_defaults.py: more steps come no nearer to the test rows.
+            return 300 if fit_rows < 400 else 600
         return super().default_steps(fit_rows)
 
     @property

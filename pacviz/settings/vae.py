@@ -51,7 +51,7 @@ class VaeSettings(Settings):
     @classmethod
     def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         if is_own_or_table(values.get("dataset")):
-            # The decoder reaches further, and Kφ·Kθ, for which the bounds pay, stays the same.
+            # Chosen with λ by benchmarks/table_defaults.py. Kφ·Kθ, for which the bounds pay, stays 4.
             return {"k_encoder": 1.0, "k_decoder": 4.0}
         # Images lie far apart, and a decoder that cannot reach them draws faint smudges.
         return {"k_decoder": 6.0} if values.get("dataset") in ON_IMAGES[1] else {}
