@@ -91,7 +91,7 @@ def test_a_gans_stages_share_the_steps_and_each_ends_on_a_frame(steps):
         ("vae", {"dataset": "circle"}, {"lam": "n", "k_encoder": 2, "k_decoder": 2}),
         ("vae", {"dataset": "penguins"}, {"lam": "4*n", "k_encoder": 1, "k_decoder": 4}),
         ("vae", {"dataset": "penguins", "lam": "n", "k_decoder": 2}, {"lam": "n", "k_decoder": 2}),
-        ("wgan", {"dataset": "penguins"}, {"critic": "exact", "steps": 360}),
+        ("wgan", {"dataset": "penguins"}, {"critic": "exact", "steps": 300}),
         ("wgan", {"dataset": "penguins", "critic": "network"}, {"critic": "network", "steps": 3600}),
         ("wgan", {"dataset": "ring"}, {"critic": "network", "latent": 8, "steps": 2400}),
         ("wgan", {"dataset": "ring", "latent": 2}, {"latent": 2, "steps": 1700}),
@@ -102,7 +102,7 @@ def test_defaults_suit_the_data_and_yield_to_what_is_set(name, values, wanted):
     assert dict(build_model(name, n=None, steps=None, **values).settings).items() >= wanted.items()
 
 
-@pytest.mark.parametrize(("rows", "steps"), [(100, 360), (1000, 1200), (30_000, 1800)])
+@pytest.mark.parametrize(("rows", "steps"), [(100, 300), (887, 300), (889, 600), (30_000, 600)])
 def test_a_files_steps_follow_its_fit_rows_and_no_default_reads_another_row(rows, steps):
     splits = split_table(Table(("x", "y"), np.random.default_rng(0).normal(size=(rows, 2))))
     blank = replace(splits, certificate=0 * splits.certificate, test=0 * splits.test)

@@ -12,6 +12,7 @@ from pacviz.bounds.theorem import Theorem
 from pacviz.bounds.wording import yardstick_values
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.migration import has_tuned_defaults
 from pacviz.runs.disk.origin import origin
 from pacviz.runs.disk.record import Frame, Progress
 from pacviz.runs.disk.tables import signs_of
@@ -93,6 +94,11 @@ def why_not_certified(run: RunFolder) -> str | None:
 
 
 def why_data_gives_estimates(run: RunFolder) -> str | None:
+    if run.launch.format > 1 and has_tuned_defaults(run.recipe):  # Format 1 had no defaults for tables.
+        return (
+            f"an earlier pacviz tuned this run's defaults on the certificate rows of {run.settings.dataset}; "
+            "train a new run to get a certificate"
+        )
     return why_only_estimates(run.settings.dataset) or signs_of(run).why_estimate(run.launch.data)
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, SerializeAsAny, ValidationInfo, field_val
 from pacviz.bounds.lam import resolve_lam
 from pacviz.data.splits import Splits
 from pacviz.settings import Settings, make_settings, stored_settings
+from pacviz.settings.base import is_own_or_table
 from pacviz.settings.stage import Stage
 from pacviz.util.errors import InputError
 
@@ -30,6 +31,9 @@ class Recipe(BaseModel, frozen=True):
     # What the model may measure. A theorem that needs more does not apply.
     measures: tuple[str, ...] = Field(min_length=1)
     methods: dict[str, int]
+    # Its defaults for tables were chosen without `airports` and `penguins`. A recipe from before format 3
+    # keeps False in a newer run that repeats it or completes its sweep.
+    defaults_from_other_tables: bool = False
 
     @field_validator("settings", mode="before")
     @classmethod
@@ -118,6 +122,7 @@ def make_recipe(asked: Settings, splits: Splits) -> Recipe:
         stages=_share_steps(settings.stages(), settings.resolved("steps")),
         measures=settings.measures,
         methods=METHODS,
+        defaults_from_other_tables=is_own_or_table(settings.dataset),
     )
 
 

@@ -1,4 +1,4 @@
-"""Format 1, read as today's format. Everything here happens in memory, and no stored file is rewritten.
+"""Older formats, read as today's. Everything here happens in memory, and no stored file is rewritten.
 
 Format 1 stored no recipe: it meant the constants below. They are written out, and must never follow today's
 defaults.
@@ -64,6 +64,20 @@ def sweep_recipe(cell: Settings, splits: Splits) -> Recipe:
         n = cell.n or usual_n
         rows = (fit, max(n, min(5 * n, usual_n), 1000))
     return Recipe.model_validate(_recipe(cell.model, dict(cell), n, rows, len(splits.space.columns)))
+
+
+def has_tuned_defaults(recipe: Recipe) -> bool:
+    """Whether it has a default that format 2 chose by the certificates of its own dataset.
+
+    A recipe does not record whether Kφ, Kθ or the critic were typed, so their values decide.
+    """
+    values = dict(recipe.settings)
+    if recipe.defaults_from_other_tables or values["dataset"] not in ("airports", "penguins"):
+        return False
+    if recipe.model == "vae":
+        took_lam = "lam" in recipe.defaulted and values["lam"] == "4*n"
+        return took_lam or values["k_encoder"] == 1 or values["k_decoder"] == 4
+    return values.get("critic") == "exact"  # The tuned numbers of steps came only with this critic.
 
 
 def grid_and_frames(recipe: Recipe) -> Json:
