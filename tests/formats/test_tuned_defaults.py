@@ -1,6 +1,8 @@
-"""Format 2 tuned its defaults for tables on `airports` and `penguins`, so it cannot certify with them there."""
+"""Format 2 tuned its defaults for tables on `airports` and `penguins`, so there they give estimates."""
 
 import json
+from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -67,6 +69,16 @@ def test_a_new_run_that_repeats_a_tuned_recipe_is_an_estimate_too(small_run, sto
     repeat = store.create(old.recipe.changed(lam="10"))  # As retraining and a resumed sweep make their runs.
     foreground.train(store, repeat)
     assert (repeat.launch.format, statuses_and_totals(repeat)[0]) == (3, {"estimate"})
+
+
+def test_format_1_had_no_defaults_for_tables_so_its_values_were_typed(tmp_path):
+    with ZipFile(Path(__file__).with_name("1.zip")) as stored:
+        launch = json.loads(stored.read("launches/example-vae-airports/run.json"))
+    launch["settings"] |= {"k_encoder": 1, "k_decoder": 4}
+    (tmp_path / "run.json").write_text(json.dumps(launch))
+    run = RunFolder(tmp_path)
+    assert (run.launch.format, run.settings.dataset, run.settings.k_decoder) == (1, "airports", 4)
+    assert report.why_data_gives_estimates(run) is None
 
 
 def test_the_example_on_airports_is_certified(store):

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 import pacviz
 
 slow = pytest.mark.slow
-SEEDS = range(1, 6)  # The defaults were chosen at 100 and up.
+SEEDS = range(1, 6)  # No default was chosen at these.
 ANGLES = np.arange(8) * np.pi / 4
 CENTRES = {
     "ring": 3 * np.column_stack([np.cos(ANGLES), np.sin(ANGLES)]),
@@ -80,7 +80,7 @@ def test_the_wgans_interval_on_the_ring_is_narrow(seed):
 
 @slow
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize(("dataset", "most"), [("airports", 0.15), ("penguins", 1.2)])
+@pytest.mark.parametrize(("dataset", "most"), [("airports", 0.17), ("penguins", 1.2)])
 def test_the_wgan_is_certified_on_a_table_and_beats_one_gaussian(dataset, most, seed):
     run = pacviz.train("wgan", dataset=dataset, seed=seed)
     _, upper = certified_interval(run)

@@ -76,7 +76,7 @@ def has_tuned_defaults(recipe: Recipe) -> bool:
         return False
     if recipe.model == "vae":
         took_lam = "lam" in recipe.defaulted and values["lam"] == "4*n"
-        return took_lam or values["k_encoder"] == 1 or values["k_decoder"] == 4
+        return bool(took_lam or values["k_encoder"] == 1 or values["k_decoder"] == 4)
     return values.get("critic") == "exact"  # The tuned numbers of steps came only with this critic.
 
 
