@@ -21,4 +21,5 @@ def measurable_columns(real: Any, fit: Any, options: Preparation) -> dict[str, b
             rows = read_real(real, fit, lenient)
     rows = rows or read_real(real, None, lenient)
     outline, usual = rows.reader.outline, {field.name for field in rows.fields}
-    return {name: name in usual for name in outline.names if name in usual or name in outline.numeric_labels}
+    on_request = outline.unmeasured.keys() - outline.kinds.keys()  # Such as an identifier that is a number.
+    return {name: name in usual for name in outline.names if name in usual or name in on_request}

@@ -116,6 +116,13 @@ def test_columns_offers_what_is_measured_and_unticking_one_keeps_the_reasons():
     assert "Left out column 'tag'" in everything(page) and "'island'" not in everything(page)
 
 
+def test_a_column_that_only_numbers_the_rows_is_measured_on_request():
+    page = certify(REAL.assign(id=REAL.index), near=NEAR.assign(id=NEAR.index))
+    columns = control(page.multiselect, "Columns")
+    assert (columns.options, columns.value) == (["a", "b", "id"], ["a", "b"])
+    assert "for the columns 'a', 'b' and 'id'" in everything(columns.select("id").run())
+
+
 def test_a_column_that_refuses_the_real_file_can_be_unticked():
     page = certify(REAL.assign(c=NEAR.a.where(NEAR.index != 7, np.inf)), near=NEAR)
     assert "enter inf under Missing-value codes" in texts(page.error)
