@@ -22,4 +22,8 @@ def measurable_columns(real: Any, fit: Any, options: Preparation) -> dict[str, b
     rows = rows or read_real(real, None, lenient)
     outline, usual = rows.reader.outline, {field.name for field in rows.fields}
     on_request = outline.unmeasured.keys() - outline.kinds.keys()  # Such as an identifier that is a number.
+
+    def is_label(name: str) -> bool:
+        return name in outline.unmeasured and name not in outline.kinds
+
     return {name: name in usual for name in outline.names if name in usual or name in on_request}

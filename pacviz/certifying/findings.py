@@ -20,7 +20,7 @@ class Ground:
     units: str
     scaling: Scaling | None
     scope: str  # The words with which a verdict says which columns and rows it is about.
-    is_partial: bool  # Whether that is less than the user gave.
+    limits: str  # The same in short, as what was left out; empty if nothing was.
     unmeasured: tuple[str, ...]
     fit_rows: int
     yardsticks: dict[str, float]

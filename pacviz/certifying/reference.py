@@ -69,6 +69,18 @@ class Reference:
             text += f" but not {quoted(self.unmeasured)}"
         return text + (", and for the real rows that have no gap" if self.incomplete else "")
 
+    @property
+    def limits(self) -> str:
+        """The words with which a verdict says what it leaves out, if it leaves out anything."""
+        left_out = (
+            [f"the column{'s' if len(self.unmeasured) > 1 else ''} {quoted(self.unmeasured)}"]
+            if self.unmeasured
+            else []
+        )
+        if self.incomplete:
+            left_out.append("the real rows that have a gap")
+        return f"leaving out {', and '.join(left_out)}" if left_out else ""
+
 
 def read_real(real: Any, fit: Any, options: Preparation) -> RealRows:
     """It refuses a number that looks like a code for a missing value, unless `--missing` settles it."""

@@ -185,7 +185,7 @@ def _ground(reference: Reference, few: int, dimension: int) -> Ground:
         units=encoding.scaling.units,
         scaling=encoding.scaling,
         scope=reference.scope,
-        is_partial=bool(reference.unmeasured or reference.incomplete),
+        limits=reference.limits,
         unmeasured=tuple(reference.unmeasured),
         fit_rows=len(reference.fit),
         yardsticks={name: found[f"{name}_transport"] for name in YARDSTICKS},

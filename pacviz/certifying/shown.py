@@ -72,7 +72,7 @@ class Shown:
     @property
     def verdicts(self) -> list[str]:
         """Which are proved nearer, and which cannot be told apart."""
-        scope = f", {self._ground.scope}" if self._ground.is_partial else ""
+        scope = f", {self._ground.limits}" if self._ground.limits else ""
         return [
             f"{model.name} {relation} {_joined(others)}{scope}."
             for relation, pairs in (

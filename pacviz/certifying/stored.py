@@ -41,7 +41,7 @@ def measured_runs(runs: Mapping[str, RunFolder], among: int) -> Measured:
                 units=space.units,
                 scaling=space.scaling,
                 scope=evidence.scope,
-                is_partial=bool(evidence.scope),
+                limits=evidence.scope,
                 unmeasured=(),
                 fit_rows=run.recipe.fit_rows,
                 yardsticks={key: values[key] for key in YARDSTICKS},

@@ -55,7 +55,12 @@ class Design(BaseModel, frozen=True):
         )
 
     def same_as(self, other: "Design") -> bool:
-        return (self.cells, self.data and self.data.id) == (other.cells, other.data and other.data.id)
+        """Whether both give the same numbers and the same statuses."""
+        ours, theirs = (
+            data and (data.id, data.signs and data.signs.why_estimate(data))
+            for data in (self.data, other.data)
+        )
+        return (self.cells, ours) == (other.cells, theirs)
 
 
 def make_design(model: str, texts: Mapping[str, str], data: DataReference | None = None) -> Design:

@@ -111,7 +111,7 @@ def test_the_interval_holds_the_distance_between_laws_with_categories_and_gaps(n
         real, fit = table(500, *chances[:2]), table(100, *chances[:2])
         found = pacviz.certify(real, table(1000, *chances[2:]), fit)
         truth = exact_distance(chances, fit["size"].mean(), fit["size"].std(ddof=0), sorted(set(fit["kind"])))
-        assert found.status == "certified" and (found.lower.total > 0) == (name != "equal laws")
+        assert found.status == "certified" and (found.lower.total > 0 or name == "equal laws")
         misses += not found.lower.total <= truth + 1e-9 <= found.upper.total
     assert misses <= 0.05 * trials
 

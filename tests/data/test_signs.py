@@ -68,6 +68,11 @@ def test_a_sweep_on_such_rows_certifies_no_best_run(run_command, frame, words):
     assert "Best of" not in said and words in said.partition("No run on this data is certified")[2]
 
 
+def test_a_sweep_that_is_declared_independent_is_not_the_one_that_gave_estimates(run_command):
+    run_command("sweep vae", WALK, "--lam", "n,2*n")
+    assert "Best of R = 2" in run_command("sweep vae", WALK, "--lam", "n,2*n", "--independent").out
+
+
 def test_a_code_is_refused_for_training_until_it_is_settled_but_the_file_is_shown(run_command, store):
     for words in ("train vae", "sweep vae"):
         (line,) = run_command(words, CODED, code=2).err.splitlines()
