@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import pacviz
 from benchmarks.ratios import at_most, seconds
-from pacviz.metrics.pot import ot
+from pacviz.distances.wasserstein.pot import ot
 
 COLUMNS, REAL_ROWS, EXACT_ROWS = 10, 20_000, 10_000
 

@@ -20,15 +20,15 @@ from pacviz.data.reading.limits import MOST_COLUMNS
 from pacviz.data.table import Table
 from pacviz.explore.explorer import Explorer, make_explorer
 from pacviz.explore.start import Start
+from pacviz.models.catalogue import make_settings
+from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
-from pacviz.models.vae import Vae
-from pacviz.nn.autoencoder import kl_to_prior
+from pacviz.models.vae.networks import kl_to_prior
+from pacviz.models.vae.trainer import Vae
 from pacviz.runs.home.sources import splits_of
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.runs.training.execute import one_thread
-from pacviz.settings import make_settings
-from pacviz.settings.recipe import make_recipe
 from scripts.serving import Server
 
 LABS = ("vae?run=example-vae-circle", "gan?run=example-wgan-ring")

@@ -13,14 +13,14 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.ratios import at_least, at_most, in_turns, seconds
 from benchmarks.training import default_model
-from pacviz.metrics.transport import transport_cost
+from pacviz.distances.wasserstein.transport import transport_cost
+from pacviz.models.catalogue import make_settings
+from pacviz.models.settings import LOWER_END, UPPER_END
 from pacviz.models.trainer import as_tensors
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.store import Store
 from pacviz.runs.training.execute import execute, one_thread
 from pacviz.runs.training.final_model import generate
-from pacviz.settings import make_settings
-from pacviz.settings.base import LOWER_END, UPPER_END
 
 _RUNS = {"vae": "two-gaussians", "wgan": "ring"}
 

@@ -10,8 +10,8 @@ from benchmarks.browsing import fresh_server, new_tab, wait_for_quiet
 from benchmarks.ratios import at_most, seconds
 from pacviz import cli
 from pacviz.course.lessons import LESSONS
+from pacviz.course.static import lab
 from pacviz.runs.home.listing import examples
-from pacviz.static import lab
 
 LOADS = 3
 # When a lesson has its last link, and each of its charts is painted.

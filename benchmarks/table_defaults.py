@@ -24,13 +24,13 @@ from pacviz.data.options import Preparation
 from pacviz.data.reading import read_file
 from pacviz.data.splits import Splits, split_table
 from pacviz.data.table import Table
-from pacviz.metrics.transport import transport_cost
+from pacviz.distances.wasserstein.transport import transport_cost
+from pacviz.models.catalogue import make_settings
+from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
-from pacviz.models.vae import Vae
-from pacviz.models.vae_evaluator import VaeEvaluator
+from pacviz.models.vae.evaluator import VaeEvaluator
+from pacviz.models.vae.trainer import Vae
 from pacviz.runs.training.execute import one_thread
-from pacviz.settings import make_settings
-from pacviz.settings.recipe import make_recipe
 from pacviz.util.arrays import Floats
 
 TABLES = {  # The columns of each table, by class of sizes.

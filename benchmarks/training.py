@@ -16,14 +16,14 @@ from scipy.spatial.distance import cdist
 
 from benchmarks import baselines
 from benchmarks.ratios import Work, at_least, at_most, in_turns, seconds
+from pacviz.models.catalogue import make_settings
+from pacviz.models.gan.wgan import Wgan
+from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import Trainer, make_trainer
-from pacviz.models.vae import Vae
-from pacviz.models.vae_evaluator import VaeEvaluator
-from pacviz.models.wgan import Wgan
+from pacviz.models.vae.evaluator import VaeEvaluator
+from pacviz.models.vae.trainer import Vae
 from pacviz.runs.home.sources import splits_of
 from pacviz.runs.training.execute import one_thread
-from pacviz.settings import make_settings
-from pacviz.settings.recipe import make_recipe
 
 Goal = Callable[[], bool]
 _PATIENCE = 150

@@ -13,8 +13,8 @@ __all__ += ["Certificate", "Comparison", "Sweep", "certify", "compare", "sweep"]
 
 if TYPE_CHECKING:
     from pacviz.api import Assumption, InputError, Result, Run, bound, list_runs, open_run, train
+    from pacviz.api.certifying import Certificate, Comparison, certify, compare
     from pacviz.api.sweeps import Sweep, sweep
-    from pacviz.certifying.api import Certificate, Comparison, certify, compare
 else:
     # On first use, since `__main__` can catch no Ctrl-C until this module has loaded.
     def __getattr__(name: str) -> object:
@@ -24,7 +24,7 @@ else:
 
         if name in api.__all__:
             return getattr(api, name)
-        from pacviz.certifying import api as certifying
+        from pacviz.api import certifying
 
         return getattr(certifying, name)
 

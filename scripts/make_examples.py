@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.disk.record import Membership
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling import foreground
-from pacviz.settings import make_settings
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import EXAMPLE_SWEEPS, Sweep
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import EXAMPLE_SWEEPS, Sweep
 from pacviz.util.locations import EXAMPLES
 
 RUNS: dict[str, dict[str, Any]] = {

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pacviz.data.drawing import SHAPES, Drawing
 from pacviz.data.named.datasets import penguins_file
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import FORMAT
@@ -19,10 +20,9 @@ from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.runs.scheduling import foreground
 from pacviz.runs.sharing import archive
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep
 from pacviz.runs.training.final_model import generate
-from pacviz.settings import make_settings
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep
 from pacviz.util.locations import APP_ROOT
 
 _LEFT_OUT = shutil.ignore_patterns("priors", "slots", "turns", "*lock")

@@ -10,10 +10,10 @@ import numpy as np
 
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.kinds import Synthetic
+from pacviz.models.catalogue import MODELS, make_settings
+from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
 from pacviz.runs.home.sources import splits_of
-from pacviz.settings import MODELS, make_settings
-from pacviz.settings.recipe import make_recipe
 
 
 def wait_until(condition, seconds=180):

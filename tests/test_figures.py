@@ -14,11 +14,11 @@ from pacviz.bounds.terms import TERMS
 from pacviz.course.blocks import Chart
 from pacviz.course.captions import with_captions
 from pacviz.course.lessons import LESSONS
-from pacviz.figures import compare
-from pacviz.figures.paper import on_paper
-from pacviz.figures.run import KINDS
 from pacviz.ui.server.figures import send_figure
 from pacviz.util.exports import csv_text, latex_text
+from pacviz.views import side_by_side as compare
+from pacviz.views.paper import on_paper
+from pacviz.views.run import KINDS
 from tests.tiny import without_workers
 
 VAE, GAN = "example-vae-circle", "example-wgan-ring"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.linalg import hadamard, sqrtm
 
-from pacviz.metrics.frechet import frechet_distance
+from pacviz.distances.frechet import frechet_distance
 
 RNG = np.random.default_rng(0)
 

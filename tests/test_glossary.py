@@ -6,7 +6,7 @@ from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.glossary import GLOSSARY, symbols_in
 from pacviz.calculator.inputs import TypedInputs
 from pacviz.course.markup import with_tooltips
-from pacviz.settings import MODELS
+from pacviz.models.catalogue import MODELS
 
 
 def test_each_symbol_has_one_sentence():

@@ -8,11 +8,11 @@ from streamlit.testing.v1 import AppTest
 from pacviz import cli
 from pacviz.calculator.inputs import read
 from pacviz.data.options import Preparation
-from pacviz.papers import mnist
+from pacviz.models.catalogue import MODELS, make_settings, validated
 from pacviz.runs.home.limits import Limits
-from pacviz.settings import MODELS, make_settings, validated
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.lists import readings
+from pacviz.runs.papers import mnist
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.lists import readings
 from pacviz.util.errors import InputError
 
 

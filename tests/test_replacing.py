@@ -19,7 +19,7 @@ FIRST_BYTES = {"sample": b"x", "export": b"PK", "page": b"<!"}
 WORK = {
     "sample": "pacviz.runs.sampling.Samples.__iter__",
     "export": "pacviz.runs.sharing.archive.export_run",
-    "page": "pacviz.static.lab.Page.of",
+    "page": "pacviz.course.static.lab.Page.of",
 }
 each_command = pytest.mark.parametrize("command", WORK)
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="It needs the /dev of Linux.")
@@ -44,10 +44,10 @@ def forbid(monkeypatch, work):
 @pytest.fixture
 def small_site(monkeypatch):
     """A site without the lessons and the examples, which take most of a minute."""
-    monkeypatch.setattr("pacviz.static.site.examples", tuple)
-    monkeypatch.setattr("pacviz.static.site.LESSONS", {})
-    monkeypatch.setattr("pacviz.static.site._OPENS_ON", {})
-    monkeypatch.setattr("pacviz.static.site._proofs", lambda _: {})
+    monkeypatch.setattr("pacviz.course.static.site.examples", tuple)
+    monkeypatch.setattr("pacviz.course.static.site.LESSONS", {})
+    monkeypatch.setattr("pacviz.course.static.site._OPENS_ON", {})
+    monkeypatch.setattr("pacviz.course.static.site._proofs", lambda _: {})
 
 
 def test_every_command_with_out_has_force():

@@ -8,10 +8,10 @@ from pacviz.bounds.lam import lam_grid, resolve_lam
 from pacviz.data.reading.limits import MOST_ROWS
 from pacviz.data.splits import split_table
 from pacviz.data.table import Table
+from pacviz.models.catalogue import MODELS, make_settings
+from pacviz.models.plan import make_plan
+from pacviz.models.recipe import make_recipe
 from pacviz.runs.home.sources import splits_of
-from pacviz.settings import MODELS, make_settings
-from pacviz.settings.plan import make_plan
-from pacviz.settings.recipe import make_recipe
 from pacviz.util.errors import InputError
 from scripts.make_examples import RUNS
 from tests.support import build_model

@@ -19,18 +19,18 @@ from pacviz.bounds.result import Status
 from pacviz.bounds.terms import TERMS
 from pacviz.calculator.inputs import TypedInputs
 from pacviz.course.lessons import LESSONS
+from pacviz.course.static.site import site_files
 from pacviz.data.named.datasets import DATASETS, penguins_file
 from pacviz.data.options import DataOptions, Preparation
-from pacviz.papers import mnist
-from pacviz.papers.catalogue import EXPERIMENTS
+from pacviz.models.catalogue import MODELS
 from pacviz.runs.disk.record import State
 from pacviz.runs.disk.scores import Score
 from pacviz.runs.home import limits
 from pacviz.runs.home.listing import examples
 from pacviz.runs.home.store import Store
-from pacviz.settings import MODELS
-from pacviz.static.site import site_files
-from pacviz.sweeps.folder import Sweep
+from pacviz.runs.papers import mnist
+from pacviz.runs.papers.catalogue import EXPERIMENTS
+from pacviz.runs.sweeps.folder import Sweep
 from pacviz.ui.calculator.state import view_form
 from pacviz.ui.certify.state import CertifyView
 from pacviz.ui.data.state import DataView
@@ -205,7 +205,7 @@ def test_the_keys_of_each_json_document(home, tmp_path, monkeypatch, capsys):
     shrink_runs(monkeypatch)
     score = Score(architecture="inception_v3", value=1)
     monkeypatch.setattr("pacviz.cli.fid.scorer", lambda *_: lambda run: score)  # It would need a download.
-    monkeypatch.setattr("pacviz.papers.mnist.stored_scores", lambda run: [score])
+    monkeypatch.setattr("pacviz.runs.papers.mnist.stored_scores", lambda run: [score])
     found = {}
 
     def document(heading, *arguments, code=0):

@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import wasserstein_distance
 
 from pacviz.data.named.datasets import DATASETS
-from pacviz.metrics import transport
-from pacviz.metrics.transport import optimal_critic, transport_cost
+from pacviz.distances.wasserstein import transport
+from pacviz.distances.wasserstein.transport import optimal_critic, transport_cost
 from pacviz.util.errors import DivergedError
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from pacviz import cli
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.settings import make_settings
 
 
 def test_piped_output_is_utf_8_whatever_the_systems_encoding():

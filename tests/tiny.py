@@ -1,10 +1,10 @@
 """Making real commands cheap, for tests that are not about the size of a run or about its processes."""
 
 from pacviz.data.splits import Splits
+from pacviz.models.recipe import make_recipe
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling.pool import Pool
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.settings.recipe import make_recipe
 
 STEPS, ROWS = 2, 40
 
@@ -26,7 +26,7 @@ def shrink_runs(monkeypatch):
         vars(splits).update(clipped_share=0.0, outside=None if splits.outside is None else 0.0)
         check(splits)
 
-    for module in ("runs.home.store", "sweeps.folder"):
+    for module in ("runs.home.store", "runs.sweeps.folder"):
         monkeypatch.setattr(f"pacviz.{module}.make_recipe", short_recipe)
     monkeypatch.setattr(Splits, "__post_init__", cut)
     without_workers(monkeypatch)

@@ -9,10 +9,10 @@ from typing import Any
 
 from pacviz.data.options import DataOptions
 from pacviz.data.screening import with_remedies
+from pacviz.models.catalogue import Settings
 from pacviz.runs.home.inspection import USUAL, Inspection
 from pacviz.runs.home.sources import load_data, make_options
 from pacviz.runs.home.user_data import UserData
-from pacviz.settings import Settings
 from pacviz.util.errors import InputError
 
 _FLAG = re.compile(

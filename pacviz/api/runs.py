@@ -13,24 +13,24 @@ from pacviz.bounds.catalogue import find_theorem
 from pacviz.bounds.lam import resolve_lam
 from pacviz.bounds.result import Result, brief, standing
 from pacviz.bounds.wording import by_quantity, each_alone
-from pacviz.figures import captions
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.sources import without_data
 from pacviz.runs.home.store import Store
 from pacviz.runs.sampling import Samples
 from pacviz.runs.scheduling import foreground
-from pacviz.settings import make_settings
 from pacviz.util.display import Display
 from pacviz.util.errors import DivergedError, InputError, described
 from pacviz.util.progress import progress
+from pacviz.views import captions
 
 if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
     from torch import nn
 
-    from pacviz.figures.run import RunBound
+    from pacviz.views.run import RunBound
 
 Lam = float | str | None
 
@@ -110,7 +110,7 @@ class Run:
         `kind` is `terms`; `ladder`, beside the other bounds on its quantity; `lam`; `history`; the name of a
         term, for its history alone; or `samples`.
         """
-        from pacviz.figures.run import plot
+        from pacviz.views.run import plot
 
         with self._asking(bound_id, lam, delta) as asked:
             return plotly_figure(plot(asked, kind if isinstance(kind, str) else described(kind)))
@@ -141,7 +141,7 @@ class Run:
 
     @contextmanager
     def _asking(self, bound_id: str | None, lam: Lam, delta: float | None) -> "Iterator[RunBound]":
-        from pacviz.figures.run import RunBound
+        from pacviz.views.run import RunBound
 
         run = self._folder
         theorems = run.settings.final_theorems()

@@ -9,18 +9,18 @@ from pacviz.api.outputs import plotly_figure, results_frame
 from pacviz.api.runs import Run
 from pacviz.bounds.catalogue import find_theorem
 from pacviz.bounds.result import Result
-from pacviz.figures import captions
 from pacviz.runs.home.sources import without_data
 from pacviz.runs.home.store import Store
-from pacviz.settings.fields import one_value
-from pacviz.sweeps import folder, local
-from pacviz.sweeps.design import MOST_RUNS, make_design
-from pacviz.sweeps.results import Results
-from pacviz.sweeps.wording import best_sentence, failures, results_table
+from pacviz.runs.sweeps import folder, local
+from pacviz.runs.sweeps.design import MOST_RUNS, make_design
+from pacviz.runs.sweeps.results import Results
+from pacviz.runs.sweeps.wording import best_sentence, failures, results_table
 from pacviz.util.display import Display
 from pacviz.util.errors import InputError
 from pacviz.util.exports import cell_text
+from pacviz.util.fields import one_value
 from pacviz.util.progress import progress
+from pacviz.views import captions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,8 +73,8 @@ class Sweep:
 
     def plot(self, bound_id: str | None = None) -> "Figure":
         """The bound's terms against the swept settings, as the Sweeps page saves them."""
-        from pacviz.figures.paper import on_paper
-        from pacviz.figures.sweep import stacked_terms
+        from pacviz.views.paper import on_paper
+        from pacviz.views.sweep import stacked_terms
 
         return plotly_figure(on_paper(stacked_terms(*self._results(bound_id))))
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from pacviz.bounds.glossary import GLOSSARY
 from pacviz.bounds.lam import lam_grid, lam_text
-from pacviz.settings.fields import called, number_kind, validated
 from pacviz.util.errors import InputError, described
+from pacviz.util.fields import called, number_kind, validated
 
 BEST = "best"  # In place of a λ: the one that gives the smallest total.
 MOST_ROWS = 10**15

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from pacviz.certifying.options import Options
 from pacviz.cli.common.options import Json, flags, given, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
-from pacviz.settings import validated
+from pacviz.distances.comparing.options import Options
+from pacviz.models.catalogue import validated
 from pacviz.util.errors import InputError
 from pacviz.util.progress import progress
 from pacviz.util.text import printable
@@ -27,8 +27,8 @@ def certify(
     **values: str | None,
 ) -> None:
     """Bound any generator's distance from the data on both sides, and compare several."""
-    from pacviz.certifying.scoring import score
-    from pacviz.certifying.shown import Shown
+    from pacviz.distances.comparing.scoring import score
+    from pacviz.views.comparison import Shown
 
     options = validated(Options, given(values))
     if len(set(generated)) < len(generated):

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from pacviz.cli.common.options import Json, flags, given, with_flags
 from pacviz.cli.common.output import print_json, progress_bar, say
 from pacviz.cli.runs import RunId
+from pacviz.models.catalogue import validated
+from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.scores import Score, Scoring
 from pacviz.runs.home.store import Store
-from pacviz.settings import validated
-from pacviz.settings.recipe import Recipe
 from pacviz.util.errors import InputError
 
 

@@ -8,12 +8,12 @@ from pacviz.cli.common.options import Json, flags, given, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.cli.fid import scorer
 from pacviz.cli.sweep import Fresh, Scheduler, sweep_of, train_sweep
-from pacviz.papers import mnist
-from pacviz.papers.catalogue import EXPERIMENTS, find_experiment
+from pacviz.models.catalogue import MODELS
 from pacviz.runs.disk.scores import Scoring
 from pacviz.runs.home.store import Store
-from pacviz.settings import MODELS
-from pacviz.sweeps.results import Results
+from pacviz.runs.papers import mnist
+from pacviz.runs.papers.catalogue import EXPERIMENTS, find_experiment
+from pacviz.runs.sweeps.results import Results
 from pacviz.util.errors import InputError
 from pacviz.util.exports import cell_text
 

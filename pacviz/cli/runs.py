@@ -10,12 +10,12 @@ from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import by_quantity, sentence, yardsticks
 from pacviz.cli.common.options import Json
 from pacviz.cli.common.output import print_json, print_table, say
-from pacviz.figures import captions
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.origin import origin
 from pacviz.runs.home.store import Store
 from pacviz.util.text import printable
+from pacviz.views import captions
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="An id from `pacviz runs`.")]
 

@@ -15,9 +15,9 @@ import typer
 
 from pacviz.cli.common.options import flags, given, with_flags
 from pacviz.cli.common.output import say
+from pacviz.models.catalogue import validated
 from pacviz.runs.home.limits import VARIABLE, Limits
 from pacviz.runs.home.store import Store
-from pacviz.settings import validated
 from pacviz.util.errors import InputError
 from pacviz.util.locations import APP_ROOT
 

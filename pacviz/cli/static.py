@@ -27,7 +27,7 @@ def page(
     force: Force = False,
 ) -> None:
     """Write a run or a sweep as one HTML file that needs no server and no network."""
-    from pacviz.static.lab import Page, disclosure, own_data
+    from pacviz.course.static.lab import Page, disclosure, own_data
 
     check_out(out, [".html", ".htm"], force)
     shown = Page.of(Store(), run)
@@ -51,7 +51,7 @@ def site(
     check_seed(seed)
     if out == STANDARD_OUTPUT:
         raise InputError("A site is many files; name a folder.")
-    from pacviz.static.site import site_files
+    from pacviz.course.static.site import site_files
 
     builders = {out / name: build for name, build in site_files(seed)}
     size = 0

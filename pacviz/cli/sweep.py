@@ -9,17 +9,17 @@ from pacviz.cli.common.options import Json, flags, given, with_flags
 from pacviz.cli.common.output import print_json, print_table, progress_bar, say
 from pacviz.cli.data import say_findings
 from pacviz.data.options import DataOptions
+from pacviz.models.catalogue import MODELS, Settings
 from pacviz.runs.home.inspection import Inspection
 from pacviz.runs.home.sources import load_data, without_data
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
-from pacviz.settings import MODELS, Settings
-from pacviz.sweeps import cluster, local
-from pacviz.sweeps.design import Design, make_design
-from pacviz.sweeps.folder import Sweep, find_sweep, own_sweeps
-from pacviz.sweeps.lists import readings
-from pacviz.sweeps.results import Results
-from pacviz.sweeps.wording import (
+from pacviz.runs.sweeps import cluster, local
+from pacviz.runs.sweeps.design import Design, make_design
+from pacviz.runs.sweeps.folder import Sweep, find_sweep, own_sweeps
+from pacviz.runs.sweeps.lists import readings
+from pacviz.runs.sweeps.results import Results
+from pacviz.runs.sweeps.wording import (
     best_sentence,
     failures,
     invalid_sentence,

@@ -7,13 +7,13 @@ from pacviz.cli.common.output import progress_bar, say
 from pacviz.cli.data import say_findings
 from pacviz.cli.runs import RunId, print_run
 from pacviz.data.options import DataOptions
+from pacviz.models.catalogue import MODELS, Settings
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Frame
 from pacviz.runs.home.inspection import Inspection
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling import foreground
 from pacviz.runs.training.resume import why_not_resumable
-from pacviz.settings import MODELS, Settings
 
 app = typer.Typer(help=f"Train a model ({', '.join(MODELS)}) and certify it.", rich_markup_mode=None)
 

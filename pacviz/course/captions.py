@@ -6,9 +6,9 @@ from pacviz.bounds.catalogue import THEOREMS
 from pacviz.course.blocks import Block, Chart, Link
 from pacviz.course.lesson import State
 from pacviz.course.lessons import LESSONS
-from pacviz.figures import captions
-from pacviz.figures.paper import captioned
 from pacviz.runs.home.store import Store
+from pacviz.views import captions
+from pacviz.views.paper import captioned
 
 
 def with_captions(number: int, state: State, blocks: list[Block]) -> list[Block]:

@@ -10,9 +10,9 @@ from pacviz.bounds.result import Result, standing, total_text
 from pacviz.bounds.terms import TERMS
 from pacviz.calculator.case import Case
 from pacviz.course.blocks import Chart
-from pacviz.figures.calculator import term_bars
-from pacviz.figures.elements import GREY, trace
 from pacviz.util.text import Json
+from pacviz.views.calculator import term_bars
+from pacviz.views.elements import GREY, trace
 
 EMPIRICAL = TERMS["empirical"].colour
 HIGHLIGHT = "rgba(108,99,224,0.13)"

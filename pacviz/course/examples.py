@@ -15,8 +15,6 @@ from pacviz.bounds.result import Result, round_up, standing
 from pacviz.calculator.case import Case
 from pacviz.course.blocks import Link
 from pacviz.course.lesson import Control
-from pacviz.figures.panel.images import ImageScenes
-from pacviz.figures.panel.scene import Scenes
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Frame
@@ -24,6 +22,8 @@ from pacviz.runs.home.labels import run_title
 from pacviz.util.arrays import Floats
 from pacviz.util.locations import EXAMPLES
 from pacviz.util.text import Json, quoted
+from pacviz.views.panel.images import ImageScenes
+from pacviz.views.panel.scene import Scenes
 
 _DOTS = 400
 

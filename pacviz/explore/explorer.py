@@ -12,11 +12,11 @@ import numpy as np
 import torch
 
 from pacviz.explore.start import Start, live_values
-from pacviz.models.gan import Gan
+from pacviz.models.gan.trainer import Gan
 from pacviz.models.measuring import Measurement
+from pacviz.models.recipe import Recipe
 from pacviz.models.trainer import as_tensors, make_trainer
-from pacviz.models.vae import Vae
-from pacviz.settings.recipe import Recipe
+from pacviz.models.vae.trainer import Vae
 from pacviz.util.errors import DivergedError
 
 _COMPARED_STEPS, _CLEARLY_BETTER = 20, 0.02  # For the mean objective of a VAE and its rival.

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from pacviz.data.splits import Space, Splits
 from pacviz.explore.wire import Message
+from pacviz.models.catalogue import Settings
+from pacviz.models.recipe import Recipe, make_recipe
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.settings import Settings
-from pacviz.settings.recipe import Recipe, make_recipe
 from pacviz.util.arrays import Floats
 from pacviz.util.errors import InputError
 

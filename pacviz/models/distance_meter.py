@@ -8,11 +8,12 @@ import numpy as np
 
 from pacviz.data.domain import Domain
 from pacviz.data.splits import Splits
+from pacviz.distances.wasserstein import measurements as distance
+from pacviz.distances.wasserstein import rows
+from pacviz.distances.wasserstein.rows import Rows
+from pacviz.distances.wasserstein.witness import pilots_wanted
+from pacviz.distances.wasserstein.yardsticks import without_fitting, yardsticks
 from pacviz.models.measuring import sample_distance
-from pacviz.twosample import distance, rows
-from pacviz.twosample.rows import Rows
-from pacviz.twosample.witness import pilots_wanted
-from pacviz.twosample.yardsticks import without_fitting, yardsticks
 from pacviz.util.arrays import Floats, Stream, Streams
 
 Draw = Callable[[np.random.Generator, int], Rows]  # So many points of the one generator that is measured.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pacviz.data.splits import Space
-from pacviz.metrics.transport import transport_cost
+from pacviz.distances.wasserstein.transport import transport_cost
 from pacviz.util.arrays import Floats
 from pacviz.util.errors import DivergedError
 

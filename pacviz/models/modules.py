@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from pacviz.data.domain import Ball, Box, Pixels
 from pacviz.data.splits import Space
-from pacviz.nn.ordinary import Constants, named
+from pacviz.models.nn.ordinary import Constants, named
 
 
 def reader(space: Space, network: nn.Module, output: nn.Module | None = None) -> nn.Module:

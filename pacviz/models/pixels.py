@@ -6,7 +6,7 @@ import numpy as np
 
 from pacviz.data.domain import to_bytes
 from pacviz.data.splits import Space
-from pacviz.metrics.transport import squared_distances
+from pacviz.distances.wasserstein.transport import squared_distances
 from pacviz.util.arrays import Bytes, Floats
 
 SHOWN = 24

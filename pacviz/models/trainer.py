@@ -13,13 +13,13 @@ from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.result import Assumption
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.data.splits import Space, Splits
+from pacviz.models.catalogue import Settings
 from pacviz.models.distance_meter import DistanceMeter
 from pacviz.models.measuring import Measurement
-from pacviz.nn.adam import Adam
-from pacviz.nn.lipschitz import LipschitzNet
-from pacviz.settings import Settings
-from pacviz.settings.recipe import Recipe, make_recipe
-from pacviz.settings.stage import Stage
+from pacviz.models.nn.adam import Adam
+from pacviz.models.nn.lipschitz import LipschitzNet
+from pacviz.models.recipe import Recipe, make_recipe
+from pacviz.models.stage import Stage
 from pacviz.util.arrays import Floats, Stream, Streams
 from pacviz.util.errors import InputError
 

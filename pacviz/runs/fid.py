@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from pacviz.metrics.frechet import frechet_distance
+from pacviz.distances.frechet import frechet_distance
+from pacviz.models.nn.torch_state import repeatable
 from pacviz.models.trainer import find_device
-from pacviz.nn.torch_state import repeatable
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.scores import Score, Scoring, keep_score, stored_scores

@@ -11,14 +11,14 @@ from pacviz.bounds.result import Assumption, Result
 from pacviz.bounds.theorem import Theorem
 from pacviz.bounds.wording import yardstick_values
 from pacviz.data.named.datasets import why_only_estimates
+from pacviz.models.catalogue import Settings
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.migration import has_tuned_defaults
 from pacviz.runs.disk.origin import origin
 from pacviz.runs.disk.record import Frame, Progress
 from pacviz.runs.disk.tables import signs_of
-from pacviz.settings import Settings
-from pacviz.settings.fields import ARCHITECTURE
 from pacviz.util.errors import InputError
+from pacviz.util.fields import ARCHITECTURE
 
 _UNVERIFIED = Assumption("declared", "The stored numbers follow from the weights: imported, not verified.")
 _REFUTED = Assumption("violated", "`verify` found that the stored numbers do not follow from the weights.")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.settings import make_settings
 from pacviz.util.arrays import Floats
 from pacviz.util.errors import InputError, described
 

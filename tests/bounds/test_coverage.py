@@ -18,14 +18,14 @@ from pacviz.bounds.formulas.moments import moment, summarise
 from pacviz.data.domain import Box
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.kinds import Synthetic
+from pacviz.models.catalogue import make_settings
+from pacviz.models.nn.dense import layers_of
+from pacviz.models.plan import make_plan
+from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
-from pacviz.nn.dense import layers_of
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference, Frame
-from pacviz.settings import make_settings
-from pacviz.settings.plan import make_plan
-from pacviz.settings.recipe import make_recipe
 
 REPEATS, N, DELTA = 200, 40, 0.1
 FALSE_ALARM = 1e-4  # For each bound, were it violated with probability exactly δ.
@@ -115,15 +115,15 @@ def test_every_bound_that_can_be_certified_has_a_problem():
 @pytest.mark.parametrize("names", PROBLEMS)
 @torch.no_grad()
 def test_violations_stay_within_delta_and_the_empirical_term_alone_is_caught(names, tmp_path, monkeypatch):
-    monkeypatch.setattr("pacviz.models.dense_gan.DRAWN_GENERATORS", 1)  # Form i only; it is never certified.
+    monkeypatch.setattr("pacviz.models.gan.dense.DRAWN_GENERATORS", 1)  # Form i only; it is never certified.
     name, values, dataset, rig = PROBLEMS[names]
     settings = make_settings(name, values | {"n": N, "steps": 2, "delta": DELTA})
     splits = dataclasses.replace(dataset, fit_size=N, default_n=N).splits(N, seed=0)
     # Each repeat measures the test split, which no bound reads.
     splits = dataclasses.replace(splits, test=splits.test[:N])
     recipe, reference = make_recipe(settings, splits), DataReference(name="known")
-    monkeypatch.setattr("pacviz.twosample.distance.copies", lambda *_: 4)
-    monkeypatch.setattr("pacviz.twosample.witness._LEAST_ANCHORS", N)
+    monkeypatch.setattr("pacviz.distances.wasserstein.measurements.copies", lambda *_: 4)
+    monkeypatch.setattr("pacviz.distances.wasserstein.witness._LEAST_ANCHORS", N)
     if "w1-lower" not in names:
         recipe = recipe.model_copy(update={"measures": tuple(set(recipe.measures) - {"witness_gap"})})
     run = RunFolder.create(tmp_path / "run", recipe, splits, reference, make_plan(recipe, splits))

@@ -48,7 +48,7 @@ WITH_BUGS = """
 import sys
 sys.stderr = open("log", "a", buffering=1)
 from pacviz.cli import main
-from pacviz.figures.panel import feed
+from pacviz.views.panel import feed
 from pacviz.ui.runs import entries
 frame = feed._frame
 feed._frame = lambda *given: dict()[0] if given[2].delta == 0.0123 else frame(*given)

@@ -10,10 +10,10 @@ import pacviz
 from pacviz import cli
 from pacviz.bounds.result import round_up
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.sweeps import local
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep
-from pacviz.sweeps.results import Results
+from pacviz.runs.sweeps import local
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep
+from pacviz.runs.sweeps.results import Results
 from scripts.serving import SCREEN
 from tests.browser.acts import (
     button,

@@ -4,9 +4,9 @@ from urllib.parse import parse_qs, urlparse
 
 from playwright.sync_api import expect
 
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.archive import export_run
-from pacviz.settings import make_settings
 from tests.browser.acts import as_a_stranger, download
 
 NAME = "=1+1 <b>bold</b> **[link](x)** $x$"

@@ -42,8 +42,8 @@ def site(browser, tmp_path_factory):
     """Every lesson, but with one seed, and with the labs and proofs of only a few runs."""
     few = [run for run in examples() if run.id.removeprefix("example-") in FEW]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pacviz.static.site.examples", lambda: few)
-        patch.setattr("pacviz.static.site._SEEDS", 1)
+        patch.setattr("pacviz.course.static.site.examples", lambda: few)
+        patch.setattr("pacviz.course.static.site._SEEDS", 1)
         return build(tmp_path_factory)
 
 

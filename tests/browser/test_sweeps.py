@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
 from pacviz.bounds.result import round_up
-from pacviz.papers.catalogue import EXPERIMENTS
-from pacviz.sweeps.folder import Sweep
-from pacviz.sweeps.results import Results
+from pacviz.runs.papers.catalogue import EXPERIMENTS
+from pacviz.runs.sweeps.folder import Sweep
+from pacviz.runs.sweeps.results import Results
 from tests.browser.acts import enter, in_address, part, press, run_in_address, value
 from tests.support import wait_until
 

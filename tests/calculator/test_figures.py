@@ -4,7 +4,7 @@ import pytest
 from pacviz.bounds.catalogue import TYPED
 from pacviz.calculator.presets import starting_values
 from pacviz.calculator.typed import make_case
-from pacviz.figures import calculator
+from pacviz.views import calculator
 
 EXTREMES = [{}, {"empirical": 0, "kl": 0, "n": 1}, {"kl": 1e300}, {"lam": 1e-300, "kl": 0, "delta": 1e-300}]
 

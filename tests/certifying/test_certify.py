@@ -14,11 +14,12 @@ import torch
 
 import pacviz
 from pacviz import InputError, certify, cli, compare
+from pacviz.api import certifying as api
 from pacviz.bounds.interval import interval
-from pacviz.certifying import api, scoring
-from pacviz.certifying.stored import comparable_by, measured_runs, tried
 from pacviz.data.options import Preparation
+from pacviz.distances.comparing import scoring
 from pacviz.runs import report
+from pacviz.runs.comparing import comparable_by, measured_runs, tried
 from pacviz.runs.disk.record import Membership
 from tests.tiny import shrink_runs
 

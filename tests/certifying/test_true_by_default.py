@@ -11,8 +11,9 @@ from sklearn.mixture import GaussianMixture
 
 import pacviz
 from pacviz import InputError, certify, cli, compare
-from pacviz.certifying import samples, scoring
+from pacviz.data import samples
 from pacviz.data.named.images import IMAGE_SETS, SYSTEM_FOLDER
+from pacviz.distances.comparing import scoring
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -15,10 +15,10 @@ from pacviz.course.examples import TRAINING_LAM, vae_trained_at
 from pacviz.course.lessons import LESSONS, dimension, fencing, gan, generation, losing
 from pacviz.course.proofs.estimates import points_of
 from pacviz.course.proofs.walk import PROOFS
-from pacviz.figures.panel.feed import hideable
 from pacviz.ui.calculator.state import view_form
 from pacviz.ui.panel.view import read_view
 from pacviz.ui.widgets.address import LINKED
+from pacviz.views.panel.feed import hideable
 
 
 def states(lesson):

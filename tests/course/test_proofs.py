@@ -19,14 +19,14 @@ from pacviz.course.proofs.estimates import Points
 from pacviz.course.proofs.pictures import staircase
 from pacviz.course.proofs.walk import PROOFS, proofs_of, proofs_page, walk, where_it_loses
 from pacviz.data.domain import Box
-from pacviz.figures.elements import PINK
-from pacviz.figures.panel import breakdown
-from pacviz.figures.panel.feed import ViewOptions, last_bounds
-from pacviz.figures.paper import figure_json
-from pacviz.models.vae_evaluator import loss_shortfall
+from pacviz.distances.wasserstein import measurements as distance
+from pacviz.models.vae.evaluator import loss_shortfall
 from pacviz.runs.home.listing import examples
-from pacviz.twosample import distance
 from pacviz.util.errors import InputError
+from pacviz.views.elements import PINK
+from pacviz.views.panel import breakdown
+from pacviz.views.panel.feed import ViewOptions, last_bounds
+from pacviz.views.paper import figure_json
 
 SHIPPED = [run for run in examples() if proofs_of(run)]
 

@@ -6,7 +6,7 @@ import pytest
 import pacviz
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.images import IMAGE_SETS
-from pacviz.settings import make_settings
+from pacviz.models.catalogue import make_settings
 from tests.tiny import shrink_runs
 
 pytestmark = pytest.mark.parametrize("name", [name for name in DATASETS if name not in IMAGE_SETS])

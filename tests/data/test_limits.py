@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 
 from pacviz.data import splits
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.home.sources import load_data
-from pacviz.settings import make_settings
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
 CAPPED = (

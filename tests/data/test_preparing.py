@@ -14,11 +14,11 @@ from pacviz.data.drawing import Drawing
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.reading import read_file
 from pacviz.data.splits import assign_rows
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.home.inspection import Inspection
 from pacviz.runs.home.listing import examples
 from pacviz.runs.home.sources import load_data
 from pacviz.runs.home.user_data import UserData, UserDataStore
-from pacviz.settings import make_settings
 from pacviz.util.errors import InputError
 
 VAE = make_settings("vae", {})

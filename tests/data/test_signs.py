@@ -11,12 +11,12 @@ import pytest
 import pacviz
 from pacviz import InputError, cli
 from pacviz.data.named.datasets import penguins_file
-from pacviz.figures.panel.feed import head_of
 from pacviz.runs import report
 from pacviz.runs.disk.digests import write_digests
 from pacviz.runs.home.sources import read_data
 from pacviz.runs.sharing.archive import export_run, import_run
 from pacviz.runs.sharing.verify import verify
+from pacviz.views.panel.feed import head_of
 from tests.tiny import without_workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

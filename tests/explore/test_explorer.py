@@ -10,10 +10,10 @@ from pacviz.explore.explorer import GanExplorer, make_explorer
 from pacviz.explore.start import Start
 from pacviz.explore.turns import Turns
 from pacviz.explore.wire import Mailbox, Message
+from pacviz.models.catalogue import make_settings
+from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
 from pacviz.runs.home.sources import splits_of
-from pacviz.settings import make_settings
-from pacviz.settings.recipe import make_recipe
 
 
 def start_of(model, **values):

@@ -11,16 +11,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pacviz import cli
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.locks import try_lock
 from pacviz.runs.scheduling import worker
 from pacviz.runs.scheduling.queue import slot_count
-from pacviz.settings import make_settings
 
 TINY = {"dataset": "penguins", "n": 40, "steps": 2}
 TINY_FLAGS = [f"--{name}={value}" for name, value in TINY.items()]
 _forks = multiprocessing.get_context("forkserver")
-_PRELOADED = "pytest pacviz.data.reading pacviz.models.vae pacviz.models.wgan pacviz.runs.sharing.verify"
+_PRELOADED = (
+    "pytest pacviz.data.reading pacviz.models.vae.trainer pacviz.models.gan.wgan pacviz.runs.sharing.verify"
+)
 _forks.set_forkserver_preload([*_PRELOADED.split(), __name__])
 
 

@@ -14,11 +14,11 @@ from pacviz import cli
 from pacviz.bounds import certificate
 from pacviz.bounds.lam import LARGEST_LAM
 from pacviz.data.named.images import IMAGE_SETS
+from pacviz.models.catalogue import MODELS, Settings
 from pacviz.runs import report
 from pacviz.runs.home.sources import splits_of
 from pacviz.runs.sharing.unzip import _MOST_WEIGHT_BYTES
-from pacviz.settings import MODELS, Settings
-from pacviz.settings.fields import ARCHITECTURE
+from pacviz.util.fields import ARCHITECTURE
 from tests.data.idx import put_images
 from tests.faults.processes import TINY, tiny
 

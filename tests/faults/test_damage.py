@@ -10,8 +10,8 @@ from pacviz import cli
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import FORMAT
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep
 from pacviz.util.errors import InputError
 from tests.faults.processes import tiny
 

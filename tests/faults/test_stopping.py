@@ -11,7 +11,7 @@ import psutil
 import pytest
 import requests
 
-from pacviz.sweeps.folder import own_sweeps
+from pacviz.runs.sweeps.folder import own_sweeps
 from scripts.serving import Server
 from tests.support import wait_until
 

@@ -19,7 +19,7 @@ from pacviz import cli
 from pacviz.models.trainer import Trainer
 from pacviz.runs.home.listing import examples
 from pacviz.runs.sharing.planning import planned_frames, planned_grid
-from pacviz.sweeps.folder import own_sweeps
+from pacviz.runs.sweeps.folder import own_sweeps
 from tests.support import change_the_defaults
 from tests.tiny import without_workers
 

@@ -10,9 +10,9 @@ from safetensors.numpy import load_file, save_file
 
 import pacviz
 from pacviz import cli
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.store import Store
-from pacviz.settings import make_settings
 from tests.support import build_model
 from tests.tiny import without_workers
 

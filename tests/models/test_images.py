@@ -9,11 +9,12 @@ import torch
 from scipy.spatial.distance import cdist
 
 import pacviz
-from pacviz.metrics import transport
-from pacviz.models import image_wgan, pixels
-from pacviz.nn.dcgan import ConvGenerator
-from pacviz.settings import gan
-from pacviz.twosample.yardsticks import without_fitting
+from pacviz.distances.wasserstein import transport
+from pacviz.distances.wasserstein.yardsticks import without_fitting
+from pacviz.models import pixels
+from pacviz.models.gan import images as image_wgan
+from pacviz.models.gan import settings as gan
+from pacviz.models.nn.dcgan import ConvGenerator
 from tests.data.idx import put_images
 from tests.support import build_model
 

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.interval import interval
-from pacviz.twosample import distance
+from pacviz.distances.wasserstein import measurements as distance
 from tests.support import build_model
 
 BEFOREHAND = ("copies", "reach", "fit_radii", "pilot_radii", "fit_witness", "pilot_witness")
@@ -84,7 +84,7 @@ def test_the_matched_bound_pays_for_its_sampled_codes_without_the_constant(fit_r
 def test_after_the_first_an_estimate_matches_nothing_more_than_the_papers_bounds_need(name, monkeypatch):
     model, calls = small_model(name), []
     model.measure(0, final=False)
-    for module in ("twosample.rows", "models.measuring"):
+    for module in ("distances.wasserstein.rows", "models.measuring"):
         monkeypatch.setattr(f"pacviz.{module}.transport_cost", lambda *_, **__: calls.append(1) or 1.0)
     measured = model.measure(1, final=False).scalars
     assert len(calls) == {"vae": 3, "wgan": 2}[name]

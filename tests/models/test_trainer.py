@@ -9,9 +9,9 @@ import torch
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.certificate import result
 from pacviz.data.named.datasets import DATASETS
-from pacviz.models.vae import Vae
-from pacviz.models.wgan import Wgan
-from pacviz.settings import MODELS, VaeSettings, WganSettings
+from pacviz.models.catalogue import MODELS, VaeSettings, WganSettings
+from pacviz.models.gan.wgan import Wgan
+from pacviz.models.vae.trainer import Vae
 from pacviz.util.errors import InputError
 from tests.support import build_model
 

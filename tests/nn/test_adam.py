@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from pacviz.nn.adam import Adam, OrthonormalAdam
-from pacviz.nn.lipschitz import LipschitzNet
+from pacviz.models.nn.adam import Adam, OrthonormalAdam
+from pacviz.models.nn.lipschitz import LipschitzNet
 
 
 @pytest.mark.parametrize("betas", [(0.9, 0.999), (0.0, 0.9)])

@@ -1,7 +1,7 @@
 import torch
 from torch import nn
 
-from pacviz.nn.dcgan import ConvGenerator
+from pacviz.models.nn.dcgan import ConvGenerator
 from tests.support import build_model
 
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.distributions import Normal, kl_divergence
 
-from pacviz.nn.gaussian import GaussianWeights
+from pacviz.models.nn.gaussian import GaussianWeights
 
 
 @pytest.mark.parametrize("prior_std", [1e-7, 1e-3, 0.1])

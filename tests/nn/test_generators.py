@@ -3,8 +3,8 @@ import torch
 from scipy.stats import kstest
 from torch import nn
 
-from pacviz.nn.dense import layers_of
-from pacviz.nn.generators import CubeNet, ReluNet, _orthonormal
+from pacviz.models.nn.dense import layers_of
+from pacviz.models.nn.generators import CubeNet, ReluNet, _orthonormal
 
 
 def test_the_vector_network_is_an_ordinary_relu_network():

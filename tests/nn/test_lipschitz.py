@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import torch
 
-from pacviz.nn import lipschitz
-from pacviz.nn.adam import OrthonormalAdam
-from pacviz.nn.dense import group_sort
-from pacviz.nn.lipschitz import LipschitzNet, orthonormalise_
+from pacviz.models.nn import lipschitz
+from pacviz.models.nn.adam import OrthonormalAdam
+from pacviz.models.nn.dense import group_sort
+from pacviz.models.nn.lipschitz import LipschitzNet, orthonormalise_
 from pacviz.util.errors import DivergedError
 
 

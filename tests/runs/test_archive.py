@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.disk.files import MB
 from pacviz.runs.disk.origin import Origin, origin, set_origin
@@ -15,7 +16,6 @@ from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.archive import export_run, import_run, pack, unpack
 from pacviz.runs.training.execute import execute
-from pacviz.settings import make_settings
 from pacviz.util.errors import InputError
 
 EXAMPLE = "example-vae-airports"

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import pacviz
-from pacviz.models.wgan import Wgan
+from pacviz.models.catalogue import make_settings
+from pacviz.models.gan.wgan import Wgan
 from pacviz.runs import report
 from pacviz.runs.scheduling import foreground
-from pacviz.settings import make_settings
 
 
 def measurements(run):

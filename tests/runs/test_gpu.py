@@ -7,9 +7,9 @@ from functools import partial
 import pytest
 import torch
 
+from pacviz.models.catalogue import make_settings
 from pacviz.models.trainer import Trainer
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.settings import make_settings
 
 
 @pytest.fixture(autouse=True)

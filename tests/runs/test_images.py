@@ -13,18 +13,18 @@ from PIL import Image
 import pacviz
 from pacviz import cli
 from pacviz.data.named import images
-from pacviz.figures.sweep import pictures
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import fid as features
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.settings import make_settings
-from pacviz.sweeps import local
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep
-from pacviz.sweeps.results import Results
-from pacviz.sweeps.wording import results_table
+from pacviz.runs.sweeps import local
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep
+from pacviz.runs.sweeps.results import Results
+from pacviz.runs.sweeps.wording import results_table
 from pacviz.util.errors import InputError
+from pacviz.views.sweep import pictures
 from tests.data.idx import put_images
 from tests.tiny import without_workers
 

@@ -11,11 +11,12 @@ from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.result import round_down
-from pacviz.figures import compare, sweep
-from pacviz.figures.panel import feed
 from pacviz.runs import report
 from pacviz.runs.sharing.archive import import_run
-from pacviz.sweeps.wording import results_table
+from pacviz.runs.sweeps.wording import results_table
+from pacviz.views import side_by_side as compare
+from pacviz.views import sweep
+from pacviz.views.panel import feed
 from tests.runs.test_archive import exported
 from tests.sweeps.test_sweep import swept
 

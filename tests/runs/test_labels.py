@@ -9,12 +9,12 @@ import pytest
 
 import pacviz
 from pacviz import cli
-from pacviz.figures import compare
-from pacviz.figures.panel import feed
 from pacviz.runs import report
 from pacviz.runs.sharing.archive import import_run
 from pacviz.ui.runs.entries import entry_of
 from pacviz.util.exports import csv_text, latex_text
+from pacviz.views import side_by_side as compare
+from pacviz.views.panel import feed
 from tests.runs.test_archive import exported, files_of, zipped
 from tests.tiny import without_workers
 

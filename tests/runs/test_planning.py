@@ -5,11 +5,11 @@ import pytest
 
 from pacviz.data.domain import Pixels
 from pacviz.data.splits import Space, Splits
+from pacviz.models.catalogue import make_settings
+from pacviz.models.plan import make_plan
+from pacviz.models.recipe import make_recipe
 from pacviz.runs.home.sources import splits_of
 from pacviz.runs.sharing.planning import planned_frames, planned_grid
-from pacviz.settings import make_settings
-from pacviz.settings.plan import make_plan
-from pacviz.settings.recipe import make_recipe
 
 
 @pytest.mark.parametrize("steps", [None, 7, 9000, 100_000])

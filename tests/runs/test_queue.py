@@ -1,9 +1,9 @@
 import os
 
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.disk.locks import try_lock
 from pacviz.runs.scheduling import queue
 from pacviz.runs.scheduling.queue import Queue, slot_count
-from pacviz.settings import make_settings
 
 SHORT = make_settings("vae", {"dataset": "penguins", "n": 100, "steps": 2})
 

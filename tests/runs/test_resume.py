@@ -6,16 +6,16 @@ import subprocess
 import pytest
 
 from pacviz import cli
+from pacviz.models.catalogue import make_settings
 from pacviz.models.trainer import Trainer
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling import foreground
 from pacviz.runs.scheduling.queue import Queue
 from pacviz.runs.sharing.verify import verify
+from pacviz.runs.sweeps import local
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep
 from pacviz.runs.training import checkpoint
-from pacviz.settings import make_settings
-from pacviz.sweeps import local
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep
 from pacviz.util.errors import InputError
 from tests.data.idx import put_images
 from tests.support import assert_same, wait_until

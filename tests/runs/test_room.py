@@ -2,14 +2,14 @@
 
 import pytest
 
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.sources import load_data
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.settings import make_settings
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep
 from pacviz.util.errors import InputError
 
 MB = 1_000_000

@@ -1,10 +1,10 @@
 import pytest
 
 from pacviz.data.reading import read_file
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.home.listing import examples
 from pacviz.runs.home.user_data import UserData
-from pacviz.settings import make_settings
 from pacviz.util.errors import InputError
 
 RING = make_settings("vae", {"dataset": "ring", "n": 50})

@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save_file
 import pacviz
 from pacviz import cli
 from pacviz.data.named.images import NoImagesError
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.disk.digests import FILE, write_digests
 from pacviz.runs.disk.folder import RunFolder
@@ -21,7 +22,6 @@ from pacviz.runs.sharing.archive import export_run, import_run
 from pacviz.runs.sharing.repeat import repeat_caveats, repeat_command
 from pacviz.runs.sharing.verify import verify
 from pacviz.runs.training.execute import execute
-from pacviz.settings import make_settings
 from tests.support import assert_same, change_the_defaults
 
 KINDS = {

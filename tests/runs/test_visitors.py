@@ -4,17 +4,17 @@ import os
 
 import pytest
 
+from pacviz.models.catalogue import make_settings
+from pacviz.models.recipe import Recipe
+from pacviz.models.stage import Stage
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.sources import load_data
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling.fair_order import note_served
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.settings import make_settings
-from pacviz.settings.recipe import Recipe
-from pacviz.settings.stage import Stage
-from pacviz.sweeps import local
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep, own_sweeps
+from pacviz.runs.sweeps import local
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep, own_sweeps
 from pacviz.util.errors import InputError
 
 SHORT = {"dataset": "circle", "n": 100, "steps": 2}

@@ -6,12 +6,12 @@ from unittest.mock import Mock
 import pytest
 
 from pacviz import cli
-from pacviz.figures.panel.feed import ViewOptions, snapshot
+from pacviz.course.static import lab
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.home.listing import examples
-from pacviz.settings import make_settings
-from pacviz.static import lab
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep
+from pacviz.views.panel.feed import ViewOptions, snapshot
 from tests.support import unpacked
 
 
@@ -77,9 +77,9 @@ def test_a_site_is_written_over_nothing_but_a_site(tmp_path, monkeypatch, capsys
     assert "--seed must be from 0" in site(tmp_path / "new", "--seed=-1")[1]
 
     for name in ("examples", "LESSONS"):
-        monkeypatch.setattr(f"pacviz.static.site.{name}", {"examples": tuple, "LESSONS": {}}[name])
-    monkeypatch.setattr("pacviz.static.site._OPENS_ON", {})
-    monkeypatch.setattr("pacviz.static.site._proofs", lambda _: {})
+        monkeypatch.setattr(f"pacviz.course.static.site.{name}", {"examples": tuple, "LESSONS": {}}[name])
+    monkeypatch.setattr("pacviz.course.static.site._OPENS_ON", {})
+    monkeypatch.setattr("pacviz.course.static.site._proofs", lambda _: {})
     for seed in (1, 2):
         assert site(tmp_path / "new" / "course", f"--seed={seed}")[0] == 0
         assert f"Exercises, seed {seed}" in (tmp_path / "new/course/exercises.html").read_text("utf-8")

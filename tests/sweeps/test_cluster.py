@@ -10,7 +10,7 @@ from distributed import Client
 
 import pacviz
 from pacviz import cli
-from pacviz.sweeps.folder import own_sweeps
+from pacviz.runs.sweeps.folder import own_sweeps
 from tests.support import wait_until
 
 

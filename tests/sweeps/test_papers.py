@@ -9,11 +9,11 @@ import torch
 from pacviz import cli
 from pacviz.bounds.published import VAE_TABLES
 from pacviz.data.named.datasets import DATASETS
-from pacviz.models.vae import Vae
-from pacviz.papers.catalogue import EXPERIMENTS
+from pacviz.models.catalogue import VaeSettings
+from pacviz.models.vae.trainer import Vae
 from pacviz.runs.disk.files import MB
 from pacviz.runs.home.room import bytes_under
-from pacviz.settings import VaeSettings
+from pacviz.runs.papers.catalogue import EXPERIMENTS
 from pacviz.util.locations import ASSETS
 from tests.tiny import shrink_runs
 

@@ -7,13 +7,13 @@ import pytest
 
 import pacviz
 from pacviz import cli
-from pacviz.models.wgan import Wgan
+from pacviz.models.gan.wgan import Wgan
 from pacviz.runs import report
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.sweeps import local
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep, own_sweeps
-from pacviz.sweeps.results import Results
+from pacviz.runs.sweeps import local
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep, own_sweeps
+from pacviz.runs.sweeps.results import Results
 from pacviz.util.errors import InputError
 from tests.support import wait_until
 from tests.tiny import without_workers

@@ -6,7 +6,7 @@ import pytest
 
 import pacviz
 from pacviz.bounds.wording import sentence
-from pacviz.figures.panel import feed
+from pacviz.views.panel import feed
 
 
 def news(run, delta=0.05, columns=None):

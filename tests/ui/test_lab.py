@@ -11,15 +11,15 @@ from pacviz.data.drawing import Drawing
 from pacviz.data.reading import read_file
 from pacviz.data.splits import assign_rows
 from pacviz.explore.pool import ExplorerPool
-from pacviz.figures.panel.feed import to_json
+from pacviz.models.catalogue import MODELS
+from pacviz.models.recipe import make_recipe
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.sources import splits_of
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
-from pacviz.settings import MODELS
-from pacviz.settings.recipe import make_recipe
 from pacviz.ui.lab.lab import PAGES, Lab
 from pacviz.ui.widgets.data_options import own_option
+from pacviz.views.panel.feed import to_json
 from tests.support import wait_until
 
 CIRCLE, RING = "example-vae-circle", "example-wgan-ring"

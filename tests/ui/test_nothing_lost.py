@@ -4,12 +4,12 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pacviz.data.drawing import SHAPES, Drawing
-from pacviz.papers.catalogue import EXPERIMENTS
 from pacviz.runs.home.sources import load_data
+from pacviz.runs.papers.catalogue import EXPERIMENTS
 from pacviz.runs.scheduling.pool import Pool
-from pacviz.sweeps import local
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep, own_sweeps
+from pacviz.runs.sweeps import local
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep, own_sweeps
 
 STROKE, OTHER = [[0.0, 0.0], [1.0, 1.0]], [[-1.0, 0.5], [1.0, 0.5]]
 

@@ -14,12 +14,13 @@ from pacviz.course.proofs.walk import walk
 from pacviz.data.named.datasets import penguins_file
 from pacviz.data.options import Preparation
 from pacviz.data.table import Table
+from pacviz.distances.comparing.contrast import find_contrast
 from pacviz.explore.pool import ExplorerPool
-from pacviz.figures.difference import difference_figure
-from pacviz.figures.panel.feed import ViewOptions, last_bounds, to_json
 from pacviz.runs.home.user_data import UserData
 from pacviz.runs.scheduling.pool import Pool
 from pacviz.ui.lab.lab import PAGES, Lab
+from pacviz.views.difference import difference_figure
+from pacviz.views.panel.feed import ViewOptions, last_bounds, to_json
 from tests.ui.test_nothing_lost import on_its_own, press, visit  # noqa: F401
 
 WAKE = Pool.wake
@@ -306,7 +307,7 @@ def test_sweeps_runs_and_the_lab_give_the_status_and_its_cause_and_column_names_
 
 def test_a_category_is_drawn_as_bands_of_one_colour_with_jittered_dots():
     real = np.column_stack([np.arange(400) % 2, REAL.a])
-    figure = difference_figure(real, real * [0, 1], ["sex", "a"], [["female", "male"], []])
+    figure = difference_figure(find_contrast(real, real * [0, 1], ["sex", "a"], [["female", "male"], []]))
     heat, dots, *_ = figure["data"]
     assert figure["layout"]["xaxis"]["ticktext"] == ["female", "male"]
     assert len(set(dots["x"])) == 400 and np.round(dots["x"]).tolist() == real[:, 0].tolist()
@@ -314,6 +315,6 @@ def test_a_category_is_drawn_as_bands_of_one_colour_with_jittered_dots():
     (too_many,), (too_few,) = (set(middle[abs(x - place) < 0.3]) for place in (0, 1))
     assert too_few < 0 < too_many
 
-    bars = difference_figure(real[:, :1], real[:, :1] * 2, ["sex"], [["female", "male"]])
+    bars = difference_figure(find_contrast(real[:, :1], real[:, :1] * 2, ["sex"], [["female", "male"]]))
     assert bars["layout"]["xaxis"]["ticktext"] == ["female", "male", "other"]
     assert [each["y"] for each in bars["data"]] == [[0.5, 0.5, 0], [0.5, 0, 0.5]]

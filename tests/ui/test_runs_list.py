@@ -2,17 +2,17 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.certifying.stored import measured_runs
 from pacviz.cli.runs import print_run
-from pacviz.figures import compare
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
+from pacviz.runs.comparing import measured_runs
 from pacviz.runs.home.listing import examples
-from pacviz.settings import make_settings
-from pacviz.sweeps.design import make_design
-from pacviz.sweeps.folder import Sweep
-from pacviz.sweeps.results import Results
+from pacviz.runs.sweeps.design import make_design
+from pacviz.runs.sweeps.folder import Sweep
+from pacviz.runs.sweeps.results import Results
 from pacviz.ui.certify.runs import _on_offer
 from pacviz.ui.runs.entries import all_entries, entry_of
+from pacviz.views import side_by_side as compare
 
 
 def test_the_list_follows_changes_and_names_damaged_folders(store):

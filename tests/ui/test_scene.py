@@ -3,10 +3,10 @@ import tracemalloc
 import numpy as np
 
 from pacviz.data.table import Table
-from pacviz.figures.panel.origins import matched
-from pacviz.figures.panel.scene import Scenes
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.home.user_data import UserData
-from pacviz.settings import make_settings
+from pacviz.views.panel.origins import matched
+from pacviz.views.panel.scene import Scenes
 
 
 def test_rows_are_matched_at_the_least_total_distance():

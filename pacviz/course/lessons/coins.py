@@ -14,8 +14,8 @@ from pacviz.course.blocks import Block, Chart, Formula, Link
 from pacviz.course.classic import DELTA
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
-from pacviz.figures.elements import PINK, axis, marks
 from pacviz.util.arrays import Floats, Stream, random_stream
+from pacviz.views.elements import PINK, axis, marks
 
 N, RISK = 100, 0.5
 _COUNTS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)

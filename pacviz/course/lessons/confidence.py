@@ -13,8 +13,8 @@ from pacviz.course.classic import DELTA
 from pacviz.course.exercise import ChancePart, Exercise, Part, Random, in_calculator, pick
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.course.lessons.coins import RISK, N, winner_exceeds
-from pacviz.figures.elements import PINK, VIOLET, axis
 from pacviz.util.arrays import Floats, Stream, random_stream
+from pacviz.views.elements import PINK, VIOLET, axis
 
 REDRAWS = 1000
 _COUNTS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)

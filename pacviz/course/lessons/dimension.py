@@ -10,7 +10,7 @@ from pacviz.course.examples import ShownRun, example, stated
 from pacviz.course.exercise import Exercise, Part, Random, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.data.plane import CELLS_A_SIDE
-from pacviz.figures.elements import GREY, PINK, VIOLET, axis, line, marks
+from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
 
 BY_DIAMETER, BY_MANIFOLD, BY_CELLS = "gan-3.1-ii", "gan-3.4-ii", "gan-3.5-ii"
 EBGANS = {"lipschitz": "ebgan-ring", "plain": "ebgan-ring-plain"}

@@ -23,8 +23,8 @@ from pacviz.course.exercise import (
 )
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.course.lessons.gan import BOUND, SIGMA0, USUAL, gan_with
-from pacviz.figures.elements import GREY, PINK, VIOLET, axis, line, marks
 from pacviz.util.arrays import Floats
+from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
 
 REAL, FAKE = np.array([1.0, 2, 7, 8, 9]), np.array([3.0, 4, 5, 6, 8])
 _ASKED = 0.01

@@ -13,7 +13,7 @@ from pacviz.course.blocks import Block, Chart, Formula
 from pacviz.course.examples import ShownRun, example, stated
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment
-from pacviz.figures.elements import GREY, PINK, VIOLET, axis, line
+from pacviz.views.elements import GREY, PINK, VIOLET, axis, line
 
 BOUND, BY_CRITIC = "gan-3.1-ii", "gan-3.1-i"
 RUNS = {1e-7: "-sigma-1e-7", 0.001: "", 0.01: "-sigma-0.01", 0.03: "-sigma-0.03", 0.1: "-sigma-0.1"}

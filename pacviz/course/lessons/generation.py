@@ -12,8 +12,8 @@ from pacviz.course.blocks import Block, table
 from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
-from pacviz.figures.elements import GREY, PINK, line, marks
 from pacviz.util.arrays import Floats
+from pacviz.views.elements import GREY, PINK, line, marks
 
 BOUND = "vae-5.2"
 

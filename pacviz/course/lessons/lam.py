@@ -12,7 +12,7 @@ from pacviz.course.blocks import Block, Chart, Formula
 from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
-from pacviz.figures.elements import GREY, PINK, VIOLET, axis, line, marks
+from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
 
 BOUND = "vae-5.1"
 VAE_LATEX = classic.LINEAR_LATEX | {"exponential_moment": r"\frac{\lambda\Delta^2}{8n}"}

@@ -14,8 +14,8 @@ from pacviz.course.blocks import Block, Chart, Formula, table
 from pacviz.course.classic import DELTA
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, in_calculator, pick
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
-from pacviz.figures.elements import GREY, PINK, VIOLET, axis, line, marks
 from pacviz.util.arrays import Floats, Stream, random_stream
+from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
 
 N = 200
 _LAMS = (10, 20, 30, 50, 70, 100, 150, 200, 300, 500)

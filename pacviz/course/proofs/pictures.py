@@ -14,9 +14,9 @@ from pacviz.course.examples import ShownRun
 from pacviz.course.proofs.chain import Chain
 from pacviz.course.proofs.estimates import points_of
 from pacviz.data.domain import to_bytes
-from pacviz.figures.elements import GREY, PINK, VIOLET, axis, line, marks
-from pacviz.figures.panel.images import side_by_side
 from pacviz.util.text import Json
+from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
+from pacviz.views.panel.images import side_by_side
 
 _FAINT = "rgba(135,147,165,0.16)"
 

@@ -12,11 +12,11 @@ from pacviz.course.lesson import Control, Experiment, State
 from pacviz.course.proofs import gan, vae
 from pacviz.course.proofs.chain import Chain
 from pacviz.course.proofs.pictures import PICTURES, staircase
-from pacviz.figures import captions
-from pacviz.figures.paper import captioned
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.util.errors import InputError
+from pacviz.views import captions
+from pacviz.views.paper import captioned
 
 PROOFS: dict[str, Callable[[ShownRun, float | None], Chain]] = {
     "vae-4.3": vae.theorem_4_3,

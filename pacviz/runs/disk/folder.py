@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from pacviz.data.splits import Splits
+from pacviz.models.catalogue import Settings
+from pacviz.models.plan import Plan
+from pacviz.models.recipe import Recipe
 from pacviz.runs.disk import migration
 from pacviz.runs.disk.files import patiently, read_arrays, sync, write_arrays, write_atomically
 from pacviz.runs.disk.locks import is_held, releasing, try_lock
@@ -28,9 +31,6 @@ from pacviz.runs.disk.record import (
     State,
     Versioned,
 )
-from pacviz.settings import Settings
-from pacviz.settings.plan import Plan
-from pacviz.settings.recipe import Recipe
 from pacviz.util.errors import InputError
 
 CHECKPOINT = "checkpoint.safetensors"

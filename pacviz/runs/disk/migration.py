@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacviz.data.splits import Splits
-from pacviz.settings import Settings
-from pacviz.settings.recipe import Recipe
+from pacviz.models.catalogue import Settings
+from pacviz.models.recipe import Recipe
 from pacviz.util.text import Json
 
 _IMAGES = ("mnist-5k", "mnist", "fashion-mnist")

@@ -15,9 +15,9 @@ from pydantic import BaseModel, Field, model_validator
 
 from pacviz.data.options import Preparation
 from pacviz.data.signs import Signs
+from pacviz.models.plan import Plan
+from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.old_notes import upgrade_data
-from pacviz.settings.plan import Plan
-from pacviz.settings.recipe import Recipe
 from pacviz.util.version import __version__
 
 FORMAT = 3

@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
+from pacviz.models.catalogue import Settings
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.origin import origin
 from pacviz.runs.home.listing import is_example
-from pacviz.settings import Settings
-from pacviz.settings.fields import ARCHITECTURE
+from pacviz.util.fields import ARCHITECTURE
 
 
 def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from pacviz.data.domain import STORED_SIDE
+from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.files import MB
 from pacviz.runs.home.room import taken
-from pacviz.settings.recipe import Recipe
 from pacviz.util.errors import InputError
 
 # How `pacviz serve` hands the limits to the app. Unset, there is one user and no limit.

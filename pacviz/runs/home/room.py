@@ -8,10 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from pacviz.models.catalogue import GanSettings
+from pacviz.models.plan import frame_steps
+from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.settings import GanSettings
-from pacviz.settings.plan import frame_steps
-from pacviz.settings.recipe import Recipe
 from pacviz.util.errors import InputError
 
 # No visitor can delete these. Priors give way when their room is needed, and the images are the server's.

@@ -9,10 +9,10 @@ from pacviz.data.named.images import IMAGE_SETS, ImageSet
 from pacviz.data.named.kinds import Embedded, Packaged
 from pacviz.data.options import DataOptions
 from pacviz.data.splits import Splits, split_table
+from pacviz.models.catalogue import Settings, validated
+from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.user_data import UserData
-from pacviz.settings import Settings, validated
-from pacviz.settings.recipe import Recipe
 from pacviz.util.errors import InputError
 
 

@@ -10,6 +10,9 @@ from tempfile import TemporaryFile
 
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.splits import Splits
+from pacviz.models.catalogue import Settings
+from pacviz.models.plan import make_plan
+from pacviz.models.recipe import Recipe, make_recipe
 from pacviz.runs.disk.files import clear_leftovers, discard, patiently, scratch_beside
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Local, Membership
@@ -21,9 +24,6 @@ from pacviz.runs.home.sources import packaged, reference_of, splits_of
 from pacviz.runs.home.user_data import UserData, UserDataStore
 from pacviz.runs.training.kept_priors import trim_priors
 from pacviz.runs.training.resume import why_not_resumable
-from pacviz.settings import Settings
-from pacviz.settings.plan import make_plan
-from pacviz.settings.recipe import Recipe, make_recipe
 from pacviz.util.errors import InputError
 from pacviz.util.text import printable
 

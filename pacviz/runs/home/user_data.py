@@ -20,12 +20,12 @@ from pacviz.data.screening import screened
 from pacviz.data.signs import find_signs
 from pacviz.data.splits import Splits, split_table
 from pacviz.data.table import Table
+from pacviz.models.catalogue import Settings
 from pacviz.runs.disk.files import UNFINISHED, read_arrays, sync, write_arrays, write_atomically
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference, Local
 from pacviz.runs.disk.tables import table_path
 from pacviz.runs.home.output_log import OutputLog
-from pacviz.settings import Settings
 from pacviz.util.errors import InputError
 from pacviz.util.text import printable
 

@@ -5,13 +5,13 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from pacviz.models.catalogue import Settings, make_settings
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Frame
 from pacviz.runs.home.sources import load_data, without_data
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.settings import Settings, make_settings
 
 
 def prepare(store: Store, model: str, values: Mapping[str, Any]) -> RunFolder:

@@ -14,10 +14,10 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import TextIO
 
+from pacviz.models.catalogue import MODELS
 from pacviz.runs.home.limits import classroom_limits
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling.queue import Queue
-from pacviz.settings import MODELS
 from pacviz.util.errors import InputError
 
 

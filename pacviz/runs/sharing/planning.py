@@ -9,9 +9,9 @@ from itertools import groupby
 
 import numpy as np
 
+from pacviz.models.plan import Plan
+from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.record import Launch
-from pacviz.settings.plan import Plan
-from pacviz.settings.recipe import Recipe
 
 _ROUND_STEPS = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.4, 8)
 _ROUND_LAMS = tuple(float(f"{step}e{decade}") for decade in range(-20, 20) for step in _ROUND_STEPS)

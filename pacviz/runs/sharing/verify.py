@@ -18,6 +18,7 @@ from pacviz.data.screening import screened
 from pacviz.data.signs import Signs
 from pacviz.data.splits import Splits
 from pacviz.data.table import Table
+from pacviz.models.plan import Plan, make_plan
 from pacviz.models.trainer import as_tensors, make_trainer
 from pacviz.runs import report
 from pacviz.runs.disk.digests import changed_parts
@@ -28,7 +29,6 @@ from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.planning import planning_differences
 from pacviz.runs.sharing.trust import taken_on_trust
 from pacviz.runs.training.execute import one_thread
-from pacviz.settings.plan import Plan, make_plan
 from pacviz.util.errors import DivergedError, InputError
 
 # (relative, absolute) room for another processor's rounding.

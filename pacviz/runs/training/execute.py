@@ -11,8 +11,8 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from pacviz.data.splits import Splits
+from pacviz.models.nn.torch_state import plain_torch, repeatable
 from pacviz.models.trainer import find_device, make_trainer
-from pacviz.nn.torch_state import plain_torch, repeatable
 from pacviz.runs import report
 from pacviz.runs.disk.digests import FILE as DIGESTS
 from pacviz.runs.disk.digests import write_digests

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pacviz.models.nn.torch_state import plain_torch
 from pacviz.models.trainer import Tensors, as_tensors, trainer_class
-from pacviz.nn.torch_state import plain_torch
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.util.arrays import Floats, Stream, random_stream
 

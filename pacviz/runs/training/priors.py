@@ -27,8 +27,7 @@ _POLL_SECONDS = 0.1
 @cache
 def _training_code() -> str:
     """A prior that other code trained is not the one that these settings and this seed give."""
-    package = Path(__file__).parents[2]
-    sources = sorted([*package.glob("nn/*.py"), *package.glob("models/*.py"), package / "settings/stage.py"])
+    sources = sorted((Path(__file__).parents[2] / "models").rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 

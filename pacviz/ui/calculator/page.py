@@ -12,15 +12,15 @@ from pacviz.calculator.presets import PRESETS
 from pacviz.calculator.sample_size import samples_needed
 from pacviz.calculator.typed import make_case
 from pacviz.calculator.wording import best_lam_line, kl_reading, sentence, term_label
-from pacviz.figures.calculator import against_lam, against_n, term_bars
-from pacviz.figures.captions import of_case
-from pacviz.figures.paper import captioned
 from pacviz.ui.calculator import controls
 from pacviz.ui.calculator.state import CalculatorAddress, CalculatorView, current_address
 from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.layout import inputs_and_results
 from pacviz.ui.widgets.text import plain, show_error, show_formula
 from pacviz.util.errors import InputError
+from pacviz.views.calculator import against_lam, against_n, term_bars
+from pacviz.views.captions import of_case
+from pacviz.views.paper import captioned
 
 
 def show_calculator() -> None:

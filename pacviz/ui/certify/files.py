@@ -7,13 +7,13 @@ from typing import Any
 
 import streamlit as st
 
-from pacviz.certifying.columns import measurable_columns
-from pacviz.certifying.findings import Measured
-from pacviz.certifying.scoring import score
+from pacviz.data.measurable import measurable_columns
 from pacviz.data.options import Preparation
 from pacviz.data.reading.matching import Described
+from pacviz.distances.comparing.findings import Measured
+from pacviz.distances.comparing.scoring import score
+from pacviz.models.catalogue import validated
 from pacviz.runs.home.store import Store
-from pacviz.settings import validated
 from pacviz.ui.certify.state import MOST_MODELS
 from pacviz.ui.certify.uploads import Uploads
 from pacviz.ui.data.controls import columns_widget, form_widgets, missing_widget, scaling_widgets

@@ -5,13 +5,11 @@ from contextlib import AbstractContextManager, suppress
 
 import streamlit as st
 
-from pacviz.certifying.example import worked_example
-from pacviz.certifying.findings import Findings, Measured
-from pacviz.certifying.samples import FIT
-from pacviz.certifying.shown import Shown
+from pacviz.course.half_moons import worked_example
 from pacviz.data.page_words import in_the_pages_words, pointing_to_the_data_page
+from pacviz.data.samples import FIT
 from pacviz.data.signs import UnsettledCodeError
-from pacviz.figures.intervals import key_html, titled
+from pacviz.distances.comparing.findings import Findings, Measured
 from pacviz.runs.home.store import Store
 from pacviz.ui.certify.files import COMMON_CONTROLS, choose_reading, measured_files
 from pacviz.ui.certify.runs import choose_runs
@@ -26,6 +24,8 @@ from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import plain, show_error, show_warning
 from pacviz.util.errors import InputError
+from pacviz.views.comparison import Shown
+from pacviz.views.intervals import key_html, titled
 
 _SOURCES = {"samples": "Files of samples", "runs": "Stored runs"}
 _CONFIDENCES = {"0.1": "90%", "0.05": "95%", "0.01": "99%"}

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import streamlit as st
 
-from pacviz.certifying.findings import Measured
-from pacviz.certifying.stored import comparable_by, measured_runs, tried
+from pacviz.distances.comparing.findings import Measured
+from pacviz.runs.comparing import comparable_by, measured_runs, tried
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.listing import is_example
 from pacviz.runs.home.store import Store

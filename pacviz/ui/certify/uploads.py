@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from pacviz.certifying.findings import Measured
+from pacviz.distances.comparing.findings import Measured
 from pacviz.runs.home.store import Store
 from pacviz.ui.certify.state import MOST_MODELS
 from pacviz.ui.data.held import FORMATS, HeldFile, hold_file, upload_limit

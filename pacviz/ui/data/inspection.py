@@ -8,8 +8,6 @@ from pacviz.bounds.result import round_up
 from pacviz.data.drawing import Drawing
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.page_words import in_the_pages_words
-from pacviz.figures.domain import domain_figure
-from pacviz.figures.paper import captioned
 from pacviz.runs.home.inspection import Inspection
 from pacviz.ui.data.state import DataView
 from pacviz.ui.widgets.address import Address
@@ -17,6 +15,8 @@ from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import plain, show_text, show_warning
 from pacviz.util.exports import csv_text
+from pacviz.views.domain import domain_figure
+from pacviz.views.paper import captioned
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _LISTED = 8, 12, 50
 _SIZES = "**{fit:,}** fit, **{certificate:,}** certificate and **{test:,}** test"

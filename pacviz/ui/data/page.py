@@ -4,10 +4,10 @@ import streamlit as st
 
 from pacviz.data.drawing import Drawing
 from pacviz.data.page_words import in_the_pages_words
+from pacviz.models.catalogue import Settings, VaeSettings, WganSettings, make_settings
 from pacviz.runs.home.inspection import Inspection
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
-from pacviz.settings import Settings, VaeSettings, WganSettings, make_settings
 from pacviz.ui.data.declarations import show_signs
 from pacviz.ui.data.drawing import choose_drawing, reopen_drawing
 from pacviz.ui.data.held import ReopenedTable

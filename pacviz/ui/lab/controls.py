@@ -9,9 +9,9 @@ from typing import Literal, get_args, get_origin
 import numpy as np
 
 from pacviz.data.named.datasets import DATASETS
+from pacviz.models.catalogue import MODELS
+from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.record import DataReference
-from pacviz.settings import MODELS
-from pacviz.settings.recipe import Recipe
 from pacviz.ui.lab.form import Form
 from pacviz.ui.widgets.data_options import data_options, own_option
 from pacviz.util.text import Json

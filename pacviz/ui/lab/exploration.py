@@ -15,23 +15,23 @@ from pacviz.explore.ahead import carried_to
 from pacviz.explore.pool import ExplorerPool, Seat
 from pacviz.explore.start import Start, fixed_values, live_values
 from pacviz.explore.wire import Message
-from pacviz.figures import captions
-from pacviz.figures.panel import breakdown
-from pacviz.figures.panel.dimension import dimension_scenes
-from pacviz.figures.panel.images import ImageScenes
-from pacviz.figures.panel.scene import Scenes
-from pacviz.figures.panel.standing import standing
+from pacviz.models.plan import make_plan
+from pacviz.models.recipe import Recipe, make_recipe
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.pictures import shown_rows
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.sources import packaged, reference_of, splits_of
 from pacviz.runs.home.user_data import UserData
-from pacviz.settings.plan import make_plan
-from pacviz.settings.recipe import Recipe, make_recipe
 from pacviz.ui.lab.form import Form
 from pacviz.ui.panel.view import read_columns
 from pacviz.util.errors import DivergedError
 from pacviz.util.text import Json
+from pacviz.views import captions
+from pacviz.views.panel import breakdown
+from pacviz.views.panel.dimension import dimension_scenes
+from pacviz.views.panel.images import ImageScenes
+from pacviz.views.panel.scene import Scenes
+from pacviz.views.panel.standing import standing
 
 _BECAUSE = "you are exploring"
 _CONSTANTS = ("k_encoder", "k_decoder", "k_sigma", "k_generator", "k_critic")

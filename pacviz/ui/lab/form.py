@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from pacviz.bounds.lam import resolve_lam
+from pacviz.models.catalogue import MODELS, Settings, make_settings
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.settings import MODELS, Settings, make_settings
 from pacviz.ui.widgets.data_options import data_id
 
 _SHAPE_NO_PICTURE = {"delta", "steps"}

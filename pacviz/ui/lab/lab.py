@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from pacviz.explore.pool import ExplorerPool
-from pacviz.figures.panel.feed import ViewOptions, hideable, last_bounds
+from pacviz.models.catalogue import MODELS
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.labels import run_label, run_tag, run_title
 from pacviz.runs.home.listing import examples, is_example
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
-from pacviz.settings import MODELS
 from pacviz.ui.lab import actions, links
 from pacviz.ui.lab.controls import Offer, describe_controls
 from pacviz.ui.lab.exploration import Exploration
@@ -27,6 +26,7 @@ from pacviz.ui.widgets.address import HIDE, read_hidden
 from pacviz.ui.widgets.data_options import check_settled, trainable
 from pacviz.util.errors import DivergedError, InputError
 from pacviz.util.text import Json
+from pacviz.views.panel.feed import ViewOptions, hideable, last_bounds
 
 _RECENT, _MOST_DAMAGED = 60, 3
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from pacviz.models.catalogue import MODELS
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.listing import examples
 from pacviz.runs.home.store import Store
-from pacviz.settings import MODELS
 from pacviz.ui.lab.form import Form
 from pacviz.ui.panel.view import VIEW_KEYS
 from pacviz.ui.widgets.address import HIDE, ignored

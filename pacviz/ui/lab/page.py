@@ -5,12 +5,12 @@ from functools import cache
 import streamlit as st
 
 from pacviz.bounds.glossary import GLOSSARY
-from pacviz.figures.panel.feed import ViewOptions, snapshot
 from pacviz.ui.lab.lab import PAGES
 from pacviz.ui.lab.links import example_on
 from pacviz.ui.server.visitor import stand_in_secret
 from pacviz.ui.widgets.mount import mount
 from pacviz.util.locations import ASSETS
+from pacviz.views.panel.feed import ViewOptions, snapshot
 
 
 def show_lab(page: str) -> None:

@@ -14,11 +14,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pacviz.data.named.download import downloads_shown
-from pacviz.figures.panel.feed import to_json
 from pacviz.runs.disk.files import MB
 from pacviz.ui.lab.lab import PAGES, Lab
 from pacviz.ui.server.visitor import COOKIE, store_of
 from pacviz.ui.server.workers import explorers, workers
+from pacviz.views.panel.feed import to_json
 
 _log = logging.getLogger(__name__)
 

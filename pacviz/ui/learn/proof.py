@@ -8,12 +8,12 @@ from pydantic import BaseModel
 from pacviz.course.examples import ShownRun
 from pacviz.course.lesson import Experiment
 from pacviz.course.proofs.walk import TITLE, proofs_of, proofs_page
+from pacviz.models.catalogue import Settings
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.labels import run_label
 from pacviz.runs.home.listing import examples
 from pacviz.runs.home.store import Store
-from pacviz.settings import Settings
 from pacviz.ui.learn.page import show_blocks, show_control
 from pacviz.ui.panel.view import VIEW_KEYS
 from pacviz.ui.server.visitor import current_store

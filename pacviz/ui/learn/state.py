@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, create_model
 
 from pacviz.course.lesson import hideable
 from pacviz.course.lessons import LESSONS
-from pacviz.settings import Settings
+from pacviz.models.catalogue import Settings
 from pacviz.ui.widgets.address import HIDE, Address
 from pacviz.util.errors import InputError
 

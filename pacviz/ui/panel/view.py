@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from pacviz.bounds.catalogue import find_theorem
 from pacviz.bounds.lam import resolve_lam
 from pacviz.data.splits import Space
-from pacviz.figures.panel.feed import Columns, head_of, shown_theorems
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.ui.widgets.address import ignored
 from pacviz.util.errors import InputError
+from pacviz.views.panel.feed import Columns, head_of, shown_theorems
 
 
 def read_columns(space: Space, text: str) -> Columns:

@@ -10,13 +10,13 @@ from pathlib import Path
 from starlette.concurrency import run_in_threadpool
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from pacviz.figures.panel.feed import Snapshot, ViewOptions, snapshot
+from pacviz.models.catalogue import make_settings
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.store import Store
-from pacviz.settings import make_settings
 from pacviz.ui.panel.view import read_columns
 from pacviz.ui.server.workers import workers
 from pacviz.util.errors import DivergedError, InputError
+from pacviz.views.panel.feed import Snapshot, ViewOptions, snapshot
 
 _log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.05

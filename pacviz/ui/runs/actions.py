@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pacviz.course.static.lab import Page, own_data, why_no_page
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.listing import is_example
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.archive import export_run
 from pacviz.runs.sharing.repeat import repeat_caveats, repeat_command
-from pacviz.static.lab import Page, own_data, why_no_page
-from pacviz.sweeps.folder import sweep_with
+from pacviz.runs.sweeps.folder import sweep_with
 from pacviz.ui.runs.entries import RunEntry
 from pacviz.ui.server.commands import run_command
 from pacviz.ui.widgets.page_button import PRIVATE, page_button

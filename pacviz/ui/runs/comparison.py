@@ -6,8 +6,6 @@ import streamlit as st
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.wording import sentence
-from pacviz.figures import captions, compare
-from pacviz.figures.compare import ComparedRun
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.listing import is_example
@@ -19,6 +17,9 @@ from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import plain, show_error, show_warning
 from pacviz.util.errors import InputError
+from pacviz.views import captions
+from pacviz.views import side_by_side as compare
+from pacviz.views.side_by_side import ComparedRun
 
 
 def show_side_by_side(store: Store, address: Address[Any], chosen: dict[str, RunEntry]) -> None:

@@ -7,12 +7,11 @@ import streamlit as st
 from pydantic import AfterValidator, BaseModel, Field
 
 from pacviz.bounds.catalogue import find_theorem
-from pacviz.figures.compare import LETTERS
+from pacviz.models.catalogue import MODELS
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import State
 from pacviz.runs.home.listing import is_example
 from pacviz.runs.sharing.archive import import_run
-from pacviz.settings import MODELS
 from pacviz.ui.runs.actions import delete_button
 from pacviz.ui.runs.comparison import show_side_by_side
 from pacviz.ui.runs.entries import RunEntry, all_entries, entry_of
@@ -21,6 +20,7 @@ from pacviz.ui.widgets.address import Address
 from pacviz.ui.widgets.run_labels import lab_link
 from pacviz.ui.widgets.text import plain
 from pacviz.util.errors import InputError
+from pacviz.views.side_by_side import LETTERS
 
 _RUNS_PER_PAGE = 9
 _FIRST_EXAMPLES = ("example-wgan-ring", "example-wgan-ring-sigma-0.1")

@@ -5,11 +5,11 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from pacviz.bounds.catalogue import find_theorem
 from pacviz.bounds.lam import resolve_lam
-from pacviz.figures.run import RunBound, plot
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.home.store import Store
-from pacviz.settings import make_settings
 from pacviz.util.errors import DivergedError, InputError
+from pacviz.views.run import RunBound, plot
 
 
 def send_figure(request: Request) -> Response:

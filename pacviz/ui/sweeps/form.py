@@ -6,11 +6,11 @@ from typing import Any, Literal, Self
 import streamlit as st
 from pydantic import BaseModel, ValidationInfo, create_model, model_validator
 
-from pacviz.papers.catalogue import EXPERIMENTS, find_experiment
+from pacviz.models.catalogue import MODELS, Settings, WganSettings
 from pacviz.runs.home.store import Store
-from pacviz.settings import MODELS, Settings, WganSettings
-from pacviz.sweeps.design import Design, make_design
-from pacviz.sweeps.lists import readings
+from pacviz.runs.papers.catalogue import EXPERIMENTS, find_experiment
+from pacviz.runs.sweeps.design import Design, make_design
+from pacviz.runs.sweeps.lists import readings
 from pacviz.ui.widgets.address import LINKED, Address, bind_widget, ignored
 from pacviz.ui.widgets.data_options import check_settled, data_id, data_options, trainable
 from pacviz.ui.widgets.text import plain, show_error

@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from pacviz.static.lab import Page
-from pacviz.sweeps import local
-from pacviz.sweeps.design import Design, make_design
-from pacviz.sweeps.folder import Sweep, find_sweep, own_sweeps
-from pacviz.sweeps.results import Results
+from pacviz.course.static.lab import Page
+from pacviz.runs.sweeps import local
+from pacviz.runs.sweeps.design import Design, make_design
+from pacviz.runs.sweeps.folder import Sweep, find_sweep, own_sweeps
+from pacviz.runs.sweeps.results import Results
 from pacviz.ui.server.visitor import current_store
 from pacviz.ui.server.workers import workers
 from pacviz.ui.sweeps.form import SweepsView, form_of, show_form

@@ -5,16 +5,13 @@ from functools import partial
 
 import streamlit as st
 
-from pacviz.figures import captions
-from pacviz.figures.paper import captioned
-from pacviz.figures.papers import CHARTS
-from pacviz.papers import mnist
-from pacviz.papers.catalogue import EXPERIMENTS
-from pacviz.papers.experiment import Experiment
 from pacviz.runs.home.store import Store
-from pacviz.sweeps.design import Design
-from pacviz.sweeps.folder import find_sweep
-from pacviz.sweeps.results import Results
+from pacviz.runs.papers import mnist
+from pacviz.runs.papers.catalogue import EXPERIMENTS
+from pacviz.runs.papers.experiment import Experiment
+from pacviz.runs.sweeps.design import Design
+from pacviz.runs.sweeps.folder import find_sweep
+from pacviz.runs.sweeps.results import Results
 from pacviz.ui.sweeps.form import SweepsAddress
 from pacviz.ui.sweeps.results import follow, show_pictures, show_progress
 from pacviz.ui.widgets.chart import show_chart
@@ -22,6 +19,9 @@ from pacviz.ui.widgets.layout import inputs_and_results
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import show_text
 from pacviz.util.text import Json
+from pacviz.views import captions
+from pacviz.views.paper import captioned
+from pacviz.views.papers import CHARTS
 
 _MNIST_NOT_COMPUTED = (
     "These are the published scores. Ours have not been computed: that takes MNIST, Inception-v3 and a GPU. "

@@ -6,11 +6,8 @@ from typing import Any
 import streamlit as st
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.figures import captions
-from pacviz.figures.paper import captioned
-from pacviz.figures.sweep import each_term, pictures, stacked_terms
-from pacviz.sweeps.results import Results
-from pacviz.sweeps.wording import (
+from pacviz.runs.sweeps.results import Results
+from pacviz.runs.sweeps.wording import (
     best_sentence,
     failures,
     invalid_sentence,
@@ -22,6 +19,9 @@ from pacviz.ui.widgets.chart import show_chart
 from pacviz.ui.widgets.run_labels import lab_link
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import plain, show_error, show_text
+from pacviz.views import captions
+from pacviz.views.paper import captioned
+from pacviz.views.sweep import each_term, pictures, stacked_terms
 
 _TICK_SECONDS = 1.0
 _PICTURE_AXES = "Points are placed by the data's columns or, beyond two, by its first principal components."

@@ -8,7 +8,7 @@ import streamlit as st
 from pydantic import BaseModel
 
 from pacviz.data.named.download import downloads_shown
-from pacviz.settings import validated
+from pacviz.models.catalogue import validated
 from pacviz.ui.widgets.downloads import download_bar
 from pacviz.ui.widgets.text import show_error
 from pacviz.util.errors import InputError

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pacviz.figures.paper import figure_json
 from pacviz.ui.widgets.mount import mount
+from pacviz.views.paper import figure_json
 
 
 def show_chart(

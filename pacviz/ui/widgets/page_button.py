@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pacviz.course.static.lab import Page, disclosure
 from pacviz.runs.disk.record import DataReference
-from pacviz.static.lab import Page, disclosure
 from pacviz.ui.widgets.text import plain
 
 PRIVATE = "Its data is private to the visitor who loaded it."

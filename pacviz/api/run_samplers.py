@@ -1,0 +1,72 @@
+"""A pacviz run as a model to certify. Unlike any other model, it can say which rows it was trained on."""
+
+from collections.abc import Iterable
+from itertools import count
+
+import numpy as np
+
+from pacviz.api import Run
+from pacviz.data import repeats
+from pacviz.data.domain import to_bytes
+from pacviz.data.splits import assign_rows
+from pacviz.data.table import Table
+from pacviz.distances.comparing.scoring import Sampler, TrainingRows
+from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.home.store import Store
+from pacviz.util.arrays import Bytes, Floats, Stream, random_stream
+from pacviz.util.errors import InputError
+
+_IMAGES_AT_ONCE = 1000
+
+
+def sampler_of(run: Run) -> Sampler:
+    """Its seeds are none that a user is likely to have sampled with, and perhaps looked at."""
+    store, seeds = Store(), count(2**31)
+    folder, training, doubt = store.open(run.id), None, None
+    try:
+        training = _images(store, folder) if folder.plan.space.is_image else _table(store, folder)
+    except InputError:
+        doubt = "the run's training rows are not on this machine, so it may have seen the real rows"
+    return Sampler(lambda size: run.sample(size, seed=next(seeds)), training, doubt, is_independent=True)
+
+
+def _trains_on_certificate_rows(folder: RunFolder) -> bool:
+    return not folder.settings.facts().get("model_unseen")
+
+
+def _table(store: Store, folder: RunFolder) -> TrainingRows | None:
+    """None for data that is drawn afresh for each run."""
+    import pandas as pd
+
+    if not ((data := store.user_data(folder)) and isinstance(table := data.source, Table)):
+        return None
+    seen = np.concatenate(assign_rows(table)[: 2 if _trains_on_certificate_rows(folder) else 1])
+    return TrainingRows(rows=pd.DataFrame(table.values[seen], columns=list(table.columns), copy=False))
+
+
+def _images(store: Store, folder: RunFolder) -> TrainingRows:
+    splits = store.splits(folder)
+    seen = [splits.fit, splits.certificate] if _trains_on_certificate_rows(folder) else [splits.fit]
+    theirs = _fingerprints(to_bytes(splits.space.points(piece)) for part in seen for piece in _pieces(part))
+
+    def holds(real: Floats) -> bool:
+        if real.shape[1] != splits.space.dimension:  # Some pixels were left out, so no picture can be known.
+            return False
+        white = 255 if np.nanmax(real) > 1.5 else 1
+        pictures = (to_bytes(np.nan_to_num(piece / white).clip(0, 1)) for piece in _pieces(real))
+        return repeats.overlap(_fingerprints(pictures), theirs)
+
+    return TrainingRows(holds=holds)
+
+
+def _pieces(images: Floats) -> list[Floats]:
+    return np.split(images, range(_IMAGES_AT_ONCE, len(images), _IMAGES_AT_ONCE))
+
+
+def _fingerprints(pieces: Iterable[Bytes]) -> Floats:
+    """Three exact numbers for each picture, so that tens of thousands are compared in a moment."""
+    found = []
+    for pictures in pieces:
+        weights = random_stream(0, Stream.DATA).integers(2**30, size=(pictures.shape[1], 3))
+        found.append(pictures.astype(np.float64) @ weights.astype(np.float64))
+    return np.concatenate(found)

@@ -1,0 +1,157 @@
+"""Stored runs in the lab's panel: one run, a sweep's runs, or the examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pacviz.bounds.glossary import GLOSSARY
+from pacviz.course.static.document import asset, document, inline, packed, script, style
+from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.record import DataReference
+from pacviz.runs.home.labels import run_label, run_tag, run_title
+from pacviz.runs.home.store import Store
+from pacviz.runs.sweeps.folder import Sweep
+from pacviz.runs.sweeps.results import Results
+from pacviz.runs.sweeps.wording import best_sentence
+from pacviz.util.errors import InputError
+from pacviz.util.text import Json, printable
+from pacviz.views.panel.feed import ViewOptions, hideable, snapshot
+
+_ROOM = 5_500_000  # Bytes for the frames, so that a whole page stays under 6 MB.
+_FRAME_BYTES = 20_000  # Few frames pack smaller.
+_ALONE = "Each run's bound holds alone, and does not pay for picking that run."
+
+
+@dataclass(frozen=True)
+class Page:
+    """What one file is to show. `names` has the owner's own name for a run."""
+
+    title: str
+    runs: Sequence[RunFolder]
+    names: dict[str, str | None]
+    note: str = ""
+
+    @staticmethod
+    def of_run(store: Store, run: RunFolder) -> "Page":
+        if why_not := why_no_page(run):
+            raise InputError(why_not)
+        name = store.name(run)
+        return Page(name or run_title(run), [run], {run.id: name})
+
+    @staticmethod
+    def of_sweep(store: Store, sweep: Sweep) -> "Page":
+        results = Results(sweep)
+        runs = [cell.run for cell in results.cells if cell.run and not why_no_page(cell.run)]
+        if not runs:
+            raise InputError(f"Sweep {sweep.id} can have a page once one of its runs has finished.")
+        note = best_sentence(results, results.headline) or ""
+        if len(runs) < len(results.cells):
+            note = f"Only {len(runs)} of the sweep's {len(results.cells)} runs had a result. {note}"
+        data = ", ".join(dict.fromkeys(run.launch.data.name for run in runs))
+        title = f"A sweep of the {sweep.design.kind.label} on {data}"
+        names = {run.id: store.name(run) for run in runs}
+        return Page(title, runs, names, note)
+
+    @staticmethod
+    def of(store: Store, name: str) -> "Page":
+        """Of the run or the sweep with this id."""
+        if sweep := Sweep.with_id(store, name):
+            return Page.of_sweep(store, sweep)
+        try:
+            run = store.open(name)
+        except InputError:
+            listed = "`pacviz runs` and `pacviz sweep list` list them"
+            raise InputError(f"There is no run or sweep {name!r}; {listed}.") from None
+        return Page.of_run(store, run)
+
+    def html(self) -> str:
+        room = _ROOM // len(self.runs)
+        scripts = [*(packed_run(run, room) for run in self.runs), script("static/lab.js")]
+        body = f"<main>{asset('panel/lab/panel.html')}</main>\n{''.join(map(inline, scripts))}"
+        listed = catalogue([self.runs], self.runs[0], self.names, self.note) | {"alone": True}
+        return document(printable(self.title), f"<style>{style()}</style>", body, listed)
+
+
+def own_data(run: RunFolder) -> DataReference | None:
+    return None if run.settings.dataset else run.launch.data
+
+
+def disclosure(data: DataReference | None) -> str | None:
+    """What a page gives away of a user's own data."""
+    if data is None:
+        return None
+    return (
+        f"The page holds rows of {data.name}, as its pictures show them, and the names of the columns. "
+        "Whoever gets the page can read them."
+    )
+
+
+def why_no_page(run: RunFolder) -> str | None:
+    if (progress := run.progress()).active:
+        return f"Run {run.id} can have a page once it has ended."
+    if progress.state == "failed" or not run.frame_lines():
+        return f"Run {run.id} ended with no bound to show."
+    return None
+
+
+def packed_run(run: RunFolder, room: int = _ROOM) -> str:
+    """With as many frames as fit in so many bytes, and at least the first and the last."""
+    most = room // _FRAME_BYTES
+    while True:
+        held = snapshot(run, ViewOptions(run.settings.delta), most_frames=max(most, 2))
+        text = packed(run.id, held.news())
+        if len(text) <= room or len(held.frames) <= 2:
+            return text
+        most = len(held.frames) * room // len(text)
+
+
+def catalogue(
+    groups: Sequence[Sequence[RunFolder]], first: RunFolder, names: dict[str, str | None], note: str = ""
+) -> Json:
+    """For assets/static/shelf.js. Sliders lead from run to run within a group, and a menu between groups."""
+    return {
+        "first": first.id,
+        "groups": [_group(runs, names) for runs in groups],
+        "hideable": hideable(first.settings.family),
+        "glossary": GLOSSARY,
+        "note": note,
+    }
+
+
+def _group(runs: Sequence[RunFolder], names: dict[str, str | None]) -> Json:
+    texts = {run.id: _setting_texts(run) for run in runs}
+    controls: list[Json] = []
+    for name, field in type(runs[0].settings).model_fields.items():
+        having = [run for run in runs if name in texts[run.id]]
+        values = {
+            texts[r.id][name]: r.plan.lam if name == "lam" else dict(r.recipe.settings)[name] for r in having
+        }
+        if len(values) > 1 and len({getattr(run.settings, name) for run in having}) > 1:
+            numeric = all(isinstance(value, int | float) for value in values.values())
+            stops = sorted(values, key=values.__getitem__) if numeric else [*values]
+            control = {"name": name, "label": field.title, "help": field.description, "texts": stops}
+            controls.append(control | {"numeric": numeric, "nickname": "in training" * (name == "lam")})
+    swept = [control["name"] for control in controls]
+    entries = [
+        {
+            "run": run.id,
+            "tag": run_tag(run, "Stored run"),
+            "title": " · ".join(filter(None, [names.get(run.id), run_title(run)])),
+            "label": run_label(run, names.get(run.id), with_model=run.settings.family == "gan"),
+            "delta": run.settings.delta,
+            "settings": {name: texts[run.id].get(name) for name in swept},
+            "fixed": {"model": run.launch.model} | {k: v for k, v in texts[run.id].items() if k not in swept},
+        }
+        for run in runs
+    ]
+    return {"controls": controls, "runs": entries, "note": _ALONE if controls else ""}
+
+
+def _setting_texts(run: RunFolder) -> dict[str, str]:
+    """The settings that apply to a run, as they were typed or else as it resolved them."""
+    asked, used = dict(run.settings), dict(run.recipe.settings)
+    values = {name: used[name] if value is None else value for name, value in asked.items()}
+    return {
+        name: f"{value:.12g}".replace("e-0", "e-") if isinstance(value, float) else str(value)
+        for name, value in values.items()
+        if run.settings.applies(name, asked)
+    }

@@ -1,0 +1,124 @@
+"""The course, the proofs and the example labs as a folder of files. Every address in it is relative."""
+
+import html
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.resources import files
+from string import Template
+
+from pacviz.course.examples import ShownRun
+from pacviz.course.handout import as_markdown, exercises, handout
+from pacviz.course.lesson import WORDS, hideable
+from pacviz.course.lessons import LESSONS
+from pacviz.course.markup import unbroken
+from pacviz.course.proofs.walk import TITLE, proofs_of, proofs_page
+from pacviz.course.static import lab, lessons
+from pacviz.course.static.document import asset, document, packed, script, style
+from pacviz.course.static.prose import plain_prose
+from pacviz.runs.home.labels import run_label
+from pacviz.runs.home.listing import examples
+from pacviz.util.text import Json
+
+_SEEDS = 3
+_ARTICLE = '<article class="st-key-learn"></article>'
+_MENU = {"learn": "Learn", "proof": "Proofs", "vae": "VAE lab", "gan": "GAN lab", "exercises": "Exercises"}
+_OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring"}
+
+
+def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
+    """Each file's path, and the function that builds its text. Listing the paths is quick."""
+    seeds = [(seed + step) % 2**32 for step in range(_SEEDS)]
+    proved = [ShownRun(run) for run in examples() if proofs_of(run)]
+    yield "index.html", lambda: _page("index", "A course on PAC-Bayes bounds", _contents(seeds))
+    yield "exercises.html", lambda: _page("exercises", _MENU["exercises"], _exercises(seed))
+    yield "learn.html", lambda: _page("learn", _MENU["learn"], _ARTICLE, "learn", _course(seeds))
+    yield "proof.html", lambda: _page("proof", TITLE, _ARTICLE, "proof", _proofs(proved))
+    for family in _OPENS_ON:
+        yield f"{family}.html", partial(_lab_page, family)
+
+    yield "files/style.css", style
+    yield "files/plotly.js", lambda: (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    for name in ("learn", "proof", "lab"):
+        yield f"files/{name}.js", partial(script, f"static/{name}.js")
+    for number in LESSONS:
+        yield f"files/lesson-{number}.js", partial(_packed_lesson, number, seeds)
+    for shown in proved:
+        yield f"files/proof-{shown.run.id}.js", partial(_packed_proofs, shown)
+    for run in examples():
+        yield f"files/{run.id}.js", partial(lab.packed_run, run)
+
+
+def _course(seeds: list[int]) -> Json:
+    return {
+        "titles": {number: lesson.title for number, lesson in LESSONS.items()},
+        "words": WORDS,
+        "hideable": hideable(LESSONS.values()),
+        "seeds": seeds,
+    }
+
+
+def _lab_page(family: str) -> str:
+    return _page(family, _MENU[family], asset("panel/lab/panel.html"), "lab", _lab(family))
+
+
+def _packed_lesson(number: int, seeds: list[int]) -> str:
+    # An exercise may send the student to a lesson with a seed of its own.
+    asked = [one.link.query for one in exercises(seeds[0]).values() if one.link and one.link.page == "learn"]
+    more = [query["seed"] for query in asked if query["lesson"] == number and "seed" in query]
+    return packed(f"lesson-{number}", lessons.lesson_json(number, [*dict.fromkeys([*seeds, *more])]))
+
+
+def _packed_proofs(shown: ShownRun) -> str:
+    return packed(f"proof-{shown.run.id}", lessons.proofs_json(proofs_page(shown)))
+
+
+def _page(name: str, title: str, main: str, code: str = "", catalogue: Json | None = None) -> str:
+    links = "".join(
+        f'<a href="{page}.html"{" aria-current=page" * (page == name)}>{text}</a>'
+        for page, text in _MENU.items()
+    )
+    menu = f'<nav class="pv-menu"><a href="index.html">{asset("logo.svg")}</a>{links}</nav>'
+    head = '<link rel="stylesheet" href="files/style.css">'
+    head += f'\n<script src="files/{code}.js" defer></script>' if code else ""
+    return document(f"{title} · pacviz", head, f"{menu}\n<main>{main}</main>", catalogue)
+
+
+def _contents(seeds: list[int]) -> str:
+    listed = "".join(
+        f'<li><a href="learn.html?lesson={number}">{html.escape(lesson.title)}</a> '
+        f"{html.escape(unbroken(lesson.question))}</li>"
+        for number, lesson in LESSONS.items()
+    )
+    return Template(asset("static/index.html")).substitute(lessons=listed, seeds=", ".join(map(str, seeds)))
+
+
+def _exercises(seed: int) -> str:
+    sheet = handout(seed, answers=False, url="")
+    for listed, exercise in zip(sheet["exercises"], exercises(seed).values(), strict=True):
+        link = exercise.link
+        listed["links"] = {link.label: lessons.address(link)} if link and link.page in lessons.PAGES else {}
+    return f'<article class="st-key-learn pv-sheet">{plain_prose(as_markdown(sheet))}</article>'
+
+
+def _proofs(proved: list[ShownRun]) -> Json:
+    runs = {
+        shown.run.id: {
+            "label": run_label(shown.run, None, with_model=True),
+            "caption": shown.caption,
+            "bounds": [*proofs_of(shown.run)],
+            "fixed": {"delta": shown.delta, "frame": shown.frame.index, "best": ""},
+        }
+        for shown in proved
+    }
+    hidden = ["run", "bound", "bound_lam", "links"]
+    return {"title": TITLE, "runs": runs, "first": _OPENS_ON["vae"], "hideable": hidden, "words": WORDS}
+
+
+def _lab(family: str) -> Json:
+    groups = defaultdict(list)
+    for run in examples():
+        if run.settings.family == family:
+            groups[run.launch.model, run.launch.data.name].append(run)
+    first = next(run for run in examples() if run.id == _OPENS_ON[family])
+    return lab.catalogue([*groups.values()], first, {})

@@ -1,0 +1,164 @@
+"""The real rows, split and scaled once for all the models that are set against them.
+
+Only a row's place decides whether it is set aside, and only the fit rows give the columns and their scaling.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pacviz.data import samples
+from pacviz.data.options import Preparation
+from pacviz.data.points import Encoding, Field
+from pacviz.data.reading.fields import choose_fields
+from pacviz.data.reading.mixed import Cells
+from pacviz.data.samples import FIT, MOST_VALUES, REAL, Reader
+from pacviz.data.screening import gap_warnings, outlier_warnings
+from pacviz.data.signs import Signs, describe_codes
+from pacviz.data.splits import MIN_ROWS
+from pacviz.data.table import Table
+from pacviz.util.arrays import Floats, Indices, Mask, Stream
+from pacviz.util.errors import InputError
+from pacviz.util.text import quoted
+
+
+@dataclass(frozen=True)
+class RealRows:
+    """As they were read, before any model has a say in which columns are measured."""
+
+    reader: Reader
+    fields: list[Field]
+    real: Cells
+    fit: Cells | None
+
+    @property
+    def certificate_places(self) -> Indices:
+        """In random order."""
+        return self.real.order[0 if self.fit else samples.set_aside(len(self.real.order)) :]
+
+    @property
+    def dimension(self) -> int:
+        return sum(field.width for field in self.fields)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The rows that are measured, in the columns that all models have. `fit` is in random order."""
+
+    encoding: Encoding
+    real: Cells
+    given_fit: Cells | None
+    certificate_places: Indices
+    fit: Floats
+    unmeasured: dict[str, str]  # The reason for each column that the user did not leave out.
+    incomplete: int  # The real rows that were left out for their gaps.
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def certificate(self, count: int) -> Floats:
+        return self.real.values[self.certificate_places[:count]]
+
+    @property
+    def scope(self) -> str:
+        """The words with which a verdict says what it is about."""
+        names = self.real.names
+        text = f"for the column{'s' if len(names) > 1 else ''} {quoted(names)}"
+        if self.unmeasured:
+            text += f" but not {quoted(self.unmeasured)}"
+        return text + (", and for the real rows that have no gap" if self.incomplete else "")
+
+    @property
+    def limits(self) -> str:
+        """The words with which a verdict says what it leaves out, if it leaves out anything."""
+        left_out = (
+            [f"the column{'s' if len(self.unmeasured) > 1 else ''} {quoted(self.unmeasured)}"]
+            if self.unmeasured
+            else []
+        )
+        if self.incomplete:
+            left_out.append("the real rows that have a gap")
+        return f"leaving out {', and '.join(left_out)}" if left_out else ""
+
+
+def read_real(real: Any, fit: Any, options: Preparation) -> RealRows:
+    """It refuses a number that looks like a code for a missing value, unless `--missing` settles it."""
+    reader, sample = Reader.of_real(real, options)
+    if fit is None:
+        fitting = sample.only(sample.order[: samples.set_aside(len(sample.order))])
+    else:
+        most = max(MOST_VALUES // max(len(sample.columns), 1), MIN_ROWS)
+        fitting = reader.read(
+            fit, FIT, lambda count: samples.random_order(count, Stream.DATA, 1)[:most], is_real=True
+        )
+        samples.check_count(fitting.count, FIT)
+    fields, outline = choose_fields(reader.outline, fitting, options)
+    rows = RealRows(
+        replace(reader, outline=outline),
+        fields,
+        sample.coded(fields, REAL),
+        None if fit is None else fitting.coded(fields, FIT),
+    )
+    for who, cells in ((REAL, rows.real), (FIT, rows.fit)):
+        if cells:
+            Signs(codes=describe_codes(numbers_of(cells, fields))).refuse_codes(options, who)
+    return rows
+
+
+def numbers_of(cells: Cells, fields: Sequence[Field]) -> dict[str, Floats]:
+    return {field.name: cells.by_name[field.name] for field in fields if field.kind == "number"}
+
+
+def make_reference(rows: RealRows, pilots: Mapping[str, Cells], options: Preparation) -> Reference:
+    """`pilots` has an entry for each model. If any has a gap, the real rows keep theirs."""
+    outline = rows.reader.outline
+    unmeasured = dict(outline.unmeasured)
+    for who, cells in pilots.items():
+        lacking = (field.name for field in rows.fields if field.name not in cells.by_name)
+        unmeasured |= dict.fromkeys(lacking, f"{who[0].lower()}{who[1:]} lack it")
+    shared = [field.name for field in rows.fields if field.name not in unmeasured]
+    keeps_gaps = any(np.isnan(cells.keeping(shared).values).any() for cells in pilots.values())
+    if not keeps_gaps:
+        sparse = (name for name in shared if name in outline.sparse)
+        unmeasured |= dict.fromkeys(sparse, "most of its cells are empty, and no model has gaps")
+    if not (fields := [field for field in rows.fields if field.name not in unmeasured]):
+        raise InputError("The models have no column in common; certify each alone.")
+    names = [field.name for field in fields]
+    real, given_fit = rows.real.keeping(names), rows.fit and rows.fit.keeping(names)
+    places = rows.certificate_places
+    fit = given_fit.values[given_fit.order] if given_fit else real.values[real.order[: -len(places)]]
+    notes = [*real.notes, *(f"Fit rows: {note}" for note in (given_fit.notes if given_fit else ()))]
+    notes += [f"Left out column {name!r}: {why}." for name, why in unmeasured.items()]
+    is_kept = np.asarray(keeps_gaps | ~np.isnan(real.values).any(axis=1))
+    warnings = _gap_warnings(real, fields, is_kept)
+    if not keeps_gaps:
+        places, fit = places[is_kept[places]], fit[~np.isnan(fit).any(axis=1)]
+    if incomplete := int(np.count_nonzero(~is_kept)):
+        gappy = quoted(name for name, values in real.by_name.items() if np.isnan(values).any())
+        notes.append(
+            f"Left out {incomplete:,} of {len(is_kept):,} real rows for gaps in {gappy}: no model has gaps."
+        )
+    if is_kept.sum() < MIN_ROWS or min(len(places), len(fit)) < 2:
+        raise InputError(" ".join(["Too few real rows and fit rows have no gap.", *notes[-1:], *warnings]))
+    encoding = Encoding.fitted(fields, fit, options)
+    if encoding.constant and options.scaling == "column":
+        notes.append(
+            f"Constant in the fit rows, and so measured in their own units: {quoted(encoding.constant)}."
+        )
+    bounded = {
+        field.name: np.clip(fit[:, at], *field.domain) if field.domain else fit[:, at]
+        for at, field in enumerate(fields)
+        if field.kind == "number"
+    }
+    warnings = outlier_warnings(numbers_of(real, fields), bounded, Signs()) + warnings
+    return Reference(
+        encoding, real, given_fit, places, fit, unmeasured, incomplete, tuple(notes), tuple(warnings)
+    )
+
+
+def _gap_warnings(real: Cells, fields: list[Field], is_kept: Mask) -> list[str]:
+    if is_kept.all() or not is_kept.any():
+        return []
+    values = real.values * [field.kind != "category" for field in fields]  # A category has no mean to move.
+    return gap_warnings(Table(real.names, values[is_kept], kept=is_kept, incomplete=values[~is_kept]))

@@ -1,0 +1,1 @@
+"""Distances between real and generated rows, measured from the samples alone."""

@@ -1,0 +1,1 @@
+"""Comparing several generators on the same real rows."""

@@ -1,0 +1,81 @@
+"""The columns in which two samples differ most. They are only drawn, so they may be picked by looking."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from pacviz.util.arrays import Bytes, Floats
+
+JITTER = 0.3  # How far a row is drawn to either side of its category.
+_MOST_ROWS, _COARSE, _MOST_COLUMNS = 40_000, 8, 12
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Real and generated rows in one or two columns, in their own units. A gap is NaN."""
+
+    real: Floats
+    generated: Floats
+    names: list[str]
+    labels: list[list[str]]  # The name of each place of a category or a flag. Numbers have none.
+
+
+def find_contrast(
+    real: Floats, generated: Floats, names: Sequence[str], categories: Sequence[Sequence[str]] = ()
+) -> Contrast:
+    """Pick the columns from shuffled rows. A column with `categories` holds places among them."""
+    real, generated = (rows[:_MOST_ROWS].astype(float, copy=False) for rows in (real, generated))
+    labels = [
+        _labels(np.concatenate([real[:, at], generated[:, at]]), categories[at] if categories else ())
+        for at in range(real.shape[1])
+    ]
+    # The quantiles of jittered rows tell even a rare category from the others.
+    shown = _most_unlike(jittered(real, labels), jittered(generated, labels))
+    return Contrast(
+        real[:, shown], generated[:, shown], [names[at] for at in shown], [labels[at] for at in shown]
+    )
+
+
+def jittered(rows: Floats, labels: Sequence[Sequence[str]]) -> Floats:
+    if not any(labels):
+        return rows
+    noise = np.random.default_rng(0).uniform(-JITTER, JITTER, rows.shape)
+    return np.asarray(rows + noise * [bool(own) for own in labels])
+
+
+def quantiles(rows: Floats, shares: Sequence[float]) -> Floats:
+    """Of each column without its gaps, or NaN for a column of nothing else."""
+    columns = (column[~np.isnan(column)] for column in rows.T)
+    return np.column_stack([np.quantile(own if len(own) else [np.nan], shares) for own in columns])
+
+
+def _labels(values: Floats, categories: Sequence[str]) -> list[str]:
+    """The name of each place of a category or a flag, or none for a column of numbers."""
+    if categories:
+        return [*categories, "other"] if (values == len(categories)).any() else list(categories)
+    return ["0", "1"] if np.isin(values[~np.isnan(values)], [0, 1]).all() else []
+
+
+def _most_unlike(real: Floats, generated: Floats) -> list[int]:
+    """The two columns whose shares in a coarse grid differ most, among those that differ most alone."""
+    if real.shape[1] <= 2:
+        return list(range(real.shape[1]))
+    cuts = quantiles(real, np.linspace(0, 1, _COARSE + 1)[1:-1].tolist()).T
+    ours, theirs = (
+        np.array(
+            [np.searchsorted(own, column).astype(np.uint8) for own, column in zip(cuts, rows.T, strict=True)]
+        )
+        for rows in (real, generated)
+    )
+
+    def unlike(first: int, second: int) -> float:
+        def shares(cells: Bytes) -> Floats:
+            counts = np.bincount(_COARSE * cells[first] + cells[second], minlength=_COARSE**2)
+            return np.asarray(counts / cells.shape[1])
+
+        return float(np.abs(shares(ours) - shares(theirs)).sum())
+
+    likely = sorted(range(len(cuts)), key=lambda at: -unlike(at, at))[:_MOST_COLUMNS]
+    return list(max(combinations(sorted(likely), 2), key=lambda pair: unlike(*pair)))

@@ -1,0 +1,123 @@
+"""What the rows show of the premises: copies make a result invalid, and dependence makes it an estimate.
+
+The statistical tests are in `data/repeats.py` and `data/dependence.py`. They read every row, but can only
+withdraw a certificate, which never makes a wrong one more likely.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pacviz.bounds.result import Assumption
+from pacviz.data import repeats
+from pacviz.data.dependence import copies_sign, series_sign
+from pacviz.data.options import Preparation
+from pacviz.data.reading.mixed import Cells
+from pacviz.data.reference import Reference, numbers_of
+from pacviz.data.signs import Signs, describe_codes, find_dependence
+from pacviz.util.arrays import Floats
+
+_REAL, _GENERATED = "real rows", "generated rows"
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The premises as the rows leave them, and the reason, if there is one, why they look dependent."""
+
+    assumptions: tuple[Assumption, ...]
+    dependence: str | None = None
+
+
+class Guards:
+    """Tests all measured columns, and the numbers alone, so that a copy with another category shows too."""
+
+    def __init__(self, reference: Reference, options: Preparation) -> None:
+        self._reference, self._options = reference, options
+        numbers = tuple(numbers_of(reference.real, reference.encoding.fields))
+        self._tests = [
+            _Tests(reference, names) for names in dict.fromkeys([numbers, reference.real.names]) if names
+        ]
+
+    def of_real(self) -> Checked:
+        real, fields = self._reference.real, self._reference.encoding.fields
+        signs = Signs(
+            repeats=any(repeats.duplicated(tests.real) for tests in self._tests),
+            dependence=_first(find_dependence(tests.columns(real), real.orders) for tests in self._tests),
+            codes=describe_codes(numbers_of(real, fields)) if self._options.has_no_other_codes else None,
+        )
+        fault = signs.why_invalid(_REAL)
+        if any(tests.fit is not None and repeats.copied(tests.real, tests.fit) for tests in self._tests):
+            fault = "The real rows repeat fit rows more often than chance explains; keep the two apart."
+        passed = "No more real rows are duplicates, or fit rows, than chance explains."
+        return self._checked(fault, passed, signs, _REAL)
+
+    def of_generated(self, generated: Cells, is_independent: bool, was_trained_on_real: bool) -> Checked:
+        """Real rows that were set aside are tested too, since they show whether a model saw this table."""
+        if was_trained_on_real:
+            fault = "The real rows repeat rows that this run was trained on; give rows that it never saw."
+            return self._checked(fault, "", Signs(), _GENERATED)
+        copies, dependence = _first(tests.copies_in(generated) for tests in self._tests), None
+        if not (copies or is_independent):
+            dependence = _first(tests.dependence_in(generated) for tests in self._tests)
+        passed = "No more generated rows are copies or duplicates than chance explains."
+        return self._checked(copies, passed, Signs(dependence=dependence), _GENERATED)
+
+    def holds_real_rows(self, training: Cells) -> bool:
+        """Whether a model's training rows include real rows."""
+        return any(repeats.overlap(tests.real, tests.rows(training)) for tests in self._tests)
+
+    def _checked(self, fault: str | None, passed: str, signs: Signs, rows: str) -> Checked:
+        copies = Assumption("violated", fault) if fault else Assumption("checked", passed)
+        declared = (Assumption("declared", text) for text in signs.declared(self._options, rows))
+        return Checked((copies, *declared), signs.why_estimate(self._options, rows))
+
+
+class _Tests:
+    """The tests on some of the columns."""
+
+    def __init__(self, reference: Reference, names: tuple[str, ...]) -> None:
+        encoding, self._names = reference.encoding, names
+        fillers = {
+            field.name: -1 if field.kind == "category" else centre
+            for field, centre in zip(encoding.fields, encoding.scaling.centre, strict=True)
+        }
+        self._fillers = np.array([fillers[name] for name in names])
+        self.real = self.rows(reference.real)
+        self.fit = None if reference.given_fit is None else self.rows(reference.given_fit)
+
+    def columns(self, cells: Cells) -> dict[str, Floats]:
+        return {name: cells.by_name[name] for name in self._names}
+
+    def rows(self, cells: Cells) -> Floats:
+        """Leave out the rows that hold nothing, and fill each other gap with a number."""
+        values = cells.keeping(self._names).values
+        if not (is_gap := np.isnan(values)).any():
+            return values
+        return np.asarray(np.where(is_gap, self._fillers, values)[~is_gap.all(axis=1)])
+
+    def copies_in(self, generated: Cells) -> str | None:
+        rows, fit = self.rows(generated), self.fit
+        if len(rows) < 2:
+            return None
+        if repeats.copied(self.real, rows):
+            return "The generated rows copy real rows more often than chance explains, so the model saw them."
+        if fit is not None and (repeats.in_the_same_order(fit, rows) or repeats.dealt_from(fit, rows)):
+            return "The generated rows are the fit rows, which must be other rows."
+        if repeats.duplicated(rows):
+            return "The generated rows repeat each other as independent draws do not; use each draw once."
+        return None
+
+    def dependence_in(self, generated: Cells) -> str | None:
+        rows = self.rows(generated)
+        if self.fit is not None:  # A model may draw its own training rows again and again, independently.
+            ours, theirs = (
+                repeats.row_keys(c.astype(np.float32) for c in each.T) for each in (rows, self.fit)
+            )
+            rows = rows[~np.isin(ours, theirs)]
+        series = series_sign(self.columns(generated), allow_many_groups=True)
+        return series or copies_sign(dict(zip(self._names, rows.T, strict=True)))
+
+
+def _first(findings: Iterable[str | None]) -> str | None:
+    return next(filter(None, findings), None)

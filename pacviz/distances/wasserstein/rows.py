@@ -1,0 +1,71 @@
+"""Rows as points of a bounded domain, a chunk at a time, so that images are never held whole as floats."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacviz.data.domain import Ball, Box, Domain, Pixels
+from pacviz.distances.wasserstein.transport import block_transport_cost, transport_cost
+from pacviz.util.arrays import Floats
+
+Rows = NDArray[Any]  # Floats of either precision, or the bytes of stored images.
+_CHUNK_VALUES = 1_000_000
+_DRAWN_CHUNK = 2048
+
+
+def points(rows: Rows, domain: Domain) -> Floats:
+    """In float64, and projected."""
+    if isinstance(domain, Pixels) and rows.dtype == np.uint8:
+        return domain.from_bytes(rows)
+    return domain.project(np.asarray(rows, np.float64))
+
+
+def chunks(rows: Rows, domain: Domain) -> Iterator[Floats]:
+    size = max(_CHUNK_VALUES // rows.shape[1], 1)
+    return (points(rows[at : at + size], domain) for at in range(0, len(rows), size))
+
+
+def each(function: Callable[[Floats], Floats], rows: Rows, domain: Domain) -> Floats:
+    """A function's value at every row."""
+    return np.concatenate([function(chunk) for chunk in chunks(rows, domain)])
+
+
+def mean(rows: Rows, domain: Domain) -> Floats:
+    total = np.sum([chunk.sum(axis=0) for chunk in chunks(rows, domain)], axis=0)
+    return np.asarray(domain.project(total[None] / len(rows))[0])
+
+
+def radii(rows: Rows, centre: Floats, domain: Domain) -> Floats:
+    return each(lambda chunk: np.linalg.norm(chunk - centre, axis=1), rows, domain)
+
+
+def reach(centre: Floats, domain: Domain) -> float:
+    """b: the largest distance from the centre to a point of the domain."""
+    if isinstance(domain, Ball):
+        return domain.radius + float(np.linalg.norm(centre))
+    low, high = (domain.low, domain.high) if isinstance(domain, Box) else ((0.0,), (1.0,))
+    return float(np.linalg.norm(np.maximum(centre - low, high - centre)))
+
+
+def matching_cost(x: Rows, y: Rows, domain: Domain) -> float:
+    """U between two samples of one size."""
+    if isinstance(domain, Pixels):
+        return block_transport_cost(
+            len(x), lambda at: points(x[at], domain), lambda at: points(y[at], domain)
+        )
+    return transport_cost(points(x, domain), points(y, domain), sparing=True)
+
+
+def repeated(rows: Rows, count: int) -> Rows:
+    """So many rows: the first ones, and if those are too few, the same again."""
+    return rows[:count] if count <= len(rows) else rows[np.arange(count) % len(rows)]
+
+
+def gathered(draw: Callable[[int], Floats], count: int, columns: int) -> Rows:
+    """So many points, drawn a chunk at a time and kept in single precision, at half the memory."""
+    kept = np.empty((count, columns), np.float32)
+    for part in np.split(kept, range(_DRAWN_CHUNK, count, _DRAWN_CHUNK)):
+        part[:] = draw(len(part))
+    return kept

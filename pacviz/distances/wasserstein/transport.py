@@ -1,0 +1,179 @@
+"""U: the cost of an explicit one-to-one matching of two samples, so U ≥ their W₁.
+
+Both samples are grouped into cells, transport between the cells is solved exactly, and each unit of
+flow becomes one pair of real points. Every shortcut on the way can only make the matching worse: its
+cost is taken afresh, in float64 over all the points, after checking that it is a permutation.
+"""
+
+import math
+import warnings
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from pacviz.distances.wasserstein.pot import ot
+from pacviz.util.arrays import Floats, Indices
+from pacviz.util.errors import DivergedError
+
+_MOST_EXACT = 1024  # Points, or cells, between which transport is solved exactly.
+_SPARING_CELLS = 704
+_WIDE_BLOCK = 2500  # Pairs that are matched together in high dimension.
+
+
+def transport_cost(
+    x: Floats, y: Floats, cells: int | None = None, polish: bool = True, sparing: bool = False
+) -> float:
+    """Mean ‖x − y‖ over a matching of the rows of x (n, d) and y (n, d); by default exact for n ≤ 1024.
+
+    In the plane, `sparing` takes under half the time, for a cost that is larger by a few ten-thousandths of
+    the samples' spread. In more dimensions it would cost more, and changes nothing.
+    """
+    if x.shape != y.shape or x.ndim != 2 or not len(x):
+        raise ValueError(f"Transport needs two samples of one shape, not {x.shape} and {y.shape}.")
+    if not (np.isfinite(x).all() and np.isfinite(y).all()):
+        raise DivergedError("the samples are no longer finite")
+    sparing = sparing and x.shape[1] <= 2 and len(x) > _MOST_EXACT
+    if sparing:
+        cells = _SPARING_CELLS
+    elif cells is None:
+        cells = _MOST_EXACT if len(x) <= _MOST_EXACT else min(max(len(x) // 8, 640), _MOST_EXACT)
+    x, y = np.asarray(x, np.float64), np.asarray(y, np.float64)
+    partner = (
+        exact_matching(x, y) if len(x) <= cells else _matching_through_cells(x, y, cells, polish, sparing)
+    )
+    return float(_lengths(x, y, partner).mean())
+
+
+def _lengths(x: Floats, y: Floats, partner: Indices) -> Floats:
+    if not np.array_equal(np.sort(partner), np.arange(len(x))):
+        raise RuntimeError("The transport plan is not a matching.")
+    return np.asarray(np.linalg.norm(x - y[partner], axis=1))
+
+
+def block_transport_cost(count: int, x: Callable[[slice], Floats], y: Callable[[slice], Floats]) -> float:
+    """Mean ‖x − y‖ over the best matching within equal blocks, for high dimension, where cells are no help.
+
+    `x` and `y` give a slice of their `count` rows, once each, so that neither sample is ever held whole.
+    Rows in random order make the blocks random.
+    """
+    ends = np.linspace(0, count, -(-count // _WIDE_BLOCK) + 1).round().astype(int)
+    total = 0.0
+    for rows in (slice(start, stop) for start, stop in pairwise(ends)):
+        ours, theirs = x(rows), y(rows)
+        if not len(ours) == len(theirs) == rows.stop - rows.start:
+            raise ValueError(f"Transport needs {count} rows on each side.")
+        # These distances only choose the matching, so their cancellation costs no rigour.
+        partner = _cheapest(np.sqrt(squared_distances(ours, theirs)))
+        total += _lengths(ours, theirs, partner).sum()
+    return float(total / count)
+
+
+def squared_distances(x: Floats, y: Floats) -> Floats:
+    """By one matrix product, which is many times faster than `cdist` in high dimension."""
+    return np.asarray(np.maximum((x**2).sum(axis=1)[:, None] + (y**2).sum(axis=1) - 2 * x @ y.T, 0))
+
+
+def exact_matching(x: Floats, y: Floats) -> Indices:
+    """For each row of x, its partner in y under optimal transport."""
+    return _cheapest(cdist(x, y))
+
+
+def _cheapest(cost: Floats) -> Indices:
+    if not np.isfinite(cost).all():
+        raise DivergedError("the samples are no longer finite")
+    # Shifting rows and columns keeps the optimum, and gives the solver a better start.
+    cost -= cost.min(axis=0)
+    return linear_sum_assignment(cost)[1]
+
+
+def optimal_critic(real: Floats, fake: Floats, at: Floats) -> Floats:
+    """A 1-Lipschitz function that attains W₁(real, fake), high on the real side, at the given points."""
+    _, log = ot.emd([], [], cdist(real, fake), log=True)
+    return np.asarray((cdist(at, fake) - log["v"]).min(axis=1))
+
+
+def potentials(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
+    """Fake points yⱼ and their dual values vⱼ, for which minⱼ(‖x − yⱼ‖ − vⱼ) is about the best critic.
+
+    The last few fakes are left out, until the two counts have no common factor. Then the dual has one
+    solution, up to a constant, and it follows the points smoothly.
+    """
+    fake = fake[: next(count for count in range(len(fake), 0, -1) if math.gcd(count, len(real)) == 1)]
+    cost = np.sqrt(squared_distances(real, fake)) if real.shape[1] > 100 else cdist(real, fake)
+    dual = ot.emd([], [], cost, log=True, numItermax=10_000_000)[1]["v"]
+    return fake, dual - dual.mean()
+
+
+def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool, sparing: bool) -> Indices:
+    x_cell, y_cell = (
+        _group(p, cells) if polish else _group_again(p.tobytes(), len(p), cells) for p in (x, y)
+    )
+    (x_centres, x_counts), (y_centres, y_counts) = _centres(x, x_cell), _centres(y, y_cell)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # POT only warns of a bad plan; the marginals are checked below.
+        plan = ot.emd(x_counts, y_counts, cdist(x_centres, y_centres), numItermax=10_000_000)
+    flow = np.rint(plan).astype(np.intp)
+    if not (np.array_equal(flow.sum(axis=1), x_counts) and np.array_equal(flow.sum(axis=0), y_counts)):
+        raise RuntimeError("The transport plan does not have the samples' marginals.")
+
+    # Slot k is the k-th row of x in cell order; the slots bound for each y cell take its rows in turn.
+    sources, targets = np.nonzero(flow)
+    slot_target = np.repeat(targets, flow[sources, targets])
+    x_order, y_order = np.argsort(x_cell, kind="stable"), np.argsort(y_cell, kind="stable")
+    partner = np.empty(len(x), dtype=np.intp)
+    partner[x_order[np.argsort(slot_target, kind="stable")]] = y_order
+    if polish:
+        # A second round, across the first one's seams, makes up for fewer cells.
+        shifts = (0, 0.5) if cells < _MOST_EXACT and not sparing else (0,)
+        # Beyond the plane cells are looser, and the solver meets fewer near ties, so larger blocks pay.
+        block = 32 if sparing else 64 if x.shape[1] <= 2 else 128
+        _polish(x, y, partner, x_order, block, shifts)
+        _polish(x, y, partner, np.argsort(y_cell[partner], kind="stable"), block, shifts)
+    return partner
+
+
+def _polish(
+    x: Floats, y: Floats, partner: Indices, order: Indices, block: int, shifts: tuple[float, ...]
+) -> None:
+    """Rematch exactly within blocks of rows that are neighbours in `order`."""
+    for shift in shifts:
+        for rows in np.split(np.roll(order, int(shift * block)), range(block, len(order), block)):
+            partner[rows] = partner[rows][exact_matching(x[rows], y[partner[rows]])]
+
+
+@lru_cache(maxsize=6)
+def _group_again(points: bytes, count: int, cells: int) -> Indices:
+    """The estimates of a run's frames meet the same real points each time, and the same fakes twice."""
+    return _group(np.frombuffer(points).reshape(count, -1), cells)
+
+
+def _group(points: Floats, cells: int) -> Indices:
+    """Label compact cells, neighbours with near labels: keep halving the loosest along their widest axis."""
+    cell = np.zeros(len(points), dtype=np.intp)
+    rows = np.arange(len(points))
+    while (count := int(cell.max()) + 1) < cells:
+        centres, sizes = _centres(points, cell)
+        offsets = points - centres[cell]
+        scatter = _sums(offsets**2, cell)
+        looseness = np.sqrt(scatter.sum(axis=1) * sizes)  # About the cell's summed distance to its centre.
+        chosen = np.zeros(count, dtype=bool)
+        chosen[np.argsort(-looseness)[: cells - count]] = True
+        chosen &= looseness >= looseness.mean() * 0.7
+        halves = 2 * cell + (chosen[cell] & (offsets[rows, scatter.argmax(axis=1)[cell]] > 0))
+        cell = (np.cumsum(np.bincount(halves) > 0) - 1)[halves]
+        if cell.max() + 1 == count:  # Only copies of single points are left.
+            break
+    return cell
+
+
+def _sums(values: Floats, cell: Indices) -> Floats:
+    return np.column_stack([np.bincount(cell, weights=column) for column in values.T]).astype(np.float64)
+
+
+def _centres(points: Floats, cell: Indices) -> tuple[Floats, Floats]:
+    sizes = np.bincount(cell).astype(np.float64)
+    return _sums(points, cell) / sizes[:, None], sizes

@@ -1,0 +1,46 @@
+"""U for three stand-ins of a model, to set beside its own U on as many points. They are estimates."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pacviz.data.domain import Domain
+from pacviz.distances.wasserstein import rows
+from pacviz.distances.wasserstein.rows import Rows
+
+Cost = Callable[[Rows, Rows, Domain], float]
+YARDSTICKS = {"real": "other real rows", "gaussian": "one fitted Gaussian", "mean": "the mean alone"}
+_MOST_FITTED_VALUES = 8_000_000
+
+
+def yardsticks(
+    real: Rows, fit: Rows, domain: Domain, rng: np.random.Generator, cost: Cost = rows.matching_cost
+) -> dict[str, float]:
+    """From the real rows to the fit rows' mean, to one Gaussian fitted to them, and to the fit rows."""
+    gaussian = _gaussian_sample(fit, domain, rng, len(real))
+    return without_fitting(real, fit, domain, cost) | {"gaussian_transport": cost(real, gaussian, domain)}
+
+
+def without_fitting(
+    real: Rows, fit: Rows, domain: Domain, cost: Cost = rows.matching_cost
+) -> dict[str, float]:
+    count = min(len(real), len(fit))
+    return {
+        "mean_transport": float(rows.radii(real, rows.mean(fit, domain), domain).mean()),
+        "real_transport": cost(real[:count], fit[:count], domain),
+    }
+
+
+def _gaussian_sample(fit: Rows, domain: Domain, rng: np.random.Generator, count: int) -> Rows:
+    columns = rows.points(fit[:1], domain).shape[1]
+    factor = rows.points(fit[: _MOST_FITTED_VALUES // columns], domain)
+    mean = factor.mean(axis=0)
+    factor = (factor - mean) / np.sqrt(len(factor))  # Its Gram matrix is the covariance.
+    if len(factor) > columns:
+        # Cholesky's factor has no signs to choose, so every processor draws the same points.
+        covariance = factor.T @ factor
+        ridge = 1e-10 * np.trace(covariance) + np.finfo(float).tiny
+        factor = np.linalg.cholesky(covariance + ridge * np.eye(columns)).T
+    return rows.gathered(
+        lambda size: mean + rng.standard_normal((size, len(factor))) @ factor, count, columns
+    )

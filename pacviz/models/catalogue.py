@@ -1,0 +1,45 @@
+"""Each setting, declared once: this gives its validation, its flag, its widget and its place in a link."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pacviz.models.settings import MODELS, Settings
+from pacviz.models.vae.settings import VaeSettings
+from pacviz.util.errors import InputError, described
+from pacviz.util.fields import one_value, validated
+
+# isort: split
+from pacviz.models.gan.settings import (  # After the VAE, in every list.
+    EbganSettings,
+    GanSettings,
+    WganSettings,
+)
+
+__all__ = [
+    "MODELS",
+    "EbganSettings",
+    "GanSettings",
+    "Settings",
+    "VaeSettings",
+    "WganSettings",
+    "make_settings",
+    "stored_settings",
+    "validated",
+]
+
+
+def make_settings(model: str, values: Mapping[str, Any]) -> Settings:
+    """Validated settings, or an InputError that names the first value at fault."""
+    if not isinstance(model, str) or model not in MODELS:
+        raise InputError(f"There is no model {described(model)}; choose from {', '.join(MODELS)}.")
+    known = MODELS[model].model_fields
+    return validated(MODELS[model], {k: one_value(k, v) if k in known else v for k, v in values.items()})
+
+
+def stored_settings(model: str, values: Mapping[str, Any]) -> Settings:
+    """From all of a model's values as they were stored, whatever the defaults have since become."""
+    applies = MODELS.get(model, Settings).applies
+    settings = make_settings(model, {name: value for name, value in values.items() if applies(name, values)})
+    if missing := [name for name, _ in settings if name not in values and applies(name, values)]:
+        raise InputError(f"The setting {missing[0]} is missing.")
+    return settings

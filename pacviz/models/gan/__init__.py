@@ -1,0 +1,1 @@
+"""The GANs: their settings, and how each is trained and measured."""

@@ -1,0 +1,265 @@
+"""The settings of the GANs, and their default recipes."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from pacviz.bounds.glossary import GLOSSARY
+from pacviz.data.domain import STORED_SIDE
+from pacviz.data.named.datasets import DATASETS
+from pacviz.data.named.kinds import Embedded, Synthetic
+from pacviz.data.splits import Space
+from pacviz.models.settings import OF_SAMPLES, ON_IMAGES, Settings, is_own_or_table, offered
+from pacviz.models.stage import Stage
+from pacviz.util.errors import InputError
+from pacviz.util.fields import architecture, lipschitz, setting
+
+_MEASURED = ("kl", "log_density_ratio", "critic_gap", "test_critic_gap", "k_critic")
+# The critic must learn faster than the generator, and neither may have momentum, or modes are lost.
+_ADVERSARIAL = {"rate": 2e-3, "betas": (0.0, 0.9), "critic_rate": 4e-3}
+# A few modes are found early, and sharpen as the rates fall. Many modes need the critic fast for longer.
+_ON_SIMPLE_DATA = _ADVERSARIAL | {"rate": 2.5e-3, "critic_rate": 5e-3, "decay": 1.5, "critic_decay": 3.0}
+# A larger latent starts with more points between the modes, and a higher rate clears them.
+_FILLING_MODES = _ON_SIMPLE_DATA | {"rate": 4e-3, "decay": 2.3}
+# A Lipschitz generator cannot follow a faster critic.
+_ON_A_MANIFOLD = _ADVERSARIAL | {"critic_rate": 2e-3}
+_MATCHED = {"rate": 1e-2, "betas": (0.9, 0.99)}
+_ON_IMAGES = {
+    "small": {"rate": 4e-3, "critic_rate": 4e-3, "batch": 32, "penalised": 16},
+    "paper": {"rate": 1e-4, "critic_rate": 1e-4, "batch": 64, "penalised": 64, "critic_steps": 5},
+}
+_CHANNELS = {"small": (16, 32, 64), "paper": (64, 128, 256, 512)}  # The critic's; the generator's reversed.
+
+
+class GanSettings(Settings):
+    family = "gan"
+    remedy = "a smaller σ₀ or a larger λ"
+
+    sigma0: float = setting(
+        1e-3,
+        "σ₀",
+        GLOSSARY["σ₀"],
+        (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1),
+        live=True,
+        gt=0,
+        le=10,
+    )
+    prior: Literal["learned", "random"] = setting(
+        "learned",
+        "Prior",
+        "learned: its mean trains on the fit rows. random: it is the initial weights, and sees no data.",
+    )
+    latent: int | None = architecture("latent", "usually the number of columns; 8 on ring; 24 on images")
+    width: int | None = architecture("width", "128 in the generator; 32 if it is Lipschitz", ON_IMAGES)
+    depth: int | None = architecture("depth", "3 in the generator; 2 if it is Lipschitz", ON_IMAGES)
+
+    @property
+    def generator_constant(self) -> float | None:
+        """A Lipschitz constant that every generator is to have."""
+        return None
+
+    def facts(self) -> dict[str, Any]:
+        return {"prior_unseen": True}
+
+    @property
+    def usual_lam(self) -> str:
+        return "best for a KL of 0"
+
+    def default_sizes(self, space: Space) -> dict[str, int]:
+        latent = 8 if self._fills_modes else min(max(space.dimension, 2), 32)
+        return {"latent": latent, "width": 128, "depth": 3}
+
+    @property
+    def _fills_modes(self) -> bool:
+        """Whether `ring` gets its own recipe, whose larger latent draws modes as discs and not as strokes."""
+        return self.dataset == "ring" and (self.latent is None or self.latent > 2)
+
+    def default_lam(self, n: int, diameter: float | None = None) -> str:
+        """With no KL, the planned result pays ln(2/δ)/λ′ + λ′·width²/(4n), and this λ makes that least."""
+        best = 2 * math.sqrt(n * math.log(2 / self.delta)) / self._moment_width(diameter)
+        return repr(float(f"{best / self.lam_scale:.3g}"))
+
+    def _moment_width(self, diameter: float | None) -> float:
+        """Δ in Theorem 3.1."""
+        return diameter or 1.0
+
+    def lam_range(self, n: int) -> tuple[float, float]:
+        centre = math.sqrt(n) / self.lam_scale
+        return centre / 100, centre * 100
+
+    def layers(self) -> dict[str, tuple[int, ...]]:
+        return {"critic": (64, 64, 64)}
+
+    def stages(self) -> tuple[Stage, ...]:
+        (prior_steps, posterior_steps), rates = self._usual_steps(), self._prior_rates()
+        # The posterior is stored in units of σ₀, so one rate serves every σ₀.
+        later: dict[str, Any] = rates | {"rate": 1e-2, "decay": 1.0}
+        if self.prior == "random":  # The posterior gets all the steps, and its critic starts untrained.
+            return (Stage(name="posterior", steps=prior_steps + posterior_steps, **later),)
+        prior = Stage(name="prior", steps=prior_steps, **rates)
+        later |= {"critic_rate": prior.critic_rate_after(prior_steps), "critic_decay": 0.0}
+        return prior, Stage(name="posterior", steps=posterior_steps, **later)
+
+    def least_frames(self) -> dict[str, int]:
+        prior, posterior = (16, 3) if self.on_images else (36, 8)
+        return {"prior": prior, "posterior": posterior if self.prior == "learned" else prior + posterior}
+
+    def _usual_steps(self) -> tuple[int, int]:
+        return 1400 if self.simple_data else 3300, 300
+
+    def _prior_rates(self) -> dict[str, Any]:
+        return _ADVERSARIAL
+
+
+@offered
+class WganSettings(GanSettings):
+    model = "wgan"
+    label = "WGAN"
+    trainers: ClassVar = {
+        "points": "pacviz.models.gan.wgan:Wgan",
+        "images": "pacviz.models.gan.images:ImageWgan",
+    }
+    measures = (*_MEASURED, "transport", "test_transport", "k_generator", *OF_SAMPLES)
+    vouches = ("prior_unseen", "critic_slope", "cube_latent")
+
+    k_critic: float = lipschitz(
+        1.0, "Critic's K", f"{GLOSSARY['K']} The bound uses λ′ = Kλ.", unless=ON_IMAGES
+    )
+    critic: Literal["network", "exact"] = setting(
+        "network",
+        "Critic",
+        "network: a Lipschitz network. exact: optimal transport on each batch. "
+        "On tables and drawings it is exact unless set.",
+        unless=ON_IMAGES,
+    )
+    k_generator: float = lipschitz(
+        4.0,
+        "Generator's K",
+        f"{GLOSSARY['K']} This one holds for every drawn generator.",
+        ("dataset", ("uniform-manifold",)),
+    )
+    preset: Literal["small", "paper"] = setting(
+        "small",
+        "Preset",
+        "small: a thin DCGAN at 28 × 28, for a CPU. paper: the standard one at 64 × 64, which needs a GPU.",
+        when=ON_IMAGES,
+    )
+
+    @model_validator(mode="after")
+    def _data_is_bounded(self) -> Self:
+        dataset = DATASETS.get(str(self.dataset))
+        if isinstance(dataset, Embedded):
+            dataset = dataset.in_dimension(2)
+        if isinstance(dataset, Synthetic) and dataset.domain.diameter is None:
+            raise InputError(
+                f"{self.dataset} is unbounded, so no WGAN bound holds on it; use the EBGAN or the VAE."
+            )
+        return self
+
+    @classmethod
+    def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        if is_own_or_table(values.get("dataset")):
+            return {"critic": "exact"}
+        return {"device": "auto"} if values.get("preset") == "paper" else {}
+
+    @property
+    def image_side(self) -> int:
+        return 64 if self.preset == "paper" else STORED_SIDE
+
+    @property
+    def steps_a_frame(self) -> int:
+        # Each frame of images is large, and so is each copy of the weights that the prior cache keeps.
+        return {"small": 300, "paper": 1250}[self.preset] if self.on_images else super().steps_a_frame
+
+    @property
+    def lam_scale(self) -> float:
+        return self.k_critic
+
+    @property
+    def generator_constant(self) -> float | None:
+        return self.k_generator if self.applies("k_generator", dict(self)) else None
+
+    def facts(self) -> dict[str, Any]:
+        return super().facts() | {
+            "critic_slope": "penalised" if self.on_images else "proven",
+            "cube_latent": self.latent if self.generator_constant else None,
+        }
+
+    def default_steps(self, fit_rows: int) -> int:
+        if self.critic == "exact" and is_own_or_table(self.dataset):
+            # Chosen by benchmarks/table_defaults.py: more steps come no nearer to the test rows.
+            return 300 if fit_rows < 400 else 600
+        return super().default_steps(fit_rows)
+
+    @property
+    def _fills_modes(self) -> bool:
+        return super()._fills_modes and self.critic == "network"
+
+    def default_sizes(self, space: Space) -> dict[str, int]:
+        defaults = super().default_sizes(space)
+        if self.generator_constant and (manifold := space.manifold):
+            return defaults | {"latent": manifold.dim, "width": 32, "depth": 2}
+        return defaults | ({"latent": 100 if self.preset == "paper" else 24} if self.on_images else {})
+
+    def layers(self) -> dict[str, tuple[int, ...]]:
+        if self.on_images:
+            return {"generator": _CHANNELS[self.preset][::-1], "critic": _CHANNELS[self.preset]}
+        # A narrow last layer lets the generator go slower than K, which orthonormal layers alone could not.
+        return super().layers() | ({"generator_end": (8,)} if self.generator_constant else {})
+
+    def _usual_steps(self) -> tuple[int, int]:
+        if self.on_images:
+            return (20_000, 2000) if self.preset == "paper" else (4700, 300)
+        return (2100, 300) if self._fills_modes else super()._usual_steps()
+
+    def _prior_rates(self) -> dict[str, Any]:
+        if self.on_images:
+            return _ADVERSARIAL | _ON_IMAGES[self.preset]
+        if self.critic == "exact":
+            return _MATCHED
+        if self.generator_constant:
+            return _ON_A_MANIFOLD
+        if self._fills_modes:
+            return _FILLING_MODES
+        return _ON_SIMPLE_DATA if self.simple_data else _ADVERSARIAL
+
+
+@offered
+class EbganSettings(GanSettings):
+    model = "ebgan"
+    label = "EBGAN"
+    trainers: ClassVar = {"points": "pacviz.models.gan.ebgan:Ebgan"}
+    measures = (*_MEASURED, "cell_distance", "test_cell_distance", "model_transport", *OF_SAMPLES)
+    measures_last = ("model_transport", *OF_SAMPLES)  # Its other frames match no points.
+    vouches = ("prior_unseen", "critic_bounded")
+
+    margin: float = setting(
+        3.0,
+        "Margin",
+        "The energy that generated points are pushed up to.",
+        (0.5, 1, 2, 3, 5, 10),
+        live=True,
+        ge=0.001,
+        le=1000,
+    )
+    energy: Literal["lipschitz", "plain"] = setting(
+        "lipschitz",
+        "Energy",
+        "lipschitz: of slope at most 1. plain: a free network, which tends to lose modes.",
+    )
+
+    def facts(self) -> dict[str, Any]:
+        return super().facts() | {"critic_bounded": True}
+
+    @property
+    def _fills_modes(self) -> bool:
+        return super()._fills_modes and self.energy == "lipschitz"
+
+    def _prior_rates(self) -> dict[str, Any]:
+        return _ON_SIMPLE_DATA if self._fills_modes else _ADVERSARIAL
+
+    def _moment_width(self, diameter: float | None) -> float:
+        """Theorem 3.5's 4λ/n is Theorem 3.1's moment at Δ = 4."""
+        return 4.0

@@ -1,0 +1,86 @@
+"""What all GANs share: Gaussian weights, trained in the two stages of Mbacke, Clerc and Germain (ICML 2023).
+
+Section 4.1: the prior's mean learns from the fit rows; then the posterior learns from those and the
+certificate rows. A random prior has no stage, so its mean stays the initial weights.
+"""
+
+from abc import abstractmethod
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pacviz.models.catalogue import GanSettings
+from pacviz.models.measuring import Pictures
+from pacviz.models.nn.adam import Adam, adam_for
+from pacviz.models.nn.gaussian import GaussianWeights
+from pacviz.models.stage import Stage
+from pacviz.models.trainer import Tensors, Trainer
+from pacviz.util.arrays import Stream
+
+DRAWN_GENERATORS = 100  # Form i is about the posterior as a whole, so this many share its fake sample.
+G = TypeVar("G", bound=GanSettings)
+
+
+class Gan(Trainer[G]):
+    """A subclass supplies the networks, the training step and the measurements."""
+
+    @abstractmethod
+    def _initial_weights(self, noise: torch.Generator) -> Tensor:
+        """The generator's, as one vector."""
+
+    @abstractmethod
+    def _make_critic(self, noise: torch.Generator) -> nn.Module: ...
+
+    def _build(self) -> None:
+        noise = self._torch_stream(Stream.TRAINING)
+        self.noise = {"prior": noise, "posterior": self._torch_stream(Stream.POSTERIOR)}
+        self.generator = GaussianWeights(self._initial_weights(noise), self.settings.sigma0)
+        self.critic = self._make_critic(noise)
+        self.nets = nn.ModuleDict({"generator": self.generator, "critic": self.critic}).to(self.device)
+
+        # Each stage has its own optimisers, so the weights are all that the prior stage hands on.
+        prior, *posterior = self.generator.parameters()
+        self.optimisers = {}
+        for stage in self.recipe.stages:
+            self.optimisers[stage.name] = Adam([prior] if stage.name == "prior" else posterior, stage.betas)
+            if list(self.critic.parameters()):
+                self.optimisers[f"{stage.name}_critic"] = adam_for(self.critic, stage.betas)
+        rows = torch.cat([self._tensor(self.splits.fit), self._tensor(self.splits.certificate)])
+        self._rows = {"prior": rows[: len(self.splits.fit)], "posterior": rows}
+        self._drawn: Tensor | None = None
+
+    def _apply_settings(self) -> None:
+        self.generator.prior_std = self.settings.sigma0
+
+    def _weights_to_train(self, stage: Stage) -> Tensor:
+        """The prior's mean m₀, or in the posterior stage one draw g ∼ ρ."""
+        if stage.name == "prior":
+            return self.generator.prior_mean
+        return self.generator.draw(self._normal(self.generator.shift.shape, stage))
+
+    def _draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        """(noise, weights) of one generator from the posterior, for measuring."""
+        noise = torch.from_numpy(rng.standard_normal(len(self.generator.shift)))
+        return noise, self.generator.draw(noise).float().to(self.device)
+
+    def _divergences(self, noise: Tensor) -> dict[str, float]:
+        return {"kl": self.generator.exact_kl(), "log_density_ratio": self.generator.log_density_ratio(noise)}
+
+    def quick_distances(self) -> dict[str, float]:
+        """Form ii's empirical term as the first frame would estimate it, if that takes only a moment."""
+        return {}
+
+    def other_draws(self) -> Pictures:
+        """Points of other generators than the measured one, for a picture."""
+        return {}
+
+    def prior_weights(self) -> Tensors:
+        posterior = ("generator.shift", "generator.log_ratio")
+        return {name: value for name, value in self.weights().items() if name not in posterior}
+
+    def final_weights(self) -> Tensors:
+        """The networks, and under "drawn" the one generator that the last measurement was about."""
+        assert self._drawn is not None
+        return self.weights() | {"drawn": self._drawn.cpu()}

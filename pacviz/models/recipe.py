@@ -1,0 +1,134 @@
+"""A model's settings with every default resolved. A run stores them, so defaults are free to change."""
+
+from functools import cached_property
+from itertools import accumulate
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+
+from pacviz.bounds.lam import resolve_lam
+from pacviz.data.splits import Splits
+from pacviz.models.catalogue import Settings, make_settings, stored_settings
+from pacviz.models.settings import is_own_or_table
+from pacviz.models.stage import Stage
+from pacviz.util.errors import InputError
+
+# The version of each way in which numbers follow from a seed. A new way gets the next number, beside the old.
+METHODS = {"drawing": 1, "splitting": 1, "initialising": 1, "measuring": 1}
+_Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=512)], ...], Field(max_length=8)]
+
+
+class Recipe(BaseModel, frozen=True):
+    """All that decides how a model is built, trained and measured, besides its data."""
+
+    model: str
+    settings: SerializeAsAny[Settings]  # None of those that apply is None.
+    defaulted: tuple[str, ...]  # Those that the user left as None.
+    fit_rows: int = Field(ge=1, le=2_500_000)
+    test_rows: int = Field(ge=1, le=2_500_000)
+    layers: dict[str, _Layers]  # The hidden layers that `width` and `depth` do not describe.
+    stages: tuple[Stage, ...]
+    # What the model may measure. A theorem that needs more does not apply.
+    measures: tuple[str, ...] = Field(min_length=1)
+    methods: dict[str, int]
+    # Its defaults for tables were chosen without `airports` and `penguins`. A recipe from before format 3
+    # keeps False in a newer run that repeats it or completes its sweep.
+    defaults_from_other_tables: bool = False
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _of_the_model(cls, values: Any, info: ValidationInfo) -> Any:
+        return stored_settings(info.data.get("model", ""), values) if isinstance(values, dict) else values
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not isinstance(self.settings, Settings) or self.settings.left_to_default():
+            raise InputError("Its recipe leaves settings unresolved.")
+        names, wanted = ([stage.name for stage in each] for each in (self.stages, self.settings.stages()))
+        if names != wanted or self.layers.keys() != self.settings.layers().keys():
+            raise InputError("Its recipe has other networks or stages than its model.")
+        if self.steps != self.settings.steps:
+            raise InputError("The stages of its recipe do not add up to its steps.")
+        optional = [name for name, field in type(self.settings).model_fields.items() if field.default is None]
+        if wrong := [name for name in self.defaulted if name not in optional or name == "dataset"]:
+            raise InputError(f"Its {wrong[0]} has no default that a recipe resolves.")
+        for name in METHODS | self.methods:
+            if not 1 <= self.methods.get(name, 0) <= METHODS.get(name, 0):
+                raise InputError(f"Its way of {name} is unknown here.")
+        return self
+
+    @cached_property
+    def asked(self) -> Settings:
+        """The settings as the user gave them."""
+        return self.settings.model_copy(update=dict.fromkeys(self.defaulted))
+
+    @property
+    def n(self) -> int:
+        return self.settings.resolved("n")
+
+    @cached_property
+    def lam(self) -> float:
+        return resolve_lam(str(self.settings.lam), self.n)
+
+    @property
+    def steps(self) -> int:
+        return sum(stage.steps for stage in self.stages)
+
+    @property
+    def prior_steps(self) -> int:
+        return sum(stage.steps for stage in self.stages if stage.name == "prior")
+
+    @property
+    def is_usual(self) -> bool:
+        """Today's recipe for these settings has the same networks, stages and methods."""
+        stages = _share_steps(self.settings.stages(), self.steps)
+        return (self.layers, self.stages, self.methods) == (self.settings.layers(), stages, METHODS)
+
+    def stage_at(self, step: int) -> str:
+        """The stage whose work a model has just done, after `step` steps."""
+        ends = zip(self.stages, accumulate(stage.steps for stage in self.stages), strict=True)
+        return next((stage for stage, end in ends if step <= end), self.stages[-1]).name
+
+    def prior_key(self) -> str | None:
+        """All that shapes a learned prior, besides a user's own rows. Runs that agree in it can share one."""
+        if not self.prior_steps:
+            return None
+        settings = self.settings.model_dump(exclude={"sigma0", "lam", "k_critic", "delta", "n", "steps"})
+        return repr([self.model, settings, self.fit_rows, self.layers, self.stages[0], self.methods])
+
+    def changed(self, **values: Any) -> "Recipe":
+        """With other values for settings that shape no network, stage or split."""
+        for name, value in values.items():
+            if not self.settings.hint(name, "live") or value is None:
+                raise InputError(f"A model that exists cannot take {name} = {value!r}; make a new one.")
+        settings = make_settings(self.model, dict(self.settings) | values)
+        defaulted = [name for name in self.defaulted if name not in values]
+        return Recipe.model_validate(self.model_dump() | {"settings": settings, "defaulted": defaulted})
+
+
+def make_recipe(asked: Settings, splits: Splits) -> Recipe:
+    """With today's defaults. Of the splits, only their sizes and their space count."""
+    defaulted, defaults = asked.left_to_default(), asked.defaults_for(splits)
+    values = dict(asked) | {name: defaults[name] for name in defaulted} | {"n": len(splits.certificate)}
+    settings = make_settings(asked.model, values)
+    resolve_lam(str(settings.lam), len(splits.certificate))  # Refuses a multiple of n that is too large.
+    return Recipe(
+        model=asked.model,
+        settings=settings,
+        defaulted=defaulted,
+        fit_rows=len(splits.fit),
+        test_rows=len(splits.test),
+        layers=settings.layers(),
+        stages=_share_steps(settings.stages(), settings.resolved("steps")),
+        measures=settings.measures,
+        methods=METHODS,
+        defaults_from_other_tables=is_own_or_table(settings.dataset),
+    )
+
+
+def _share_steps(stages: tuple[Stage, ...], total: int) -> tuple[Stage, ...]:
+    """Divide `total` in the stages' own proportion. The first takes what rounding leaves."""
+    usual = sum(stage.steps for stage in stages)
+    later = [max(1, round(total * stage.steps / usual)) for stage in stages[1:]]
+    shares = zip(stages, [total - sum(later), *later], strict=True)
+    return tuple(stage.model_copy(update={"steps": steps}) for stage, steps in shares)

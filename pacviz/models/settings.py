@@ -1,0 +1,236 @@
+"""The settings that every model takes, and what a model says about itself without importing torch."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from pacviz.bounds.catalogue import theorems_for
+from pacviz.bounds.glossary import GLOSSARY
+from pacviz.bounds.lam import lam_text
+from pacviz.bounds.theorem import Theorem
+from pacviz.data.domain import STORED_SIDE
+from pacviz.data.named.datasets import DATASETS
+from pacviz.data.named.images import IMAGE_SETS
+from pacviz.data.named.kinds import Embedded, Packaged
+from pacviz.data.splits import Space, Splits
+from pacviz.models.stage import Stage
+from pacviz.util.errors import InputError
+from pacviz.util.fields import setting
+
+
+def _known_dataset(name: str) -> str:
+    if name not in DATASETS:
+        raise InputError(f"There is no dataset {name!r}; choose from {', '.join(DATASETS)}.")
+    return name
+
+
+def is_own_or_table(dataset: object) -> bool:
+    """Whether this value of `dataset` stands for a user's data or a packaged table. Those share defaults."""
+    return dataset is None or isinstance(DATASETS.get(str(dataset)), Packaged)
+
+
+_MANIFOLDS = ("dataset", tuple(name for name, data in DATASETS.items() if isinstance(data, Embedded)))
+ON_IMAGES = ("dataset", tuple(IMAGE_SETS))
+_MOST_VALUES = 10_000_000
+# On a bounded domain, a model measures its samples for the upper end, the lower end and the yardsticks.
+UPPER_END = ("repeated_transport", "copies", "reach", "radii", "fit_radii", "fake_radii", "pilot_radii")
+LOWER_END = ("witness_gap", "witness", "fit_witness", "fake_witness", "pilot_witness")
+OF_SAMPLES = (*UPPER_END, *LOWER_END, "mean_transport", "gaussian_transport", "real_transport")
+DatasetName = Annotated[str, AfterValidator(_known_dataset)]
+Lam = Annotated[str, BeforeValidator(lam_text)]
+
+
+class Settings(BaseModel):
+    """What every model takes. `dataset` is None on a run that trained on a user's file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: ClassVar[str]
+    label: ClassVar[str]
+    family: ClassVar[Literal["vae", "gan"]]  # Its lab.
+    # The names of what its trainers may measure, and of its `facts`. These decide which theorems it gets.
+    measures: ClassVar[tuple[str, ...]]
+    vouches: ClassVar[tuple[str, ...]]
+    measures_last: ClassVar[tuple[str, ...]] = LOWER_END  # Those of `measures` that are too dear to estimate.
+    trainers: ClassVar[dict[str, str]]  # "module:class", for "points" and perhaps for "images".
+    remedy: ClassVar[str]  # What to try after a divergence.
+
+    dataset: DatasetName | None = setting(None, "Dataset", f"One of {', '.join(DATASETS)}.")
+    ambient_dim: int = setting(
+        20,
+        "Dimension D",
+        "The dimension of the space around a manifold.",
+        (2, 3, 5, 10, 20, 30, 50, 100),
+        _MANIFOLDS,
+        ge=2,
+        le=100,
+    )
+    lam: Lam | None = setting(
+        None,
+        "λ",
+        f"{GLOSSARY['λ']} Training uses it too. A number, n, n/2, 2*n or sqrt(n). "
+        "Default: for a VAE n, or 4*n on tables and drawings; "
+        "for a GAN, the one that is best when the KL is 0.",
+        live=True,
+    )
+    delta: float = setting(0.05, "δ", GLOSSARY["δ"], live=True, ge=1e-12, lt=1)
+    n: int | None = setting(
+        None, "n", f"{GLOSSARY['n']} Default: the dataset's own.", live=True, ge=2, le=2_250_000
+    )
+    steps: int | None = setting(
+        None, "Steps", "Training steps in all. Default: enough for the dataset.", ge=2, le=10_000_000
+    )
+    seed: int = setting(0, "Seed", "The same settings and seed give the same run.", ge=0, le=2**32 - 1)
+    device: Literal["cpu", "cuda", "mps", "auto"] = setting(
+        "cpu", "Device", "Where to train: cpu, cuda, mps, or auto for a GPU if there is one."
+    )
+
+    @classmethod
+    def theorems(cls) -> list[Theorem]:
+        """Those that can be estimated at any step. All are upper bounds."""
+        return theorems_for({*cls.measures, *cls.vouches} - {*cls.measures_last})
+
+    @classmethod
+    def final_theorems(cls) -> list[Theorem]:
+        """All that a last frame can have."""
+        return theorems_for({*cls.measures, *cls.vouches})
+
+    @classmethod
+    def hint(cls, name: str, kind: Literal["stops", "when", "unless", "live"]) -> Any:
+        extra = cls.model_fields[name].json_schema_extra if name in cls.model_fields else None
+        return extra[kind] if isinstance(extra, dict) else None
+
+    @classmethod
+    def applies(cls, name: str, values: Mapping[str, Any]) -> bool:
+        when, unless = cls.hint(name, "when"), cls.hint(name, "unless")
+        if unless and values.get(unless[0]) in unless[1]:
+            return False
+        return when is None or values.get(when[0]) in when[1]
+
+    @classmethod
+    def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that are not the declared ones, given these other settings."""
+        return {}
+
+    @classmethod
+    def moved_defaults(cls, before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
+        """New values for the settings that stood at a default which has moved, as from points to images."""
+        declared = {name: field.default for name, field in cls.model_fields.items()}
+        old, new = (declared | cls.defaults_with(values) for values in (before, now))
+        return {name: new[name] for name in declared if new[name] != old[name] == now.get(name)}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return cls.defaults_with(values) | values
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        for name, field in type(self).model_fields.items():
+            if getattr(self, name) != field.default and not self.applies(name, dict(self)):
+                if unless := self.hint(name, "unless"):
+                    raise InputError(f"{name} does not apply when {unless[0]} is {getattr(self, unless[0])}.")
+                other, values = self.hint(name, "when")
+                raise InputError(f"{name} applies only when {other} is {' or '.join(values)}.")
+        if (self.n or 0) > self.most_n:
+            raise InputError(f"n can be at most {self.most_n:,} in {self.ambient_dim} dimensions.")
+        if self.on_images and "images" not in self.trainers:
+            raise InputError(f"The {self.label} does not train on images; use the WGAN or the VAE.")
+        return self
+
+    @property
+    def most_n(self) -> int:
+        return _MOST_VALUES // (self.ambient_dim if self.applies("ambient_dim", dict(self)) else 1)
+
+    @property
+    def on_images(self) -> bool:
+        return self.dataset in IMAGE_SETS
+
+    @property
+    def simple_data(self) -> bool:
+        return getattr(DATASETS.get(str(self.dataset)), "simple", False)
+
+    @property
+    def trainer(self) -> str:
+        """The model's class, which only the process that trains imports."""
+        return self.trainers["images" if self.on_images else "points"]
+
+    @property
+    def image_side(self) -> int:
+        return STORED_SIDE
+
+    @property
+    def steps_a_frame(self) -> int:
+        """On average, in a stage that is long enough to need more than its least number of frames."""
+        return 100
+
+    def left_to_default(self) -> tuple[str, ...]:
+        """The settings that a recipe has yet to resolve."""
+        values = dict(self)
+        return tuple(k for k, v in values.items() if v is None and k != "dataset" and self.applies(k, values))
+
+    def resolved(self, name: str) -> int:
+        """A whole number that a recipe has resolved."""
+        return int(getattr(self, name))
+
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        """The hidden layers that `width` and `depth` describe, in a recipe."""
+        return (self.resolved("width"),) * self.resolved("depth")
+
+    def facts(self) -> dict[str, Any]:
+        """What the theorems may rely on, because of how the model is built and trained."""
+        raise NotImplementedError
+
+    @property
+    def lam_scale(self) -> float:
+        """λ′ / λ, where λ′ is what enters the bound."""
+        return 1.0
+
+    @property
+    def usual_lam(self) -> str:
+        """The default λ in words."""
+        raise NotImplementedError
+
+    def defaults_for(self, splits: Splits) -> dict[str, Any]:
+        """Today's values for the settings that may be left as None."""
+        n, fit_rows = len(splits.certificate), len(splits.fit)
+        lam = self.default_lam(n, splits.space.domain.diameter)
+        return {"n": n, "steps": self.default_steps(fit_rows), "lam": lam} | self.default_sizes(splits.space)
+
+    def default_steps(self, fit_rows: int) -> int:
+        return sum(stage.steps for stage in self.stages())
+
+    def default_sizes(self, space: Space) -> dict[str, int]:
+        """The latent, the width and the depth."""
+        raise NotImplementedError
+
+    def default_lam(self, n: int, diameter: float | None = None) -> str:
+        raise NotImplementedError
+
+    def lam_range(self, n: int) -> tuple[float, float]:
+        """The ends of the λ slider."""
+        raise NotImplementedError
+
+    def layers(self) -> dict[str, tuple[int, ...]]:
+        """The hidden layers that no setting describes."""
+        raise NotImplementedError
+
+    def stages(self) -> tuple[Stage, ...]:
+        """They share a run's steps in the proportion of their own."""
+        raise NotImplementedError
+
+    def least_frames(self) -> dict[str, int]:
+        """For each stage."""
+        raise NotImplementedError
+
+
+MODELS: dict[str, type[Settings]] = {}
+S = TypeVar("S", bound=Settings)
+
+
+def offered(kind: type[S]) -> type[S]:
+    """Enter a model in `MODELS`, which gives it its commands, its sweeps and a place in its family's lab."""
+    MODELS[kind.model] = kind
+    return kind

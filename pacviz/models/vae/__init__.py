@@ -1,0 +1,1 @@
+"""The variational autoencoder: its settings, its networks, and how it is trained and measured."""

@@ -1,0 +1,162 @@
+"""Training the Lipschitz VAE of Mbacke, Clerc and Germain (NeurIPS 2023), section E of the supplement."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pacviz.bounds.catalogue.measured import loss_room
+from pacviz.bounds.formulas.moments import summarise
+from pacviz.data.splits import Space
+from pacviz.distances.wasserstein.rows import repeated
+from pacviz.models.catalogue import VaeSettings
+from pacviz.models.measuring import Measurement, Pictures, sample_distance, shown_count
+from pacviz.models.modules import reader, writer
+from pacviz.models.nn.adam import adam_for
+from pacviz.models.nn.ordinary import Constants, Function, lipschitz, named
+from pacviz.models.recipe import Recipe
+from pacviz.models.stage import Stage
+from pacviz.models.trainer import Tensors, Trainer
+from pacviz.models.vae.evaluator import ESTIMATE_ROWS, VaeEvaluator
+from pacviz.models.vae.networks import Autoencoder, above_floor, kl_to_prior, mean_and_deviation
+from pacviz.util.arrays import Floats, Stream
+
+_SHOWN_CODES = 200
+
+
+class Vae(Trainer[VaeSettings]):
+    """It trains on the fit rows alone."""
+
+    nets: Autoencoder
+    estimate_rows = ESTIMATE_ROWS
+    objective: Tensor  # On the last batch.
+
+    def train_step(self, stage: Stage, done: int) -> None:
+        """Minimise R̂ + KL/λ, the terms of equation (E.1) that training can move, with the loss squared:
+
+            mean over x of  E_q(z|x) ‖x − g_θ(z)‖²  +  (n/λ) KL(q_φ(z|x) ‖ p(z))
+
+        The bound sums the KL over n points, hence the n. This is a β-VAE with β = n/λ.
+        With a learned deviation σ(z), the Gaussian negative log-likelihood takes the squared error's place.
+        That is pacviz's choice: section F.1 bounds the loss ‖x − g_θ(z)‖/σ(z), and that is what is measured.
+        """
+        x = self._batch(self._fit, stage)
+        mu, log_sigma = self.nets.encode(x)
+        z = mu + log_sigma.exp() * self._normal(mu.shape, stage)
+        reconstruction = self._error(x, self.nets.decoder(z)).square().sum(dim=1)
+        if self.settings.variance == "learned":
+            deviation = self.nets.decoder_deviation(z)
+            reconstruction = reconstruction / (2 * deviation.square()) + x.shape[1] * deviation.log()
+        kl = kl_to_prior(mu, log_sigma)
+
+        objective = (reconstruction + self.kl_weight * kl).mean()
+        objective.backward()
+        self.objective = objective.detach()
+        for optimiser in self.optimisers.values():
+            optimiser.step(stage.rate_after(done))
+
+    @property
+    def kl_weight(self) -> float:
+        return self.recipe.n / self.recipe.lam
+
+    def measure(self, frame: int, final: bool) -> Measurement:
+        # Estimates share their noise, so that their curves show training and nothing else.
+        rng = self.streams(Stream.MEASURING, frame + 1 if final else 0)
+        scalars, losses, fakes = VaeEvaluator(self.nets, self.space, rng, final).measure(
+            self.splits, self._distance
+        )
+        if final:
+            scalars |= self.meter.in_full(frame, fakes, self._generate, scalars["transport"])
+        else:
+            scalars |= self.meter.estimate(self.recipe.n, fakes, scalars["transport"])
+        if self.meter.wanted:
+            scalars["fit_transport"] = self.meter.fit_transport(final, scalars["real_transport"])
+            scalars |= self._loss_spreads(frame, losses) if final else _estimated_loss_spreads(losses)
+        return Measurement(
+            scalars, self._pictures(VaeEvaluator(self.nets, self.space, self.streams(Stream.DISPLAY)))
+        )
+
+    @classmethod
+    def generate(
+        cls, recipe: Recipe, space: Space, weights: Tensors, rng: np.random.Generator, count: int
+    ) -> Floats:
+        return VaeEvaluator(_loaded(recipe, space, weights), space, rng, final=True).generate(count)
+
+    @classmethod
+    def modules(cls, recipe: Recipe, space: Space, weights: Tensors) -> dict[str, nn.Module]:
+        nets = _loaded(recipe, space, weights)
+        found = {
+            "encoder": reader(space, lipschitz(nets.encoder), Function(mean_and_deviation)),
+            "decoder": writer(space, nets.latent, lipschitz(nets.decoder)),
+        }
+        if nets.deviation:
+            found["deviation"] = named(
+                network=lipschitz(nets.deviation), output=Constants(above_floor, nets.sigma1)
+            )
+        return found
+
+    def _build(self) -> None:
+        (stage,), noise = self.recipe.stages, self._torch_stream(Stream.TRAINING)
+        self.nets = _autoencoder(self.recipe, self.space, noise).to(self.device)
+        self.optimisers = {name: adam_for(net, stage.betas) for name, net in self.nets.named_children()}
+        self.noise = {stage.name: noise}
+        self._fit = self._tensor(self.splits.fit)
+
+    def _apply_settings(self) -> None:
+        _set_constants(self.nets, self.recipe)
+
+    def _generate(self, rng: np.random.Generator, count: int) -> Floats:
+        return VaeEvaluator(self.nets, self.space, rng, final=True).generate(count)
+
+    def _loss_spreads(self, frame: int, losses: Floats) -> dict[str, Any]:
+        """The mean loss a on the fit rows that are matched, and how both splits' losses lie around it."""
+        evaluator = VaeEvaluator(self.nets, self.space, self.streams(Stream.FIT_CODES, frame), final=True)
+        on_fit = evaluator.losses(repeated(self.splits.fit, len(losses)))
+        centre = float(on_fit.mean())
+        room = loss_room(self.space.domain.diameter or math.inf, centre)
+        spreads = {"losses": summarise(losses - centre, room), "fit_losses": summarise(on_fit - centre, room)}
+        return {"fit_reconstruction": centre, **spreads}
+
+    def _error(self, x: Tensor, decoded: Tensor) -> Tensor:
+        return x - decoded
+
+    def _distance(self, real: Floats, fake: Floats, final: bool) -> float:
+        return sample_distance(real, fake, final)
+
+    def _pictures(self, evaluator: VaeEvaluator) -> Pictures:
+        mu, log_sigma, _, reconstructed = evaluator.reconstruct(self.splits.fit[:_SHOWN_CODES])
+        return {
+            "generated": evaluator.generate(shown_count(self.space)),
+            "reconstructed": reconstructed,
+            "latent_mean": mu.cpu().numpy(),
+            "latent_std": log_sigma.exp().cpu().numpy(),
+        }
+
+
+def _estimated_loss_spreads(losses: Floats) -> dict[str, float]:
+    """The rows at hand stand in for the fit rows, which saves a pass through the networks."""
+    return {"fit_reconstruction": float(losses.mean())} | dict.fromkeys(
+        ("losses", "fit_losses"), float(losses.std())
+    )
+
+
+def _autoencoder(recipe: Recipe, space: Space, noise: torch.Generator) -> Autoencoder:
+    latent, hidden = recipe.settings.resolved("latent"), recipe.settings.hidden
+    return Autoencoder(space.dimension, latent, hidden, recipe.layers["deviation"], noise)
+
+
+def _loaded(recipe: Recipe, space: Space, weights: Tensors) -> Autoencoder:
+    nets = _autoencoder(recipe, space, torch.Generator())
+    nets.load_state_dict(weights)
+    _set_constants(nets, recipe)
+    return nets
+
+
+def _set_constants(nets: Autoencoder, recipe: Recipe) -> None:
+    settings = recipe.settings
+    assert isinstance(settings, VaeSettings)
+    nets.encoder.scale, nets.decoder.scale = settings.k_encoder, settings.k_decoder
+    if nets.deviation:
+        nets.deviation.scale, nets.sigma1 = settings.k_sigma, settings.sigma1

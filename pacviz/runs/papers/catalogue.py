@@ -1,0 +1,15 @@
+"""The table of experiments. `pacviz reproduce` and the Sweeps page offer whatever stands here."""
+
+from pacviz.runs.papers import gan, mnist, vae
+from pacviz.runs.papers.experiment import Experiment
+from pacviz.util.errors import InputError
+
+EXPERIMENTS = {
+    experiment.name: experiment for experiment in (*vae.EXPERIMENTS, *gan.EXPERIMENTS, mnist.experiment({}))
+}
+
+
+def find_experiment(name: str) -> Experiment:
+    if name not in EXPERIMENTS:
+        raise InputError(f"There is no experiment {name!r}; choose from {', '.join(EXPERIMENTS)}.")
+    return EXPERIMENTS[name]

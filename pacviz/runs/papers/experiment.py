@@ -1,0 +1,49 @@
+"""How an experiment is described, and the document that holds its results."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pacviz.runs.sweeps.design import Design
+from pacviz.runs.sweeps.results import Cell, Results
+from pacviz.util.exports import Table
+from pacviz.util.locations import ASSETS
+from pacviz.util.text import Json
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    title: str
+    design: Design
+    row: Callable[[int, Cell], Json]  # From a finished run and its place in the design.
+    table: Callable[[list[Json]], Table]
+    findings: Callable[[list[Json]], list[str]]
+    discrepancies: tuple[str, ...]
+
+    @property
+    def bound_id(self) -> str:
+        """The bound that it reports first."""
+        return "vae-4.3" if self.design.model == "vae" else "gan-3.1-ii"
+
+    def document(self, results: Results) -> Json:
+        """What `pacviz reproduce --json` prints. It has a row for each finished run."""
+        rows = [
+            {"label": results.label(cell), **self.row(index, cell), "picture": cell.picture}
+            for index, cell in enumerate(results.cells)
+            if cell.state == "finished"
+        ]
+        return {
+            "experiment": self.name,
+            "title": self.title,
+            "state": results.state,
+            "settings": self.design.values,
+            "versions": results.sweep.launch.versions,
+            "findings": self.findings(rows) if len(rows) == len(results.cells) else [],
+            "discrepancies": list(self.discrepancies),
+            "rows": rows,
+        }
+
+    def shipped(self) -> Json:
+        """The document that came with the app."""
+        return dict(json.loads((ASSETS / "papers" / f"{self.name}.json").read_bytes()))

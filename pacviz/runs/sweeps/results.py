@@ -1,0 +1,153 @@
+"""What a sweep has found so far, and the certificate of its best run."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from pacviz.bounds import certificate
+from pacviz.bounds.catalogue import THEOREMS
+from pacviz.bounds.result import Result
+from pacviz.bounds.theorem import Theorem
+from pacviz.models.catalogue import Settings
+from pacviz.runs import report
+from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.record import Frame, Progress
+from pacviz.runs.sweeps.folder import Sweep
+from pacviz.runs.thumbnail import thumbnail
+from pacviz.util.errors import InputError
+from pacviz.util.text import Json
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One run of a sweep. While it trains, `bounds` are the estimates of its latest frame."""
+
+    settings: Settings
+    run: RunFolder | None = None
+    progress: Progress | None = None
+    frame: Frame | None = None
+    line: bytes = b""  # The frame as it is stored, which is the key of its bounds.
+
+    @property
+    def state(self) -> str:
+        return self.progress.state if self.progress else "waiting"
+
+    @property
+    def picture(self) -> Json | None:
+        with suppress(InputError):
+            return thumbnail(self.run, self.frame.index) if self.run and self.frame else None
+        return None
+
+    @property
+    def bounds(self) -> dict[str, Result]:
+        return _bounds(self.run.path, self.line) if self.run and self.frame else {}
+
+
+@lru_cache(maxsize=2048)
+def _bounds(path: Path, line: bytes) -> dict[str, Result]:
+    run = RunFolder(path)
+    return report.results(run, run.parse_frame(line), run.plan.lam, run.settings.delta)
+
+
+def _cell(settings: Settings, run: RunFolder | None) -> Cell:
+    if run is None:
+        return Cell(settings)
+    try:
+        progress = run.progress()
+        for line in reversed(run.frame_lines()[-2:]) if progress.state in ("running", "finished") else ():
+            # A final frame is no certificate until the run's state says so.
+            if not (frame := run.parse_frame(line)).final or progress.state == "finished":
+                return Cell(settings, run, progress, frame, line)
+    except InputError:  # Deleted a moment ago.
+        return Cell(settings)
+    return Cell(settings, run, progress)
+
+
+class Results:
+    """A sweep at one moment."""
+
+    def __init__(self, sweep: Sweep) -> None:
+        self.sweep, self.design = sweep, sweep.design
+        self.cells = [_cell(*pair) for pair in zip(self.design.cells, sweep.runs(), strict=True)]
+
+    def count(self, *states: str) -> int:
+        return sum(cell.state in states for cell in self.cells)
+
+    @cached_property
+    def state(self) -> str:
+        """`running`; `finished`, even if some runs failed; or `stopped`, with runs left to resume."""
+        if self.count("queued", "running") or self.sweep.on_cluster:
+            return "running"
+        return "stopped" if self.count("waiting", "stopped") else "finished"
+
+    @cached_property
+    def theorems(self) -> dict[str, Theorem]:
+        """Those that apply to some run; before there is one, all of the model's."""
+        found = {t.id for cell in self.cells if cell.run for t in report.applicable(cell.run)[0]}
+        return {t.id: t for t in self.design.kind.final_theorems() if t.id in found or not found}
+
+    @property
+    def headline(self) -> str:
+        """The id of the bound that is shown unless another is asked for."""
+        return report.headline_among(list(self.theorems.values()), self.design.cells[0]).id
+
+    def label(self, cell: Cell, with_seed: bool = True) -> str:
+        """The values that tell a run from the others."""
+        values = self.design.swept_values(cell.settings)
+        return ", ".join(
+            f"{self.design.title(name)} = {f'{value:g}' if isinstance(value, float) else value}"
+            for name, value in values.items()
+            if (with_seed or name != "seed") and cell.settings.applies(name, dict(cell.settings))
+        )
+
+    def best(self, bound_id: str) -> tuple[Cell, Result] | None:
+        """The finished run with the smallest certified total, after paying for all R runs of the launch.
+
+        Where δ itself is swept, all are compared at the smallest, since the pick may fall on any of them.
+        A lower bound picks none: neither a small one nor a large one shows that a run is good.
+        """
+        if THEOREMS[bound_id].side == "lower":
+            return None
+        delta = min(settings.delta for settings in self.design.cells)
+        paid = []
+        for cell in self.cells:
+            own = cell.bounds.get(bound_id)
+            if cell.run and cell.frame and own and own.status == "certified":
+                evidence = report.evidence(cell.run, cell.frame, as_best=True)
+                result = certificate.result(THEOREMS[bound_id], evidence, cell.run.plan.lam, delta)
+                paid.append((cell, result))
+        return min(paid, key=lambda pair: (pair[1].total, pair[0].settings.delta), default=None)
+
+    def summary(self) -> Json:
+        """What `pacviz sweep --json` prints."""
+        best = {bound_id: found for bound_id in self.theorems if (found := self.best(bound_id))}
+        return self.overview() | {
+            "runs": [
+                self._entry(cell) | {"bounds": {k: r.to_dict() for k, r in cell.bounds.items()}}
+                for cell in self.cells
+            ],
+            "best": {
+                bound_id: self._entry(cell) | result.to_dict() for bound_id, (cell, result) in best.items()
+            },
+        }
+
+    def overview(self) -> Json:
+        return {
+            "sweep": self.sweep.id,
+            "state": self.state,
+            "model": self.design.model,
+            "swept": self.design.swept,
+            "size": len(self.cells),
+            "finished": self.count("finished"),
+            "failed": self.count("failed"),
+        }
+
+    def _entry(self, cell: Cell) -> Json:
+        error = {"error": cell.progress.error} if cell.progress and cell.progress.error else {}
+        return {
+            "run": cell.run and cell.run.id,
+            "state": cell.state,
+            "settings": cell.settings.model_dump(),
+            **error,
+        }

@@ -1,0 +1,63 @@
+"""A sweep's results as a table and a sentence, for the terminal and the page alike."""
+
+from pacviz.bounds.catalogue import THEOREMS
+from pacviz.bounds.result import Status, standing, total_text
+from pacviz.bounds.terms import TERMS
+from pacviz.bounds.wording import sentence
+from pacviz.data.named.datasets import why_only_estimates
+from pacviz.runs import report
+from pacviz.runs.sweeps.results import Results
+from pacviz.util.exports import Cell, Table, four_digits
+
+
+def results_table(results: Results, bound_id: str) -> Table:
+    design, found = results.design, [cell.bounds.get(bound_id) for cell in results.cells]
+    terms = [name for name in TERMS if any(result and name in result.terms for result in found)]
+    header = [*map(design.title, design.swept), *(TERMS[name].label for name in terms)]
+    rows: list[list[Cell]] = []
+    for cell, result in zip(results.cells, found, strict=True):
+        numbers: list[Cell] = [None] * (len(terms) + 2)
+        if result:
+            numbers = [*map(four_digits, (result.terms.get(name) for name in terms))]
+            numbers += [total_text(result), four_digits(result.true_risk)]
+        status = standing(result) if result else cell.state
+        rows.append([*design.swept_values(cell.settings).values(), *numbers, status])
+    return [*header, "total", THEOREMS[bound_id].quantity.on_test_rows, "status"], rows
+
+
+def best_sentence(results: Results, bound_id: str) -> str | None:
+    if (best := results.best(bound_id)) is None:
+        return None
+    (cell, result), size = best, len(results.cells)
+    said = sentence(result)
+    if cell.run and cell.run.launch.data.sha256:
+        said += f" Distances are in {cell.run.plan.space.units}."
+    if size == 1:
+        return said
+    so_far = "" if results.state == "finished" else " so far"
+    return f"Best{so_far} of R = {size} runs, certified at δ/R: {results.label(cell)}. {said}"
+
+
+def invalid_sentence(results: Results, bound_id: str) -> str | None:
+    """If the theorem is invalid on any of the runs."""
+    runs = (cell.run for cell in results.cells if cell.run)
+    reasons = (THEOREMS[bound_id].violation(report.facts(run)) for run in runs)
+    return next((f"These numbers are no bound on images: {reason}." for reason in reasons if reason), None)
+
+
+def uncertified_sentences(results: Results) -> dict[str, Status]:
+    """Why the data leaves no run certified, with the status that the bounds then have."""
+    runs = [cell.run for cell in results.cells if cell.run]
+    if reason := next(filter(None, map(report.why_invalid, runs)), None):
+        return {f"No run on this data is certified. {reason}": "invalid"}
+    reasons = [why_only_estimates(settings.dataset) for settings in results.design.cells]
+    reasons += map(report.why_not_certified, runs)
+    return {f"No run on this data is certified, since {reason}.": "estimate" for reason in reasons if reason}
+
+
+def failures(results: Results) -> list[str]:
+    return [
+        f"{results.label(cell) or 'The run'} failed: {cell.progress.error}"
+        for cell in results.cells
+        if cell.progress and cell.state == "failed"
+    ]

@@ -1,0 +1,121 @@
+"""What a saved chart or table says of itself: the model, the data, the settings, the bound and its status."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pacviz.bounds.catalogue import THEOREMS
+from pacviz.bounds.result import Result, percent_down, standing
+from pacviz.bounds.wording import sentence
+from pacviz.calculator.case import Case
+from pacviz.calculator.inputs import TypedInputs
+from pacviz.calculator.wording import sentence as typed_sentence
+from pacviz.models.catalogue import Settings
+from pacviz.models.recipe import Recipe
+from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.record import DataReference
+from pacviz.runs.papers.experiment import Experiment
+from pacviz.runs.sweeps.design import Design
+from pacviz.runs.sweeps.results import Results
+
+_MOST_COLUMNS = 8
+
+
+def model_and_data(settings: Settings, data: DataReference | None) -> str:
+    return f"{settings.label} on {data.name if data else settings.dataset}"
+
+
+def of_recipe(recipe: Recipe, data: DataReference, **instead: float | None) -> str:
+    """With every setting as it was resolved. One that is None `instead` is left out."""
+    values = dict(recipe.settings) | {"lam": recipe.lam} | instead
+    listed = _settings(recipe.settings, {name: [value] for name, value in values.items()})
+    return f"{model_and_data(recipe.settings, data)}{_rows(data)}: {listed}."
+
+
+def of_run(run: RunFolder, step: int | None = None, **instead: float | None) -> str:
+    early = f" Shown at step {step:,}." if step is not None and step != run.plan.steps else ""
+    return of_recipe(run.recipe, run.launch.data, **instead) + early
+
+
+def of_result(run: RunFolder, result: Result) -> str:
+    theorem = THEOREMS[result.id]
+    symbol = "its own λ" if not theorem.has_slider else "λ" if run.settings.lam_scale == 1 else "λ′"
+    lam = f" at {symbol} = {_number(result.lam)}" if result.lam else ""
+    return f"{theorem.name}{lam}, {standing(result)}. {sentence(result)} {units(run)}".rstrip()
+
+
+def units(run: RunFolder) -> str:
+    return f"Distances are in {run.plan.space.units}." if run.plan.space.scaling else ""
+
+
+def of_design(design: Design, recipes: Sequence[Recipe] = ()) -> str:
+    """The values that each setting takes. Only the `recipes` know those that were left to their defaults."""
+    cells = [dict(cell) for cell in design.cells]
+    for cell, recipe in zip(cells, recipes, strict=False):
+        cell |= {name: value for name, value in recipe.settings if cell[name] is None}
+    values = {
+        name: list(dict.fromkeys(cell[name] for cell in cells if design.kind.applies(name, cell)))
+        for name in design.kind.model_fields
+    }
+    data = design.data.name + _rows(design.data) if design.data else " and ".join(values["dataset"])
+    return f"{design.kind.label} on {data}, {len(cells)} runs: {_settings(design.cells[0], values)}."
+
+
+def of_sweep(results: Results, bound_id: str) -> list[str]:
+    found = [cell.bounds[bound_id] for cell in results.cells if bound_id in cell.bounds]
+    statuses = [standing(result) for result in found]
+    counts = "; ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
+    reasons = dict.fromkeys(filter(None, (r.invalid_because or r.estimate_because for r in found)))
+    runs = [cell.run for cell in results.cells if cell.run]
+    theorem = THEOREMS[bound_id]
+    side = "a lower" if theorem.side == "lower" else "an upper"
+    probability = ""
+    if certified := [result.confidence for result in found if result.status == "certified"]:
+        probability = (
+            f"A certificate holds with probability at least {percent_down(min(certified))} "
+            "for its run alone; picking among R runs needs δ/R. "
+        )
+    return [
+        of_design(results.design, [run.recipe for run in runs] if len(runs) == len(results.cells) else ()),
+        f"{theorem.name}: {side} bound on {theorem.quantity.text}. "
+        f"Runs: {counts or 'none has a result yet'}{''.join(f' ({reason})' for reason in reasons)}. "
+        f"{probability}{units(runs[0]) if runs else ''}".rstrip(),
+    ]
+
+
+def of_experiment(experiment: Experiment) -> list[str]:
+    """Its discrepancies say which of its numbers are certified."""
+    theorem = THEOREMS[experiment.bound_id]
+    bounded = f"{theorem.name} bounds {theorem.quantity.text}."
+    return [of_design(experiment.design), " ".join([bounded, *experiment.discrepancies]).replace("`", "")]
+
+
+def of_case(case: Case) -> str:
+    fields = TypedInputs.model_fields
+    typed = ", ".join(f"{fields[name].title} = {_number(value)}" for name, value in case.values.items())
+    return f"{case.theorem.name} as a formula, on typed inputs: {typed}. {typed_sentence(case)}"
+
+
+def _rows(data: DataReference) -> str:
+    if not (data.rows and data.columns):
+        return ""
+    more = len(data.columns) - _MOST_COLUMNS
+    names = ", ".join(data.columns[:_MOST_COLUMNS]) + (f" and {more:,} more columns" if more > 0 else "")
+    return f" ({data.rows:,} rows of {names})"
+
+
+def _settings(settings: Settings, values: Mapping[str, Sequence[Any]]) -> str:
+    listed = []
+    for name, field in type(settings).model_fields.items():
+        taken = [_number(value) for value in values[name] if value is not None]
+        if (
+            taken
+            and name not in ("dataset", "device")
+            and (taken[1:] or settings.applies(name, dict(settings)))
+        ):
+            title = name if field.title == name.capitalize() else field.title
+            listed.append(f"{title} ∈ {{{'; '.join(taken)}}}" if taken[1:] else f"{title} = {taken[0]}")
+    return ", ".join(listed)
+
+
+def _number(value: Any) -> str:
+    return f"{value:.7g}" if isinstance(value, float) else str(value).removesuffix(".0")

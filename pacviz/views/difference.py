@@ -1,0 +1,121 @@
+"""Where two samples differ."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from pacviz.distances.comparing.contrast import JITTER, Contrast, jittered, quantiles
+from pacviz.util.arrays import Floats
+from pacviz.util.text import Json
+from pacviz.views.elements import BLUE, ORANGE, axis, line, trace
+from pacviz.views.paper import as_label
+
+_DOTS, _LONGEST_LABEL, _PIXELS = 400, 14, 64
+_SCALE = [[0, "rgba(43,140,214,1)"], [0.5, "rgba(135,147,165,0)"], [1, "rgba(230,159,0,1)"]]
+
+
+def difference_figure(contrast: Contrast) -> Json:
+    """Draw where a model has too few rows and too many. A category is drawn as bands, with jittered dots."""
+    real, generated, names, labels = contrast.real, contrast.generated, contrast.names, contrast.labels
+    if len(labels) == 1 and labels[0]:
+        return _shares_figure(real[:, 0], generated[:, 0], names[0], labels[0])
+    edges = [
+        np.arange(len(own) + 1) - 0.5 if own else _pixel_edges(real[:, [at]], generated[:, [at]])
+        for at, own in enumerate(labels)
+    ]
+    blurs = [0 if own else max(6 * len(real) ** (-1 / 6), 1) for own in labels]
+    ours, theirs = (
+        gaussian_filter(np.histogramdd(_complete(rows), edges)[0] / len(rows), blurs)
+        for rows in (real, generated)
+    )
+    axes = [
+        {"title": {"text": as_label(name), "standoff": 4}, "zeroline": False}
+        | {"range": own[[0, -1]].tolist()}
+        | _ticks(ticks)
+        for name, own, ticks in zip(names, edges, labels, strict=True)
+    ]
+    if len(names) == 1:
+        step = edges[0][1] - edges[0][0]
+        centres = edges[0][:-1] + step / 2
+        curves = [line("real", centres, ours / step, BLUE), line("generated", centres, theirs / step, ORANGE)]
+        layout = {"xaxis": axes[0], "yaxis": axis("density")}
+        return {"data": [curve | {"fill": "tozeroy"} for curve in curves], "layout": layout}
+    # What a few rows add to a pixel keeps noise pale.
+    reach = np.prod([max(np.sqrt(2 * np.pi) * blur, 1) for blur in blurs])
+    excess = (theirs - ours) / (theirs + ours + 4 / len(real) / reach + 0.1 * (ours**2).sum())
+    for at in (at for at, own in enumerate(labels) if own):
+        excess = _as_bands(excess, at)
+    x, y = (
+        np.linspace(own[0], own[-1], 2 * size + 1)[1::2]
+        for own, size in zip(edges, excess.shape, strict=True)
+    )
+    heat = {
+        "type": "heatmap",
+        "name": "difference",
+        "x": x.tolist(),
+        "y": y.tolist(),
+        "z": excess.T.round(2).tolist(),
+        "zmin": -1,
+        "zmax": 1,
+        "zsmooth": "best",
+        "colorscale": _SCALE,
+        "showscale": False,
+        "hoverinfo": "skip",
+    }
+    some = _complete(jittered(real, labels))[:_DOTS]
+    dots = {"x": some[:, 0].tolist(), "y": some[:, 1].tolist(), "hoverinfo": "skip"}
+    keys = [
+        dots | {"name": "real rows", "marker": {"color": "ink", "size": 2.5, "opacity": 0.55}},
+        *(
+            {
+                "name": name,
+                "x": [None],
+                "y": [None],
+                "marker": {"color": colour, "symbol": "square", "size": 12},
+            }
+            for name, colour in (("too few generated", BLUE), ("too many", ORANGE))
+        ),
+    ]
+    layout = {"xaxis": axes[0] | {"showgrid": False}, "yaxis": axes[1] | {"showgrid": False}}
+    return {"data": [heat, *(key | {"mode": "markers"} for key in keys)], "layout": layout}
+
+
+def _pixel_edges(real: Floats, generated: Floats) -> Floats:
+    """For one column, from quantiles, so that a heavy tail does not squeeze the rest into one pixel."""
+    ends = np.concatenate([quantiles(rows, [0.005, 0.995]) for rows in (real, generated)])
+    low, high = np.nan_to_num([np.fmin.reduce(ends, axis=None), np.fmax.reduce(ends, axis=None)])
+    width = high - low if high - low > 1e-9 * abs(low) else 1 + 1e-6 * abs(low)
+    return np.linspace(low - 0.1 * width, high + 0.1 * width, _PIXELS + 1)
+
+
+def _as_bands(values: Floats, along: int) -> Floats:
+    """Widen each category to several pixels, with a clear margin if there is room for one."""
+    count = values.shape[along]
+    pixels = max(_PIXELS // count, 1)
+    offsets = (np.arange(pixels) + 0.5) / pixels - 0.5
+    is_inside = np.tile(abs(offsets) < JITTER + 0.12, count)
+    return np.asarray(values.repeat(pixels, along) * np.expand_dims(is_inside, 1 - along))
+
+
+def _complete(rows: Floats) -> Floats:
+    return np.asarray(rows[~np.isnan(rows).any(axis=1)])
+
+
+def _ticks(labels: Sequence[str]) -> Json:
+    if not labels:
+        return {}
+    short = (label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…" for label in labels)
+    return {"tickvals": list(range(len(labels))), "ticktext": [*map(as_label, short)], "automargin": True}
+
+
+def _shares_figure(real: Floats, generated: Floats, name: str, labels: Sequence[str]) -> Json:
+    """For one category alone: the share of the rows that has each value."""
+    places = np.arange(len(labels))
+    bars = [
+        trace(which, places, [np.mean(values == place) for place in places])
+        | {"type": "bar", "marker": {"color": colour}}
+        for which, values, colour in (("real", real, BLUE), ("generated", generated, ORANGE))
+    ]
+    layout = {"xaxis": axis(as_label(name)) | _ticks(labels), "yaxis": axis("share of the rows")}
+    return {"data": bars, "layout": layout}

@@ -1,0 +1,114 @@
+"""Several generators' intervals on one axis, alone or above their pictures."""
+
+from collections.abc import Mapping
+
+from pacviz.bounds.interval import Interval
+from pacviz.bounds.result import percent_down, total_text
+from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
+from pacviz.util.text import Json
+from pacviz.views.elements import BROWN, GREY, TEAL, VIOLET, axis, line
+from pacviz.views.paper import as_label, captioned
+
+_STYLES = {"real": (TEAL, "dot"), "gaussian": (BROWN, "dash"), "mean": (GREY, "dashdot")}
+_ROW, _PICTURE, _GAP = 44, 210, 85  # In pixels.
+_ACROSS = 2
+
+
+def estimate_text(value: float) -> str:
+    return f"{value:#.3g}".removesuffix(".") if value < 999 else f"{value:.0f}"
+
+
+def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str, float], units: str) -> Json:
+    """The first model is at the top. An invalid one has a line of text and no bar."""
+    count, traces, keyed = len(intervals), [], set()
+    ends = [one.upper.total for one in intervals.values() if one.status != "invalid"]
+    furthest = max(ends or yardsticks.values())
+    # A far yardstick would squeeze the bars. The legend has its value.
+    right = 1.05 * max([furthest, *(value for value in yardsticks.values() if value < 1.6 * furthest)])
+    for row, one in enumerate(intervals.values()):
+        low, high, text = (
+            one.lower.total,
+            one.upper.total,
+            f"{total_text(one.lower)} to {total_text(one.upper)}",
+        )
+        if one.status == "invalid":
+            low, high, text = 0, 0, "invalid: no bound"
+        else:
+            certified = one.status == "certified"
+            name = f"certified at {percent_down(one.confidence)}" if certified else "estimate"
+            bar = line(name, [low, high], [row, row], VIOLET if certified else GREY, width=12)
+            traces.append(bar | {"legendgroup": name, "showlegend": name not in keyed, "hoverinfo": "skip"})
+            keyed.add(name)
+        at, side = (low, "right") if low < 0.7 * right else (high, "left")
+        label = {"mode": "text", "text": [text], "textposition": f"middle {side}", "cliponaxis": False}
+        traces.append(label | {"x": [at], "y": [row - 0.36], "showlegend": False, "hoverinfo": "skip"})
+    span = [-0.7, count - 0.5]
+    rulers = [
+        line(
+            f"U of {YARDSTICKS[name]}: {estimate_text(value)}" + " (off the axis)" * (value > right),
+            [value] * 2,
+            span,
+            *_STYLES[name],
+            width=1.5,
+        )
+        for name, value in yardsticks.items()
+    ]
+    names = [as_label(name) for name in intervals]
+    ticks = {"tickvals": list(range(count)), "ticktext": names, "showgrid": False, "zeroline": False}
+    layout = {
+        "xaxis": axis(f"W₁ to the data, in {units}", range=[0, right], zeroline=False),
+        "yaxis": {"range": span[::-1], "fixedrange": True, "ticklabelstandoff": 6, **ticks},
+        "showlegend": True,
+        "uirevision": str((names, right)),
+    }
+    return {"data": [*traces, *rulers], "layout": layout}
+
+
+def key_html(figure: Json) -> str:
+    """The legend of an `intervals_figure`, for a page. Plotly's own would leave a phone's bars no room."""
+
+    def entry(name: str, color: str, dash: str, width: float) -> str:
+        stroke = {"solid": "solid", "dot": "dotted"}.get(dash, "dashed")
+        return f'<span><i style="border-top: {max(width, 2)}px {stroke} {color}"></i>{name}</span>'
+
+    shown = (trace for trace in figure["data"] if trace.get("showlegend", True))
+    return f'<div class="pv-key">{"".join(entry(trace["name"], **trace["line"]) for trace in shown)}</div>'
+
+
+def titled(picture: Json, name: str) -> Json:
+    """For a page, which gives one key to the colours for all its pictures."""
+    title = {
+        "text": as_label(name),
+        "x": 0.5,
+        "y": 1,
+        "yanchor": "top",
+        "pad": {"t": 4},
+        "font": {"size": 14},
+    }
+    layout = {"title": title, "showlegend": False, "margin": {"l": 44, "r": 8, "t": 26, "b": 40}}
+    figure = picture | {"layout": picture["layout"] | layout}
+    return captioned(figure, [f"Where the rows of {name} differ from the real ones: an estimate."], 480)
+
+
+def with_pictures(intervals: Json, pictures: Mapping[str, Json]) -> tuple[Json, int]:
+    """One figure for paper, with the pictures in rows below the intervals; and its height."""
+    top = max(_ROW * len(intervals["layout"]["yaxis"]["tickvals"]) + 20, 100)
+    height = top + (_PICTURE + _GAP) * -(-len(pictures) // _ACROSS)
+    data, titles = list(intervals["data"]), []
+    layout = intervals["layout"] | {"yaxis": intervals["layout"]["yaxis"] | {"domain": [1 - top / height, 1]}}
+    for index, (name, picture) in enumerate(pictures.items()):
+        row, column = divmod(index, _ACROSS)
+        x, y = f"x{index + 2}", f"y{index + 2}"
+        left, upper = 0.58 * column, 1 - (top + _GAP + row * (_PICTURE + _GAP)) / height
+        wide = [0, 0.7] if len(pictures) == 1 else [left, left + 0.42]
+        high, frame = [max(upper - _PICTURE / height, 0), upper], {"showline": True, "linecolor": GREY}
+        layout[f"xaxis{index + 2}"] = picture["layout"]["xaxis"] | frame | {"domain": wide, "anchor": y}
+        layout[f"yaxis{index + 2}"] = picture["layout"]["yaxis"] | frame | {"domain": high, "anchor": x}
+        for trace in picture["data"]:
+            placed = {"xaxis": x, "yaxis": y, "legend": "legend2", "legendgroup": trace["name"]}
+            data.append(trace | placed | ({"showlegend": False} if index else {}))
+        place = {"x": sum(wide) / 2, "y": upper, "xref": "paper", "yref": "paper", "xanchor": "center"}
+        titles.append(place | {"text": as_label(name), "yanchor": "bottom", "showarrow": False})
+    key = {"x": 1.02, "y": 1 - (top + _GAP) / height, "yanchor": "top", "tracegroupgap": 0}
+    layout |= {"annotations": titles, "legend": {"tracegroupgap": 0}, "legend2": key}
+    return {"data": data, "layout": layout}, height + 50

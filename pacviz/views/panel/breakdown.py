@@ -1,0 +1,165 @@
+"""A model's bounds for every λ of a grid, ready to draw: the browser looks values up and computes none."""
+
+from functools import cache
+
+import numpy as np
+from latex2mathml.converter import convert
+
+from pacviz.bounds import certificate
+from pacviz.bounds.catalogue import THEOREMS
+from pacviz.bounds.certificate import Evidence
+from pacviz.bounds.glossary import symbols_in
+from pacviz.bounds.result import round_up
+from pacviz.bounds.terms import TERMS
+from pacviz.bounds.theorem import Inputs, Theorem
+from pacviz.bounds.wording import claim, verdict
+from pacviz.util.arrays import Floats
+from pacviz.util.text import Json
+from pacviz.views.panel.origins import pictures_of
+
+# The inputs that training does not move.
+_FIXED = {"k_encoder": "Kφ", "k_decoder": "Kθ", "k_sigma": "Kσ", "sigma1": "σ₁", "lam": "λ", "delta": "δ"}
+_FIXED |= {"diameter": "Δ", "k_star": "K*", "dim": "d*", "a": "a", "n": "n", "m": "n"}
+# One click leads from a bound to its twin, and to the picture of what differs.
+_SWAPS: dict[str, Json] = {
+    "vae-4.3": {
+        "text": "Compare each row with a partner",
+        "bound": "vae-matched",
+        "scene": "Partners",
+        "note": "The paper's proof compares each row with all rows, near or far.",
+        # For when this term alone reaches the ceiling. The cure is the twin, unless that is vacuous too.
+        "excess": {
+            "term": "average_distance",
+            "why": "Vacuous, as the paper's proof compares each row with all rows.",
+            "cure": "With partners the bound is {total}.",
+            "otherwise": "Try Held-out, under Other bounds.",
+        },
+    },
+    "vae-matched": {
+        "text": "Compare each row with all rows",
+        "bound": "vae-4.3",
+        "scene": "All pairs",
+        "note": "Beyond the paper: this proof compares each row with one near partner.",
+    },
+}
+WALKED = ("vae-4.3", "vae-matched", "vae-5.2", "gan-3.1-ii")  # The course walks through their proofs.
+
+
+def _mathml(latex: str) -> str:
+    return convert(latex, display="block")
+
+
+@cache
+def describe(bound_id: str, lam_is_scaled: bool, pays_outside: bool = False) -> Json:
+    """A theorem's name, terms and symbols for the panel: all that no frame changes.
+
+    Where the critic's K is not 1, `lam_is_scaled`, and the formulas have λ′ = Kλ in the slider's place.
+    Only a run on a table `pays_outside`, so no other is shown that term.
+    """
+    theorem = THEOREMS[bound_id]
+    lam, lam_latex = ("λ′", r"\lambda\text{′}") if lam_is_scaled and theorem.has_slider else ("λ", r"\lambda")
+    latex = {name: text for name, text in theorem.latex.items() if pays_outside or name != "outside"}
+    symbols = symbols_in(" ".join([theorem.quantity.latex, *latex.values()]))
+    fixed = _FIXED.keys() - (() if theorem.has_slider else {"lam"})  # A bound's own λ follows the model.
+    terms = [
+        {
+            "name": name,
+            **vars(TERMS[name]),
+            "mathml": _mathml(latex[name].replace(r"\lambda", lam_latex)),
+            "fixedBy": _symbols(inputs).replace("λ", lam) if inputs <= fixed else None,
+            "pictures": pictures_of(theorem, inputs),
+        }
+        for name, inputs in _inputs_of_terms(theorem).items()
+        if name in latex
+    ]
+    if theorem.from_evidence and theorem.from_evidence.estimate_because is None:
+        terms.append({"name": "allowance", **vars(TERMS["allowance"]), "mathml": "", "pictures": {}})
+    return {
+        "id": theorem.id,
+        "name": theorem.name,
+        "about": theorem.about,
+        "ladder": theorem.quantity.ladder,
+        "mathml": _mathml(rf"\text{{on}}\;{theorem.quantity.latex}"),
+        "hasLam": theorem.has_slider,
+        "testLabel": theorem.quantity.on_test_rows,
+        "swap": _SWAPS.get(bound_id),
+        "hasProof": bound_id in WALKED,
+        "terms": terms,
+        "symbols": [lam if symbol == "λ" else symbol for symbol in symbols],
+    }
+
+
+def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
+    """One frame's bound. Each list has an entry for every λ of the grid, or one if the bound has no λ."""
+    lams = evidence.lam_grid if theorem.has_slider else [evidence.launch_lam]
+    curve = certificate.curve(theorem, evidence, np.array(lams), delta)
+    not_inputs = ("lam", "m") if theorem.has_slider else ("m",)  # A slider gives its own λ.
+    at_each_lam = [
+        dict(zip(curve.terms, values, strict=True))
+        for values in np.transpose(list(curve.terms.values())).tolist()
+    ]
+    return {
+        # A model that never saw the certificate split pays no KL.
+        "terms": {name: [0.0] for name in theorem.optional_inputs if name == "kl"}
+        | {name: _short(values) for name, values in curve.terms.items()},
+        "total": _short(curve.total),
+        "totalText": [round_up(total) for total in curve.total],
+        "claim": claim(
+            theorem.quantity.text,
+            "{total}",
+            curve.confidence,
+            curve.estimate_because,
+            curve.invalid_because,
+            scope=evidence.scope,
+        ),
+        "verdict": [
+            "" if curve.invalid_because else verdict(terms, curve.ceiling, curve.true_risk)
+            for terms in at_each_lam
+        ],
+        "vacuous": [curve.ceiling is not None and bool(total >= curve.ceiling) for total in curve.total],
+        "status": curve.status,
+        "best": curve.best,
+        "ceiling": curve.ceiling,
+        "ceilingText": curve.ceiling and round_up(curve.ceiling),
+        # The calculator shows n even where the formula has none.
+        "inputs": {"n": [evidence.measured["n"]]}
+        | {name: np.ravel(value).tolist() for name, value in curve.inputs.items() if name not in not_inputs},
+        **({} if curve.true_risk is None else {"trueRisk": curve.true_risk}),
+        "divergence": _divergence(theorem, {**evidence.measured, **curve.inputs}),
+    }
+
+
+def formula_terms(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
+    """What `over_grid` can say before any measurement, for evidence whose measurements are made up."""
+    made_up = over_grid(theorem, evidence, delta)
+    terms = describe(theorem.id, evidence.lam_scale != 1, evidence.measured.get("outside") is not None)[
+        "terms"
+    ]
+    known = [term["name"] for term in terms if term.get("fixedBy")]
+    ceiling = {name: made_up[name] for name in ("ceiling", "ceilingText")}
+    return {"terms": {name: made_up["terms"][name] for name in known}, "status": "estimate", **ceiling}
+
+
+def _divergence(theorem: Theorem, inputs: Inputs) -> Json | None:
+    """The KL before it is divided by λ: a larger λ lets it climb, even as its term falls."""
+    if "kl" not in theorem.inputs or "kl" not in inputs:
+        return None
+    if "kl_sum" in theorem.needs:
+        return {"nats": inputs["kl"] / inputs["n"], "unit": "nats a row"}
+    return {"nats": inputs["kl"], "unit": "nats"}
+
+
+def _short(values: Floats) -> list[float]:
+    return [float(f"{value:.6g}") for value in values.tolist()]
+
+
+def _symbols(inputs: set[str]) -> str:
+    return ", ".join(dict.fromkeys(symbol for name, symbol in _FIXED.items() if name in inputs))
+
+
+def _inputs_of_terms(theorem: Theorem) -> dict[str, set[str]]:
+    """The inputs that move each term: found by nudging each in turn."""
+    start = dict.fromkeys(theorem.inputs, 0.5)
+    before = theorem.terms(start)
+    nudged = {name: theorem.terms(start | {name: 0.4}) for name in theorem.inputs}
+    return {term: {name for name, after in nudged.items() if after[term] != before[term]} for term in before}

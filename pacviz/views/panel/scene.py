@@ -1,0 +1,237 @@
+"""The pictures of a model: its samples over the data, its reconstructions, its latent space, its critic.
+
+A scene is a Plotly figure that is sent once. Each frame then patches the traces that move, by name.
+"""
+
+import base64
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacviz.bounds.terms import TERMS
+from pacviz.data.domain import Ball, Box
+from pacviz.data.plane import CELLS_A_SIDE, Plane
+from pacviz.models.plan import Plan
+from pacviz.util.text import Json
+from pacviz.views.elements import BLUE, GREY, ORANGE, PINK
+from pacviz.views.panel.origins import MATCHED, all_pairs, circle, ellipses, matched, segments
+from pacviz.views.paper import as_label
+
+Array = NDArray[Any]
+
+_CRITIC_SCALE = [[0, "rgba(230,159,0,0.5)"], [0.5, "rgba(135,147,165,0)"], [1, "rgba(43,140,214,0.5)"]]
+_LOSS, _KL = TERMS["empirical"].colour, TERMS["kl"].colour
+_LINKED = 100
+_BINS = 60
+
+
+def _packed(values: Array) -> Json:
+    """Plotly's typed-array form."""
+    packed = {"dtype": "f4", "bdata": base64.b64encode(values.astype("<f4").tobytes()).decode()}
+    return packed | ({"shape": ",".join(map(str, values.shape))} if values.ndim > 1 else {})
+
+
+def _xy(points: Array) -> Json:
+    return {"x": _packed(points[:, 0]), "y": _packed(points[:, 1])}
+
+
+def _dots(name: str, colour: Any, size: float, opacity: float, **marker: Any) -> Json:
+    style = {"color": colour, "size": size, "opacity": opacity, **marker}
+    return {"type": "scattergl", "mode": "markers", "name": name, "marker": style}
+
+
+def _line(name: str, colour: str, width: float = 1, dash: str = "solid") -> Json:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "line": {"color": colour, "width": width, "dash": dash},
+    }
+
+
+class Scenes:
+    """A run's scenes, projected on its plan's plane or, without heat maps, on two chosen columns."""
+
+    def __init__(self, plan: Plan, data: Array, columns: tuple[int, ...] | None = None) -> None:
+        self.space, self.data, self.has_heat = plan.space, data.astype(np.float64), columns is None
+        self.plane = plan.plane if columns is None else Plane.of(plan.space.domain, self.data, columns)
+        self.window = self._in_own_units(self.plane.window)
+        self.flat = len(self.plane.axes) == 1
+
+    def figures(self, arrays: Mapping[str, Array]) -> list[Json]:
+        """The scenes that a model with these arrays has. The first is shown first; an `extra` has no tab."""
+        data, generated = self._cloud("data", GREY) | self._points(self.data), self._cloud("generated", PINK)
+        others = [self._cloud("other_draws", PINK, opacity=0.3)] if "other_draws" in arrays else []
+        samples = self._figure([data, *others, generated])
+        scenes = {"Samples": samples}
+        if "critic" in arrays and self.has_heat:
+            heat = self._heat("critic", arrays["critic"], self.window, "← fake · critic · real →")
+            scenes["Samples and critic"] = samples | {"data": [heat | {"zsmooth": "best"}, *samples["data"]]}
+        if "cells" in arrays and self.has_heat:
+            scenes["Partition"] = self._partition(arrays["cells"])
+        if "reconstructed" in arrays:
+            rows = self.data[: len(arrays["reconstructed"])]
+            links = [] if self.flat else [_line("links", _LOSS) | {"showlegend": False}]
+            seen = self._cloud("data", GREY, 5, 0.85) | self._points(rows)
+            scenes["Reconstructions"] = self._figure([*links, seen, self._cloud("reconstructed", PINK, 5)])
+            scenes["Latent space"] = self._latent_figure(rows)
+
+        extras = {}
+        if "prior" in arrays:
+            extras["Prior"] = [data, self._cloud("prior", _KL), generated]
+        if not self.flat:
+            extras["Matching"] = [data, _line("matching", _LOSS, 1.5), generated]
+        if "reconstructed" in arrays and not self.flat:
+            extras |= self._comparisons()
+        if (ends := self._diameter()) is not None:
+            extras["Diameter"] = [data, generated, _line("diameter Δ", "ink", 3) | _xy(ends)]
+        scenes |= {name: self._figure(traces) | {"extra": True} for name, traces in extras.items()}
+        return [{"name": name, **figure} for name, figure in scenes.items()]
+
+    def patches(self, arrays: Mapping[str, Array]) -> Json:
+        """One frame: new data for the traces of these names, and titles for the latent axes."""
+        clouds = ("generated", "other_draws", "prior", "reconstructed")
+        traces, titles = {name: self._points(arrays[name]) for name in clouds if name in arrays}, {}
+        traces |= {name: {"z": _packed(arrays[name])} for name in ("critic", "cells") if name in arrays}
+        if not self.flat:
+            traces["matching"] = self._segments(*matched(self.data, arrays["generated"]))
+        if "reconstructed" in arrays:
+            if not self.flat:
+                traces["links"] = self._segments(self.data[:_LINKED], arrays["reconstructed"][:_LINKED])
+            mean, std = (arrays[name].astype(np.float64) for name in ("latent_mean", "latent_std"))
+            used = np.resize(np.sort(np.argsort(-mean.var(axis=0))[:2]), 2)
+            noise = np.random.default_rng(0).standard_normal(mean.shape)
+            traces |= {"means μ(x)": _xy(mean[:, used]), "codes z": _xy((mean + std * noise)[:, used])}
+            traces["posteriors, at 1 σ"] = _xy(ellipses(mean[:, used], std[:, used]))
+            titles["Latent space"] = [f"z{axis + 1}" for axis in used]
+        return {"traces": traces, "titles": titles}
+
+    def stills(self, arrays: Mapping[str, Array]) -> dict[str, Json]:
+        """The scenes by name, with one frame's patches applied."""
+        patches, scenes = self.patches(arrays), {scene["name"]: scene for scene in self.figures(arrays)}
+        for name, titles in patches["titles"].items():
+            for side, title in zip(("xaxis", "yaxis"), titles, strict=True):
+                scenes[name]["layout"][side] = scenes[name]["layout"][side] | {"title": {"text": title}}
+        return {
+            name: scene | {"data": [each | patches["traces"].get(each["name"], {}) for each in scene["data"]]}
+            for name, scene in scenes.items()
+        }
+
+    def _comparisons(self) -> dict[str, list[Json]]:
+        """Whom the proofs of Theorem 4.3 and of its matched form compare. Fit rows stand in for new ones."""
+        count, scenes = min(MATCHED, len(self.data) // 2), {}
+        seen, new = self.data[:count], self.data[count : 2 * count]
+        for name, width, ends in (
+            ("All pairs", 0.4, all_pairs(seen, new)),
+            ("Partners", 2, matched(new, seen)),
+        ):
+            scenes[name] = [
+                _line(name.lower(), TERMS["average_distance"].colour, width) | self._segments(*ends),
+                self._cloud("seen rows", GREY, 4, 0.85) | self._points(seen),
+                self._cloud("new rows", BLUE, 4) | self._points(np.unique(ends[0], axis=0)),
+            ]
+        return scenes
+
+    def placed(self, points: Array) -> Array:
+        return self._in_own_units(self.plane.coordinates(points.astype(np.float64)))
+
+    def _in_own_units(self, coordinates: Array) -> Array:
+        """Principal components mix the columns, so they stay in scaled units."""
+        if self.plane.columns is None:
+            return coordinates
+        return self.space.to_own_units(coordinates @ np.array(self.plane.axes))[:, self.plane.columns]
+
+    def _points(self, points: Array) -> Json:
+        placed = self.placed(points)
+        if not self.flat:
+            return _xy(placed)
+        counts, edges = np.histogram(placed, _BINS, range=(self.window[0, 0], self.window[1, 0]))
+        return _xy(np.column_stack([(edges[1:] + edges[:-1]) / 2, counts / len(placed)]))
+
+    def _segments(self, starts: Array, ends: Array) -> Json:
+        return _xy(segments(self.placed(starts), self.placed(ends)))
+
+    def _cloud(self, name: str, colour: str, size: float = 3.5, opacity: float | None = None) -> Json:
+        if self.flat:
+            return _line(name, colour, 2) | {"fill": "tozeroy"}
+        return _dots(name, colour, size, opacity or (0.45 if name == "data" else 0.85))
+
+    def _figure(self, traces: list[Json]) -> Json:
+        columns = self.plane.columns
+        titles = ["first principal component", "second component"]
+        if columns is not None:
+            titles = [as_label(self.space.columns[column]) for column in columns]
+        x: Json = {"title": {"text": titles[0]}, "range": self.window[:, 0].tolist()}
+        if self.flat:
+            return {"data": traces, "layout": {"xaxis": x, "yaxis": {"title": {"text": "share of points"}}}}
+        y: Json = {"title": {"text": titles[1]}, "range": self.window[:, 1].tolist()}
+        if self.space.scaling is None:
+            y["scaleanchor"] = "x"
+            x["constrain"] = y["constrain"] = "domain"
+        return {"data": [*traces, *self._outline()], "layout": {"xaxis": x, "yaxis": y}}
+
+    def _outline(self) -> list[Json]:
+        """The domain, where the picture's axes are its own."""
+        domain, (left, bottom), (right, top) = self.space.domain, self.plane.low, self.plane.high
+        if self.plane.columns is None or not isinstance(domain, Ball | Box):
+            return []
+        corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)])
+        edge = circle(domain.radius) if isinstance(domain, Ball) else corners
+        return [_line("domain", GREY, dash="dot") | _xy(self._in_own_units(edge))]
+
+    def _diameter(self) -> Array | None:
+        """The two ends of a longest segment in the domain, as the picture shows them."""
+        domain = self.space.domain
+        if self.flat or not isinstance(domain, Ball | Box):
+            return None
+        if isinstance(domain, Box):
+            return self.placed(np.array([domain.low, domain.high]))
+        return self.placed(np.outer([-domain.radius, domain.radius], self.plane.axes[0]))
+
+    def _heat(self, name: str, values: Array, centres: Array, legend: str) -> Json:
+        """`centres` are those of the first and the last cell."""
+        (rows, columns), (low, high) = values.shape, centres
+        return {
+            "type": "heatmap",
+            "name": name,
+            "x": np.linspace(low[0], high[0], columns).tolist(),
+            "y": [-0.02, 0] if self.flat else np.linspace(low[1], high[1], rows).tolist(),
+            "zmid": 0,
+            "colorscale": _CRITIC_SCALE,
+            "colorbar": {
+                "title": {"text": legend, "side": "right"},
+                "thickness": 8,
+                "outlinewidth": 0,
+                "showticklabels": False,
+                "xpad": 4,
+                "x": 1,
+            },
+        }
+
+    def _partition(self, cells: Array) -> Json:
+        """The cells of Theorem 3.5 (ii), coloured by the probability that the generator misplaces."""
+        corners = self._in_own_units(np.array([self.plane.low, self.plane.high]))
+        edges = np.linspace(corners[0], corners[1], CELLS_A_SIDE + 1)
+        heat = self._heat(
+            "cells", cells, (edges[[0, -2]] + edges[[1, -1]]) / 2, "← too many · samples · too few →"
+        )
+        heat["colorscale"] = [[0, ORANGE], [0.5, "rgba(135,147,165,0.22)"], [1, BLUE]]
+        generated = self._cloud("generated", PINK, 2)
+        return self._figure([heat | {"xgap": 1, "ygap": 1}, generated])
+
+    def _latent_figure(self, rows: Array) -> Json:
+        by_position = {"colorscale": [[0, BLUE], [0.5, GREY], [1, ORANGE]]}
+        rings = np.concatenate([circle(1), circle(2)])
+        axis = {"range": [-3.2, 3.2], "constrain": "domain"}
+        return {
+            "ownAxes": True,
+            "data": [
+                _dots("codes z", _packed(rows[:, 0]), 5, 0.5, symbol="circle-open", **by_position),
+                _dots("means μ(x)", _packed(rows[:, 0]), 6, 0.9, **by_position),
+                _line("posteriors, at 1 σ", _KL),
+                _line("prior, at 1 and 2 σ", "ink", 1.5, dash="dot") | _xy(rings),
+            ],
+            "layout": {"xaxis": axis, "yaxis": axis | {"scaleanchor": "x"}},
+        }

@@ -1,0 +1,184 @@
+"""The figures of one bound of one run. `Run.plot` and the labs' buttons both give these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pacviz.bounds import certificate
+from pacviz.bounds.certificate import Evidence
+from pacviz.bounds.interval import interval
+from pacviz.bounds.result import Result, total_text
+from pacviz.bounds.terms import TERMS
+from pacviz.bounds.theorem import Theorem
+from pacviz.bounds.wording import each_alone
+from pacviz.runs import report
+from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.record import Frame
+from pacviz.util.errors import InputError
+from pacviz.util.text import Json
+from pacviz.views import captions
+from pacviz.views.elements import GREY, axis, line, mark_of, marks, over_steps
+from pacviz.views.lam_curve import LamCurve, lam_figure
+from pacviz.views.panel.images import samples_figure
+from pacviz.views.panel.scene import Scenes
+from pacviz.views.paper import captioned, on_paper
+from pacviz.views.term_bars import one_bound, side_by_side
+
+
+@dataclass(frozen=True)
+class RunBound:
+    """A bound at the last of these frames. `as_best` pays for picking the run among those of its sweep."""
+
+    run: RunFolder
+    theorem: Theorem
+    frames: list[Frame]
+    lam: float
+    delta: float
+    as_best: bool = False
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return report.evidence(self.run, self.frames[-1], self.as_best)
+
+    @cached_property
+    def result(self) -> Result:
+        return certificate.result(self.theorem, self.evidence, self.lam, self.delta)
+
+    @cached_property
+    def history(self) -> dict[int, Result]:
+        """By step, for the frames that have what it needs."""
+        known = {frame.step: report.evidence(self.run, frame, self.as_best) for frame in self.frames}
+        return {
+            step: certificate.result(self.theorem, evidence, self.lam, self.delta)
+            for step, evidence in known.items()
+            if not self.theorem.unmet(evidence.measured)
+        }
+
+    @property
+    def estimates(self) -> list[float]:
+        """The totals of its history without the allowance, which only a last frame has."""
+        return [max(sum(r.terms.values()) - r.terms.get("allowance", 0), 0) for r in self.history.values()]
+
+    @property
+    def caption(self) -> list[str]:
+        about = captions.of_run(self.run, self.frames[-1].step, delta=self.delta)
+        return [about, captions.of_result(self.run, self.result)]
+
+    def lam_curve(self, name: str, colour: str, dash: str = "solid") -> LamCurve:
+        """The training λ is a mark below the line, since it pays a smaller allowance."""
+        plan, grid = self.run.plan, np.array(self.run.plan.lam_grid)
+        curve, others = certificate.curve(self.theorem, self.evidence, grid, self.delta), grid != plan.lam
+        places = {"training λ": plan.lam_grid.index(plan.lam), "best λ": curve.best}
+        marked = {mark: (grid[at], curve.total[at]) for mark, at in places.items() if at is not None}
+        marked |= {"λ shown": (self.lam, self.result.total)} if self.lam != plan.lam else {}
+        terms = {term: values[others].tolist() for term, values in curve.terms.items()}
+        return LamCurve(
+            name, grid[others].tolist(), curve.total[others].tolist(), terms, marked, colour, dash
+        )
+
+
+def plot(shown: RunBound, kind: str) -> Json:
+    """On paper. `kind` is one of `KINDS`, or the name of a term, for its history alone."""
+    if kind in shown.result.terms:
+        return on_paper(_history(shown, only=kind))
+    if kind not in KINDS:
+        raise InputError(
+            f"There is no plot {kind!r}; choose from {', '.join([*KINDS, *shown.result.terms])}."
+        )
+    return on_paper(KINDS[kind](shown))
+
+
+def samples(run: RunFolder, frame: Frame, most: int | None = None) -> Json:
+    """A frame's samples over the data, or as a sheet of images."""
+    generated = run.arrays(frame.index)["generated"]
+    if run.plan.space.is_image:
+        return samples_figure(generated)
+    scene = Scenes(run.plan, run.shown_data()[:most]).stills({"generated": generated[:most]})["Samples"]
+    # SVG, because browsers keep only a few WebGL charts alive.
+    traces = [each | {"type": "scatter", "showlegend": True} for each in scene["data"]]
+    return {"data": traces, "layout": scene["layout"]}
+
+
+def _titled(shown: RunBound, what: str) -> list[str]:
+    run = shown.run
+    return [f"{captions.model_and_data(run.settings, run.launch.data)}: {what}", *shown.caption]
+
+
+def _terms(shown: RunBound) -> Json:
+    caption = _titled(shown, f"the terms of {shown.theorem.name}")
+    return captioned(one_bound(shown.result), caption, 90 + 36 * len(shown.result.terms))
+
+
+def _ladder(shown: RunBound) -> Json:
+    run, evidence, ladder = shown.run, shown.evidence, shown.theorem.quantity.ladder
+    rivals = {
+        theorem.name: certificate.result(theorem, evidence, shown.lam, shown.delta)
+        for theorem in report.applicable(run)[0]
+        if (theorem.quantity.ladder, theorem.side) == (ladder, "upper")
+        and not theorem.unmet(evidence.measured)
+    }
+    figure, caption = side_by_side(rivals), _titled(shown, "bounds side by side")[:2]
+    for quantity in dict.fromkeys(result.quantity for result in rivals.values()):
+        names = "; ".join(name for name, result in rivals.items() if result.quantity == quantity)
+        caption.append(f"Upper bounds on {quantity}: {names}.")
+    for name, result in rivals.items():
+        if because := result.invalid_because or result.estimate_because:
+            caption.append(f"{name} is {'invalid' if result.invalid_because else 'an estimate'}: {because}.")
+    caption.append(
+        f"{each_alone(shown.delta, rivals.values())} "
+        f"λ = {shown.lam:.7g} where a bound has none of its own. {captions.units(run)}"
+    )
+    if ladder == "generation" and (ends := interval(evidence, shown.delta)):
+        row = f"the distance  <b>{total_text(ends.lower)} to {total_text(ends.upper)}</b>  {ends.status}"
+        span = line("interval", [ends.lower.total, ends.upper.total], [row, row], "ink", width=2.5)
+        figure["data"].append(
+            span | {"mode": "lines+markers", "marker": {"symbol": "line-ns-open", "size": 14}}
+        )
+        caption.append(ends.sentence)
+    return captioned(figure, caption, max(250, 110 + 40 * len(rivals)))
+
+
+def _against_lam(shown: RunBound) -> Json:
+    if not shown.theorem.has_slider:
+        raise InputError(f"{shown.theorem.id} has no λ to move.")
+    figure = lam_figure([shown.lam_curve("total", "ink")], is_small=False)
+    assert figure is not None
+    figure["paper"]["yaxis"] = axis("the bound and its terms")
+    why = "The training λ was fixed in advance, so it pays less allowance." * (
+        "allowance" in shown.result.terms and not shown.run.plan.lam_was_picked
+    )
+    return captioned(figure, [*_titled(shown, f"{shown.theorem.name} against λ"), why], 380)
+
+
+def _history(shown: RunBound, only: str | None = None) -> Json:
+    steps, result, traces = list(shown.history), shown.result, []
+    for name in [only] if only else [name for name in result.terms if name != "allowance"]:
+        values = [each.terms.get(name, np.nan) for each in shown.history.values()]
+        term = line(TERMS[name].label, steps, values, TERMS[name].colour, width=1.5)
+        traces.append(term | {"mode": "lines+markers", "marker": mark_of(name) | {"size": 6}})
+    if not only:
+        traces.append(line("total, estimated", steps, shown.estimates, "ink", width=2.5))
+        traces.append(marks(f"total, {result.status}", steps[-1], result.total, "ink", "circle"))
+    what = f"the {TERMS[only].label} term" if only else "the bound and its terms"
+    figure = over_steps(traces, what)
+    if prior := min(shown.run.recipe.prior_steps, steps[-1]):
+        stage = {"type": "rect", "x0": 0, "x1": prior, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
+        shade = {"fillcolor": GREY, "opacity": 0.15, "line": {"width": 0}}
+        figure["layout"]["shapes"] = [stage | shade | {"name": "prior stage", "showlegend": True}]
+    caption = _titled(shown, f"{what if only else 'the terms'} of {shown.theorem.name} during training")
+    return captioned(figure, [*caption, "Before a run's last frame, every value is an estimate."])
+
+
+def _samples(shown: RunBound) -> Json:
+    return captioned(samples(shown.run, shown.frames[-1]), _titled(shown, "samples"), 520)
+
+
+KINDS: dict[str, Callable[[RunBound], Json]] = {
+    "terms": _terms,
+    "ladder": _ladder,
+    "lam": _against_lam,
+    "history": _history,
+    "samples": _samples,
+}

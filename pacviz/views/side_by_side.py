@@ -1,0 +1,132 @@
+"""A few runs on shared axes. Each has a letter, and a colour and a dash of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pacviz.bounds.result import Result, standing, total_text
+from pacviz.bounds.terms import TERMS
+from pacviz.bounds.theorem import Theorem
+from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.record import Frame
+from pacviz.util.exports import Cell, Table, four_digits
+from pacviz.util.text import Json
+from pacviz.views import captions
+from pacviz.views.elements import BROWN, PINK, TEAL, VIOLET, line, over_steps
+from pacviz.views.lam_curve import lam_figure
+from pacviz.views.paper import captioned
+from pacviz.views.run import RunBound
+from pacviz.views.run import samples as samples_of
+from pacviz.views.term_bars import side_by_side, test_label
+
+_LINES = {"A": (VIOLET, "solid"), "B": (BROWN, "dash"), "C": (PINK, "dot"), "D": (TEAL, "dashdot")}
+LETTERS = tuple(_LINES)
+_DOTS = 400
+
+
+@dataclass(frozen=True)
+class ComparedRun:
+    """One bound of a run that has at least one frame, at the λ and δ of its launch."""
+
+    letter: str
+    run: RunFolder
+    theorem: Theorem
+    frames: list[Frame]
+
+    @cached_property
+    def bound(self) -> RunBound:
+        return RunBound(self.run, self.theorem, self.frames, self.run.plan.lam, self.run.settings.delta)
+
+    @property
+    def result(self) -> Result:
+        return self.bound.result
+
+
+def caption(compared: Sequence[ComparedRun]) -> list[str]:
+    """What each letter stands for."""
+    alone = ["Each confidence holds for its run alone, not for the best of them."] * (len(compared) > 1)
+    return [*(f"{one.letter}: {' '.join(one.bound.caption)}" for one in compared), *alone]
+
+
+def stacked_terms(compared: Sequence[ComparedRun]) -> Json:
+    figure = side_by_side({one.letter: one.result for one in compared})
+    return captioned(figure, ["Each run's bound, by its terms", *caption(compared)], 260)
+
+
+def over_training(compared: Sequence[ComparedRun]) -> Json:
+    traces = []
+    for one in compared:
+        curve = line(one.letter, list(one.bound.history), one.bound.estimates, *_LINES[one.letter])
+        traces.append(curve | ({"mode": "markers"} if len(one.bound.history) == 1 else {}))
+    title = "Each run's bound as estimated during training, without its allowance"
+    return captioned(over_steps(traces, "the bound, estimated"), [title, *caption(compared)])
+
+
+def against_lam(compared: Sequence[ComparedRun]) -> Json | None:
+    sliding = [one for one in compared if one.theorem.has_slider]
+    figure = lam_figure([one.bound.lam_curve(one.letter, *_LINES[one.letter]) for one in sliding])
+    return figure and captioned(figure, ["Each run's bound against λ", *caption(sliding)])
+
+
+def samples(compared: Sequence[ComparedRun]) -> list[Json]:
+    """Each run's last samples over its data. Pictures of the same columns share their ranges."""
+    figures = []
+    for one in compared:
+        figure = samples_of(one.run, one.frames[-1], _DOTS)
+        title = {"text": f"<b>{one.letter}</b>", "x": 0.5, "font": {"size": 14}}
+        figure["layout"] |= {"showlegend": False, "title": title}
+        figures.append(
+            captioned(figure, [f"Samples of {_name(one.letter, one.run)}", *one.bound.caption], 520)
+        )
+    for name in ("xaxis", "yaxis"):
+        axes = [figure["layout"][name] for figure in figures if "range" in figure["layout"][name]]
+        for own in axes:
+            ends = [end for other in axes if other["title"] == own["title"] for end in other["range"]]
+            own["range"] = [min(ends), max(ends)]
+    return figures
+
+
+def results_table(compared: Sequence[ComparedRun]) -> Table:
+    results = [one.result for one in compared]
+    rows: list[list[Cell]] = [
+        ["bound", *(result.id for result in results)],
+        *(
+            [TERMS[name].label, *(four_digits(r.terms.get(name)) for r in results)]
+            for name in _term_names(compared)
+        ),
+        ["total", *(total_text(result) for result in results)],
+        [test_label(results), *(four_digits(result.true_risk) for result in results)],
+        ["status", *map(standing, results)],
+    ]
+    return ["", *(_name(one.letter, one.run) for one in compared)], rows
+
+
+def settings_table(runs: dict[str, RunFolder]) -> Table:
+    """For runs by their letters: the settings that differ, or all those of a run alone."""
+    columns = [_settings(run) for run in runs.values()]
+    names = dict.fromkeys(name for column in columns for name in column)
+    rows: list[list[Cell]] = [[name, *(column.get(name) for column in columns)] for name in names]
+    header = ["setting", *(_name(letter, run) for letter, run in runs.items())]
+    return header, [row for row in rows if len(runs) == 1 or len(set(row[1:])) > 1]
+
+
+def _settings(run: RunFolder) -> dict[str, Cell]:
+    """A run's settings by their titles, with λ, n and the steps as the numbers that were used."""
+    settings, plan, data = run.settings, run.plan, run.launch.data
+    values = run.recipe.settings.model_dump() | {"lam": plan.lam}
+    values["dataset"] = settings.dataset or data.label
+    own = {
+        str(field.title): values[name]
+        for name, field in type(settings).model_fields.items()
+        if settings.applies(name, values)
+    }
+    columns = {} if settings.dataset else {"Columns": ", ".join(plan.space.columns)}
+    return {"Model": settings.label, **own, **columns}
+
+
+def _name(letter: str, run: RunFolder) -> str:
+    return f"{letter}: {captions.model_and_data(run.settings, run.launch.data)}"
+
+
+def _term_names(compared: Sequence[ComparedRun]) -> list[str]:
+    return [name for name in TERMS if any(name in one.result.terms for one in compared)]

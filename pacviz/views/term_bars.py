@@ -1,0 +1,102 @@
+"""Bounds as bars that are split into their terms, for every page and for `Run.plot`."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from pacviz.bounds.catalogue import THEOREMS
+from pacviz.bounds.result import Result, round_up, total_text
+from pacviz.bounds.terms import TERMS
+from pacviz.util.text import Json
+from pacviz.views.elements import GREY, axis, bar_of, trace
+
+_MARK = {"color": "ink", "size": 11, "line": {"color": "ink", "width": 2}}
+_REACH = 3  # A ceiling that is more times further than the bars would squash them.
+
+
+def stacks(terms: Mapping[str, Mapping[str, float]], upright: bool = False) -> list[Json]:
+    """A trace for each term, of the bars with these labels. They need the `barmode` "relative"."""
+    traces = []
+    for name, term in TERMS.items():
+        if any(name in bar for bar in terms.values()):
+            ends = list(terms), [bar.get(name, np.nan) for bar in terms.values()]
+            traces.append(
+                trace(term.label, *(ends if upright else ends[::-1]))
+                | {"type": "bar", "orientation": "v" if upright else "h", "marker": bar_of(name)}
+                | {"hovertemplate": f"{term.label} %{{{'y' if upright else 'x'}:.6g}}<extra></extra>"}
+            )
+    return traces
+
+
+def one_bound(
+    result: Result, reach: Sequence[Result] = (), label: Callable[[str], str] = lambda name: TERMS[name].label
+) -> Json:
+    """A bar for each term and one for their sum, on an axis that would also hold those in `reach`."""
+    rows = {f"{label(name)}  <b>{term:.4g}</b>": {name: term} for name, term in result.terms.items()}
+    total = f"total  <b>{total_text(result)}</b>"
+    figure = _figure(rows | {total: result.terms}, result.quantity)
+    figure["data"] += _on_test_rows({total: result})
+    every = [result, *reach]
+    low = min(sum(min(term, 0) for term in other.terms.values()) for other in every)
+    high = max(max(_tip(other), other.true_risk or 0) for other in every)
+    high = max([high, *(other.ceiling for other in every if other.ceiling and other.ceiling < _REACH * high)])
+    figure["layout"]["xaxis"] |= {"range": [low * 1.05, high * 1.05], "zeroline": True}
+    figure["layout"] |= _ceiling(result.ceiling, high) if result.ceiling else {}
+    return figure
+
+
+def side_by_side(results: Mapping[str, Result]) -> Json:
+    """A bar for each result, beside its label, its total and its status."""
+    rows = {
+        f"{label}  <b>{total_text(result)}</b>  {result.status}": result for label, result in results.items()
+    }
+    quantities = {result.quantity for result in results.values()}
+    title = quantities.pop() if len(quantities) == 1 else "the bound, by its terms"
+    figure = _figure({row: result.terms for row, result in rows.items()}, title)
+    reach = _REACH * max(map(_tip, results.values()))
+    ceilings = {row: r.ceiling for row, r in rows.items() if r.ceiling and r.ceiling < reach}
+    figure["data"] += _on_test_rows(rows) + _marks("ceiling", ceilings, "x-thin")
+    return figure
+
+
+def test_label(results: Sequence[Result]) -> str:
+    labels = {THEOREMS[result.id].quantity.on_test_rows for result in results}
+    return labels.pop() if len(labels) == 1 else "on test rows"
+
+
+def _figure(rows: Mapping[str, Mapping[str, float]], title: str) -> Json:
+    order = {"type": "category", "categoryorder": "array", "categoryarray": list(rows), "dtick": 1}
+    layout = {
+        "barmode": "relative",
+        "legend": {"traceorder": "normal"},
+        "xaxis": axis(title),
+        "yaxis": order | {"autorange": "reversed", "ticksuffix": " "},
+    }
+    return {"data": stacks(rows), "layout": layout}
+
+
+def _tip(result: Result) -> float:
+    return sum(max(term, 0) for term in result.terms.values())
+
+
+def _on_test_rows(rows: Mapping[str, Result]) -> list[Json]:
+    values = {row: result.true_risk for row, result in rows.items() if result.true_risk is not None}
+    return _marks(test_label([rows[row] for row in values]), values, "diamond")
+
+
+def _marks(name: str, values: Mapping[str, float], symbol: str) -> list[Json]:
+    style = {"mode": "markers", "marker": _MARK | {"symbol": symbol}}
+    return [trace(name, list(values.values()), list(values)) | style] if values else []
+
+
+def _ceiling(ceiling: float, high: float) -> Json:
+    axes, text = {"xref": "x", "yref": "paper"}, f"ceiling {round_up(ceiling)}"
+    label = axes | {"y": 1, "yanchor": "bottom", "showarrow": False}
+    if ceiling > high:
+        return {"annotations": [label | {"x": high, "xanchor": "right", "text": f"{text} →"}]}
+    style = {"color": GREY, "dash": "dash", "width": 1.5}
+    side = "right" if ceiling > high / 2 else "left"
+    return {
+        "shapes": [axes | {"x0": ceiling, "x1": ceiling, "y0": 0, "y1": 1, "line": style}],
+        "annotations": [label | {"x": ceiling, "xanchor": side, "text": text}],
+    }
