@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from pacviz.ui.server.app import app_options, rerun_on_reconnecting
-from pacviz.ui.server.pacing import take_turn
+from pacviz.ui.server.app import app_options, rerun_on_reconnecting, take_turn
 from pacviz.util.locations import ASSETS
 
 

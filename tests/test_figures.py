@@ -14,7 +14,7 @@ from pacviz.bounds.terms import TERMS
 from pacviz.course.blocks import Chart
 from pacviz.course.captions import with_captions
 from pacviz.course.lessons import LESSONS
-from pacviz.ui.server.figures import send_figure
+from pacviz.ui.server.downloads import send_figure
 from pacviz.util.exports import csv_text, latex_text
 from pacviz.views import side_by_side as compare
 from pacviz.views.paper import on_paper

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from pacviz import cli
-from pacviz.ui.server.samples import SampleFile, draw_samples
+from pacviz.ui.server.downloads import SampleFile, draw_samples
 from tests.commands import COMMANDS, flags_of
 
 RUN = "example-wgan-ring"

@@ -13,14 +13,12 @@ import typer
 from pacviz.cli import (
     bound,
     certify,
+    course,
     data,
-    exercises,
-    fid,
-    reproduce,
+    papers,
     runs,
     sample,
     serve,
-    static,
     sweep,
     train,
     transfer,
@@ -47,20 +45,20 @@ app.command()(serve.serve)
 app.add_typer(train.app, name="train")
 app.command()(train.resume)
 app.add_typer(sweep.app, name="sweep")
-app.command()(reproduce.reproduce)
+app.command()(papers.reproduce)
 app.command()(certify.certify)
 app.command()(bound.bound)
 app.command()(data.data)
 app.command()(runs.runs)
 app.command()(runs.show)
 app.command()(sample.sample)
-app.command()(fid.fid)
+app.command()(papers.fid)
 app.command()(transfer.export)
 app.command("import")(transfer.import_)
 app.command()(transfer.verify)
-app.command()(exercises.exercises)
-app.command()(static.page)
-app.command()(static.site)
+app.command()(course.exercises)
+app.command()(course.page)
+app.command()(course.site)
 
 
 def _with_command(arguments: list[str]) -> list[str]:

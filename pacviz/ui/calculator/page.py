@@ -14,8 +14,7 @@ from pacviz.calculator.typed import make_case
 from pacviz.calculator.wording import best_lam_line, kl_reading, sentence, term_label
 from pacviz.ui.calculator import controls
 from pacviz.ui.calculator.state import CalculatorAddress, CalculatorView, current_address
-from pacviz.ui.widgets.chart import show_chart
-from pacviz.ui.widgets.layout import inputs_and_results
+from pacviz.ui.widgets.components import inputs_and_results, show_chart
 from pacviz.ui.widgets.text import plain, show_error, show_formula
 from pacviz.util.errors import InputError
 from pacviz.views.calculator import against_lam, against_n, term_bars

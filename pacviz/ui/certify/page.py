@@ -20,7 +20,7 @@ from pacviz.ui.data.declarations import ask_about_codes, independence_tick
 from pacviz.ui.data.held import HeldFile
 from pacviz.ui.server.visitor import current_store
 from pacviz.ui.widgets.address import Address, unless_hidden
-from pacviz.ui.widgets.chart import show_chart
+from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import plain, show_error, show_warning
 from pacviz.util.errors import InputError

@@ -13,7 +13,7 @@ from pacviz.data.drawing import SHAPES, Drawing
 from pacviz.runs.home.user_data import UserData
 from pacviz.ui.data.state import BLURS, DataView
 from pacviz.ui.widgets.address import Address, bind_widget, unless_hidden
-from pacviz.ui.widgets.mount import mount
+from pacviz.ui.widgets.components import mount
 from pacviz.util.errors import InputError
 
 _NAME, _ENDING = "drawing", ".json"

@@ -11,7 +11,7 @@ from pacviz.data.page_words import in_the_pages_words
 from pacviz.runs.home.inspection import Inspection
 from pacviz.ui.data.state import DataView
 from pacviz.ui.widgets.address import Address
-from pacviz.ui.widgets.chart import show_chart
+from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import plain, show_text, show_warning
 from pacviz.util.exports import csv_text

@@ -21,7 +21,7 @@ from pacviz.ui.lab.controls import Offer, describe_controls
 from pacviz.ui.lab.exploration import Exploration
 from pacviz.ui.lab.form import Form
 from pacviz.ui.panel.view import read_view
-from pacviz.ui.server.samples import NO_SAMPLES, sample_file
+from pacviz.ui.server.downloads import NO_SAMPLES, sample_file
 from pacviz.ui.widgets.address import HIDE, read_hidden
 from pacviz.ui.widgets.data_options import check_settled, trainable
 from pacviz.util.errors import DivergedError, InputError

@@ -8,7 +8,7 @@ from pacviz.bounds.glossary import GLOSSARY
 from pacviz.ui.lab.lab import PAGES
 from pacviz.ui.lab.links import example_on
 from pacviz.ui.server.visitor import stand_in_secret
-from pacviz.ui.widgets.mount import mount
+from pacviz.ui.widgets.components import mount
 from pacviz.util.locations import ASSETS
 from pacviz.views.panel.feed import ViewOptions, snapshot
 

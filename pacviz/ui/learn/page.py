@@ -13,8 +13,7 @@ from pacviz.course.markup import results_html, unbroken
 from pacviz.ui.learn.state import current_address, link_to
 from pacviz.ui.server.streamlit_internals import scroll_to_top
 from pacviz.ui.widgets.address import Address, bind_widget
-from pacviz.ui.widgets.chart import show_chart
-from pacviz.ui.widgets.slider import live_slider
+from pacviz.ui.widgets.components import live_slider, show_chart
 from pacviz.ui.widgets.text import show_formula, show_text
 
 

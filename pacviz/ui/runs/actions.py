@@ -14,10 +14,9 @@ from pacviz.runs.sharing.archive import export_run
 from pacviz.runs.sharing.repeat import repeat_caveats, repeat_command
 from pacviz.runs.sweeps.folder import sweep_with
 from pacviz.ui.runs.entries import RunEntry
-from pacviz.ui.server.commands import run_command
-from pacviz.ui.widgets.page_button import PRIVATE, page_button
-from pacviz.ui.widgets.run_labels import lab_link
-from pacviz.ui.widgets.samples_button import samples_button
+from pacviz.ui.server.workers import run_command
+from pacviz.ui.widgets.address import lab_link
+from pacviz.ui.widgets.download_buttons import PRIVATE, page_button, samples_button
 from pacviz.ui.widgets.text import plain, show_error
 
 _MOST_DIFFERENCES = 8

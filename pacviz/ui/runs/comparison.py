@@ -13,7 +13,7 @@ from pacviz.runs.home.store import Store
 from pacviz.ui.runs.actions import show_actions
 from pacviz.ui.runs.entries import RunEntry
 from pacviz.ui.widgets.address import Address
-from pacviz.ui.widgets.chart import show_chart
+from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import plain, show_error, show_warning
 from pacviz.util.errors import InputError

@@ -16,8 +16,7 @@ from pacviz.ui.runs.actions import delete_button
 from pacviz.ui.runs.comparison import show_side_by_side
 from pacviz.ui.runs.entries import RunEntry, all_entries, entry_of
 from pacviz.ui.server.visitor import current_store
-from pacviz.ui.widgets.address import Address
-from pacviz.ui.widgets.run_labels import lab_link
+from pacviz.ui.widgets.address import Address, lab_link
 from pacviz.ui.widgets.text import plain
 from pacviz.util.errors import InputError
 from pacviz.views.side_by_side import LETTERS

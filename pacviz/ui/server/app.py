@@ -1,10 +1,11 @@
-"""The Streamlit app, with the routes that feed the live panel and the workers that train."""
+"""The Streamlit app: its routes, its middleware, its start and end, and the order in which pages run."""
 
 import logging
 import sys
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 import streamlit as st
@@ -16,17 +17,17 @@ from pacviz.ui.lab.page import prepare_start_page
 from pacviz.ui.lab.websocket import serve_lab
 from pacviz.ui.panel.websocket import follow
 from pacviz.ui.server.access import access_checks
-from pacviz.ui.server.figures import send_figure
-from pacviz.ui.server.samples import send_samples
+from pacviz.ui.server.downloads import send_figure, send_samples
 from pacviz.ui.server.scripts import script_routes
 from pacviz.ui.server.streamlit_internals import apply_patches
 from pacviz.ui.server.visitor import VisitorCookie
 from pacviz.ui.server.workers import explorers, workers
-from pacviz.ui.widgets.mount import route_prefix
+from pacviz.ui.widgets.components import route_prefix
 from pacviz.ui.widgets.text import show_error
 from pacviz.util.errors import InputError
 
 _log = logging.getLogger(__name__)
+_TURN_SECONDS = 0.5  # A page that takes longer, as to read a large file, holds up nobody.
 
 
 def app_options() -> dict[str, Any]:
@@ -82,3 +83,26 @@ def _report(error: Exception) -> bool:
         _log.error("A page failed", exc_info=error)
         show_error(f"This page failed ({type(error).__name__}); the server's terminal has the details.")
     return True
+
+
+class _Turns:
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._taken_until = 0.0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._changed:
+            while (left := self._taken_until - time.monotonic()) > 0:
+                self._changed.wait(left)
+            self._taken_until = mine = time.monotonic() + _TURN_SECONDS
+        try:
+            yield
+        finally:
+            with self._changed:
+                if self._taken_until == mine:
+                    self._taken_until = 0.0
+                    self._changed.notify()
+
+
+take_turn = _Turns()

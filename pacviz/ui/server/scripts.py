@@ -9,7 +9,7 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import Route
 
 from pacviz.ui.server.streamlit_internals import index_html
-from pacviz.ui.widgets.mount import route_prefix
+from pacviz.ui.widgets.components import route_prefix
 from pacviz.util.locations import APP_ROOT, ASSETS
 
 _SCRIPTS = ASSETS / "panel"

@@ -1,11 +1,19 @@
-"""This server's two pools of workers: those that train runs, and those that hold explored models."""
+"""The other processes that train, explore and sample for the server, which itself never imports torch."""
 
+import subprocess
+import sys
+import threading
 from functools import cache
 
 from pacviz.explore.pool import ExplorerPool
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling.pool import Pool
 from pacviz.runs.scheduling.queue import slot_count
+from pacviz.util.errors import InputError
+from pacviz.util.locations import default_home, for_child
+
+_MOST_SECONDS = 300
+_turn = threading.Lock()
 
 
 @cache
@@ -16,3 +24,25 @@ def workers() -> Pool:
 @cache
 def explorers() -> ExplorerPool:
     return ExplorerPool(Store().home, workers=max(1, slot_count() // 2))
+
+
+def run_command(*arguments: str) -> str:
+    """Return the command's output, or raise its error. Only one command runs at a time."""
+    try:
+        with _turn:
+            done = subprocess.run(
+                [sys.executable, "-m", "pacviz", *arguments],
+                **for_child(default_home()),
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_MOST_SECONDS,
+            )
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"This takes too long here; run it in a terminal: pacviz {' '.join(arguments)}"
+        ) from None
+    if done.returncode and not done.stdout:
+        cause = done.stderr.strip().rpartition("\n")[2].removeprefix("pacviz: ")
+        raise InputError(cause or f"pacviz {arguments[0]} ended without a result.")
+    return str(done.stdout)

@@ -15,9 +15,9 @@ from pacviz.ui.sweeps.form import SweepsView, form_of, show_form
 from pacviz.ui.sweeps.papers import show_papers
 from pacviz.ui.sweeps.results import follow, show_results
 from pacviz.ui.widgets.address import Address, ignored
+from pacviz.ui.widgets.components import inputs_and_results
 from pacviz.ui.widgets.data_options import check_settled
-from pacviz.ui.widgets.layout import inputs_and_results
-from pacviz.ui.widgets.page_button import PRIVATE, page_button
+from pacviz.ui.widgets.download_buttons import PRIVATE, page_button
 from pacviz.ui.widgets.text import plain
 from pacviz.util.errors import InputError
 

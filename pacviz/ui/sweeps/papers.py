@@ -14,8 +14,7 @@ from pacviz.runs.sweeps.folder import find_sweep
 from pacviz.runs.sweeps.results import Results
 from pacviz.ui.sweeps.form import SweepsAddress
 from pacviz.ui.sweeps.results import follow, show_pictures, show_progress
-from pacviz.ui.widgets.chart import show_chart
-from pacviz.ui.widgets.layout import inputs_and_results
+from pacviz.ui.widgets.components import inputs_and_results, show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import show_text
 from pacviz.util.text import Json

@@ -15,8 +15,8 @@ from pacviz.runs.sweeps.wording import (
     uncertified_sentences,
 )
 from pacviz.ui.server.workers import workers
-from pacviz.ui.widgets.chart import show_chart
-from pacviz.ui.widgets.run_labels import lab_link
+from pacviz.ui.widgets.address import lab_link
+from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import plain, show_error, show_text
 from pacviz.views import captions

@@ -1,7 +1,7 @@
-"""A page's state in its address, so that every view is a link."""
+"""A page's state, kept in the page's address (its URL), so that every view can be shared as a link."""
 
-from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Generic, Self, TypeVar, get_origin
 
 import streamlit as st
@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from pacviz.data.named.download import downloads_shown
 from pacviz.models.catalogue import validated
-from pacviz.ui.widgets.downloads import download_bar
+from pacviz.runs.disk.files import MB
+from pacviz.runs.disk.folder import RunFolder
 from pacviz.ui.widgets.text import show_error
 from pacviz.util.errors import InputError
 
@@ -159,3 +160,25 @@ def _as_text(value: Any) -> str:
     if isinstance(value, tuple):
         return ",".join(map(_as_text, value))
     return "" if value is None else str(value)
+
+
+def lab_page(run: RunFolder) -> str:
+    return f"pages/{run.settings.family}.py"
+
+
+def lab_link(run: RunFolder, label: str, **view: str) -> None:
+    query = {"run": run.id, **view}
+    st.page_link(lab_page(run), label=label, query_params=query, icon=":material/open_in_new:")
+
+
+@contextmanager
+def download_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    bar = st.progress(0.0, f"{title}: connecting")
+
+    def show(done: int, total: int) -> None:
+        bar.progress(done / total if total else 0.0, f"{title}: {done / MB:.1f} MB")
+
+    try:
+        yield show
+    finally:
+        bar.empty()

@@ -1,4 +1,4 @@
-"""Points from a run's final model, as a file. Whoever knows a run's id may have them."""
+"""The routes that serve a run's samples and figures. Anyone who knows a run's id may download them."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -6,15 +6,19 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 
+from pacviz.bounds.catalogue import find_theorem
+from pacviz.bounds.lam import resolve_lam
+from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.output_log import OutputLog
 from pacviz.runs.home.store import Store
-from pacviz.ui.server.commands import run_command
-from pacviz.util.errors import InputError
+from pacviz.ui.server.workers import run_command
+from pacviz.util.errors import DivergedError, InputError
 from pacviz.util.locations import default_home
+from pacviz.views.run import RunBound, plot
 
 NO_SAMPLES = "There are samples once a run has a certificate."
 
@@ -59,3 +63,20 @@ def send_samples(request: Request) -> Response:
     except InputError as error:
         return PlainTextResponse(str(error), status_code=404)
     return Response(content, media_type=file.mime, headers={"Cache-Control": "no-store"})
+
+
+def send_figure(request: Request) -> Response:
+    asked = request.query_params
+    try:
+        run = Store().open(request.path_params["run"])
+        frames = report.frames_with_bounds(run)
+        known = {str(frame.index): frame for frame in frames}
+        if (frame := known.get(asked.get("frame", ""))) is None:
+            raise InputError(f"Run {run.id} has no such frame.")
+        theorem = find_theorem(asked.get("bound", ""), run.settings.final_theorems())
+        lam = resolve_lam(asked.get("lam", ""), run.plan.n)
+        delta = make_settings(run.launch.model, {"delta": asked.get("delta")}).delta
+        shown = RunBound(run, theorem, frames[: frame.index + 1], lam, delta, asked.get("best") == "true")
+        return JSONResponse(plot(shown, asked.get("kind", "")), headers={"Cache-Control": "no-store"})
+    except (InputError, DivergedError) as error:
+        return PlainTextResponse(str(error), status_code=404)

@@ -1,11 +1,15 @@
-"""Mounting one of the scripts in assets/panel. It stays mounted while its data changes."""
+"""The parts of a page that Streamlit lacks: our own scripts, a chart, a live slider and two columns."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
+
+from pacviz.course.markup import with_tooltips
+from pacviz.ui.widgets.address import hold_address
+from pacviz.views.paper import figure_json
 
 _LOADER = """
 export default async function (component) {
@@ -17,6 +21,8 @@ export default async function (component) {
   return attach(parent.newest)
 }
 """
+T = TypeVar("T")
+_HTML = '<label class="pv-slider"><span></span><output></output><input type="range" min="0" step="1"></label>'
 
 
 def route_prefix() -> str:
@@ -58,3 +64,48 @@ def _since(key: str, data: Mapping[str, Any]) -> float:
         since = max(time.time(), since + 1e-3)
         st.session_state[name] = content, since
     return float(since)
+
+
+def show_chart(
+    figure: Mapping[str, Any], *, key: str, alt: str, height: int = 300, min_width: int = 0
+) -> None:
+    """`figure` has Plotly's "data" and "layout", with lists or NumPy arrays; NaN leaves a gap.
+
+    The colour "ink" stands for the theme's text colour. `alt` says in words what the chart shows, and `key`
+    names its exported files. On a screen narrower than `min_width`, the chart scrolls sideways.
+    A figure that is not `captioned` is saved under its `alt`.
+    """
+    data = {"figure": figure_json(figure), "alt": alt, "name": key, "height": height, "minWidth": min_width}
+    mount("chart", '<div class="pv-figure"><div role="img"></div></div>', data, f"chart-{key}", height=height)
+
+
+def live_slider(
+    label: str,
+    options: Sequence[T],
+    value: T,
+    on_change: Callable[[T], None],
+    *,
+    key: str,
+    format_func: Callable[[T], str],
+) -> None:
+    """Shows `value`, which must be among `options`. `on_change` runs before the page does."""
+
+    def moved(report: Mapping[str, Any]) -> None:
+        if report["dragging"]:
+            hold_address()
+        if report["index"] in range(len(options)):
+            on_change(options[report["index"]])
+
+    data = {
+        "label": label,
+        "labelHtml": with_tooltips(label),
+        "texts": [format_func(option) for option in options],
+        "index": options.index(value),
+    }
+    mount("slider", _HTML, data, f"slider-{key}", {"moved": moved})
+
+
+def inputs_and_results() -> tuple[Any, Any]:
+    """Two columns, which `assets/app.css` lays side by side, or on a small screen one above the other."""
+    with st.container(key="two-columns"):
+        return st.container(key="inputs-column"), st.container(key="results-column")

@@ -1,15 +1,33 @@
-"""Downloading a run or a sweep as a page that needs no server."""
+"""Buttons that download a run's samples, or a run or a sweep as one HTML file."""
 
 from collections.abc import Callable
 
 import streamlit as st
 
 from pacviz.course.static.lab import Page, disclosure
+from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
+from pacviz.runs.report import has_samples
+from pacviz.ui.server.downloads import NO_SAMPLES, draw_samples, sample_file
 from pacviz.ui.widgets.text import plain
 
 PRIVATE = "Its data is private to the visitor who loaded it."
 _ABOUT = "One HTML file with the replay, the terms and the λ slider. It opens with no server and no network."
+
+
+def samples_button(run: RunFolder, key: str) -> None:
+    ready, file = has_samples(run), sample_file(run)
+    st.download_button(
+        "Samples",
+        lambda: draw_samples(file, run.stamp()),
+        file.name,
+        file.mime,
+        key=key,
+        help=file.about if ready else NO_SAMPLES,
+        on_click="ignore",
+        icon=":material/download:",
+        disabled=not ready,
+    )
 
 
 def page_button(name: str, make: Callable[[], Page], data: DataReference | None, why_not: str | None) -> None:
