@@ -2,7 +2,24 @@
 
 
 class InputError(ValueError):
-    """A setting, a file or a run's name that pacviz cannot use."""
+    """The error that pacviz raises for a setting, a file or a run's id that it cannot use.
+
+    `InputError` is a `ValueError`, so `except ValueError` catches it too.
+
+    Parameters
+    ----------
+    message : str
+        One line that says what is wrong, and usually what to do about it.
+
+    Examples
+    --------
+    >>> import pacviz
+    >>> try:
+    ...     pacviz.open_run("no-such-run")
+    ... except pacviz.InputError as error:
+    ...     print("no-such-run" in str(error))
+    True
+    """
 
 
 class DivergedError(ArithmeticError):

@@ -12,7 +12,7 @@ from pacviz.calculator.inputs import TypedInputs, stops
 from pacviz.calculator.presets import PRESETS
 from pacviz.ui.calculator.state import CalculatorAddress, CalculatorView, as_text
 from pacviz.ui.widgets.address import bind_widget
-from pacviz.ui.widgets.text import plain
+from pacviz.ui.widgets.text import escape_markdown
 
 _PRICES = ("grid_size", "decoders")
 _SLIDER_LABELS = {"kl": "KL, before ÷ λ", "latent_gap": "Gap, before × Kθ"}
@@ -52,7 +52,7 @@ def input_row(address: CalculatorAddress, name: str) -> None:
     view = address.values
     field, typed = TypedInputs.model_fields[name], as_text(view.inputs.get(name))
     if not address.shows(name):
-        st.caption(plain(f"{field.title} = {typed or 'n'}"))
+        st.caption(escape_markdown(f"{field.title} = {typed or 'n'}"))
         return
     options, at = stops(name), _position(view, name)
     if name == "kl" and is_one_draw(view.theorem):
@@ -63,10 +63,10 @@ def input_row(address: CalculatorAddress, name: str) -> None:
     with st.container(key=f"calculator-row-{name}"):
         slider, box = st.columns([5, 4], gap="xsmall", vertical_alignment="bottom")
         slider.select_slider(
-            plain(_SLIDER_LABELS.get(name, str(field.title))),
+            escape_markdown(_SLIDER_LABELS.get(name, str(field.title))),
             sorted({*map(float, options), at}),
             format_func=as_text,
-            help=plain(about),
+            help=escape_markdown(about),
             **bind_widget(f"calculator_slider_{name}", at, partial(address.drag, name)),
         )
         box.text_input(

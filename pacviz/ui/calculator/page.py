@@ -15,7 +15,7 @@ from pacviz.calculator.wording import best_lam_line, kl_reading, sentence, term_
 from pacviz.ui.calculator import controls
 from pacviz.ui.calculator.state import CalculatorAddress, CalculatorView, current_address
 from pacviz.ui.widgets.components import inputs_and_results, show_chart
-from pacviz.ui.widgets.text import plain, show_error, show_formula
+from pacviz.ui.widgets.text import escape_markdown, show_error, show_formula
 from pacviz.util.errors import InputError
 from pacviz.views.calculator import against_lam, against_n, term_bars
 from pacviz.views.captions import of_case
@@ -35,7 +35,7 @@ def show_calculator() -> None:
         address.show_faults()
         readings = (kl_reading(one, address.values.inputs["n"]) for one in outcomes if isinstance(one, Case))
         if warning := next(filter(None, readings), None):
-            st.warning(plain(warning), icon=":material/warning:")
+            st.warning(escape_markdown(warning), icon=":material/warning:")
         st.container(key="calculator-totals").markdown(
             " · ".join(map(_total, address.values.theorems, outcomes))
         )
@@ -85,7 +85,7 @@ def _statement(theorem: Theorem, with_m: bool) -> None:
     latex = dict(theorem.latex)
     if with_m:
         latex["exponential_moment"] = latex["exponential_moment"].replace("n}", r"\min(m,n)}")
-    st.markdown(f"**{theorem.name}.** {plain(theorem.about)}")
+    st.markdown(f"**{theorem.name}.** {escape_markdown(theorem.about)}")
     show_formula(rf"{theorem.quantity.latex} \le", latex)
 
 
@@ -95,7 +95,7 @@ def _breakdown(case: Case, reach: list[Case], index: int) -> None:
     figure = captioned(term_bars(case, reach), [f"The terms of {case.theorem.name}", of_case(case)], 280)
     show_chart(figure, key=f"terms-{index + 1}", alt=alt, height=165)
     vacuous = ":orange-badge[vacuous] " if case.result().vacuous else ""
-    st.markdown(f":gray-badge[formula] {vacuous}{plain(sentence(case))}")
+    st.markdown(f":gray-badge[formula] {vacuous}{escape_markdown(sentence(case))}")
 
 
 def _assumptions(theorem: Theorem, outcome: Case | InputError, view: CalculatorView) -> None:
@@ -103,16 +103,16 @@ def _assumptions(theorem: Theorem, outcome: Case | InputError, view: CalculatorV
     if isinstance(outcome, Case) and preset and "kl" in theorem.inputs:
         if preset.published and preset.bound_id == theorem.id:
             st.markdown(f"**Published: {preset.published:g}. Here: {round_up(outcome.total)}.**")
-        st.caption(plain(preset.note))
+        st.caption(escape_markdown(preset.note))
     st.markdown(f"**{theorem.name} assumes**, and nothing here is checked:")
     listed = outcome.result().assumptions if isinstance(outcome, Case) else theorem.premises
-    st.caption("\n".join(f"- {plain(assumption.text)}" for assumption in listed))
+    st.caption("\n".join(f"- {escape_markdown(assumption.text)}" for assumption in listed))
 
 
 def _curves(cases: list[Case], address: CalculatorAddress) -> None:
     def each(lines: list[str]) -> str:
         names = [f"**{case.theorem.name}:** " if len(cases) > 1 else "" for case in cases]
-        return "  \n".join(name + plain(line) for name, line in zip(names, lines, strict=True))
+        return "  \n".join(name + escape_markdown(line) for name, line in zip(names, lines, strict=True))
 
     by_lam, by_n, needed = st.columns([5, 6, 4], gap="xsmall")
     with by_lam, _card("lam"):

@@ -18,7 +18,7 @@ from pacviz.ui.certify.state import MOST_MODELS
 from pacviz.ui.certify.uploads import Uploads
 from pacviz.ui.data.controls import columns_widget, form_widgets, missing_widget, scaling_widgets
 from pacviz.ui.data.held import HeldFile
-from pacviz.ui.widgets.text import plain
+from pacviz.ui.widgets.text import escape_markdown
 from pacviz.util.errors import InputError
 from pacviz.util.text import printable
 
@@ -52,7 +52,7 @@ def choose_reading(store: Store, uploads: Uploads) -> Files | None:
     if len(generated) > MOST_MODELS:
         raise InputError(f"This page compares up to {MOST_MODELS} models; `pacviz certify` takes any number.")
     forms = {}
-    tabs = st.expander("How each file is read").tabs([plain(file.name) for file in uploads.files])
+    tabs = st.expander("How each file is read").tabs([escape_markdown(file.name) for file in uploads.files])
     for tab, file in zip(tabs, uploads.files, strict=True):
         with tab:
             forms[file.id] = validated(Preparation, form_widgets(file))

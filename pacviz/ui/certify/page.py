@@ -22,7 +22,7 @@ from pacviz.ui.server.visitor import current_store
 from pacviz.ui.widgets.address import Address, unless_hidden
 from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import plain, show_error, show_warning
+from pacviz.ui.widgets.text import escape_markdown, show_error, show_warning
 from pacviz.util.errors import InputError
 from pacviz.views.comparison import Shown
 from pacviz.views.intervals import key_html, titled
@@ -68,7 +68,7 @@ def _from_runs(store: Store, address: Address[CertifyView], right: AbstractConte
     try:
         data, measured = choose_runs(store, address)
         with right:
-            st.markdown(f"#### Runs on {plain(data)}")
+            st.markdown(f"#### Runs on {escape_markdown(data)}")
             _show(measured.at(float(address.values.delta)), pointing_to_the_data_page)
     except InputError as error:
         with right:
@@ -82,7 +82,7 @@ def _from_samples(store: Store, address: Address[CertifyView], right: AbstractCo
             files = choose_reading(store, uploads)
             with right:
                 if files:
-                    st.markdown(f"#### Against {plain(files.real.name)}")
+                    st.markdown(f"#### Against {escape_markdown(files.real.name)}")
                 measured = measured_files(uploads, files) if files else _from_example(address)
                 found = measured.at(float(address.values.delta))
                 _show(found, in_the_pages_words, files.real if files else None)
@@ -118,7 +118,7 @@ def _show_refusal(message: str, files: list[HeldFile]) -> None:
         with suppress(InputError):  # No control helps a file that cannot be opened.
             _ = file.upload.workbook
             with st.container(border=True, width=480):
-                st.markdown(f"**How {plain(file.name)} is read**")
+                st.markdown(f"**How {escape_markdown(file.name)} is read**")
                 form_widgets(file, place="refused")
 
 
@@ -139,7 +139,7 @@ def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None =
     st.html(key_html(figure))
     figure["layout"] |= {"showlegend": False, "margin": {"l": 8, "r": 12, "t": 4, "b": 8}}
     show_chart(figure, key="intervals", alt=alt, height=70 + 40 * len(found.models), min_width=320)
-    st.markdown("  \n".join(map(plain, shown.verdicts or [shown.caption])))
+    st.markdown("  \n".join(map(escape_markdown, shown.verdicts or [shown.caption])))
     pictures = list(shown.pictures.items())
     if pictures:
         st.markdown(_KEYS[len(found.ground.columns) > 1])
@@ -152,6 +152,8 @@ def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None =
     show_table(*shown.table, key="intervals-table", caption=shown.caption, about=shown.about)
     for line in shown.remarks:
         if line not in found.ground.warnings:
-            (st.markdown if line in found.notes else st.caption)(plain(reword(line)))
+            (st.markdown if line in found.notes else st.caption)(escape_markdown(reword(line)))
     with st.expander("Assumptions"):
-        st.markdown("\n".join(f"- **{one.state}**: {plain(reword(one.text))}" for one in shown.assumptions))
+        st.markdown(
+            "\n".join(f"- **{one.state}**: {escape_markdown(reword(one.text))}" for one in shown.assumptions)
+        )

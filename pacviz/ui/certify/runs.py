@@ -13,7 +13,7 @@ from pacviz.runs.home.listing import is_example
 from pacviz.runs.home.store import Store
 from pacviz.ui.certify.state import MOST_MODELS, CertifyView
 from pacviz.ui.runs.entries import all_entries
-from pacviz.ui.widgets.address import Address, ignored
+from pacviz.ui.widgets.address import Address, ignored_in_link
 from pacviz.util.errors import InputError
 
 
@@ -24,7 +24,9 @@ def choose_runs(store: Store, address: Address[CertifyView]) -> tuple[str, Measu
     wanted = list(dict.fromkeys(address.values.runs))
     at = next((home[run_id] for run_id in wanted if run_id in home), 0)
     if unfit := [run_id for run_id in wanted if home.get(run_id) != at]:
-        address.report(ignored(f"Run {unfit[0]!r} has no interval on the same data, scaling and domain."))
+        address.report(
+            ignored_in_link(f"Run {unfit[0]!r} has no interval on the same data, scaling and domain.")
+        )
     group = groups[at]
     address.set(runs=[run_id for run_id in wanted if run_id in group][:MOST_MODELS] or list(group)[:1])
     titles = [_title(each) for each in groups]

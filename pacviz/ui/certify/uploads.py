@@ -11,7 +11,7 @@ from pacviz.runs.home.store import Store
 from pacviz.ui.certify.state import MOST_MODELS
 from pacviz.ui.data.held import FORMATS, HeldFile, hold_file, upload_limit
 from pacviz.ui.server.kept_uploads import KEPT_MINUTES, drop_uploads, keep_uploads, kept_uploads
-from pacviz.ui.widgets.text import plain
+from pacviz.ui.widgets.text import escape_markdown
 
 _PAGE, _UPLOADS = "certify", "certify-uploads"
 _SLOTS = {
@@ -107,5 +107,8 @@ def _uploader(store: Store, uploads: Uploads, slot: str) -> None:
         row.markdown("Still loaded:", width="content")
         for file in earlier:
             row.button(
-                f"Close {plain(file.name)}", f"certify-close-{file.id}", on_click=close, args=(file.id,)
+                f"Close {escape_markdown(file.name)}",
+                f"certify-close-{file.id}",
+                on_click=close,
+                args=(file.id,),
             )

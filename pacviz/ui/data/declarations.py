@@ -6,7 +6,7 @@ from pacviz.data.options import Preparation, listed
 from pacviz.data.page_words import INDEPENDENT
 from pacviz.data.signs import Codes, Signs
 from pacviz.ui.data.held import Held, ReopenedTable
-from pacviz.ui.widgets.text import plain, show_error, show_warning
+from pacviz.ui.widgets.text import escape_markdown, show_error, show_warning
 
 
 def show_signs(held: Held, signs: Signs, options: Preparation) -> None:
@@ -21,7 +21,7 @@ def show_signs(held: Held, signs: Signs, options: Preparation) -> None:
     if options.independent or (signs.dependence and not invalid):
         independence_tick(held)
     for declared in signs.declared(options):
-        st.caption(plain(declared))
+        st.caption(escape_markdown(declared))
 
 
 def ask_about_codes(held: Held, codes: Codes, question: str) -> None:

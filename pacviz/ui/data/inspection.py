@@ -13,7 +13,7 @@ from pacviz.ui.data.state import DataView
 from pacviz.ui.widgets.address import Address
 from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import plain, show_text, show_warning
+from pacviz.ui.widgets.text import escape_markdown, show_text, show_warning
 from pacviz.util.exports import csv_text
 from pacviz.views.domain import domain_figure
 from pacviz.views.paper import captioned
@@ -86,7 +86,7 @@ def _picture(address: Address[DataView], inspection: Inspection, drawn: bool) ->
 def _left_out(inspection: Inspection) -> None:
     if notes := inspection.data.reference.notes:
         with st.container(height=200 if len(notes) > 8 else "content", border=False):
-            st.markdown("\n".join(f"- {plain(in_the_pages_words(note))}" for note in notes))
+            st.markdown("\n".join(f"- {escape_markdown(in_the_pages_words(note))}" for note in notes))
     if not (count := inspection.dropped_count):
         return
     header = ["line", "reason"]

@@ -10,7 +10,7 @@ from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.ui.widgets.data_options import trainable
-from pacviz.ui.widgets.text import plain
+from pacviz.ui.widgets.text import escape_markdown
 from pacviz.util.errors import InputError
 
 _DRAFTS = "data-drafts"
@@ -58,7 +58,7 @@ def show_offered(store: Store, reopen: Callable[[str], None]) -> None:
 
 def _list(store: Store, references: list[DataReference], reopen: Callable[[str], None]) -> None:
     for reference in references:
-        row, label = st.container(horizontal=True, gap="xsmall", wrap=False), plain(reference.label)
+        row, label = st.container(horizontal=True, gap="xsmall", wrap=False), escape_markdown(reference.label)
         row.button(
             f"Open {label}",
             key=f"open-{reference.id}",
@@ -79,7 +79,7 @@ def _ask_to_remove(store: Store, reference: DataReference) -> None:
         loss = "You cannot open this drawing again unless you download it first."
     else:
         loss = "To use this table again, you will have to load its file again."
-    st.markdown(f"**{plain(reference.label)}**\n\n{loss} Runs that trained on it keep their data.")
+    st.markdown(f"**{escape_markdown(reference.label)}**\n\n{loss} Runs that trained on it keep their data.")
     with st.container(horizontal=True):
         if st.button("Keep it"):
             st.rerun()

@@ -17,9 +17,9 @@ from pacviz.ui.data.state import BLURS, DataView
 from pacviz.ui.data.upload import choose_table, held_table, keep_file, reopen_table, restore_file
 from pacviz.ui.server.visitor import current_store
 from pacviz.ui.server.workers import workers
-from pacviz.ui.widgets.address import Address, ignored, lab_page
+from pacviz.ui.widgets.address import Address, ignored_in_link, lab_page
 from pacviz.ui.widgets.data_options import is_settled
-from pacviz.ui.widgets.text import plain, show_error
+from pacviz.ui.widgets.text import escape_markdown, show_error
 from pacviz.util.errors import InputError
 
 _SOURCES = {"table": "A table", "drawing": "A drawing"}
@@ -36,7 +36,7 @@ def show_data() -> None:
         try:
             _reopen(store, address, linked)
         except InputError as error:
-            address.report(ignored(error))
+            address.report(ignored_in_link(error))
             address.set(data="")
     faults = st.container()
     left, right = st.container(key="data-page").columns([3, 7], gap="medium")
@@ -91,7 +91,7 @@ def _describe(store: Store, address: Address[DataView], inspection: Inspection, 
     if origin:
         offer_draft(store, origin, data)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"#### {'' if origin else 'Example: '}{plain(data.name)}", width="stretch")
+        st.markdown(f"#### {'' if origin else 'Example: '}{escape_markdown(data.name)}", width="stretch")
         pressed = [kind for label, kind in _TRAIN.items() if st.button(label, type="primary", disabled=waits)]
         to_sweep = st.button("Sweep", disabled=waits)
     with st.container():

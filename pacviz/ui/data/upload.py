@@ -14,8 +14,8 @@ from pacviz.ui.data.controls import columns_widget, form_widgets, missing_widget
 from pacviz.ui.data.held import FORMATS, HeldFile, ReopenedTable, hold_file, upload_limit
 from pacviz.ui.data.state import DataView
 from pacviz.ui.server.kept_uploads import drop_uploads, keep_uploads, kept_uploads
-from pacviz.ui.widgets.address import Address, ignored, unless_hidden
-from pacviz.ui.widgets.text import plain
+from pacviz.ui.widgets.address import Address, ignored_in_link, unless_hidden
+from pacviz.ui.widgets.text import escape_markdown
 from pacviz.util.errors import InputError
 
 _HELD, _EXAMPLE, _UPLOADS = "data-held", "data-example", "data-uploads"
@@ -82,7 +82,7 @@ def choose_table(store: Store, address: Address[DataView]) -> tuple[UserData, st
     reading = declared | (form_widgets(held) | {"missing": missing_widget(held)} if is_own else {})
     found = held.columns(make_options(reading))
     if not is_own and (unknown := [name for name in address.values.columns if name not in found]):
-        address.report(ignored(f"The example has no numeric column {unknown[0]!r}."))
+        address.report(ignored_in_link(f"The example has no numeric column {unknown[0]!r}."))
         address.set(columns=[name for name in address.values.columns if name in found] or DataView().columns)
     if not (usual := [name for name, is_usual in found.items() if is_usual]):
         return held.data(**reading), held.id  # Which says why.
@@ -108,4 +108,4 @@ def _uploader(store: Store) -> None:
     label = f"Your file: {FORMATS}"
     file = st.file_uploader(label, key=key, on_change=hold, max_upload_size=upload_limit(store))
     if (held := st.session_state[_HELD]) and not file:
-        st.button(f"Close {plain(held.name)}", on_click=close)
+        st.button(f"Close {escape_markdown(held.name)}", on_click=close)

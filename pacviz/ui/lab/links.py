@@ -9,7 +9,7 @@ from pacviz.runs.home.listing import examples
 from pacviz.runs.home.store import Store
 from pacviz.ui.lab.form import Form
 from pacviz.ui.panel.view import VIEW_KEYS
-from pacviz.ui.widgets.address import HIDE, ignored
+from pacviz.ui.widgets.address import HIDE, ignored_in_link
 from pacviz.ui.widgets.data_options import own_option
 from pacviz.util.errors import InputError
 
@@ -43,7 +43,7 @@ def linked_run(
             raise InputError(f"Run {run.id} is of another model, the {run.settings.label}.")
         run.progress()
     except InputError as error:
-        return None, [ignored(error)]
+        return None, [ignored_in_link(error)]
     return run, []
 
 
@@ -58,9 +58,9 @@ def linked_form(
     if (wanted := link.get("data")) and (wanted == form.data_id or store.data.offers(wanted)):
         values["dataset"] = own_option(wanted)
     elif wanted:
-        faults.append(ignored(f"You have loaded no data {wanted!r}; load it on the Data page."))
+        faults.append(ignored_in_link(f"You have loaded no data {wanted!r}; load it on the Data page."))
     if (model := link.get("model", form.settings.model)) not in models:
-        faults.append(ignored(f"This lab has no model {model!r}."))
+        faults.append(ignored_in_link(f"This lab has no model {model!r}."))
     else:
         with suppress(InputError, KeyError):  # The model may refuse the run's data, and yet take the link's.
             form = form.with_value("dataset", values["dataset"])
@@ -71,7 +71,7 @@ def linked_form(
         try:
             form = form.with_value(name, values[name], pinned=link)
         except InputError as error:
-            faults.append(ignored(error))
+            faults.append(ignored_in_link(error))
     return form, faults
 
 

@@ -17,8 +17,8 @@ from pacviz.runs.home.store import Store
 from pacviz.ui.learn.page import show_blocks, show_control
 from pacviz.ui.panel.view import VIEW_KEYS
 from pacviz.ui.server.visitor import current_store
-from pacviz.ui.widgets.address import Address, ignored
-from pacviz.ui.widgets.text import plain, show_text
+from pacviz.ui.widgets.address import Address, ignored_in_link
+from pacviz.ui.widgets.text import escape_markdown, show_text
 from pacviz.util.errors import InputError
 
 _OPENS_ON, _RECENT = "example-vae-two-gaussians", 60
@@ -50,7 +50,7 @@ def show_proof() -> None:
     try:
         shown, page = _linked(store, address)
     except InputError as error:
-        address.report(ignored(error))
+        address.report(ignored_in_link(error))
         address.set(**dict(ProofView()))
         shown, page = _linked(store, address)
     with st.container(key="learn"):
@@ -62,7 +62,7 @@ def show_proof() -> None:
             address.choice(
                 st.selectbox, "Run", "run", labels, lambda to: address.attempt(lambda: address.open(to))
             )
-            st.caption(plain(shown.caption))
+            st.caption(escape_markdown(shown.caption))
             for control in page.controls:
                 show_control(control, page.controls, address)
         show_blocks(page.show(dict(address.values)), address, "steps")
@@ -77,7 +77,7 @@ def _linked(store: Store, address: ProofAddress) -> tuple[ShownRun, Experiment]:
             asked = getattr(address.values, name)
             view[name] = None if asked is None else VIEW_KEYS[name](run, str(asked))
         except InputError as error:
-            address.report(ignored(error))
+            address.report(ignored_in_link(error))
             view[name] = None
     frames = report.frames_with_bounds(run)
     at = int(view["frame"] or len(frames) - 1)
@@ -86,7 +86,9 @@ def _linked(store: Store, address: ProofAddress) -> tuple[ShownRun, Experiment]:
     shown = ShownRun(run, frames[at], address.values.delta, as_best=bool(view["best"]))
     page, names, bound = proofs_page(shown), proofs_of(run), address.values.bound
     if bound is not None and bound not in names:
-        address.report(ignored(f"bound must be one of {', '.join(names)} for this run, not {bound!r}."))
+        address.report(
+            ignored_in_link(f"bound must be one of {', '.join(names)} for this run, not {bound!r}.")
+        )
     lam = float(view["bound_lam"] or run.plan.lam)
     address.set(**{**view, "bound": bound if bound in names else next(iter(names)), "bound_lam": lam})
     return shown, page

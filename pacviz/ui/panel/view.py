@@ -7,7 +7,7 @@ from pacviz.bounds.catalogue import find_theorem
 from pacviz.bounds.lam import resolve_lam
 from pacviz.data.splits import Space
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.ui.widgets.address import ignored
+from pacviz.ui.widgets.address import ignored_in_link
 from pacviz.util.errors import InputError
 from pacviz.views.panel.feed import Columns, head_of, shown_theorems
 
@@ -75,5 +75,5 @@ def read_view(run: RunFolder, link: Mapping[str, str]) -> tuple[dict[str, str], 
         try:
             view |= {name: read(run, str(link[name]))} if link.get(name) else {}
         except InputError as error:
-            faults.append(ignored(error))
+            faults.append(ignored_in_link(error))
     return view, faults

@@ -17,7 +17,7 @@ from pacviz.ui.runs.entries import RunEntry
 from pacviz.ui.server.workers import run_command
 from pacviz.ui.widgets.address import lab_link
 from pacviz.ui.widgets.download_buttons import PRIVATE, page_button, samples_button
-from pacviz.ui.widgets.text import plain, show_error
+from pacviz.ui.widgets.text import escape_markdown, show_error
 
 _MOST_DIFFERENCES = 8
 
@@ -52,7 +52,7 @@ def show_actions(store: Store, entry: RunEntry, attempt: Callable[[Callable[[], 
         if owned:
             delete_button(store, run, entry.name or entry.title)
     _show_verdict(run)
-    st.caption(plain(" ".join([f"To repeat run {run.id}:", *repeat_caveats(run)])))
+    st.caption(escape_markdown(" ".join([f"To repeat run {run.id}:", *repeat_caveats(run)])))
     st.code(repeat_command(run), language=None, wrap_lines=True)
 
 
@@ -63,11 +63,11 @@ def delete_button(store: Store, run: RunFolder, called: str) -> None:
 
 @st.dialog("Delete this run?")
 def _ask_to_delete(store: Store, run: RunFolder, called: str) -> None:
-    st.markdown(f"**{plain(called)}**\n\nIts frames and weights will be gone for good.")
+    st.markdown(f"**{escape_markdown(called)}**\n\nIts frames and weights will be gone for good.")
     if sweep := sweep_with(store, run):
         size = len(sweep.design.cells)
         st.markdown(
-            f"It is one of the {size} runs of the sweep **{plain(sweep.id)}**. The sweep's best bound will "
+            f"It is one of the {size} runs of the sweep **{escape_markdown(sweep.id)}**. The sweep's best bound will "
             f"be the best of those that are left, and still pay for all {size}. Resuming the sweep trains "
             "this run again."
         )
@@ -113,8 +113,8 @@ def _verify(store: Store, run: RunFolder) -> None:
 def _show_verdict(run: RunFolder) -> None:
     if (verdict := st.session_state.get(f"verdict-{run.id}")) is None:
         return
-    lines = "".join(f"\n- {plain(line)}" for line in verdict["differences"][:_MOST_DIFFERENCES])
-    notes = "".join(f"\n- {plain(line)}" for line in verdict["notes"])
+    lines = "".join(f"\n- {escape_markdown(line)}" for line in verdict["differences"][:_MOST_DIFFERENCES])
+    notes = "".join(f"\n- {escape_markdown(line)}" for line in verdict["notes"])
     if verdict["verified"]:
         st.success(
             f"Verified: the numbers follow from the settings, the data and the weights.{notes}",

@@ -15,7 +15,7 @@ from pacviz.ui.runs.entries import RunEntry
 from pacviz.ui.widgets.address import Address
 from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import plain, show_error, show_warning
+from pacviz.ui.widgets.text import escape_markdown, show_error, show_warning
 from pacviz.util.errors import InputError
 from pacviz.views import captions
 from pacviz.views import side_by_side as compare
@@ -32,7 +32,7 @@ def show_side_by_side(store: Store, address: Address[Any], chosen: dict[str, Run
         whose = "" if owned or is_example(entry.run) else " · another visitor's"
         # The key keeps it open while its label changes.
         with st.expander(
-            f"**{letter}** · {plain(f'{called} · {entry.facts}{whose}')}",
+            f"**{letter}** · {escape_markdown(f'{called} · {entry.facts}{whose}')}",
             expanded=len(chosen) == 1,
             key=f"actions-{entry.run.id}-{len(chosen) == 1}",
         ):
@@ -44,7 +44,7 @@ def show_side_by_side(store: Store, address: Address[Any], chosen: dict[str, Run
         if invalid := report.why_invalid(entry.run):
             st.warning(f"The bounds of {letter} are invalid. {invalid}")
         elif because := report.why_data_gives_estimates(entry.run):
-            st.warning(plain(f"The bounds of {letter} are estimates, since {because}."))
+            st.warning(escape_markdown(f"The bounds of {letter} are estimates, since {because}."))
     if compared := _compared(address, chosen):
         try:
             _charts(compared)

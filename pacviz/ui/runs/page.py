@@ -17,7 +17,7 @@ from pacviz.ui.runs.comparison import show_side_by_side
 from pacviz.ui.runs.entries import RunEntry, all_entries, entry_of
 from pacviz.ui.server.visitor import current_store
 from pacviz.ui.widgets.address import Address, lab_link
-from pacviz.ui.widgets.text import plain
+from pacviz.ui.widgets.text import escape_markdown
 from pacviz.util.errors import InputError
 from pacviz.views.side_by_side import LETTERS
 
@@ -144,7 +144,7 @@ class _RunsPage:
         facts = " · ".join(filter(None, [entry.name and entry.title, entry.facts, entry.headline]))
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, key=f"row-{run_id}"):
             st.checkbox(
-                f"**{plain(entry.name or entry.title)}**  \n{plain(facts)}",
+                f"**{escape_markdown(entry.name or entry.title)}**  \n{escape_markdown(facts)}",
                 key=key,
                 width="stretch",
                 wrap=True,
@@ -157,7 +157,7 @@ class _RunsPage:
         if damaged:
             with st.expander(f"Folders that cannot be opened: {len(damaged)}", expanded=True):
                 for run_id, fault in list(damaged.items())[:_RUNS_PER_PAGE]:
-                    st.markdown(plain(fault))
+                    st.markdown(escape_markdown(fault))
                     if self.store.owns(run := RunFolder(self.store.runs_path / run_id)):
                         delete_button(self.store, run, run_id)
 

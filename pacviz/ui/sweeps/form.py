@@ -11,9 +11,9 @@ from pacviz.runs.home.store import Store
 from pacviz.runs.papers.catalogue import EXPERIMENTS, find_experiment
 from pacviz.runs.sweeps.design import Design, make_design
 from pacviz.runs.sweeps.lists import readings
-from pacviz.ui.widgets.address import LINKED, Address, bind_widget, ignored
+from pacviz.ui.widgets.address import LINKED, Address, bind_widget, ignored_in_link
 from pacviz.ui.widgets.data_options import check_settled, data_id, data_options, trainable
-from pacviz.ui.widgets.text import plain, show_error
+from pacviz.ui.widgets.text import escape_markdown, show_error
 from pacviz.util.errors import InputError
 
 _SETTINGS = list(dict.fromkeys(name for kind in MODELS.values() for name in kind.model_fields))
@@ -77,7 +77,7 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
         if address.values.data:
             check_settled(store, store.data.reference(address.values.data))
     except InputError as error:
-        address.report(ignored(error))
+        address.report(ignored_in_link(error))
         address.set(data="", dataset=dict(address.values)["dataset"] or _USUAL_DATASET)
     view, kind = address.values, MODELS[address.values.model]
     texts = view.texts()
@@ -120,7 +120,7 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
             box(name)
     with st.container():
         for line in readings(kind, texts):
-            st.info(plain(line))
+            st.info(escape_markdown(line))
     try:
         size = len(make_design(view.model, texts).cells)
     except InputError as error:

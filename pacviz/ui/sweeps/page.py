@@ -14,11 +14,11 @@ from pacviz.ui.server.workers import workers
 from pacviz.ui.sweeps.form import SweepsView, form_of, show_form
 from pacviz.ui.sweeps.papers import show_papers
 from pacviz.ui.sweeps.results import follow, show_results
-from pacviz.ui.widgets.address import Address, ignored
+from pacviz.ui.widgets.address import Address, ignored_in_link
 from pacviz.ui.widgets.components import inputs_and_results
 from pacviz.ui.widgets.data_options import check_settled
 from pacviz.ui.widgets.download_buttons import PRIVATE, page_button
-from pacviz.ui.widgets.text import plain
+from pacviz.ui.widgets.text import escape_markdown
 from pacviz.util.errors import InputError
 
 _EXAMPLE = "example-sigma0"
@@ -39,7 +39,7 @@ class _SweepsPage:
         results = Results(self._chosen(own))
         if (bound_id := address.values.bound) not in results.theorems:
             if bound_id:
-                address.report(ignored(f"This sweep has no bound {bound_id!r}."))
+                address.report(ignored_in_link(f"This sweep has no bound {bound_id!r}."))
             address.set(bound=results.headline)
         address.choice(
             st.segmented_control, "View", "tab", _TABS, required=True, label_visibility="collapsed"
@@ -62,7 +62,7 @@ class _SweepsPage:
             try:
                 return Sweep.open(self.store, view.sweep)
             except InputError as error:
-                self.address.report(ignored(error))
+                self.address.report(ignored_in_link(error))
         sweep = own[0] if own else Sweep.open(self.store, _EXAMPLE)
         if not view.data and not any(text for name, text in view.texts().items() if name != "dataset"):
             self.address.set(**self._form_of(sweep))
@@ -95,7 +95,7 @@ class _SweepsPage:
             st.button("Resume", on_click=self.address.attempt, args=[partial(_resume, sweep)])
         with st.popover("Delete", key=f"delete-{sweep.id}"):
             names = [self.store.name(cell.run) for cell in results.cells if cell.run]
-            named = [plain(name) for name in names if name]
+            named = [escape_markdown(name) for name in names if name]
             which = f"{len(names) - len(named)} of its runs" if named else "all its runs"
             st.write(f"Delete this sweep and {which}? This cannot be undone.")
             if named:

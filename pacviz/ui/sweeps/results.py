@@ -18,7 +18,7 @@ from pacviz.ui.server.workers import workers
 from pacviz.ui.widgets.address import lab_link
 from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import plain, show_error, show_text
+from pacviz.ui.widgets.text import escape_markdown, show_error, show_text
 from pacviz.views import captions
 from pacviz.views.paper import captioned
 from pacviz.views.sweep import each_term, pictures, stacked_terms
@@ -73,7 +73,7 @@ def show_results(results: Results, bound_id: str) -> None:
         if best := results.best(bound_id):
             said = str(best_sentence(results, bound_id))
             if results.design.data:  # The sentence names the user's columns.
-                st.markdown(f":green-badge[certified] {plain(said)}")
+                st.markdown(f":green-badge[certified] {escape_markdown(said)}")
             else:
                 show_text(":green-badge[certified] " + said.replace("*", r"\*"))
             run = best[0].run
@@ -92,7 +92,9 @@ def show_results(results: Results, bound_id: str) -> None:
             )
         elif uncertified := uncertified_sentences(results):
             for line, status in uncertified.items():
-                st.markdown(f":{'red' if status == 'invalid' else 'orange'}-badge[{status}] {plain(line)}")
+                st.markdown(
+                    f":{'red' if status == 'invalid' else 'orange'}-badge[{status}] {escape_markdown(line)}"
+                )
         else:
             show_text(
                 "The best run is certified at δ/R as soon as one has finished. Until then, bars are "

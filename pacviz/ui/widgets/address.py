@@ -20,7 +20,7 @@ LINKED = "linked"  # The context in which a form validates a link's values.
 _HELD = "address-held"
 
 
-def ignored(cause: object) -> str:
+def ignored_in_link(cause: object) -> str:
     return f"Ignored in the link: {cause}"
 
 
@@ -29,7 +29,8 @@ def read_hidden(link: Mapping[str, str], controls: Collection[str]) -> tuple[lis
     names = [name for name in map(str.strip, link.get(HIDE, "").split(",")) if name]
     unknown = [name for name in names if name not in controls]
     faults = [
-        ignored(f"{name!r} cannot be hidden; the controls are {', '.join(controls)}.") for name in unknown
+        ignored_in_link(f"{name!r} cannot be hidden; the controls are {', '.join(controls)}.")
+        for name in unknown
     ]
     return [name for name in names if name in controls], faults[:1]
 
@@ -149,7 +150,7 @@ class Address(Generic[F]):
         try:
             self._change({name: value}, LINKED)
         except InputError as error:
-            self.report(ignored(error))
+            self.report(ignored_in_link(error))
 
     def _change(self, changes: Mapping[str, Any], context: str | None = None) -> None:
         values = {**dict(self.values), **changes}

@@ -9,7 +9,7 @@ from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.report import has_samples
 from pacviz.ui.server.downloads import NO_SAMPLES, draw_samples, sample_file
-from pacviz.ui.widgets.text import plain
+from pacviz.ui.widgets.text import escape_markdown
 
 PRIVATE = "Its data is private to the visitor who loaded it."
 _ABOUT = "One HTML file with the replay, the terms and the λ slider. It opens with no server and no network."
@@ -37,7 +37,7 @@ def page_button(name: str, make: Callable[[], Page], data: DataReference | None,
         st.popover("Page", icon=":material/download:", help=_ABOUT) if asks else st.container(width="content")
     ):
         if asks:
-            st.markdown(plain(asks))
+            st.markdown(escape_markdown(asks))
         st.download_button(
             "Save it with these rows" if asks else "Page",
             lambda: make().html(),

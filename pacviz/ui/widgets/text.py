@@ -9,7 +9,7 @@ from pacviz.bounds.terms import TERMS
 from pacviz.course.markup import symbols_html, with_tooltips
 
 
-def plain(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Markdown that shows `text` as it is."""
     # Streamlit finds links, icons and emoji after it has removed the escapes; a word joiner hides them.
     text = re.sub(r"(:(?=\S)|www(?=\.)|@)", "\\1\u2060", " ".join(text.split()), flags=re.IGNORECASE)
@@ -17,11 +17,11 @@ def plain(text: str) -> str:
 
 
 def show_error(message: str) -> None:
-    st.error(plain(message), icon=":material/error:")
+    st.error(escape_markdown(message), icon=":material/error:")
 
 
 def show_warning(message: str) -> None:
-    st.warning(plain(message), icon=":material/warning:")
+    st.warning(escape_markdown(message), icon=":material/warning:")
 
 
 def show_text(markdown: str) -> None:
