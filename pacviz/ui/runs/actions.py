@@ -67,7 +67,8 @@ def _ask_to_delete(store: Store, run: RunFolder, called: str) -> None:
     if sweep := sweep_with(store, run):
         size = len(sweep.design.cells)
         st.markdown(
-            f"It is one of the {size} runs of the sweep **{escape_markdown(sweep.id)}**. The sweep's best bound will "
+            f"It is one of the {size} runs of the sweep **{escape_markdown(sweep.id)}**. "
+            f"The sweep's best bound will "
             f"be the best of those that are left, and still pay for all {size}. Resuming the sweep trains "
             "this run again."
         )
