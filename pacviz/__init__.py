@@ -1,7 +1,10 @@
 """Watch a PAC-Bayes bound being earned.
 
-`__version__` and the names in `__all__` are the public API, and stay as they are from release to release.
-The modules are not.
+The public API is `__version__` and the names in `__all__`. The modules are private, and may move.
+
+- `train` and `sweep` train models and certify them; `open_run` and `list_runs` open stored runs.
+- `certify` and `compare` bound any generator's distance from the data, given its samples.
+- `bound` computes a theorem's bound from numbers that you give.
 """
 
 from typing import TYPE_CHECKING
@@ -16,7 +19,7 @@ if TYPE_CHECKING:
     from pacviz.api.certifying import Certificate, Comparison, certify, compare
     from pacviz.api.sweeps import Sweep, sweep
 else:
-    # On first use, since `__main__` can catch no Ctrl-C until this module has loaded.
+    # Import each name on first use, because `__main__` cannot catch Ctrl-C until this module has loaded.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'pacviz' has no attribute {name!r}")

@@ -5,6 +5,7 @@ import sys
 
 
 def main() -> None:
+    """Run the `pacviz` command."""
     # Arrow's allocator would reserve address space by the gigabyte, which counts against `ulimit -v`.
     os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
     try:

@@ -1,4 +1,4 @@
-"""What a Python caller passes, and is told: objects in place of text, and keywords in place of flags."""
+"""Load a Python caller's data, and reword messages so that they name keywords and not command-line flags."""
 
 import os
 import re
@@ -22,7 +22,7 @@ _FLAG = re.compile(
 
 
 def in_keywords(message: str) -> str:
-    """With `decimal=","` for `--decimal ,`, and `columns` for `--columns`."""
+    """Rewrite the flags in a message as Python keywords: `--decimal ,` becomes `decimal=","`."""
 
     def keyword(flag: re.Match[str]) -> str:
         name, mark, line, separator = flag.groups()
@@ -35,6 +35,7 @@ def in_keywords(message: str) -> str:
 
 @contextmanager
 def keyword_errors() -> Iterator[None]:
+    """Rewrite the flags in any InputError from this block as Python keywords."""
     try:
         yield
     except InputError as error:
@@ -42,7 +43,11 @@ def keyword_errors() -> Iterator[None]:
 
 
 def own_data(data: Any, values: Mapping[str, Any], settings: Settings = USUAL) -> UserData | None:
-    """From a path or from rows, with the file options among the values. It warns as `pacviz data` does."""
+    """Load the caller's data from a path or from rows in memory. Return None if there is no data.
+
+    `values` holds the file options, such as `columns`. Each note and warning that `pacviz data` would print
+    becomes a Python warning.
+    """
     if isinstance(data, str | os.PathLike | None):
         loaded = load_data({**values, "data": data})
     else:

@@ -1,4 +1,4 @@
-"""The API's tables and figures. pandas and Plotly are slow to import, so that waits until needed."""
+"""Build the API's DataFrames and Plotly figures. Both libraries are slow to load, so they load late."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,10 @@ _COLUMNS = ("total", "status", "probability", "vacuous", "ceiling", "true_risk")
 
 
 def results_frame(rows: Sequence[tuple[Mapping[str, Any], Result | None]]) -> "pd.DataFrame":
-    """For each row its own columns, then its result's. The terms come last, and are NaN where it has none."""
+    """Build a table from pairs of a row's leading columns and its result.
+
+    The columns for the terms come last, and are NaN where a result lacks the term.
+    """
     import pandas as pd
 
     terms = [name for name in TERMS if any(result and name in result.terms for _, result in rows)]
@@ -32,6 +35,7 @@ def _cells(result: Result) -> dict[str, Any]:
 
 
 def plotly_figure(figure: Json) -> "Figure":
+    """Turn a figure's JSON into a Plotly figure, without Plotly's default template."""
     from plotly.graph_objects import Figure
 
     return Figure(figure["data"], figure["layout"] | {"template": "none"})

@@ -1,4 +1,4 @@
-"""Training a run, and reading one."""
+"""The Python API for one run: training a run, opening a stored run, and reading its bounds and samples."""
 
 import warnings
 from collections import defaultdict
@@ -36,9 +36,25 @@ Lam = float | str | None
 
 
 class Run:
-    """A stored run, as `train`, `open_run` and `list_runs` return it.
+    """A stored run: one trained model, with its settings, its measurements and its bounds.
 
-    Its bounds are those of its last frame, by default at the λ and δ of its launch. Nothing is retrained.
+    Get a `Run` from `train`, `open_run` or `list_runs`. A run stores measurements at several steps of
+    training, which are called frames. Its bounds are computed from the last frame, so asking for another λ
+    or δ trains nothing again. Printing a run shows all its bounds.
+
+    Parameters
+    ----------
+    folder : RunFolder
+        The run's folder on disk. The three functions above pass this argument for you.
+
+    Examples
+    --------
+    >>> import pacviz
+    >>> run = pacviz.open_run("example-vae-circle")
+    >>> run.state
+    'finished'
+    >>> run.bound("vae-4.3").status
+    'certified'
     """
 
     def __init__(self, folder: RunFolder) -> None:
@@ -70,24 +86,118 @@ class Run:
 
     @property
     def id(self) -> str:
+        """The run's id, which `open_run` and the commands take.
+
+        Returns
+        -------
+        str
+            The id, which is also the name of the run's folder.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> pacviz.open_run("example-vae-circle").id
+        'example-vae-circle'
+        """
         return self._folder.id
 
     @property
     def state(self) -> str:
-        """`queued`, `running`, `finished`, `stopped` or `failed`."""
+        """The run's current state.
+
+        Returns
+        -------
+        str
+            One of "queued", "running", "finished", "stopped" and "failed".
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> pacviz.open_run("example-vae-circle").state
+        'finished'
+        """
         return self._folder.progress().state
 
     def summary(self) -> dict[str, Any]:
-        """What `pacviz show --json` prints."""
+        """Return the run's settings, measurements and bounds as plain Python values.
+
+        Returns
+        -------
+        dict
+            The document that `pacviz show --json` prints. Its keys include "settings", "measured" and
+            "bounds", which maps each bound's id to the bound's terms, total and status.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> run = pacviz.open_run("example-vae-circle")
+        >>> run.summary()["settings"]["dataset"]
+        'circle'
+        """
         return report.summary(self._folder)
 
     def bound(self, bound_id: str, *, lam: Lam = None, delta: float | None = None) -> Result:
-        """One bound, such as `run.bound("vae-4.3", lam="2*n")`."""
-        with self._asking(bound_id, lam, delta) as asked:
+        """Compute one bound on the run's final model.
+
+        Parameters
+        ----------
+        bound_id : str
+            The bound's id, such as "vae-4.3". The index of `run.bounds()` lists the ids that apply.
+        lam : float or str, optional
+            The bound's λ, as a number or as text such as "n", "n/2", "2*n" or "sqrt(n)". The default is the
+            λ that the run was trained with.
+        delta : float, optional
+            The probability δ that the bound may fail. The default is the δ that the run was trained with.
+
+        Returns
+        -------
+        Result
+            The bound's total, terms, status and assumptions.
+
+        Raises
+        ------
+        InputError
+            If the run has no such bound or no certificate, or if `lam` or `delta` is not valid.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> run = pacviz.open_run("example-vae-circle")
+        >>> result = run.bound("vae-4.3", lam="2*n")
+        >>> result.status
+        'certified'
+        >>> "kl" in result.terms
+        True
+        """
+        with self._requested_bound(bound_id, lam, delta) as asked:
             return asked.result
 
     def bounds(self, *, lam: Lam = None, delta: float | None = None) -> "pd.DataFrame":
-        """A row for each bound that applies, by its id. They bound different things: see `quantity`."""
+        """Compute every bound that applies to the run's final model.
+
+        The bounds are on different quantities, so compare only rows with the same `quantity`.
+
+        Parameters
+        ----------
+        lam : float or str, optional
+            The bound's λ, as a number or as text such as "n", "n/2", "2*n" or "sqrt(n)". The default is the
+            λ that the run was trained with.
+        delta : float, optional
+            The probability δ that the bound may fail. The default is the δ that the run was trained with.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each bound, indexed by the bound's id. The columns include `quantity`, `total`,
+            `status`, `probability` and one for each term. A term that a bound does not have is NaN.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> run = pacviz.open_run("example-vae-circle")
+        >>> run.bounds().loc["vae-4.3", "status"]
+        'certified'
+        """
         found = (self.bound(t.id, lam=lam, delta=delta) for t in report.applicable(self._folder)[0])
         results = chain(*by_quantity(found).values())
         rows = [({"id": r.id, "quantity": r.quantity, "side": r.side, "lam": r.lam}, r) for r in results]
@@ -96,8 +206,35 @@ class Run:
     def history(
         self, bound_id: str | None = None, *, lam: Lam = None, delta: float | None = None
     ) -> "pd.DataFrame":
-        """A bound, by default the run's main one, at each frame's step. Only the last can be certified."""
-        with self._asking(bound_id, lam, delta) as asked:
+        """Compute one bound at each step of training that the run measured.
+
+        Only the last row can be certified. The earlier rows are estimates.
+
+        Parameters
+        ----------
+        bound_id : str, optional
+            The bound's id, such as "vae-5.1". The default is the run's main bound.
+        lam : float or str, optional
+            The bound's λ, as a number or as text such as "n", "n/2", "2*n" or "sqrt(n)". The default is the
+            λ that the run was trained with.
+        delta : float, optional
+            The probability δ that the bound may fail. The default is the δ that the run was trained with.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each measured step, indexed by the step. The columns include the training `stage`,
+            `total`, `status` and one for each term.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> run = pacviz.open_run("example-vae-circle")
+        >>> statuses = run.history("vae-4.3")["status"]
+        >>> statuses.iloc[0], statuses.iloc[-1]
+        ('estimate', 'certified')
+        """
+        with self._requested_bound(bound_id, lam, delta) as asked:
             stage_at = self._folder.recipe.stage_at
             rows = [({"step": step, "stage": stage_at(step)}, r) for step, r in asked.history.items()]
         return results_frame(rows).set_index("step")
@@ -105,20 +242,67 @@ class Run:
     def plot(
         self, bound_id: str | None = None, *, kind: str = "terms", lam: Lam = None, delta: float | None = None
     ) -> "Figure":
-        """A Plotly figure under a caption, as the lab saves it; by default of the run's main bound.
+        """Draw a bound or the run's samples, as the same captioned figure that the lab saves.
 
-        `kind` is `terms`; `ladder`, beside the other bounds on its quantity; `lam`; `history`; the name of a
-        term, for its history alone; or `samples`.
+        Parameters
+        ----------
+        bound_id : str, optional
+            The bound's id, such as "vae-5.1". The default is the run's main bound.
+        kind : str, default "terms"
+            What to draw:
+
+            - "terms": the bound's terms;
+            - "ladder": the bound beside the run's other bounds on the same quantity;
+            - "lam": the bound against λ;
+            - "history": the bound against the step of training;
+            - the name of a term, such as "kl": that one term against the step of training;
+            - "samples": the model's samples over the data.
+        lam : float or str, optional
+            The bound's λ, as a number or as text such as "n", "n/2", "2*n" or "sqrt(n)". The default is the
+            λ that the run was trained with.
+        delta : float, optional
+            The probability δ that the bound may fail. The default is the δ that the run was trained with.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+            The figure. Display it with `figure.show()`, or save it with `figure.write_html(path)`.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> run = pacviz.open_run("example-vae-circle")
+        >>> figure = run.plot("vae-5.1", kind="lam")
+        >>> type(figure).__name__
+        'Figure'
         """
         from pacviz.views.run import plot
 
-        with self._asking(bound_id, lam, delta) as asked:
+        with self._requested_bound(bound_id, lam, delta) as asked:
             return plotly_figure(plot(asked, kind if isinstance(kind, str) else described(kind)))
 
     def sample(self, n: int, *, seed: int = 0) -> "pd.DataFrame":
-        """n points from the final model, in the data's own units and column names.
+        """Draw points from the run's final model.
 
-        An image is one row of pixels from 0 to 1, line after line.
+        Parameters
+        ----------
+        n : int
+            The number of points.
+        seed : int, default 0
+            The random seed. The same seed gives the same points.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each point, in the data's own units and under the data's column names. An image is
+            one row of pixel values from 0 to 1, line after line.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> run = pacviz.open_run("example-vae-circle")
+        >>> run.sample(5, seed=1).shape
+        (5, 2)
         """
         samples = Samples.checked(self._folder, n, seed)
         import pandas as pd
@@ -129,10 +313,23 @@ class Run:
         return pd.DataFrame(points, columns=samples.columns, copy=False)
 
     def modules(self) -> "dict[str, nn.Module]":
-        """Copies of the final model's networks, on the CPU. Their points are in the data's own units.
+        """Return copies of the final model's networks, as torch modules on the CPU.
 
-        A VAE has an `encoder`, x ↦ (μ, σ), and a `decoder`; a GAN has the drawn `generator`, and perhaps a
-        `critic`. A decoder or a generator takes rows of `.latent` standard normal numbers.
+        The networks take and give points in the data's own units. A decoder or a generator takes rows of
+        standard normal numbers, and its attribute `latent` is the length of such a row.
+
+        Returns
+        -------
+        dict of str to torch.nn.Module
+            A VAE has an "encoder", which maps x to (μ, σ), and a "decoder". A GAN has a "generator", which
+            is the one that was drawn from the posterior, and a "critic" if it trained one.
+
+        Examples
+        --------
+        >>> import pacviz, torch
+        >>> decoder = pacviz.open_run("example-vae-circle").modules()["decoder"]
+        >>> decoder(torch.randn(3, decoder.latent)).shape
+        torch.Size([3, 2])
         """
         report.last_certified(self._folder)
         from pacviz.runs.training.final_model import modules
@@ -140,7 +337,8 @@ class Run:
         return modules(self._folder)
 
     @contextmanager
-    def _asking(self, bound_id: str | None, lam: Lam, delta: float | None) -> "Iterator[RunBound]":
+    def _requested_bound(self, bound_id: str | None, lam: Lam, delta: float | None) -> "Iterator[RunBound]":
+        """Check the caller's bound id, λ and δ, fill in the run's defaults, and yield that bound."""
         from pacviz.views.run import RunBound
 
         run = self._folder
@@ -181,12 +379,49 @@ class Run:
 
 
 def train(model: str, *, data: Any = None, **settings: Any) -> Run:
-    """Train a `vae`, a `wgan` or an `ebgan` in this process, on a named `dataset` or on your own `data`.
+    """Train a model in this process, store the run, and certify the result.
 
-    `data` is a DataFrame, an array or a tensor of the shape (rows, columns), or a file's path. The settings
-    are the flags of `pacviz train`, such as `lam="n/2"`, `columns=["a", "b"]` or `domain=(-5, 5)`. Bad input
-    raises `InputError`. A run that diverges is returned as `failed`, with a warning; Ctrl-C keeps it as
-    `stopped`. torch's state, such as `no_grad` or its default dtype, has no effect and is left as it was.
+    Ctrl-C ends the training early, and keeps the run with the state "stopped". torch's global state, such as
+    `no_grad` or the default dtype, has no effect on the training and is left as it was.
+
+    Parameters
+    ----------
+    model : {"vae", "wgan", "ebgan"}
+        The kind of model.
+    data : DataFrame, array, tensor or path, optional
+        Your own data, in the shape (rows, columns), or the path of a file. Give either `data` or the
+        setting `dataset`.
+    **settings
+        The flags of `pacviz train MODEL`, with `_` in place of `-`. `pacviz train MODEL --help` lists them
+        all, with their defaults. The most used are:
+
+        - `dataset`: a named dataset, such as "two-gaussians", "circle" or "ring";
+        - `n`: the number of rows on which the bounds are computed;
+        - `lam`: λ, as a number or as text such as "n/2";
+        - `delta`: the probability δ that a bound may fail, 0.05 by default;
+        - `steps`, `seed` and `device`: how long, from which random seed and where to train;
+        - `latent`, `width` and `depth`: the sizes of the networks;
+        - `k_encoder` and `k_decoder`: a VAE's Lipschitz constants;
+        - `sigma0`: the standard deviation of a GAN's prior over the generator's weights;
+        - `columns`, `exclude`, `missing`, `scaling`, `domain` and `independent`: how to prepare `data`,
+          as in `columns=["a", "b"]` or `domain=(-5, 5)`.
+
+    Returns
+    -------
+    Run
+        The stored run. If the training diverges, the run's state is "failed", and a `RuntimeWarning` says why.
+
+    Raises
+    ------
+    InputError
+        If the model, a setting or the data cannot be used.
+
+    Examples
+    --------
+    >>> import pacviz
+    >>> run = pacviz.train("vae", dataset="circle", n=200, steps=5)
+    >>> run.state
+    'finished'
     """
     store = Store()
     with keyword_errors():
@@ -207,10 +442,48 @@ def train(model: str, *, data: Any = None, **settings: Any) -> Run:
 
 
 def open_run(run_id: str) -> Run:
-    """A run under PACVIZ_HOME, or one of the examples."""
+    """Open a stored run, or one of the example runs that come with pacviz.
+
+    Runs are stored in the folder that the environment variable PACVIZ_HOME names, or else in pacviz's
+    default folder for your user.
+
+    Parameters
+    ----------
+    run_id : str
+        The id that `run.id` or `pacviz runs` gives, or an example's id, such as "example-wgan-ring".
+
+    Returns
+    -------
+    Run
+        The run, whether or not it has finished.
+
+    Raises
+    ------
+    InputError
+        If there is no such run, or its files cannot be read.
+
+    Examples
+    --------
+    >>> import pacviz
+    >>> pacviz.open_run("example-wgan-ring").summary()["model"]
+    'wgan'
+    """
     return Run(Store().open(run_id if isinstance(run_id, str) else described(run_id)))
 
 
 def list_runs() -> list[Run]:
-    """The runs under PACVIZ_HOME that can be read, newest first."""
+    """List your stored runs, newest first.
+
+    Returns
+    -------
+    list of Run
+        Every run that can be read. Damaged runs and the examples are left out.
+
+    Examples
+    --------
+    >>> import pacviz
+    >>> run = pacviz.train("vae", dataset="circle", n=200, steps=5)
+    >>> run in pacviz.list_runs()
+    True
+    """
     return [Run(folder) for folder in Store().readable_runs()[0]]

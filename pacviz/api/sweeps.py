@@ -1,4 +1,4 @@
-"""Training every combination of some settings, and reading the results."""
+"""The Python API for a sweep: training every combination of some settings, and reading the results."""
 
 import warnings
 from collections.abc import Iterable
@@ -28,7 +28,22 @@ if TYPE_CHECKING:
 
 
 class Sweep:
-    """A stored sweep, as `sweep` returns it. Without a `bound_id`, its methods take its runs' main bound."""
+    """A stored sweep: one run for each combination of some settings.
+
+    Get a `Sweep` from `sweep`. Printing a sweep shows its table of results.
+
+    Parameters
+    ----------
+    stored : pacviz.runs.sweeps.folder.Sweep
+        The sweep's folder on disk. The function `sweep` passes this argument for you.
+
+    Examples
+    --------
+    >>> import pacviz
+    >>> sweep = pacviz.sweep("vae", dataset="circle", n=200, steps=5, lam=["n", "2*n"])
+    >>> len(sweep.table())
+    2
+    """
 
     def __init__(self, stored: folder.Sweep) -> None:
         self._stored = stored
@@ -45,19 +60,69 @@ class Sweep:
 
     @property
     def id(self) -> str:
+        """The sweep's id, which `pacviz sweep show` and `pacviz sweep resume` take.
+
+        Returns
+        -------
+        str
+            The id, which is also the name of the sweep's folder.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> sweep = pacviz.sweep("vae", dataset="circle", n=200, steps=5, lam=["n", "2*n"])
+        >>> sweep.id == sweep.summary()["sweep"]
+        True
+        """
         return self._stored.id
 
     def summary(self) -> dict[str, Any]:
-        """What `pacviz sweep show --json` prints."""
+        """Return the sweep's state and results as plain Python values.
+
+        Returns
+        -------
+        dict
+            The document that `pacviz sweep show --json` prints. Its keys include "runs", with each run's
+            bounds, and "best", with the best run for each bound.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> sweep = pacviz.sweep("vae", dataset="circle", n=200, steps=5, lam=["n", "2*n"])
+        >>> sweep.summary()["finished"]
+        2
+        """
         return Results(self._stored).summary()
 
     def table(self, bound_id: str | None = None) -> "pd.DataFrame":
-        """A row for each run: the swept settings, its id and its bound. To pick one, use `best`."""
+        """Tabulate one bound for every run of the sweep.
+
+        Each row's bound holds for that run alone. To pick a run by its bound, use `best`, which accounts for
+        the choice.
+
+        Parameters
+        ----------
+        bound_id : str, optional
+            The bound's id, such as "vae-4.3". The default is the main bound of the sweep's runs.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each run: the swept settings, the run's id and state, and the bound's total, status
+            and terms.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> sweep = pacviz.sweep("vae", dataset="circle", n=200, steps=5, lam=["n", "2*n"])
+        >>> sweep.table("vae-4.3")["lam"].tolist()
+        [200.0, 400.0]
+        """
         results, bound_id = self._results(bound_id)
         rows = []
         for cell in results.cells:
             values = results.design.swept_values(cell.settings)
-            if "lam" in values:  # As a number, so that it can be sorted and plotted.
+            if "lam" in values:  # Give λ as a number, so that the column can be sorted and plotted.
                 values["lam"] = cell.run and cell.run.plan.lam
             rows.append(
                 (values | {"run": cell.run and cell.run.id, "state": cell.state}, cell.bounds.get(bound_id))
@@ -65,20 +130,68 @@ class Sweep:
         return results_frame(rows)
 
     def best(self, bound_id: str | None = None) -> tuple[Run, Result]:
-        """The run with the smallest certified total, and its bound at δ/R, which pays for picking it."""
+        """Find the run with the smallest certified bound.
+
+        The bound is computed at δ/R, where R is the number of runs in the sweep, so that it still holds
+        although the run was picked for its result.
+
+        Parameters
+        ----------
+        bound_id : str, optional
+            The bound's id, such as "vae-4.3". The default is the main bound of the sweep's runs.
+
+        Returns
+        -------
+        run : Run
+            The best run.
+        result : Result
+            The best run's bound at δ/R.
+
+        Raises
+        ------
+        InputError
+            If no run has this bound as a certified upper bound.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> sweep = pacviz.sweep("vae", dataset="circle", n=200, steps=5, lam=["n", "2*n"])
+        >>> run, result = sweep.best("vae-4.3")
+        >>> result.total > run.bound("vae-4.3").total
+        True
+        """
         results, bound_id = self._results(bound_id)
         if (found := results.best(bound_id)) is None or found[0].run is None:
             raise InputError(f"No run of this sweep has a certified upper bound {bound_id}, so none is best.")
         return Run(found[0].run), found[1]
 
     def plot(self, bound_id: str | None = None) -> "Figure":
-        """The bound's terms against the swept settings, as the Sweeps page saves them."""
+        """Draw a bound's terms against the swept settings, as the figure that the Sweeps page saves.
+
+        Parameters
+        ----------
+        bound_id : str, optional
+            The bound's id, such as "vae-4.3". The default is the main bound of the sweep's runs.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+            The figure. Display it with `figure.show()`, or save it with `figure.write_html(path)`.
+
+        Examples
+        --------
+        >>> import pacviz
+        >>> sweep = pacviz.sweep("vae", dataset="circle", n=200, steps=5, lam=["n", "2*n"])
+        >>> type(sweep.plot("vae-4.3")).__name__
+        'Figure'
+        """
         from pacviz.views.paper import on_paper
         from pacviz.views.sweep import stacked_terms
 
         return plotly_figure(on_paper(stacked_terms(*self._results(bound_id))))
 
     def _results(self, bound_id: str | None) -> tuple[Results, str]:
+        """Return the sweep's results and the checked id of the bound, by default the main bound."""
         results = Results(self._stored)
         wanted = results.headline if bound_id is None else bound_id
         return results, find_theorem(wanted, results.theorems.values()).id
@@ -92,15 +205,45 @@ class Sweep:
 
 
 def sweep(model: str, *, data: Any = None, fresh: bool = False, **settings: Any) -> Sweep:
-    """Train every combination of the settings, on this machine's cores. A list gives a setting's values.
+    """Train one run for every combination of the settings, on this machine's cores.
 
-    `data` and the settings are as in `train`. The same call again resumes the stored sweep, or with
-    `fresh` trains it anew. Each run that fails gives a warning.
+    Calling `sweep` again with the same arguments resumes the stored sweep, and trains only the runs that have
+    not finished.
+
+    Parameters
+    ----------
+    model : {"vae", "wgan", "ebgan"}
+        The kind of model.
+    data : DataFrame, array, tensor or path, optional
+        Your own data, as in `train`. Give either `data` or the setting `dataset`.
+    fresh : bool, default False
+        Whether to train a new sweep even if the same sweep is already stored.
+    **settings
+        The settings of `train`. Give a list to sweep over a setting, as in `sigma0=[1e-3, 1e-2]`. The
+        options that prepare `data`, such as `columns`, are not swept. `pacviz sweep MODEL --help` lists
+        all the settings.
+
+    Returns
+    -------
+    Sweep
+        The stored sweep. Each run that fails gives a `RuntimeWarning`.
+
+    Raises
+    ------
+    InputError
+        If the model, a setting or the data cannot be used, or if there are too many combinations.
+
+    Examples
+    --------
+    >>> import pacviz
+    >>> sweep = pacviz.sweep("vae", dataset="circle", n=200, steps=5, lam=["n", "2*n"])
+    >>> sweep.table()["state"].tolist()
+    ['finished', 'finished']
     """
     store = Store()
     with keyword_errors():
-        texts = {name: _text(name, values) for name, values in without_data(settings).items()}
-        make_design(model, texts)  # Before a large file is read.
+        texts = {name: _values_as_text(name, values) for name, values in without_data(settings).items()}
+        make_design(model, texts)  # Refuse bad settings before a large file is read.
         own = own_data(data, settings)
         design = make_design(model, texts, own.reference if own else None)
         stored = (None if fresh else folder.find_sweep(store, design)) or folder.Sweep.create(
@@ -113,13 +256,13 @@ def sweep(model: str, *, data: Any = None, fresh: bool = False, **settings: Any)
     return Sweep(stored)
 
 
-def _text(name: str, values: Any) -> str:
-    """As the command line takes them."""
+def _values_as_text(name: str, values: Any) -> str:
+    """Write a setting's values as the command line takes them: as text, with commas between."""
     if values is None:
         return ""
     if isinstance(values, str) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
         return str(one_value(name, values))
     listed = [one_value(name, value) for value, _ in zip(values, range(MOST_RUNS + 1), strict=False)]
     if not listed:
-        raise InputError(f"{name} has no values to sweep.")
+        raise InputError(f"{name} has no values to sweep; give a list with at least one value.")
     return ", ".join(map(str, listed))

@@ -16,11 +16,42 @@ from pacviz.util.errors import InputError
 
 
 def bound(bound_id: str, /, **inputs: float | str | None) -> Result:
-    """A theorem on typed numbers, such as `bound("vae-5.1", n=20000, lam="n/0.5", empirical=0.2, ...)`.
+    """Compute a theorem's bound from numbers that you give, without training a model.
 
-    The inputs are the flags of `pacviz bound`. Those that this theorem does not use are checked and then
-    ignored, so one set serves several theorems. `lam="best"` takes the λ with the smallest total.
-    The status is "formula": nothing is measured, and every assumption is taken on trust.
+    Parameters
+    ----------
+    bound_id : str
+        The theorem's id, such as "vae-5.1" or "gan-3.1-ii". `pacviz bound --help` lists the ids.
+    **inputs
+        The flags of `pacviz bound`, with `_` in place of `-`. `pacviz bound --help` lists them all. An input
+        that this theorem does not use is checked and then ignored, so one set of inputs serves several
+        theorems. The most used are:
+
+        - `n`: the number of rows;
+        - `lam`: λ, as a number, as text such as "n/2", or as "best" for the λ with the smallest total;
+        - `delta`: the probability δ that the bound may fail, 0.05 by default;
+        - `empirical`: the mean loss on the n rows;
+        - `kl`: the KL divergence, before it is divided by λ;
+        - `diameter`: the diameter Δ of the data's domain;
+        - `k_encoder` and `k_decoder`: a VAE's Lipschitz constants.
+
+    Returns
+    -------
+    Result
+        The bound's total and terms. The status is "formula": nothing was measured, and every assumption is
+        taken on trust.
+
+    Raises
+    ------
+    InputError
+        If there is no such theorem, or an input is missing or impossible.
+
+    Examples
+    --------
+    >>> import pacviz
+    >>> result = pacviz.bound("vae-5.1", n=20000, lam="n", empirical=0.2, kl=2000, diameter=2)
+    >>> round(result.total, 2), result.status
+    (0.8, 'formula')
     """
     return make_case(find_typed(bound_id), inputs).result()
 
