@@ -11,8 +11,7 @@ from pacviz.data.options import Preparation
 from pacviz.models.catalogue import MODELS, make_settings, validated
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.papers import mnist
-from pacviz.runs.sweeps.design import make_design
-from pacviz.runs.sweeps.lists import readings
+from pacviz.runs.sweeps.design import make_design, readings
 from pacviz.util.errors import InputError
 
 

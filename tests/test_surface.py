@@ -23,8 +23,8 @@ from pacviz.course.static.site import site_files
 from pacviz.data.named.datasets import DATASETS, penguins_file
 from pacviz.data.options import DataOptions, Preparation
 from pacviz.models.catalogue import MODELS
+from pacviz.runs.disk.local_findings import Score
 from pacviz.runs.disk.record import State
-from pacviz.runs.disk.scores import Score
 from pacviz.runs.home import limits
 from pacviz.runs.home.listing import examples
 from pacviz.runs.home.store import Store

@@ -12,7 +12,7 @@ from pacviz.cli.sweep import Fresh, Scheduler, sweep_of, train_sweep
 from pacviz.models.catalogue import MODELS, validated
 from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.scores import Score, Scoring
+from pacviz.runs.disk.local_findings import Score, Scoring
 from pacviz.runs.home.store import Store
 from pacviz.runs.papers import mnist
 from pacviz.runs.papers.catalogue import EXPERIMENTS, find_experiment

@@ -12,7 +12,7 @@ from pacviz.cli.common.options import Json
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.origin import origin
+from pacviz.runs.disk.local_findings import origin
 from pacviz.runs.home.store import Store
 from pacviz.util.text import printable
 from pacviz.views import captions

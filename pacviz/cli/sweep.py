@@ -15,9 +15,8 @@ from pacviz.runs.home.sources import load_data, without_data
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.runs.sweeps import cluster, local
-from pacviz.runs.sweeps.design import Design, make_design
+from pacviz.runs.sweeps.design import Design, make_design, readings
 from pacviz.runs.sweeps.folder import Sweep, find_sweep, own_sweeps
-from pacviz.runs.sweeps.lists import readings
 from pacviz.runs.sweeps.results import Results
 from pacviz.runs.sweeps.wording import (
     best_sentence,

@@ -12,7 +12,7 @@ from pacviz.cli.common.out_files import Force, called, check_out, writing_out
 from pacviz.cli.common.output import print_json, say
 from pacviz.cli.runs import RunId
 from pacviz.runs import report
-from pacviz.runs.disk.origin import Origin, origin, set_origin
+from pacviz.runs.disk.local_findings import Origin, origin, set_origin
 from pacviz.runs.home.listing import ID
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing import archive

@@ -88,6 +88,14 @@ class Pixels(BaseModel, frozen=True):
         return self.project(enlarged.reshape(len(rows), -1))
 
 
+class Manifold(BaseModel, frozen=True):
+    """The data is g*(w): w is standard normal, or uniform on [0, 1], in `dim` dimensions."""
+
+    latent: Literal["gaussian", "uniform"]
+    dim: int
+    k_star: float
+
+
 def to_bytes(points: Floats) -> Bytes:
     """Points of a pixel cube, for pictures."""
     return np.rint(points * 255).astype(np.uint8)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from pacviz.data.domain import Box, Domain, Pixels
-from pacviz.data.named.manifolds import Manifold
+from pacviz.data.domain import Box, Domain, Manifold, Pixels
 from pacviz.data.options import Preparation, Ranges, ScalingKind
 from pacviz.data.plane import Plane
 from pacviz.data.table import Table

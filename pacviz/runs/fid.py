@@ -13,7 +13,7 @@ from pacviz.models.nn.torch_state import repeatable
 from pacviz.models.trainer import find_device
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.scores import Score, Scoring, keep_score, stored_scores
+from pacviz.runs.disk.local_findings import Score, Scoring, keep_score, stored_scores
 from pacviz.runs.home.listing import is_example
 from pacviz.runs.home.store import Store
 from pacviz.runs.training.final_model import generate

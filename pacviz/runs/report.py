@@ -13,8 +13,8 @@ from pacviz.bounds.wording import yardstick_values
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.models.catalogue import Settings
 from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.local_findings import origin
 from pacviz.runs.disk.migration import has_tuned_defaults
-from pacviz.runs.disk.origin import origin
 from pacviz.runs.disk.record import Frame, Progress
 from pacviz.runs.disk.tables import signs_of
 from pacviz.util.errors import InputError

@@ -17,9 +17,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from pacviz import InputError, certify
+from pacviz.data.comparing.matching import SourceWithForm
 from pacviz.data.options import Preparation
 from pacviz.data.reading import Upload, open_rows
-from pacviz.data.reading.matching import Described
 from pacviz.data.splits import assign_rows
 
 
@@ -61,7 +61,7 @@ def test_a_decimal_mark_does_reach_a_file_that_is_ambiguous_without_it(saved, cl
     assert ends(certify(real, generated, decimal=",")) == clean
     with pytest.raises(InputError, match="decimals or thousands"):
         certify(REAL, generated)
-    own = Described(Upload(generated.read_bytes(), "g.csv"), Preparation(decimal=","))
+    own = SourceWithForm(Upload(generated.read_bytes(), "g.csv"), Preparation(decimal=","))
     assert ends(certify(REAL, own)) == clean
 
 

@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 
 import pacviz
 from pacviz import InputError, certify, cli, compare
-from pacviz.data import samples
+from pacviz.data.comparing import samples
 from pacviz.data.named.images import IMAGE_SETS, SYSTEM_FOLDER
 from pacviz.distances.comparing import scoring
 

@@ -10,9 +10,10 @@ import pytest
 
 from pacviz.data.options import Preparation
 from pacviz.data.reading import Upload
+from pacviz.data.reading.arff import read_arff
 from pacviz.data.reading.delimited import read_delimited
 from pacviz.data.reading.numbers import read_column
-from pacviz.data.reading.typed import read_arff, read_npy, read_parquet
+from pacviz.data.reading.typed import read_npy, read_parquet
 from pacviz.data.reading.workbook import Workbook
 from pacviz.util.errors import InputError
 

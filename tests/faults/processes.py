@@ -12,8 +12,8 @@ from pathlib import Path
 
 from pacviz import cli
 from pacviz.models.catalogue import make_settings
+from pacviz.runs.disk.files import try_lock
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.locks import try_lock
 from pacviz.runs.scheduling import worker
 from pacviz.runs.scheduling.queue import slot_count
 

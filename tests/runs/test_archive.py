@@ -11,7 +11,7 @@ import pytest
 from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.disk.files import MB
-from pacviz.runs.disk.origin import Origin, origin, set_origin
+from pacviz.runs.disk.local_findings import Origin, origin, set_origin
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.archive import export_run, import_run, pack, unpack

@@ -1,7 +1,7 @@
 import os
 
 from pacviz.models.catalogue import make_settings
-from pacviz.runs.disk.locks import try_lock
+from pacviz.runs.disk.files import try_lock
 from pacviz.runs.scheduling import queue
 from pacviz.runs.scheduling.queue import Queue, slot_count
 

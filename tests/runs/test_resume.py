@@ -15,7 +15,7 @@ from pacviz.runs.sharing.verify import verify
 from pacviz.runs.sweeps import local
 from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.folder import Sweep
-from pacviz.runs.training import checkpoint
+from pacviz.runs.training import execute as executing
 from pacviz.util.errors import InputError
 from tests.data.idx import put_images
 from tests.support import assert_same, wait_until
@@ -42,7 +42,7 @@ def steps_taken(monkeypatch):
 def test_a_killed_run_ends_as_if_left_alone(store, home, spawn, small_run, steps_taken):
     put_images(home)
     script = (
-        "import pacviz, pacviz.runs.training.checkpoint as c; c._SECONDS_APART = 0;"
+        "import pacviz, pacviz.runs.training.execute as c; c._SECONDS_APART = 0;"
         "pacviz.train('wgan', dataset='mnist', n=20, steps=12)"
     )
     process = spawn("-c", script, stderr=subprocess.DEVNULL)
@@ -75,7 +75,7 @@ def test_a_stopped_run_goes_on_in_a_queue_that_saw_it_end(store, small_run, step
 
 
 def test_a_run_that_took_its_prior_from_the_cache_can_do_without_it(store, home, small_run, monkeypatch):
-    monkeypatch.setattr(checkpoint, "_SECONDS_APART", 0)
+    monkeypatch.setattr(executing, "_SECONDS_APART", 0)
     alone = small_run("wgan", **SMALL)
     run = stopped(store, "wgan", SMALL, 4)
     shutil.rmtree(home / "priors")

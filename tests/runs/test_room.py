@@ -73,7 +73,7 @@ def test_gans_that_are_trained_and_deleted_never_pass_the_cap(home):
     ],
 )
 def test_the_room_held_for_a_run_is_enough_and_not_double(home, monkeypatch, model, changes):
-    monkeypatch.setattr("pacviz.runs.training.checkpoint._SECONDS_APART", 0)
+    monkeypatch.setattr("pacviz.runs.training.execute._SECONDS_APART", 0)
     wanted, peaks = settings(model, **changes), []
     run = Store(home).create(wanted)
 

@@ -10,8 +10,7 @@ from pacviz.models.stage import Stage
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.sources import load_data
 from pacviz.runs.home.store import Store
-from pacviz.runs.scheduling.fair_order import note_served
-from pacviz.runs.scheduling.queue import Queue
+from pacviz.runs.scheduling.queue import Queue, note_served
 from pacviz.runs.sweeps import local
 from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.folder import Sweep, own_sweeps

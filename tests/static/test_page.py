@@ -38,7 +38,7 @@ def test_rows_of_a_users_file_are_announced_before_the_page_is_written(
     run, out = small_run(data=csv_file(["a", "b"]), n=None, steps=2), tmp_path / "page.html"
     capsys.readouterr()
     with monkeypatch.context() as patch:
-        patch.setattr("pacviz.cli.common.out_files.patiently", Mock(side_effect=OSError("No room")))
+        patch.setattr("pacviz.cli.common.out_files.retry_if_locked", Mock(side_effect=OSError("No room")))
         assert cli.run(["page", run.id, "--out", str(out)]) == 2
     said, refused = capsys.readouterr().err.splitlines()
     assert "holds rows of people.csv" in said and "Cannot write" in refused

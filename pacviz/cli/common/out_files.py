@@ -16,7 +16,7 @@ from typing import IO, Annotated
 
 import typer
 
-from pacviz.runs.disk.files import patiently, scratch_beside
+from pacviz.runs.disk.files import retry_if_locked, scratch_beside
 from pacviz.runs.home.output_log import OutputLog, content_digest
 from pacviz.util.errors import InputError
 from pacviz.util.locations import default_home
@@ -95,7 +95,7 @@ def writing_out(out: Path, force: bool, is_text: bool = True) -> Iterator[IO[byt
             check_replaceable([target], force)  # The user may have saved a file there during the work.
             if target.exists():
                 shutil.copymode(target, scratch)
-            patiently(scratch.replace, target)
+            retry_if_locked(scratch.replace, target)
         OutputLog(default_home()).record(target, digest)
 
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from pacviz.data.domain import Ball, Box
 from pacviz.data.named.images import IMAGE_SETS, ImageSet
-from pacviz.data.named.kinds import Embedded, Packaged, Sampler, Synthetic
-from pacviz.data.named.manifolds import Wave
+from pacviz.data.named.kinds import Embedded, Packaged, Sampler, Synthetic, Wave
 from pacviz.data.options import Preparation
 from pacviz.data.table import Table
 from pacviz.util.arrays import Floats

@@ -2,10 +2,14 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from pacviz.data.reading.limits import check_shape
+from pacviz.data.reading.grid import Grid
+from pacviz.data.reading.limits import check_bytes, check_shape
+from pacviz.data.reading.numbers import WORD, Column, read_column, typed_column
+from pacviz.data.reading.text import to_utf8
 from pacviz.util.errors import InputError
 
 _QUOTED = rb"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
@@ -15,7 +19,26 @@ _QUOTED_CELL_OR_COMMENT = re.compile(rb"([,\t\n]) *(?:(%s) *|%%.*)" % _QUOTED)
 _UNREADABLE = "this ARFF file is damaged, sparse or relational; save it as CSV"
 
 
-def split_arff(text: bytes) -> list[tuple[str, str, pa.ChunkedArray]]:
+def read_arff(content: bytes, most_megabytes: int) -> Grid:
+    check_bytes(len(content), most_megabytes // 10, " as ARFF")  # Each quoted cell becomes an object.
+    text, notes = to_utf8(content, None)
+    names, columns = [], []
+    for name, kind, cells in _split_arff(text):
+        column = read_column(cells)
+        if kind in ("numeric", "real", "integer"):
+            column = typed_column(column.read("."), column)
+        names.append(name)
+        columns.append(column if kind else _as_categories(column))
+    return Grid(names, columns, np.arange(1, len(columns[0].kinds) + 1), notes)
+
+
+def _as_categories(column: Column) -> Column:
+    """The column with its numbers as words, for classes that are called 1, 2 and 3."""
+    words = pa.chunked_array([column.labels(".").drop_null()])
+    return Column(np.full(len(column.kinds), np.nan), np.minimum(column.kinds, WORD), words)
+
+
+def _split_arff(text: bytes) -> list[tuple[str, str, pa.ChunkedArray]]:
     """For each attribute: its name, its type in lower case ("" for categories), and its cells."""
     start = _DATA.search(text)
     if not start or not (attributes := _ATTRIBUTE.findall(text, 0, start.start())):

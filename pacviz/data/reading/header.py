@@ -21,7 +21,7 @@ _RULER = re.compile(r"(?=.*[-=_]{3})[-=:+_| ]+")
 
 
 @dataclass(frozen=True)
-class Sample:
+class FirstRows:
     """The first rows of a table, against which a single row is judged."""
 
     rows: dict[int, Row]  # by line, without the empty ones
@@ -83,7 +83,7 @@ class Sample:
         return bool(_RULER.fullmatch("".join(row))) or 2 * len(units) >= max(1, len(words))
 
 
-def find_header(sample: Sample, first_numbers: int) -> tuple[int, Row | None, int]:
+def find_header(sample: FirstRows, first_numbers: int) -> tuple[int, Row | None, int]:
     """The line above `first_numbers` that best names the columns, its names, and a line as likely or 0."""
     candidates = _candidates(sample, first_numbers)
     first = next((line for line in candidates if line not in sample.sentences), first_numbers)
@@ -114,7 +114,7 @@ def find_header(sample: Sample, first_numbers: int) -> tuple[int, Row | None, in
     return line, candidates[line], next((other for other in equals if other != line), 0)
 
 
-def _candidates(sample: Sample, first_numbers: int) -> dict[int, Row]:
+def _candidates(sample: FirstRows, first_numbers: int) -> dict[int, Row]:
     """The lines above `first_numbers` that could name the columns, with a name for each column."""
     data, separator = sample.usual_row, sample.separator
     # Between commas, one cell too many may be a split number instead.
@@ -140,7 +140,7 @@ def _candidates(sample: Sample, first_numbers: int) -> dict[int, Row]:
     return candidates
 
 
-def find_text_header(sample: Sample) -> tuple[int, Row | None, bool]:
+def find_text_header(sample: FirstRows) -> tuple[int, Row | None, bool]:
     """For a table without a column of numbers: its first line, the names there if any, and whether surely so.
 
     Names show in a column that repeats its values, as a text that is not among those values.

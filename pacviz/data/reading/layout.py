@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from pacviz.data.reading.header import YEAR, Sample, find_header, find_text_header, is_numbered_header
+from pacviz.data.reading.header import YEAR, FirstRows, find_header, find_text_header, is_numbered_header
 from pacviz.data.reading.numbers import is_number, is_word
 from pacviz.data.reading.rows import UNIT, Row, commonest_width, count_filled, usual_width
 from pacviz.util.errors import InputError
@@ -35,7 +35,7 @@ def find_layout(
         raise InputError("no column holds numbers: every cell is empty")
     body = {line: row for line, row in rows.items() if line > (header_line or 0)}
     data, numeric = _data_rows(body or rows, rows.get(header_line or 0), separator, sentences)
-    sample = Sample(rows, data, numeric, separator, sentences)
+    sample = FirstRows(rows, data, numeric, separator, sentences)
     notes: list[str] = []
     if header_line:
         line, header = header_line, rows.get(header_line)
@@ -88,7 +88,7 @@ def _without_spilt_text(rows: dict[int, Row], header: Row | None, sentences: Col
     return [row[:named] for row in data] if is_ragged and sum(spilt) >= 0.9 * len(spilt) else []
 
 
-def _top_of_numbers(sample: Sample) -> tuple[int, Row | None, list[str]]:
+def _top_of_numbers(sample: FirstRows) -> tuple[int, Row | None, list[str]]:
     """The header's line, its names and notes. Without a header, the line is the first of the data."""
     rows, start, notes = sample.rows, _first_numbers(sample), []
     line, header, rival = find_header(sample, start)
@@ -115,7 +115,7 @@ def _top_of_numbers(sample: Sample) -> tuple[int, Row | None, list[str]]:
     return line, header, notes
 
 
-def _top_of_text(sample: Sample) -> tuple[int, Row | None, list[str]]:
+def _top_of_text(sample: FirstRows) -> tuple[int, Row | None, list[str]]:
     """As `_top_of_numbers`, for a table without a column of numbers."""
     line, header, is_sure = find_text_header(sample)
     return line, header, [] if is_sure else [_read_as_names(line) if header else _read_as_data(line)]
@@ -139,13 +139,13 @@ def _is_data(row: Row, numeric: Sequence[int]) -> bool:
     return len(cells) == len(numeric) and any(map(is_number, cells)) and not any(map(is_word, cells))
 
 
-def _first_row(sample: Sample, first_numbers: int) -> int:
+def _first_row(sample: FirstRows, first_numbers: int) -> int:
     """The first line of a table without a header, where failed rows may stand above the first numbers."""
     failed = (line for line, row in sample.rows.items() if line < first_numbers and sample.is_failed_row(row))
     return next(failed, first_numbers)
 
 
-def _first_numbers(sample: Sample) -> int:
+def _first_numbers(sample: FirstRows) -> int:
     """The first line that has numbers, and no words, in the columns of numbers."""
     rows, numeric = sample.rows, sample.numeric
     top = {line: row for line, row in rows.items() if len(row) > max(numeric)}

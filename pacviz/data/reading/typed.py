@@ -12,12 +12,10 @@ import pyarrow.compute as pc
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from pacviz.data.reading.arff import split_arff
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.limits import MOST_CELLS, MOST_MEGABYTES, check_bytes, check_shape
-from pacviz.data.reading.numbers import WORD, Column, read_column, typed_column
+from pacviz.data.reading.numbers import Column, read_column, typed_column
 from pacviz.data.reading.spelling import spell_durations
-from pacviz.data.reading.text import to_utf8
 from pacviz.util.errors import InputError
 
 
@@ -66,25 +64,6 @@ def read_npy(content: bytes) -> Grid:
         raise InputError("the array is empty")
     parts = [array[name] for name in dtype.names] if dtype.names else list(array.reshape(len(array), -1).T)
     return Grid(dtype.names, [_numpy_column(part) for part in parts], np.arange(1, len(array) + 1))
-
-
-def read_arff(content: bytes, most_megabytes: int) -> Grid:
-    check_bytes(len(content), most_megabytes // 10, " as ARFF")  # Each quoted cell becomes an object.
-    text, notes = to_utf8(content, None)
-    names, columns = [], []
-    for name, kind, cells in split_arff(text):
-        column = read_column(cells)
-        if kind in ("numeric", "real", "integer"):
-            column = typed_column(column.read("."), column)
-        names.append(name)
-        columns.append(column if kind else _as_categories(column))
-    return Grid(names, columns, np.arange(1, len(columns[0].kinds) + 1), notes)
-
-
-def _as_categories(column: Column) -> Column:
-    """The column with its numbers as words, for classes that are called 1, 2 and 3."""
-    words = pa.chunked_array([column.labels(".").drop_null()])
-    return Column(np.full(len(column.kinds), np.nan), np.minimum(column.kinds, WORD), words)
 
 
 def _index_names(fields: pa.Schema) -> list[object]:

@@ -11,10 +11,10 @@ import numpy as np
 
 from pacviz.bounds.result import Assumption
 from pacviz.data import repeats
+from pacviz.data.comparing.cells import Cells
+from pacviz.data.comparing.reference import Reference, numbers_of
 from pacviz.data.dependence import copies_sign, series_sign
 from pacviz.data.options import Preparation
-from pacviz.data.reading.mixed import Cells
-from pacviz.data.reference import Reference, numbers_of
 from pacviz.data.signs import Signs, describe_codes, find_dependence
 from pacviz.util.arrays import Floats
 

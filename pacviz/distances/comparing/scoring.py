@@ -12,12 +12,12 @@ import numpy as np
 
 from pacviz.bounds.premises import NO_FARTHER_ROWS
 from pacviz.bounds.result import Assumption
-from pacviz.data import samples
+from pacviz.data.comparing import samples
+from pacviz.data.comparing.cells import Cells
+from pacviz.data.comparing.reference import RealRows, Reference, make_reference, read_real
+from pacviz.data.comparing.samples import MOST_VALUES
 from pacviz.data.domain import Everywhere
 from pacviz.data.options import Preparation
-from pacviz.data.reading.mixed import Cells
-from pacviz.data.reference import RealRows, Reference, make_reference, read_real
-from pacviz.data.samples import MOST_VALUES
 from pacviz.data.splits import MIN_ROWS
 from pacviz.distances.comparing.contrast import find_contrast
 from pacviz.distances.comparing.findings import Ground, Measured, Model

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
+from filelock import AcquireReturnProxy, BaseFileLock, FileLock, Timeout, lock_descriptor
 from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
@@ -22,9 +23,10 @@ UNFINISHED = ".*.part"
 _ABANDONED_SECONDS = 600
 _IN_USE_SECONDS = 5 if sys.platform == "win32" else 0
 T = TypeVar("T")
+releasing = AcquireReturnProxy  # `with releasing(lock)` frees a held lock at the end of the block.
 
 
-def patiently(action: Callable[..., T], *arguments: Any, **options: Any) -> T:
+def retry_if_locked(action: Callable[..., T], *arguments: Any, **options: Any) -> T:
     """Windows denies replacing, renaming or removing what a reader has open, and opening it just then."""
     deadline = time.monotonic() + _IN_USE_SECONDS
     while True:
@@ -49,7 +51,7 @@ def scratch_beside(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes | str) -> None:
     with scratch_beside(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
-        patiently(scratch.replace, path)
+        retry_if_locked(scratch.replace, path)
 
 
 def sync(*paths: Path) -> None:
@@ -81,7 +83,7 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
 def discard(path: Path) -> None:
     """Renamed first, so that nobody sees half a folder."""
     with suppress(FileNotFoundError):
-        remove(patiently(path.rename, path.with_name(f".deleted-{secrets.token_hex(4)}")))
+        remove(retry_if_locked(path.rename, path.with_name(f".deleted-{secrets.token_hex(4)}")))
 
 
 def remove(path: Path) -> None:
@@ -98,3 +100,23 @@ def clear_leftovers(folder: Path) -> None:
             idle = time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS
             if path.name.startswith(".deleted-") or (idle and path.match(UNFINISHED)):
                 remove(path)
+
+
+def try_lock(path: Path, seconds: float = 0) -> BaseFileLock | None:
+    """The lock, held, or None if it stays taken for so long."""
+    lock = FileLock(path, thread_local=False)
+    try:
+        lock.acquire(timeout=seconds)
+    except Timeout:
+        return None
+    return lock
+
+
+def is_held(path: Path) -> bool:
+    """For a process that cannot write the lock's file, and so cannot take it. In doubt, it is."""
+    with suppress(OSError):
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return not lock_descriptor(file.fileno(), blocking=False)
+    return True

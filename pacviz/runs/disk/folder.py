@@ -7,19 +7,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import safetensors.numpy
 from filelock import BaseFileLock
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
+from pacviz.data.domain import to_bytes
 from pacviz.data.splits import Splits
 from pacviz.models.catalogue import Settings
 from pacviz.models.plan import Plan
 from pacviz.models.recipe import Recipe
 from pacviz.runs.disk import migration
-from pacviz.runs.disk.files import patiently, read_arrays, sync, write_arrays, write_atomically
-from pacviz.runs.disk.locks import is_held, releasing, try_lock
-from pacviz.runs.disk.pictures import for_drawing, shown_rows
+from pacviz.runs.disk.files import (
+    is_held,
+    read_arrays,
+    releasing,
+    retry_if_locked,
+    sync,
+    try_lock,
+    write_arrays,
+    write_atomically,
+)
 from pacviz.runs.disk.record import (
     FORMAT,
     DataReference,
@@ -37,6 +46,10 @@ CHECKPOINT = "checkpoint.safetensors"
 _DIED = Progress(state="failed", error="Its worker process died. It can be resumed.")
 _LOCK_SECONDS = 1.0  # A reader of a run's state holds its lock for a moment.
 Record = TypeVar("Record", bound=BaseModel)
+_SHOWN_IMAGES = 24
+_SHOWN_VALUES = 60_000
+SHOWN_ROWS = 3000
+_HALF_MAX = float(np.finfo(np.float16).max)
 
 
 class RunFolder:
@@ -180,7 +193,7 @@ class RunFolder:
     def frame_lines(self) -> list[bytes]:
         try:
             # What follows the last newline is a line still being written, or torn by a crash.
-            return patiently((self.path / "frames.jsonl").read_bytes).split(b"\n")[:-1]
+            return retry_if_locked((self.path / "frames.jsonl").read_bytes).split(b"\n")[:-1]
         except FileNotFoundError:
             return []
         except OSError:
@@ -229,7 +242,7 @@ class RunFolder:
 
     def _read(self, name: str, record: type[Record]) -> Record:
         try:
-            return record.model_validate_json(patiently((self.path / name).read_bytes))
+            return record.model_validate_json(retry_if_locked((self.path / name).read_bytes))
         except (OSError, ValueError):
             raise self.damaged(name) from None
 
@@ -238,3 +251,18 @@ class RunFolder:
             if needed in (arrays := read_arrays(self.path / name)):
                 return arrays
         raise self.damaged(name)
+
+
+def shown_rows(splits: Splits) -> NDArray[Any]:
+    """The first fit rows, which pictures show behind the samples."""
+    if splits.space.is_image:
+        return to_bytes(splits.space.points(splits.fit[:_SHOWN_IMAGES]))
+    return splits.fit[: int(np.clip(_SHOWN_VALUES // splits.fit.shape[1], 200, SHOWN_ROWS))]
+
+
+def for_drawing(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Half precision is finer than a screen. Images stay bytes."""
+    return {
+        name: array if array.dtype == np.uint8 else np.clip(array, -_HALF_MAX, _HALF_MAX).astype(np.float16)
+        for name, array in arrays.items()
+    }

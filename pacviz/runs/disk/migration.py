@@ -38,6 +38,14 @@ _MEASURES = """
     scaled_reconstruction test_cell_distance test_critic_gap test_reconstruction test_regeneration
     test_scaled_reconstruction test_transport transport
 """
+_QUOTATIONS = [
+    (r"^(Left out .*? is not a number) \(.*\)\.$", r"\1."),
+    (
+        r"""^['"].*['"] was read as (separate numbers|one number|a decimal);""",
+        r"A line or a cell was read as \1;",
+    ),
+]
+_GUESSES = re.compile(r"no bound holds\.$|looks like a code for a missing value")
 
 
 def upgrade_launch(launch: Json) -> Json:
@@ -145,3 +153,18 @@ def _gan(model: str, asked: Json, columns: int) -> tuple[Json, Json, list[Json]]
     posterior = prior | {"name": "posterior", "steps": later_steps, "rate": 1e-2, "decay": 1.0}
     posterior |= {"critic_rate": prior["critic_rate"] * 0.1, "critic_decay": 0.0}
     return sizes, layers, [prior, posterior]
+
+
+def upgrade_data(data: Json) -> Json:
+    """The `data` of a run or a sweep, or an offer. It is returned as it is if it has today's form."""
+    if data.get("signs") is not None:
+        return data
+    warnings = [warning for warning in data.get("warnings", ()) if not _GUESSES.search(str(warning))]
+    return without_cells(data) | {"warnings": warnings}
+
+
+def without_cells(data: Json) -> Json:
+    notes = list(data.get("notes", ()))
+    for pattern, replacement in _QUOTATIONS:
+        notes = [re.sub(pattern, replacement, note, flags=re.DOTALL) for note in notes]
+    return data | {"notes": notes} if notes else data

@@ -17,7 +17,7 @@ from pacviz.data.options import Preparation
 from pacviz.data.signs import Signs
 from pacviz.models.plan import Plan
 from pacviz.models.recipe import Recipe
-from pacviz.runs.disk.old_notes import upgrade_data
+from pacviz.runs.disk.migration import upgrade_data
 from pacviz.util.version import __version__
 
 FORMAT = 3

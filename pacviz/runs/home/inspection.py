@@ -19,7 +19,7 @@ from pacviz.data.screening import spoils_the_scaling
 from pacviz.data.splits import Splits, assign_rows, corners
 from pacviz.data.table import Table
 from pacviz.models.catalogue import Settings, VaeSettings
-from pacviz.runs.disk.pictures import SHOWN_ROWS
+from pacviz.runs.disk.folder import SHOWN_ROWS
 from pacviz.runs.home.user_data import UserData
 from pacviz.util.arrays import Floats, Indices
 

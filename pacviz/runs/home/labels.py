@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from pacviz.models.catalogue import Settings
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.origin import origin
+from pacviz.runs.disk.local_findings import origin
 from pacviz.runs.home.listing import is_example
 from pacviz.util.fields import ARCHITECTURE
 

@@ -13,12 +13,11 @@ from pacviz.data.splits import Splits
 from pacviz.models.catalogue import Settings
 from pacviz.models.plan import make_plan
 from pacviz.models.recipe import Recipe, make_recipe
-from pacviz.runs.disk.files import clear_leftovers, discard, patiently, scratch_beside
+from pacviz.runs.disk.files import clear_leftovers, discard, retry_if_locked, scratch_beside
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Local, Membership
-from pacviz.runs.home.ended import note_resumed
 from pacviz.runs.home.limits import Limits
-from pacviz.runs.home.listing import Listing, is_example, new_id
+from pacviz.runs.home.listing import Listing, is_example, new_id, note_resumed
 from pacviz.runs.home.room import most_bytes, taken, yet_to_write
 from pacviz.runs.home.sources import packaged, reference_of, splits_of
 from pacviz.runs.home.user_data import UserData, UserDataStore
@@ -87,7 +86,7 @@ class Store(Listing):
             (staged := scratch / path.name).mkdir(parents=True)
             RunFolder(staged).set_local(Local(owner=self.visitor))
             yield staged
-            patiently(staged.rename, path)
+            retry_if_locked(staged.rename, path)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from pacviz.bounds.published import GAN_MNIST_FID
 from pacviz.bounds.result import round_up
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.data.named.images import IMAGE_SETS
-from pacviz.runs.disk.scores import Scoring, stored_scores
+from pacviz.runs.disk.local_findings import Scoring, stored_scores
 from pacviz.runs.papers.experiment import Experiment
 from pacviz.runs.papers.gan import FORM_II, PAPERS_LAM
 from pacviz.runs.sweeps.design import make_design

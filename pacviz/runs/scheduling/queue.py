@@ -3,23 +3,25 @@
 A run on a GPU needs the lock of that GPU too.
 """
 
+import hashlib
 import logging
+import math
 import os
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 
 from filelock import BaseFileLock
 
-from pacviz.runs.disk.files import UNFINISHED, remove
+from pacviz.runs.disk.files import UNFINISHED, remove, try_lock
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.locks import try_lock
 from pacviz.runs.disk.record import Frame
-from pacviz.runs.home.ended import Ended
+from pacviz.runs.home.listing import EndedRuns
 from pacviz.runs.home.store import Store
-from pacviz.runs.scheduling.fair_order import in_turn, note_served
 from pacviz.util.errors import InputError, one_line
 
 _POLL_SECONDS = 0.1
@@ -35,7 +37,7 @@ def slot_count() -> int:
 class Queue:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._ended = Ended(store.home)
+        self._ended = EndedRuns(store.home)
 
     def active(self) -> dict[str, list[RunFolder]]:
         """The `queued` and the `running` runs; the former in the order of their turns."""
@@ -150,3 +152,45 @@ def _reason(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"Could not write the run: {error.strerror or error}."
     return one_line(error)
+
+
+def in_turn(home: Path, queued: list[RunFolder], running: list[RunFolder]) -> list[RunFolder]:
+    """`queued`, in the order in which it will be trained if nobody else comes."""
+    lines: dict[str, list[RunFolder]] = defaultdict(list)
+    for run in sorted(queued, key=lambda run: (_launched(run), run.id)):
+        lines[_party(run.path)].append(run)
+    being_served = {_party(run.path) for run in running}
+
+    def waiting_since(party: str) -> float:
+        if party in being_served:
+            return math.inf
+        return max(_launched(lines[party][0]), _modified(home / "turns" / party))
+
+    order = [lines[party] for party in sorted(lines, key=waiting_since)]
+    rounds = range(max(map(len, order), default=0))
+    return [line[turn] for turn in rounds for line in order if turn < len(line)]
+
+
+def note_served(home: Path, run: RunFolder) -> None:
+    with suppress(OSError):
+        (home / "turns").mkdir(exist_ok=True)
+        (home / "turns" / _party(run.path)).touch()
+
+
+@lru_cache(maxsize=4096)
+def _party(path: Path) -> str:
+    run, name = RunFolder(path), ""
+    with suppress(InputError):
+        name = run.local().owner or (run.launch.sweep.id if run.launch.sweep else "")
+    return hashlib.sha256(name.encode()).hexdigest()[:16]
+
+
+def _launched(run: RunFolder) -> int:
+    return _modified(run.path / "run.json")
+
+
+def _modified(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return 0

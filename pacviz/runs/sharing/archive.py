@@ -14,10 +14,10 @@ from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.kinds import Packaged
 from pacviz.runs import report
 from pacviz.runs.disk import digests
-from pacviz.runs.disk.files import MB, patiently, write_atomically
+from pacviz.runs.disk.files import MB, retry_if_locked, write_atomically
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.old_notes import without_cells
-from pacviz.runs.disk.origin import Origin, origin, set_origin
+from pacviz.runs.disk.local_findings import Origin, origin, set_origin
+from pacviz.runs.disk.migration import without_cells
 from pacviz.runs.home.listing import ID, is_example
 from pacviz.runs.home.room import bytes_under
 from pacviz.runs.home.store import Store
@@ -113,7 +113,7 @@ def opened(
             folder.mkdir(parents=True)
             name = unzip(file, folder, most_bytes)
             run = RunFolder(
-                patiently(folder.rename, folder.with_name(name if ID.fullmatch(name) else "archive"))
+                retry_if_locked(folder.rename, folder.with_name(name if ID.fullmatch(name) else "archive"))
             )
             _check_run(run)
             if needs_table:
@@ -150,7 +150,7 @@ def _store_table(run: RunFolder, data_store: UserDataStore) -> None:
     if reference.sha256 is None or not table.exists():
         raise InputError(f"it lacks the data that the run trained on ({TABLE}, and its hash in run.json)")
     data_store.path(reference).parent.mkdir(parents=True, exist_ok=True)
-    patiently(table.rename, data_store.path(reference))
+    retry_if_locked(table.rename, data_store.path(reference))
     try:
         data_store.data_of(run)
     except InputError:

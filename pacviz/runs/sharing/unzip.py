@@ -11,11 +11,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from numpy.lib import format as npy
 
-from pacviz.runs.disk import digests, origin
+from pacviz.runs.disk import digests
 from pacviz.runs.disk.files import MB
 from pacviz.runs.disk.folder import CHECKPOINT
+from pacviz.runs.disk.local_findings import ORIGIN_FILE, SCORES
 from pacviz.runs.disk.record import FORMAT, Versioned
-from pacviz.runs.disk.scores import SCORES
 from pacviz.util.errors import InputError
 
 TABLE = "table.npz"
@@ -23,7 +23,7 @@ RUN_FILE = re.compile(
     rf"run\.json|state\.json|frames\.jsonl|frames/[0-9]{{4}}\.npz|data\.npz|weights\.safetensors|{digests.FILE}"
 )
 # Someone who zips a run's folder by hand takes along what belongs to their home.
-_LOCAL = {"local.json", "lock", "stop", origin.FILE, CHECKPOINT, SCORES}
+_LOCAL = {"local.json", "lock", "stop", ORIGIN_FILE, CHECKPOINT, SCORES}
 _LITTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\..*\.part")
 _MOST_ENTRIES = 5000
 _MOST_FILE_BYTES = 20 * MB  # For all but the table: pages read these whole.

@@ -27,7 +27,7 @@ from pacviz.runs.disk.record import DataReference, Frame, library_versions
 from pacviz.runs.home.sources import packaged
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.planning import planning_differences
-from pacviz.runs.sharing.trust import taken_on_trust
+from pacviz.runs.sharing.repeat import taken_on_trust
 from pacviz.runs.training.execute import one_thread
 from pacviz.util.errors import DivergedError, InputError
 

@@ -14,9 +14,8 @@ from pacviz.data.splits import Splits
 from pacviz.models.catalogue import Settings
 from pacviz.models.recipe import Recipe, make_recipe
 from pacviz.runs.disk import migration
-from pacviz.runs.disk.files import write_atomically
+from pacviz.runs.disk.files import releasing, try_lock, write_atomically
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.locks import releasing, try_lock
 from pacviz.runs.disk.record import FORMAT, Local, Membership, Versioned, Written, library_versions
 from pacviz.runs.home.listing import ID, new_id
 from pacviz.runs.home.room import bytes_under, most_bytes

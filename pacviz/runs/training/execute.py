@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -12,17 +13,18 @@ from threadpoolctl import threadpool_limits
 
 from pacviz.data.splits import Splits
 from pacviz.models.nn.torch_state import plain_torch, repeatable
-from pacviz.models.trainer import find_device, make_trainer
+from pacviz.models.trainer import Trainer, as_tensors, find_device, make_trainer
 from pacviz.runs import report
 from pacviz.runs.disk.digests import FILE as DIGESTS
 from pacviz.runs.disk.digests import write_digests
-from pacviz.runs.disk.files import patiently, write_atomically
+from pacviz.runs.disk.files import retry_if_locked, write_atomically
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Frame, State
-from pacviz.runs.training.checkpoint import Checkpoint
 from pacviz.runs.training.priors import PriorCache
 from pacviz.runs.training.resume import DIVERGED, reopen
-from pacviz.util.errors import DivergedError
+from pacviz.util.errors import DivergedError, InputError
+
+_SECONDS_APART = 2.0
 
 
 def execute(
@@ -41,7 +43,7 @@ def execute(
     if earlier and earlier[-1].step == plan.steps:  # It broke off with nothing left to do but say so.
         if not (folder.path / DIGESTS).exists():
             write_digests(folder)
-        patiently(folder.checkpoint_path.unlink, missing_ok=True)
+        retry_if_locked(folder.checkpoint_path.unlink, missing_ok=True)
         return "finished"
     kept = reopen(folder)
     started = time.perf_counter() - (earlier[-1].seconds if earlier else 0)
@@ -80,7 +82,7 @@ def execute(
             if final:
                 write_digests(folder)
             if step == plan.steps:
-                patiently(folder.checkpoint_path.unlink, missing_ok=True)
+                retry_if_locked(folder.checkpoint_path.unlink, missing_ok=True)
             elif not cache.stands_in:
                 checkpoint.keep(now=final)
             if on_frame:
@@ -100,3 +102,23 @@ def one_thread() -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(before)
+
+
+class Checkpoint:
+    """Training is fixed by the seed, so without a state, or with an old one, resuming only takes longer."""
+
+    def __init__(self, folder: RunFolder, trainer: Trainer[Any]) -> None:
+        self.folder, self.trainer = folder, trainer
+        self._saved_at = time.monotonic()
+
+    def restore(self, latest: int) -> None:
+        """Unless it is another optimiser's, or past the step `latest`, as after a power cut."""
+        with suppress(InputError):
+            state = as_tensors(self.folder.tensors(self.folder.checkpoint_path))
+            if state.keys() == self.trainer.state().keys() and int(state["step"]) <= latest:
+                self.trainer.load_state(state)
+
+    def keep(self, now: bool) -> None:
+        if now or time.monotonic() > self._saved_at + _SECONDS_APART:
+            write_atomically(self.folder.checkpoint_path, safetensors.torch.save(self.trainer.state()))
+            self._saved_at = time.monotonic()

@@ -13,9 +13,8 @@ import safetensors.torch
 from filelock import BaseFileLock
 
 from pacviz.models.trainer import Tensors, Trainer, under
-from pacviz.runs.disk.files import MB, write_atomically
+from pacviz.runs.disk.files import MB, try_lock, write_atomically
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.locks import try_lock
 from pacviz.runs.disk.record import library_versions
 from pacviz.runs.training.kept_priors import trim_priors
 

@@ -5,10 +5,9 @@ and the seed, not the look, decides how training continues.
 """
 
 from pacviz.runs.disk import digests
-from pacviz.runs.disk.files import patiently, write_atomically
+from pacviz.runs.disk.files import retry_if_locked, write_atomically
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.origin import origin
-from pacviz.runs.disk.scores import SCORES
+from pacviz.runs.disk.local_findings import SCORES, origin
 
 DIVERGED = "Diverged"
 
@@ -33,5 +32,5 @@ def reopen(run: RunFolder) -> int:
     if log.exists():
         write_atomically(log, b"".join(log.read_bytes().splitlines(keepends=True)[:kept]))
     for path in (run.weights_path, run.path / digests.FILE, run.path / SCORES):
-        patiently(path.unlink, missing_ok=True)
+        retry_if_locked(path.unlink, missing_ok=True)
     return kept

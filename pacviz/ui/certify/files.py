@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from pacviz.data.measurable import measurable_columns
+from pacviz.data.comparing.matching import SourceWithForm
+from pacviz.data.comparing.reference import measurable_columns
 from pacviz.data.options import Preparation
-from pacviz.data.reading.matching import Described
 from pacviz.distances.comparing.findings import Measured
 from pacviz.distances.comparing.scoring import score
 from pacviz.models.catalogue import validated
@@ -36,8 +36,8 @@ class Files:
     forms: dict[str, Preparation]
     options: Preparation
 
-    def described(self, file: HeldFile | None) -> Described | None:
-        return Described(file.upload, self.forms[file.id]) if file else None
+    def described(self, file: HeldFile | None) -> SourceWithForm | None:
+        return SourceWithForm(file.upload, self.forms[file.id]) if file else None
 
 
 def choose_reading(store: Store, uploads: Uploads) -> Files | None:

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, suppress
 import streamlit as st
 
 from pacviz.course.half_moons import worked_example
+from pacviz.data.comparing.samples import FIT
 from pacviz.data.page_words import in_the_pages_words, pointing_to_the_data_page
-from pacviz.data.samples import FIT
 from pacviz.data.signs import UnsettledCodeError
 from pacviz.distances.comparing.findings import Findings, Measured
 from pacviz.runs.home.store import Store

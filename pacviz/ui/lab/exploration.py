@@ -17,8 +17,7 @@ from pacviz.explore.start import Start, fixed_values, live_values
 from pacviz.explore.wire import Message
 from pacviz.models.plan import make_plan
 from pacviz.models.recipe import Recipe, make_recipe
-from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.pictures import shown_rows
+from pacviz.runs.disk.folder import RunFolder, shown_rows
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.sources import packaged, reference_of, splits_of
 from pacviz.runs.home.user_data import UserData

@@ -8,7 +8,7 @@ from pathlib import Path
 from pacviz.bounds.result import round_up
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.origin import Origin, origin
+from pacviz.runs.disk.local_findings import Origin, origin
 from pacviz.runs.disk.record import Progress
 from pacviz.runs.home.labels import run_title
 from pacviz.runs.home.listing import examples, is_example

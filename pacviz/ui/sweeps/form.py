@@ -9,8 +9,7 @@ from pydantic import BaseModel, ValidationInfo, create_model, model_validator
 from pacviz.models.catalogue import MODELS, Settings, WganSettings
 from pacviz.runs.home.store import Store
 from pacviz.runs.papers.catalogue import EXPERIMENTS, find_experiment
-from pacviz.runs.sweeps.design import Design, make_design
-from pacviz.runs.sweeps.lists import readings
+from pacviz.runs.sweeps.design import Design, make_design, readings
 from pacviz.ui.widgets.address import LINKED, Address, bind_widget, ignored_in_link
 from pacviz.ui.widgets.data_options import check_settled, data_id, data_options, trainable
 from pacviz.ui.widgets.text import escape_markdown, show_error

@@ -16,7 +16,7 @@ from pacviz.data.page_words import pointing_to_the_data_page
 from pacviz.models.catalogue import MODELS
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.origin import Origin, origin
+from pacviz.runs.disk.local_findings import Origin, origin
 from pacviz.runs.training.resume import why_not_resumable
 from pacviz.views import captions
 from pacviz.views.panel import breakdown

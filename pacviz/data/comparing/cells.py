@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pacviz.data.gaps import with_gaps_for_codes
 from pacviz.data.options import Preparation
 from pacviz.data.points import Field, Kind
+from pacviz.data.reading.columns import row_orders
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.numbers import WORD
-from pacviz.data.reading.orders import row_orders
-from pacviz.data.reading.tabulate import MarkHint, read_numbers
+from pacviz.data.reading.tabulate import MarkHint, read_numbers, with_gaps_for_codes
 from pacviz.data.reading.text import misread_as
 from pacviz.data.signs import RowOrder
 from pacviz.data.splits import MIN_ROWS

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from pacviz.data.comparing.cells import Cells, Rows, Sample, take_sample
+from pacviz.data.comparing.fields import Outline, outline_of
+from pacviz.data.comparing.matching import Match, SourceWithForm, match_columns, readings
 from pacviz.data.options import FORM, Preparation
 from pacviz.data.reading import Source, open_rows
-from pacviz.data.reading.fields import Outline, outline_of
-from pacviz.data.reading.matching import Described, Match, match_columns, readings
-from pacviz.data.reading.mixed import Cells, Rows, Sample, take_sample
 from pacviz.data.reading.source import errors_about
 from pacviz.data.reading.tabulate import MarkHint
 from pacviz.data.splits import MIN_ROWS
@@ -83,8 +83,8 @@ class Reader:
         is_real: bool = False,
     ) -> Sample:
         """`choose` is given the number of rows, and returns the places of those to hold, in their order."""
-        own = given.form if isinstance(given, Described) else Preparation()
-        source = open_rows(given.source if isinstance(given, Described) else given, who)
+        own = given.form if isinstance(given, SourceWithForm) else Preparation()
+        source = open_rows(given.source if isinstance(given, SourceWithForm) else given, who)
         options = self.options.model_copy(update=own.model_dump(include=set(FORM)))
         with errors_about(source.name):
             rows, match = self._matched(source, own, is_real)

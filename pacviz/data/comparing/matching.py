@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from pacviz.data.comparing.fields import Outline
 from pacviz.data.options import FORM, Preparation
-from pacviz.data.reading.fields import Outline
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.numbers import WORD
 from pacviz.data.reading.source import Source
@@ -17,7 +17,7 @@ from pacviz.util.text import quoted
 
 
 @dataclass(frozen=True)
-class Described:
+class SourceWithForm:
     """A file with options of its own for its form, as the Certify page has them."""
 
     source: Source

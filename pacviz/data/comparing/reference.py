@@ -4,17 +4,18 @@ Only a row's place decides whether it is set aside, and only the fit rows give t
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from pacviz.data import samples
+from pacviz.data.comparing import samples
+from pacviz.data.comparing.cells import Cells
+from pacviz.data.comparing.fields import choose_fields
+from pacviz.data.comparing.samples import FIT, MOST_VALUES, REAL, Reader
 from pacviz.data.options import Preparation
 from pacviz.data.points import Encoding, Field
-from pacviz.data.reading.fields import choose_fields
-from pacviz.data.reading.mixed import Cells
-from pacviz.data.samples import FIT, MOST_VALUES, REAL, Reader
 from pacviz.data.screening import gap_warnings, outlier_warnings
 from pacviz.data.signs import Signs, describe_codes
 from pacviz.data.splits import MIN_ROWS
@@ -162,3 +163,24 @@ def _gap_warnings(real: Cells, fields: list[Field], is_kept: Mask) -> list[str]:
         return []
     values = real.values * [field.kind != "category" for field in fields]  # A category has no mean to move.
     return gap_warnings(Table(real.names, values[is_kept], kept=is_kept, incomplete=values[~is_kept]))
+
+
+def measurable_columns(real: Any, fit: Any, options: Preparation) -> dict[str, bool]:
+    """Return {column of the real rows: whether it is measured by default}, for those that can be measured.
+
+    No fault that leaving out a column could mend is raised here: a likely code, an infinity, or a column
+    that the fit rows lack.
+    """
+    lenient = options.model_copy(update={"missing": (*(options.missing or ()), "inf", "-inf", "none")})
+    rows = None
+    if fit is not None:
+        with suppress(InputError):
+            rows = read_real(real, fit, lenient)
+    rows = rows or read_real(real, None, lenient)
+    outline, usual = rows.reader.outline, {field.name for field in rows.fields}
+    on_request = outline.unmeasured.keys() - outline.kinds.keys()  # Such as an identifier that is a number.
+
+    def is_label(name: str) -> bool:
+        return name in outline.unmeasured and name not in outline.kinds
+
+    return {name: name in usual for name in outline.names if name in usual or name in on_request}

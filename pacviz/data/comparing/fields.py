@@ -7,12 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pacviz.data.comparing.cells import Rows, Sample
 from pacviz.data.options import Preparation, Ranges
 from pacviz.data.points import Field, Kind
-from pacviz.data.reading.columns import rough_numbers, why_no_measurement
-from pacviz.data.reading.mixed import Rows, Sample
+from pacviz.data.reading.columns import are_dates, rough_numbers, why_no_measurement
 from pacviz.data.reading.numbers import NONE, WORD, Column
-from pacviz.data.reading.orders import are_dates
 from pacviz.util.arrays import Floats, Indices
 from pacviz.util.errors import InputError
 
