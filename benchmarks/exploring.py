@@ -18,9 +18,9 @@ from benchmarks.browsing import fresh_server, load, megabytes, new_tab, point_at
 from benchmarks.ratios import at_most
 from pacviz.data.reading.limits import MOST_COLUMNS
 from pacviz.data.table import Table
-from pacviz.explore.explorer import Explorer, make_explorer
-from pacviz.explore.start import Start
+from pacviz.explore.start import Start, make_explorer
 from pacviz.models.catalogue import make_settings
+from pacviz.models.explorer import Explorer
 from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
 from pacviz.models.vae.networks import kl_to_prior

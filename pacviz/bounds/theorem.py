@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache, cached_property
 from typing import Any
 
@@ -74,6 +75,24 @@ class FromEvidence:
     optional: frozenset[str] = frozenset()  # Measurements that are read as None where a model has none.
 
 
+class KlKind(Enum):
+    """What a theorem's input `kl` measures."""
+
+    SUM_OVER_ROWS = auto()  # Each row has a posterior over its code, so the sum grows with n.
+    OF_WEIGHTS = auto()  # KL(ρ‖π) of one posterior over a generator's weights.
+    LOG_DENSITY_RATIO = auto()  # ln(dρ/dπ) at one generator drawn from that posterior. It can be negative.
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The paper whose model and notation a theorem uses, even if the theorem is not printed there."""
+
+    label: str
+    pays_for_decoders: bool = (
+        False  # Whether δ may be divided among several decoders, to pick one afterwards.
+    )
+
+
 @dataclass(frozen=True)
 class Theorem:
     id: str
@@ -86,6 +105,8 @@ class Theorem:
     from_evidence: FromEvidence | None = None  # None: for typed inputs only.
     further_failure: Callable[[Inputs], float] = lambda inputs: 0.0  # Beyond δ.
     side: Side = "upper"
+    paper: Paper | None = None  # None for a bound that serves any model.
+    kl_kind: KlKind | None = None  # None for a bound without the input `kl`.
 
     @property
     def inputs(self) -> tuple[str, ...]:

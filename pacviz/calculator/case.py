@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from pacviz.bounds.catalogue.measured import UPPER
 from pacviz.bounds.result import Assumption, Result
-from pacviz.bounds.theorem import Theorem
+from pacviz.bounds.theorem import KlKind, Theorem
 
 _TYPED = Assumption("declared", "Each typed number is exact, or an upper bound.")
 _CHOSEN_BLIND = Assumption(
@@ -22,23 +21,16 @@ _BEST_LAM = Assumption(
 )
 
 
-def is_gan(theorem: Theorem) -> bool:
-    """Whether its `kl` is of a generator's weights. `w1-upper` also serves other models, with no `kl`."""
-    return theorem.id.startswith("gan-") or theorem is UPPER
-
-
-def is_one_draw(theorem: Theorem) -> bool:
-    """Whether this is about one drawn generator, so that its `kl` is a log density ratio."""
-    return (is_gan(theorem) and theorem.id.endswith("-ii")) or theorem is UPPER
-
-
 def required_inputs(theorem: Theorem) -> list[str]:
     return [name for name in theorem.inputs if name not in ("m", *theorem.optional_inputs)]
 
 
 def inputs_of(theorem: Theorem) -> tuple[str, ...]:
     """The formula's inputs, then `grid_size` and `decoders` where a union bound over them applies."""
-    prices = {"grid_size": theorem.has_slider, "decoders": not is_gan(theorem)}
+    prices = {
+        "grid_size": theorem.has_slider,
+        "decoders": bool(theorem.paper and theorem.paper.pays_for_decoders),
+    }
     return (*theorem.inputs, *(name for name, applies in prices.items() if applies))
 
 
@@ -55,7 +47,7 @@ class Case:
 
     def at_n(self, n: float) -> Self:
         """The same model on n rows: a VAE keeps its KL per point, and a GAN its KL. λ stays as it is."""
-        if "kl" in self.values and not is_gan(self.theorem):
+        if self.theorem.kl_kind is KlKind.SUM_OVER_ROWS:
             return self.with_values(n=n, kl=self.values["kl"] * (n / self.values["n"]))
         return self.with_values(n=n)
 

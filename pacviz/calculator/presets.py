@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from pacviz.bounds.catalogue.vae import VAE_PAPER
 from pacviz.bounds.published import TABLE_N, VAE_TABLES
-from pacviz.bounds.theorem import Theorem
-from pacviz.calculator.case import is_gan
+from pacviz.bounds.theorem import Paper, Theorem
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,18 @@ _WITH_OWN_LAM = {
     "held-out-measured": {"lam": 1600, "moment": 0.002},
     "vae-matched": {"lam": 400, "moment": 0.01},
 }
+# The numbers that a theorem starts from, by its paper. All other theorems start from the WGAN on `ring`.
+_STARTS: dict[Paper | None, Mapping[str, float | str]] = {
+    VAE_PAPER: {**PRESETS["Table 1, two-gaussians, λ = n/0.5"].values, "target": 1},
+}
+_USUAL_START = {**PRESETS["WGAN on ring, σ₀ = 1e-3, form ii"].values, "target": 0.15}
+
+
+def starting_preset(theorem: Theorem) -> Mapping[str, float | str]:
+    """Return the preset's numbers, and the target ε, with which the calculator opens this theorem."""
+    return _STARTS.get(theorem.paper, _USUAL_START)
 
 
 def starting_values(theorem: Theorem) -> dict[str, float | str]:
-    """A value for every input that any theorem needs, taken from this theorem's paper."""
-    own = _WITH_OWN_LAM.get(theorem.id, {})
-    if is_gan(theorem):
-        return {**_OTHERS, **PRESETS["WGAN on ring, σ₀ = 1e-3, form ii"].values, "target": 0.15, **own}
-    return {**_OTHERS, **PRESETS["Table 1, two-gaussians, λ = n/0.5"].values, "target": 1, **own}
+    """Return the theorem's starting preset, filled up with a value for each input that any theorem needs."""
+    return {**_OTHERS, **starting_preset(theorem), **_WITH_OWN_LAM.get(theorem.id, {})}

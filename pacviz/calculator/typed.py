@@ -9,8 +9,8 @@ from pacviz.bounds.catalogue import THEOREMS, TYPED, find_theorem
 from pacviz.bounds.lam import resolve_lam
 from pacviz.bounds.result import Result
 from pacviz.bounds.terms import TERMS
-from pacviz.bounds.theorem import Theorem
-from pacviz.calculator.case import Case, inputs_of, is_one_draw, required_inputs
+from pacviz.bounds.theorem import KlKind, Theorem
+from pacviz.calculator.case import Case, inputs_of, required_inputs
 from pacviz.calculator.inputs import BEST, input_name, read
 from pacviz.util.errors import InputError
 
@@ -49,7 +49,7 @@ def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
 
 
 def check_kl(theorem: Theorem, kl: float) -> None:
-    if kl < 0 and "kl" in theorem.inputs and not is_one_draw(theorem):
+    if kl < 0 and "kl" in theorem.inputs and theorem.kl_kind is not KlKind.LOG_DENSITY_RATIO:
         raise InputError(
             f"{input_name('kl')} cannot be {kl:g} in {theorem.id}: "
             "it may be negative only in a GAN's form ii, and in w1-upper."

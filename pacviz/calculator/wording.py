@@ -3,7 +3,8 @@
 from pacviz.bounds import wording
 from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
-from pacviz.calculator.case import Case, is_gan
+from pacviz.bounds.theorem import KlKind
+from pacviz.calculator.case import Case
 
 # These terms share a name with an input, and are another number.
 _SCALED_TERMS = {"kl": "KL/λ", "latent_gap": "Kθ × gap"}
@@ -18,9 +19,9 @@ def term_label(name: str) -> str:
 def kl_reading(case: Case, n: int | None) -> str | None:
     """A warning for a VAE's KL that is too small for a sum over its rows, as the paper's KL/λ would be."""
     kl, lam = case.values.get("kl", 0), case.values.get("lam")
-    if is_gan(case.theorem) or case.values.get("average_distance") == 0 or not (n and lam):
+    if case.theorem.kl_kind is not KlKind.SUM_OVER_ROWS or case.values.get("average_distance") == 0:
         return None  # There is one posterior, and no sum.
-    if not 0 < kl < _LEAST_KL_A_ROW * n:
+    if not (n and lam) or not 0 < kl < _LEAST_KL_A_ROW * n:
         return None
     return (
         f"The KL is read as the sum over all {n:,} rows, which is only {kl / n:.2g} a row. "

@@ -74,9 +74,12 @@ class ShownRun:
         return Case(THEOREMS[bound_id], {name: np.ravel(value)[0].item() for name, value in inputs.items()})
 
     def link(self, bound_id: str, scene: str, lam: float | None = None) -> Link:
-        page, view = self.run.settings.family, {"bound_lam": lam or self.plan.lam, "frame": self.frame.index}
+        family, view = (
+            self.run.settings.family,
+            {"bound_lam": lam or self.plan.lam, "frame": self.frame.index},
+        )
         query = self._query(bound_id) | view | {"scene": scene}
-        return Link(f"Open this in the {page.upper()} lab", page, query)
+        return Link(f"Open this in the {family.label} lab", family.name, query)
 
     def proof_link(self, label: str, bound_id: str, lam: float | None = None) -> Link:
         query = self._query(bound_id) | ({"bound_lam": lam} if lam and lam != self.plan.lam else {})
@@ -88,8 +91,8 @@ class ShownRun:
         others = (name for name in type(settings).model_fields if name not in played)
         hidden = ",".join(["model", *others])
         query = {"from": self.run.id, "bound": bound_id, "scene": scene, "hide": hidden}
-        live = f"Play {symbols} on a live {settings.family.upper()}"
-        return Link(live, settings.family, query, f"Play {symbols} among stored runs")
+        live = f"Play {symbols} on a live {settings.family.label}"
+        return Link(live, settings.family.name, query, f"Play {symbols} among stored runs")
 
     def _query(self, bound_id: str) -> dict[str, Any]:
         delta = {} if self.delta == self.run.settings.delta else {"delta": self.delta}

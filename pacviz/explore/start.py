@@ -1,9 +1,10 @@
 """What an explored model starts from. Nothing here holds a certificate row or a test row."""
 
+import pkgutil
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from numpy.typing import NDArray
 
@@ -16,10 +17,11 @@ from pacviz.runs.disk.folder import RunFolder
 from pacviz.util.arrays import Floats
 from pacviz.util.errors import InputError
 
+if TYPE_CHECKING:
+    from pacviz.models.explorer import Explorer
+
 _MOST_ROWS, _MOST_BYTES = 20_000, 8_000_000
 _MOST_HELD_BACK = 4096
-# A GAN's critic and posterior have trained on the certificate split. `net` has the prior's batch statistics.
-_BLIND_WEIGHTS = {"vae": ("encoder.", "decoder.", "deviation."), "gan": ("generator.prior_mean", "net.")}
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,9 @@ class Start:
         with suppress(InputError):
             frame = report.last_certified(run)
             if shape_of(run.recipe) == shape_of(self.recipe) and frame.step >= run.recipe.prior_steps:
-                stored, blind = run.tensors(run.weights_path), _BLIND_WEIGHTS[run.settings.family]
+                stored, blind = run.tensors(run.weights_path), run.settings.family.blind_weights
                 weights = {name: value for name, value in stored.items() if name.startswith(blind)}
-                return replace(self, recipe=self.recipe.changed(**live_values(run.recipe)), weights=weights)
+                return replace(self, recipe=self.recipe.changed(**run.recipe.live_values), weights=weights)
         return self
 
     @cached_property
@@ -63,9 +65,10 @@ class Start:
         return cls(recipe, space, weights.pop("rows"), weights)
 
 
-def live_values(recipe: Recipe) -> dict[str, Any]:
-    settings, values = recipe.settings, dict(recipe.settings)
-    return {k: v for k, v in values.items() if settings.hint(k, "live") and settings.applies(k, values)}
+def make_explorer(start: Start) -> "Explorer":
+    """Build the explorer that the model's family names. This imports torch, so only a worker calls it."""
+    kind: type[Explorer] = pkgutil.resolve_name(start.recipe.settings.family.explorer)
+    return kind(start.splits, start.recipe, start.weights)
 
 
 def fixed_values(settings: Settings) -> dict[str, Any]:

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pacviz.explore.explorer import Explorer, make_explorer
-from pacviz.explore.start import Start
+from pacviz.explore.start import Start, make_explorer
 from pacviz.explore.wire import Message
+from pacviz.models.explorer import Explorer
 from pacviz.util.errors import DivergedError, one_line
 
 _TURN_SECONDS = 0.04

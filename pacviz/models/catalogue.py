@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pacviz.models.settings import MODELS, Settings
+from pacviz.models.settings import FAMILIES, MODELS, Settings
 from pacviz.models.vae.settings import VaeSettings
 from pacviz.util.errors import InputError, described
 from pacviz.util.fields import one_value, validated
@@ -16,6 +16,7 @@ from pacviz.models.gan.settings import (  # After the VAE, in every list.
 )
 
 __all__ = [
+    "FAMILIES",
     "MODELS",
     "EbganSettings",
     "GanSettings",

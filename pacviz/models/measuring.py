@@ -1,6 +1,6 @@
 """What every model's measurements are made with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from pacviz.data.domain import to_bytes
 from pacviz.data.splits import Space
-from pacviz.distances.wasserstein.transport import transport_cost
-from pacviz.util.arrays import Floats
+from pacviz.distances.wasserstein.transport import squared_distances, transport_cost
+from pacviz.util.arrays import Bytes, Floats
 from pacviz.util.errors import DivergedError
 
 Pictures = Mapping[str, NDArray[Any]]
+SHOWN_IMAGES = 24
+_CHUNK = 2048
 
 
 @dataclass(frozen=True)
@@ -41,3 +44,17 @@ def sample_distance(real: Floats, fake: Floats, final: bool) -> float:
 def shown_count(space: Space) -> int:
     """How many points a frame keeps for drawing: fewer in high dimension, to keep runs small."""
     return int(np.clip(4000 // space.dimension, 100, 800))
+
+
+def with_nearest_images(space: Space, generated: Floats, trained_on: Sequence[Floats]) -> dict[str, Bytes]:
+    """A frame's pictures: the samples, and for each the nearest of all the rows of these splits."""
+    nearest, least = np.empty_like(generated), np.full(len(generated), np.inf)
+    for chunk in (space.points(chunk) for rows in trained_on for chunk in _chunks(rows)):
+        squares = squared_distances(generated, chunk)
+        nearer = squares.min(axis=1) < least
+        nearest[nearer], least[nearer] = chunk[squares[nearer].argmin(axis=1)], squares[nearer].min(axis=1)
+    return {"generated": to_bytes(generated), "nearest": to_bytes(nearest)}
+
+
+def _chunks(rows: Floats) -> list[Floats]:
+    return np.split(rows, range(_CHUNK, len(rows), _CHUNK))

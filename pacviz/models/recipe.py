@@ -9,12 +9,9 @@ from pydantic import BaseModel, Field, SerializeAsAny, ValidationInfo, field_val
 from pacviz.bounds.lam import resolve_lam
 from pacviz.data.splits import Splits
 from pacviz.models.catalogue import Settings, make_settings, stored_settings
-from pacviz.models.settings import is_own_or_table
-from pacviz.models.stage import Stage
+from pacviz.models.settings import Stage, is_own_or_table
 from pacviz.util.errors import InputError
 
-# The version of each way in which numbers follow from a seed. A new way gets the next number, beside the old.
-METHODS = {"drawing": 1, "splitting": 1, "initialising": 1, "measuring": 1}
 _Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=512)], ...], Field(max_length=8)]
 
 
@@ -30,7 +27,6 @@ class Recipe(BaseModel, frozen=True):
     stages: tuple[Stage, ...]
     # What the model may measure. A theorem that needs more does not apply.
     measures: tuple[str, ...] = Field(min_length=1)
-    methods: dict[str, int]
     # Its defaults for tables were chosen without `airports` and `penguins`. A recipe from before format 3
     # keeps False in a newer run that repeats it or completes its sweep.
     defaults_from_other_tables: bool = False
@@ -52,9 +48,6 @@ class Recipe(BaseModel, frozen=True):
         optional = [name for name, field in type(self.settings).model_fields.items() if field.default is None]
         if wrong := [name for name in self.defaulted if name not in optional or name == "dataset"]:
             raise InputError(f"Its {wrong[0]} has no default that a recipe resolves.")
-        for name in METHODS | self.methods:
-            if not 1 <= self.methods.get(name, 0) <= METHODS.get(name, 0):
-                raise InputError(f"Its way of {name} is unknown here.")
         return self
 
     @cached_property
@@ -79,10 +72,16 @@ class Recipe(BaseModel, frozen=True):
         return sum(stage.steps for stage in self.stages if stage.name == "prior")
 
     @property
+    def live_values(self) -> dict[str, Any]:
+        """The settings that may change between two steps of training, such as λ, with their values."""
+        settings, values = self.settings, dict(self.settings)
+        return {k: v for k, v in values.items() if settings.hint(k, "live") and settings.applies(k, values)}
+
+    @property
     def is_usual(self) -> bool:
         """Today's recipe for these settings has the same networks, stages and methods."""
         stages = _share_steps(self.settings.stages(), self.steps)
-        return (self.layers, self.stages, self.methods) == (self.settings.layers(), stages, METHODS)
+        return self.layers == self.settings.layers() and self.stages == stages
 
     def stage_at(self, step: int) -> str:
         """The stage whose work a model has just done, after `step` steps."""
@@ -94,7 +93,7 @@ class Recipe(BaseModel, frozen=True):
         if not self.prior_steps:
             return None
         settings = self.settings.model_dump(exclude={"sigma0", "lam", "k_critic", "delta", "n", "steps"})
-        return repr([self.model, settings, self.fit_rows, self.layers, self.stages[0], self.methods])
+        return repr([self.model, settings, self.fit_rows, self.layers, self.stages[0]])
 
     def changed(self, **values: Any) -> "Recipe":
         """With other values for settings that shape no network, stage or split."""
@@ -121,7 +120,6 @@ def make_recipe(asked: Settings, splits: Splits) -> Recipe:
         layers=settings.layers(),
         stages=_share_steps(settings.stages(), settings.resolved("steps")),
         measures=settings.measures,
-        methods=METHODS,
         defaults_from_other_tables=is_own_or_table(settings.dataset),
     )
 

@@ -1,9 +1,10 @@
 """The settings that every model takes, and what a model says about itself without importing torch."""
 
+import math
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from pacviz.bounds.catalogue import theorems_for
 from pacviz.bounds.glossary import GLOSSARY
@@ -14,9 +15,11 @@ from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.images import IMAGE_SETS
 from pacviz.data.named.kinds import Embedded, Packaged
 from pacviz.data.splits import Space, Splits
-from pacviz.models.stage import Stage
 from pacviz.util.errors import InputError
 from pacviz.util.fields import setting
+
+if TYPE_CHECKING:
+    from pacviz.models.family import Family
 
 
 def _known_dataset(name: str) -> str:
@@ -39,6 +42,35 @@ LOWER_END = ("witness_gap", "witness", "fit_witness", "fake_witness", "pilot_wit
 OF_SAMPLES = (*UPPER_END, *LOWER_END, "mean_transport", "gaussian_transport", "real_transport")
 DatasetName = Annotated[str, AfterValidator(_known_dataset)]
 Lam = Annotated[str, BeforeValidator(lam_text)]
+_Rate = Annotated[float, Field(ge=0, le=1)]
+_Beta = Annotated[float, Field(ge=0, lt=1)]
+_Power = Annotated[float, Field(ge=0, le=10)]
+
+
+class Stage(BaseModel, frozen=True, allow_inf_nan=False):
+    """A VAE has one stage, "training". A GAN has "posterior", and before it "prior" if that is learned."""
+
+    name: Literal["training", "prior", "posterior"]
+    steps: int = Field(ge=1, le=10_000_000)
+    batch: int = Field(default=256, ge=1, le=4096)
+    rate: _Rate
+    betas: tuple[_Beta, _Beta]  # Adam's.
+    decay: _Power | Literal["cosine"] = 1.0  # A number is a power of the share of steps left.
+    critic_rate: _Rate = 0.0
+    critic_decay: _Power = 1.0
+    critic_steps: int = Field(default=1, ge=1, le=20)  # For each of the generator's.
+    # The images of a batch at which a gradient penalty takes the critic's slope.
+    penalised: int = Field(default=0, ge=0, le=4096)
+
+    def rate_after(self, done: int) -> float:
+        """The learning rate after `done` steps of this stage. It falls to zero."""
+        if self.decay == "cosine":
+            return self.rate * (1 + math.cos(math.pi * done / self.steps)) / 2
+        return self.rate * math.pow(1 - done / self.steps, self.decay)
+
+    def critic_rate_after(self, done: int) -> float:
+        """It falls to a tenth."""
+        return self.critic_rate * (0.1 + 0.9 * math.pow(1 - done / self.steps, self.critic_decay))
 
 
 class Settings(BaseModel):
@@ -48,10 +80,10 @@ class Settings(BaseModel):
 
     model: ClassVar[str]
     label: ClassVar[str]
-    family: ClassVar[Literal["vae", "gan"]]  # Its lab.
+    family: ClassVar["Family"]
     # The names of what its trainers may measure, and of its `facts`. These decide which theorems it gets.
     measures: ClassVar[tuple[str, ...]]
-    vouches: ClassVar[tuple[str, ...]]
+    fact_names: ClassVar[tuple[str, ...]]
     measures_last: ClassVar[tuple[str, ...]] = LOWER_END  # Those of `measures` that are too dear to estimate.
     trainers: ClassVar[dict[str, str]]  # "module:class", for "points" and perhaps for "images".
     remedy: ClassVar[str]  # What to try after a divergence.
@@ -89,12 +121,12 @@ class Settings(BaseModel):
     @classmethod
     def theorems(cls) -> list[Theorem]:
         """Those that can be estimated at any step. All are upper bounds."""
-        return theorems_for({*cls.measures, *cls.vouches} - {*cls.measures_last})
+        return theorems_for({*cls.measures, *cls.fact_names} - {*cls.measures_last})
 
     @classmethod
     def final_theorems(cls) -> list[Theorem]:
         """All that a last frame can have."""
-        return theorems_for({*cls.measures, *cls.vouches})
+        return theorems_for({*cls.measures, *cls.fact_names})
 
     @classmethod
     def hint(cls, name: str, kind: Literal["stops", "when", "unless", "live"]) -> Any:
@@ -227,10 +259,12 @@ class Settings(BaseModel):
 
 
 MODELS: dict[str, type[Settings]] = {}
+FAMILIES: dict[str, "Family"] = {}
 S = TypeVar("S", bound=Settings)
 
 
-def offered(kind: type[S]) -> type[S]:
+def register_model(kind: type[S]) -> type[S]:
     """Enter a model in `MODELS`, which gives it its commands, its sweeps and a place in its family's lab."""
     MODELS[kind.model] = kind
+    FAMILIES[kind.family.name] = kind.family
     return kind

@@ -19,7 +19,7 @@ from pacviz.models.measuring import Measurement
 from pacviz.models.nn.adam import Adam
 from pacviz.models.nn.lipschitz import LipschitzNet
 from pacviz.models.recipe import Recipe, make_recipe
-from pacviz.models.stage import Stage
+from pacviz.models.settings import Stage
 from pacviz.util.arrays import Floats, Stream, Streams
 from pacviz.util.errors import InputError
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from pacviz.bounds import certificate
-from pacviz.bounds.advice import advice
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.interval import interval
 from pacviz.bounds.premises import NO_FARTHER_ROWS
@@ -144,8 +143,8 @@ def results(run: RunFolder, frame: Frame, lam: float, delta: float) -> dict[str,
 
 def advice_on(run: RunFolder, frame: Frame) -> list[str]:
     """What holds this run back, and what to change."""
-    latent, columns = run.recipe.settings.resolved("latent"), run.plan.space.dimension
-    return advice(evidence(run, frame), run.settings.delta, latent, columns)
+    dimension = run.plan.space.dimension
+    return run.settings.family.advice(run.recipe, dimension, evidence(run, frame), run.settings.delta)
 
 
 def stored_results(run: RunFolder, frame: Frame) -> dict[str, Result]:

@@ -15,6 +15,7 @@ from pacviz.course.examples import TRAINING_LAM, vae_trained_at
 from pacviz.course.lessons import LESSONS, dimension, fencing, gan, generation, losing
 from pacviz.course.proofs.estimates import points_of
 from pacviz.course.proofs.walk import PROOFS
+from pacviz.models.catalogue import FAMILIES
 from pacviz.ui.calculator.state import view_form
 from pacviz.ui.panel.view import read_view
 from pacviz.ui.widgets.address import LINKED
@@ -83,7 +84,7 @@ def test_a_lesson_links_to_its_run_with_only_its_own_sliders(number, played, sto
         stored, live = (block for block in shown(LESSONS[number], state) if isinstance(block, Link))
         run, hidden = store.open(live.params["from"]), live.params["hide"].split(",")
         assert run.id == stored.params["run"] and read_view(run, live.params)[1] == []
-        assert set(hidden) <= set(hideable(live.page))
+        assert set(hidden) <= set(hideable(FAMILIES[live.page]))
         assert [name for name in type(run.settings).model_fields if name not in hidden] == played
 
 

@@ -20,7 +20,7 @@ from pacviz.course.proofs.pictures import staircase
 from pacviz.course.proofs.walk import PROOFS, proofs_of, proofs_page, walk, where_it_loses
 from pacviz.data.domain import Box
 from pacviz.distances.wasserstein import measurements as distance
-from pacviz.models.vae.evaluator import loss_shortfall
+from pacviz.models.vae.networks import loss_shortfall
 from pacviz.runs.home.listing import examples
 from pacviz.util.errors import InputError
 from pacviz.views.elements import PINK
@@ -146,7 +146,7 @@ def test_nothing_is_exact_where_the_lab_has_only_an_estimate():
 def test_the_runs_of_format_1_have_their_proofs(fixture, tmp_path, store):
     shutil.unpack_archive(Path(__file__).parents[1] / f"formats/{fixture}.zip", tmp_path)
     runs = [run for run in store.readable_runs()[0] if proofs_of(run) and run.frame_lines()]
-    assert {run.settings.family for run in runs} == {"vae", "gan"}
+    assert {run.settings.family.name for run in runs} == {"vae", "gan"}
     for run in runs:
         for frame in (run.frames()[0], run.frames()[-1]):
             for bound_id in proofs_of(run):

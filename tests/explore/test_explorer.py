@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 
-from pacviz.explore.ahead import carried_to
-from pacviz.explore.explorer import GanExplorer, make_explorer
-from pacviz.explore.start import Start
+from pacviz.explore.start import Start, make_explorer
 from pacviz.explore.turns import Turns
 from pacviz.explore.wire import Mailbox, Message
 from pacviz.models.catalogue import make_settings
+from pacviz.models.gan.explorer import GanExplorer
+from pacviz.models.gan.family import distances_at_sigma0
 from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
 from pacviz.runs.home.sources import splits_of
@@ -99,10 +99,10 @@ def test_a_distance_carried_to_another_sigma0_is_near_what_is_then_measured(stor
     explorer = from_example(store, f"example-{model}-ring")
     before = settle(explorer, sigma0=0.002)
     assert explorer.trainer.generator.prior_std == 0.002
-    assert carried_to(0.002, before)[name] == before[name]
+    assert distances_at_sigma0(0.002, before)[name] == before[name]
     for sigma0 in (3e-6, 5e-4, 0.006, 0.02, 0.06):  # All between the stops.
         explorer.steer({"sigma0": sigma0})
-        carried, after = carried_to(sigma0, before), explorer.measure().scalars
+        carried, after = distances_at_sigma0(sigma0, before), explorer.measure().scalars
         assert {name, f"test_{name}"} <= carried.keys()
         assert carried == pytest.approx({key: after[key] for key in carried}, rel=0.1)
     assert after[name] > 2 * before[name]

@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 import pacviz
 from pacviz.distances.wasserstein import transport
 from pacviz.distances.wasserstein.yardsticks import without_fitting
-from pacviz.models import pixels
 from pacviz.models.gan import images as image_wgan
 from pacviz.models.gan import settings as gan
+from pacviz.models.measuring import with_nearest_images
 from pacviz.models.nn.dcgan import ConvGenerator
 from tests.data.idx import put_images
 from tests.support import build_model
@@ -46,7 +46,7 @@ def test_the_yardsticks_and_the_nearest_images_are_what_they_say():
     )
     asked = np.concatenate([splits.test[:20] / 255, certificate[:2], fit[-2:]])
     trained_on = np.concatenate([splits.fit, splits.certificate])
-    nearest = pixels.with_nearest(splits.space, asked, [splits.fit, splits.certificate])["nearest"]
+    nearest = with_nearest_images(splits.space, asked, [splits.fit, splits.certificate])["nearest"]
     assert np.array_equal(nearest, trained_on[cdist(asked, trained_on / 255).argmin(axis=1)])
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from pacviz.models.catalogue import make_settings
 from pacviz.models.recipe import Recipe
-from pacviz.models.stage import Stage
+from pacviz.models.settings import Stage
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.sources import load_data
 from pacviz.runs.home.store import Store

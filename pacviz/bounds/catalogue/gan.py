@@ -4,8 +4,9 @@ from typing import Any
 
 from pacviz.bounds import premises as p
 from pacviz.bounds.formulas import gan as formulas
-from pacviz.bounds.theorem import FromEvidence, Quantity, Theorem
+from pacviz.bounds.theorem import FromEvidence, KlKind, Paper, Quantity, Theorem
 
+GAN_PAPER = Paper("GAN")
 _ON_AVERAGE = "the critics' distance between the data and a generator, on average over the posterior"
 _AVERAGE_LATEX = r"\mathrm{E}_\rho\,d_F(P^*,P^g)"
 _CRITIC_DISTANCE = Quantity(_ON_AVERAGE, _AVERAGE_LATEX, "generation", "test critic gap")
@@ -62,6 +63,8 @@ THEOREMS = (
         _FORM_II | _BY_DIAMETER,
         (p.PRIOR_UNSEEN, *p.BOUNDED, p.ONE_DRAW, p.MATCHING, p.IID),
         _BY_MATCHING,
+        paper=GAN_PAPER,
+        kl_kind=KlKind.LOG_DENSITY_RATIO,
     ),
     Theorem(
         "gan-3.1-i",
@@ -72,6 +75,8 @@ THEOREMS = (
         _FORM_I | _BY_DIAMETER,
         (p.PRIOR_UNSEEN, *p.BOUNDED, p.LIPSCHITZ_CRITIC, p.IID),
         _BY_CRITIC,
+        paper=GAN_PAPER,
+        kl_kind=KlKind.OF_WEIGHTS,
     ),
     Theorem(
         "gan-3.4-ii",
@@ -82,6 +87,8 @@ THEOREMS = (
         _FORM_II | _BY_MANIFOLD,
         (p.PRIOR_UNSEEN, p.UNIFORM_MANIFOLD, p.LIPSCHITZ_GENERATORS, p.ONE_DRAW, p.MATCHING, p.IID),
         _BY_MATCHING,
+        paper=GAN_PAPER,
+        kl_kind=KlKind.LOG_DENSITY_RATIO,
     ),
     Theorem(
         "gan-3.4-i",
@@ -92,6 +99,8 @@ THEOREMS = (
         _FORM_I | _BY_MANIFOLD,
         (p.PRIOR_UNSEEN, p.UNIFORM_MANIFOLD, p.LIPSCHITZ_GENERATORS, p.LIPSCHITZ_CRITIC, p.IID),
         _BY_CRITIC,
+        paper=GAN_PAPER,
+        kl_kind=KlKind.OF_WEIGHTS,
     ),
     Theorem(
         "gan-3.5-ii",
@@ -102,6 +111,8 @@ THEOREMS = (
         _FORM_II | _BY_VARIATION | {"empirical": r"\Sigma_c\,\vert p_c-q_c\vert"},
         (p.PRIOR_UNSEEN, p.PARTITION, p.ONE_DRAW, p.IID),
         _BY_CELLS,
+        paper=GAN_PAPER,
+        kl_kind=KlKind.LOG_DENSITY_RATIO,
     ),
     Theorem(
         "gan-3.5-i",
@@ -112,5 +123,7 @@ THEOREMS = (
         _FORM_I | _BY_VARIATION,
         (p.PRIOR_UNSEEN, p.BOUNDED_CRITIC, p.IID),
         _BY_CRITIC,
+        paper=GAN_PAPER,
+        kl_kind=KlKind.OF_WEIGHTS,
     ),
 )

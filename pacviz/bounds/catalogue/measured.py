@@ -7,10 +7,10 @@ certificate rows' or the scored fake points'.
 from dataclasses import replace
 
 from pacviz.bounds import premises as p
-from pacviz.bounds.catalogue.vae import RECONSTRUCTION, loss_error
+from pacviz.bounds.catalogue.vae import RECONSTRUCTION, VAE_PAPER, loss_error
 from pacviz.bounds.formulas import measured as formulas
 from pacviz.bounds.formulas.moments import Spread, best_lam, moment
-from pacviz.bounds.theorem import FromEvidence, Inputs, Quantity, Theorem
+from pacviz.bounds.theorem import FromEvidence, Inputs, KlKind, Quantity, Theorem
 from pacviz.util.arrays import Floats
 
 _DISTANCE = Quantity(
@@ -89,6 +89,7 @@ UPPER = Theorem(
         own_lam=_upper_lam,
         optional=_OPTIONAL,
     ),
+    kl_kind=KlKind.LOG_DENSITY_RATIO,
 )
 LOWER = Theorem(
     "w1-lower",
@@ -109,6 +110,7 @@ LOWER = Theorem(
         optional=_OPTIONAL,
     ),
     side="lower",
+    kl_kind=KlKind.LOG_DENSITY_RATIO,
 )
 THEOREMS = (
     Theorem(
@@ -123,6 +125,7 @@ THEOREMS = (
         FromEvidence(
             {"empirical": "reconstruction", "moment": _loss_moment}, "test_reconstruction", own_lam=_loss_lam
         ),
+        paper=VAE_PAPER,
     ),
     Theorem(
         "vae-matched",
@@ -143,6 +146,7 @@ THEOREMS = (
             sampling_error=loss_error,
             own_lam=_matched_lam,
         ),
+        paper=VAE_PAPER,
     ),
     UPPER,
     LOWER,

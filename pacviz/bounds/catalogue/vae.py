@@ -9,9 +9,10 @@ import numpy as np
 from pacviz.bounds import premises as p
 from pacviz.bounds.formulas import Number, baselines
 from pacviz.bounds.formulas import vae as formulas
-from pacviz.bounds.theorem import FromEvidence, Inputs, Quantity, Theorem
+from pacviz.bounds.theorem import FromEvidence, Inputs, KlKind, Paper, Quantity, Theorem
 from pacviz.util.arrays import Floats
 
+VAE_PAPER = Paper("VAE", pays_for_decoders=True)
 RECONSTRUCTION = Quantity("the expected reconstruction loss", r"\mathrm{E}\,\ell(z,x)", "reconstruction")
 _SCALED = Quantity(
     "the expected reconstruction loss in units of the decoder's deviation",
@@ -84,6 +85,8 @@ THEOREMS = (
         _BY_DIAMETER | {"average_distance": r"K_\phi K_\theta\Delta"},
         (p.UNSEEN, *p.BOUNDED, p.LIPSCHITZ, p.IID),
         _from_evidence("test_reconstruction"),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "vae-4.4",
@@ -95,6 +98,8 @@ THEOREMS = (
         (p.UNSEEN, p.GAUSSIAN_MANIFOLD, p.LIPSCHITZ, p.IID),
         _from_evidence("test_reconstruction", a=_latent_limit),
         further_failure=lambda inputs: formulas.latent_escapes(inputs["n"], inputs["dim"], inputs["a"]),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "vae-c.4",
@@ -105,6 +110,8 @@ THEOREMS = (
         _BY_MANIFOLD | {"average_distance": r"K_\phi K_\theta K_*\sqrt{d^*}"},
         (p.UNSEEN, p.UNIFORM_MANIFOLD, p.LIPSCHITZ, p.IID),
         _from_evidence("test_reconstruction"),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "vae-4.2",
@@ -118,6 +125,8 @@ THEOREMS = (
             _from_evidence("test_reconstruction", moment=formulas.plug_in_moment),
             estimate_because="D and M(λ) are plug-in values",
         ),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "held-out",
@@ -128,6 +137,7 @@ THEOREMS = (
         _LOSS | {"confidence": r"\Delta\sqrt{\frac{\ln(1/\delta)}{2n}}"},
         (p.UNSEEN, *p.BOUNDED, p.IID),
         FromEvidence({"empirical": "reconstruction"}, "test_reconstruction"),
+        paper=VAE_PAPER,
     ),
     Theorem(
         "vae-f.1",
@@ -141,6 +151,8 @@ THEOREMS = (
             _from_evidence("test_scaled_reconstruction", empirical="scaled_reconstruction"),
             sampling_error=lambda inputs, delta: loss_error(inputs, delta) / inputs["sigma1"],
         ),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "vae-5.1",
@@ -151,6 +163,8 @@ THEOREMS = (
         _BY_DIAMETER,
         (p.UNSEEN, *p.BOUNDED, p.IID),
         _from_evidence("test_regeneration"),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "vae-5.2",
@@ -161,6 +175,8 @@ THEOREMS = (
         _BY_DIAMETER | _LATENT_GAP,
         (p.UNSEEN, *p.BOUNDED, p.LIPSCHITZ, p.IID),
         _from_evidence("test_transport"),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "vae-5.3",
@@ -171,6 +187,8 @@ THEOREMS = (
         _BY_MANIFOLD,
         (p.UNSEEN, p.GAUSSIAN_MANIFOLD, p.LIPSCHITZ, p.IID),
         _from_evidence("test_regeneration"),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "vae-5.4",
@@ -181,6 +199,8 @@ THEOREMS = (
         _BY_MANIFOLD | _LATENT_GAP,
         (p.UNSEEN, p.GAUSSIAN_MANIFOLD, p.LIPSCHITZ, p.IID),
         _from_evidence("test_transport"),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "transport",
@@ -191,6 +211,7 @@ THEOREMS = (
         {"empirical": "U", "confidence": r"\Delta\sqrt{\frac{\ln(1/\delta)}{n}}"},
         (p.UNSEEN, *p.BOUNDED, p.MATCHING, p.IID),
         FromEvidence({"empirical": "transport"}, "test_transport"),
+        paper=VAE_PAPER,
     ),
     Theorem(
         "vae-f.1-manifold",
@@ -200,6 +221,8 @@ THEOREMS = (
         formulas.vae_f_1_manifold,
         _COMMON | _SCALED_LOSS | {"exponential_moment": r"\frac{\lambda K_*^2}{2n\sigma_1^2}"},
         (p.UNSEEN, *p.BOUNDED, p.GAUSSIAN_MANIFOLD, p.LEARNED_VARIANCE, p.LIPSCHITZ, p.IID),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "vae-3.1",
@@ -209,6 +232,8 @@ THEOREMS = (
         formulas.vae_3_1,
         _ANY_MOMENT | {"average_distance": "KD"},
         (p.FIXED_LOSS, p.LOSS_FOLLOWS_INPUT, p.IID),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
     Theorem(
         "vae-b.1",
@@ -218,5 +243,7 @@ THEOREMS = (
         formulas.vae_b_1,
         _ANY_MOMENT,
         (p.FIXED_LOSS, p.IID),
+        paper=VAE_PAPER,
+        kl_kind=KlKind.SUM_OVER_ROWS,
     ),
 )

@@ -136,7 +136,7 @@ def _group(runs: Sequence[RunFolder], names: dict[str, str | None]) -> Json:
             "run": run.id,
             "tag": run_tag(run, "Stored run"),
             "title": " · ".join(filter(None, [names.get(run.id), run_title(run)])),
-            "label": run_label(run, names.get(run.id), with_model=run.settings.family == "gan"),
+            "label": run_label(run, names.get(run.id), with_model=len(run.settings.family.models) > 1),
             "delta": run.settings.delta,
             "settings": {name: texts[run.id].get(name) for name in swept},
             "fixed": {"model": run.launch.model} | {k: v for k, v in texts[run.id].items() if k not in swept},

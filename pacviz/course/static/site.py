@@ -118,7 +118,7 @@ def _proofs(proved: list[ShownRun]) -> Json:
 def _lab(family: str) -> Json:
     groups = defaultdict(list)
     for run in examples():
-        if run.settings.family == family:
+        if run.settings.family.name == family:
             groups[run.launch.model, run.launch.data.name].append(run)
     first = next(run for run in examples() if run.id == _OPENS_ON[family])
     return lab.catalogue([*groups.values()], first, {})

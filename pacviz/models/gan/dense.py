@@ -17,7 +17,7 @@ from pacviz.models.nn.generators import CubeNet, ReluNet
 from pacviz.models.nn.lipschitz import LipschitzNet
 from pacviz.models.nn.ordinary import dense
 from pacviz.models.recipe import Recipe
-from pacviz.models.stage import Stage
+from pacviz.models.settings import Stage
 from pacviz.models.trainer import Tensors
 from pacviz.util.arrays import Floats, Stream
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from pacviz.models.catalogue import EbganSettings
 from pacviz.models.gan.dense import DenseGan
 from pacviz.models.nn.generators import ReluNet
-from pacviz.models.stage import Stage
+from pacviz.models.settings import Stage
 from pacviz.util.arrays import Floats
 
 

@@ -12,15 +12,14 @@ from torch import Tensor, nn
 
 from pacviz.data.splits import Space
 from pacviz.distances.wasserstein.rows import Rows, gathered, matching_cost
-from pacviz.models import pixels
 from pacviz.models.catalogue import WganSettings
 from pacviz.models.gan.trainer import DRAWN_GENERATORS, Gan
-from pacviz.models.measuring import Measurement, to_points
+from pacviz.models.measuring import SHOWN_IMAGES, Measurement, to_points, with_nearest_images
 from pacviz.models.modules import reader, writer
 from pacviz.models.nn.dcgan import ConvCritic, ConvGenerator
 from pacviz.models.nn.ordinary import WithWeights
 from pacviz.models.recipe import Recipe
-from pacviz.models.stage import Stage
+from pacviz.models.settings import Stage
 from pacviz.models.trainer import Tensors, under
 from pacviz.util.arrays import Floats, Stream
 
@@ -86,9 +85,9 @@ class ImageWgan(Gan[WganSettings]):
             on_real = np.concatenate([self._score(chunk) for chunk in chunks]).mean()
             scalars[f"{prefix}critic_gap"] = float(abs(on_real - on_fakes))
 
-        shown = _fakes(self.net, space, drawn, self.streams(Stream.DISPLAY), pixels.SHOWN)
+        shown = _fakes(self.net, space, drawn, self.streams(Stream.DISPLAY), SHOWN_IMAGES)
         seen = [self.splits.certificate] if self.recipe.stage_at(self.step) == "posterior" else []
-        return Measurement(scalars, pixels.with_nearest(space, shown, [self.splits.fit, *seen]))
+        return Measurement(scalars, with_nearest_images(space, shown, [self.splits.fit, *seen]))
 
     @classmethod
     def generate(

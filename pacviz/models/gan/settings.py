@@ -11,8 +11,8 @@ from pacviz.data.domain import STORED_SIDE
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.kinds import Embedded, Synthetic
 from pacviz.data.splits import Space
-from pacviz.models.settings import OF_SAMPLES, ON_IMAGES, Settings, is_own_or_table, offered
-from pacviz.models.stage import Stage
+from pacviz.models.gan.family import GAN
+from pacviz.models.settings import OF_SAMPLES, ON_IMAGES, Settings, Stage, is_own_or_table, register_model
 from pacviz.util.errors import InputError
 from pacviz.util.fields import architecture, lipschitz, setting
 
@@ -34,7 +34,7 @@ _CHANNELS = {"small": (16, 32, 64), "paper": (64, 128, 256, 512)}  # The critic'
 
 
 class GanSettings(Settings):
-    family = "gan"
+    family = GAN
     remedy = "a smaller σ₀ or a larger λ"
 
     sigma0: float = setting(
@@ -113,7 +113,7 @@ class GanSettings(Settings):
         return _ADVERSARIAL
 
 
-@offered
+@register_model
 class WganSettings(GanSettings):
     model = "wgan"
     label = "WGAN"
@@ -122,7 +122,7 @@ class WganSettings(GanSettings):
         "images": "pacviz.models.gan.images:ImageWgan",
     }
     measures = (*_MEASURED, "transport", "test_transport", "k_generator", *OF_SAMPLES)
-    vouches = ("prior_unseen", "critic_slope", "cube_latent")
+    fact_names = ("prior_unseen", "critic_slope", "cube_latent")
 
     k_critic: float = lipschitz(
         1.0, "Critic's K", f"{GLOSSARY['K']} The bound uses λ′ = Kλ.", unless=ON_IMAGES
@@ -226,14 +226,14 @@ class WganSettings(GanSettings):
         return _ON_SIMPLE_DATA if self.simple_data else _ADVERSARIAL
 
 
-@offered
+@register_model
 class EbganSettings(GanSettings):
     model = "ebgan"
     label = "EBGAN"
     trainers: ClassVar = {"points": "pacviz.models.gan.ebgan:Ebgan"}
     measures = (*_MEASURED, "cell_distance", "test_cell_distance", "model_transport", *OF_SAMPLES)
     measures_last = ("model_transport", *OF_SAMPLES)  # Its other frames match no points.
-    vouches = ("prior_unseen", "critic_bounded")
+    fact_names = ("prior_unseen", "critic_bounded")
 
     margin: float = setting(
         3.0,

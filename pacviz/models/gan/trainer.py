@@ -15,7 +15,7 @@ from pacviz.models.catalogue import GanSettings
 from pacviz.models.measuring import Pictures
 from pacviz.models.nn.adam import Adam, adam_for
 from pacviz.models.nn.gaussian import GaussianWeights
-from pacviz.models.stage import Stage
+from pacviz.models.settings import Stage
 from pacviz.models.trainer import Tensors, Trainer
 from pacviz.util.arrays import Stream
 

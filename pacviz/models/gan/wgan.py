@@ -7,7 +7,7 @@ from pacviz.distances.wasserstein.transport import exact_matching, optimal_criti
 from pacviz.models.catalogue import WganSettings
 from pacviz.models.gan.dense import DenseGan
 from pacviz.models.measuring import sample_distance
-from pacviz.models.stage import Stage
+from pacviz.models.settings import Stage
 from pacviz.util.arrays import Floats
 
 _PICTURED_ROWS = 256

@@ -1,12 +1,23 @@
-"""The networks of the VAE paper's section E: a Lipschitz encoder and decoder."""
+"""The VAE's encoder and decoder (section E of the VAE paper), and the measurements taken of them."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from scipy.spatial.distance import cdist
 from torch import Tensor, nn
 from torch.nn import functional
 
+from pacviz.data.splits import Space, Splits
+from pacviz.distances.wasserstein.rows import each
+from pacviz.models.measuring import to_points
 from pacviz.models.nn.lipschitz import LipschitzNet
+from pacviz.util.arrays import Floats
+
+ESTIMATE_ROWS = 512
+_CHUNK = 1024
 
 
 class Autoencoder(nn.Module):
@@ -57,3 +68,104 @@ def above_floor(output: Tensor, sigma1: float | Tensor) -> Tensor:
 def kl_to_prior(mu: Tensor, log_sigma: Tensor) -> Tensor:
     """KL(N(μ, diag σ²) ‖ N(0, I)) for each row."""
     return ((mu.square() + torch.expm1(2 * log_sigma)) / 2 - log_sigma).sum(dim=1)
+
+
+class Reconstruction(NamedTuple):
+    """For each row: its posterior, one z drawn from that, and the decoding of that z."""
+
+    mu: Tensor
+    log_sigma: Tensor
+    z: Tensor
+    points: Floats
+
+
+class Evaluation(NamedTuple):
+    """The measurements; and for each certificate row its loss, and one of the points that gave U."""
+
+    scalars: dict[str, Any]
+    losses: Floats
+    generated: Floats
+
+
+class VaeEvaluator:
+    """The VAE as the bounds see it: outputs projected onto the domain. If `final`, in float64 on all rows."""
+
+    def __init__(
+        self, nets: Autoencoder, space: Space, rng: np.random.Generator, final: bool = False
+    ) -> None:
+        self.nets = copy.deepcopy(nets).cpu().double() if final else nets
+        self.space, self.rng, self.final = space, rng, final
+
+    @torch.no_grad()
+    def measure(self, splits: Splits, distance: Callable[[Floats, Floats, bool], float]) -> Evaluation:
+        """`distance` gives U. A name with "test_" is measured on the test split, and enters no bound."""
+        final, points = self.final, self.space.points
+        rows, table_rows = (None, 1200) if final else (ESTIMATE_ROWS, 128)
+        certificate, test = points(splits.certificate[:rows]), points(splits.test[:rows])
+        seen, unseen = self.reconstruct(certificate), self.reconstruct(test)
+        loss = np.linalg.norm(certificate - seen.points, axis=1)
+        test_loss = np.linalg.norm(test - unseen.points, axis=1)
+        generated = self.generate(max(len(certificate), len(test)))
+        # A regenerated point picks its certificate row at random; there may be fewer of those than test rows.
+        regenerated = (
+            self.reconstruct(self.rng.choice(certificate, len(test))).points if final else seen.points
+        )
+
+        scalars: dict[str, Any] = {
+            "reconstruction": loss.mean(),  # R̂
+            "kl_sum": len(splits.certificate) * kl_to_prior(seen.mu, seen.log_sigma).mean(),
+            # G, the mean in Lemma D.2. The term of this name is K_θ·G.
+            "latent_gap": torch.cat([seen.mu, seen.log_sigma.exp() - 1], dim=1).norm(dim=1).mean(),
+            "k_encoder": self.nets.encoder.certified_constant(),
+            "k_decoder": self.nets.decoder.certified_constant(),
+            "mean_distance": cdist(certificate[:table_rows], points(splits.fit[:table_rows])).mean(),  # D
+            "transport": distance(certificate, generated, final),
+            "test_reconstruction": test_loss.mean(),
+            "test_transport": distance(test, generated, final),
+            "test_regeneration": distance(test[: len(regenerated)], regenerated, final),
+        }
+        if self.nets.deviation:
+            scalars["k_sigma"] = self.nets.deviation.certified_constant()
+            for name, losses, z in (("scaled", loss, seen.z), ("test_scaled", test_loss, unseen.z)):
+                scalars[f"{name}_reconstruction"] = (
+                    losses / self.nets.decoder_deviation(z).cpu().numpy()
+                ).mean()
+        shortfall = loss_shortfall(cdist(generated[:table_rows], certificate[:table_rows]))
+        scalars = {name: float(value) for name, value in scalars.items()} | {"loss_shortfall": shortfall}
+        return Evaluation(scalars, loss, generated[: len(certificate)])
+
+    def losses(self, rows: Floats) -> Floats:
+        """At one z for each row of a split."""
+        return each(lambda x: np.linalg.norm(x - self.reconstruct(x).points, axis=1), rows, self.space.domain)
+
+    @torch.no_grad()
+    def reconstruct(self, rows: Floats) -> Reconstruction:
+        codes = [self.nets.encode(x) for x in self._tensor(rows).split(_CHUNK)]
+        mu, log_sigma = (torch.cat(parts) for parts in zip(*codes, strict=True))
+        z = mu + log_sigma.exp() * self._normal(len(rows))
+        return Reconstruction(mu, log_sigma, z, self._decode(z))
+
+    @torch.no_grad()
+    def generate(self, count: int) -> Floats:
+        return self._decode(self._normal(count))
+
+    def _tensor(self, rows: Floats) -> Tensor:
+        return torch.from_numpy(rows).to(self.nets.encoder.vector)
+
+    def _normal(self, count: int) -> Tensor:
+        return self._tensor(self.rng.standard_normal((count, self.nets.latent)))
+
+    def _decode(self, z: Tensor) -> Floats:
+        return to_points(torch.cat([self.nets.decoder(chunk) for chunk in z.split(_CHUNK)]), self.space)
+
+
+def loss_shortfall(losses: Floats, bins: int = 48) -> list[list[float]]:
+    """The distribution of E ℓ(z, x′) − ℓ(z, x) over a (z, x) table, as (value, weight) pairs.
+
+    Theorem 4.2's exponential moment follows from it for any λ. Each bin stands at the mean of its own
+    entries, so the whole keeps its mean of zero.
+    """
+    shortfall = (losses.mean(axis=1, keepdims=True) - losses).ravel()
+    place = ((shortfall - shortfall.min()) * ((bins - 1e-6) / (np.ptp(shortfall) or 1))).astype(np.intp)
+    counts, sums = np.bincount(place), np.bincount(place, weights=shortfall)
+    return [[float(s / c), float(c / len(shortfall))] for s, c in zip(sums, counts, strict=True) if c]

@@ -5,20 +5,21 @@ from typing import Any, ClassVar, Literal
 
 from pacviz.bounds.glossary import GLOSSARY
 from pacviz.data.splits import Space
-from pacviz.models.settings import OF_SAMPLES, ON_IMAGES, Settings, is_own_or_table, offered
-from pacviz.models.stage import Stage
+from pacviz.models.settings import OF_SAMPLES, ON_IMAGES, Settings, Stage, is_own_or_table, register_model
+from pacviz.models.vae.family import VAE
 from pacviz.util.fields import architecture, lipschitz, setting
 
 _LEARNED = ("variance", ("learned",))
 
 
-@offered
+@register_model
 class VaeSettings(Settings):
-    model = family = "vae"
+    model = "vae"
+    family = VAE
     label = "VAE"
     trainers: ClassVar = {
         "points": "pacviz.models.vae.trainer:Vae",
-        "images": "pacviz.models.vae.images:ImageVae",
+        "images": "pacviz.models.vae.trainer:ImageVae",
     }
     measures = (
         *("reconstruction", "scaled_reconstruction", "kl_sum", "latent_gap", "transport", "mean_distance"),
@@ -26,7 +27,7 @@ class VaeSettings(Settings):
         *("fit_reconstruction", "fit_transport", "losses", "fit_losses"),
         *("test_reconstruction", "test_scaled_reconstruction", "test_regeneration", "test_transport"),
     )
-    vouches = ("model_unseen", "sigma1")
+    fact_names = ("model_unseen", "sigma1")
     remedy = "a λ nearer to n, or smaller Lipschitz constants"
 
     k_encoder: float = lipschitz(2.0, "Kφ", f"{GLOSSARY['Kφ']} On tables and drawings it is 1 unless set.")

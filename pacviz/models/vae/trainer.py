@@ -9,18 +9,33 @@ from torch import Tensor, nn
 
 from pacviz.bounds.catalogue.measured import loss_room
 from pacviz.bounds.formulas.moments import summarise
+from pacviz.data.domain import to_bytes
 from pacviz.data.splits import Space
 from pacviz.distances.wasserstein.rows import repeated
+from pacviz.distances.wasserstein.transport import block_transport_cost
 from pacviz.models.catalogue import VaeSettings
-from pacviz.models.measuring import Measurement, Pictures, sample_distance, shown_count
+from pacviz.models.measuring import (
+    SHOWN_IMAGES,
+    Measurement,
+    Pictures,
+    sample_distance,
+    shown_count,
+    with_nearest_images,
+)
 from pacviz.models.modules import reader, writer
 from pacviz.models.nn.adam import adam_for
 from pacviz.models.nn.ordinary import Constants, Function, lipschitz, named
 from pacviz.models.recipe import Recipe
-from pacviz.models.stage import Stage
+from pacviz.models.settings import Stage
 from pacviz.models.trainer import Tensors, Trainer
-from pacviz.models.vae.evaluator import ESTIMATE_ROWS, VaeEvaluator
-from pacviz.models.vae.networks import Autoencoder, above_floor, kl_to_prior, mean_and_deviation
+from pacviz.models.vae.networks import (
+    ESTIMATE_ROWS,
+    Autoencoder,
+    VaeEvaluator,
+    above_floor,
+    kl_to_prior,
+    mean_and_deviation,
+)
 from pacviz.util.arrays import Floats, Stream
 
 _SHOWN_CODES = 200
@@ -133,6 +148,22 @@ class Vae(Trainer[VaeSettings]):
             "latent_mean": mu.cpu().numpy(),
             "latent_std": log_sigma.exp().cpu().numpy(),
         }
+
+
+class ImageVae(Vae):
+    """The VAE on images. Its layers stay dense, since a kernel's norm does not bound a convolution."""
+
+    def _error(self, x: Tensor, decoded: Tensor) -> Tensor:
+        """The bounds clip outputs to the cube, so going below a black pixel is no error."""
+        return torch.where((x == 0) & (decoded < 0), 0, x - decoded)
+
+    def _distance(self, real: Floats, fake: Floats, final: bool) -> float:
+        return block_transport_cost(len(real), real.__getitem__, fake.__getitem__)
+
+    def _pictures(self, evaluator: VaeEvaluator) -> Pictures:
+        space, fit = self.space, self.splits.fit
+        own = {"reconstructed": to_bytes(evaluator.reconstruct(space.points(fit[:SHOWN_IMAGES])).points)}
+        return with_nearest_images(space, evaluator.generate(SHOWN_IMAGES), [fit]) | own
 
 
 def _estimated_loss_spreads(losses: Floats) -> dict[str, float]:

@@ -118,7 +118,6 @@ def _recipe(model: str, asked: Json, n: int, rows: tuple[int, int], columns: int
         "layers": layers,
         "stages": stages,
         "measures": _MEASURES.split(),
-        "methods": dict.fromkeys(("drawing", "splitting", "initialising", "measuring"), 1),
     }
 
 

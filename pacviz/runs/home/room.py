@@ -4,11 +4,9 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from pacviz.models.catalogue import GanSettings
 from pacviz.models.plan import frame_steps
 from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.folder import RunFolder
@@ -25,24 +23,11 @@ class Taken(NamedTuple):
 
 def most_bytes(recipe: Recipe, dimension: int) -> int:
     """Of a run's folder at its fullest: with all its frames, just as its checkpoint is replaced."""
-    settings, layers = recipe.settings, recipe.layers
-    latent = settings.resolved("latent")
-    # A weight has two moments beside it. A GAN's has a prior, a shift and a spread; its critic, two stages.
-    if not isinstance(settings, GanSettings):
-        networks = 2 * _weights(2 * latent, *settings.hidden, dimension)
-        numbers = 3 * (networks + _weights(latent, *layers["deviation"]))
-    elif settings.on_images:  # In kernels of 4 × 4 at most.
-        numbers = 16 * (9 * _weights(latent, *layers["generator"], 1) + 5 * _weights(1, *layers["critic"]))
-    else:
-        generator = _weights(latent, *settings.hidden, *layers.get("generator_end", ()), dimension)
-        numbers = 9 * generator + 5 * _weights(dimension, *layers["critic"], 1)
+    settings, latent = recipe.settings, recipe.settings.resolved("latent")
+    checkpoint = 4 * settings.family.checkpoint_size(recipe, dimension)  # In float32.
     frame = 72 * dimension if settings.on_images else 10_000 + 600 * dimension + 800 * latent
     records = 150_000 + 1000 * dimension
-    return 2 * 4 * numbers + len(frame_steps(recipe)) * frame + records
-
-
-def _weights(*sizes: int) -> int:
-    return sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
+    return 2 * checkpoint + len(frame_steps(recipe)) * frame + records
 
 
 def yet_to_write(run: RunFolder) -> int:

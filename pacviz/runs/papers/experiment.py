@@ -20,11 +20,7 @@ class Experiment:
     table: Callable[[list[Json]], Table]
     findings: Callable[[list[Json]], list[str]]
     discrepancies: tuple[str, ...]
-
-    @property
-    def bound_id(self) -> str:
-        """The bound that it reports first."""
-        return "vae-4.3" if self.design.model == "vae" else "gan-3.1-ii"
+    bound_id: str  # The bound that it reports first.
 
     def document(self, results: Results) -> Json:
         """What `pacviz reproduce --json` prints. It has a row for each finished run."""

@@ -71,6 +71,7 @@ EXPERIMENTS = [
         _table,
         _findings,
         _DISCREPANCIES,
+        FORM_II,
     )
     for number, dataset in enumerate(("ring", "grid"), 1)
 ]

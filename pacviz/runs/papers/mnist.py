@@ -96,4 +96,6 @@ def experiment(changes: Mapping[str, str]) -> Experiment:
         if because
         else ": it is certified, each for its own σ₀."
     )
-    return Experiment(NAME, title, design, _row, _table, _findings, (*changed, _FORMS + status, _RECIPE))
+    return Experiment(
+        NAME, title, design, _row, _table, _findings, (*changed, _FORMS + status, _RECIPE), "gan-3.1-ii"
+    )

@@ -95,6 +95,7 @@ def _experiment(number: int, table: VaeTable) -> Experiment:
         _table,
         _findings,
         (f"{_KL} {_KL_ON[table.dataset]}", *([_BOX] if table.dataset == "two-gaussians" else []), _PLAIN),
+        "vae-4.3",
     )
 
 

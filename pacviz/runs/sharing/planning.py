@@ -4,8 +4,9 @@ The rule by which formats 1 and 2 are planned is written out here, and must neve
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,12 @@ _ROUND_STEPS = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.4, 8)
 _ROUND_LAMS = tuple(float(f"{step}e{decade}") for decade in range(-20, 20) for step in _ROUND_STEPS)
 _ROUND_LAMS_A_GRID = 40  # Or one more, if both ends of its four decades are round.
 _MOST_FRAMES_A_STAGE = 200
+# The middle of the λ grid for each model that formats 1 and 2 knew, from n and the model's settings.
+_GRID_CENTRES: dict[str, Callable[[int, dict[str, Any]], float]] = {
+    "vae": lambda n, settings: n,
+    "wgan": lambda n, settings: math.sqrt(n) / settings["k_critic"],
+    "ebgan": lambda n, settings: math.sqrt(n),
+}
 
 
 def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
@@ -26,7 +33,10 @@ def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
     may have been made here.
     """
     plan = launch.plan
-    grid, frames = planned_grid(launch.recipe), planned_frames(launch.recipe)
+    if launch.model in _GRID_CENTRES:
+        grid, frames = planned_grid(launch.recipe), planned_frames(launch.recipe)
+    else:  # A newer model has only today's rule.
+        grid, frames = todays.lam_grid, todays.frame_steps
     if launch.format == 1:  # Every run had its own grid, and no later pacviz writes this format.
         is_planned, frames_are_planned = plan.lam_grid == grid, plan.frame_steps == frames
     else:
@@ -43,8 +53,7 @@ def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
 
 def planned_grid(recipe: Recipe) -> tuple[float, ...]:
     """The launch λ, and the round values within two decades of n (a VAE) or of √n / K (a GAN)."""
-    lam, k_critic = recipe.lam, dict(recipe.settings).get("k_critic", 1)
-    centre = recipe.n if recipe.model == "vae" else math.sqrt(recipe.n) / k_critic
+    lam, centre = recipe.lam, _GRID_CENTRES[recipe.model](recipe.n, dict(recipe.settings))
     in_range = (value for value in _ROUND_LAMS if centre / 100 <= value <= centre * 100)
     return tuple(sorted({lam, *(value for value in in_range if not math.isclose(value, lam))}))
 

@@ -24,7 +24,7 @@ def repeat_caveats(run: RunFolder) -> list[str]:
         (not run.settings.dataset, f"Run it in the folder that holds {run.launch.data.name}, as a file."),
         (run.progress().state == "stopped", "This run was stopped; the command trains to the end."),
         (run.plan.lam_was_picked, "This run's allowance pays for picking its λ; the command's does not."),
-        (not run.recipe.is_usual, "This run's recipe has other rates, layers or methods than the command's."),
+        (not run.recipe.is_usual, "This run's recipe has other rates or layers than the command's."),
     ]
     return [text for applies, text in caveats if applies]
 

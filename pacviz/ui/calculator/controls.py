@@ -6,8 +6,7 @@ from functools import partial
 import streamlit as st
 
 from pacviz.bounds.catalogue import TYPED
-from pacviz.bounds.theorem import Theorem
-from pacviz.calculator.case import is_gan, is_one_draw
+from pacviz.bounds.theorem import KlKind
 from pacviz.calculator.inputs import TypedInputs, stops
 from pacviz.calculator.presets import PRESETS
 from pacviz.ui.calculator.state import CalculatorAddress, CalculatorView, as_text
@@ -19,12 +18,8 @@ _SLIDER_LABELS = {"kl": "KL, before ÷ λ", "latent_gap": "Gap, before × Kθ"}
 _NEGATIVE_RATIOS = (-10, -5, -3, -2, -1, -0.5, -0.1)
 
 
-def _family(theorem: Theorem) -> str:
-    return "Any model" if "kl" in theorem.optional_inputs else "GAN" if is_gan(theorem) else "VAE"
-
-
 def choosers(address: CalculatorAddress) -> None:
-    theorems = {t.id: f"{_family(t)} · {t.name}" for t in TYPED.values()}
+    theorems = {t.id: f"{t.paper.label if t.paper else 'Any model'} · {t.name}" for t in TYPED.values()}
     first, second, third = st.columns([3, 3, 4])
     address.choice(first.selectbox, "Theorem", "bound", theorems, address.choose)
     label = "Beside it, on the same inputs"
@@ -55,10 +50,10 @@ def input_row(address: CalculatorAddress, name: str) -> None:
         st.caption(escape_markdown(f"{field.title} = {typed or 'n'}"))
         return
     options, at = stops(name), _position(view, name)
-    if name == "kl" and is_one_draw(view.theorem):
+    if name == "kl" and view.theorem.kl_kind is KlKind.LOG_DENSITY_RATIO:
         options += _NEGATIVE_RATIOS
     about = str(field.description) if name != "target" else "The bound that you want."
-    if name == "n" and not is_gan(view.theorem):
+    if name == "n" and view.kl_is_a_sum:
         about += " Dragging keeps the KL per row, so it moves the KL too; typing moves n alone."
     with st.container(key=f"calculator-row-{name}"):
         slider, box = st.columns([5, 4], gap="xsmall", vertical_alignment="bottom")
@@ -83,7 +78,7 @@ def _kl_term_row(address: CalculatorAddress) -> None:
     term = "" if view.lam_number is None else f"{view.inputs['kl'] / view.lam_number:.6g}"
     with st.container(key="calculator-row-kl-term"):
         words, box = st.columns([5, 4], gap="xsmall", vertical_alignment="center")
-        words.caption("or KL/λ" if is_gan(view.theorem) else "or KL/λ, as in the paper's tables")
+        words.caption("or KL/λ, as in the paper's tables" if view.kl_is_a_sum else "or KL/λ")
         bound = bind_widget("calculator_box_kl_term", term, address.enter_kl_term)
         box.text_input("KL/λ", label_visibility="collapsed", disabled=view.lam_number is None, **bound)
 

@@ -5,9 +5,9 @@ from typing import Any
 import streamlit as st
 
 from pacviz.bounds.result import round_up
-from pacviz.bounds.theorem import Theorem
+from pacviz.bounds.theorem import KlKind, Theorem
 from pacviz.calculator import curves
-from pacviz.calculator.case import Case, is_gan
+from pacviz.calculator.case import Case
 from pacviz.calculator.presets import PRESETS
 from pacviz.calculator.sample_size import samples_needed
 from pacviz.calculator.typed import make_case
@@ -143,7 +143,7 @@ def _held_as_n_grows(case: Case) -> str:
         return f"There is no curve: {reason}."
     if "kl" not in case.values:
         return "The empirical loss stays as typed."
-    if is_gan(case.theorem):
+    if case.theorem.kl_kind is not KlKind.SUM_OVER_ROWS:
         return f"The KL stays as typed; m {'does too' if 'm' in case.values else 'follows n'}."
     ends = " The curves end where the confidence does." if "a" in case.values else ""
     return f"The KL per row stays as typed, so its sum grows.{ends}"

@@ -8,10 +8,10 @@ import streamlit as st
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationInfo, create_model, model_validator
 
 from pacviz.bounds.catalogue import TYPED
-from pacviz.bounds.theorem import Theorem
-from pacviz.calculator.case import inputs_of, is_gan
+from pacviz.bounds.theorem import KlKind, Theorem
+from pacviz.calculator.case import inputs_of
 from pacviz.calculator.inputs import BEST, TypedInputs, read
-from pacviz.calculator.presets import PRESETS, starting_values
+from pacviz.calculator.presets import PRESETS, starting_preset, starting_values
 from pacviz.calculator.typed import check_kl, find_typed, make_case
 from pacviz.ui.widgets.address import LINKED, Address
 from pacviz.util.errors import InputError
@@ -58,6 +58,11 @@ class CalculatorView(BaseModel, frozen=True):
         inputs = self.inputs
         same = (name for name, preset in PRESETS.items() if read(preset.values).items() <= inputs.items())
         return None if "m" in inputs else next(same, None)
+
+    @property
+    def kl_is_a_sum(self) -> bool:
+        """Whether the KL's box holds a sum over the rows. It does for a theorem with no KL, too."""
+        return self.theorem.kl_kind in (KlKind.SUM_OVER_ROWS, None)
 
     @property
     def lam_number(self) -> float | None:
@@ -110,14 +115,14 @@ class CalculatorAddress(Address[CalculatorView]):
 
     def drag(self, name: str, value: float) -> None:
         inputs = self.values.inputs
-        if name == "n" and not is_gan(self.values.theorem) and self.shows("kl"):
+        if name == "n" and self.values.kl_is_a_sum and self.shows("kl"):
             self.enter("kl", f"{inputs['kl'] * value / inputs['n']:.12g}")
         self.enter(name, as_text(value))
 
     def choose(self, bound_id: str) -> None:
         """Typed numbers stay. A preset gives way to one from the new theorem's paper."""
         theorem = TYPED[bound_id]
-        if self.values.preset and is_gan(theorem) != is_gan(self.values.theorem):
+        if self.values.preset and starting_preset(theorem) != starting_preset(self.values.theorem):
             self.move(**_every_input(starting_values(theorem)))
         self.set(bound=bound_id)
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
 from typing import Literal, get_args, get_origin
 
 import numpy as np
 
 from pacviz.data.named.datasets import DATASETS
 from pacviz.models.catalogue import MODELS
+from pacviz.models.family import SliderGuide, finer_stops
 from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.record import DataReference
 from pacviz.ui.lab.form import Form
@@ -18,41 +17,13 @@ from pacviz.util.text import Json
 
 _DELTAS = (1e-6, 1e-4, 1e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5)
 _SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 20_000, 30_000, 50_000, 100_000, 300_000, 1_000_000)
-_SHARES_OF_N = (100, 80, 64, 50, 40, 32, 25, 20, 16, 12.5, 10, 8, 6.4, 5, 4, 3.2, 2.5, 2, 1.6, 1.25)
-_GAN_LAMS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
-_PARTS = 4  # Into which a slider divides the way between two declared stops.
 _ON_MODELS = "Another model starts afresh, with the settings that it shares with this one."
-# For a slider: a few words beside its symbol, and what to watch for while it moves.
-_GUIDES = {
-    "lam": (
-        "fit against KL",
-        "A larger λ makes the KL cheaper: the reconstructions sharpen, though the samples may scatter. The "
-        "exponential moment is the price.",
+_SHARED_GUIDES = {
+    "n": SliderGuide(
+        "rows", "The rows on which a run would compute the bound. With more, the same λ costs less."
     ),
-    "k_encoder": (
-        "encoder's slope",
-        "How far the encoder may stretch a distance. Too little blurs the codes; more swells the average "
-        "distance.",
-    ),
-    "k_decoder": (
-        "decoder's slope",
-        "How far the decoder may stretch a distance. Too little cannot reach the data; more swells the "
-        "average distance.",
-    ),
-    "sigma0": (
-        "prior's spread",
-        "The noise on the generator's weights. A wide prior blurs the samples; a narrow one leaves the "
-        "posterior no room to learn.",
-    ),
-    "k_critic": ("slope", "The critic's greatest slope. Unless it is 1, the bound has λ′ = Kλ in λ's place."),
-    "n": ("rows", "The rows on which a run would compute the bound. With more, the same λ costs less."),
-    "delta": ("chance to fail", "The chance that the guarantee is wrong. More certainty costs very little."),
-}
-_GAN_GUIDES = _GUIDES | {
-    "lam": (
-        "trades the terms",
-        "A larger λ shrinks the confidence term and swells the exponential moment. It also makes the KL "
-        "cheaper, but under a narrow prior the samples hardly move.",
+    "delta": SliderGuide(
+        "chance to fail", "The chance that the guarantee is wrong. More certainty costs very little."
     ),
 }
 
@@ -82,7 +53,7 @@ def describe_controls(form: Form, recipe: Recipe, offer: Offer, refused: Mapping
             "help": f"{DATASETS[settings.dataset].about} {about}" if settings.dataset else about,
         },
     ][len(models) == 1 :]
-    last, guides = ("n", "delta"), _GAN_GUIDES if settings.family == "gan" else _GUIDES
+    last, guides = ("n", "delta"), {**_SHARED_GUIDES, **settings.family.slider_guides}
     for name in (*(name for name in values if name not in ("dataset", *last)), *last):
         field, value, used = type(settings).model_fields[name], values[name], dict(recipe.settings)[name]
         control: Json = {"name": name, "label": field.title, "help": field.description}
@@ -103,24 +74,17 @@ def describe_controls(form: Form, recipe: Recipe, offer: Offer, refused: Mapping
 
 def _stops(name: str, recipe: Recipe, offer: Offer) -> dict[str, float]:
     """The texts that a slider sends, with their values. They stay the same while it is dragged."""
-    if name == "lam" and recipe.settings.family == "vae":
-        below = {f"n/{share:g}": recipe.n / share for share in _SHARES_OF_N}
-        return below | {"n": recipe.n} | {f"{times:g}n": times * recipe.n for times in _SHARES_OF_N[::-1]}
+    if name == "lam":
+        return recipe.settings.family.lam_stops(recipe.n)
     if name == "n":
         most = min(offer.most_n or _SIZES[-1], _SIZES[-1], recipe.settings.most_n)
         if not offer.rows_are_limited or most < recipe.fit_rows:
-            return {f"{size:.0f}": size for size in _finer(_SIZES[2:]) if size <= most}
+            return {f"{size:.0f}": size for size in finer_stops(_SIZES[2:]) if size <= most}
         # The certificate split is about as large as the fit split, and by default n is all of it.
-        sizes = [size for size in (2, 5, *_finer(_SIZES)) if size < 0.9 * recipe.fit_rows]
+        sizes = [size for size in (2, 5, *finer_stops(_SIZES)) if size < 0.9 * recipe.fit_rows]
         return {f"{size:.0f}": size for size in sizes} | {"": recipe.fit_rows}
-    declared = {"lam": _GAN_LAMS, "delta": _DELTAS}.get(name) or tuple(recipe.settings.hint(name, "stops"))
-    return {f"{value:g}": value for value in _finer(declared)}
-
-
-@cache
-def _finer(stops: tuple[float, ...]) -> tuple[float, ...]:
-    between = (np.geomspace(low, high, _PARTS + 1) for low, high in pairwise(stops))
-    return tuple(dict.fromkeys(float(f"{value:.2g}") for values in between for value in values))
+    declared = _DELTAS if name == "delta" else tuple(recipe.settings.hint(name, "stops"))
+    return {f"{value:g}": value for value in finer_stops(declared)}
 
 
 def _text(value: object) -> str:

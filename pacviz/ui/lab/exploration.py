@@ -11,9 +11,8 @@ from pacviz.bounds.result import Assumption
 from pacviz.data.page_words import pointing_to_the_data_page
 from pacviz.data.signs import Signs
 from pacviz.data.splits import check_n
-from pacviz.explore.ahead import carried_to
 from pacviz.explore.pool import ExplorerPool, Seat
-from pacviz.explore.start import Start, fixed_values, live_values
+from pacviz.explore.start import Start, fixed_values
 from pacviz.explore.wire import Message
 from pacviz.models.plan import make_plan
 from pacviz.models.recipe import Recipe, make_recipe
@@ -33,7 +32,6 @@ from pacviz.views.panel.scene import Scenes
 from pacviz.views.panel.standing import standing
 
 _BECAUSE = "you are exploring"
-_CONSTANTS = ("k_encoder", "k_decoder", "k_sigma", "k_generator", "k_critic")
 
 
 class Exploration:
@@ -80,7 +78,7 @@ class Exploration:
         settings, n = form.settings, form.settings.n or self._usual_n
         if self.data.same_at_any_seed:
             check_n(n, self._usual_n, self._rows)
-        values = {name: dict(settings)[name] for name in live_values(self.recipe)}
+        values = {name: dict(settings)[name] for name in self.recipe.live_values}
         usual_lam = settings.default_lam(n, self.start.space.domain.diameter)
         values |= {"n": n, "lam": settings.lam or usual_lam}
         recipe = self.recipe.changed(**values)
@@ -103,8 +101,8 @@ class Exploration:
                 bounds[theorem.id] = over_grid(theorem, evidence, recipe.settings.delta)
         activity, stands = self._activity(news), None
         if measured:
-            sizes = recipe.settings.resolved("latent"), space.dimension
-            stands = standing(evidence, recipe.settings.delta, *sizes, activity["state"] == "settled")
+            is_trained = activity["state"] == "settled"
+            stands = standing(evidence, recipe.settings.delta, recipe, space.dimension, is_trained)
         scenes, picture = self._pictures(axes, measured)
         plan = self._plan.model_copy(update={"n": recipe.n, "lam": recipe.lam})
         return {
@@ -130,15 +128,11 @@ class Exploration:
 
     def _evidence(self, recipe: Recipe, news: Message | None) -> Evidence:
         """Before the first measurement, with made-up ones, of which no term is shown."""
-        settings, values = recipe.settings, dict(recipe.settings)
+        settings = recipe.settings
         made_up: dict[str, Any] = dict.fromkeys(recipe.measures, 0.5)
         made_up |= {"loss_shortfall": [[0.0, 1.0]], "copies": 1.0}
         measured = dict(news.about["measured"]) if news else made_up
-        measured |= {name: values[name] for name in _CONSTANTS if name in measured and name in values}
-        if "ahead" in measured:
-            measured |= carried_to(values["sigma0"], measured)
-        if "kl_sum" in measured:
-            measured["kl_sum"] *= recipe.n / len(self.start.splits.certificate)
+        measured = settings.family.estimate_at(recipe, measured, len(self.start.splits.certificate))
         measured |= {"n": recipe.n, **self.start.space.facts(), **settings.facts()}
         signs = self.data.signs or Signs()
         of_rows = [Assumption("declared", text) for text in signs.declared(self.data)]

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from pacviz.explore.pool import ExplorerPool
-from pacviz.models.catalogue import MODELS
+from pacviz.models.catalogue import FAMILIES
+from pacviz.models.family import Family
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.labels import run_label, run_tag, run_title
@@ -33,16 +34,16 @@ _RECENT, _MOST_DAMAGED = 60, 3
 
 @dataclass(frozen=True)
 class Page:
-    family: str
-    dataset: str  # Of the example on which it opens.
+    family: Family
     opens_latest: bool = True  # The visitor's latest run, if they have one.
 
     @property
     def models(self) -> list[str]:
-        return [name for name, kind in MODELS.items() if kind.family == self.family]
+        return list(self.family.models)
 
 
-PAGES = {"vae": Page("vae", "circle"), "gan": Page("gan", "ring"), "start": Page("gan", "ring", False)}
+PAGES = {name: Page(family) for name, family in FAMILIES.items()}
+PAGES["start"] = Page(FAMILIES["gan"], opens_latest=False)
 
 
 class Lab:
@@ -155,7 +156,7 @@ class Lab:
 
     def _with_lam_held(self, form: Form) -> Form:
         """A GAN's default λ follows K and δ, and would undo the one and train again for the other."""
-        if form.settings.lam or form.settings.family != "gan":
+        if form.settings.lam or not form.settings.family.default_lam_follows_sliders:
             return form
         return form.with_value("lam", repr((self.exploration or self.run).recipe.lam))
 
@@ -211,7 +212,9 @@ class Lab:
             self.run.progress()
         except InputError as error:
             self.faults.append(str(error))
-            self.run = links.example_on(self.page.dataset, [self.form.settings.model, *self.page.models])
+            self.run = links.example_on(
+                self.page.family.example_dataset, [self.form.settings.model, *self.page.models]
+            )
             self.view.pop("best", None)
             self._look_around()
             try:
@@ -223,7 +226,7 @@ class Lab:
         models = [model] if model and model in self.page.models else self.page.models
         own = (run for run in self._recent if run.launch.model in models and run.progress().state != "failed")
         latest = next(own, None) if self.page.opens_latest else None
-        return latest or links.example_on(self.page.dataset, [*models, *self.page.models])
+        return latest or links.example_on(self.page.family.example_dataset, [*models, *self.page.models])
 
     def _look_around(self) -> None:
         """Read the visitor's runs and data, which other tabs may have changed."""

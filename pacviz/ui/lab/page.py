@@ -26,7 +26,7 @@ def show_lab(page: str) -> None:
 
 def prepare_start_page() -> None:
     """Put its example's frames into the cache before the first visitor comes."""
-    run = example_on(PAGES["start"].dataset, PAGES["start"].models)
+    run = example_on(PAGES["start"].family.example_dataset, PAGES["start"].models)
     snapshot(run, ViewOptions(run.settings.delta))
 
 

@@ -16,13 +16,8 @@ from pacviz.ui.widgets.text import escape_markdown, show_error
 from pacviz.util.errors import InputError
 
 _SETTINGS = list(dict.fromkeys(name for kind in MODELS.values() for name in kind.model_fields))
-# What the form suggests for each family of models: one series that shows something.
-_SUGGESTED = {
-    "vae": {"dataset": "two-gaussians", "lam": "n/4, n, 10*n"},
-    "gan": {"dataset": "ring", "sigma0": "1e-3, 1e-2, 1e-1"},
-}
 _OPENS_ON = WganSettings
-_USUAL_DATASET = _SUGGESTED[_OPENS_ON.family]["dataset"]
+_USUAL_DATASET = _OPENS_ON.family.suggested_sweep["dataset"]
 
 
 class _FixedFields(BaseModel, frozen=True):
@@ -82,7 +77,7 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
     texts = view.texts()
 
     def change_model(model: str) -> None:
-        suggested = _SUGGESTED[MODELS[model].family]
+        suggested = dict(MODELS[model].family.suggested_sweep)
         address.move(model=model, **dict.fromkeys(_SETTINGS, "") | suggested)
 
     def change_data(option: str) -> None:

@@ -164,7 +164,7 @@ def _as_text(value: Any) -> str:
 
 
 def lab_page(run: RunFolder) -> str:
-    return f"pages/{run.settings.family}.py"
+    return f"pages/{run.settings.family.name}.py"
 
 
 def lab_link(run: RunFolder, label: str, **view: str) -> None:

@@ -11,7 +11,7 @@ from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.glossary import symbols_in
 from pacviz.bounds.result import round_up
 from pacviz.bounds.terms import TERMS
-from pacviz.bounds.theorem import Inputs, Theorem
+from pacviz.bounds.theorem import Inputs, KlKind, Theorem
 from pacviz.bounds.wording import claim, verdict
 from pacviz.util.arrays import Floats
 from pacviz.util.text import Json
@@ -144,7 +144,7 @@ def _divergence(theorem: Theorem, inputs: Inputs) -> Json | None:
     """The KL before it is divided by λ: a larger λ lets it climb, even as its term falls."""
     if "kl" not in theorem.inputs or "kl" not in inputs:
         return None
-    if "kl_sum" in theorem.needs:
+    if theorem.kl_kind is KlKind.SUM_OVER_ROWS:
         return {"nats": inputs["kl"] / inputs["n"], "unit": "nats a row"}
     return {"nats": inputs["kl"], "unit": "nats"}
 

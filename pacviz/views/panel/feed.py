@@ -13,7 +13,7 @@ from pacviz.bounds import certificate
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.theorem import Theorem
 from pacviz.data.page_words import pointing_to_the_data_page
-from pacviz.models.catalogue import MODELS
+from pacviz.models.family import Family
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.local_findings import Origin, origin
@@ -30,9 +30,9 @@ _BUTTONS = ("train", "reset", "run", "samples")
 _VIEWS = ("bound", "bound_lam", "frame", "scene", "retrain", "calculator", "proof")
 
 
-def hideable(family: str) -> list[str]:
+def hideable(family: Family) -> list[str]:
     """What `hide=` can remove from this family's lab."""
-    settings = (name for kind in MODELS.values() if kind.family == family for name in kind.model_fields)
+    settings = (name for kind in family.models.values() for name in kind.model_fields)
     return ["model", *dict.fromkeys(settings), *_BUTTONS, *_VIEWS]
 
 
@@ -141,11 +141,7 @@ def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any
 
 def _arrays(run: RunFolder, index: int) -> dict[str, Any]:
     """A frame's own, and for a GAN the samples at which its prior stood."""
-    arrays = run.arrays(index)
-    if run.settings.family == "gan":
-        of_prior = min(index, run.plan.frame_steps.index(run.recipe.prior_steps))
-        arrays["prior"] = (arrays if of_prior == index else run.arrays(of_prior))["generated"]
-    return arrays
+    return run.settings.family.arrays_to_draw(run.recipe, run.plan.frame_steps, index, run.arrays)
 
 
 def last_bounds(run: RunFolder, options: ViewOptions) -> dict[str, Any] | None:
@@ -156,10 +152,11 @@ def last_bounds(run: RunFolder, options: ViewOptions) -> dict[str, Any] | None:
 
 
 def _bounds(run: RunFolder, evidence: Evidence, delta: float) -> dict[str, Any]:
-    latent, columns = run.recipe.settings.resolved("latent"), run.plan.space.dimension
     return {
         "bounds": {t.id: breakdown.over_grid(t, evidence, delta) for t in shown_theorems(run)},
-        "standing": standing(evidence, delta, latent, columns, is_trained=evidence.final),
+        "standing": standing(
+            evidence, delta, run.recipe, run.plan.space.dimension, is_trained=evidence.final
+        ),
     }
 
 

@@ -76,7 +76,8 @@ class Scenes:
             links = [] if self.flat else [_line("links", _LOSS) | {"showlegend": False}]
             seen = self._cloud("data", GREY, 5, 0.85) | self._points(rows)
             scenes["Reconstructions"] = self._figure([*links, seen, self._cloud("reconstructed", PINK, 5)])
-            scenes["Latent space"] = self._latent_figure(rows)
+        if "latent_mean" in arrays:
+            scenes["Latent space"] = self._latent_figure(self.data[: len(arrays["latent_mean"])])
 
         extras = {}
         if "prior" in arrays:
@@ -97,9 +98,9 @@ class Scenes:
         traces |= {name: {"z": _packed(arrays[name])} for name in ("critic", "cells") if name in arrays}
         if not self.flat:
             traces["matching"] = self._segments(*matched(self.data, arrays["generated"]))
-        if "reconstructed" in arrays:
-            if not self.flat:
-                traces["links"] = self._segments(self.data[:_LINKED], arrays["reconstructed"][:_LINKED])
+        if "reconstructed" in arrays and not self.flat:
+            traces["links"] = self._segments(self.data[:_LINKED], arrays["reconstructed"][:_LINKED])
+        if "latent_mean" in arrays:
             mean, std = (arrays[name].astype(np.float64) for name in ("latent_mean", "latent_std"))
             used = np.resize(np.sort(np.argsort(-mean.var(axis=0))[:2]), 2)
             noise = np.random.default_rng(0).standard_normal(mean.shape)

@@ -1,22 +1,22 @@
 """How a model stands, whichever bound is on show: its interval, its yardsticks, and what holds it back."""
 
-from pacviz.bounds.advice import advice
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.interval import interval
 from pacviz.bounds.result import total_text
 from pacviz.bounds.wording import yardstick_values, yardsticks
+from pacviz.models.recipe import Recipe
 from pacviz.util.text import Json
 
 _NAMES = {"model": "this model", "mean": "the mean", "gaussian": "a Gaussian", "real": "real rows"}
 
 
-def standing(evidence: Evidence, delta: float, latent: int, columns: int, is_trained: bool) -> Json:
+def standing(evidence: Evidence, delta: float, recipe: Recipe, columns: int, is_trained: bool) -> Json:
     """A model that is still being trained gets no advice, which would only flicker."""
     return {
         "interval": _interval(evidence, delta),
         "hasInterval": "repeated_transport" in evidence.measured,  # If not now, then at the last frame.
         "yardsticks": _yardsticks(evidence),
-        "advice": advice(evidence, delta, latent, columns) if is_trained else [],
+        "advice": recipe.settings.family.advice(recipe, columns, evidence, delta) if is_trained else [],
     }
 
 

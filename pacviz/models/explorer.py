@@ -1,0 +1,89 @@
+"""One explored model: what it does when a setting moves, and when it has settled."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pacviz.data.splits import Splits
+from pacviz.models.family import Arrays
+from pacviz.models.measuring import Measurement
+from pacviz.models.recipe import Recipe
+from pacviz.models.trainer import as_tensors, make_trainer
+from pacviz.util.errors import DivergedError
+
+_MOST_FACTOR_A_STEP = 1.1
+
+
+class Explorer(ABC):
+    """It trains in its recipe's own stages, and takes up the last one again after a move."""
+
+    # The Lipschitz constants that move to a new value by small steps. Each is a factor on a network's output,
+    # so a jump would throw the samples outward.
+    eased_settings: tuple[str, ...] = ()
+
+    def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
+        self.trainer, self.wanted = make_trainer(splits, recipe), recipe
+        self._splits = splits
+        self._easing: dict[str, float] = {}
+        if weights:
+            self.trainer.nets.load_state_dict(as_tensors(weights), strict=False)
+            self._plan_steps_after_run()
+
+    @property
+    def settled(self) -> bool:
+        return not self.changes
+
+    @property
+    def changes(self) -> bool:
+        """Whether the model on show is still being trained."""
+        return bool(self.trainer.steps_left or self._easing)
+
+    def shows_at_once(self, values: Mapping[str, Any]) -> bool:
+        """Whether these values change the picture with no step taken, as a new σ₀ does."""
+        return False
+
+    def steer(self, values: Mapping[str, Any]) -> None:
+        before, self.wanted = self.wanted, self.wanted.changed(**values)
+        wanted, weight = self.wanted.live_values, self.trainer.kl_weight
+        self._easing = {name: wanted.pop(name) for name in self.eased_settings if name in wanted}
+        self.trainer.change(**wanted)
+        moved = {name for name, value in before.live_values.items() if value != values.get(name, value)}
+        if moved - {"delta", "n", "lam"} or not math.isclose(weight, self.trainer.kl_weight):
+            self._plan_steps_after_move(before)
+        self._ease()
+
+    def take_step(self) -> None:
+        self._ease()
+        if self.trainer.steps_left:
+            self.trainer.take_step()
+
+    def measure(self) -> Measurement:
+        """Every picture shares one draw of the noise, so what moves in it is the model."""
+        held_back, trainer = self._splits.certificate, self.trainer
+        rows = held_back[: self.wanted.n]  # No more than n, since U is larger on few rows.
+        if len(rows) != len(trainer.splits.certificate):
+            trainer.splits = replace(self._splits, certificate=rows, test=rows)
+        own = trainer.measure(0, final=False)
+        if not all(np.isfinite(value).all() for value in (*own.scalars.values(), *own.arrays.values())):
+            raise DivergedError("a measurement is no longer finite")
+        return own
+
+    @abstractmethod
+    def _plan_steps_after_run(self) -> None:
+        """Say which steps are left to a model that has a run's weights."""
+
+    @abstractmethod
+    def _plan_steps_after_move(self, before: Recipe) -> None:
+        """Say which steps are left after a move from these settings."""
+
+    def _ease(self) -> None:
+        now = dict(self.trainer.settings)
+        self._easing = {name: value for name, value in self._easing.items() if value != now[name]}
+        if self._easing:
+            most = _MOST_FACTOR_A_STEP
+            eased = {k: min(max(v, now[k] / most), now[k] * most) for k, v in self._easing.items()}
+            self.trainer.change(**eased)

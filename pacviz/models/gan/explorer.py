@@ -1,0 +1,83 @@
+"""How a GAN keeps training while a user moves its sliders."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from pacviz.data.splits import Splits
+from pacviz.models.explorer import Explorer
+from pacviz.models.family import Arrays
+from pacviz.models.gan.trainer import Gan
+from pacviz.models.measuring import Measurement
+from pacviz.models.recipe import Recipe
+
+
+class GanExplorer(Explorer):
+    """Before and after its posterior trains, it measures ahead: one step for each of σ₀'s stops."""
+
+    trainer: Gan[Any]
+    eased_settings = ("k_generator",)
+
+    def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
+        self._stops: list[float] = list(recipe.settings.hint("sigma0", "stops"))
+        self._ahead: dict[float, dict[str, float]] = {}
+        self._due = list(self._stops)
+        super().__init__(splits, recipe, weights)
+
+    @property
+    def settled(self) -> bool:
+        return not (self.changes or self._due)
+
+    def shows_at_once(self, values: Mapping[str, Any]) -> bool:
+        """Return whether σ₀ has moved: it scales the noise on the weights, with no step of training."""
+        return "sigma0" in values and values["sigma0"] != dict(self.wanted.settings)["sigma0"]
+
+    def take_step(self) -> None:
+        if self.trainer.stage.name == "prior":
+            self._ahead, self._due = {}, list(self._stops)
+            self._train()
+        elif self._due:
+            self._measure_at(self._due.pop())
+        else:
+            self._train()
+
+    def _measure_at(self, sigma0: float) -> None:
+        own = self.trainer.settings.sigma0
+        self.trainer.change(sigma0=sigma0)
+        self._ahead[sigma0] = self.trainer.quick_distances()
+        self.trainer.change(sigma0=own)
+
+    def _train(self) -> None:
+        super().take_step()
+        # No run's posterior gets further from its prior than this, and one stage must be able to lead back.
+        stage = self.wanted.stages[-1]
+        reach = stage.rate * stage.steps / 2
+        with torch.no_grad():
+            self.trainer.generator.shift.clamp_(-reach, reach)
+            self.trainer.generator.log_ratio.clamp_(-reach, reach)
+        if not self.changes:
+            self._due = list(self._stops)
+
+    def measure(self) -> Measurement:
+        own = super().measure()
+        if len(self._ahead) == len(self._stops):
+            points = [self._ahead[stop] for stop in self._stops]
+            distances = {name: [point[name] for point in points] for name in points[0]}
+            own.scalars["sigma0"] = self.trainer.settings.sigma0
+            own.scalars["ahead"] = {"stops": self._stops, "distances": distances}
+        return Measurement(own.scalars, {**own.arrays, **self.trainer.other_draws()})
+
+    def _plan_steps_after_run(self) -> None:
+        """Its critic is new, and learns at first as fast as the prior's did."""
+        first, last = self.wanted.stages[0], self.wanted.stages[-1]
+        self.trainer.follow(last.model_copy(update={"critic_rate": first.critic_rate, "critic_decay": 1.0}))
+
+    def _plan_steps_after_move(self, before: Recipe) -> None:
+        if self.trainer.stage.name == "prior":
+            return
+        if self.wanted.prior_key() != before.prior_key():
+            prior, posterior = self.wanted.stages
+            self.trainer.follow(prior.model_copy(update={"steps": prior.steps // 2}), posterior)
+        else:
+            self.trainer.follow(self.wanted.stages[-1])

@@ -1,0 +1,92 @@
+"""The GANs' family: its lab, its exploring and its size on disk."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from pacviz.models.family import Arrays, Family, SliderGuide, count_weights, finer_stops
+
+if TYPE_CHECKING:
+    from pacviz.models.recipe import Recipe
+
+_LAMS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
+_PREFIXES = ("", "test_", "repeated_")  # While exploring, all three name the same measurement.
+
+
+class GanFamily(Family):
+    """The adversarial models. Their prior and posterior are distributions over the generator's weights."""
+
+    name = "gan"
+    label = "GAN"
+    example_dataset = "ring"
+    suggested_sweep: ClassVar = {"dataset": "ring", "sigma0": "1e-3, 1e-2, 1e-1"}
+    slider_guides: ClassVar = {
+        "lam": SliderGuide(
+            "trades the terms",
+            "A larger λ shrinks the confidence term and swells the exponential moment. It also makes the KL "
+            "cheaper, but under a narrow prior the samples hardly move.",
+        ),
+        "sigma0": SliderGuide(
+            "prior's spread",
+            "The noise on the generator's weights. A wide prior blurs the samples; a narrow one leaves the "
+            "posterior no room to learn.",
+        ),
+        "k_critic": SliderGuide(
+            "slope", "The critic's greatest slope. Unless it is 1, the bound has λ′ = Kλ in λ's place."
+        ),
+    }
+    default_lam_follows_sliders = True  # It depends on δ and on the critic's K.
+    explorer = "pacviz.models.gan.explorer:GanExplorer"
+    # The critic and the posterior have trained on certificate rows. `net` holds the prior's batch statistics.
+    blind_weights = ("generator.prior_mean", "net.")
+    lipschitz_constants = ("k_generator", "k_critic")
+
+    def lam_stops(self, n: int) -> dict[str, float]:
+        return {f"{lam:g}": lam for lam in finer_stops(_LAMS)}
+
+    def arrays_to_draw(
+        self, recipe: "Recipe", frame_steps: Sequence[int], frame: int, read_frame: Callable[[int], Arrays]
+    ) -> Arrays:
+        """Return the frame's arrays, and under "prior" the samples of the prior's latest frame."""
+        arrays, prior_frame = read_frame(frame), min(frame, frame_steps.index(recipe.prior_steps))
+        of_prior = arrays if prior_frame == frame else read_frame(prior_frame)
+        return arrays | {"prior": of_prior["generated"]}
+
+    def estimate_at(self, recipe: "Recipe", measured: Mapping[str, Any], held_back: int) -> dict[str, Any]:
+        """Move the distances to the recipe's σ₀, if the explorer has measured them at each σ₀ by now."""
+        estimate = super().estimate_at(recipe, measured, held_back)
+        if "ahead" in measured:
+            estimate |= distances_at_sigma0(dict(recipe.settings)["sigma0"], measured)
+        return estimate
+
+    def checkpoint_size(self, recipe: "Recipe", dimension: int) -> int:
+        settings, layers, latent = recipe.settings, recipe.layers, recipe.settings.resolved("latent")
+        if settings.on_images:  # A kernel is at most 4 × 4.
+            generator = 16 * count_weights(latent, *layers["generator"], 1)
+            critic = 16 * count_weights(1, *layers["critic"])
+        else:
+            generator = count_weights(latent, *settings.hidden, *layers.get("generator_end", ()), dimension)
+            critic = count_weights(dimension, *layers["critic"], 1)
+        # A generator's weight has a prior mean, a shift and a spread, each with Adam's two moments.
+        # A critic's weight has two moments for each of the two stages.
+        return 9 * generator + 5 * critic
+
+
+def distances_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> dict[str, float]:
+    """Interpolate an explorer's distances between precomputed values of σ₀.
+
+    No term of a bound is a formula of σ₀, so `GanExplorer` measures the distances at each of the slider's
+    stops beforehand, and sends them as `measured["ahead"]`.
+    """
+    stops = np.log(measured["ahead"]["stops"])
+    distances: dict[str, float] = {}
+    for name, curve in measured["ahead"]["distances"].items():
+        if min(curve) > 0:
+            before, after = np.interp(np.log([measured["sigma0"], sigma0]), stops, np.log(curve))
+            value = measured[name] * float(np.exp(after - before))
+            distances |= {prefix + name: value for prefix in _PREFIXES if prefix + name in measured}
+    return distances
+
+
+GAN = GanFamily()

@@ -1,0 +1,88 @@
+"""How a VAE keeps training while a user moves its sliders."""
+
+import math
+from collections import deque
+from statistics import fmean
+from typing import cast
+
+from pacviz.data.splits import Splits
+from pacviz.models.explorer import Explorer
+from pacviz.models.family import Arrays
+from pacviz.models.measuring import Measurement
+from pacviz.models.recipe import Recipe
+from pacviz.models.trainer import make_trainer
+from pacviz.models.vae.trainer import Vae
+
+# A rival wins when its mean objective over this many steps is lower than the model's by this share.
+_COMPARED_STEPS, _CLEARLY_BETTER = 20, 0.02
+
+
+class VaeExplorer(Explorer):
+    """After a move it goes on from its weights. Then, unseen, a rival trains from the seed.
+
+    A posterior that has collapsed, or was bent by an extreme constant, can take thousands of steps to come
+    back, where new weights take dozens. So the rival takes the model's place once it is clearly better.
+    """
+
+    trainer: Vae
+    eased_settings = ("k_encoder", "k_decoder", "k_sigma")
+
+    def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
+        self._rival: Vae | None = None
+        self._rival_is_due = False
+        self._objectives: deque[float] = deque(maxlen=_COMPARED_STEPS)
+        self._to_beat = 0.0
+        super().__init__(splits, recipe, weights)
+
+    @property
+    def settled(self) -> bool:
+        return not (self.changes or self._rival_is_due)
+
+    def take_step(self) -> None:
+        if self._rival_is_due and not self.changes:
+            self._train_rival()
+        else:
+            super().take_step()
+            self._objectives.append(float(self.trainer.objective))
+
+    def measure(self) -> Measurement:
+        """Measure the model, with its KL as a sum over all held-back rows, however many n lets it read."""
+        measurement = super().measure()
+        measurement.scalars["kl_sum"] *= len(self._splits.certificate) / len(self.trainer.splits.certificate)
+        return measurement
+
+    def _train_rival(self) -> None:
+        if self._rival is None:
+            own = fmean(self._objectives)
+            self._rival, self._to_beat = self._new_rival(), own - _CLEARLY_BETTER * abs(own)
+            self._objectives.clear()
+        self._rival.take_step()
+        self._objectives.append(float(self._rival.objective))
+        has_won = len(self._objectives) == _COMPARED_STEPS and fmean(self._objectives) < self._to_beat
+        if has_won:
+            self._rival.recipe = self.trainer.recipe  # δ or n may have moved meanwhile.
+            self.trainer = self._rival
+        if has_won or not self._rival.steps_left:
+            self._rival, self._rival_is_due = None, False
+
+    def _new_rival(self) -> Vae:
+        """In half a run's steps. The constants magnify each step, so the rate falls as they grow."""
+        rival, (stage,) = cast(Vae, make_trainer(self._splits, self.wanted)), self.wanted.stages
+        rate = stage.rate * min(
+            4, max(0.5, 4 / math.sqrt(rival.settings.k_encoder * rival.settings.k_decoder))
+        )
+        rival.step = self.trainer.step
+        rival.follow(stage.model_copy(update={"steps": stage.steps // 2, "rate": rate}))
+        return rival
+
+    def _plan_steps_after_run(self) -> None:
+        self.trainer.follow()
+
+    def _plan_steps_after_move(self, before: Recipe) -> None:
+        """A large constant magnifies each step, so the rate is lower there."""
+        (stage,), values = self.wanted.stages, self.wanted.live_values
+        if self.trainer.step == 0 and self.trainer.steps_left:  # It has yet to begin, and so is new.
+            return
+        rate = stage.rate * min(1, math.sqrt(4 / max(values["k_encoder"], values["k_decoder"])))
+        self.trainer.follow(stage.model_copy(update={"steps": stage.steps // 6, "rate": rate}))
+        self._rival, self._rival_is_due = None, True
