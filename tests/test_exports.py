@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from pacviz.util.exports import csv_text, latex_text
+from pacviz.util.tables import Table
 
 AWKWARD = [
     r"\input{secret} \end{tabular} \\ & 100% $x$ #1 a_b ^^5c ~",
@@ -17,6 +17,14 @@ AWKWARD = [
     'größe İ ą é "quoted" <a|b> !` --- 数据 😀 \ud800',
     "σ₀ Kφ λ′ Δ² 10⁻⁷ W₁ ≤ ‖x‖ ½ µ …",
 ]
+
+
+def csv_text(header, rows, caption=()):
+    return Table(header, rows).csv(caption)
+
+
+def latex_text(header, rows, caption=()):
+    return Table(header, rows).latex(caption)
 
 
 def read(text):

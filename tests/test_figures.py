@@ -15,7 +15,6 @@ from pacviz.course.blocks import Chart
 from pacviz.course.captions import with_captions
 from pacviz.course.lessons import LESSONS
 from pacviz.ui.server.downloads import send_figure
-from pacviz.util.exports import csv_text, latex_text
 from pacviz.views import side_by_side as compare
 from pacviz.views.paper import on_paper
 from pacviz.views.run import KINDS
@@ -96,7 +95,7 @@ def test_a_comparison_says_what_each_letter_stands_for(store):
     figures = [draw(compared) for draw in (compare.stacked_terms, compare.over_training, compare.against_lam)]
     assert all(axes_are_named(on_paper(figure)) for figure in figures)
     table, about = compare.results_table(compared), ["Results", *compare.caption(compared)]
-    for text in (*map(words, map(on_paper, figures)), csv_text(*table, about), latex_text(*table, about)):
+    for text in (*map(words, map(on_paper, figures)), table.csv(about), table.latex(about)):
         for wanted in ("A: WGAN on ring", "B: WGAN on grid", "Theorem 3.1", "certified", "Wasserstein"):
             assert wanted in text
 

@@ -8,7 +8,7 @@ from pacviz.api.inputs import in_keywords
 from pacviz.api.outputs import plotly_figure
 from pacviz.bounds.result import Assumption, Result, Status
 from pacviz.distances.comparing.findings import Findings
-from pacviz.util.display import Display
+from pacviz.util.tables import Display
 from pacviz.views.comparison import Shown
 from pacviz.views.paper import on_paper
 

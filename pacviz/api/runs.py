@@ -1,7 +1,6 @@
 """Training a run, and reading one."""
 
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -11,8 +10,8 @@ from pacviz.api.inputs import in_keywords, keyword_errors, own_data
 from pacviz.api.outputs import plotly_figure, results_frame
 from pacviz.bounds.catalogue import find_theorem
 from pacviz.bounds.lam import resolve_lam
-from pacviz.bounds.result import Result, brief, standing
-from pacviz.bounds.wording import by_quantity, each_alone
+from pacviz.bounds.result import Result, brief
+from pacviz.bounds.wording import by_quantity
 from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
@@ -20,10 +19,11 @@ from pacviz.runs.home.sources import without_data
 from pacviz.runs.home.store import Store
 from pacviz.runs.sampling import Samples
 from pacviz.runs.scheduling import foreground
-from pacviz.util.display import Display
 from pacviz.util.errors import DivergedError, InputError, described
 from pacviz.util.progress import progress
+from pacviz.util.tables import Display
 from pacviz.views import captions
+from pacviz.views.run_text import short_report
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -158,26 +158,10 @@ class Run:
             raise InputError(f"At λ = {value:g} the bound {theorem.id} is too large to compute.") from None
 
     def _display(self) -> Display:
-        run = self._folder
         try:
-            summary = self.summary()
+            return short_report(self._folder, in_keywords)
         except InputError as error:
             return Display(str(error))
-        title = f"Run {self.id}, {summary['state']}"
-        about = captions.of_run(run, summary["step"])
-        if not summary["bounds"]:
-            return Display(title, notes=[summary.get("error", "It has no certificate."), about])
-        results = [self.bound(bound_id) for bound_id in summary["bounds"]]
-        rows, doubted = [["bound", "status", "on"]], defaultdict(list)
-        for result in chain(*by_quantity(results).values()):
-            rows.append([brief(result, with_status=False), standing(result), result.quantity])
-            if because := result.invalid_because or result.estimate_because:
-                doubted[because].append(result.id)
-        notes = [f"{each_alone(run.settings.delta, results)} {captions.units(run)}"]
-        notes += [f"No guarantee from {', '.join(ids)}: {because}." for because, ids in doubted.items()]
-        notes += [(summary["interval"] or {}).get("sentence", ""), about]
-        about_data = map(in_keywords, summary["warnings"] + summary["notes"])
-        return Display(title, rows, [*notes, *summary["advice"], *about_data])
 
 
 def train(model: str, *, data: Any = None, **settings: Any) -> Run:

@@ -14,13 +14,12 @@ from pacviz.runs.home.store import Store
 from pacviz.runs.sweeps import folder, local
 from pacviz.runs.sweeps.design import MOST_RUNS, make_design
 from pacviz.runs.sweeps.results import Results
-from pacviz.runs.sweeps.wording import best_sentence, failures, results_table
-from pacviz.util.display import Display
 from pacviz.util.errors import InputError
-from pacviz.util.exports import cell_text
 from pacviz.util.fields import one_value
 from pacviz.util.progress import progress
+from pacviz.util.tables import Display
 from pacviz.views import captions
+from pacviz.views.sweep_text import best_sentence, failures, results_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,10 +84,9 @@ class Sweep:
 
     def _display(self) -> Display:
         results, bound_id = self._results(None)
-        header, rows = results_table(results, bound_id)
         notes = [*captions.of_sweep(results, bound_id), best_sentence(results, bound_id) or ""]
-        cells = [[cell_text(cell) for cell in row] for row in rows]
-        return Display(f"Sweep {self.id}, {results.state}", [header, *cells], [*notes, *failures(results)])
+        table = results_table(results, bound_id)
+        return Display(f"Sweep {self.id}, {results.state}", table, [*notes, *failures(results)])
 
 
 def sweep(model: str, *, data: Any = None, fresh: bool = False, **settings: Any) -> Sweep:

@@ -5,7 +5,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from pacviz.util.display import Display
+    from pacviz.util.tables import Display
 
 Status = Literal["certified", "estimate", "invalid", "formula"]
 Side = Literal["upper", "lower"]

@@ -5,7 +5,7 @@ from typing import Any
 
 from pacviz.bounds.result import Result, Side, brief, percent_down, round_up, total_text
 from pacviz.bounds.terms import TERMS
-from pacviz.util.display import Display
+from pacviz.util.tables import Display, Table
 
 
 def claim(
@@ -107,5 +107,5 @@ def by_quantity(results: Iterable[Result]) -> dict[str, list[Result]]:
 def display(result: Result) -> Display:
     rows = [[TERMS[name].label, f"{term:.4g}"] for name, term in result.terms.items()]
     assumed = [f"{assumption.state}: {assumption.text}" for assumption in result.assumptions]
-    table = [["term", "value"], *rows, ["total", total_text(result)]]
+    table = Table(["term", "value"], [*rows, ["total", total_text(result)]])
     return Display(brief(result), table, [sentence(result)], (f"{len(assumed)} assumptions", assumed))

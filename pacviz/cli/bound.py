@@ -15,6 +15,7 @@ from pacviz.calculator.wording import best_lam_line, kl_reading, sentence, term_
 from pacviz.cli.common.options import Json, flags, given, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.util.errors import InputError
+from pacviz.util.tables import Table
 
 BoundId = Annotated[str, typer.Argument(metavar="ID", help=f"One of {', '.join(TYPED)}.")]
 
@@ -56,7 +57,7 @@ def _print_case(case: Case) -> None:
         ["status", result.status],
         ["vacuous", "yes" if result.vacuous else "no"],
     ]
-    print_table(["", result.id], rows)
+    print_table(Table(["", result.id], rows))
     say(sentence(case))
     for assumption in result.assumptions:
         say(f"  {assumption.state}: {assumption.text}")

@@ -41,9 +41,8 @@ def certify(
     if as_json:
         print_json(found.to_dict())
     else:
-        header, *rows = shown.display.rows
         say(shown.caption)
-        print_table(list(header), list(map(list, rows)))
+        print_table(shown.table)
         for line in (*shown.display.notes, "Assumptions:"):
             say(line)
         for assumption in shown.assumptions:

@@ -9,7 +9,7 @@ from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.data.options import Preparation
 from pacviz.runs.home.inspection import Inspection
 from pacviz.runs.home.sources import read_data
-from pacviz.util.text import printable
+from pacviz.views.data import domain_sentence, preview_table, rows_sentence
 
 _PREVIEW_ROWS = 3
 
@@ -27,18 +27,9 @@ def data(
     if as_json:
         print_json(seen.to_dict())
         return
-    space, rows = seen.splits.space, loaded.reference.rows
-    say(f"{loaded.name}: " + (f"{rows:,} rows, {seen.dropped_count:,} dropped" if rows else "a drawing"))
-    say(", ".join(f"{count:,} {name}" for name, count in seen.sizes.items()) + " rows")
-    numbers = zip(space.columns, seen.domain, seen.fit_rows[:_PREVIEW_ROWS].T, strict=True)
-    print_table(
-        ["column", "domain from", "to", "some fit rows"],
-        [
-            [printable(name), f"{low:g}", f"{high:g}", ", ".join(map("{:g}".format, some))]
-            for name, (low, high), some in numbers
-        ],
-    )
-    say(f"Δ = {space.domain.diameter:g} in {space.units}. {seen.clipped_text}")
+    say(f"{loaded.name}: {rows_sentence(seen)}")
+    print_table(preview_table(seen, _PREVIEW_ROWS))
+    say(f"{domain_sentence(seen)} {seen.clipped_text}")
     say_findings(seen, stderr=False)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pacviz.cli.common.options import Json, flags, given, with_flags
-from pacviz.cli.common.output import print_json, print_table, progress_bar, say
+from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.cli.runs import RunId
 from pacviz.cli.sweep import Fresh, Scheduler, sweep_of, train_sweep
 from pacviz.models.catalogue import MODELS, validated
@@ -18,7 +18,7 @@ from pacviz.runs.papers import mnist
 from pacviz.runs.papers.catalogue import EXPERIMENTS, find_experiment
 from pacviz.runs.sweeps.results import Results
 from pacviz.util.errors import InputError
-from pacviz.util.exports import cell_text
+from pacviz.util.progress import progress
 
 
 @with_flags(flags(MODELS["wgan"], mnist.CHANGEABLE, defaults=False) + flags(Scoring))
@@ -52,8 +52,7 @@ def reproduce(
         print_json(document)
         return code
     say(experiment.title)
-    header, rows = experiment.table(document["rows"])
-    print_table(header, [list(map(cell_text, row)) for row in rows])
+    print_table(experiment.table(document["rows"]))
     for line in document["findings"] + document["discrepancies"]:
         say(f"- {line}")
     return code
@@ -73,9 +72,9 @@ def scorer(values: Mapping[str, str], recipe: Recipe) -> Callable[[RunFolder], S
     loaded = Scorer(scoring)
 
     def score(run: RunFolder) -> Score:
-        with progress_bar() as bar:
-            task = bar.add_task("features", total=scoring.samples)
-            return loaded.score(Store(), run, lambda done: bar.update(task, completed=done))
+        with progress(scoring.samples, keep=True) as show:
+            show("features", 0)
+            return loaded.score(Store(), run, lambda done: show("features", done))
 
     return score
 

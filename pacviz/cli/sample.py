@@ -20,9 +20,9 @@ from pacviz.runs.home.store import Store
 from pacviz.runs.sampling import Samples
 from pacviz.util.arrays import Floats
 from pacviz.util.errors import InputError
-from pacviz.util.exports import write_csv
 from pacviz.util.image_sheets import png, sheet
 from pacviz.util.progress import Report, progress
+from pacviz.util.tables import write_csv
 from pacviz.util.text import printable
 
 _OUT = "A .csv, .tsv, .csv.gz, .parquet, .npy or .xlsx; for images a .png too. With -, CSV is printed."

@@ -6,7 +6,7 @@ import typer
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.cli.common.options import Json, flags, given, with_flags
-from pacviz.cli.common.output import print_json, print_table, progress_bar, say
+from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.cli.data import say_findings
 from pacviz.data.options import DataOptions
 from pacviz.models.catalogue import MODELS, Settings
@@ -19,14 +19,15 @@ from pacviz.runs.sweeps.design import Design, make_design
 from pacviz.runs.sweeps.folder import Sweep, find_sweep, own_sweeps
 from pacviz.runs.sweeps.lists import readings
 from pacviz.runs.sweeps.results import Results
-from pacviz.runs.sweeps.wording import (
+from pacviz.util.progress import progress
+from pacviz.util.tables import Table
+from pacviz.views.sweep_text import (
     best_sentence,
     failures,
     invalid_sentence,
     results_table,
     uncertified_sentences,
 )
-from pacviz.util.exports import cell_text
 
 app = typer.Typer(
     help="Train every combination of some settings, and certify the best.", rich_markup_mode=None
@@ -85,7 +86,7 @@ def list_sweeps(as_json: Json = False) -> None:
             [s["sweep"], s["state"], s["model"], ", ".join(s["swept"]), f"{s['finished']} of {s['size']}"]
             for s in listed
         ]
-        print_table(["sweep", "state", "model", "swept", "finished"], rows)
+        print_table(Table(["sweep", "state", "model", "swept", "finished"], rows))
     elif not unreadable:
         say("No sweeps yet. Try: pacviz sweep wgan --dataset ring --sigma0 1e-3,1e-2,1e-1")
 
@@ -112,12 +113,11 @@ def _finish(sweep: Sweep, scheduler: str | None, as_json: bool) -> int:
 def train_sweep(sweep: Sweep, scheduler: str | None) -> int:
     """Train the unfinished runs, and return the exit code: 1 if a run failed or the cluster was lost."""
     code = 0
-    with progress_bar() as bar:
-        task = bar.add_task("runs", total=len(sweep.design.cells))
+    with progress(len(sweep.design.cells), keep=True) as show:
 
         def update(workers: int | None = None) -> None:
             where = {None: "runs", 0: "waiting for a Dask worker"}.get(workers, f"runs, on {workers} workers")
-            bar.update(task, completed=sweep.finished(), description=where)
+            show(where, sweep.finished())
 
         try:
             if scheduler is None:
@@ -145,10 +145,8 @@ def _print(results: Results, as_json: bool) -> None:
     say(f"The table is for {results.headline}, a bound on {THEOREMS[results.headline].quantity.text}.")
     header, rows = results_table(results, results.headline)
     ids = [cell.run.id if cell.run else "" for cell in results.cells]
-    print_table(
-        [*header, f"run ({results.headline})"],
-        [[*map(cell_text, row), run] for row, run in zip(rows, ids, strict=True)],
-    )
+    rows = [[*row, run] for row, run in zip(rows, ids, strict=True)]
+    print_table(Table([*header, f"run ({results.headline})"], rows))
     for bound_id in results.theorems:
         if line := best_sentence(results, bound_id) or invalid_sentence(results, bound_id):
             say(f"{bound_id}: {line}")

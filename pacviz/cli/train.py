@@ -3,17 +3,17 @@
 import typer
 
 from pacviz.cli.common.options import Json, flags, given, with_flags
-from pacviz.cli.common.output import progress_bar, say
+from pacviz.cli.common.output import say
 from pacviz.cli.data import say_findings
 from pacviz.cli.runs import RunId, print_run
 from pacviz.data.options import DataOptions
 from pacviz.models.catalogue import MODELS, Settings
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.disk.record import Frame
 from pacviz.runs.home.inspection import Inspection
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling import foreground
 from pacviz.runs.training.resume import why_not_resumable
+from pacviz.util.progress import progress
 
 app = typer.Typer(help=f"Train a model ({', '.join(MODELS)}) and certify it.", rich_markup_mode=None)
 
@@ -57,14 +57,12 @@ def _finish(store: Store, run: RunFolder, as_json: bool) -> int:
 
 
 def _train_with_bar(store: Store, run: RunFolder) -> bool:
-    with progress_bar() as bar:
-        task = bar.add_task("starting", total=run.plan.steps)
-
-        def on_frame(frame: Frame) -> None:
-            bar.update(task, completed=frame.step, description=run.recipe.stage_at(frame.step))
-
+    with progress(run.plan.steps, keep=True) as show:
         return foreground.train(
-            store, run, on_frame, lambda: bar.update(task, description="waiting for a core")
+            store,
+            run,
+            lambda frame: show(run.recipe.stage_at(frame.step), frame.step),
+            lambda: show("waiting for a core", 0),
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
+from pacviz.util.tables import Table
 from pacviz.util.text import Json
 
 
@@ -45,4 +46,5 @@ Block = str | dict[str, str] | Formula | Chart | Link
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    """Return a table as a block of Markdown."""
+    return Table(header, rows).markdown()

@@ -1,43 +1,51 @@
-"""A progress bar for the Python API: in a notebook or on a terminal, and nowhere else. It then goes away."""
+"""The progress bar of every command and Python call. rich draws it, on a terminal or in a notebook."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from html import escape
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-Report = Callable[[str, int], object]  # What is being done, and how much of the total is done.
-
-
-def terminal_bar(console: Console, **options: bool) -> Progress:
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    return Progress(*columns, console=console, **options)  # type: ignore[arg-type]
+Report = Callable[[str, int], object]  # Takes what is being done, and how much of the total is done.
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Report]:
+def progress(total: int, *, keep: bool = False) -> Iterator[Report]:
+    """Show a bar on stderr while the block runs, and yield the function that moves the bar.
+
+    The bar is erased at the end, and never reaches a pipe or a file. With `keep`, its last state is printed.
+    """
     console = Console(stderr=True)
-    if console.is_jupyter:  # There, rich would need ipywidgets.
-        with _in_notebook(total) as report:
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        console=console,
+        transient=not keep,
+        redirect_stdout=False,
+        disable=not (keep or console.is_terminal),
+    )
+    task = bar.add_task("starting", total=total)
+
+    def report(doing: str, done: int) -> None:
+        bar.update(task, description=doing, completed=done)
+
+    if not console.is_jupyter:
+        with bar:
             yield report
         return
-    with terminal_bar(console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
-        task = bar.add_task("starting", total=total)
-        yield lambda doing, done: bar.update(task, description=doing, completed=done)
 
-
-@contextmanager
-def _in_notebook(total: int) -> Iterator[Report]:
+    # rich's live display would need ipywidgets here, so IPython redraws the bar instead.
     from IPython.display import DisplayHandle
 
-    def bar(doing: str, done: int) -> dict[str, str]:
-        text = f"{doing} {done:,}/{total:,}"
-        return {"text/html": f'<progress value="{done}" max="{total}"></progress> {escape(text)}'}
+    def report_and_redraw(doing: str, done: int) -> None:
+        report(doing, done)
+        output.update(bar)
 
-    handle = DisplayHandle()
-    handle.display(bar("starting", 0), raw=True)
+    output = DisplayHandle()
+    output.display(bar)
     try:
-        yield lambda doing, done: handle.update(bar(doing, done), raw=True)
+        yield report_and_redraw
     finally:
-        handle.update({"text/html": "", "text/plain": ""}, raw=True)
+        output.update({"text/html": "", "text/plain": ""}, raw=True)

@@ -7,8 +7,7 @@ from pacviz.bounds.result import Assumption, percent_down, total_text
 from pacviz.data.signs import IF_INDEPENDENT
 from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
-from pacviz.util.display import Display
-from pacviz.util.exports import Table, cell_text
+from pacviz.util.tables import Cell, Display, Table
 from pacviz.util.text import Json, joined
 from pacviz.views.difference import difference_figure
 from pacviz.views.intervals import estimate_text, intervals_figure, with_pictures
@@ -33,7 +32,7 @@ class Shown:
     @property
     def table(self) -> Table:
         header = ["model", "at least", "at most", "status", "U", "real rows", "generated rows"]
-        return header, [
+        rows: list[list[Cell]] = [
             [
                 model.name,
                 *(None if one.status == "invalid" else total_text(end) for end in (one.lower, one.upper)),
@@ -44,6 +43,7 @@ class Shown:
             ]
             for model, one in self._ranked
         ]
+        return Table(header, rows)
 
     @property
     def faults(self) -> list[str]:
@@ -121,12 +121,10 @@ class Shown:
     @property
     def display(self) -> Display:
         """For the terminal and Jupyter. Not for stored runs, some of which did see the real rows."""
-        header, rows = self.table
-        cells = [header, *([cell_text(cell) for cell in row] for row in rows)]
         assumptions = "Assumptions", [f"{one.state}: {one.text}" for one in self.assumptions]
         trust = [_TRUST] * (any(one.status == "certified" for _, one in self._ranked))
         return Display(
-            self.caption, cells, [*self.faults, *self.verdicts, *trust, *self.remarks], assumptions
+            self.caption, self.table, [*self.faults, *self.verdicts, *trust, *self.remarks], assumptions
         )
 
     @property

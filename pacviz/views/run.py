@@ -24,6 +24,7 @@ from pacviz.views.lam_curve import LamCurve, lam_figure
 from pacviz.views.panel.images import samples_figure
 from pacviz.views.panel.scene import Scenes
 from pacviz.views.paper import captioned, on_paper
+from pacviz.views.run_text import why_uncertified
 from pacviz.views.term_bars import one_bound, side_by_side
 
 
@@ -123,9 +124,7 @@ def _ladder(shown: RunBound) -> Json:
     for quantity in dict.fromkeys(result.quantity for result in rivals.values()):
         names = "; ".join(name for name, result in rivals.items() if result.quantity == quantity)
         caption.append(f"Upper bounds on {quantity}: {names}.")
-    for name, result in rivals.items():
-        if because := result.invalid_because or result.estimate_because:
-            caption.append(f"{name} is {'invalid' if result.invalid_because else 'an estimate'}: {because}.")
+    caption += filter(None, (why_uncertified(name, result) for name, result in rivals.items()))
     caption.append(
         f"{each_alone(shown.delta, rivals.values())} "
         f"λ = {shown.lam:.7g} where a bound has none of its own. {captions.units(run)}"

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from pacviz.bounds.result import Result, standing, total_text
-from pacviz.bounds.terms import TERMS
+from pacviz.bounds.result import Result
 from pacviz.bounds.theorem import Theorem
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Frame
-from pacviz.util.exports import Cell, Table, four_digits
+from pacviz.util.tables import Cell, Table
 from pacviz.util.text import Json
 from pacviz.views import captions
 from pacviz.views.elements import BROWN, PINK, TEAL, VIOLET, line, over_steps
@@ -17,10 +16,12 @@ from pacviz.views.lam_curve import lam_figure
 from pacviz.views.paper import captioned
 from pacviz.views.run import RunBound
 from pacviz.views.run import samples as samples_of
-from pacviz.views.term_bars import side_by_side, test_label
+from pacviz.views.run_text import bounds_table
+from pacviz.views.term_bars import side_by_side
 
 _LINES = {"A": (VIOLET, "solid"), "B": (BROWN, "dash"), "C": (PINK, "dot"), "D": (TEAL, "dashdot")}
 LETTERS = tuple(_LINES)
+EACH_RUN_ALONE = "Each confidence holds for its run alone, not for the best of them."
 _DOTS = 400
 
 
@@ -44,8 +45,8 @@ class ComparedRun:
 
 def caption(compared: Sequence[ComparedRun]) -> list[str]:
     """What each letter stands for."""
-    alone = ["Each confidence holds for its run alone, not for the best of them."] * (len(compared) > 1)
-    return [*(f"{one.letter}: {' '.join(one.bound.caption)}" for one in compared), *alone]
+    paragraphs = [f"{one.letter}: {' '.join(one.bound.caption)}" for one in compared]
+    return [*paragraphs, EACH_RUN_ALONE] if len(compared) > 1 else paragraphs
 
 
 def stacked_terms(compared: Sequence[ComparedRun]) -> Json:
@@ -87,18 +88,7 @@ def samples(compared: Sequence[ComparedRun]) -> list[Json]:
 
 
 def results_table(compared: Sequence[ComparedRun]) -> Table:
-    results = [one.result for one in compared]
-    rows: list[list[Cell]] = [
-        ["bound", *(result.id for result in results)],
-        *(
-            [TERMS[name].label, *(four_digits(r.terms.get(name)) for r in results)]
-            for name in _term_names(compared)
-        ),
-        ["total", *(total_text(result) for result in results)],
-        [test_label(results), *(four_digits(result.true_risk) for result in results)],
-        ["status", *map(standing, results)],
-    ]
-    return ["", *(_name(one.letter, one.run) for one in compared)], rows
+    return bounds_table({_name(one.letter, one.run): one.result for one in compared})
 
 
 def settings_table(runs: dict[str, RunFolder]) -> Table:
@@ -107,7 +97,7 @@ def settings_table(runs: dict[str, RunFolder]) -> Table:
     names = dict.fromkeys(name for column in columns for name in column)
     rows: list[list[Cell]] = [[name, *(column.get(name) for column in columns)] for name in names]
     header = ["setting", *(_name(letter, run) for letter, run in runs.items())]
-    return header, [row for row in rows if len(runs) == 1 or len(set(row[1:])) > 1]
+    return Table(header, [row for row in rows if len(runs) == 1 or len(set(row[1:])) > 1])
 
 
 def _settings(run: RunFolder) -> dict[str, Cell]:
@@ -126,7 +116,3 @@ def _settings(run: RunFolder) -> dict[str, Cell]:
 
 def _name(letter: str, run: RunFolder) -> str:
     return f"{letter}: {captions.model_and_data(run.settings, run.launch.data)}"
-
-
-def _term_names(compared: Sequence[ComparedRun]) -> list[str]:
-    return [name for name in TERMS if any(name in one.result.terms for one in compared)]

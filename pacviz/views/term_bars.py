@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import Result, round_up, total_text
 from pacviz.bounds.terms import TERMS
 from pacviz.util.text import Json
 from pacviz.views.elements import GREY, axis, bar_of, trace
+from pacviz.views.run_text import test_label
 
 _MARK = {"color": "ink", "size": 11, "line": {"color": "ink", "width": 2}}
 _REACH = 3  # A ceiling that is more times further than the bars would squash them.
@@ -57,11 +57,6 @@ def side_by_side(results: Mapping[str, Result]) -> Json:
     ceilings = {row: r.ceiling for row, r in rows.items() if r.ceiling and r.ceiling < reach}
     figure["data"] += _on_test_rows(rows) + _marks("ceiling", ceilings, "x-thin")
     return figure
-
-
-def test_label(results: Sequence[Result]) -> str:
-    labels = {THEOREMS[result.id].quantity.on_test_rows for result in results}
-    return labels.pop() if len(labels) == 1 else "on test rows"
 
 
 def _figure(rows: Mapping[str, Mapping[str, float]], title: str) -> Json:

@@ -31,9 +31,7 @@ def execute(folder, first_cell):
 
     class Client(NotebookClient):
         def process_message(self, message, *others):
-            bars.extend(
-                re.findall("</progress> (.*)", message["content"].get("data", {}).get("text/html", ""))
-            )
+            bars.append(message["content"].get("data", {}).get("text/plain", ""))
             return super().process_message(message, *others)
 
     Client(notebook, timeout=900, resources={"metadata": {"path": folder}}).execute()
@@ -50,8 +48,8 @@ def test_the_notebook_runs_and_shows_bars_tables_and_figures(tmp_path, monkeypat
     assert len(tables) == 3 and all("certified" in table for table in tables)
     assert all(name in tables[-1] for name in ("mixture", "network", "WGAN")) and "invalid" not in tables[-1]
     assert sum(PLOTLY in data for data in shown) == 4
-    assert "training 2/2" in bars
-    assert not any("<progress" in data.get("text/html", "") for data in shown)
+    assert any(re.search("training .*2/2", bar) for bar in bars)
+    assert not any("━" in data.get("text/html", "") for data in shown)
 
 
 @pytest.mark.slow

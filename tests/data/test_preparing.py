@@ -143,7 +143,7 @@ def test_the_command_reports_rows_means_and_each_dropped_row(capsys, tmp_path):
         {"line": 204, "reason": "'b' is not a number"},
     ]
     assert cli.run(["data", str(tmp_path / "t.csv")]) == 0
-    assert "200 rows, 2 dropped" in capsys.readouterr().out
+    assert "200 rows are kept and 2 dropped" in capsys.readouterr().out
 
 
 def test_independent_rows_get_a_warning_only_when_they_are_few_or_badly_scaled(load):

@@ -22,9 +22,9 @@ from pacviz.runs.sweeps import local
 from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.folder import Sweep
 from pacviz.runs.sweeps.results import Results
-from pacviz.runs.sweeps.wording import results_table
 from pacviz.util.errors import InputError
 from pacviz.views.sweep import pictures
+from pacviz.views.sweep_text import results_table
 from tests.data.idx import put_images
 from tests.tiny import without_workers
 

@@ -13,10 +13,10 @@ from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.result import round_down
 from pacviz.runs import report
 from pacviz.runs.sharing.archive import import_run
-from pacviz.runs.sweeps.wording import results_table
 from pacviz.views import side_by_side as compare
 from pacviz.views import sweep
 from pacviz.views.panel import feed
+from pacviz.views.sweep_text import results_table
 from tests.runs.test_archive import exported
 from tests.sweeps.test_sweep import swept
 

@@ -12,7 +12,6 @@ from pacviz import cli
 from pacviz.runs import report
 from pacviz.runs.sharing.archive import import_run
 from pacviz.ui.runs.entries import entry_of
-from pacviz.util.exports import csv_text, latex_text
 from pacviz.views import side_by_side as compare
 from pacviz.views.panel import feed
 from tests.runs.test_archive import exported, files_of, zipped
@@ -42,7 +41,7 @@ def statuses(command):
             json.loads(feed.snapshot(run, options).frames[-1])["bounds"][theorem.id]["status"],
             feed.last_bounds(run, options)["bounds"][theorem.id]["status"],
         }
-        for text in (csv_text(*table), latex_text(*table), entry_of(run).headline.replace("≤", "certified")):
+        for text in (table.csv(), table.latex(), entry_of(run).headline.replace("≤", "certified")):
             (said,) = (status for status in ("certified", "estimate", "invalid") if status in text)
             found.add(said)
         assert ("With probability" in command("show", run.id)) == ("certified" in found)

@@ -11,10 +11,10 @@ from pacviz.runs.home.labels import run_label, run_tag, run_title
 from pacviz.runs.home.store import Store
 from pacviz.runs.sweeps.folder import Sweep
 from pacviz.runs.sweeps.results import Results
-from pacviz.runs.sweeps.wording import best_sentence
 from pacviz.util.errors import InputError
 from pacviz.util.text import Json, printable
 from pacviz.views.panel.feed import ViewOptions, hideable, snapshot
+from pacviz.views.sweep_text import best_sentence
 
 _ROOM = 5_500_000  # Bytes for the frames, so that a whole page stays under 6 MB.
 _FRAME_BYTES = 20_000  # Few frames pack smaller.

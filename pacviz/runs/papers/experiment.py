@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from pacviz.runs.sweeps.design import Design
 from pacviz.runs.sweeps.results import Cell, Results
-from pacviz.util.exports import Table
 from pacviz.util.locations import ASSETS
+from pacviz.util.tables import Table
 from pacviz.util.text import Json
 
 

@@ -5,7 +5,7 @@ from pacviz.bounds.result import round_up
 from pacviz.runs.papers.experiment import Experiment
 from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.results import Cell
-from pacviz.util.exports import Table
+from pacviz.util.tables import Table
 from pacviz.util.text import Json
 
 FORM_I, FORM_II = "gan-3.1-i", "gan-3.1-ii"
@@ -33,7 +33,7 @@ def _row(_: int, cell: Cell) -> Json:
 
 def _table(rows: list[Json]) -> Table:
     header = ["σ₀", "train risk", "test risk", "form i (estimate)", "test U", "form ii (certified)"]
-    return header, [
+    lines = [
         [
             f"{row['sigma0']:g}",
             f"{row['train_risk']:.4g}",
@@ -44,6 +44,7 @@ def _table(rows: list[Json]) -> Table:
         ]
         for row in rows
     ]
+    return Table(header, lines)
 
 
 def _findings(rows: list[Json]) -> list[str]:

@@ -11,7 +11,7 @@ from pacviz.runs.papers.experiment import Experiment
 from pacviz.runs.papers.gan import FORM_II, PAPERS_LAM
 from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.results import Cell
-from pacviz.util import exports
+from pacviz.util import tables
 from pacviz.util.errors import InputError
 from pacviz.util.numbers import ungrouped
 from pacviz.util.text import Json
@@ -41,11 +41,11 @@ def _row(_: int, cell: Cell) -> Json:
     }
 
 
-def _table(rows: list[Json]) -> exports.Table:
+def _table(rows: list[Json]) -> tables.Table:
     """All six published scores, whichever of ours there are. Scores of another kind never share a column."""
     ours = {row["sigma0"]: row for row in rows}
     kind = next((row["score"]["name"] for row in rows if row["score"]), "FID")
-    lines: list[list[exports.Cell]] = []
+    lines: list[list[tables.Cell]] = []
     for sigma0, published in GAN_MNIST_FID.items():
         cells = ["not computed"] * 3
         if row := ours.get(sigma0):
@@ -55,7 +55,7 @@ def _table(rows: list[Json]) -> exports.Table:
                 cells[0] = f"{score['value']:.2f}"
         lines.append([f"{sigma0:g}", f"{published:.2f}", *cells])
     status = f" ({rows[0]['bounds'][FORM_II]['status']})" if rows else ""
-    return ["σ₀", "published FID", f"our {kind}", "U", f"form ii{status}"], lines
+    return tables.Table(["σ₀", "published FID", f"our {kind}", "U", f"form ii{status}"], lines)
 
 
 def _findings(rows: list[Json]) -> list[str]:

@@ -8,7 +8,7 @@ from pacviz.bounds.terms import TERMS
 from pacviz.runs.papers.experiment import Experiment
 from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.results import Cell
-from pacviz.util import exports
+from pacviz.util import tables
 from pacviz.util.text import Json
 
 # The labs' default is tuned for watching. At λ = 2n it ends 9% above the published loss.
@@ -55,8 +55,8 @@ def _share(row: Json, name: str) -> float:
     return float(row["difference"][name] / row["published"][name])
 
 
-def _table(rows: list[Json]) -> exports.Table:
-    lines: list[list[exports.Cell]] = []
+def _table(rows: list[Json]) -> tables.Table:
+    lines: list[list[tables.Cell]] = []
     for row in rows:
         ours = [round_up(row[name]) if name == "total" else f"{row[name]:.4g}" for name in _COMPARED]
         lines += [
@@ -64,7 +64,7 @@ def _table(rows: list[Json]) -> exports.Table:
             ["", "published", *(f"{row['published'][name]:g}" for name in _COMPARED)],
             ["", "difference, %", *(f"{round(100 * _share(row, name), 1) or 0:+.1f}" for name in _COMPARED)],
         ]
-    return ["λ", "source", *(_LABELS[name] for name in _COMPARED)], lines
+    return tables.Table(["λ", "source", *(_LABELS[name] for name in _COMPARED)], lines)
 
 
 def _findings(rows: list[Json]) -> list[str]:

@@ -149,7 +149,7 @@ def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None =
         with place:
             alt = f"Where {name} has too few rows, in blue, and too many, in orange."
             show_chart(titled(picture, name), key=f"difference-{index + 1}", alt=alt, height=260)
-    show_table(*shown.table, key="intervals-table", caption=shown.caption, about=shown.about)
+    show_table(shown.table, key="intervals-table", caption=shown.caption, about=shown.about)
     for line in shown.remarks:
         if line not in found.ground.warnings:
             (st.markdown if line in found.notes else st.caption)(escape_markdown(reword(line)))

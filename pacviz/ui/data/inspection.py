@@ -4,7 +4,6 @@ from itertools import islice
 
 import streamlit as st
 
-from pacviz.bounds.result import round_up
 from pacviz.data.drawing import Drawing
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.page_words import in_the_pages_words
@@ -14,12 +13,11 @@ from pacviz.ui.widgets.address import Address
 from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import escape_markdown, show_text, show_warning
-from pacviz.util.exports import csv_text
-from pacviz.views.domain import domain_figure
+from pacviz.util.tables import Table
+from pacviz.views.data import domain_figure, domain_sentence, preview_table, rows_sentence
 from pacviz.views.paper import captioned
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _LISTED = 8, 12, 50
-_SIZES = "**{fit:,}** fit, **{certificate:,}** certificate and **{test:,}** test"
 _RESHUFFLE = " Changing Header line or Separator can reshuffle the splits, so settle those first."
 
 
@@ -27,24 +25,14 @@ def show_inspection(
     address: Address[DataView], inspection: Inspection, is_example: bool, reopened: bool
 ) -> None:
     """Of a `reopened` table, only the notes still say what was dropped."""
-    data, space = inspection.data, inspection.splits.space
+    data = inspection.data
     drawn = isinstance(data.source, Drawing)
     picture, facts = st.columns([3, 2], gap="medium")
     with picture:
         _picture(address, inspection, drawn)
     with facts:
-        sizes = _SIZES.format(**inspection.sizes)
-        if drawn:
-            show_text(f"A drawing can be sampled without limit. By default a run draws {sizes} points.")
-        else:
-            dropped = "" if reopened else f" and {inspection.dropped_count:,} dropped"
-            show_text(
-                f"**{data.reference.rows:,} rows** are kept{dropped}. The kept rows split into {sizes} rows."
-            )
-        assert space.domain.diameter is not None
-        show_text(
-            f"The domain has diameter Δ = {round_up(space.domain.diameter)}. Bounds are in {space.units}."
-        )
+        show_text(rows_sentence(inspection, with_dropped=not reopened, bold="**"))
+        show_text(domain_sentence(inspection))
         if not drawn:
             st.markdown(inspection.clipped_text)
             st.caption(
@@ -93,8 +81,7 @@ def _left_out(inspection: Inspection) -> None:
     with st.expander(f"Dropped rows ({count:,})"):
         caption = "Each dropped row" if count <= _LISTED else f"The first {_LISTED} dropped rows"
         show_table(
-            header,
-            list(islice(inspection.dropped(), _LISTED)),
+            Table(header, list(islice(inspection.dropped(), _LISTED))),
             key="dropped-rows",
             caption=caption,
             about=[f"From {inspection.data.reference.label}"],
@@ -102,27 +89,17 @@ def _left_out(inspection: Inspection) -> None:
         if count > _LISTED:
             st.download_button(
                 f"All {count:,} (CSV)",
-                lambda: csv_text(header, inspection.dropped()).encode("utf-8-sig"),
+                lambda: Table(header, list(inspection.dropped())).csv().encode("utf-8-sig"),
                 "dropped-rows.csv",
                 on_click="ignore",
             )
 
 
 def _preview(inspection: Inspection) -> None:
-    space = inspection.splits.space
-    assert space.scaling is not None
-    names = space.columns[:_PREVIEW_COLUMNS]
-    lines = {
-        "domain from": inspection.domain[:, 0].tolist(),
-        "domain to": inspection.domain[:, 1].tolist(),
-        "centred on": space.scaling.centre,
-        "divided by": space.scaling.spread,
-    } | {f"fit row {at}": row for at, row in enumerate(inspection.fit_rows[:_PREVIEW_ROWS].tolist(), 1)}
-    part = f", first {len(names)} of {len(space.columns):,} columns" if names != space.columns else ""
-    rows = [[label, *values[: len(names)]] for label, values in lines.items()]
+    header, rows = preview_table(inspection, _PREVIEW_ROWS)
+    part = f", first {_PREVIEW_COLUMNS} of {len(rows):,} columns" if len(rows) > _PREVIEW_COLUMNS else ""
     show_table(
-        ["", *names],
-        rows,
+        Table(header, rows[:_PREVIEW_COLUMNS]).transposed(),
         key="preview",
         caption=f"In your own units{part}",
         about=[f"From {inspection.data.reference.label}"],

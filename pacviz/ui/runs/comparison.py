@@ -5,7 +5,6 @@ from typing import Any
 import streamlit as st
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.wording import sentence
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.listing import is_example
@@ -19,6 +18,7 @@ from pacviz.ui.widgets.text import escape_markdown, show_error, show_warning
 from pacviz.util.errors import InputError
 from pacviz.views import captions
 from pacviz.views import side_by_side as compare
+from pacviz.views.run_text import why_uncertified
 from pacviz.views.side_by_side import ComparedRun
 
 
@@ -88,12 +88,11 @@ def _charts(compared: list[ComparedRun]) -> None:
     if len(compared) > 1:
         kinds = {(one.theorem.quantity.text, one.run.plan.space.units) for one in compared}
         unlike = " These bounds are on different quantities, or in different units." * (len(kinds) > 1)
-        st.caption(f"Each confidence holds for its run alone, not for the best of them.{unlike}")
+        st.caption(compare.EACH_RUN_ALONE + unlike)
     for one in compared:
-        if one.result.invalid_because:
-            show_error(f"{one.letter} is invalid. {sentence(one.result)}")
-        elif because := one.result.estimate_because:
-            show_warning(f"{one.letter} is an estimate, since {because}.")
+        if reason := why_uncertified(one.letter, one.result):
+            show = show_error if one.result.invalid_because else show_warning
+            show(reason)
     left, right = st.columns(2)
     with left:
         alt = f"The bound of {letters}, as estimated at each step of training."
@@ -116,17 +115,17 @@ def _charts(compared: list[ComparedRun]) -> None:
 def _tables(compared: list[ComparedRun], runs: dict[str, RunFolder]) -> None:
     left, right = st.columns(2) if len(runs) <= 2 else (st.container(), st.container())
     with left:
-        header, rows = compare.settings_table(runs)
-        if rows:
+        settings = compare.settings_table(runs)
+        if settings.rows:
             about = [f"{letter}: {captions.of_run(run)}" for letter, run in runs.items()]
             caption = "Settings" + " that differ" * (len(runs) > 1)
-            show_table(header, rows, key="settings", caption=caption, about=about)
+            show_table(settings, key="settings", caption=caption, about=about)
         else:
             st.caption("These runs have the same settings.")
     with right:
         if compared:
             show_table(
-                *compare.results_table(compared),
+                compare.results_table(compared),
                 key="results",
                 caption="Results",
                 about=compare.caption(compared),

@@ -79,7 +79,7 @@ def _show_mnist(experiment: Experiment, results: Results | None) -> None:
         show_pictures([(row["label"], row["picture"]) for row in rows], "mnist-samples", about[0])
     else:
         show_text(f":orange-badge[Not computed] **{experiment.title}.** {_MNIST_NOT_COMPUTED}")
-    show_table(*experiment.table(rows), key=experiment.name, caption=experiment.title, about=about)
+    show_table(experiment.table(rows), key=experiment.name, caption=experiment.title, about=about)
     _show_discrepancies(experiment)
 
 
@@ -95,7 +95,7 @@ def _show(experiment: Experiment, document: Json, origin: str) -> None:
             show_chart(figure, key=f"{name}-chart-{index + 1}", alt=alt, height=290)
     show_pictures([(row["label"], row["picture"]) for row in rows], f"{name}-samples", about[0])
     _show_discrepancies(experiment)
-    show_table(*experiment.table(rows), key=name, caption=experiment.title, about=about)
+    show_table(experiment.table(rows), key=name, caption=experiment.title, about=about)
 
 
 def _show_discrepancies(experiment: Experiment) -> None:

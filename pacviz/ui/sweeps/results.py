@@ -7,13 +7,6 @@ import streamlit as st
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.runs.sweeps.results import Results
-from pacviz.runs.sweeps.wording import (
-    best_sentence,
-    failures,
-    invalid_sentence,
-    results_table,
-    uncertified_sentences,
-)
 from pacviz.ui.server.workers import workers
 from pacviz.ui.widgets.address import lab_link
 from pacviz.ui.widgets.components import show_chart
@@ -22,6 +15,13 @@ from pacviz.ui.widgets.text import escape_markdown, show_error, show_text
 from pacviz.views import captions
 from pacviz.views.paper import captioned
 from pacviz.views.sweep import each_term, pictures, stacked_terms
+from pacviz.views.sweep_text import (
+    best_sentence,
+    failures,
+    invalid_sentence,
+    results_table,
+    uncertified_sentences,
+)
 
 _TICK_SECONDS = 1.0
 _PICTURE_AXES = "Points are placed by the data's columns or, beyond two, by its first principal components."
@@ -117,6 +117,6 @@ def show_results(results: Results, bound_id: str) -> None:
     about = captions.of_sweep(results, bound_id)
     show_pictures([(results.label(cell), cell.picture) for cell in results.cells], "sweep-samples", about[0])
     caption = f"{name}, for each run alone. Picking among them needs δ/R."
-    show_table(*results_table(results, bound_id), key=f"sweep-{bound_id}", caption=caption, about=about)
+    show_table(results_table(results, bound_id), key=f"sweep-{bound_id}", caption=caption, about=about)
     with st.expander("The command that repeats this sweep"):
         st.code(results.design.command(), language=None, wrap_lines=True)

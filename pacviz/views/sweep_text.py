@@ -7,12 +7,13 @@ from pacviz.bounds.wording import sentence
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.runs import report
 from pacviz.runs.sweeps.results import Results
-from pacviz.util.exports import Cell, Table, four_digits
+from pacviz.util.tables import Cell, Table, four_digits
+from pacviz.views.run_text import term_names
 
 
 def results_table(results: Results, bound_id: str) -> Table:
     design, found = results.design, [cell.bounds.get(bound_id) for cell in results.cells]
-    terms = [name for name in TERMS if any(result and name in result.terms for result in found)]
+    terms = term_names([result for result in found if result])
     header = [*map(design.title, design.swept), *(TERMS[name].label for name in terms)]
     rows: list[list[Cell]] = []
     for cell, result in zip(results.cells, found, strict=True):
@@ -22,7 +23,7 @@ def results_table(results: Results, bound_id: str) -> Table:
             numbers += [total_text(result), four_digits(result.true_risk)]
         status = standing(result) if result else cell.state
         rows.append([*design.swept_values(cell.settings).values(), *numbers, status])
-    return [*header, "total", THEOREMS[bound_id].quantity.on_test_rows, "status"], rows
+    return Table([*header, "total", THEOREMS[bound_id].quantity.on_test_rows, "status"], rows)
 
 
 def best_sentence(results: Results, bound_id: str) -> str | None:
