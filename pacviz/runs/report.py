@@ -3,7 +3,6 @@
 from typing import Any
 
 from pacviz.bounds import certificate
-from pacviz.bounds.advice import advice
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.interval import interval
 from pacviz.bounds.premises import NO_FARTHER_ROWS
@@ -13,8 +12,8 @@ from pacviz.bounds.wording import yardstick_values
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.models.catalogue import Settings
 from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.local_findings import origin
 from pacviz.runs.disk.migration import has_tuned_defaults
-from pacviz.runs.disk.origin import origin
 from pacviz.runs.disk.record import Frame, Progress
 from pacviz.runs.disk.tables import signs_of
 from pacviz.util.errors import InputError
@@ -144,8 +143,8 @@ def results(run: RunFolder, frame: Frame, lam: float, delta: float) -> dict[str,
 
 def advice_on(run: RunFolder, frame: Frame) -> list[str]:
     """What holds this run back, and what to change."""
-    latent, columns = run.recipe.settings.resolved("latent"), run.plan.space.dimension
-    return advice(evidence(run, frame), run.settings.delta, latent, columns)
+    dimension = run.plan.space.dimension
+    return run.settings.family.advice(run.recipe, dimension, evidence(run, frame), run.settings.delta)
 
 
 def stored_results(run: RunFolder, frame: Frame) -> dict[str, Result]:

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, suppress
 import streamlit as st
 
 from pacviz.course.half_moons import worked_example
+from pacviz.data.comparing.samples import FIT
 from pacviz.data.page_words import in_the_pages_words, pointing_to_the_data_page
-from pacviz.data.samples import FIT
 from pacviz.data.signs import UnsettledCodeError
 from pacviz.distances.comparing.findings import Findings, Measured
 from pacviz.runs.home.store import Store
@@ -149,7 +149,7 @@ def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None =
         with place:
             alt = f"Where {name} has too few rows, in blue, and too many, in orange."
             show_chart(titled(picture, name), key=f"difference-{index + 1}", alt=alt, height=260)
-    show_table(*shown.table, key="intervals-table", caption=shown.caption, about=shown.about)
+    show_table(shown.table, key="intervals-table", caption=shown.caption, about=shown.about)
     for line in shown.remarks:
         if line not in found.ground.warnings:
             (st.markdown if line in found.notes else st.caption)(escape_markdown(reword(line)))
