@@ -1,4 +1,4 @@
-"""pacviz: `streamlit run app.py`, or `pacviz`."""
+"""The entry point of the app. Start it with `pacviz` or with `streamlit run app.py`."""
 
 import streamlit as st
 
@@ -27,5 +27,5 @@ def main() -> None:
     st.navigation(pages, position="top").run()
 
 
-# `streamlit run` looks for this very call in the source.
+# `streamlit run` searches the source for a call of `st.App`, so this call must stay in this file.
 app = st.App(main, **app_options())

@@ -57,7 +57,7 @@ WATCH = """async (run) => {
 
 
 def press_train(page: Page, seed: int) -> float:
-    """Seconds until the new run's first frame. At a new seed, no stored prior helps."""
+    """Press Train, and return the seconds until the first frame. A new seed avoids any cached prior."""
     for closed in page.locator("details:not([open]) > summary", has_text="More settings").all():
         closed.click()
     page.get_by_role("textbox", name="Seed").fill(str(seed))
@@ -75,7 +75,7 @@ def stop(page: Page) -> None:
 
 
 def drag_lam(page: Page) -> list[float]:
-    """Milliseconds from each move of the mouse that changes the bound's λ to its picture."""
+    """Drag the bound's λ, and return the milliseconds from each move of the mouse to its picture."""
     page.locator("[data-part=againstLam] summary").click()
     (slider := page.locator("[data-part=lam]")).scroll_into_view_if_needed()
     point_at(page, slider, 0.1)
@@ -108,7 +108,7 @@ def launch_bare_streamlit(page: Page) -> float:
 
 
 def launch() -> None:
-    """From the command to the painted page, in a new browser with nothing cached."""
+    """Time the way from the command to the painted page, in a new browser with nothing cached."""
     seconds: dict[Callable[[Page], float], list[float]] = {launch_pacviz: [], launch_bare_streamlit: []}
     for _, start in itertools.product(range(LAUNCHES), seconds):
         with new_tab() as page:
@@ -119,6 +119,7 @@ def launch() -> None:
 
 
 def answers() -> None:
+    """Time how quickly each lab answers a drag of λ and a press of Train."""
     with fresh_server() as server, new_tab() as page:
         for lab in ("vae", "gan"):
             load(page, f"{server.url}/{lab}")
@@ -132,6 +133,7 @@ def answers() -> None:
 
 
 def idle() -> None:
+    """Measure the CPU that an idle server uses, with a tab open and after the tab has closed."""
     with fresh_server() as server:
         process = psutil.Process(server.process.pid)
         with new_tab() as page:
@@ -145,6 +147,7 @@ def idle() -> None:
 
 
 def memory() -> None:
+    """Watch the server's memory over many live updates."""
     with fresh_server() as server, new_tab() as page:
         process = psutil.Process(server.process.pid)
         load(page, f"{server.url}/gan?steps=900&n=200")
@@ -158,6 +161,7 @@ def memory() -> None:
 
 
 def stored() -> None:
+    """Time a lab's load with many stored runs, against its load with none."""
     with fresh_server() as empty, fresh_server(STORED) as full, new_tab() as page:
         loads: dict[Server, list[float]] = {empty: [], full: []}
         wait_for_quiet()

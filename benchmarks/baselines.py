@@ -1,4 +1,4 @@
-"""What pacviz's training is compared with, written the plain way: the same networks, data and batch size."""
+"""Plain implementations to compare pacviz's training with, on the same networks, data and batch size."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +13,7 @@ Network = Callable[[list[int]], nn.Module]  # A 1-Lipschitz network with these l
 
 
 class BjorckLinear(nn.Linear):
-    """Orthonormalises its weight in each forward pass, with gradients (Anil et al., 2019)."""
+    """A linear layer that orthonormalises its weight in each forward pass (Anil et al., 2019)."""
 
     def __init__(self, inputs: int, outputs: int, iterations: int) -> None:
         super().__init__(inputs, outputs)
@@ -48,7 +48,7 @@ def torchlip(sizes: list[int]) -> nn.Module:
 
 
 class PlainVae:
-    """λ = n and Kφ = Kθ = 2."""
+    """The paper's VAE, with λ = n and Kφ = Kθ = 2."""
 
     def __init__(self, fit: Tensor, network: Network) -> None:
         self.fit = fit
@@ -56,7 +56,7 @@ class PlainVae:
         self.adam = torch.optim.Adam([*self.encoder.parameters(), *self.decoder.parameters()], lr=5e-5)
 
     def reconstruct(self, x: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """The decoded points, and each row's KL."""
+        """Return the decoded points, and each row's KL."""
         mu, raw = (2 * self.encoder(x)).chunk(2, dim=1)
         sigma = raw.sigmoid()
         kl = ((mu**2 + sigma**2 - 1) / 2 - sigma.log()).sum(dim=1)

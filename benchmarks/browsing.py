@@ -1,4 +1,4 @@
-"""What the benchmarks in Chromium share. A picture counts as painted when the page has finished its frame."""
+"""Helpers for the benchmarks in Chromium. A picture counts as painted once the browser's frame is done."""
 
 import tempfile
 import time
@@ -29,6 +29,7 @@ addEventListener("pointermove", ({ timeStamp }) => (window.moved = timeStamp), t
 
 @contextmanager
 def fresh_server(stored: int = 0) -> Iterator[Server]:
+    """Run a server on a temporary home that holds `stored` copies of an example run."""
     with tempfile.TemporaryDirectory() as home:
         for number in range(stored):
             (run := Path(home, "runs", f"20250101-{number:06}-vae")).mkdir(parents=True)
@@ -48,7 +49,7 @@ def new_tab() -> Iterator[Page]:
 
 
 def load(page: Page, url: str) -> float:
-    """Seconds until the samples are drawn."""
+    """Open a lab, and return the seconds until its samples are drawn."""
     page.goto(url, wait_until="commit")
     return float(page.evaluate(PAINTED, "none")) / 1000
 
@@ -60,7 +61,7 @@ def point_at(page: Page, slider: Locator, share: float) -> None:
 
 
 def cpu_share(process: psutil.Process, seconds: float) -> float:
-    """Of one core, with all that it has started."""
+    """Return the share of one core that a process and its descendants use over the next `seconds`."""
 
     def used() -> float:
         total = 0.0
@@ -75,7 +76,7 @@ def cpu_share(process: psutil.Process, seconds: float) -> float:
 
 
 def wait_for_quiet() -> None:
-    """Until the browser has started, the workers are warm and no model learns."""
+    """Wait until the CPU is nearly idle: the browser and the workers have started, and nothing trains."""
     for _ in range(120):
         if cpu_share(psutil.Process(), 0.5) < 0.15:
             return
@@ -86,4 +87,5 @@ def megabytes(*processes: psutil.Process) -> str:
 
 
 def spread(values: list[float], form: str) -> str:
+    """Describe measurements by their median and their worst, each written with the format `form`."""
     return f"median {form.format(median(values))}, worst {form.format(max(values))}, of {len(values)}"

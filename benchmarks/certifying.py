@@ -19,7 +19,7 @@ COLUMNS, REAL_ROWS, EXACT_ROWS = 10, 20_000, 10_000
 
 
 def timed(kind: str, count: int) -> float:
-    """Two Gaussians, half a deviation apart in one column."""
+    """Time `certify` or exact transport on two Gaussians, half a standard deviation apart in one column."""
     rng, certify = np.random.default_rng(0), pacviz.certify
     real = rng.normal(size=(count, COLUMNS))
     generated = rng.normal(np.eye(COLUMNS)[0] / 2, size=(count if kind == "exact" else 4 * count, COLUMNS))
@@ -35,8 +35,8 @@ def timed(kind: str, count: int) -> float:
         return seconds(work)
 
 
-def apart(kind: str, count: int) -> tuple[float, float]:
-    """Seconds, and the peak resident gigabytes."""
+def timed_in_new_process(kind: str, count: int) -> tuple[float, float]:
+    """Call `timed` in a new process, and return the seconds and the peak resident gigabytes."""
     command = [sys.executable, "-m", "benchmarks.certifying", kind, str(count)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         assert child.stdout is not None
@@ -44,10 +44,13 @@ def apart(kind: str, count: int) -> tuple[float, float]:
 
 
 def main() -> None:
-    (exact, _), (usual, peak) = apart("exact", EXACT_ROWS), apart("certify", REAL_ROWS)
+    (exact, _), (usual, peak) = (
+        timed_in_new_process("exact", EXACT_ROWS),
+        timed_in_new_process("certify", REAL_ROWS),
+    )
     at_most("certify, against ot.emd2 on 10,000 of each", usual / exact, 1, f"{usual:.1f} s, {exact:.1f} s")
     at_most("its peak memory, against 1 GB", peak, 1, f"{peak:.2f} GB")
-    larger, peak = apart("certify", 10 * REAL_ROWS)
+    larger, peak = timed_in_new_process("certify", 10 * REAL_ROWS)
     at_most("certify at ten times the rows", larger / usual, 12, f"{larger:.1f} s, {peak:.2f} GB")
 
 

@@ -42,19 +42,20 @@ class Room:
 
 
 class Tab:
-    """The panel's side of a lab's websocket."""
+    """One student's browser tab: the client's side of a lab's websocket."""
 
     def __init__(self, room: Room, socket: ClientConnection) -> None:
         self.room, self.socket = room, socket
         self.state: dict[str, Any] = {}
 
     async def order(self, **order: object) -> None:
+        """Send the lab an order, and wait for its answer."""
         await self.socket.send(json.dumps(order))
         while not await self.listen():
             pass
 
     async def listen(self) -> bool:
-        """Returns whether the news answered an order."""
+        """Receive one message, and return whether it answered an order."""
         self.state |= (news := json.loads(await self.socket.recv()))
         self.room.errors += news.get("faults", [])
         if news.get("activity", {}).get("state") == "failed":
@@ -64,7 +65,7 @@ class Tab:
         return bool(news.get("answered"))
 
     async def drag(self, name: str, rng: np.random.Generator) -> None:
-        """Through some positions. The picture's wait runs from the last."""
+        """Drag a slider through several positions. Time the terms at each, and the picture at the last."""
         stops = next(control["stops"] for control in self.state["controls"] if control["name"] == name)
         first, last = rng.integers(len(stops), size=2)
         for position in np.linspace(first, last, POSITIONS_A_DRAG).astype(int):
@@ -93,7 +94,7 @@ async def opened(room: Room, page: str, link: dict[str, str]) -> AsyncIterator[T
 
 
 async def follow(room: Room, run: str) -> str:
-    """Returns the state in which the run ended."""
+    """Watch a run until it ends, timing each frame's arrival, and return the run's final state."""
     seen, opened = 0, time.time()
     async with connect(f"ws://{room.host}/_pacviz/runs/{run}?delta=0.05", max_size=None, proxy=None) as feed:
         async for text in feed:

@@ -34,7 +34,7 @@ from scripts.serving import Server
 LABS = ("vae?run=example-vae-circle", "gan?run=example-wgan-ring")
 SHARES = (0.3, 0.38, 0.46, 0.54, 0.62, 0.7, 0.62, 0.54, 0.46, 0.38) * 3
 WILD_SECONDS = 120
-# (λ, Kφ, Kθ), each from the one before.
+# Positions (λ, Kφ, Kθ) of the sliders. The explorer jumps from each to the next.
 JUMPS = [
     ("4n", 2, 2), ("100n", 2, 2), ("n/4", 2, 2), ("n", 4, 4), ("10n", 1, 1), ("n", 2, 16),
     ("n/100", 2, 2), ("10n", 2, 2), ("n", 16, 2), ("n", 2, 2),
@@ -47,7 +47,7 @@ ONE_SLIDER = [
 ENDS = [("n/100", 0.25, 0.25), ("100n", 16, 16), ("100n", 0.25, 16), ("n/100", 16, 0.25)]
 
 # Milliseconds from the mouse's next move of a slider: until the terms that the server sent in answer are
-# painted, and until a picture is that the worker made after it. Terms count only once they have changed.
+# painted, and until the first picture made after the move is painted. Terms count only once they change.
 ANSWER = """() => { window.answer = new Promise((done) => addEventListener("input", ({ target }) => {
   const { panel } = document.querySelector(".pv")
   const [from, name, times] = [moved, target.parentNode.dataset.control, {}]
@@ -86,7 +86,7 @@ def seconds_until(page: Page, condition: str) -> float:
 
 
 def sliders() -> None:
-    """The mouse stays down. Each move comes when the last has been answered, while the model still learns."""
+    """Time each slider's answers during one long drag. Each move follows the answer to the move before."""
     with fresh_server() as server, new_tab() as page:
         for lab in LABS:
             load(page, f"{server.url}/{lab}")
@@ -109,7 +109,7 @@ def sliders() -> None:
 
 
 def wild() -> None:
-    """Any slider to any place, and half the time to an end."""
+    """Drag random sliders to random positions, half of them at an end, and watch for faults and leaks."""
     rng = np.random.default_rng(0)
     for lab in LABS:
         with fresh_server() as server, new_tab() as page:
@@ -133,13 +133,13 @@ def wild() -> None:
 
 
 def peak_megabytes(process: psutil.Process) -> int:
-    """The most resident memory that the process has had. Linux only."""
+    """Return the most resident memory that the process has had. This works on Linux only."""
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 // 10**6
 
 
 def wide() -> None:
-    """The server's peak memory while a VAE explores a table of many columns."""
+    """Measure the server's peak memory while a VAE explores a table of many columns."""
     for columns in (1000, MOST_COLUMNS):
         rows = np.random.default_rng(0).normal(size=(1000, columns))
         data = UserData("wide.csv", Table(tuple(f"x{at}" for at in range(columns)), rows))
@@ -165,7 +165,7 @@ def settle(explorer: Explorer, values: Mapping[str, object]) -> None:
 
 
 def objective() -> None:
-    """A settled VAE's objective on test rows, against that of a fresh run at the same settings."""
+    """Compare an explored VAE's objective on test rows with a fresh run's at the same settings."""
     paths: list[list[tuple[str, float, float]]] = [[place] for place in JUMPS]
     paths += [[place] for end in ENDS for place in (end, ("4n", 2, 2))]
     paths += [[USUAL, place] for place in ONE_SLIDER]

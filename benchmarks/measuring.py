@@ -26,7 +26,7 @@ _RUNS = {"vae": "two-gaussians", "wgan": "ring"}
 
 
 def u_against_exact(store: Store, example: str) -> None:
-    """Between 5,000 certificate rows and as many samples of a trained model."""
+    """Compare U with exact transport, between 5,000 certificate rows and 5,000 samples of a model."""
     run = store.open(f"example-{example}")
     real, fake = store.splits(run).certificate[:5000], generate(run, 5000, seed=0)
     costs: dict[str, float] = {}
@@ -43,7 +43,10 @@ def u_against_exact(store: Store, example: str) -> None:
 
 
 def timed_run(home: Path, model: str, without: str) -> tuple[float, int]:
-    """Seconds and frames of a default run, `without` its "frames", its "measured bounds" or "nothing"."""
+    """Train a default run, and return its seconds and its number of frames.
+
+    `without` names the part to leave out: "frames", "measured bounds" or "nothing".
+    """
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     settings = make_settings(model, {"dataset": _RUNS[model]})
     store = Store(Path(tempfile.mkdtemp(dir=home)))
@@ -60,7 +63,10 @@ def timed_run(home: Path, model: str, without: str) -> tuple[float, int]:
 
 
 def price_of(part: str, most: float, home: Path, model: str) -> None:
-    """The two runs share one core at the same time, since a machine's speed can drift by a third in a run."""
+    """Compare the time of a whole run with the time of a run without `part`.
+
+    The two runs share one core at the same time, since a machine's speed can drift by a third during a run.
+    """
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         rounds = [tuple(pool.map(partial(timed_run, home, model), ("nothing", part))) for _ in range(3)]
     rounds.sort(key=lambda pair: pair[0][0] / pair[1][0])
@@ -74,7 +80,7 @@ def _resident(field: str) -> int:
 
 
 def certify(model: str, times: int) -> tuple[int, float, float]:
-    """n, seconds, and the megabytes that the peak rose by, for an example's weights on `times` its n."""
+    """Certify an example's weights on `times` its n. Return n, the seconds and the rise in peak MB."""
     example = Store().open(f"example-{model}-{_RUNS[model]}")
     trained = default_model(model, _RUNS[model], n=times * example.plan.n)
     trained.nets.load_state_dict(as_tensors(example.tensors(example.weights_path)), strict=False)
@@ -86,7 +92,8 @@ def certify(model: str, times: int) -> tuple[int, float, float]:
 
 
 def certificate(model: str) -> None:
-    # A process each, since memory that one has freed would hide the other's.
+    """Check how the certificate's time and memory grow from n to 10 n."""
+    # Use one process for each size: memory that the first had freed would hide what the second needs.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         small, large = pool.map(partial(certify, model), (1, 10))
     for index, (what, unit) in enumerate((("time", "s"), ("memory", "MB")), start=1):

@@ -13,20 +13,20 @@ from pathlib import Path
 
 import numpy as np
 
-# Rows in the file, and columns. 45% of the rows certify.
+# Rows in the file, and columns. The certificate split takes 45% of the rows.
 SHAPES = ((1_111_112, 2), (111_112, 100))
 
 
 def write_file(path: Path, rows: int, columns: int) -> None:
     rng = np.random.default_rng(0)
     with path.open("w") as file:
-        # In pieces, since a child's peak counts from that of this process.
+        # Write in pieces, because a child's peak memory starts from this process's peak.
         for start in range(0, rows, 10_000):
             np.savetxt(file, rng.normal(size=(min(10_000, rows - start), columns)), "%.6f", ",")
 
 
 def train(model: str, path: Path) -> tuple[int, float]:
-    """n, and the peak resident gigabytes."""
+    """Train on a file in a new process, and return n and the peak resident gigabytes."""
     command = [sys.executable, "-m", "pacviz", "train", model, "--data", str(path), "--steps", "4", "--json"]
     environment = os.environ | {"PACVIZ_HOME": str(path.parent / "home")}
     with subprocess.Popen(

@@ -8,14 +8,14 @@ Work = Callable[[], object]
 
 
 def seconds(work: Work) -> float:
-    """CPU time, which other processes disturb less than they do the clock."""
+    """Return the CPU time of `work`, which other processes disturb less than the time on the clock."""
     started = time.process_time()
     work()
     return time.process_time() - started
 
 
 def in_turns(works: list[Work], rounds: int) -> list[float]:
-    """Each one's median time. They take turns, so that a machine's drift falls on all alike."""
+    """Return each function's median time. The functions take turns, so a drift in speed hits all alike."""
     times = [[seconds(work) for work in works] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times, strict=True)]
 

@@ -20,7 +20,7 @@ SIZES = (100_000, 1_000_000)
 
 
 def write_forms(folder: Path, rows: int) -> dict[str, tuple[Path, Path]]:
-    """Each form's file, and the clean file with the same numbers."""
+    """Write a table in several dialects of CSV. Map each dialect to its file and to a clean twin file."""
     rng = np.random.default_rng(0)
     full = pd.DataFrame(rng.normal(0, 100, (rows, 4)), columns=list("abcd"))
     short = full.round(3)
@@ -42,7 +42,7 @@ def write_forms(folder: Path, rows: int) -> dict[str, tuple[Path, Path]]:
 
 
 def peak_megabytes() -> float:
-    """Of this program alone; `getrusage` would count its parent's peak too."""
+    """Return this process's peak memory. `getrusage` would count the parent's peak too."""
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
 
 
@@ -53,7 +53,7 @@ def measure_here(reader: str, path: Path) -> None:
 
 
 def measure(reader: str, path: Path) -> tuple[float, float]:
-    """CPU seconds and megabytes."""
+    """Return the CPU seconds and the megabytes that a reader needs, at best in three new processes."""
     runs = [subprocess.check_output([sys.executable, __file__, reader, path]).split() for _ in range(3)]
     seconds, megabytes = np.array(runs, dtype=float).min(axis=0)
     return seconds, megabytes

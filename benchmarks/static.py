@@ -38,7 +38,7 @@ def sizes(site: Path) -> None:
 
 
 def lessons(site: Path) -> None:
-    """To its last chart. The app has shown the lesson in this tab before; so has the disk, or not."""
+    """Time each lesson to its last chart: from disk, on a first and a second visit, and in the warm app."""
     with fresh_server() as server, new_tab() as warm:
         browser = warm.context.browser
         assert browser is not None

@@ -76,7 +76,10 @@ def load(folder: Path, name: str, columns: str) -> Case:
 
 
 def distance_to_test(splits: Splits, points: Floats) -> float:
-    """The mean U of a few samples. Few test rows are repeated, so that the samples can still be large."""
+    """Return the mean U between the test rows and a few samples.
+
+    If there are few test rows, they are repeated, so that the samples can still be large.
+    """
     test = splits.test[:_MATCHED_ROWS]
     test = np.tile(test, (_MATCHED_ROWS // len(test), 1))
     return float(np.mean([transport_cost(test, part[: len(test)]) for part in np.split(points, _SAMPLES)]))

@@ -40,7 +40,7 @@ def default_model(name: str, dataset: str, n: int | None = None) -> Any:
 
 
 def stepper(model: Trainer[Any]) -> Work:
-    """After the run's last step the model stays as it is."""
+    """Return a function that takes one training step, and does nothing after the run's last step."""
     return lambda: model.take_step() if model.step < model.recipe.steps else None
 
 
@@ -49,7 +49,10 @@ def repeated(step: Work, times: int) -> Work:
 
 
 def time_to_goal(step: Work, reached: Goal, limit: float) -> tuple[float | None, str]:
-    """The seconds of training before the goal was met at several checks in a row, and that in words."""
+    """Train until the goal is met at several checks in a row. Return the seconds, and a description.
+
+    The seconds are None if the goal was not met within `limit` seconds.
+    """
     spent, steps = 0.0, 0
     streak: list[tuple[float, int]] = []
     while len(streak) < _CHECKS_IN_A_ROW:
@@ -64,6 +67,8 @@ def time_to_goal(step: Work, reached: Goal, limit: float) -> tuple[float | None,
 def race(
     what: str, target: float, model: Trainer[Any], reached: Goal, plain: Work, plain_reached: Goal
 ) -> None:
+    """Compare the time that our trainer and a plain one take to reach the same goal."""
+
     def reached_in_time() -> bool:
         if not (there := reached()) and model.step == model.recipe.steps:
             sys.exit(f"{what}: the default run ended short of the goal.")
@@ -101,7 +106,7 @@ def wgan_race() -> None:
     latents = torch.randn(5000, theirs.latent)
 
     def covers(points: torch.Tensor) -> bool:
-        """A mode is found when it holds a fifth of its fair share within 3σ."""
+        """Return whether the points cover the ring: 70% lie within 3σ of a mode, and each mode has 2.5%."""
         near = cdist(points.numpy(), _RING) <= 0.15
         return bool((near.mean(axis=0) >= 0.2 / 8).all() and near.any(axis=1).mean() >= 0.7)
 
@@ -116,7 +121,7 @@ def wgan_race() -> None:
 
 
 def bare_products(vae: Vae) -> Work:
-    """Each layer's three products with the batch: forward, and back to its weights and to its inputs."""
+    """Return a function that does only a step's matrix products: one forward and two back, per layer."""
     layers = [
         (
             torch.randn(outputs, inputs),
@@ -130,7 +135,7 @@ def bare_products(vae: Vae) -> Work:
 
 
 def vae_step() -> None:
-    """Over the whole default run, in turns of 20 steps."""
+    """Time a VAE step against deel-torchlip and bare products, in turns of 20 steps over a whole run."""
     vae: Vae = default_model("vae", "two-gaussians")
     library = baselines.PlainVae(torch.from_numpy(vae.splits.fit).float(), baselines.torchlip)
     steps = [stepper(vae), library.train_step, bare_products(vae)]

@@ -1,7 +1,7 @@
-"""The README's animation, filmed from a real server in Chromium: `python -m scripts.animate`.
+"""Film the README's animation from a real server in Chromium: `python -m scripts.animate`.
 
-σ₀ is played in the GAN lab, and λ and Kθ in the VAE lab, where Train then earns a certificate.
-Waits in which nothing moves are cut short, so it is no measure of speed.
+The film drags σ₀ in the GAN lab, then λ and Kθ in the VAE lab, and then presses Train. Waits in which nothing
+moves are cut short, so the film does not show the app's speed.
 """
 
 import base64
@@ -31,7 +31,7 @@ POINTER = """() => {
 
 
 class Film:
-    """What the page paints from now on."""
+    """A recording of everything that the page paints from now on."""
 
     def __init__(self, page: Page) -> None:
         self._page, self._camera = page, page.context.new_cdp_session(page)
@@ -45,7 +45,7 @@ class Film:
         self._camera.send("Page.screencastFrameAck", {"sessionId": shot["sessionId"]})
 
     def hold(self, seconds: float) -> None:
-        """Stay on the picture, once it has settled."""
+        """Wait for the picture to settle, and make the film pause on it for `seconds`."""
         self._page.wait_for_timeout(1500)
         picture = self._page.screenshot()
         self._holds[len(self._shots)] = seconds
@@ -75,7 +75,7 @@ def point_at(page: Page, control: Locator, share: float = 0.5) -> None:
 
 
 def play(page: Page, label: str, *shares: float) -> None:
-    """Drags a slider from where it stands to each of these shares of its range."""
+    """Drag a slider from where it stands to each of these shares of its range."""
     slider = page.get_by_role("slider", name=label, exact=True)
     at = int(slider.input_value()) / int(slider.get_attribute("max") or 1)
     point_at(page, slider, at)
@@ -89,6 +89,7 @@ def play(page: Page, label: str, *shares: float) -> None:
 
 
 def act(page: Page) -> Film:
+    """Play the scenes of the animation, and return their recording."""
     state, status = (page.locator(f"[data-part={name}]") for name in ("state", "status"))
     expect(status).to_be_visible()
     page.wait_for_timeout(8000)  # The workers are still loading.

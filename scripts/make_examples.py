@@ -42,7 +42,7 @@ SWEPT = [f"wgan-ring{ending}" for ending in ("-sigma-1e-7", "", "-sigma-0.01", "
 
 
 def make_sweep(store: Store) -> None:
-    """The example sweep, whose runs are examples too."""
+    """Store the example sweep, whose runs are example runs too."""
     design = make_design("wgan", {"dataset": "ring", "sigma0": "1e-7, 1e-3, 1e-2, 3e-2, 1e-1"})
     assert design.cells == [make_settings("wgan", RUNS[name]) for name in SWEPT]
     sweep = Sweep.create(store, design)
@@ -52,6 +52,7 @@ def make_sweep(store: Store) -> None:
 
 
 def ship(folder: Path, target: Path) -> None:
+    """Copy a run's or a sweep's folder into assets, without its machine-specific files."""
     shutil.rmtree(target, ignore_errors=True)
     shutil.copytree(folder, target, ignore=shutil.ignore_patterns("lock", "local.json"))
 

@@ -33,7 +33,7 @@ def train_and_stop(store: Store, run: RunFolder) -> None:
 
 
 def fill(store: Store) -> dict[str, RunFolder]:
-    """Every model and every kind of data, small. Three of the runs are stopped, and one is in a sweep."""
+    """Train small runs of every model on every kind of data. Three are stopped, and one is in a sweep."""
 
     def trained(model: str, values: Mapping[str, object], stop: bool = False) -> RunFolder:
         run = foreground.prepare(store, model, values)
@@ -69,7 +69,7 @@ def fill(store: Store) -> dict[str, RunFolder]:
 
 
 def printed(store: Store, name: str, run: RunFolder) -> dict[str, object]:
-    """What later versions must find again. This resumes a stopped run."""
+    """Return the numbers that later versions must reproduce for a run. A stopped run is resumed."""
     samples = generate(run, 3, seed=0)[:, :: 97 if "image" in name else 1]
     found = report.summary(run) | {"samples": samples.tolist()}
     if run.progress().state == "stopped":
@@ -82,7 +82,7 @@ def printed(store: Store, name: str, run: RunFolder) -> dict[str, object]:
 def main() -> None:
     target = APP_ROOT / "tests" / "formats" / f"{FORMAT}.zip"
     if target.exists():
-        sys.exit(f"{target} exists, and stands for what users have stored.")
+        sys.exit(f"{target} already exists. It stands for runs that users have stored, so keep it.")
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
         store, out = Store(Path(home)), Path(folder)
         runs = fill(store)

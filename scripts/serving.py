@@ -20,7 +20,7 @@ _START_SECONDS = 180
 
 
 class Server:
-    """Runs `command` with `{port}` filled in. Once it has ended, it can start again on the same port."""
+    """A server process that runs `command`, with `{port}` filled in. It can restart on the same port."""
 
     def __init__(
         self, home: Path, command: Sequence[str] = PACVIZ, cwd: Path | None = None, **environment: str
@@ -32,7 +32,7 @@ class Server:
         self._environment = os.environ | {"PACVIZ_HOME": str(home)} | environment
 
     def start(self) -> None:
-        """Returns once it listens."""
+        """Start the process, and return once it listens."""
         self.process = subprocess.Popen(
             self._command, cwd=self._cwd, env=self._environment, stdout=subprocess.DEVNULL
         )

@@ -204,7 +204,9 @@ def finished_with(run_id, design):
 def test_the_keys_of_each_json_document(home, tmp_path, monkeypatch, capsys):
     shrink_runs(monkeypatch)
     score = Score(architecture="inception_v3", value=1)
-    monkeypatch.setattr("pacviz.cli.papers.scorer", lambda *_: lambda run: score)  # It would need a download.
+    monkeypatch.setattr(
+        "pacviz.cli.papers.make_scorer", lambda *_: lambda run: score
+    )  # It would need a download.
     monkeypatch.setattr("pacviz.runs.papers.mnist.stored_scores", lambda run: [score])
     found = {}
 

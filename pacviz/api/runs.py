@@ -393,7 +393,7 @@ def train(model: str, *, data: Any = None, **settings: Any) -> Run:
     Returns
     -------
     Run
-        The stored run. If the training diverges, the run's state is "failed", and a `RuntimeWarning` says why.
+        The stored run. If the training diverges, the run's state is "failed", and a warning says why.
 
     Raises
     ------

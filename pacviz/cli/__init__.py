@@ -1,4 +1,7 @@
-"""The `pacviz` command. Bad input exits 2, a failed run 1 and Ctrl-C 130, each without a traceback."""
+"""The `pacviz` command.
+
+The exit code is 2 for bad input, 1 for a failed run and 130 for Ctrl-C. None of them prints a traceback.
+"""
 
 import io
 import os
@@ -24,6 +27,7 @@ from pacviz.cli import (
     transfer,
 )
 from pacviz.util.errors import DivergedError, InputError, one_line
+from pacviz.util.text import printable
 from pacviz.util.version import __version__
 
 app = typer.Typer(
@@ -35,7 +39,9 @@ app = typer.Typer(
 
 
 @app.callback(invoke_without_command=True)
-def _top(asked: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+def _global_options(
+    asked: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
     if asked:
         print("pacviz", __version__)
         raise typer.Exit
@@ -61,65 +67,72 @@ app.command()(course.page)
 app.command()(course.site)
 
 
-def _with_command(arguments: list[str]) -> list[str]:
+def _with_default_command(arguments: list[str]) -> list[str]:
+    """Put `serve` in front of arguments that name no command."""
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("--help", "-h", "--version")):
         return ["serve", *arguments]
     return arguments
 
 
 def run(arguments: list[str]) -> int:
+    """Run one command line, and return its exit code."""
     try:
-        return int(app(_with_command(arguments), prog_name="pacviz", standalone_mode=False) or 0)
+        return int(app(_with_default_command(arguments), prog_name="pacviz", standalone_mode=False) or 0)
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except typer.TyperException as error:
-        return _refuse(" ".join(error.format_message().splitlines()))
+        return _print_error(printable(error.format_message()))
     except (InputError, DivergedError, OSError) as error:
-        return _refuse(one_line(error))
+        return _print_error(one_line(error))
 
 
 def main() -> None:
+    """Set up the terminal and the signals, run the command in `sys.argv`, and exit with its code."""
     streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
     for stream in streams:
-        # Windows would write to a pipe or a file in a code page that has no λ; nor has every console one.
+        # On Windows, the default encoding of a pipe or a file has no λ, and some consoles lack it too.
         encoding = None if stream.isatty() or os.environ.get("PYTHONIOENCODING") else "utf-8"
-        # A failed write is to show at once, not when Python exits.
+        # With line buffering, a failed write raises at once, and not when Python exits.
         stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
     try:
-        serving = _with_command(sys.argv[1:])[0] == "serve"  # The server minds its own signals.
-        with _ended_as_by_ctrl_c(() if serving else ("SIGTERM", "SIGHUP")) as received:
+        serving = _with_default_command(sys.argv[1:])[0] == "serve"  # The server handles signals itself.
+        with _signals_as_interrupts(() if serving else ("SIGTERM", "SIGHUP")) as received:
             code = run(sys.argv[1:])
         sys.exit(128 + received[0] if received else code)
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        _refuse(f"{one_line(error)} (PYTHONDEVMODE=1 shows where)")
+        _print_error(f"{one_line(error)} (set PYTHONDEVMODE=1 to see the traceback)")
         sys.exit(1)
     finally:
         for stream in streams:
             try:
                 stream.flush()
-            except OSError:  # Python would try again as it exits, and complain.
+            except OSError:  # Python would flush again as it exits, and print a second error.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
-def _ended_as_by_ctrl_c(names: tuple[str, ...]) -> Iterator[list[int]]:
-    """A request to end, or a terminal that closes, lets a command clear up. Yields the signals that came."""
+def _signals_as_interrupts(names: tuple[str, ...]) -> Iterator[list[int]]:
+    """Treat the named signals like Ctrl-C, so that a command can clean up before it ends.
+
+    Yields the list to which the number of each received signal is added.
+    """
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
         received.append(number)
         raise KeyboardInterrupt
 
-    wanted = (sign for sign in signal.Signals if sign.name in names)
+    wanted = (number for number in signal.Signals if number.name in names)
     with ExitStack() as undo:
-        for sign in wanted:
-            if signal.getsignal(sign) == signal.SIG_DFL:  # Under `nohup`, one is ignored.
-                undo.callback(signal.signal, sign, signal.signal(sign, interrupt))
+        for number in wanted:
+            if signal.getsignal(number) == signal.SIG_DFL:  # Leave SIGHUP ignored under `nohup`.
+                undo.callback(signal.signal, number, signal.signal(number, interrupt))
         yield received
 
 
-def _refuse(line: str) -> int:
+def _print_error(line: str) -> int:
+    """Print an error on the standard error stream, and return the exit code for bad input."""
     print("pacviz:", line, file=sys.stderr)
     return 2

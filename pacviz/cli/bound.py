@@ -1,4 +1,4 @@
-"""`pacviz bound ID`: a theorem on typed numbers."""
+"""`pacviz bound ID`: compute a theorem's bound from numbers that the user types."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -12,18 +12,18 @@ from pacviz.calculator.inputs import TypedInputs, read
 from pacviz.calculator.sample_size import samples_needed
 from pacviz.calculator.typed import find_typed, make_case
 from pacviz.calculator.wording import best_lam_line, kl_reading, sentence, term_label
-from pacviz.cli.common.options import Json, flags, given, with_flags
+from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.util.errors import InputError
 from pacviz.util.tables import Table
 
-BoundId = Annotated[str, typer.Argument(metavar="ID", help=f"One of {', '.join(TYPED)}.")]
+BoundId = Annotated[str, typer.Argument(metavar="ID", help=f"The theorem: one of {', '.join(TYPED)}.")]
 
 
 @with_flags(flags(TypedInputs))
 def bound(bound_id: BoundId, as_json: Json = False, **values: str | None) -> None:
-    """Compute a bound from typed numbers. Each theorem needs only its own inputs."""
-    theorem, typed = find_typed(bound_id), given(values)
+    """Compute a bound from numbers that you give. Each theorem needs only some of these flags."""
+    theorem, typed = find_typed(bound_id), given_flags(values)
     target = read(typed).get("target")
     if missing := [name for name in required_inputs(theorem) if name not in (*typed, "delta")]:
         raise InputError(f"{theorem.id} also needs {_as_flags(missing)}.")
@@ -49,6 +49,7 @@ def _as_flags(names: list[str]) -> str:
 
 
 def _print_case(case: Case) -> None:
+    """Print a bound's terms, its total and its assumptions."""
     result = case.result()
     say(f"{case.theorem.name}, from typed inputs{f', at λ = {result.lam:,.6g}' if result.lam else ''}")
     rows = [[term_label(name), f"{term:.4g}"] for name, term in result.terms.items()]

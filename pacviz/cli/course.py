@@ -10,9 +10,9 @@ from pacviz.cli.common.options import Json, check_seed, whole_number
 from pacviz.cli.common.out_files import (
     STANDARD_OUTPUT,
     Force,
-    called,
     check_out,
     check_replaceable,
+    out_name,
     write_errors_explained,
     writing_out,
 )
@@ -24,10 +24,13 @@ from pacviz.util.errors import InputError
 
 def exercises(
     seed: Annotated[
-        int, typer.Option(parser=whole_number, metavar="S", help="Each seed gives other numbers.")
+        int,
+        typer.Option(parser=whole_number, metavar="S", help="Each seed gives the exercises other numbers."),
     ] = 0,
     answers: Annotated[bool, typer.Option("--answers", help="Add the answers, with their working.")] = False,
-    url: Annotated[str, typer.Option(help="The app's address, for the links.")] = "http://127.0.0.1:8501",
+    url: Annotated[
+        str, typer.Option(help="The address at which students reach the app.")
+    ] = "http://127.0.0.1:8501",
     as_json: Json = False,
 ) -> None:
     """Print the course's exercises as Markdown."""
@@ -53,26 +56,28 @@ def page(
 
     check_out(out, [".html", ".htm"], force)
     shown = Page.of(Store(), run)
-    if said := disclosure(own_data(shown.runs[0])):
-        say(said, stderr=True)
+    if warning := disclosure(own_data(shown.runs[0])):
+        say(warning, stderr=True)
     content = shown.html().encode()
     with writing_out(out, force) as file:
         file.write(content)
-    say(f"Wrote {called(out)}, {len(content) / MB:.1f} MB.", stderr=True)
+    say(f"Wrote {out_name(out)}, {len(content) / MB:.1f} MB.", stderr=True)
 
 
 def site(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="A new or empty folder, or an earlier site.")],
     seed: Annotated[
         int,
-        typer.Option(parser=whole_number, metavar="S", help="Draws the lessons' samples and the exercises."),
+        typer.Option(
+            parser=whole_number, metavar="S", help="The seed of the lessons' samples and exercises."
+        ),
     ] = 0,
     force: Force = False,
 ) -> None:
-    """Write the course, its proofs and the example labs as static files, for any web host or for a disk."""
+    """Write the course, its proofs and the example labs as a static website that needs no server."""
     check_seed(seed)
     if out == STANDARD_OUTPUT:
-        raise InputError("A site is many files; name a folder.")
+        raise InputError("A site is many files and cannot be printed; name a folder with --out.")
     from pacviz.course.static.site import site_files
 
     builders = {out / name: build for name, build in site_files(seed)}

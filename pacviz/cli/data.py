@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pacviz.cli.common.options import Json, flags, given, with_flags
+from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.data.options import Preparation
 from pacviz.runs.home.inspection import Inspection
@@ -21,7 +21,7 @@ def data(
     **values: str | None,
 ) -> None:
     """Show how a file would be read, split and scaled for training."""
-    loaded = read_data(given(values) | {"data": file})
+    loaded = read_data(given_flags(values) | {"data": file})
     assert loaded is not None
     seen = Inspection(loaded)
     if as_json:

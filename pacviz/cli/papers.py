@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pacviz.cli.common.options import Json, flags, given, with_flags
+from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.cli.runs import RunId
 from pacviz.cli.sweep import Fresh, Scheduler, sweep_of, train_sweep
@@ -29,17 +29,18 @@ def reproduce(
     as_json: Json = False,
     **values: str | None,
 ) -> int:
-    """Repeat an experiment of the papers, beside its published results. Run it again to resume.
+    """Repeat one of the papers' experiments, and print our results beside the published ones.
 
-    Only gan-mnist takes settings. Its own are the dataset mnist, the preset paper and the device auto.
-    With --features none it trains and certifies, and computes no score.
+    Run the same command again to resume. Only gan-mnist takes settings: it defaults to the dataset mnist, the
+    preset paper and the device auto. With --features none, gan-mnist trains and certifies but computes no
+    FID.
     """
-    experiment, changes, score = find_experiment(name), given(values), None
+    experiment, changes, score = find_experiment(name), given_flags(values), None
     if name == mnist.NAME:
         scoring = {key: changes.pop(key) for key in Scoring.model_fields if key in changes}
         experiment = mnist.experiment(changes)
         if scoring.get("features") != "none":
-            score = scorer(scoring, Store().check(experiment.design.cells[0], None)[2])
+            score = make_scorer(scoring, Store().check(experiment.design.cells[0], None)[2])
     elif changes:
         raise InputError(f"--{next(iter(changes))} applies only to {mnist.NAME}.")
     sweep = sweep_of(experiment.design, None, fresh, scheduler)
@@ -58,14 +59,14 @@ def reproduce(
     return code
 
 
-def scorer(values: Mapping[str, str], recipe: Recipe) -> Callable[[RunFolder], Score]:
-    """A function that scores runs of this recipe. Bad options are refused now, before any run trains."""
+def make_scorer(values: Mapping[str, str], recipe: Recipe) -> Callable[[RunFolder], Score]:
+    """Return a function that computes a run's FID. Bad options are refused now, before any run trains."""
     scoring = validated(Scoring, values)
     if not recipe.settings.on_images:
-        raise InputError("FID is for runs on images.")
+        raise InputError("FID is for runs on images; choose a dataset of images, such as mnist.")
     if scoring.samples > recipe.fit_rows:
         raise InputError(
-            f"samples can be at most {recipe.fit_rows:,}, the fit images, not {scoring.samples:,}."
+            f"samples can be at most {recipe.fit_rows:,}, the number of fit images, not {scoring.samples:,}."
         )
     from pacviz.runs.fid import Scorer
 
@@ -81,9 +82,9 @@ def scorer(values: Mapping[str, str], recipe: Recipe) -> Callable[[RunFolder], S
 
 @with_flags(flags(Scoring))
 def fid(run: RunId, as_json: Json = False, **values: str | None) -> None:
-    """Score a run on images by FID. It needs the extra `fid`."""
+    """Compute the Fréchet inception distance (FID) of a run on images. This needs pacviz[fid]."""
     folder = Store().open(run)
-    score = scorer(given(values), folder.recipe)(folder)
+    score = make_scorer(given_flags(values), folder.recipe)(folder)
     if as_json:
         print_json({"run": folder.id, "name": score.name, **score.model_dump()})
     else:

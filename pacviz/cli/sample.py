@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from pacviz.cli.common.options import whole_number
-from pacviz.cli.common.out_files import STANDARD_OUTPUT, Force, called, check_out, writing_out
+from pacviz.cli.common.out_files import STANDARD_OUTPUT, Force, check_out, out_name, writing_out
 from pacviz.cli.common.output import say
 from pacviz.cli.runs import RunId
 from pacviz.data.domain import to_bytes
@@ -25,15 +25,19 @@ from pacviz.util.progress import Report, progress
 from pacviz.util.tables import write_csv
 from pacviz.util.text import printable
 
-_OUT = "A .csv, .tsv, .csv.gz, .parquet, .npy or .xlsx; for images a .png too. With -, CSV is printed."
+_OUT = (
+    "The file to write: .csv, .tsv, .csv.gz, .parquet, .npy, .xlsx, or .png for images. Give - to print CSV."
+)
 _WORKBOOK_ROWS, _WORKBOOK_CELLS = 2**20 - 1, 10_000_000
-Pieces = Iterable[Floats]
+Batches = Iterable[Floats]
 
 
 def sample(
     run: RunId,
     out: Annotated[Path, typer.Option(metavar="FILE", help=_OUT)],
-    n: Annotated[int, typer.Option("-n", parser=whole_number, metavar="N", help="How many points.")] = 1000,
+    n: Annotated[
+        int, typer.Option("-n", parser=whole_number, metavar="N", help="The number of points.")
+    ] = 1000,
     seed: Annotated[
         int, typer.Option(parser=whole_number, metavar="S", help="The same seed gives the same points.")
     ] = 0,
@@ -44,52 +48,58 @@ def sample(
     if ending == ".png" and not samples.run.plan.space.is_image:
         raise InputError(f"Run {run} is not on images; write its points to a .csv file.")
     if ending == ".xlsx" and n > (most := min(_WORKBOOK_ROWS, _WORKBOOK_CELLS // len(samples.columns))):
-        raise InputError(f"A workbook takes {most:,} of these points; write more to a .csv or a .parquet.")
-    if out == STANDARD_OUTPUT:  # With no bar, which would run into the points on a terminal.
+        raise InputError(f"A workbook takes at most {most:,} of these points; use .csv or .parquet for more.")
+    if out == STANDARD_OUTPUT:  # Show no progress bar: on a terminal it would mix with the points.
         with writing_out(out, force) as file:
-            _text(file, samples, samples, marked=False)
+            _write_text(file, samples, samples, with_byte_order_mark=False)
     else:
         with writing_out(out, force) as file, progress(n) as report:
-            _WRITERS[ending](file, samples, _reported(samples, report))
-    say(f"Wrote {n:,} points to {called(out)}.", stderr=True)
+            _WRITERS[ending](file, samples, _with_progress(samples, report))
+    say(f"Wrote {n:,} points to {out_name(out)}.", stderr=True)
 
 
-def _reported(pieces: Pieces, report: Report) -> Iterator[Floats]:
+def _with_progress(batches: Batches, report: Report) -> Iterator[Floats]:
     done = 0
-    for piece in pieces:
-        yield piece
-        report("points", done := done + len(piece))
+    for batch in batches:
+        yield batch
+        report("points", done := done + len(batch))
 
 
-def _text(file: IO[bytes], samples: Samples, pieces: Pieces, between: str = ",", marked: bool = True) -> None:
-    if marked and not "".join(samples.columns).isascii():  # Or Excel would read another encoding.
+def _write_text(
+    file: IO[bytes],
+    samples: Samples,
+    batches: Batches,
+    separator: str = ",",
+    with_byte_order_mark: bool = True,
+) -> None:
+    if with_byte_order_mark and not "".join(samples.columns).isascii():  # Excel needs the mark.
         file.write(codecs.BOM_UTF8)
-    rows = (row for piece in pieces for row in piece.tolist())
-    write_csv(codecs.getwriter("utf-8")(file), samples.columns, rows, between)
+    rows = (row for batch in batches for row in batch.tolist())
+    write_csv(codecs.getwriter("utf-8")(file), samples.columns, rows, separator)
 
 
-def _gzipped(file: IO[bytes], samples: Samples, pieces: Pieces, between: str = ",") -> None:
+def _write_gzipped(file: IO[bytes], samples: Samples, batches: Batches, separator: str = ",") -> None:
     with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
-        _text(packed, samples, pieces, between)  # type: ignore[arg-type]
+        _write_text(packed, samples, batches, separator)  # type: ignore[arg-type]
 
 
-def _npy(file: IO[bytes], samples: Samples, pieces: Pieces) -> None:
+def _write_npy(file: IO[bytes], samples: Samples, batches: Batches) -> None:
     header = {"descr": "<f8", "fortran_order": False, "shape": (samples.count, len(samples.columns))}
     np.lib.format.write_array_header_1_0(file, header)
-    file.writelines(piece.astype("<f8", copy=False).tobytes() for piece in pieces)
+    file.writelines(batch.astype("<f8", copy=False).tobytes() for batch in batches)
 
 
-def _parquet(file: IO[bytes], samples: Samples, pieces: Pieces) -> None:
+def _write_parquet(file: IO[bytes], samples: Samples, batches: Batches) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
     schema = pa.schema([(name, pa.float64()) for name in samples.columns])
     with ParquetWriter(file, schema, use_dictionary=False) as writer:
-        for piece in pieces:
-            writer.write_table(pa.table(list(piece.T), schema=schema))
+        for batch in batches:
+            writer.write_table(pa.table(list(batch.T), schema=schema))
 
 
-def _workbook(file: IO[bytes], samples: Samples, pieces: Pieces) -> None:
+def _write_workbook(file: IO[bytes], samples: Samples, batches: Batches) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -97,26 +107,26 @@ def _workbook(file: IO[bytes], samples: Samples, pieces: Pieces) -> None:
     page = book.create_sheet("samples")
     header = [WriteOnlyCell(page, printable(name)) for name in samples.columns]
     for cell in header:
-        cell.data_type = "s"  # Never a formula.
+        cell.data_type = "s"  # Store a name as text, even if it starts with = like a formula.
     page.append(header)
-    for piece in pieces:
-        for row in piece.tolist():
+    for batch in batches:
+        for row in batch.tolist():
             page.append(row)
     book.save(file)
 
 
-def _picture(file: IO[bytes], samples: Samples, pieces: Pieces) -> None:
-    images = np.concatenate([to_bytes(piece) for piece in pieces])
+def _write_png(file: IO[bytes], samples: Samples, batches: Batches) -> None:
+    images = np.concatenate([to_bytes(batch) for batch in batches])
     file.write(png(sheet(images, math.ceil(math.sqrt(samples.count)))))
 
 
-_WRITERS: dict[str, Callable[[IO[bytes], Samples, Pieces], None]] = {
-    ".csv": _text,
-    ".tsv": partial(_text, between="\t"),
-    ".csv.gz": _gzipped,
-    ".tsv.gz": partial(_gzipped, between="\t"),
-    ".parquet": _parquet,
-    ".npy": _npy,
-    ".xlsx": _workbook,
-    ".png": _picture,
+_WRITERS: dict[str, Callable[[IO[bytes], Samples, Batches], None]] = {
+    ".csv": _write_text,
+    ".tsv": partial(_write_text, separator="\t"),
+    ".csv.gz": _write_gzipped,
+    ".tsv.gz": partial(_write_gzipped, separator="\t"),
+    ".parquet": _write_parquet,
+    ".npy": _write_npy,
+    ".xlsx": _write_workbook,
+    ".png": _write_png,
 }

@@ -1,4 +1,4 @@
-"""`pacviz serve`."""
+"""`pacviz serve`: start the app's server."""
 
 import errno
 import ipaddress
@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from pacviz.cli.common.options import flags, given, with_flags
+from pacviz.cli.common.options import flags, given_flags, with_flags
 from pacviz.cli.common.output import say
 from pacviz.models.catalogue import validated
 from pacviz.runs.home.limits import VARIABLE, Limits
@@ -27,7 +27,8 @@ _USUAL_PORTS = range(8501, 8601)
 @with_flags(flags(Limits))
 def serve(
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")
+        int | None,
+        typer.Option(min=1, max=65535, help="The port to listen on. Default: the first free from 8501."),
     ] = None,
     address: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
@@ -39,15 +40,15 @@ def serve(
     ] = False,
     **values: str | None,
 ) -> None:
-    """Open the app."""
-    limits = _limits(classroom, given(values))
+    """Start the app, and open it in a browser."""
+    limits = _limits(classroom, given_flags(values))
     if not re.fullmatch(r"[A-Za-z0-9_~/-]*", base_path := base_path.strip("/")):
         raise InputError(f"--base-path takes letters, digits, / and - only, not {base_path!r}.")
     port = _free_port(address, port)
     try:
         Store().check_writable()
     except InputError as error:
-        say(f"Warning: stored runs open, but none can be trained. {error}", stderr=True)
+        say(f"Warning: you can open stored runs, but none can be trained. {error}", stderr=True)
     if limits:
         os.environ[VARIABLE] = limits.model_dump_json()
     elif not _is_loopback(address):
@@ -74,12 +75,14 @@ def serve(
 
 
 def _limits(classroom: bool, values: dict[str, str]) -> Limits | None:
+    """Return a classroom server's limits, or None for a server with one user."""
     if values and not classroom:
         raise InputError(f"--{next(iter(values)).replace('_', '-')} needs --classroom.")
     return validated(Limits, values) if classroom else None
 
 
 def _free_port(address: str, wanted: int | None) -> int:
+    """Return the wanted port if it is free. If none is wanted, return the first free port from 8501."""
     if not re.fullmatch(r"[\w.:%-]{1,253}", address, re.ASCII):
         raise InputError(f"--address takes an address or a name of this machine, not {address!r}.")
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
@@ -88,8 +91,9 @@ def _free_port(address: str, wanted: int | None) -> int:
             socket.create_server((address, port), family=family).close()
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
-                cause = str(error.strerror).partition(" (")[0]  # The rest repeats the address.
-                raise InputError(f"Cannot listen on {address}, port {port}: {cause}.") from None
+                raise InputError(
+                    f"Cannot listen on {address}: {error.strerror}. Choose another --address or --port."
+                ) from None
         else:
             return port
     raise InputError(f"Port {port} is in use; choose another with --port.")
@@ -102,6 +106,7 @@ def _is_loopback(address: str) -> bool:
 
 
 def _announce(host: str, port: int, base_path: str, open_browser: bool) -> None:
+    """Wait until the server listens, then print its address and open the browser if asked to."""
     while True:
         with suppress(OSError), socket.create_connection((host, port), timeout=1):
             break

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.cli.common.options import Json, flags, given, with_flags
+from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.cli.data import say_findings
 from pacviz.data.options import DataOptions
@@ -44,11 +44,11 @@ def _add_command(kind: type[Settings]) -> None:
     def command(
         scheduler: Scheduler = None, fresh: Fresh = False, as_json: Json = False, **values: str | None
     ) -> int:
-        texts = without_data(given(values))
+        texts = without_data(given_flags(values))
         for line in readings(kind, texts):
             say(line, stderr=True)
         make_design(kind.model, texts)  # Before a large file is read.
-        if data := load_data(given(values)):
+        if data := load_data(given_flags(values)):
             say_findings(Inspection(data))
         design = make_design(kind.model, texts, data.reference if data else None)
         return _finish(sweep_of(design, data, fresh, scheduler), scheduler, as_json)

@@ -1,8 +1,8 @@
-"""`pacviz train MODEL`: one command for each model, with a flag for each of its settings; and `resume`."""
+"""`pacviz train MODEL`, with one command for each model and a flag for each setting, and `pacviz resume`."""
 
 import typer
 
-from pacviz.cli.common.options import Json, flags, given, with_flags
+from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import say
 from pacviz.cli.data import say_findings
 from pacviz.cli.runs import RunId, print_run
@@ -19,16 +19,21 @@ app = typer.Typer(help=f"Train a model ({', '.join(MODELS)}) and certify it.", r
 
 
 def _add_command(kind: type[Settings]) -> None:
-    @app.command(kind.model, help=f"Train the {kind.label}. Ctrl-C stops at the next frame and certifies it.")
+    """Add the command that trains one kind of model."""
+
+    @app.command(
+        kind.model, help=f"Train the {kind.label}. Ctrl-C stops early, and certifies the model so far."
+    )
     @with_flags(flags(kind) + flags(DataOptions))
     def command(as_json: Json = False, **values: str | None) -> int:
         store = Store()
-        run = foreground.prepare(store, kind.model, given(values))
-        _warn(store, run)
-        return _finish(store, run, as_json)
+        run = foreground.prepare(store, kind.model, given_flags(values))
+        _print_data_warnings(store, run)
+        return _train_and_print(store, run, as_json)
 
 
-def _warn(store: Store, run: RunFolder) -> None:
+def _print_data_warnings(store: Store, run: RunFolder) -> None:
+    """Print the notes and warnings about a run's data."""
     if data := store.user_data(run):
         say_findings(Inspection(data, run.settings))
     else:
@@ -37,16 +42,17 @@ def _warn(store: Store, run: RunFolder) -> None:
 
 
 def resume(run: RunId, as_json: Json = False) -> int:
-    """Go on with a run that was stopped, or whose process died, or train one that is queued."""
+    """Continue training a run that was stopped or whose process died, or train a queued run."""
     store = Store()
     folder = store.open(run)
-    if folder.progress().state != "queued":  # It may be waiting for a command that has died.
+    if folder.progress().state != "queued":  # A queued run's own command may have died.
         store.check_resumable(folder)
     store.check_writable()
-    return _finish(store, folder, as_json)
+    return _train_and_print(store, folder, as_json)
 
 
-def _finish(store: Store, run: RunFolder, as_json: bool) -> int:
+def _train_and_print(store: Store, run: RunFolder, as_json: bool) -> int:
+    """Train the run to its end, print its bounds, and return the exit code."""
     interrupted = _train_with_bar(store, run)
     print_run(run, as_json)
     if as_json and (error := run.progress().error):
@@ -57,6 +63,7 @@ def _finish(store: Store, run: RunFolder, as_json: bool) -> int:
 
 
 def _train_with_bar(store: Store, run: RunFolder) -> bool:
+    """Train the run under a progress bar, and return whether Ctrl-C interrupted it."""
     with progress(run.plan.steps, keep=True) as show:
         return foreground.train(
             store,

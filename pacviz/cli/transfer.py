@@ -1,4 +1,4 @@
-"""`pacviz export`, `import` and `verify`."""
+"""`pacviz export`, `import` and `verify`: move a run between machines, and check its numbers."""
 
 import io
 from contextlib import ExitStack, suppress
@@ -8,7 +8,7 @@ from typing import IO, Annotated
 import typer
 
 from pacviz.cli.common.options import Json
-from pacviz.cli.common.out_files import Force, called, check_out, writing_out
+from pacviz.cli.common.out_files import Force, check_out, out_name, writing_out
 from pacviz.cli.common.output import print_json, say
 from pacviz.cli.runs import RunId
 from pacviz.runs import report
@@ -24,7 +24,8 @@ _MOST_LINES = 20
 def export(
     run: RunId,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE.zip", help="Default: RUN.zip. With -, the standard output.")
+        Path | None,
+        typer.Option(metavar="FILE.zip", help="The file to write, or - to print it. Default: RUN.zip."),
     ] = None,
     force: Force = False,
 ) -> None:
@@ -36,14 +37,14 @@ def export(
     with writing_out(out, force, is_text=False) as target:
         target.write(file.getbuffer())
     data = f" It holds the data of {folder.launch.data.name}." if folder.launch.data.sha256 else ""
-    say(f"Wrote {called(out)}.{data}", stderr=True)
+    say(f"Wrote {out_name(out)}.{data}", stderr=True)
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(metavar="FILE.zip", help="What `pacviz export` wrote.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE.zip", help="A file from `pacviz export`.")],
     as_json: Json = False,
 ) -> None:
-    """Add an exported run to this machine's, and print its id."""
+    """Add an exported run to the runs on this machine, and print its id."""
     store = Store()
     before = store.run_ids()
     with _open(file) as content:
@@ -55,7 +56,7 @@ def import_(
     if run.id in before:
         say("This archive was imported before; nothing was added.", stderr=True)
     else:
-        say(f"Its bounds are estimates until you check them: pacviz verify {run.id}", stderr=True)
+        say(f"This run's bounds are estimates until you check them: pacviz verify {run.id}", stderr=True)
 
 
 def verify(
@@ -74,7 +75,7 @@ def verify(
 
         verdict = recompute(store, folder)
         if origin(folder):
-            with suppress(OSError):  # The verdict stands in a home that cannot be written.
+            with suppress(OSError):  # Report the verdict even if PACVIZ_HOME is read-only.
                 set_origin(folder, Origin(verified=verdict.verified))
     if as_json:
         print_json({"run": folder.id, "verified": verdict.verified, **vars(verdict)})

@@ -49,7 +49,7 @@ def test_an_error_that_nobody_foresaw_is_one_line(monkeypatch, capsys):
     monkeypatch.setattr(cli, "run", lambda _: {}["key"])
     with pytest.raises(SystemExit, match="1"):
         cli.main()
-    assert capsys.readouterr().err == "pacviz: KeyError: 'key' (PYTHONDEVMODE=1 shows where)\n"
+    assert capsys.readouterr().err == "pacviz: KeyError: 'key' (set PYTHONDEVMODE=1 to see the traceback)\n"
 
 
 @pytest.mark.parametrize("library", ["numpy", "pydantic", "typer"])

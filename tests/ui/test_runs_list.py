@@ -10,7 +10,7 @@ from pacviz.runs.home.listing import examples
 from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.folder import Sweep
 from pacviz.runs.sweeps.results import Results
-from pacviz.ui.certify.runs import _on_offer
+from pacviz.ui.certify.runs import _comparable_groups
 from pacviz.ui.runs.entries import all_entries, entry_of
 from pacviz.views import side_by_side as compare
 
@@ -44,7 +44,7 @@ def test_a_vae_on_a_users_data_has_one_headline_everywhere(store, small_run, csv
 def test_the_certify_page_offers_no_run_that_has_no_certificate(store, small_run):
     certified, stopped = small_run(steps=2), store.submit(make_settings("vae", {"dataset": "ring", "n": 50}))
     stopped.set_state("stopped")
-    _, names = _on_offer(store)
+    _, names = _comparable_groups(store)
     assert certified.id in names and stopped.id not in names
 
 

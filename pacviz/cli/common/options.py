@@ -1,4 +1,4 @@
-"""Flags made from the declarations of settings."""
+"""Build command-line flags from the pydantic models that declare the settings."""
 
 import inspect
 from collections.abc import Callable
@@ -15,7 +15,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
 def flags(form: type[BaseModel], names: list[str] | None = None, defaults: bool = True) -> list[Parameter]:
-    """One keyword parameter for each field. Values arrive as text, so that the form alone judges them."""
+    """Build one flag for each field of `form`, or only for the fields in `names`.
+
+    Values arrive as text, so that `form` alone validates them. With `defaults`, the help names each default.
+    """
     parameters = []
     for name in names or form.model_fields:
         field = form.model_fields[name]
@@ -32,7 +35,7 @@ def flags(form: type[BaseModel], names: list[str] | None = None, defaults: bool 
 
 
 def whole_number(text: str | int) -> int:
-    """The parser of a flag that belongs to no form."""
+    """Parse a flag's value as a whole number, written like 10000, 10,000 or 1e4."""
     try:
         return int(plain_number(str(text), "it", whole=True))
     except (InputError, ValueError):
@@ -40,12 +43,13 @@ def whole_number(text: str | int) -> int:
 
 
 def check_seed(seed: int) -> None:
+    """Refuse a --seed that does not fit in 32 bits."""
     if not 0 <= seed < 2**32:
         raise InputError(f"--seed must be from 0 to {2**32 - 1:,}, not {seed:,}.")
 
 
 def with_flags(parameters: list[Parameter]) -> Callable[[Any], Any]:
-    """A decorator that spells out a command's `**values` as these parameters."""
+    """Return a decorator that shows typer these flags in place of a command's `**values`."""
 
     def decorate(command: Any) -> Any:
         declared = inspect.signature(command).parameters.values()
@@ -57,5 +61,6 @@ def with_flags(parameters: list[Parameter]) -> Callable[[Any], Any]:
     return decorate
 
 
-def given(values: dict[str, str | None]) -> dict[str, str]:
+def given_flags(values: dict[str, str | None]) -> dict[str, str]:
+    """Return the flags that the user typed, without the ones that were left out."""
     return {name: value for name, value in values.items() if value is not None}

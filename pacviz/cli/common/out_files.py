@@ -22,11 +22,11 @@ from pacviz.util.errors import InputError
 from pacviz.util.locations import default_home
 
 Force = Annotated[
-    bool, typer.Option("--force", help="Replace even a file that pacviz did not write, or that has changed.")
+    bool, typer.Option("--force", help="Replace the file even if pacviz did not write it, or it has changed.")
 ]
 STANDARD_OUTPUT = Path("-")
 _OPEN_DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/[^/]+)/fd/\d+")
-# The endings that promise a format. Under any other, a command writes its usual one.
+# File endings that name a known format. For any other ending, a command writes its default format.
 _FORMATS = (
     ".7z .arff .arrow .bmp .bz2 .csv .db .docx .dta .feather .gif .gz .h5 .hdf5 .htm .html .ipynb .jpeg "
     ".jpg .json .jsonl .mat .nc .npy .npz .ods .orc .parquet .pdf .pickle .pkl .png .pq .pt .pth .rds "
@@ -35,14 +35,14 @@ _FORMATS = (
 
 
 def check_out(out: Path, endings: Collection[str], force: bool) -> str:
-    """Refuse a name that cannot or must not be written. Call this before the work.
+    """Refuse an --out that cannot or must not be written. Call this function before any slow work.
 
-    Returns the one of the `endings` that the name has, or else the first.
+    Returns the file's ending if it is among `endings`, and otherwise the first of `endings`.
     """
     ending = next((ending for ending in endings if out.name.lower().endswith(ending)), None)
     if ending is None and out.suffix.lower() in _FORMATS.split():
         raise InputError(
-            f"Cannot write {out.name} in the format of its name; end it in {', '.join(endings)}."
+            f"Cannot write {out.name} in the format of its name; end the name in {', '.join(endings)}."
         )
     if out != STANDARD_OUTPUT and not _is_stream(out):
         check_replaceable([out], force)
@@ -62,20 +62,23 @@ def check_replaceable(paths: Iterable[Path], force: bool) -> None:
     if reasons:
         raise InputError(
             f"{reasons[0]}; choose another --out, or add --force to replace "
-            f"all {len(reasons)} files that are changed or not on record."
+            f"all {len(reasons)} files that pacviz did not write or that have changed."
         )
 
 
-def called(out: Path) -> str:
+def out_name(out: Path) -> str:
+    """Return how a message names `out`: its path, or "the standard output" for `-`."""
     return "the standard output" if out == STANDARD_OUTPUT else str(out)
 
 
 @contextmanager
 def writing_out(out: Path, force: bool, is_text: bool = True) -> Iterator[IO[bytes]]:
-    """An open file to write to. If the writing fails, an earlier file of the same name stays as it was."""
+    """Open `out` for writing. If the writing fails, an existing file of that name stays as it was."""
     if out == STANDARD_OUTPUT:
         if not is_text and sys.stdout.isatty():
-            raise InputError("This is not text; name a file, or redirect the output.")
+            raise InputError(
+                "The output is not text, so a terminal cannot show it; name a file, or redirect it."
+            )
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
@@ -85,7 +88,7 @@ def writing_out(out: Path, force: bool, is_text: bool = True) -> Iterator[IO[byt
                 yield stream
             return
         target = Path(os.path.realpath(out))
-        # With no name until it is whole, so that not even a process that is killed leaves it behind.
+        # The file has no name until it is complete, so even a killed process leaves no partial file.
         with TemporaryFile(dir=target.parent) as unnamed, scratch_beside(target) as scratch:
             yield unnamed
             digest = content_digest(unnamed)
@@ -109,13 +112,13 @@ def write_errors_explained(out: Path) -> Iterator[None]:
 
 
 def _is_stream(out: Path) -> bool:
-    """Whether the name is a pipe, a device such as /dev/null, or an open descriptor such as /dev/stdout."""
+    """Return whether `out` is a pipe, a device such as /dev/null, or a descriptor such as /dev/stdout."""
     with write_errors_explained(out):
         return bool(_OPEN_DESCRIPTOR.fullmatch(out.as_posix())) or out.is_fifo() or out.is_char_device()
 
 
 def _is_writable_file(path: Path) -> bool:
-    """False if nothing has this name yet. Refuses a folder or a read-only file, which --force keeps too."""
+    """Return whether a file exists at `path`. Refuse a folder or a read-only file, even with --force."""
     with write_errors_explained(path):
         try:
             mode = path.stat().st_mode
@@ -123,13 +126,13 @@ def _is_writable_file(path: Path) -> bool:
             return False
     if not stat.S_ISREG(mode):
         raise InputError(f"{path} is {'a folder' if stat.S_ISDIR(mode) else 'not a file'}; name a file.")
-    if not (mode & 0o222 and os.access(path, os.W_OK)):  # For root, the system allows the write.
+    if not (mode & 0o222 and os.access(path, os.W_OK)):  # `os.access` always lets root write.
         raise InputError(f"{path} is read-only; name another file.")
     return True
 
 
 def _reason_to_keep(path: Path) -> str | None:
-    """Why an existing file may hold a user's work. None for an unchanged output of pacviz."""
+    """Say why an existing file may hold a user's work. Return None for an unchanged output of pacviz."""
     if not (written := OutputLog(default_home()).digests(path)):
         return f"{path} exists and is not on record as an output of pacviz"
     with write_errors_explained(path), path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""Writing to the terminal. Users' text is never read as markup."""
+"""Print to the terminal. Rich's markup is off, so that a user's text is printed as it is."""
 
 import json
 from typing import Any
@@ -14,6 +14,7 @@ def console(stderr: bool = False) -> Console:
 
 
 def say(line: str, stderr: bool = False) -> None:
+    """Print one line without wrapping it, with `?` in place of any control character."""
     console(stderr).print(printable(line), soft_wrap=True)
 
 
@@ -22,4 +23,5 @@ def print_json(document: Any) -> None:
 
 
 def print_table(table: Table) -> None:
+    """Print a table at its full width, even if the terminal is narrower."""
     table.print(console())

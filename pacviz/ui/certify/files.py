@@ -1,4 +1,4 @@
-"""How a visitor's files of real and generated rows are read, and measuring them."""
+"""Let a visitor choose how their files of real and generated rows are read, and measure the files."""
 
 import threading
 from collections.abc import Hashable
@@ -23,12 +23,16 @@ from pacviz.util.errors import InputError
 from pacviz.util.text import printable
 
 COMMON_CONTROLS = "Columns, scaling and missing values"
-_turn = threading.Lock()
+_one_visitor_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Files:
-    """`forms` has each file's own options, by its id. `options` has the real file's, and the common ones."""
+    """The uploaded files, with the options for reading them.
+
+    `forms` maps each file's id to that file's own options. `options` holds the real file's options together
+    with the options that all files share.
+    """
 
     real: HeldFile
     generated: list[HeldFile]
@@ -37,6 +41,7 @@ class Files:
     options: Preparation
 
     def described(self, file: HeldFile | None) -> SourceWithForm | None:
+        """Pair a file with its own reading options. Return None if there is no file."""
         return SourceWithForm(file.upload, self.forms[file.id]) if file else None
 
 
@@ -46,7 +51,7 @@ def choose_reading(store: Store, uploads: Uploads) -> Files | None:
     if not (real and generated):
         if uploads.files:
             st.markdown(
-                f"**Now add the {'generated' if real else 'real'} rows.** Until then the example stays."
+                f"**Now add the {'generated' if real else 'real'} rows.** Until then, you see an example."
             )
         return None
     if len(generated) > MOST_MODELS:
@@ -67,10 +72,11 @@ def choose_reading(store: Store, uploads: Uploads) -> Files | None:
 
 
 def _columns(store: Store, uploads: Uploads, files: Files) -> dict[str, bool]:
+    """Map each column that can be measured to whether it is chosen by default. The answer is cached."""
     key = files.real.id, files.options, files.fit and (files.fit.id, files.forms[files.fit.id])
     if uploads.columns is None or uploads.columns[0] != key:
         real = files.real.upload
-        with st.spinner("Reading the rows"), _turn:
+        with st.spinner("Reading the rows"), _one_visitor_at_a_time:
             if store.limits and (count := len(real.grid(files.options).lines)) > store.limits.max_n:
                 raise InputError(f"This server allows {store.limits.max_n:,} real rows, not {count:,}.")
             uploads.columns = key, measurable_columns(real, files.described(files.fit), files.options)
@@ -78,7 +84,10 @@ def _columns(store: Store, uploads: Uploads, files: Files) -> dict[str, bool]:
 
 
 def _column_options(found: dict[str, bool], chosen: list[str]) -> dict[str, Any]:
-    """`exclude` where it is enough, so that the result still says why other columns are not measured."""
+    """Turn the chosen columns into the option `exclude` if possible, and otherwise into `columns`.
+
+    With `exclude`, the result still says why the other columns are not measured.
+    """
     if not chosen:
         raise InputError("Choose at least one column.")
     if not all(found[name] for name in chosen):
@@ -87,7 +96,10 @@ def _column_options(found: dict[str, bool], chosen: list[str]) -> dict[str, Any]
 
 
 def measured_files(uploads: Uploads, files: Files) -> Measured:
-    """Computed once for each choice, and for one visitor at a time."""
+    """Measure each model's rows against the real rows.
+
+    The result is cached until an option changes. The server measures for one visitor at a time.
+    """
     key: Hashable = tuple(files.forms.items()), files.options
     if uploads.result is None or uploads.result[0] != key:
         models = {}
@@ -95,9 +107,9 @@ def measured_files(uploads: Uploads, files: Files) -> Measured:
             name = printable(file.name)
             models[f"{name} ({index})" if name in models else name] = files.described(file)
         real, fit = files.real.upload, files.described(files.fit)
-        bar = st.progress(0, "waiting for a turn")
+        bar = st.progress(0, "waiting for another visitor's files to be measured")
         try:
-            with _turn:
+            with _one_visitor_at_a_time:
                 found = score(real, models, fit, files.options, lambda doing, done: bar.progress(done, doing))
             uploads.result = key, found
             uploads.keep()

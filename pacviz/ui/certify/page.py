@@ -1,4 +1,4 @@
-"""The Certify page: samples or stored runs on the left; on the right, their intervals on one axis."""
+"""The Certify page: files of samples or stored runs on the left, and their intervals on the right."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -49,7 +49,7 @@ def show_certify() -> None:
     faults = st.container()
     left, right = st.container(key="certify-page").columns([3, 8], gap="medium")
     with left:
-        st.markdown("**How far is a generator from the data?** Its samples bound that from both sides.")
+        st.markdown("**How far is a generator from the data?** Its samples give a lower and an upper bound.")
         address.choice(st.radio, "Source", "source", _SOURCES, horizontal=True, label_visibility="collapsed")
         inputs = st.container()
         address.choice(st.radio, "Confidence", "delta", _CONFIDENCES, horizontal=True)
@@ -65,6 +65,7 @@ def show_certify() -> None:
 
 
 def _from_runs(store: Store, address: Address[CertifyView], right: AbstractContextManager[None]) -> None:
+    """Let the visitor pick stored runs, and show their intervals in the column `right`."""
     try:
         data, measured = choose_runs(store, address)
         with right:
@@ -76,6 +77,7 @@ def _from_runs(store: Store, address: Address[CertifyView], right: AbstractConte
 
 
 def _from_samples(store: Store, address: Address[CertifyView], right: AbstractContextManager[None]) -> None:
+    """Let the visitor upload files, and show their intervals, or the example's, in the column `right`."""
     with unless_hidden("upload", address.hidden):
         uploads = show_uploaders(store)
         try:
@@ -95,6 +97,7 @@ def _from_samples(store: Store, address: Address[CertifyView], right: AbstractCo
 
 
 def _from_example(address: Address[CertifyView]) -> Measured:
+    """Show the example's heading and its choice of size, and return its measurements."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("#### Example: three mixtures, fitted to two half-moons", width="stretch")
         about = "More real rows narrow the intervals, and so tell more models apart."
@@ -103,16 +106,17 @@ def _from_example(address: Address[CertifyView]) -> Measured:
 
 
 def _ask_about_codes(error: UnsettledCodeError, uploads: Uploads) -> None:
+    """Ask whether a suspicious number in an uploaded file is a code for a missing value."""
     (file,) = uploads.slots["fit" if str(error).startswith(FIT) else "real"]
     question = f"In {file.name}, {error.codes.cause}. Is it one? Nothing is measured until you answer."
     ask_about_codes(uploads.slots["real"][0], error.codes, question)
 
 
 def _show_refusal(message: str, files: list[HeldFile]) -> None:
-    """Below the message come the controls of the file that it names, unless its remedy is another control."""
+    """Show why the files were refused, with the controls that can mend the file that is named."""
     show_error(in_the_pages_words(message))
     if any(flag in message for flag in ("--missing", "--domain", "--exclude")):
-        st.caption(f"That control is under “{COMMON_CONTROLS}”.")
+        st.caption(f"The control for this is under “{COMMON_CONTROLS}”.")
         return
     for file in (file for file in files if message.startswith(f"{file.name}: ")):
         with suppress(InputError):  # No control helps a file that cannot be opened.
@@ -123,7 +127,11 @@ def _show_refusal(message: str, files: list[HeldFile]) -> None:
 
 
 def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None = None) -> None:
-    """`real` is the file that holds a visitor's declarations, if the rows are theirs."""
+    """Show the intervals, the verdicts, the pictures and the assumptions.
+
+    `reword` adapts a message to this page. `real` is the visitor's file of real rows, which holds their
+    declaration of independence.
+    """
     shown = Shown(found)
     with st.container():
         for reason in shown.reasons("invalid"):

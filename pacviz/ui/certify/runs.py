@@ -1,4 +1,4 @@
-"""Picking stored runs. Only those on the same data, in the same units and domain, can be picked together."""
+"""Let a visitor pick stored runs to compare. The runs must share their data, units and domain."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -18,24 +18,29 @@ from pacviz.util.errors import InputError
 
 
 def choose_runs(store: Store, address: Address[CertifyView]) -> tuple[str, Measured]:
-    """The name of their data, and what they measured."""
-    groups, names = _on_offer(store)
-    home = {run_id: index for index, group in enumerate(groups) for run_id in group}
+    """Show the controls that pick runs. Return the name of the runs' data, and their measurements."""
+    groups, names = _comparable_groups(store)
+    group_of = {run_id: index for index, group in enumerate(groups) for run_id in group}
     wanted = list(dict.fromkeys(address.values.runs))
-    at = next((home[run_id] for run_id in wanted if run_id in home), 0)
-    if unfit := [run_id for run_id in wanted if home.get(run_id) != at]:
+    at = next((group_of[run_id] for run_id in wanted if run_id in group_of), 0)
+    if incomparable := [run_id for run_id in wanted if group_of.get(run_id) != at]:
         address.report(
-            ignored_in_link(f"Run {unfit[0]!r} has no interval on the same data, scaling and domain.")
+            ignored_in_link(f"Run {incomparable[0]!r} has no interval on the same data, scaling and domain.")
         )
     group = groups[at]
     address.set(runs=[run_id for run_id in wanted if run_id in group][:MOST_MODELS] or list(group)[:1])
     titles = [_title(each) for each in groups]
+
+    def distinct_title(index: int) -> str:
+        title = titles[index]
+        return f"{title} ({index + 1})" if titles.count(title) > 1 else title
+
     if address.shows("runs"):
         st.session_state["certify-data"] = at
         st.selectbox(
             "Data",
             range(len(groups)),
-            format_func=lambda index: titles[index] + f" ({index + 1})" * (titles.count(titles[index]) > 1),
+            format_func=distinct_title,
             key="certify-data",
             on_change=lambda: address.set(runs=list(groups[st.session_state["certify-data"]])[:3]),
         )
@@ -45,9 +50,9 @@ def choose_runs(store: Store, address: Address[CertifyView]) -> tuple[str, Measu
         )  # fmt: skip
     among = tried(group.values())
     st.caption(
-        f"Each run is measured on its own certificate split. δ is shared among {among}: all on offer for "
-        "this data, and the rest of their sweeps. So you may pick after looking, unless you set up or "
-        "deleted a run because of a result."
+        f"Each run is measured on its own certificate split. δ is shared among {among}: every run listed "
+        "for this data, and the other runs of their sweeps. So you may pick runs after seeing their "
+        "results, unless you set up or deleted a run because of a result."
         if len(group) > 1
         else "Train another run on this data, with the same scaling and domain, to compare the two."
     )
@@ -55,8 +60,8 @@ def choose_runs(store: Store, address: Address[CertifyView]) -> tuple[str, Measu
     return titles[at], measured_runs(chosen, among)
 
 
-def _on_offer(store: Store) -> tuple[list[dict[str, RunFolder]], dict[str, str]]:
-    """The groups of comparable runs by id, and a distinct name for each run."""
+def _comparable_groups(store: Store) -> tuple[list[dict[str, RunFolder]], dict[str, str]]:
+    """Return the groups of runs that can be compared, each by run id, and a distinct name for each run."""
     groups, names = defaultdict[Hashable, dict[str, RunFolder]](dict), {}
     for entry in all_entries(store)[0]:
         run = entry.run

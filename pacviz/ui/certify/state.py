@@ -1,4 +1,4 @@
-"""What a link to the Certify page holds. Uploaded files are no part of it."""
+"""The state that a link to the Certify page holds. Uploaded files are not part of a link."""
 
 from typing import Literal
 

@@ -30,7 +30,7 @@ _SLOTS = {
 
 @dataclass
 class Uploads:
-    """The files in each uploader, and what was last computed from them, each beside the choices it is for."""
+    """The files in each uploader, with the cached columns and result and the options that gave each."""
 
     slots: dict[str, list[HeldFile]] = field(default_factory=lambda: {slot: [] for slot in _SLOTS})
     columns: tuple[Hashable, dict[str, bool]] | None = None
@@ -41,11 +41,12 @@ class Uploads:
         return [file for files in self.slots.values() for file in files]
 
     def unread_copy(self) -> "Uploads":
+        """Return a copy that holds the files' bytes and choices, but not their parsed tables."""
         slots = {slot: [file.unread_copy() for file in files] for slot, files in self.slots.items()}
         return replace(self, slots=slots)
 
     def set_files(self, slot: str, files: list[HeldFile]) -> None:
-        """A declaration of independence was about the files that were there, so a new file ends it."""
+        """Replace one uploader's files. A new file cancels the visitor's declaration of independence."""
         if {file.id for file in files} - {file.id for file in self.slots[slot]}:
             for real in self.slots["real"]:
                 real.choices.pop("independent", None)
@@ -53,13 +54,14 @@ class Uploads:
         drop_uploads(_PAGE)
 
     def keep(self) -> bool:
-        """Keep all this for a reload, and return whether there is room for it."""
+        """Keep the uploads in the server's memory for a reload, and return whether they fit."""
         size = sum(len(file.content) for file in self.files)
         is_usable = len(self.slots["generated"]) <= MOST_MODELS
         return is_usable and keep_uploads(_PAGE, self.unread_copy(), size)
 
 
 def show_uploaders(store: Store) -> Uploads:
+    """Show the three uploaders, and return the files that they hold."""
     if _UPLOADS not in st.session_state:
         st.session_state[_UPLOADS] = (kept_uploads(_PAGE) or Uploads()).unread_copy()
     uploads: Uploads = st.session_state[_UPLOADS]
@@ -75,7 +77,10 @@ def show_uploaders(store: Store) -> Uploads:
 
 
 def _uploader(store: Store, uploads: Uploads, slot: str) -> None:
-    """Another page or a reload empties the widget. Files from before then are listed below it."""
+    """Show one uploader, and list below it the files from before a reload or a change of page.
+
+    Streamlit empties the widget itself on either event.
+    """
     key, many = f"certify-upload-{slot}", slot == "generated"
     label, about = _SLOTS[slot]
 

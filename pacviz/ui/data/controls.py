@@ -15,7 +15,10 @@ _MARKS = {None: "Detect", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 
 
 def form_widgets(held: HeldFile, place: str = "data") -> dict[str, Any]:
-    """How one file is written: its sheet, decimal mark, header line, separator and encoding."""
+    """Show the controls for a file's sheet, decimal mark, header line, separator and encoding.
+
+    Returns the chosen values, by the name of their option.
+    """
     bind = partial(held.bind, place=place)
     form: dict[str, Any] = {}
     if (book := held.upload.workbook) and len(book.sheets) > 1:
@@ -30,7 +33,7 @@ def form_widgets(held: HeldFile, place: str = "data") -> dict[str, Any]:
     )
     about = (
         "The line that names the columns, or 0 if none does. A change that adds or removes a row of data "
-        "reshuffles the splits, so rows that you have seen may then certify."
+        "reshuffles the splits, so the bound may then be computed on rows that you have seen."
     )
     form["header"] = right.number_input(
         "Header line", 0, 300, None, placeholder="Detect", help=about, **bind("header", None)
@@ -53,30 +56,33 @@ def form_widgets(held: HeldFile, place: str = "data") -> dict[str, Any]:
 
 
 def missing_widget(held: Held) -> str:
+    """Show the box for missing-value codes, and return its text."""
     about = (
-        "Numbers that stand for a gap, with commas between. Write age=99 for one column. The word none says "
-        "that every other number is a real value, even if it looks like a code."
+        "Numbers that stand for a missing value, with commas between. Write age=99 for one column. Write "
+        "none to say that every other number is a real value, even if it looks like a code."
     )
     bound = held.bind("missing", "")
     return str(st.text_input("Missing-value codes", placeholder="such as -999, 9999", help=about, **bound))
 
 
 def columns_widget(found: dict[str, bool], bind: Bind, hidden: Collection[str] = ()) -> list[str]:
-    """The chosen columns. `found` says of each column whether it is chosen by default."""
+    """Show the box of columns and return the choice. `found` marks the columns chosen by default."""
     usual = [name for name, is_usual in found.items() if is_usual]
     with unless_hidden("columns", hidden):
         return st.multiselect("Columns", found, wrap=True, **bind(f"columns {hash(tuple(found))}", usual))
 
 
 def scaling_widgets(bind: Bind, hidden: Collection[str] = ()) -> dict[str, Any]:
+    """Show the controls for the scaling and the domain, and return their values."""
     with unless_hidden("scaling", hidden):
         scaling = st.radio(
             "Scaling",
             _SCALINGS,
             format_func=_SCALINGS.__getitem__,
             horizontal=True,
-            help="**Per column** gives each column deviation 1. **Common** divides all by one number, which "
-            "keeps shapes: use it for columns in one unit. **None** keeps your units in the bounds.",
+            help="**Per column** gives each column a standard deviation of 1. **Common** divides all "
+            "columns by one number, which keeps shapes: use it for columns in one unit. "
+            "**None** keeps your units in the bounds.",
             **bind("scaling", "column"),
         )
     with unless_hidden("domain", hidden):

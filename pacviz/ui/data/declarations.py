@@ -1,4 +1,4 @@
-"""Signs that a premise fails for a visitor's rows, and what the visitor can declare against them."""
+"""Show signs that a visitor's rows break a premise of the bounds, and let the visitor answer them."""
 
 import streamlit as st
 
@@ -10,7 +10,7 @@ from pacviz.ui.widgets.text import escape_markdown, show_error, show_warning
 
 
 def show_signs(held: Held, signs: Signs, options: Preparation) -> None:
-    """What would become of a run on a table, each with the control that settles it."""
+    """Warn of each sign that a premise fails for a table, with the control that answers the warning."""
     if codes := signs.unsettled_codes(options):
         question = f"{codes.cause}. Is it one? This table cannot be trained on until you answer."
         ask_about_codes(held, codes, question)
@@ -25,7 +25,7 @@ def show_signs(held: Held, signs: Signs, options: Preparation) -> None:
 
 
 def ask_about_codes(held: Held, codes: Codes, question: str) -> None:
-    """Ask whether a number is a code for a missing value. Either answer joins the missing-value codes."""
+    """Ask whether a number is a code for a missing value, and add the answer to the declared codes."""
 
     def declare(*more: str) -> None:
         before = Preparation.model_validate({"missing": held.choices.get("missing")}).missing or ()
@@ -41,6 +41,7 @@ def ask_about_codes(held: Held, codes: Codes, question: str) -> None:
 
 
 def independence_tick(held: Held) -> None:
+    """Show the checkbox with which a visitor declares that the rows are independent."""
     about = (
         "Tick this only if you know how the rows were collected: each on its own, not as a series in time or "
         "as repeated measurements. Bounds are then certified on your word, which their assumptions list."

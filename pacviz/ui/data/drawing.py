@@ -17,9 +17,9 @@ from pacviz.ui.widgets.components import mount
 from pacviz.util.errors import InputError
 
 _NAME, _ENDING = "drawing", ".json"
-_NOT_IN_A_NAME = re.compile(r'[\\/:*?"<>|]')  # Of a file, on some system.
-_UNDONE = 500
-_SKETCH, _CANVAS = "data-sketch", "data-canvas"
+_NOT_IN_A_NAME = re.compile(r'[\\/:*?"<>|]')  # Characters that some systems forbid in a file's name.
+_MOST_UNDO_STEPS = 500
+_HISTORY_KEY, _CANVAS_KEY = "data-sketch", "data-canvas"
 _HTML = """<div class="pv-drawing">
 <svg viewBox="-2 -2 4 4" tabindex="0" role="application" aria-label="Drawing canvas"
   aria-describedby="pv-drawing-help"><g></g><circle r="0.07"></circle></svg>
@@ -28,8 +28,8 @@ _HTML = """<div class="pv-drawing">
 </div>"""
 
 
-class _Sheet(NamedTuple):
-    """What is on the canvas. Sheets of one `origin` are versions of one drawing."""
+class _Canvas(NamedTuple):
+    """The strokes on the canvas at one moment. Canvases with one `origin` are versions of one drawing."""
 
     origin: str
     shape: str
@@ -38,78 +38,90 @@ class _Sheet(NamedTuple):
 
 
 @dataclass
-class _Sketch:
-    sheet: _Sheet
-    earlier: deque[_Sheet] = field(default_factory=lambda: deque(maxlen=_UNDONE))
-    undone: list[_Sheet] = field(default_factory=list)  # What Redo brings back, the next one last.
-    version: int = 0  # Moves on when the canvas must take these strokes in place of its own.
+class _CanvasHistory:
+    """The current canvas, with the earlier and later ones that Undo and Redo bring back."""
+
+    canvas: _Canvas
+    earlier: deque[_Canvas] = field(default_factory=lambda: deque(maxlen=_MOST_UNDO_STEPS))
+    undone: list[_Canvas] = field(default_factory=list)  # What Redo brings back, the next one last.
+    version: int = 0  # Increases when the browser must replace its own strokes with these.
 
     def add(self, strokes: list[Any]) -> None:
-        self._change(self.sheet._replace(strokes=strokes))
+        """Record the canvas's strokes after the visitor has drawn one more."""
+        self._change(self.canvas._replace(strokes=strokes))
 
     def begin(self, shape: str, strokes: list[Any], name: str = "") -> None:
-        """Another drawing, which will not take the place of this one among the visitor's data."""
+        """Start a new drawing. The previous drawing stays among the visitor's data."""
         self.version += 1
-        self._change(_Sheet(f"sketch {self.version}", shape, strokes, name))
+        self._change(_Canvas(f"sketch {self.version}", shape, strokes, name))
 
     def undo(self) -> None:
-        """Take back the last change; or with none left, the last stroke."""
-        before = self.earlier.pop() if self.earlier else self.sheet._replace(strokes=self.sheet.strokes[:-1])
-        self.undone.append(self.sheet)
+        """Take back the last change. If no change is left, remove the last stroke."""
+        before = (
+            self.earlier.pop() if self.earlier else self.canvas._replace(strokes=self.canvas.strokes[:-1])
+        )
+        self.undone.append(self.canvas)
         self._restore(before)
 
     def redo(self) -> None:
         if self.undone:  # A second click can arrive before the button is disabled.
-            self.earlier.append(self.sheet)
+            self.earlier.append(self.canvas)
             self._restore(self.undone.pop())
 
-    def _change(self, sheet: _Sheet) -> None:
-        self.earlier.append(self.sheet)
+    def _change(self, canvas: _Canvas) -> None:
+        self.earlier.append(self.canvas)
         self.undone.clear()
-        self.sheet = sheet
+        self.canvas = canvas
 
-    def _restore(self, sheet: _Sheet) -> None:
-        """Put a sheet back on the canvas. A version of the same drawing keeps the drawing's present name."""
-        self.sheet = sheet._replace(name=self.sheet.name) if sheet.origin == self.sheet.origin else sheet
+    def _restore(self, canvas: _Canvas) -> None:
+        """Bring back an earlier or later canvas. A version of the same drawing keeps the present name."""
+        self.canvas = (
+            canvas._replace(name=self.canvas.name) if canvas.origin == self.canvas.origin else canvas
+        )
         self.version += 1
 
     def rename(self, name: str) -> None:
-        self.sheet = self.sheet._replace(name=" ".join(name.split()).removesuffix(_ENDING))
+        self.canvas = self.canvas._replace(name=" ".join(name.split()).removesuffix(_ENDING))
 
 
-def _sketch(shape: str) -> _Sketch:
-    sketch: _Sketch = st.session_state.setdefault(_SKETCH, _Sketch(_Sheet("sketch", shape, SHAPES[shape])))
-    return sketch
+def _history(shape: str) -> _CanvasHistory:
+    """Return the session's history of the canvas, which starts from the ready-made `shape`."""
+    history: _CanvasHistory = st.session_state.setdefault(
+        _HISTORY_KEY, _CanvasHistory(_Canvas("sketch", shape, SHAPES[shape]))
+    )
+    return history
 
 
 def reopen_drawing(address: Address[DataView], name: str, drawing: Drawing) -> None:
     """Put a stored drawing on the canvas."""
     shape, strokes = address.values.shape, drawing.model_dump(mode="json")["strokes"]
-    if sketch := st.session_state.get(_SKETCH):
-        sketch.begin(shape, strokes)
-    else:  # As after a reload: no canvas has been shown that Undo could go back to.
-        sketch = st.session_state[_SKETCH] = _Sketch(_Sheet("sketch", shape, strokes))
-    sketch.rename(name)
+    if history := st.session_state.get(_HISTORY_KEY):
+        history.begin(shape, strokes)
+    else:  # No canvas has been shown yet, as after a reload, so there is nothing to undo.
+        history = st.session_state[_HISTORY_KEY] = _CanvasHistory(_Canvas("sketch", shape, strokes))
+    history.rename(name)
     address.set(source="drawing", blur=drawing.blur)
 
 
 def choose_drawing(address: Address[DataView]) -> tuple[UserData, str | None]:
-    """The drawing, and its origin if it is the visitor's own work."""
+    """Show the canvas and its controls. Return the drawing, and an id for it if the visitor changed it."""
     view = address.values
-    if (sketch := _sketch(view.shape)).sheet.shape != view.shape:
-        sketch.begin(view.shape, SHAPES[view.shape])
+    if (history := _history(view.shape)).canvas.shape != view.shape:
+        history.begin(view.shape, SHAPES[view.shape])
 
     def move(undo_or_redo: Callable[[], None]) -> None:
         undo_or_redo()
-        address.set(shape=sketch.sheet.shape)
+        address.set(shape=history.canvas.shape)
 
-    sheet = sketch.sheet
-    data = {"strokes": sheet.strokes, "version": sketch.version, "blur": view.blur}
-    mount("drawing", _HTML, data, _CANVAS, {"drawn": lambda report: sketch.add(list(report["strokes"]))})
+    canvas = history.canvas
+    data = {"strokes": canvas.strokes, "version": history.version, "blur": view.blur}
+    mount("drawing", _HTML, data, _CANVAS_KEY, {"drawn": lambda report: history.add(list(report["strokes"]))})
     buttons = st.container(horizontal=True)
-    buttons.button("Undo", on_click=move, args=(sketch.undo,), disabled=not (sheet.strokes or sketch.earlier))
-    buttons.button("Redo", on_click=move, args=(sketch.redo,), disabled=not sketch.undone)
-    buttons.button("Clear", on_click=sketch.begin, args=(view.shape, []), disabled=not sheet.strokes)
+    buttons.button(
+        "Undo", on_click=move, args=(history.undo,), disabled=not (canvas.strokes or history.earlier)
+    )
+    buttons.button("Redo", on_click=move, args=(history.redo,), disabled=not history.undone)
+    buttons.button("Clear", on_click=history.begin, args=(view.shape, []), disabled=not canvas.strokes)
     left, right = st.columns(2)
     with left, unless_hidden("shape", address.hidden):
         st.selectbox("Start from", SHAPES, **address.bind("shape"))
@@ -117,18 +129,18 @@ def choose_drawing(address: Address[DataView]) -> tuple[UserData, str | None]:
         about = "The standard deviation of the noise around each stroke."
         st.slider("Blur", *BLURS, step=0.01, help=about, **address.bind("blur"))
     st.text_input(
-        "Name", max_chars=60, placeholder=_NAME, **bind_widget("data-name", sheet.name, sketch.rename)
+        "Name", max_chars=60, placeholder=_NAME, **bind_widget("data-name", canvas.name, history.rename)
     )
-    if not sheet.strokes:
+    if not canvas.strokes:
         raise InputError("The canvas is empty: draw on it, or start from another shape.")
-    drawing = Drawing.parse(to_json({"strokes": sheet.strokes, "blur": view.blur}))
-    name = _NOT_IN_A_NAME.sub("-", sheet.name or _NAME) + _ENDING
+    drawing = Drawing.parse(to_json({"strokes": canvas.strokes, "blur": view.blur}))
+    name = _NOT_IN_A_NAME.sub("-", canvas.name or _NAME) + _ENDING
     buttons.download_button(
         "Download",
         drawing.model_dump_json(),
         name,
         on_click="ignore",
-        help="A file that this page and the command line read.",
+        help="Save the drawing as a file that this page and the command line can read.",
     )
-    is_own = sheet.name or sheet.strokes != SHAPES[view.shape]
-    return UserData(name, drawing), sheet.origin if is_own else None
+    is_own = canvas.name or canvas.strokes != SHAPES[view.shape]
+    return UserData(name, drawing), canvas.origin if is_own else None

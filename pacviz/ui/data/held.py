@@ -17,31 +17,37 @@ from pacviz.runs.home.user_data import UserData
 from pacviz.ui.widgets.address import bind_widget
 
 FORMATS = "CSV or other text, XLSX, Parquet or .npy, also packed as .zip, .gz, .bz2 or .xz"
-_UNPACKED = 10  # On a classroom server, a file may unpack to so many times the upload limit.
+_UNPACKED = 10  # On a classroom server, a file may unpack to this multiple of the upload limit.
 
 Bind = Callable[[str, Any], dict[str, Any]]  # From a choice's name and default to its widget's arguments.
 
 
 @dataclass
 class Held:
+    """A table that a session holds in memory, with the choices that the visitor has made for it."""
+
     id: str
     name: str
     # Streamlit forgets a widget's value on another page, so each is held here.
     choices: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
     def bind(self, name: str, default: Any, place: str = "data") -> dict[str, Any]:
-        """The arguments that make a widget show and set a choice. Two for one choice differ in `place`."""
+        """Return the arguments that make a widget show and set a choice.
+
+        Two widgets for the same choice need different values of `place`.
+        """
         value = self.choices.get(name, default)
         return bind_widget(f"{place}-{self.id}-{name}", value, partial(self.choices.__setitem__, name))
 
 
 @dataclass
 class ReopenedTable(Held):
-    """The numbers that were chosen from a file. The rest of it was never stored."""
+    """A stored table that was opened again. It has only the columns that were chosen from its file."""
 
     prepared: UserData
 
     def data(self, **values: Any) -> UserData:
+        """Return the table with these options in place of its stored ones."""
         before = self.prepared.preparation.model_dump(include=set(Preparation.model_fields))
         if (options := make_options(before | values)) != make_options(before):
             self.prepared = replace(self.prepared, preparation=options)
@@ -50,6 +56,8 @@ class ReopenedTable(Held):
 
 @dataclass
 class HeldFile(Held):
+    """An uploaded file's bytes, with caches of what has been read from them."""
+
     content: bytes
     most_megabytes: int = MOST_MEGABYTES
     most_unpacked: int = MOST_MEGABYTES
@@ -63,15 +71,17 @@ class HeldFile(Held):
         return Upload(self.content, self.name, self.most_unpacked)
 
     def unread_copy(self) -> "HeldFile":
-        """The same bytes and choices, without the memory that reading the file took."""
+        """Return a copy with the same bytes and choices, but with empty caches."""
         return replace(self, choices=dict(self.choices), found={}, prepared=None)
 
     def columns(self, options: Preparation) -> dict[str, bool]:
+        """Map each numeric column to whether it is chosen by default."""
         if options not in self.found:
             self.found[options] = self.upload.columns(options)
         return self.found[options]
 
     def data(self, **values: Any) -> UserData:
+        """Read the file with these options. The last result is cached."""
         options = make_options(values)
         if self.prepared is None or self.prepared[0] != options:
             self.prepared = options, UserData.fresh(self.name, self.upload.read(options), options)
@@ -79,13 +89,16 @@ class HeldFile(Held):
 
 
 def upload_limit(store: Store) -> int:
-    """In megabytes. A widget's limit binds only the browser; the server stops at server.maxUploadSize."""
+    """Return the largest upload allowed, in megabytes.
+
+    A widget's limit is enforced only by the browser. The server itself stops at `server.maxUploadSize`.
+    """
     allowed = store.limits.max_upload if store.limits else st.get_option("server.maxUploadSize")
     return int(min(MOST_MEGABYTES, allowed))
 
 
 def hold_file(store: Store, file: Any) -> HeldFile:
-    """From an uploader's file. Its size is checked when it is first read."""
+    """Wrap a file from `st.file_uploader`. The file's size is checked when it is first read."""
     limit = upload_limit(store)
     most = min(MOST_MEGABYTES, _UNPACKED * limit) if store.limits else MOST_MEGABYTES
     return HeldFile(file.file_id, file.name, file.getvalue(), limit, most)

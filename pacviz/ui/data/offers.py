@@ -1,4 +1,8 @@
-"""Which of a visitor's data the labs and the Sweeps page offer."""
+"""Manage which of a visitor's data is offered, that is, listed in the labs and on the Sweeps page.
+
+Data that has been loaded but not trained on is a draft. The next version of the same upload or drawing
+replaces a draft.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +21,7 @@ _DRAFTS = "data-drafts"
 
 
 def _offer(store: Store, data: UserData) -> None:
+    """Store the data if there is room, and list it in the labs."""
     if not store.data.path(data.reference).exists():
         store.check_room(0, sum(array.nbytes for array in data.arrays().values()))
     with store.writing():
@@ -24,10 +29,10 @@ def _offer(store: Store, data: UserData) -> None:
 
 
 def offer_draft(store: Store, origin: str, data: UserData) -> None:
-    """Offer loaded data in the labs, in place of the last unused draft of the same upload or sketch."""
+    """Offer data as a draft, in place of the last draft from the upload or drawing `origin`."""
     drafts: dict[str, tuple[DataReference, bool]] = st.session_state.setdefault(_DRAFTS, {})
     last, is_draft = drafts.get(origin, (None, False))
-    if last == (now := data.reference):  # Not only the id, which leaves out the name and the declarations.
+    if last == (now := data.reference):  # The id alone would miss a new name or declaration.
         return
     is_new = is_draft if last and last.id == now.id else not store.data.offers(now.id)
     _offer(store, data)
@@ -38,13 +43,14 @@ def offer_draft(store: Store, origin: str, data: UserData) -> None:
 
 
 def offer_for_good(store: Store, data: UserData) -> None:
-    """Offer data that has been trained on. Unlike a draft, no later change replaces it."""
+    """Offer data that is about to be trained on. Unlike a draft, no later version replaces it."""
     _offer(store, data)
     drafts = st.session_state.get(_DRAFTS, {})
     drafts |= {origin: (last, False) for origin, (last, _) in drafts.items() if last.id == data.reference.id}
 
 
 def show_offered(store: Store, reopen: Callable[[str], None]) -> None:
+    """List the visitor's data, with buttons to open and to remove each item."""
     if offered := trainable(store):
         whom = (
             ", to you alone. Anyone with a run's link can see some of its fit rows." if store.visitor else ""
@@ -86,7 +92,7 @@ def _ask_to_remove(store: Store, reference: DataReference) -> None:
         if reference.kind == "drawing":
             _download_button(store, reference)
         if st.button("Remove it", type="primary"):
-            with suppress(OSError):  # It stays on the list, for all to see.
+            with suppress(OSError):  # If the removal fails, the data stays on the list.
                 store.data.withdraw(reference.id)
             st.rerun()
 

@@ -29,7 +29,7 @@ _INSPECTION, _SEEN = "data-inspection", "data-seen"
 
 def show_data() -> None:
     store, address = current_store(), Address.current(DataView, "data", ["upload"])
-    # An id that this session has shown is no order to reopen: the address may lag behind the drawing.
+    # Do not reopen an id that this session has already shown: the address may lag behind the drawing.
     seen: set[str] = st.session_state.setdefault(_SEEN, {""})
     seen.add(restore_file(store))
     if (linked := address.values.data) not in seen:
@@ -64,6 +64,7 @@ def show_data() -> None:
 
 
 def _reopen(store: Store, address: Address[DataView], data_id: str) -> None:
+    """Open stored data again: a drawing on the canvas, and anything else as a table."""
     data = store.data.find(data_id)
     if isinstance(data.source, Drawing) and BLURS[0] <= data.source.blur <= BLURS[1]:
         reopen_drawing(address, data.name, data.source)
@@ -72,7 +73,10 @@ def _reopen(store: Store, address: Address[DataView], data_id: str) -> None:
 
 
 def _choose(store: Store, address: Address[DataView]) -> tuple[Inspection, str | None]:
-    """The data, and which upload or sketch it comes from unless it is an example."""
+    """Show the controls of the data. Return its inspection, and the id of its upload or drawing.
+
+    The id is None for an example.
+    """
     address.choice(st.radio, "Source", "source", _SOURCES, horizontal=True, label_visibility="collapsed")
     if address.values.source == "table":
         data, origin = choose_table(store, address)
@@ -86,6 +90,7 @@ def _choose(store: Store, address: Address[DataView]) -> tuple[Inspection, str |
 
 
 def _describe(store: Store, address: Address[DataView], inspection: Inspection, origin: str | None) -> None:
+    """Show the data's name, the buttons that train on it, its warnings and its inspection."""
     data, held = inspection.data, held_table()
     waits = not is_settled(store, data.reference)
     if origin:
@@ -106,6 +111,7 @@ def _describe(store: Store, address: Address[DataView], inspection: Inspection, 
 
 
 def _train_or_sweep(store: Store, data: UserData, models: list[type[Settings]], to_sweep: bool) -> None:
+    """Start a run and go to its lab, or go to the Sweeps page, if one of these buttons was pressed."""
     if not (models or to_sweep):
         return
     offer_for_good(store, data.settled())
@@ -117,7 +123,7 @@ def _train_or_sweep(store: Store, data: UserData, models: list[type[Settings]], 
 
 
 def _within_limits(store: Store, usual: Settings, data: UserData) -> dict[str, int]:
-    """The settings that a classroom server needs lowered."""
+    """Return n and the steps, lowered to a classroom server's limits, where the defaults exceed them."""
     if store.limits is None:
         return {}
     sizes = {

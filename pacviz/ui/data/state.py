@@ -1,4 +1,4 @@
-"""What a link to the Data page holds. Of a file or a drawing it has only the id, for its owner."""
+"""The state that a link to the Data page holds. A file or a drawing appears in a link only as an id."""
 
 from typing import Literal
 

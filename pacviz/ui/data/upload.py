@@ -23,7 +23,7 @@ _PAGE = "data"
 
 
 def restore_file(store: Store) -> str:
-    """In a new session, take back the browser's last file. Return the id of the data that it gave, or ""."""
+    """Restore the browser's last file in a new session. Return the id of the file's data, or ""."""
     if _HELD in st.session_state:
         return ""
     file, data_id = kept_uploads(_PAGE) or (None, "")
@@ -42,7 +42,9 @@ def keep_file(data_id: str) -> None:
 
 def reopen_table(address: Address[DataView], data: UserData) -> None:
     """Show stored data in place of any upload."""
-    st.session_state[_UPLOADS] = count = st.session_state.get(_UPLOADS, 0) + 1  # Which empties the uploader.
+    st.session_state[_UPLOADS] = count = (
+        st.session_state.get(_UPLOADS, 0) + 1
+    )  # A new key empties the uploader.
     options = data.preparation
     choices = {
         "scaling": options.scaling,
@@ -55,7 +57,7 @@ def reopen_table(address: Address[DataView], data: UserData) -> None:
 
 
 def held_table() -> HeldFile | ReopenedTable:
-    """The visitor's own, or else the example."""
+    """Return the visitor's table, or the example table if the visitor has loaded none."""
     if not st.session_state[_HELD] and _EXAMPLE not in st.session_state:
         st.session_state[_EXAMPLE] = HeldFile("example", "penguins.csv", penguins_file().read_bytes())
     held: HeldFile | ReopenedTable = st.session_state[_HELD] or st.session_state[_EXAMPLE]
@@ -63,7 +65,10 @@ def held_table() -> HeldFile | ReopenedTable:
 
 
 def choose_table(store: Store, address: Address[DataView]) -> tuple[UserData, str | None]:
-    """The prepared data, and the id of its upload unless it is the example."""
+    """Show the uploader and the table's controls. Return the prepared data and the id of its upload.
+
+    The id is None for the example.
+    """
     with unless_hidden("upload", address.hidden):
         _uploader(store)
     held, is_own = held_table(), bool(st.session_state[_HELD])
@@ -85,11 +90,11 @@ def choose_table(store: Store, address: Address[DataView]) -> tuple[UserData, st
         address.report(ignored_in_link(f"The example has no numeric column {unknown[0]!r}."))
         address.set(columns=[name for name in address.values.columns if name in found] or DataView().columns)
     if not (usual := [name for name, is_usual in found.items() if is_usual]):
-        return held.data(**reading), held.id  # Which says why.
+        return held.data(**reading), held.id  # Reading raises an error that says why no column fits.
     columns, scaling = columns_widget(found, bind, address.hidden), scaling_widgets(bind, address.hidden)
     if not columns:
         raise InputError("Choose at least one column.")
-    chosen = None if columns == usual else columns  # The default says why it leaves a column out.
+    chosen = None if columns == usual else columns  # With None, notes explain the omitted columns.
     return held.data(**reading, **scaling, columns=chosen), held.id if is_own else None
 
 

@@ -1,4 +1,7 @@
-"""What a link says about the panel: which bound, λ, frame and picture are on show."""
+"""Read from a link which bound, λ, frame and picture the panel shows.
+
+A frame is the set of measurements that a run stores at one step of training.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -13,17 +16,17 @@ from pacviz.views.panel.feed import Columns, head_of, shown_theorems
 
 
 def read_columns(space: Space, text: str) -> Columns:
-    """The two columns to draw, if two are named by their positions."""
+    """Read the positions of two columns from text such as "0,1". Return None if they are not valid."""
     known = {str(index): index for index in range(len(space.columns))}
     asked = text.split(",")
     return tuple(known[part] for part in asked) if len(asked) == 2 and set(asked) <= known.keys() else None
 
 
-def _bound(run: RunFolder, text: str) -> str:
+def _read_bound(run: RunFolder, text: str) -> str:
     return find_theorem(text, shown_theorems(run)).id
 
 
-def _bound_lam(run: RunFolder, text: str) -> str:
+def _read_bound_lam(run: RunFolder, text: str) -> str:
     wanted, grid = resolve_lam(text, run.plan.n), run.plan.lam_grid
     nearest = min(grid, key=lambda lam: abs(lam - wanted))
     if not math.isclose(nearest, wanted, rel_tol=1e-4):
@@ -31,49 +34,50 @@ def _bound_lam(run: RunFolder, text: str) -> str:
     return repr(nearest)
 
 
-def _frame(run: RunFolder, text: str) -> str:
+def _read_frame(run: RunFolder, text: str) -> str:
     if text not in map(str, range(count := len(run.plan.frame_steps))):
         raise InputError(f"frame must be a whole number from 0 to {count - 1}, not {text!r}.")
     return text
 
 
-def _scene(run: RunFolder, text: str) -> str:
-    if run.frames(0, 1):  # Its pictures are not known before its first frame.
+def _read_scene(run: RunFolder, text: str) -> str:
+    if run.frames(0, 1):  # A run's pictures are known only once it has a frame.
         names = [scene["name"] for scene in head_of(run, None, has_frames=True)["scenes"]]
         if text not in names:
             raise InputError(f"There is no scene {text!r} here; choose from {', '.join(names)}.")
     return text
 
 
-def _axes(run: RunFolder, text: str) -> str:
+def _read_axes(run: RunFolder, text: str) -> str:
     if read_columns(run.plan.space, text) is None:
         raise InputError(f"axes must be the positions of two columns, such as 0,1, not {text!r}.")
     return text
 
 
-def _best(run: RunFolder, text: str) -> str:
+def _read_best(run: RunFolder, text: str) -> str:
     if text != "true" or run.launch.sweep is None:
-        raise InputError("best=true is for a run that was picked in its sweep.")
+        raise InputError("best takes only the value true, and only for a run that belongs to a sweep.")
     return text
 
 
 VIEW_KEYS: dict[str, Callable[[RunFolder, str], str]] = {
-    "bound": _bound,
-    "bound_lam": _bound_lam,
-    "frame": _frame,
-    "scene": _scene,
-    "axes": _axes,
-    "best": _best,
+    "bound": _read_bound,
+    "bound_lam": _read_bound_lam,
+    "frame": _read_frame,
+    "scene": _read_scene,
+    "axes": _read_axes,
+    "best": _read_best,
 }
 
 
 def read_view(run: RunFolder, link: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
-    """The link's good values under `VIEW_KEYS`, and a message for each bad one."""
+    """Return the link's valid values for the keys in `VIEW_KEYS`, and a message for each invalid value."""
     view: dict[str, str] = {}
     faults = []
     for name, read in VIEW_KEYS.items():
         try:
-            view |= {name: read(run, str(link[name]))} if link.get(name) else {}
+            if link.get(name):
+                view[name] = read(run, str(link[name]))
         except InputError as error:
             faults.append(ignored_in_link(error))
     return view, faults

@@ -20,12 +20,12 @@ from pacviz.views.panel.feed import Snapshot, ViewOptions, snapshot
 
 _log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.05
-_POLL_SECONDS_FAR_BACK = 0.5  # For a run that others will start before.
+_POLL_SECONDS_FAR_BACK = 0.5  # For a run that is third or later in the queue.
 _REREAD_SECONDS = 1.0  # A worker's death and a new place in the queue leave no mark in the run's stamp.
 
 
 class _Watcher:
-    """Polls a run's folder for all viewers with the same options, until the run ends or they leave."""
+    """A task that polls a run's folder for all viewers with the same options, until the run ends."""
 
     def __init__(self, run: RunFolder, options: ViewOptions) -> None:
         self.latest: Snapshot | None = None
@@ -54,6 +54,7 @@ _watchers: dict[tuple[Path, ViewOptions], _Watcher] = {}
 
 @contextmanager
 def _joined(run: RunFolder, options: ViewOptions, changed: asyncio.Event) -> Iterator[_Watcher]:
+    """Add a viewer to the run's watcher during this block. The last viewer to leave stops the watcher."""
     key = run.path, options
     if (watcher := _watchers.get(key)) is None or watcher.task.done():
         watcher = _watchers[key] = _Watcher(run, options)
@@ -69,8 +70,9 @@ def _joined(run: RunFolder, options: ViewOptions, changed: asyncio.Event) -> Ite
 
 
 async def follow(socket: WebSocket) -> None:
+    """Send a panel the updates of the run that it asks for, until the run ends or the viewer leaves."""
     await socket.accept()
-    with suppress(WebSocketDisconnect, RuntimeError):  # The latter: sending to a viewer who has gone.
+    with suppress(WebSocketDisconnect, RuntimeError):  # Sending to a closed socket raises RuntimeError.
         try:
             asked = _read_request(socket.path_params["run"], socket.query_params)
         except Exception as error:
@@ -81,8 +83,9 @@ async def follow(socket: WebSocket) -> None:
 
 
 async def _send_updates(socket: WebSocket, run: RunFolder, options: ViewOptions, sent: int) -> None:
+    """Send each new snapshot of the run. `sent` is the number of frames that the panel already has."""
     changed, first = asyncio.Event(), True
-    gone = asyncio.ensure_future(socket.receive())  # A panel says nothing but goodbye.
+    gone = asyncio.ensure_future(socket.receive())  # A panel's only message is its disconnection.
     gone.add_done_callback(lambda _: changed.set())
     try:
         with _joined(run, options, changed) as watcher:
@@ -100,6 +103,7 @@ async def _send_updates(socket: WebSocket, run: RunFolder, options: ViewOptions,
 
 
 def _read_request(run_id: str, query: Mapping[str, str]) -> tuple[RunFolder, ViewOptions, int]:
+    """Return the run, the options of the view, and the number of frames that the panel already has."""
     run = Store().open(run_id)
     delta = make_settings(run.launch.model, {"delta": query.get("delta")}).delta
     options = ViewOptions(
@@ -110,6 +114,7 @@ def _read_request(run_id: str, query: Mapping[str, str]) -> tuple[RunFolder, Vie
 
 
 def _failure(error: Exception) -> Snapshot:
+    """Return a snapshot that tells the panel why its run cannot be shown."""
     cause = str(error)
     if not isinstance(error, InputError | DivergedError):
         _log.error("A run cannot be shown", exc_info=error)

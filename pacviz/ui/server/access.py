@@ -21,7 +21,7 @@ _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 def access_checks(is_classroom: bool) -> list[Middleware]:
-    """The middleware that checks Host and Origin. It must come before any other."""
+    """Return the middleware that checks Host and Origin. It must run before any other middleware."""
     origins = {
         origin.strip().lower().rstrip("/") for origin in st.get_option("server.corsAllowedOrigins")
     } - {""}
@@ -37,7 +37,7 @@ def access_checks(is_classroom: bool) -> list[Middleware]:
 
 
 def _own_names(allowed_origins: Collection[str]) -> list[str]:
-    """The names by which the one user of this server may be expected to reach it."""
+    """Return the host names by which the only user of this server can be expected to reach it."""
     address = st.get_option("server.address") or ""
     names = ["localhost", "*.localhost", address]
     names += map(_host_name, [st.get_option("browser.serverAddress"), *allowed_origins])
@@ -58,7 +58,7 @@ def _host_patterns(hosts: Collection[str]) -> list[str]:
 
 
 def _host_name(address: str) -> str:
-    """The host of an origin or of a Host header, without its port. Empty if there is none."""
+    """Return the host in an origin or a Host header, without its port, or "" if there is none."""
     try:
         return urlsplit(address if "://" in address else f"//{address}").hostname or ""
     except ValueError:
@@ -66,7 +66,7 @@ def _host_name(address: str) -> str:
 
 
 class _TrustedNameOrAnyAddress(TrustedHostMiddleware):
-    """Also accepts any IP address as Host: DNS rebinding needs a name, and Starlette has no such pattern."""
+    """Starlette's check of Host, widened to accept any IP address, since DNS rebinding needs a name."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "lifespan" and _is_ip_address(_host_name(Headers(scope=scope).get("host", ""))):
@@ -84,7 +84,7 @@ def _is_ip_address(host: str) -> bool:
 
 
 class _OriginCheck:
-    """Refuses a request from a page of another origin. Starlette's CORSMiddleware would let it through."""
+    """Middleware that refuses requests from another origin, which Starlette's CORSMiddleware lets in."""
 
     def __init__(self, app: ASGIApp, allowed_origins: Collection[str]) -> None:
         self._app, self._allowed_origins = app, allowed_origins
@@ -96,7 +96,7 @@ class _OriginCheck:
             await PlainTextResponse("Invalid origin header", status_code=403)(scope, receive, send)
 
     def _is_allowed(self, headers: Headers) -> bool:
-        if "origin" not in headers:  # A browser sends one with whatever another site's script could read.
+        if "origin" not in headers:  # Browsers send Origin whenever another site could read the reply.
             return True
         origin, host = headers["origin"].lower(), headers.get("host", "").lower()
         return (

@@ -27,13 +27,13 @@ from pacviz.ui.widgets.text import show_error
 from pacviz.util.errors import InputError
 
 _log = logging.getLogger(__name__)
-_TURN_SECONDS = 0.5  # A page that takes longer, as to read a large file, holds up nobody.
+_TURN_SECONDS = 0.5  # After this time the next page starts, so that a slow page holds up nobody.
 
 
 def app_options() -> dict[str, Any]:
-    """The arguments of `st.App`."""
+    """Return the arguments of `st.App`: our routes, our middleware and our hooks."""
     apply_patches()
-    # The websockets wait this long for a busy page after each of their system calls; the default is 5 ms.
+    # After each system call, a websocket waits this long for a busy page's thread. The default is 5 ms.
     sys.setswitchinterval(0.0005)
     routes = [
         *script_routes(),
@@ -43,20 +43,27 @@ def app_options() -> dict[str, Any]:
         Route(f"{route_prefix()}/runs/{{run}}/figure", send_figure),
     ]
     middleware = [*access_checks(classroom_limits() is not None), Middleware(VisitorCookie)]
-    return {"routes": routes, "middleware": middleware, "lifespan": _with_workers, "on_script_error": _report}
+    return {
+        "routes": routes,
+        "middleware": middleware,
+        "lifespan": _with_workers,
+        "on_script_error": _show_page_error,
+    }
 
 
 @st.fragment(run_every=24 * 3600)  # To read "1d", Streamlit would import pandas during the first page.
 def rerun_on_reconnecting() -> None:
-    """A restarted server knows no buttons until the page has rerun, so it would lose the first press.
+    """Make the page rerun when it reconnects to a restarted server.
 
-    Streamlit reruns a page on reconnecting only if it has a timer, and this is one.
+    A restarted server knows no buttons until the page has rerun, so it would lose the first press. Streamlit
+    reruns a page on reconnecting only if the page has a timer, and this empty fragment is such a timer.
     """
 
 
 @asynccontextmanager
 async def _with_workers(_: st.App) -> AsyncIterator[None]:
-    threading.Thread(target=_prepare, daemon=True).start()
+    """Warm the caches when the server starts, and close the worker pools when it ends."""
+    threading.Thread(target=_warm_up, daemon=True).start()
     try:
         yield
     finally:
@@ -64,10 +71,10 @@ async def _with_workers(_: st.App) -> AsyncIterator[None]:
         workers().close()
 
 
-def _prepare() -> None:
-    """Fill the first page's caches while the browser loads Streamlit.
+def _warm_up() -> None:
+    """Fill the first page's caches while the browser loads Streamlit, and start any queued runs.
 
-    Importing torch would slow that page, so idle workers start only when a panel has been drawn.
+    Idle workers are not started here, because their import of torch would slow the first page.
     """
     try:
         prepare_start_page()
@@ -76,7 +83,8 @@ def _prepare() -> None:
             workers().wake()
 
 
-def _report(error: Exception) -> bool:
+def _show_page_error(error: Exception) -> bool:
+    """Show an error from a page as one line, in place of Streamlit's traceback."""
     if isinstance(error, InputError):
         show_error(str(error))
     else:
@@ -85,7 +93,13 @@ def _report(error: Exception) -> bool:
     return True
 
 
-class _Turns:
+class _PageTurns:
+    """A lock that makes pages rerun one after another, and that expires after half a second.
+
+    Python runs one thread at a time, so thirty reruns at once would end no sooner than thirty in a row, and
+    they would starve the websockets that carry the live updates.
+    """
+
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._taken_until = 0.0
@@ -105,4 +119,4 @@ class _Turns:
                     self._changed.notify()
 
 
-take_turn = _Turns()
+take_turn = _PageTurns()

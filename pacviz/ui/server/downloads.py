@@ -20,10 +20,12 @@ from pacviz.util.errors import DivergedError, InputError
 from pacviz.util.locations import default_home
 from pacviz.views.run import RunBound, plot
 
-NO_SAMPLES = "There are samples once a run has a certificate."
+NO_SAMPLES = "You can download samples once the run has a certificate."
 
 
 class SampleFile(NamedTuple):
+    """The size and format of the file of samples that a run offers for download."""
+
     run_id: str
     size: int
     noun: str
@@ -36,11 +38,13 @@ class SampleFile(NamedTuple):
 
     @property
     def about(self) -> str:
+        """The tooltip of the download button."""
         kind = self.suffix.upper()
         return f"{self.size:,} {self.noun} from the final model, as {kind}. For more, use `pacviz sample`."
 
 
 def sample_file(run: RunFolder) -> SampleFile:
+    """Describe a run's download: 400 images as PNG, or 5,000 points as CSV."""
     if run.plan.space.is_image:
         return SampleFile(run.id, 400, "images", "png", "image/png")
     return SampleFile(run.id, 5000, "points", "csv", "text/csv")
@@ -48,15 +52,20 @@ def sample_file(run: RunFolder) -> SampleFile:
 
 @lru_cache(maxsize=8)
 def draw_samples(file: SampleFile, stamp: tuple[int, int]) -> bytes:
-    """This takes a few seconds. The stamp is for the cache: a run that is resumed ends with another model."""
+    """Return the file's content, which another process takes a few seconds to make.
+
+    `stamp` changes when the run does. It is part of the cache's key, because a resumed run ends with another
+    model.
+    """
     with TemporaryDirectory(prefix="pacviz-") as scratch:
         out = Path(scratch, file.name)
         run_command("sample", file.run_id, "-n", str(file.size), "--out", str(out))
-        OutputLog(default_home()).forget(out)  # Or each download would leave an entry behind.
+        OutputLog(default_home()).forget(out)  # Otherwise each download would stay in the log.
         return out.read_bytes()
 
 
 def send_samples(request: Request) -> Response:
+    """Answer a request for samples from a run's final model."""
     try:
         report.last_certified(run := Store().open(request.path_params["run"]))
         content = draw_samples(file := sample_file(run), run.stamp())
@@ -66,6 +75,7 @@ def send_samples(request: Request) -> Response:
 
 
 def send_figure(request: Request) -> Response:
+    """Answer a request for the figure that a lab's button saves, which is the figure of `Run.plot`."""
     asked = request.query_params
     try:
         run = Store().open(request.path_params["run"])

@@ -10,7 +10,7 @@ from pacviz.ui.server.visitor import browser_secret
 
 KEPT_MINUTES = 60
 MOST_BYTES = 500 * 10**6  # For all browsers together.
-_LEAST_BYTES = 10**6  # What an entry counts for at least, since it may hold a result too.
+_LEAST_BYTES = 10**6  # Each entry counts as at least this size, since it may hold a result too.
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class _Entry:
 
 
 class KeptUploads:
-    """One value for each key. Where room runs short, the value that was stored longest ago goes first."""
+    """A cache whose entries expire. When it is full, the entry that was stored first is dropped."""
 
     def __init__(self) -> None:
         self._entries: dict[tuple[str, str], _Entry] = {}
@@ -33,7 +33,7 @@ class KeptUploads:
         return entry and entry.value
 
     def put(self, key: tuple[str, str], value: Any, size: int) -> bool:
-        """Return whether the value is small enough to be kept."""
+        """Store a value of `size` bytes, and return whether it was small enough to be kept."""
         with self._lock:
             self._entries.pop(key, None)
             if size > MOST_BYTES:
@@ -54,7 +54,8 @@ class KeptUploads:
 
 
 @cache
-def _of_this_server() -> KeptUploads:
+def _server_cache() -> KeptUploads:
+    """Return the server's one cache, and start the thread that drops its expired entries."""
     kept = KeptUploads()
 
     def tidy() -> None:
@@ -67,14 +68,18 @@ def _of_this_server() -> KeptUploads:
 
 
 def kept_uploads(page: str) -> Any:
-    """What this browser last kept on a page, or None. Other tabs get the same object, so copy it."""
-    return _of_this_server().get((browser_secret(), page))
+    """Return the value that this browser last kept on a page, or None.
+
+    The browser's other tabs get the same object, so copy it before you change it.
+    """
+    return _server_cache().get((browser_secret(), page))
 
 
 def keep_uploads(page: str, value: Any, size: int) -> bool:
     """Keep a value of `size` bytes for this browser. Return False if it is too large."""
-    return _of_this_server().put((browser_secret(), page), value, size)
+    return _server_cache().put((browser_secret(), page), value, size)
 
 
 def drop_uploads(page: str) -> None:
-    _of_this_server().drop((browser_secret(), page))
+    """Forget the value that this browser kept on a page."""
+    _server_cache().drop((browser_secret(), page))

@@ -1,4 +1,4 @@
-"""Serving the scripts in assets/panel, and pages that ask for them before Streamlit has started."""
+"""Serve the scripts in assets/panel, and pages that start to load these scripts before Streamlit starts."""
 
 import gzip
 from functools import cache
@@ -13,10 +13,11 @@ from pacviz.ui.widgets.components import route_prefix
 from pacviz.util.locations import APP_ROOT, ASSETS
 
 _SCRIPTS = ASSETS / "panel"
-_ASK_AGAIN = {"Cache-Control": "no-cache"}
+_REVALIDATE = {"Cache-Control": "no-cache"}
 
 
 def script_routes() -> list[Route]:
+    """Return the routes for Plotly, for our scripts and for each page of the app."""
     prefix = route_prefix()
     pages = ["", *(path.stem for path in (APP_ROOT / "pages").glob("*.py"))]
     return [
@@ -27,19 +28,19 @@ def script_routes() -> list[Route]:
 
 
 def _page(_: Request) -> Response:
-    """Streamlit's own page, with the labs' scripts in its head: found one by one, they would take longer."""
+    """Serve Streamlit's page with our scripts named in its head, so that the browser fetches all at once."""
     scripts = f"{route_prefix()}/panel"
     modules = (path.relative_to(_SCRIPTS).as_posix() for path in _SCRIPTS.glob("*/*.js"))
     head = f'<script src="{scripts}/history.js" defer></script>'
     head += "".join(f'<link rel="modulepreload" href="{scripts}/{name}">' for name in modules)
-    return HTMLResponse(index_html().replace("</head>", f"{head}</head>"), headers=_ASK_AGAIN)
+    return HTMLResponse(index_html().replace("</head>", f"{head}</head>"), headers=_REVALIDATE)
 
 
 def _script(request: Request) -> Response:
     scripts = {path.relative_to(_SCRIPTS).as_posix(): path for path in _SCRIPTS.rglob("*.js")}
     if (path := scripts.get(request.path_params["name"])) is None:
         return Response(status_code=404)
-    return FileResponse(path, media_type="text/javascript", headers=_ASK_AGAIN)
+    return FileResponse(path, media_type="text/javascript", headers=_REVALIDATE)
 
 
 def _plotly(request: Request) -> Response:
@@ -53,7 +54,7 @@ def _plotly(request: Request) -> Response:
 
 @cache  # Streamlit would compress its 5 MB anew for each visitor.
 def _plotly_gzipped() -> bytes:
-    """The bundle from Plotly's Python package, as a module that leaves Streamlit's `window.Plotly` alone."""
+    """Return Plotly's bundle as a gzipped JavaScript module that leaves `window.Plotly` to Streamlit."""
     bundle = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
     before = b"const theirs = window.Plotly, module = {exports: {}};\n"
     after = b"\n;window.Plotly = theirs;\nexport default module.exports;\n"

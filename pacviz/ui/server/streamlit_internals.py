@@ -1,6 +1,6 @@
-"""Every use of Streamlit's private parts. The rules in assets/app.css lean on its markup too.
+"""Every use of Streamlit's private parts in Python. The rules in assets/app.css rely on its markup too.
 
-Any release of Streamlit may change these, so tests/ui/test_streamlit_internals.py tries each.
+Any release of Streamlit may change these parts, so tests/ui/test_streamlit_internals.py tries each one.
 """
 
 from collections.abc import Mapping
@@ -15,34 +15,35 @@ PATCHES = (
     # When it meets an unknown Origin, Streamlit asks other hosts for this machine's addresses.
     (net_util, "get_external_ip", lambda: None),
     (net_util, "get_internal_ip", lambda: None),
-    # To find out that it is not in a REPL, it reads every module's path during the first page.
+    # To find out that it is not in a REPL, Streamlit reads every module's path during the first page.
     (env_util, "is_repl", lambda: False),
-    # Whatever `fileWatcherType` says, it polls its config files five times a second for ever.
+    # Whatever `fileWatcherType` says, Streamlit polls its config files five times a second for ever.
     (bootstrap, "watch_file", lambda *_, **__: False),
 )
 
 
 def apply_patches() -> None:
+    """Replace the functions of Streamlit that `PATCHES` lists."""
     for module, name, replacement in PATCHES:
         setattr(module, name, replacement)
 
 
 def run_streamlit(script: Path, options: Mapping[str, object]) -> None:
-    """Do `streamlit run` in this process. Other options come from .streamlit/ beside the script."""
+    """Run `streamlit run` in this process. Options not given here come from .streamlit/ beside `script`."""
     apply_patches()
     flags = (f"--{name}={value}" for name, value in options.items())
     try:
         cli.main(["run", str(script), *flags], prog_name="streamlit", standalone_mode=False)
-    except Abort:  # Its command line's word for Ctrl-C.
+    except Abort:  # click turns Ctrl-C into Abort.
         raise KeyboardInterrupt from None
 
 
 def index_html() -> str:
-    """The page that Streamlit serves at every path."""
+    """Return the HTML page that Streamlit serves at every path."""
     return Path(file_util.get_static_dir(), "index.html").read_text(encoding="utf-8")
 
 
 def scroll_to_top(lesson: int) -> None:
-    """Streamlit keeps the scroll position within a page. The number makes each lesson's script a new one."""
+    """Scroll to the top of the page whenever `lesson` changes. Streamlit would keep the scroll position."""
     script = f"document.querySelector('[data-testid=stMain]').scrollTo(0, 0) // {lesson}"
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

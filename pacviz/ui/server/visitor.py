@@ -1,4 +1,4 @@
-"""Identify the visitor. A cookie tells browsers apart, and on a classroom server their runs too."""
+"""Identify the visitor by a cookie. On a classroom server, the cookie decides who owns a run."""
 
 import hashlib
 import secrets
@@ -16,21 +16,22 @@ _KEPT_SECONDS = 365 * 24 * 3600
 
 
 def current_store() -> Store:
-    """The store of runs, with the rights and limits of this page's visitor."""
+    """Return the store of runs, with the rights and limits of this page's visitor."""
     return store_of(browser_secret())
 
 
 def browser_secret() -> str:
-    """What tells this page's browser from every other."""
+    """Return the random text that identifies this page's browser."""
     return st.context.cookies.get(COOKIE) or stand_in_secret()
 
 
 def stand_in_secret() -> str:
-    """A browser that refuses cookies is a visitor until it reloads."""
+    """Return an identity for a browser that refuses cookies. It lasts until the page is reloaded."""
     return str(st.session_state.setdefault(COOKIE, secrets.token_urlsafe()))
 
 
 def store_of(secret: str) -> Store:
+    """Return the store of runs, with the rights and limits of the visitor who has this secret."""
     if (limits := classroom_limits()) is None:
         return Store()
     # Only the hash is stored, so reading the home does not let anyone pose as a visitor.
@@ -38,7 +39,7 @@ def store_of(secret: str) -> Store:
 
 
 class VisitorCookie(BaseHTTPMiddleware):
-    """Sets the cookie with the first page, since a Streamlit script can read cookies but not write them."""
+    """Middleware that sets the visitor's cookie with the first page. A Streamlit script cannot set one."""
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
         response = await call_next(request)

@@ -13,23 +13,28 @@ from pacviz.util.errors import InputError
 from pacviz.util.locations import default_home, for_child
 
 _MOST_SECONDS = 300
-_turn = threading.Lock()
+_one_command_at_a_time = threading.Lock()
 
 
 @cache
 def workers() -> Pool:
+    """Return this server's pool of processes that train runs."""
     return Pool(Store())
 
 
 @cache
 def explorers() -> ExplorerPool:
+    """Return this server's pool of processes that hold the models behind the labs' sliders."""
     return ExplorerPool(Store().home, workers=max(1, slot_count() // 2))
 
 
 def run_command(*arguments: str) -> str:
-    """Return the command's output, or raise its error. Only one command runs at a time."""
+    """Run a `pacviz` command in another process, and return what it printed.
+
+    A command that fails raises its message as an InputError. Only one command runs at a time.
+    """
     try:
-        with _turn:
+        with _one_command_at_a_time:
             done = subprocess.run(
                 [sys.executable, "-m", "pacviz", *arguments],
                 **for_child(default_home()),
@@ -40,7 +45,7 @@ def run_command(*arguments: str) -> str:
             )
     except subprocess.TimeoutExpired:
         raise InputError(
-            f"This takes too long here; run it in a terminal: pacviz {' '.join(arguments)}"
+            f"This command takes too long in the app; run it in a terminal: pacviz {' '.join(arguments)}"
         ) from None
     if done.returncode and not done.stdout:
         cause = done.stderr.strip().rpartition("\n")[2].removeprefix("pacviz: ")

@@ -56,7 +56,7 @@ class _SweepsPage:
         address.write()
 
     def _chosen(self, own: list[Sweep]) -> Sweep:
-        """The link's sweep, or else the visitor's latest, or else the example."""
+        """Return the sweep that the link names, or else the visitor's latest, or else the example."""
         view = self.address.values
         if view.sweep:
             try:
@@ -81,7 +81,7 @@ class _SweepsPage:
             address.choice(st.selectbox, "Sweep", "sweep", labels, reopen)
             names = {theorem.id: theorem.name for theorem in results.theorems.values()}
             address.choice(st.selectbox, "Bound", "bound", names, width=190)
-            why_not = None if results.count("finished") else "There is a page once a run has finished."
+            why_not = None if results.count("finished") else "You can save a page once a run has finished."
             why_not = PRIVATE if sweep.design.data and not sweep.is_own else why_not
             page_button(sweep.id, partial(Page.of_sweep, self.store, sweep), sweep.design.data, why_not)
             if sweep.is_own:
@@ -89,6 +89,7 @@ class _SweepsPage:
         follow(results, partial(show_results, bound_id=bound_id))
 
     def _actions(self, sweep: Sweep, results: Results) -> None:
+        """Show the buttons that stop, resume and delete a sweep."""
         if results.count("queued", "running"):
             st.button("Stop", on_click=self.address.attempt, args=[sweep.stop])
         elif results.state != "running" and results.count("finished") < len(results.cells):
@@ -104,11 +105,12 @@ class _SweepsPage:
             st.button("Yes, delete", type="primary", on_click=self.address.attempt, args=[delete])
 
     def _form_of(self, sweep: Sweep) -> dict[str, str]:
+        """Return the form's values for a sweep, or nothing if the sweep's data is no longer available."""
         data = sweep.design.data
         return form_of(sweep.design) if data is None or self.store.data.offers(data.id) else {}
 
     def _refill_form(self, sweep: Sweep) -> None:
-        """Half of a sweep's settings would be no sweep, so a form with a hidden part stays as it is."""
+        """Fill the form with a sweep's settings, unless that would need a change to a hidden field."""
         form = self._form_of(sweep)
         if all(self.address.shows(k) or getattr(self.address.values, k) == v for k, v in form.items()):
             self.address.set(**form)
@@ -123,7 +125,7 @@ class _SweepsPage:
         if design.data:
             check_settled(self.store, design.data)
         sweep = find_sweep(self.store, design)
-        is_same = sweep and sweep.design.data == design.data  # The same table may now be declared otherwise.
+        is_same = sweep and sweep.design.data == design.data  # The table's declarations may have changed.
         if sweep is None or not is_same or Results(sweep).state == "finished":
             data = self.store.data.load(design.data) if design.data else None
             sweep = Sweep.create(self.store, design, data)
@@ -138,6 +140,7 @@ class _SweepsPage:
 
 
 def _resume(sweep: Sweep) -> None:
+    """Queue a sweep's unfinished runs, and wake the workers."""
     try:
         local.queue_missing(sweep)
     finally:
@@ -145,6 +148,7 @@ def _resume(sweep: Sweep) -> None:
 
 
 def _label(sweep: Sweep) -> str:
+    """Return the line that stands for a sweep in the list of sweeps."""
     design = sweep.design
     origin = "Example" if sweep.id == _EXAMPLE else f"{sweep.launch.created.astimezone():%d %b %H:%M:%S}"
     data = design.data.name if design.data else ", ".join(design.values["dataset"])

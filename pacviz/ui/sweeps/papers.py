@@ -1,4 +1,4 @@
-"""The papers' experiments: the shipped results at once, or the visitor's own as they are recomputed."""
+"""The papers' experiments: the results that come with pacviz, or the visitor's recomputed ones."""
 
 from collections.abc import Callable
 from functools import partial
@@ -30,6 +30,7 @@ _MNIST_NOT_COMPUTED = (
 
 
 def show_papers(address: SweepsAddress, store: Store, start: Callable[[Design], None]) -> None:
+    """Show the list of experiments and the chosen one's results. `start` trains an experiment's sweep."""
     experiment = EXPERIMENTS[address.values.paper]
     sweep = find_sweep(store, experiment.design)
     results = Results(sweep) if sweep else None
@@ -59,17 +60,18 @@ def show_papers(address: SweepsAddress, store: Store, start: Callable[[Design], 
 
 
 def _show_recomputed(experiment: Experiment, results: Results) -> None:
+    """Show the visitor's results if all their runs have finished, and until then the shipped results."""
     if results.count("finished") == len(results.cells):
         _show(experiment, experiment.document(results), "Recomputed here")
     else:
         st.caption(
-            "Your runs fill in under **Your sweeps**, and replace these results when all have finished."
+            "Your runs appear under **Your sweeps**, and replace these results when all have finished."
         )
         _show(experiment, experiment.shipped(), "Shipped")
 
 
 def _show_mnist(experiment: Experiment, results: Results | None) -> None:
-    """This experiment needs a GPU, so the page ships none of our results and starts none."""
+    """Show the MNIST experiment. It needs a GPU, so no results are shipped and the page cannot start it."""
     document = experiment.document(results) if results else {"rows": [], "findings": []}
     about = captions.of_experiment(experiment)
     if results:
@@ -84,6 +86,7 @@ def _show_mnist(experiment: Experiment, results: Results | None) -> None:
 
 
 def _show(experiment: Experiment, document: Json, origin: str) -> None:
+    """Show an experiment's findings, charts and table, under a badge that names their `origin`."""
     rows, name, about = document["rows"], experiment.name, captions.of_experiment(experiment)
     show_text(f":gray-badge[{origin}] **{experiment.title}.** {' '.join(document['findings'])}")
     charts = CHARTS[experiment.design.model](rows)

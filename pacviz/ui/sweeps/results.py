@@ -29,7 +29,7 @@ _FAILURES_SHOWN = 3
 
 
 def follow(results: Results, draw: Callable[[Results], None]) -> None:
-    """Show the progress and `draw` the results, each second while the sweep runs. At its end, rerun."""
+    """Show a sweep's progress and call `draw`, once a second while it runs. Rerun the page when it ends."""
     live, first = results.state == "running", [results]
 
     @st.fragment(run_every=_TICK_SECONDS if live else None)
@@ -44,6 +44,7 @@ def follow(results: Results, draw: Callable[[Results], None]) -> None:
 
 
 def show_progress(results: Results) -> None:
+    """Show an unfinished sweep's progress bar, and the errors of the first few failed runs."""
     size, ended = len(results.cells), results.count("finished", "failed")
     with st.container():
         if results.state != "finished":
@@ -61,6 +62,7 @@ def show_progress(results: Results) -> None:
 
 
 def show_pictures(labelled: Sequence[tuple[str, Any]], key: str, about: str) -> None:
+    """Show each run's samples side by side, given pairs of a label and a picture."""
     figure, height = pictures(labelled)
     figure = captioned(figure, ["Each run's samples", about, _PICTURE_AXES], height + 50)
     alt = f"Generated samples, for {'; '.join(label or 'the run' for label, _ in labelled)}."
@@ -68,6 +70,7 @@ def show_pictures(labelled: Sequence[tuple[str, Any]], key: str, about: str) -> 
 
 
 def show_results(results: Results, bound_id: str) -> None:
+    """Show one bound across a sweep: the best run, the charts, the samples and the table."""
     name = THEOREMS[bound_id].name
     with st.container(horizontal=True, vertical_alignment="center"):
         if best := results.best(bound_id):
@@ -83,7 +86,8 @@ def show_results(results: Results, bound_id: str) -> None:
             show_text(f":red-badge[invalid] {invalid}")
         elif THEOREMS[bound_id].side == "lower":
             show_text(
-                "A lower end picks no best run: it can show that a model is far, never that it is near."
+                "A lower end picks no best run: it can show that a model is far from the data, but never "
+                "that a model is near."
             )
         elif (from_evidence := THEOREMS[bound_id].from_evidence) and from_evidence.estimate_because:
             show_text(
@@ -113,10 +117,10 @@ def show_results(results: Results, bound_id: str) -> None:
     if any(result.side == "upper" and result.terms.get("kl", 0) < 0 for result in found):
         st.caption("For one drawn generator the KL term is a log density ratio, and can be negative.")
     if "seed" in results.design.swept and len(results.design.swept) > 1:
-        st.caption("Means over the seeds; the whiskers span them.")
+        st.caption("The charts show means over the seeds, with whiskers from the lowest to the highest.")
     about = captions.of_sweep(results, bound_id)
     show_pictures([(results.label(cell), cell.picture) for cell in results.cells], "sweep-samples", about[0])
-    caption = f"{name}, for each run alone. Picking among them needs δ/R."
+    caption = f"{name}, for each run alone. A bound on the best of R runs must use δ/R."
     show_table(results_table(results, bound_id), key=f"sweep-{bound_id}", caption=caption, about=about)
     with st.expander("The command that repeats this sweep"):
         st.code(results.design.command(), language=None, wrap_lines=True)

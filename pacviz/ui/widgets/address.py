@@ -21,11 +21,12 @@ _HELD = "address-held"
 
 
 def ignored_in_link(cause: object) -> str:
+    """Return the message that a part of the link was ignored, and why."""
     return f"Ignored in the link: {cause}"
 
 
 def read_hidden(link: Mapping[str, str], controls: Collection[str]) -> tuple[list[str], list[str]]:
-    """The controls that the link hides, and a message if it names another."""
+    """Return the controls that the link hides, and a message if the link names an unknown control."""
     names = [name for name in map(str.strip, link.get(HIDE, "").split(",")) if name]
     unknown = [name for name in names if name not in controls]
     faults = [
@@ -36,7 +37,7 @@ def read_hidden(link: Mapping[str, str], controls: Collection[str]) -> tuple[lis
 
 
 def unless_hidden(control: str, hidden: Collection[str]) -> AbstractContextManager[Any]:
-    """Widgets made in this context are out of sight if the link hides them, and keep their values."""
+    """Return a container that is invisible if `control` is hidden. Its widgets keep their values."""
     return st.container(key=f"hidden-{control}") if control in hidden else nullcontext()
 
 
@@ -46,32 +47,34 @@ def hold_address() -> None:
 
 
 def bind_widget(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """The arguments that make a Streamlit widget show `value`, and pass a new one to `on_change`."""
-    # Only on a change, or every rerun would wipe what is being typed.
+    """Return the arguments that make a Streamlit widget show `value`, and pass changes to `on_change`."""
+    # Set the value only when it differs. Otherwise every rerun would wipe what is being typed.
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
 class Address(Generic[F]):
-    """A visit to a page whose state, `values`, is the pydantic model `form`, with a default for each field.
+    """The state of one page in one session, kept in step with the page's address.
 
-    Get it from `current`, call `show_faults` where messages belong, and `write` at the end of the page.
-    `controls` are the names that a link may hide besides the fields. A tuple is written with commas.
+    The state, `values`, is an instance of the pydantic model `form`, which has a default for each field.
+    Get an `Address` from `current`, call `show_faults` where error messages belong, and call `write` at the
+    end of the page. `controls` names what a link may hide besides the fields. In the address, a tuple is
+    written with commas.
     """
 
     def __init__(self, form: type[F], key: str, controls: Collection[str]) -> None:
         self.hidden, self.faults = read_hidden(st.query_params.to_dict(), [*form.model_fields, *controls])
         self.form, self.key, self.values = form, key, form()
         self._written: dict[str, str] = {}
-        self._changed = False  # By a widget, in this rerun; the browser's address may then lag behind.
+        self._changed = False  # Whether a widget changed the state in this rerun, ahead of the address.
         for name, text in st.query_params.to_dict().items():
             if name != HIDE:
                 self._read_linked(name, text)
 
     @classmethod
     def current(cls, form: type[F], key: str, controls: Collection[str] = ()) -> Self:
-        """The one that the session keeps under `key`, or a new one if the visitor has followed a link."""
+        """Return the session's `Address` for `key`, or a new one if the visitor has followed a link."""
         link = st.query_params.to_dict()
         address: Self | None = st.session_state.get(f"address-{key}")
         if address is None or (link and link != address._written and not address._changed):
@@ -80,6 +83,7 @@ class Address(Generic[F]):
         return address
 
     def shows(self, control: str) -> bool:
+        """Return whether the link leaves this control visible."""
         return control not in self.hidden
 
     def set(self, **changes: Any) -> None:
@@ -91,11 +95,17 @@ class Address(Generic[F]):
             self.report(str(error))
 
     def move(self, **changes: Any) -> None:
-        """`set` for a control that takes others along. A hidden one stays: nobody could move it back."""
+        """Change fields as a side effect of another control.
+
+        A hidden field is left as it is, because the visitor could not change it back.
+        """
         self.set(**{name: value for name, value in changes.items() if self.shows(name)})
 
     def bind(self, name: str, on_change: Callable[[Any], None] | None = None) -> dict[str, Any]:
-        """The arguments that make a Streamlit widget show this field, and set it or tell `on_change`."""
+        """Return the arguments that make a Streamlit widget show a field and change it.
+
+        If `on_change` is given, it receives the new value, and the field is not set.
+        """
         value = getattr(self.values, name)
         shown = list(value) if isinstance(value, tuple) else value
         return bind_widget(f"{self.key}-{name}", shown, on_change or (lambda new: self.set(**{name: new})))
@@ -109,11 +119,12 @@ class Address(Generic[F]):
         on_change: Callable[[Any], None] | None = None,
         **options: Any,
     ) -> None:
-        """Show a field in a `widget` such as `st.radio`, which offers `texts`, unless the link hides it."""
+        """Show a field in a `widget` such as `st.radio`, unless hidden. `texts` labels each option."""
         if self.shows(name):
             widget(label, texts, format_func=texts.__getitem__, **self.bind(name, on_change), **options)
 
     def report(self, fault: str) -> None:
+        """Keep an error message until `show_faults` is called."""
         self.faults.append(fault)
 
     def attempt(self, action: Callable[[], object]) -> None:
@@ -125,22 +136,25 @@ class Address(Generic[F]):
             self.report(str(error))
 
     def show_faults(self) -> None:
-        """Show each message once."""
-        with st.container():  # Always there, so that a message never remounts what follows.
+        """Show each error message that has been reported, once, and then forget the messages."""
+        with st.container():  # Made even when empty, so that a message does not remount what follows.
             for fault in dict.fromkeys(self.faults):
                 show_error(fault)
         self.faults.clear()
 
     def write(self) -> None:
+        """Write the state into the browser's address."""
         link = self.link() | ({HIDE: ",".join(self.hidden)} if self.hidden else {})
         if not st.session_state.pop(_HELD, False) and link != st.query_params.to_dict():
             st.query_params.from_dict(link)
         self._written, self._changed = st.query_params.to_dict(), False
 
     def link(self) -> dict[str, str]:
+        """Return the state as the parameters of a link."""
         return {name: _as_text(value) for name, value in self.values}
 
     def _read_linked(self, name: str, text: str) -> None:
+        """Set one field from its text in a link. A bad value is reported and ignored."""
         value: Any = text
         if declared := self.form.model_fields.get(name):
             if get_origin(declared.annotation) is tuple:
@@ -164,16 +178,19 @@ def _as_text(value: Any) -> str:
 
 
 def lab_page(run: RunFolder) -> str:
+    """Return the path of the lab page that shows this run."""
     return f"pages/{run.settings.family.name}.py"
 
 
 def lab_link(run: RunFolder, label: str, **view: str) -> None:
+    """Show a link that opens a run in its lab. `view` adds parameters to the link."""
     query = {"run": run.id, **view}
     st.page_link(lab_page(run), label=label, query_params=query, icon=":material/open_in_new:")
 
 
 @contextmanager
 def download_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Show a progress bar for a dataset's download. Yield a function that takes bytes done and in all."""
     bar = st.progress(0.0, f"{title}: connecting")
 
     def show(done: int, total: int) -> None:

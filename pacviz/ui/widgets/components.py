@@ -13,7 +13,7 @@ from pacviz.views.paper import figure_json
 
 _LOADER = """
 export default async function (component) {
-  // Calls that wait for an import, Streamlit's of this code or the one below, wake in any order.
+  // Calls that wait for an import resume in any order, so keep only the newest data.
   const [data, since] = component.data
   const parent = component.parentElement
   if (since >= (parent.newest?.since ?? 0)) parent.newest = { ...component, data, since }
@@ -22,11 +22,13 @@ export default async function (component) {
 }
 """
 T = TypeVar("T")
-_HTML = '<label class="pv-slider"><span></span><output></output><input type="range" min="0" step="1"></label>'
+_SLIDER_HTML = (
+    '<label class="pv-slider"><span></span><output></output><input type="range" min="0" step="1"></label>'
+)
 
 
 def route_prefix() -> str:
-    """Where the scripts' routes are. They are private to them, and `st.App` does not prefix them itself."""
+    """Return the path under which our own routes lie. `st.App` does not add the base path to them."""
     return "/" + f"{st.get_option('server.baseUrlPath').strip('/')}/_pacviz".lstrip("/")
 
 
@@ -39,7 +41,11 @@ def mount(
     height: int | None = None,
     css: str | None = None,
 ) -> None:
-    """Calls the script's `attach`. Each of `events` gets the value that the script reports under its name."""
+    """Run a script from assets/panel on `html`, by calling its function `attach` with `data`.
+
+    The script stays mounted while its data changes. When the script reports a value under a name, the
+    function of that name in `events` receives the value.
+    """
 
     def listener(name: str, report: Callable[[Any], None]) -> Callable[[], None]:
         return lambda: None if (value := st.session_state[key].get(name)) is None else report(value)
@@ -51,13 +57,16 @@ def mount(
     component = st.components.v2.component(
         f"pacviz_{Path(script).name}", html=html, css=css, js=_LOADER, isolate_styles=False
     )
-    # In a list, because Streamlit imports pandas to search a dictionary for tables, which takes a second.
-    wrapped = [{"base": route_prefix(), "script": script, **data}, _since(key, data)]
+    # Wrap the data in a list: given a dictionary, Streamlit spends a second on importing pandas.
+    wrapped = [{"base": route_prefix(), "script": script, **data}, _changed_at(key, data)]
     component(key=key, data=wrapped, height=height or "content", **listeners)
 
 
-def _since(key: str, data: Mapping[str, Any]) -> float:
-    """When the data last changed: a time, since a count would start again with a restarted server."""
+def _changed_at(key: str, data: Mapping[str, Any]) -> float:
+    """Return the time at which a component's data last changed, so that its script can skip stale data.
+
+    A counter would not do, because it would start again when the server restarts.
+    """
     name, content = f"{key}-since", hash(repr(data))
     before, since = st.session_state.get(name, (None, 0.0))
     if content != before:
@@ -69,11 +78,12 @@ def _since(key: str, data: Mapping[str, Any]) -> float:
 def show_chart(
     figure: Mapping[str, Any], *, key: str, alt: str, height: int = 300, min_width: int = 0
 ) -> None:
-    """`figure` has Plotly's "data" and "layout", with lists or NumPy arrays; NaN leaves a gap.
+    """Show a Plotly chart that is redrawn in place. `st.plotly_chart` would blink and lose its zoom.
 
-    The colour "ink" stands for the theme's text colour. `alt` says in words what the chart shows, and `key`
-    names its exported files. On a screen narrower than `min_width`, the chart scrolls sideways.
-    A figure that is not `captioned` is saved under its `alt`.
+    `figure` has Plotly's "data" and "layout", with lists or NumPy arrays; NaN leaves a gap. The colour "ink"
+    stands for the theme's text colour. `alt` says in words what the chart shows, and is the caption of a
+    saved figure that has no other. `key` names the saved files. On a screen narrower than `min_width`, the
+    chart scrolls sideways.
     """
     data = {"figure": figure_json(figure), "alt": alt, "name": key, "height": height, "minWidth": min_width}
     mount("chart", '<div class="pv-figure"><div role="img"></div></div>', data, f"chart-{key}", height=height)
@@ -88,7 +98,10 @@ def live_slider(
     key: str,
     format_func: Callable[[T], str],
 ) -> None:
-    """Shows `value`, which must be among `options`. `on_change` runs before the page does."""
+    """Show a slider that reports while it is dragged. `st.slider` reports only on release.
+
+    `value` must be among `options`. `on_change` is called before the page reruns.
+    """
 
     def moved(report: Mapping[str, Any]) -> None:
         if report["dragging"]:
@@ -102,10 +115,14 @@ def live_slider(
         "texts": [format_func(option) for option in options],
         "index": options.index(value),
     }
-    mount("slider", _HTML, data, f"slider-{key}", {"moved": moved})
+    mount("slider", _SLIDER_HTML, data, f"slider-{key}", {"moved": moved})
 
 
 def inputs_and_results() -> tuple[Any, Any]:
-    """Two columns, which `assets/app.css` lays side by side, or on a small screen one above the other."""
+    """Return two containers, for a page's inputs and its results.
+
+    `assets/app.css` puts them side by side, or one above the other on a small screen. Streamlit's sidebar
+    would cover the results on a phone.
+    """
     with st.container(key="two-columns"):
         return st.container(key="inputs-column"), st.container(key="results-column")

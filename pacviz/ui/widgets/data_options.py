@@ -1,4 +1,4 @@
-"""What a dataset box offers: the named datasets, and a visitor's own data."""
+"""The options of a dataset box: the named datasets, and the visitor's own data."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,16 +17,17 @@ _DATA = "data:"
 
 
 def trainable(store: Store) -> list[DataReference]:
-    """The visitor's own data, without the tables that wait for an answer on the Data page."""
+    """Return the visitor's own data, except tables with an unanswered question on the Data page."""
     return [reference for reference in store.data.offered() if is_settled(store, reference)]
 
 
 def is_settled(store: Store, reference: DataReference) -> bool:
-    """Whether the data holds no likely missing-value code that its owner has yet to declare."""
+    """Return whether the owner has answered for every number that looks like a missing-value code."""
     return not (reference.signs or _found_signs(store.home, reference)).unsettled_codes(reference)
 
 
 def check_settled(store: Store, reference: DataReference) -> None:
+    """Refuse data with a number that looks like a missing-value code, until its owner has answered."""
     if not is_settled(store, reference):
         raise InputError(
             f"A number in {reference.name} looks like a code for a missing value. Open that table on the "
@@ -36,7 +37,7 @@ def check_settled(store: Store, reference: DataReference) -> None:
 
 @lru_cache(maxsize=256)
 def _found_signs(home: Path, reference: DataReference) -> Signs:
-    """For a table that was stored without its signs."""
+    """Look for signs of failed premises in a table that was stored before such signs were recorded."""
     with suppress(InputError):
         if reference.kind == "table" and isinstance(
             table := UserDataStore(home).load(reference).source, Table
@@ -46,16 +47,17 @@ def _found_signs(home: Path, reference: DataReference) -> Signs:
 
 
 def data_options(references: Iterable[DataReference]) -> dict[str, str]:
-    """Each option with its label."""
+    """Map each option of a dataset box to its label."""
     return {name: name for name in DATASETS} | {
         own_option(reference.id): reference.label for reference in references
     }
 
 
 def data_id(option: str) -> str | None:
-    """The id behind one of `data_options`, unless it is a named dataset."""
+    """Return the id of the visitor's data that an option stands for, or None for a named dataset."""
     return option.removeprefix(_DATA) if option.startswith(_DATA) else None
 
 
 def own_option(own_id: str) -> str:
+    """Return the option that stands for the visitor's data with this id."""
     return _DATA + own_id

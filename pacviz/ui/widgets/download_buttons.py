@@ -11,11 +11,14 @@ from pacviz.runs.report import has_samples
 from pacviz.ui.server.downloads import NO_SAMPLES, draw_samples, sample_file
 from pacviz.ui.widgets.text import escape_markdown
 
-PRIVATE = "Its data is private to the visitor who loaded it."
-_ABOUT = "One HTML file with the replay, the terms and the λ slider. It opens with no server and no network."
+PRIVATE = "The data is private to the visitor who loaded it."
+_PAGE_HELP = (
+    "One HTML file with the replay, the terms and the λ slider. It opens with no server and no network."
+)
 
 
 def samples_button(run: RunFolder, key: str) -> None:
+    """Show a button that downloads samples from a run's final model."""
     ready, file = has_samples(run), sample_file(run)
     st.download_button(
         "Samples",
@@ -31,20 +34,26 @@ def samples_button(run: RunFolder, key: str) -> None:
 
 
 def page_button(name: str, make: Callable[[], Page], data: DataReference | None, why_not: str | None) -> None:
-    """A page that would give away a user's rows says so first."""
-    asks = None if why_not else disclosure(data)
+    """Show a button that downloads the HTML page that `make` builds.
+
+    If the page would contain a user's rows, the button warns first. `why_not` disables the button, and is its
+    tooltip.
+    """
+    warning = None if why_not else disclosure(data)
     with (
-        st.popover("Page", icon=":material/download:", help=_ABOUT) if asks else st.container(width="content")
+        st.popover("Page", icon=":material/download:", help=_PAGE_HELP)
+        if warning
+        else st.container(width="content")
     ):
-        if asks:
-            st.markdown(escape_markdown(asks))
+        if warning:
+            st.markdown(escape_markdown(warning))
         st.download_button(
-            "Save it with these rows" if asks else "Page",
+            "Save it with these rows" if warning else "Page",
             lambda: make().html(),
             f"{name}.html",
             "text/html",
             key=f"page-{name}",
-            help=None if asks else why_not or _ABOUT,
+            help=None if warning else why_not or _PAGE_HELP,
             on_click="ignore",
             icon=":material/download:",
             disabled=why_not is not None,

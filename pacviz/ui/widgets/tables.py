@@ -11,11 +11,12 @@ from pacviz.util.tables import Table
 
 
 def show_table(table: Table, *, key: str, caption: str, about: Sequence[str] = ()) -> None:
-    """Text is shown as it is. Floats are shown to six digits, so round a bound up first.
+    """Show a table, with buttons that download it as CSV and as LaTeX.
 
-    The downloads also carry `about`: what the page around the table says, so that they can be read alone.
+    Text is shown as it is. Floats are shown to six digits, so round a bound up first. `about` holds the lines
+    that a download needs in order to be understood without the page.
     """
-    # Not st.dataframe: that is a canvas, and its own download lets formulas through.
+    # `st.dataframe` draws on a canvas, and its download does not escape spreadsheet formulas.
     st.html(ASSETS / "table.css")
     st.html(
         f'<div class="pv-table" tabindex="0" role="region" aria-label="{escape(caption)}">'

@@ -10,7 +10,7 @@ from pacviz.course.markup import symbols_html, with_tooltips
 
 
 def escape_markdown(text: str) -> str:
-    """Markdown that shows `text` as it is."""
+    """Escape `text`, so that Streamlit's Markdown shows it as it is."""
     # Streamlit finds links, icons and emoji after it has removed the escapes; a word joiner hides them.
     text = re.sub(r"(:(?=\S)|www(?=\.)|@)", "\\1\u2060", " ".join(text.split()), flags=re.IGNORECASE)
     return re.sub(r"([\\`*_\[\]<>#$~|&!])", r"\\\1", text)
