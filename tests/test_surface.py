@@ -23,8 +23,8 @@ from pacviz.course.static.site import site_files
 from pacviz.data.named.datasets import DATASETS, penguins_file
 from pacviz.data.options import DataOptions, Preparation
 from pacviz.models.catalogue import MODELS
+from pacviz.runs.disk.local_findings import Score
 from pacviz.runs.disk.record import State
-from pacviz.runs.disk.scores import Score
 from pacviz.runs.home import limits
 from pacviz.runs.home.listing import examples
 from pacviz.runs.home.store import Store
@@ -204,7 +204,7 @@ def finished_with(run_id, design):
 def test_the_keys_of_each_json_document(home, tmp_path, monkeypatch, capsys):
     shrink_runs(monkeypatch)
     score = Score(architecture="inception_v3", value=1)
-    monkeypatch.setattr("pacviz.cli.fid.scorer", lambda *_: lambda run: score)  # It would need a download.
+    monkeypatch.setattr("pacviz.cli.papers.scorer", lambda *_: lambda run: score)  # It would need a download.
     monkeypatch.setattr("pacviz.runs.papers.mnist.stored_scores", lambda run: [score])
     found = {}
 

@@ -8,7 +8,7 @@ from pacviz.bounds.glossary import GLOSSARY
 from pacviz.ui.lab.lab import PAGES
 from pacviz.ui.lab.links import example_on
 from pacviz.ui.server.visitor import stand_in_secret
-from pacviz.ui.widgets.mount import mount
+from pacviz.ui.widgets.components import mount
 from pacviz.util.locations import ASSETS
 from pacviz.views.panel.feed import ViewOptions, snapshot
 
@@ -26,7 +26,7 @@ def show_lab(page: str) -> None:
 
 def prepare_start_page() -> None:
     """Put its example's frames into the cache before the first visitor comes."""
-    run = example_on(PAGES["start"].dataset, PAGES["start"].models)
+    run = example_on(PAGES["start"].family.example_dataset, PAGES["start"].models)
     snapshot(run, ViewOptions(run.settings.delta))
 
 

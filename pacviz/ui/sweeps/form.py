@@ -9,21 +9,15 @@ from pydantic import BaseModel, ValidationInfo, create_model, model_validator
 from pacviz.models.catalogue import MODELS, Settings, WganSettings
 from pacviz.runs.home.store import Store
 from pacviz.runs.papers.catalogue import EXPERIMENTS, find_experiment
-from pacviz.runs.sweeps.design import Design, make_design
-from pacviz.runs.sweeps.lists import readings
-from pacviz.ui.widgets.address import LINKED, Address, bind_widget, ignored
+from pacviz.runs.sweeps.design import Design, make_design, readings
+from pacviz.ui.widgets.address import LINKED, Address, bind_widget, ignored_in_link
 from pacviz.ui.widgets.data_options import check_settled, data_id, data_options, trainable
-from pacviz.ui.widgets.text import plain, show_error
+from pacviz.ui.widgets.text import escape_markdown, show_error
 from pacviz.util.errors import InputError
 
 _SETTINGS = list(dict.fromkeys(name for kind in MODELS.values() for name in kind.model_fields))
-# What the form suggests for each family of models: one series that shows something.
-_SUGGESTED = {
-    "vae": {"dataset": "two-gaussians", "lam": "n/4, n, 10*n"},
-    "gan": {"dataset": "ring", "sigma0": "1e-3, 1e-2, 1e-1"},
-}
 _OPENS_ON = WganSettings
-_USUAL_DATASET = _SUGGESTED[_OPENS_ON.family]["dataset"]
+_USUAL_DATASET = _OPENS_ON.family.suggested_sweep["dataset"]
 
 
 class _FixedFields(BaseModel, frozen=True):
@@ -77,13 +71,13 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
         if address.values.data:
             check_settled(store, store.data.reference(address.values.data))
     except InputError as error:
-        address.report(ignored(error))
+        address.report(ignored_in_link(error))
         address.set(data="", dataset=dict(address.values)["dataset"] or _USUAL_DATASET)
     view, kind = address.values, MODELS[address.values.model]
     texts = view.texts()
 
     def change_model(model: str) -> None:
-        suggested = _SUGGESTED[MODELS[model].family]
+        suggested = dict(MODELS[model].family.suggested_sweep)
         address.move(model=model, **dict.fromkeys(_SETTINGS, "") | suggested)
 
     def change_data(option: str) -> None:
@@ -120,7 +114,7 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
             box(name)
     with st.container():
         for line in readings(kind, texts):
-            st.info(plain(line))
+            st.info(escape_markdown(line))
     try:
         size = len(make_design(view.model, texts).cells)
     except InputError as error:

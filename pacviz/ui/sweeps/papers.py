@@ -14,8 +14,7 @@ from pacviz.runs.sweeps.folder import find_sweep
 from pacviz.runs.sweeps.results import Results
 from pacviz.ui.sweeps.form import SweepsAddress
 from pacviz.ui.sweeps.results import follow, show_pictures, show_progress
-from pacviz.ui.widgets.chart import show_chart
-from pacviz.ui.widgets.layout import inputs_and_results
+from pacviz.ui.widgets.components import inputs_and_results, show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import show_text
 from pacviz.util.text import Json
@@ -80,7 +79,7 @@ def _show_mnist(experiment: Experiment, results: Results | None) -> None:
         show_pictures([(row["label"], row["picture"]) for row in rows], "mnist-samples", about[0])
     else:
         show_text(f":orange-badge[Not computed] **{experiment.title}.** {_MNIST_NOT_COMPUTED}")
-    show_table(*experiment.table(rows), key=experiment.name, caption=experiment.title, about=about)
+    show_table(experiment.table(rows), key=experiment.name, caption=experiment.title, about=about)
     _show_discrepancies(experiment)
 
 
@@ -96,7 +95,7 @@ def _show(experiment: Experiment, document: Json, origin: str) -> None:
             show_chart(figure, key=f"{name}-chart-{index + 1}", alt=alt, height=290)
     show_pictures([(row["label"], row["picture"]) for row in rows], f"{name}-samples", about[0])
     _show_discrepancies(experiment)
-    show_table(*experiment.table(rows), key=name, caption=experiment.title, about=about)
+    show_table(experiment.table(rows), key=name, caption=experiment.title, about=about)
 
 
 def _show_discrepancies(experiment: Experiment) -> None:

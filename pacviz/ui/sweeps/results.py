@@ -7,21 +7,21 @@ import streamlit as st
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.runs.sweeps.results import Results
-from pacviz.runs.sweeps.wording import (
+from pacviz.ui.server.workers import workers
+from pacviz.ui.widgets.address import lab_link
+from pacviz.ui.widgets.components import show_chart
+from pacviz.ui.widgets.tables import show_table
+from pacviz.ui.widgets.text import escape_markdown, show_error, show_text
+from pacviz.views import captions
+from pacviz.views.paper import captioned
+from pacviz.views.sweep import each_term, pictures, stacked_terms
+from pacviz.views.sweep_text import (
     best_sentence,
     failures,
     invalid_sentence,
     results_table,
     uncertified_sentences,
 )
-from pacviz.ui.server.workers import workers
-from pacviz.ui.widgets.chart import show_chart
-from pacviz.ui.widgets.run_labels import lab_link
-from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import plain, show_error, show_text
-from pacviz.views import captions
-from pacviz.views.paper import captioned
-from pacviz.views.sweep import each_term, pictures, stacked_terms
 
 _TICK_SECONDS = 1.0
 _PICTURE_AXES = "Points are placed by the data's columns or, beyond two, by its first principal components."
@@ -73,7 +73,7 @@ def show_results(results: Results, bound_id: str) -> None:
         if best := results.best(bound_id):
             said = str(best_sentence(results, bound_id))
             if results.design.data:  # The sentence names the user's columns.
-                st.markdown(f":green-badge[certified] {plain(said)}")
+                st.markdown(f":green-badge[certified] {escape_markdown(said)}")
             else:
                 show_text(":green-badge[certified] " + said.replace("*", r"\*"))
             run = best[0].run
@@ -92,7 +92,9 @@ def show_results(results: Results, bound_id: str) -> None:
             )
         elif uncertified := uncertified_sentences(results):
             for line, status in uncertified.items():
-                st.markdown(f":{'red' if status == 'invalid' else 'orange'}-badge[{status}] {plain(line)}")
+                st.markdown(
+                    f":{'red' if status == 'invalid' else 'orange'}-badge[{status}] {escape_markdown(line)}"
+                )
         else:
             show_text(
                 "The best run is certified at δ/R as soon as one has finished. Until then, bars are "
@@ -115,6 +117,6 @@ def show_results(results: Results, bound_id: str) -> None:
     about = captions.of_sweep(results, bound_id)
     show_pictures([(results.label(cell), cell.picture) for cell in results.cells], "sweep-samples", about[0])
     caption = f"{name}, for each run alone. Picking among them needs δ/R."
-    show_table(*results_table(results, bound_id), key=f"sweep-{bound_id}", caption=caption, about=about)
+    show_table(results_table(results, bound_id), key=f"sweep-{bound_id}", caption=caption, about=about)
     with st.expander("The command that repeats this sweep"):
         st.code(results.design.command(), language=None, wrap_lines=True)

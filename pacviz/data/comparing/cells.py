@@ -1,0 +1,180 @@
+"""From a grid to a sample with flags, categories and gaps, which `certify` measures as it stands."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pacviz.data.options import Preparation
+from pacviz.data.points import Field, Kind
+from pacviz.data.reading.columns import row_orders
+from pacviz.data.reading.grid import Grid
+from pacviz.data.reading.numbers import WORD
+from pacviz.data.reading.tabulate import MarkHint, read_numbers, with_gaps_for_codes
+from pacviz.data.reading.text import misread_as
+from pacviz.data.signs import RowOrder
+from pacviz.data.splits import MIN_ROWS
+from pacviz.util.arrays import Floats, Indices
+from pacviz.util.errors import InputError
+from pacviz.util.text import quoted
+
+_MOST_UNKNOWN = 0.9  # With a larger share of unknown categories, a column is spelled or coded another way.
+_MOST_RESPELLED = 1000  # Of a column's different labels.
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A grid's rows. Empty ones are only counted, since formats differ in where they keep them."""
+
+    grid: Grid
+    filled: Indices
+    empty: int
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.filled) + self.empty
+
+    @staticmethod
+    def real(grid: Grid) -> "Rows":
+        """Uneven rows, and whatever stands below the last row, are no rows of the data."""
+        filled = np.flatnonzero(grid.is_filled)
+        empty = np.concatenate(
+            [grid.lines[~grid.is_filled & ~grid.is_data], grid.blank.lines if grid.blank else []]
+        )
+        within = np.count_nonzero(empty < grid.lines[filled].max(initial=0))
+        notes = (dropped.note for dropped in (grid.totals, grid.remarks, grid.uneven) if dropped)
+        return Rows(grid, filled, int(within), (*grid.notes, *notes))
+
+    @staticmethod
+    def generated(grid: Grid) -> "Rows":
+        """A row that cannot be read may be the model's failure, so it counts as a row of gaps."""
+        _check_blank_lines(grid)
+        filled = np.flatnonzero(grid.is_filled)
+        trimmed = sum(len(dropped.lines) for dropped in (grid.blank, grid.remarks) if dropped)
+        notes = (*grid.notes, *([grid.totals.note] if grid.totals else []))
+        return Rows(grid, filled, len(grid.lines) - len(filled) + trimmed, notes)
+
+
+def _check_blank_lines(grid: Grid) -> None:
+    """A blank line is no row. But with one column, or spaces between them, some programs write a gap so."""
+    if len(grid.columns) == 1 or grid.separator == " ":
+        others = (dropped.lines for dropped in (grid.blank, grid.totals, grid.remarks) if dropped)
+        steps = np.diff(lines := np.sort(np.concatenate([grid.lines, *others])))
+        uneven = np.flatnonzero(steps > steps.min(initial=len(lines)))
+        if len(uneven) > max(2, len(lines) // 100):
+            raise InputError(
+                f"it has blank lines in {len(uneven):,} places, such as line {lines[uneven[0]] + 1}, and "
+                "each may be a row on which the model failed; write NA for such a row, or remove the line"
+            )
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Columns in their file's order, and the rows' random order. At a gap, text is null and a number NaN."""
+
+    columns: dict[str, Floats | pa.StringArray]
+    order: Indices
+    count: int  # The rows that there were. Where memory would run short, only a random part is held.
+    notes: tuple[str, ...]
+    orders: tuple[RowOrder, ...] = ()
+
+    def only(self, places: Indices) -> "Sample":
+        """These rows of the file's order."""
+        columns = {name: column.take(places) for name, column in self.columns.items()}
+        return Sample(columns, np.arange(len(places)), len(places), ())
+
+    def coded(self, fields: Sequence[Field], who: str) -> "Cells":
+        """The cells of those fields that it has. This sample is used up. Messages call its rows `who`."""
+        names = tuple(field.name for field in fields if field.name in self.columns)
+        values = np.empty((len(self.order), len(names)), order="F")
+        for at, field in enumerate(field for field in fields if field.name in names):
+            column = self.columns.pop(field.name)
+            values[:, at] = _places(column, field, who) if field.kind == "category" else column
+        self.columns.clear()
+        return Cells(names, values, self.order, self.count, self.notes, self.orders)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A `Sample` as floats, as `data/points.py` describes them."""
+
+    names: tuple[str, ...]
+    values: Floats
+    order: Indices
+    count: int
+    notes: tuple[str, ...]
+    orders: tuple[RowOrder, ...] = ()
+
+    @cached_property
+    def by_name(self) -> dict[str, Floats]:
+        return dict(zip(self.names, self.values.T, strict=True))
+
+    def keeping(self, names: Sequence[str]) -> "Cells":
+        if (names := tuple(names)) == self.names:
+            return self
+        places = {name: at for at, name in enumerate(self.names)}
+        return replace(self, names=names, values=self.values[:, [places[name] for name in names]])
+
+
+def take_sample(
+    rows: Rows,
+    wanted: Mapping[str, tuple[int, Kind]],
+    order: Indices,
+    options: Preparation,
+    hints: Mapping[str, MarkHint] | None = None,
+) -> Sample:
+    """The rows at the places in `order`. `wanted` has each column's position in the grid, and its kind."""
+    grid, places = rows.grid, np.sort(order)
+    taken = rows.filled[places[places < len(rows.filled)]]
+    empty, notes = len(places) - len(taken), list(rows.notes)
+    columns: dict[str, Floats | pa.StringArray] = {}
+    for name, (at, kind) in wanted.items():
+        column = grid.columns[at]
+        if kind == "category":
+            labels = _without_codes(column.select(taken).labels(options.decimal), name, options.missing)
+            columns[name] = pa.concat_arrays([labels, pa.nulls(empty, labels.type)])
+            continue
+        numbers, said = read_numbers(grid, at, options.decimal, (hints or {}).get(name))
+        if kind == "flag" and column.counts[WORD]:
+            numbers = np.select([column.says("true|yes"), column.says("false|no")], [1, 0], numbers)
+        if np.count_nonzero(np.isnan(numbers) & (column.kinds == WORD)) > len(rows) / 2:
+            words = quoted(dict.fromkeys(column.words[:100].to_pylist()), 3)
+            wanted_kind = "numbers" if kind == "number" else "True and False, or Yes and No"
+            raise InputError(f"column {name!r} mostly holds text ({words}), where {wanted_kind} are expected")
+        numbers = with_gaps_for_codes(numbers, name, options.missing, grid.lines)
+        columns[name] = np.concatenate([numbers[taken], np.full(empty, np.nan)])
+        notes += said
+    orders = row_orders(grid, taken)
+    return Sample(columns, np.searchsorted(places, order), len(rows), tuple(dict.fromkeys(notes)), orders)
+
+
+def _places(labels: pa.StringArray, field: Field, who: str) -> Floats:
+    """Each label's place among a category's values, the place after the last for any other, NaN for a gap.
+
+    A label in another letter case, or in a wrongly guessed code page, is the value that it stands for.
+    """
+    places, other = {value: float(at) for at, value in enumerate(field.values)}, len(field.values)
+    any_case = {value.casefold(): value for value in field.values}
+    for label in pc.unique(labels.drop_null())[:_MOST_RESPELLED].to_pylist():
+        if label not in places and (
+            twin := any_case.get(label.casefold()) or misread_as(label, field.values)
+        ):
+            places[label] = places[twin]
+    found = np.asarray(pc.index_in(labels, pa.array(list(places), pa.string())).fill_null(len(places)))
+    cells = np.where(pc.is_null(labels), np.nan, np.array([*places.values(), other])[found])
+    if len(labels) >= MIN_ROWS and np.mean(is_other := cells == other) > _MOST_UNKNOWN:
+        theirs = quoted(pc.unique(labels.filter(is_other))[:4].to_pylist(), 3)
+        raise InputError(
+            f"{who} mostly have {theirs} in column {field.name!r}, where the fit rows have "
+            f"{quoted(field.values, 3)}. Spell them alike, or leave the column out with --exclude."
+        )
+    return cells
+
+
+def _without_codes(labels: pa.StringArray, name: str, missing: Sequence[str] | None) -> pa.StringArray:
+    declared = (code.rpartition("=") for code in missing or ())
+    codes = [text.strip() for where, _, text in declared if where.strip() in ("", name)]
+    return pc.if_else(pc.is_in(labels, pa.array(codes, pa.string())), None, labels) if codes else labels

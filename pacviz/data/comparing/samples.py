@@ -1,0 +1,191 @@
+"""Reading the real rows, the fit rows and each model's rows, with the real rows' columns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pacviz.data.comparing.cells import Cells, Rows, Sample, take_sample
+from pacviz.data.comparing.fields import Outline, outline_of
+from pacviz.data.comparing.matching import Match, SourceWithForm, match_columns, readings
+from pacviz.data.options import FORM, Preparation
+from pacviz.data.reading import Source, open_rows
+from pacviz.data.reading.source import errors_about
+from pacviz.data.reading.tabulate import MarkHint
+from pacviz.data.splits import MIN_ROWS
+from pacviz.util.arrays import Indices, Stream, random_stream
+from pacviz.util.errors import InputError
+from pacviz.util.text import quoted
+
+MOST_VALUES = 20_000_000  # In any one array, so that the whole work fits in 4 GB.
+REAL, FIT = "The real rows", "The fit rows"
+_MOST_REAL_ROWS = 2_000_000
+_FIT_SHARE, _MOST_SET_ASIDE = 0.25, 10_000
+_LEAST_CALLS, _MOST_A_CALL = 3, 10_000
+
+
+def random_order(count: int, stream: Stream, index: int = 0) -> Indices:
+    """A sample may come sorted. There is no seed to choose, and so none to pick a result by."""
+    return random_stream(0, stream, index).permutation(count)
+
+
+def set_aside(count: int) -> int:
+    """How many of so many real rows serve as fit rows, where none are given."""
+    return min(int(_FIT_SHARE * count), _MOST_SET_ASIDE)
+
+
+def check_count(count: int, who: str) -> None:
+    if count < MIN_ROWS:
+        raise InputError(f"{who} are too few: {count}, where at least {MIN_ROWS} are needed.")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads other rows like the real ones. Each file is let go before the next is opened."""
+
+    outline: Outline
+    options: Preparation
+    constants: dict[str, float]  # The columns with one value in all real rows, which a run's samples lack.
+    hints: dict[str, MarkHint]  # For each column of numbers, if the real file was given a decimal mark.
+    unknown_exclusions: set[str]  # The names in `--exclude` that no file has had so far.
+
+    @staticmethod
+    def of_real(given: Any, options: Preparation) -> tuple["Reader", Sample]:
+        source = open_rows(given, REAL)
+        with errors_about(source.name):
+            rows = Rows.real(source.grid(options))
+        check_count(len(rows), REAL)
+        found = {name: rows.grid.find(name) for name in options.exclude or ()}
+        excluded = [at for at in found.values() if at is not None]
+        width = max(len(options.columns or rows.grid.names) - len(excluded), 1)
+        order = random_order(len(rows), Stream.DATA)[
+            : max(min(MOST_VALUES // width, _MOST_REAL_ROWS), MIN_ROWS)
+        ]
+        with errors_about(source.name):
+            outline = outline_of(rows, np.sort(order[: set_aside(len(order))]), options, excluded)
+            positions = {name: at for at, name in rows.grid.names.items()}
+            wanted = {name: (positions[name], kind) for name, kind in outline.kinds.items()}
+            sample = take_sample(rows, wanted, order, options)
+        source.forget()
+        numbers = {name: sample.columns[name] for name, kind in outline.kinds.items() if kind == "number"}
+        constants = {name: values[0] for name, values in numbers.items() if (values == values[0]).all()}
+        sizes = ((name, np.nan_to_num(abs(values)).mean()) for name, values in numbers.items())
+        hints = {name: MarkHint(options.decimal, size) for name, size in sizes} if options.decimal else {}
+        unknown = {name for name, at in found.items() if at is None}
+        return Reader(outline, options, {} if options.domain else constants, hints, unknown), sample
+
+    def read(
+        self,
+        given: Any,
+        who: str,
+        choose: Callable[[int], Indices],
+        is_real: bool = False,
+    ) -> Sample:
+        """`choose` is given the number of rows, and returns the places of those to hold, in their order."""
+        own = given.form if isinstance(given, SourceWithForm) else Preparation()
+        source = open_rows(given.source if isinstance(given, SourceWithForm) else given, who)
+        options = self.options.model_copy(update=own.model_dump(include=set(FORM)))
+        with errors_about(source.name):
+            rows, match = self._matched(source, own, is_real)
+            kinds = {
+                name: kind for name, kind in self.outline.kinds.items() if name not in self.outline.unmeasured
+            }
+            wanted = {name: (at, kinds[name]) for name, at in match.positions.items() if name in kinds}
+            sample = take_sample(rows, wanted, choose(len(rows)), options, self.hints)
+        source.forget()
+        for name in self.constants.keys() - wanted.keys():
+            sample.columns[name] = np.full(len(sample.order), self.constants[name])
+        excluded = {name: rows.grid.find(name) for name in self.options.exclude or ()}
+        self.unknown_exclusions.difference_update(name for name, at in excluded.items() if at is not None)
+        extra = [name for name in match.extra if rows.grid.find(name) not in excluded.values()]
+        notes = list(sample.notes)
+        if extra and not self.options.columns:
+            notes.append(f"Left out {quoted(extra)}, which the real rows do not have.")
+        if match.by_position:
+            notes.append(
+                f"Columns were matched by position, as only one side names them: {quoted(match.positions)}."
+            )
+        return replace(sample, notes=tuple(notes))
+
+    def _matched(self, source: Source, own: Preparation, is_real: bool) -> tuple[Rows, Match]:
+        faults = []
+        for grid in readings(source, own, self.options, has_subtotals=is_real):
+            try:
+                match = match_columns(self.outline, grid)
+                self._check_lacking(match)
+                return Rows.real(grid) if is_real else Rows.generated(grid), match
+            except InputError as error:
+                faults.append(str(error))
+        raise InputError(faults[0])
+
+    def _check_lacking(self, match: Match) -> None:
+        """A model may lack a flag, a category or a sparse column, which is then measured for none."""
+        outline = self.outline
+        measured = [name for name in outline.kinds if name not in outline.unmeasured]
+        needed = [
+            name
+            for name in measured
+            if self.options.columns or (outline.kinds[name] == "number" and name not in outline.sparse)
+        ]
+        if not any(name in match.positions for name in measured):
+            needed = measured
+        if lacking := [name for name in needed if name not in match.positions and name not in self.constants]:
+            others = (
+                f" (but there {'are' if match.extra[1:] else 'is'} {quoted(match.extra)})"
+                if match.extra
+                else ""
+            )
+            raise InputError(
+                f"there is no column {quoted(lacking)}, which the real rows have{others}; "
+                "to measure fewer columns, use --columns or --exclude"
+            )
+
+    def check_exclusions(self) -> None:
+        """Once all rows are read."""
+        if self.unknown_exclusions:
+            name = min(self.unknown_exclusions)
+            raise InputError(
+                f"No column is named {name!r}; the columns are {quoted(self.outline.names, 30)}."
+            )
+
+
+def drawn(
+    draw: Callable[[int], Any], read: Callable[[Any], Cells], count: int, who: str,
+    advance: Callable[[float], None],
+) -> Cells:  # fmt: skip
+    """At least so many rows, from calls of one size, so that a function which reseeds itself shows."""
+    calls = max(_LEAST_CALLS, -(-count // _MOST_A_CALL))
+    size, batches = -(-count // calls), list[Cells]()
+    for call in range(calls):
+        advance(call / calls)
+        batches.append(batch := read(_call(draw, size, who)))
+        if batch.count != size:
+            raise InputError(f"{who} come from a function that gave {batch.count:,} rows for {size:,}.")
+        if batch.names != batches[0].names:
+            raise InputError(f"{who} come from a function whose columns change from call to call.")
+        if len(batches) == _LEAST_CALLS and _all_alike(batches):
+            raise InputError(
+                f"{who} come from a function that returns the same rows each time. Do not fix its seed: "
+                "give it one random generator, made outside it. For a pacviz run, pass the run itself."
+            )
+    values = np.concatenate([batch.values for batch in batches])
+    return Cells(batch.names, values, random_order(len(values), Stream.SCORED), len(values), batch.notes)
+
+
+def _call(draw: Callable[[int], Any], count: int, who: str) -> Any:
+    try:
+        return draw(count)
+    except (TypeError, AttributeError, RuntimeError) as error:
+        if not hasattr(getattr(draw, "__self__", draw), "forward"):
+            raise
+        raise InputError(
+            f"{who} come from a network that cannot be called with a number of rows. Give a function of that "
+            "number, such as lambda count: decoder(torch.randn(count, latent_size))."
+        ) from error
+
+
+def _all_alike(batches: list[Cells]) -> bool:
+    """A model that has collapsed to one point is still a model."""
+    first, *others = (np.nan_to_num(batch.values, nan=np.inf) for batch in batches)
+    return bool((first != first[0]).any()) and all(np.array_equal(first, other) for other in others)

@@ -1,0 +1,82 @@
+"""The routes that serve a run's samples and figures. Anyone who knows a run's id may download them."""
+
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+
+from pacviz.bounds.catalogue import find_theorem
+from pacviz.bounds.lam import resolve_lam
+from pacviz.models.catalogue import make_settings
+from pacviz.runs import report
+from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.home.output_log import OutputLog
+from pacviz.runs.home.store import Store
+from pacviz.ui.server.workers import run_command
+from pacviz.util.errors import DivergedError, InputError
+from pacviz.util.locations import default_home
+from pacviz.views.run import RunBound, plot
+
+NO_SAMPLES = "There are samples once a run has a certificate."
+
+
+class SampleFile(NamedTuple):
+    run_id: str
+    size: int
+    noun: str
+    suffix: str
+    mime: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.run_id}-samples.{self.suffix}"
+
+    @property
+    def about(self) -> str:
+        kind = self.suffix.upper()
+        return f"{self.size:,} {self.noun} from the final model, as {kind}. For more, use `pacviz sample`."
+
+
+def sample_file(run: RunFolder) -> SampleFile:
+    if run.plan.space.is_image:
+        return SampleFile(run.id, 400, "images", "png", "image/png")
+    return SampleFile(run.id, 5000, "points", "csv", "text/csv")
+
+
+@lru_cache(maxsize=8)
+def draw_samples(file: SampleFile, stamp: tuple[int, int]) -> bytes:
+    """This takes a few seconds. The stamp is for the cache: a run that is resumed ends with another model."""
+    with TemporaryDirectory(prefix="pacviz-") as scratch:
+        out = Path(scratch, file.name)
+        run_command("sample", file.run_id, "-n", str(file.size), "--out", str(out))
+        OutputLog(default_home()).forget(out)  # Or each download would leave an entry behind.
+        return out.read_bytes()
+
+
+def send_samples(request: Request) -> Response:
+    try:
+        report.last_certified(run := Store().open(request.path_params["run"]))
+        content = draw_samples(file := sample_file(run), run.stamp())
+    except InputError as error:
+        return PlainTextResponse(str(error), status_code=404)
+    return Response(content, media_type=file.mime, headers={"Cache-Control": "no-store"})
+
+
+def send_figure(request: Request) -> Response:
+    asked = request.query_params
+    try:
+        run = Store().open(request.path_params["run"])
+        frames = report.frames_with_bounds(run)
+        known = {str(frame.index): frame for frame in frames}
+        if (frame := known.get(asked.get("frame", ""))) is None:
+            raise InputError(f"Run {run.id} has no such frame.")
+        theorem = find_theorem(asked.get("bound", ""), run.settings.final_theorems())
+        lam = resolve_lam(asked.get("lam", ""), run.plan.n)
+        delta = make_settings(run.launch.model, {"delta": asked.get("delta")}).delta
+        shown = RunBound(run, theorem, frames[: frame.index + 1], lam, delta, asked.get("best") == "true")
+        return JSONResponse(plot(shown, asked.get("kind", "")), headers={"Cache-Control": "no-store"})
+    except (InputError, DivergedError) as error:
+        return PlainTextResponse(str(error), status_code=404)
