@@ -1,7 +1,7 @@
 """Watch a PAC-Bayes bound being earned.
 
-`__version__` and the names in `__all__` are the public API, and stay as they are from release to release.
-The modules are not.
+`__version__` and the names in `__all__` are the public API; the modules are private. A program that follows
+the docs keeps working, unless users gain by a change, and then CHANGELOG.md has the upgrade step.
 """
 
 from typing import TYPE_CHECKING

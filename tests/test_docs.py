@@ -30,12 +30,12 @@ from tests.commands import COMMANDS, ROOT, flags_of
 from tests.data.idx import put_images
 from tests.tiny import shrink_runs
 
-# What cannot run here, and what runs it instead. These lines are still checked by `parse`.
+# The commands that cannot run here, each with the file that runs it instead. `parse` still checks them.
 NOT_RUN = {
     r"make\b|python -X utf8 -m pytest": ".ci/run",
     r"git clone|cd |py(thon3?)? -m venv|(python -m )?pip (install|wheel)": "tests/browser/test_installed.py",
     r"pacviz( serve| -|$)|streamlit run": "tests/browser/test_installed.py",  # A server runs for ever.
-    r"pacviz site": "tests/browser/test_site.py",  # The whole of it takes most of a minute.
+    r"pacviz site": "tests/browser/test_site.py",  # A whole site takes most of a minute.
     r"location /pacviz/": "tests/browser/test_classroom.py",  # nginx
     r"dask |pacviz .* --scheduler": "tests/sweeps/test_cluster.py",
     r"pacviz (fid|reproduce gan-mnist(?!.*--features none))": "tests/runs/test_images.py",  # A download.
@@ -56,7 +56,7 @@ def inline(page, *kinds):
 
 @pytest.fixture
 def readers_folder(home, tmp_path, monkeypatch):
-    """With the files that the docs name. Noise stands in for the images that would be downloaded."""
+    """Enter a folder with the files that the docs name, and with noise in place of downloaded images."""
     monkeypatch.chdir(tmp_path)
     people = pd.DataFrame(
         np.random.default_rng(0).normal([170, 70], 9, (99, 2)), columns=["height", "weight"]
@@ -72,7 +72,7 @@ def readers_folder(home, tmp_path, monkeypatch):
 
 
 def parse(words):
-    """Fails unless the program would accept these words."""
+    """Fail unless the program would accept this command line."""
     match words:
         case ["python", "-m", "pip", *rest]:
             parse(["pip", *rest])
@@ -112,7 +112,7 @@ def run_line(line, capsys):
 
 
 def check_address(address):
-    """A link into the app leads to a page, and to a run that ships."""
+    """Fail unless a link into the app names an existing page, and no run but a shipped example."""
     parts = urlsplit(address)
     assert (APP_ROOT / "pages" / f"{parts.path.strip('/') or 'start'}.py").exists(), address
     run = dict(parse_qsl(parts.query)).get("run", "ID")
@@ -120,7 +120,7 @@ def check_address(address):
 
 
 def check_tree(text):
-    """Each line has paths, and after two spaces what they hold. An indented one is in the folder above it."""
+    """Fail unless each path in a drawn tree exists. Two spaces separate a line's paths from its remark."""
     folders = {}
     for line in filter(str.strip, text.splitlines()):
         depth = len(line) - len(line.lstrip())
@@ -173,12 +173,12 @@ def test_what_is_not_run_here_is_covered_by_something_that_exists():
 
 
 def anchors(page):
-    """As GitHub makes them."""
+    """Return the anchors that GitHub gives to a page's headings."""
     titles = (after.content for token, after in pairwise(tokens(page)) if token.type == "heading_open")
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@each_page
+@pytest.mark.parametrize("page", [*PAGES, APP_ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     for token in inline(page, "link_open", "image"):
         link = urlsplit(token.attrGet("href") or token.attrGet("src"))
@@ -188,9 +188,17 @@ def test_the_links_lead_somewhere(page):
             assert not link.fragment or unquote(link.fragment) in anchors(target), link.geturl()
 
 
-def test_the_readme_leads_to_every_page():
+def test_the_pages_that_the_code_names_exist():
+    files = [APP_ROOT / "pyproject.toml", APP_ROOT / "Makefile", APP_ROOT / "docs" / "example.ipynb"]
+    for top in ("pacviz", "tests", "scripts", "benchmarks"):
+        files += (APP_ROOT / top).rglob("*.py")
+    named = {(file, page) for file in files for page in re.findall(r"docs/\w+\.md", file.read_text("utf-8"))}
+    assert [(file, page) for file, page in named if not (APP_ROOT / page).exists()] == []
+
+
+def test_the_readme_leads_to_every_page_and_to_the_changelog():
     linked = {APP_ROOT / token.attrGet("href").partition("#")[0] for token in inline(PAGES[0], "link_open")}
-    assert set(PAGES[1:]) <= linked
+    assert {*PAGES[1:], APP_ROOT / "CHANGELOG.md"} <= linked
 
 
 @each_page

@@ -1,10 +1,11 @@
-"""The public surface, as the code has it, against surface.txt and docs/reference.md."""
+"""Checks that the code, tests/surface.txt and the docs agree on the public names."""
 
 import ast
 import dataclasses
 import inspect
 import json
 import re
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Literal, get_args, get_origin
@@ -51,13 +52,14 @@ RESULT = {*pacviz.bound("held-out", n=1, empirical=0, diameter=1).to_dict()}
 
 
 def listed(prefix):
-    """{heading: its names}, for the headings that start so."""
+    """Return {heading: names} from surface.txt, for the headings that start with `prefix`."""
     text = re.sub("#.*\n", "", LISTING.read_text("utf-8"))
     groups = re.findall(r"^(\S.*)\n((?: .*\n)*)", text, re.MULTILINE)
     return {heading: set(names.split()) for heading, names in groups if heading.startswith(prefix)}
 
 
-def hold(prefix, found):
+def assert_listed(prefix, found):
+    """Fail unless surface.txt lists exactly the names that were found, under headings with this prefix."""
     found, frozen = {prefix + heading: set(names) for heading, names in found.items()}, listed(prefix)
 
     def beyond(these, those):
@@ -69,17 +71,21 @@ def hold(prefix, found):
         return "".join(lines)
 
     if gone := beyond(frozen, found):
-        pytest.fail(f"Users rely on these, so they cannot be removed or renamed:\n{gone}", pytrace=False)
+        pytest.fail(
+            "These public names are gone. Restore them, or, if users gain by the change, give the upgrade "
+            f"step in CHANGELOG.md and remove them from tests/{LISTING.name}:\n{gone}",
+            pytrace=False,
+        )
     if new := beyond(found, frozen):
         pytest.fail(
-            "These are new, and would be public for good. If that is meant, add them deliberately to "
+            "These names are new, and users would rely on them. If they are meant to be public, add them to "
             f"tests/{LISTING.name} and to the docs:\n{new}",
             pytrace=False,
         )
 
 
 def parameters(function):
-    """Those that can be passed by position are one name, since their order counts."""
+    """Return a function's parameters. The positional ones are joined, because their order is public too."""
     signature = inspect.signature(function)
     bare = [
         each.replace(annotation=each.empty) for each in signature.parameters.values() if each.name != "self"
@@ -104,7 +110,7 @@ def python_names():
 
 
 def keywords(form):
-    """With the choices of those that have some, as in `device=cpu`."""
+    """Yield the names of a form's fields, and each choice of a field, as in `device=cpu`."""
     for name, field in form.model_fields.items():
         yield name
         for kind in (field.annotation, *get_args(field.annotation)):
@@ -117,7 +123,7 @@ def test_the_python_names():
         "train(**file options)": keywords(DataOptions),
     }
     found |= {f'train("{model}", **settings)': keywords(kind) for model, kind in MODELS.items()}
-    hold("python: ", found)
+    assert_listed("python: ", found)
     assert issubclass(pacviz.InputError, ValueError)
 
 
@@ -129,12 +135,12 @@ def test_the_commands_and_their_flags():
             if each.param_type_name == "option":
                 yield from (flag + "=" * (not each.is_flag) + "!" * each.required for flag in each.opts)
 
-    hold("command: pacviz", {"": spelled(ROOT)} | {f" {w}": spelled(c) for w, c in COMMANDS.items()})
+    assert_listed("command: pacviz", {"": spelled(ROOT)} | {f" {w}": spelled(c) for w, c in COMMANDS.items()})
 
 
 def variables():
     sources = "".join(path.read_text("utf-8") for path in (APP_ROOT / "pacviz").rglob("*.py"))
-    return set(re.findall(r"\bPACVIZ_[A-Z_]+", sources)) - {limits.VARIABLE}  # That one is private.
+    return set(re.findall(r"\bPACVIZ_[A-Z_]+", sources)) - {limits.VARIABLE}  # The classroom's is private.
 
 
 def test_the_names_that_users_type_or_read():
@@ -148,7 +154,7 @@ def test_the_names_that_users_type_or_read():
         "example runs": (run.id for run in examples()),
         "environment variables": variables(),
     }
-    hold("names: ", found)
+    assert_listed("names: ", found)
 
 
 def page_paths():
@@ -172,11 +178,11 @@ def test_the_pages_and_the_keys_of_their_links():
     forms |= {f"/learn?lesson={number}": lesson_form(number) for number in LESSONS}
     found = {"paths": page_paths(), "the panel's view": VIEW_KEYS}
     found["a site's"] = takewhile(lambda name: "/" not in name, (name for name, _ in site_files(0)))
-    hold("pages: ", found | {path: form.model_fields for path, form in forms.items()})
+    assert_listed("pages: ", found | {path: form.model_fields for path, form in forms.items()})
 
 
 def keys(document, path=""):
-    """Dotted paths. `<result>` stands for the keys of a result, and `*` for a bound's id."""
+    """Yield a JSON document's keys as dotted paths, with `<result>` for a result and `*` for a bound's id."""
     for item in document if isinstance(document, list) else ():
         yield from keys(item, path)
     if not isinstance(document, dict):
@@ -187,7 +193,7 @@ def keys(document, path=""):
     for key, value in document.items():
         if path.endswith(("bounds.", "best.", "not_applicable.")):
             yield from keys(value, f"{path}*.")
-        elif key != "picture":  # It is private.
+        elif key != "picture":  # A picture is private.
             yield path + key
             # The keys of these are listed elsewhere, or are the names of libraries or the labels of links.
             if key not in ("settings", "versions", "links"):
@@ -195,7 +201,7 @@ def keys(document, path=""):
 
 
 def finished_with(run_id, design):
-    """Stores a sweep that has nothing left to train."""
+    """Store a finished sweep, in which the given run stands for every combination."""
     sweep = Sweep.create(store := Store(), design)
     for index in range(len(design.cells)):
         sweep.assign(index, store.open(run_id))
@@ -204,7 +210,7 @@ def finished_with(run_id, design):
 def test_the_keys_of_each_json_document(home, tmp_path, monkeypatch, capsys):
     shrink_runs(monkeypatch)
     score = Score(architecture="inception_v3", value=1)
-    monkeypatch.setattr("pacviz.cli.papers.scorer", lambda *_: lambda run: score)  # It would need a download.
+    monkeypatch.setattr("pacviz.cli.papers.scorer", lambda *_: lambda run: score)  # Avoids a download.
     monkeypatch.setattr("pacviz.runs.papers.mnist.stored_scores", lambda run: [score])
     found = {}
 
@@ -246,29 +252,39 @@ def test_the_keys_of_each_json_document(home, tmp_path, monkeypatch, capsys):
     put_images(home)
     finished_with("example-wgan-fashion-mnist", mnist.experiment({"preset": "small"}).design)
     document("reproduce gan-mnist", "--preset=small", "--features=none")
-    hold("json: ", found)
+    assert_listed("json: ", found)
 
 
-def rows(page, heading):
-    """The cells of the first table under this heading of a page of the docs."""
-    below = re.split(rf"^#+ {heading}\n", (DOCS / page).read_text("utf-8"), flags=re.MULTILINE)[1]
-    lines = re.search(r"(^\|.*\n)+", below, re.MULTILINE)[0].splitlines()[2:]
-    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in lines]
+@cache
+def tables():
+    """Return every table of the docs, as rows of cells, without its header."""
+    text = "\n".join(page.read_text("utf-8") for page in sorted(DOCS.glob("*.md")))
+    return [
+        [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in table.splitlines()[2:]]
+        for table in re.findall(r"(?:^\|.*\n)+", text, re.MULTILINE)
+    ]
 
 
 def names_in(table):
-    """Those of its first column, as Python spells them."""
+    """Return the names in a table's first column, as Python spells them."""
     return {name.replace("-", "_") for row in table for name in re.findall(r"`-*(\w[\w-]*)", row[0])}
 
 
-def test_the_docs_have_each_setting_input_file_option_and_limit():
-    assert names_in(rows("calculator.md", "Inputs")) == TypedInputs.model_fields.keys()
-    assert names_in(rows("data.md", "Your own file")) == Preparation.model_fields.keys()
-    assert names_in(rows("classroom.md", "Limits")) == limits.Limits.model_fields.keys()
-    assert names_in(rows("reference.md", "Environment")) == variables()
-    assert names_in(rows("data.md", "Datasets")) == {name.replace("-", "_") for name in DATASETS}
+def table_of(names):
+    """Return the table whose first column has most of the given names, whatever its page or heading."""
+    return max(tables(), key=lambda table: len(names_in(table) & set(names)))
+
+
+def test_the_docs_have_each_input_file_option_limit_variable_and_dataset():
+    datasets = {name.replace("-", "_") for name in DATASETS}
+    forms = TypedInputs, Preparation, limits.Limits
+    for names in (*(set(form.model_fields) for form in forms), variables(), datasets):
+        assert names_in(table_of(names)) == names
+
+
+def test_the_docs_have_each_setting_with_its_default():
     for model, kind in MODELS.items():
-        table = [row for row in rows("reference.md", "Settings") if row[1] == "all" or f"`{model}`" in row[1]]
+        table = [row for row in table_of(kind.model_fields) if row[1] == "all" or f"`{model}`" in row[1]]
         assert names_in(table) == kind.model_fields.keys()
         for name, _, default, _ in table:
             if (declared := kind.model_fields[name.strip("`")].default) is not None:
@@ -278,7 +294,8 @@ def test_the_docs_have_each_setting_input_file_option_and_limit():
 def test_the_reference_has_each_command_with_exactly_its_flags():
     groups = {"[file options]": Preparation, "[inputs]": TypedInputs, "[limits]": limits.Limits}
     documented = {}
-    for usage, *_ in rows("reference.md", "Commands"):
+    commands = max(tables(), key=lambda table: sum(row[0].startswith("`pacviz ") for row in table))
+    for usage, *_ in commands:
         words = re.match(r"`pacviz \[?(sweep [a-z]+|[a-z]+)", usage)[1]
         for model in MODELS if "MODEL" in usage else [""]:
             forms = [

@@ -1,4 +1,4 @@
-"""Whether rows repeat each other more often than independent draws do (docs/certify.md, "The guards").
+"""Whether rows repeat each other more often than independent draws do (docs/data.md).
 
 Equal rows prove nothing, since discrete data is full of them. But whatever the distribution, the number of
 independent draws that land on one value is about Poisson, and copies break that pattern. So each test here

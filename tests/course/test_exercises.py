@@ -186,7 +186,7 @@ def test_bad_input_costs_one_line(capsys, flag):
 
 def test_the_manuals_lesson_links_are_valid():
     links = re.findall(
-        r"`(/learn\?[^`]+)`", (Path(__file__).parents[2] / "docs/teaching.md").read_text("utf-8")
+        r"`(/learn\?[^`]+)`", (Path(__file__).parents[2] / "docs/lecturer.md").read_text("utf-8")
     )
     assert len(links) >= len(LESSONS)
     for link in links:
@@ -208,11 +208,11 @@ def words_in(lesson):
 
 
 def test_the_plan_fills_90_minutes_and_leaves_half_of_each_slot_for_more_than_reading():
-    manual = (Path(__file__).parents[2] / "docs/teaching.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/lecturer.md").read_text("utf-8")
     rows = re.findall(r"^\| (\d+)–(\d+) \| `/[a-z?=]*(\d*)`", manual, re.MULTILINE)
     starts, ends, _ = zip(*rows, strict=True)
     assert ["0", *ends] == [*starts, "90"]
     minutes = {int(number): int(end) - int(start) for start, end, number in rows if number}
-    assert LESSONS.keys() - minutes.keys() == {8} and "Set `/learn?lesson=8`" in manual
+    assert LESSONS.keys() - minutes.keys() == {8} and "`/learn?lesson=8`" in manual
     reading = {number: words_in(LESSONS[number]) / 200 for number in minutes}
     assert [number for number in minutes if reading[number] > minutes[number] / 2] == [], reading

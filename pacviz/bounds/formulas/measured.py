@@ -1,4 +1,4 @@
-"""Four bounds with a measured exponential moment. They are not the papers' results: see docs/tighter.md.
+"""Four bounds with a measured exponential moment. They are not the papers' results: see docs/mathematics.md.
 
 The real points x₁ … xₙ are independent draws from P*, the fake ones y₁ … yₘ from Pᵍ, and all lie in a convex
 domain X of diameter Δ. r(x) = ‖x − c‖ for a fixed centre c in X, and b is the largest r on X. ψ and the lemma

@@ -1,4 +1,4 @@
-"""A run as one zip file: its folder, and the table that it trained on (docs/sharing.md)."""
+"""A run as one zip file: its folder, and the table that it trained on (docs/runs.md)."""
 
 import json
 import os

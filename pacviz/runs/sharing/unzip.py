@@ -1,4 +1,4 @@
-"""Taking a run's files out of a zip archive that anyone may have made (docs/sharing.md)."""
+"""Taking a run's files out of a zip archive that anyone may have made (docs/runs.md)."""
 
 import math
 import re

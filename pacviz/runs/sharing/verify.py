@@ -1,4 +1,4 @@
-"""Checking a run's claim against its stored recipe, its data and its weights (docs/sharing.md).
+"""Checking a run's claim against its stored recipe, its data and its weights (docs/runs.md).
 
 The plan must follow from the recipe, the data and the drawn generator from the seed, and the measurements
 from the weights. A change in today's defaults fails no honest run.
