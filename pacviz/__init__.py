@@ -1,10 +1,11 @@
 """Watch a PAC-Bayes bound being earned.
 
-The public API is `__version__` and the names in `__all__`. The modules are private, and may move.
-
 - `train` and `sweep` train models and certify them; `open_run` and `list_runs` open stored runs.
 - `certify` and `compare` bound any generator's distance from the data, given its samples.
 - `bound` computes a theorem's bound from numbers that you give.
+
+`__version__` and the names in `__all__` are the public API; the modules are private. A program that follows
+the docs keeps working, unless users gain by a change, and then CHANGELOG.md has the upgrade step.
 """
 
 from typing import TYPE_CHECKING

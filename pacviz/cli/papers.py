@@ -8,7 +8,7 @@ import typer
 from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.cli.runs import RunId
-from pacviz.cli.sweep import Fresh, Scheduler, sweep_of, train_sweep
+from pacviz.cli.sweep import Fresh, Scheduler, find_or_create_sweep, train_sweep
 from pacviz.models.catalogue import MODELS, validated
 from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.folder import RunFolder
@@ -43,7 +43,7 @@ def reproduce(
             score = make_scorer(scoring, Store().check(experiment.design.cells[0], None)[2])
     elif changes:
         raise InputError(f"--{next(iter(changes))} applies only to {mnist.NAME}.")
-    sweep = sweep_of(experiment.design, None, fresh, scheduler)
+    sweep = find_or_create_sweep(experiment.design, None, fresh, scheduler)
     code = train_sweep(sweep, scheduler)
     for run in sweep.runs():
         if score and code != 130 and run and run.progress().state == "finished":

@@ -1,4 +1,4 @@
-"""`pacviz sweep`."""
+"""`pacviz sweep`: train, resume, show and list sweeps."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ import typer
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
-from pacviz.cli.data import say_findings
+from pacviz.cli.data import print_notes_and_warnings
 from pacviz.data.options import DataOptions
 from pacviz.models.catalogue import MODELS, Settings
 from pacviz.runs.home.inspection import Inspection
@@ -29,17 +29,23 @@ from pacviz.views.sweep_text import (
 )
 
 app = typer.Typer(
-    help="Train every combination of some settings, and certify the best.", rich_markup_mode=None
+    help="Train every combination of some settings, and certify the best run.", rich_markup_mode=None
 )
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Train on this Dask cluster.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Train on the Dask cluster at this address.")
+]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Train anew, even if the same sweep is stored.")]
-SweepId = Annotated[str, typer.Argument(metavar="SWEEP", help="A name from `pacviz sweep list`.")]
+SweepId = Annotated[str, typer.Argument(metavar="SWEEP", help="An id from `pacviz sweep list`.")]
 
 
 def _add_command(kind: type[Settings]) -> None:
-    about = "the flags of `train`, with commas between values. Run it again to resume."
+    """Add the command that sweeps one kind of model."""
+    about = (
+        f"Sweep the {kind.label}. Give the flags of `pacviz train`, with commas between the values to try. "
+        "Run the same command again to resume."
+    )
 
-    @app.command(kind.model, help=f"Sweep the {kind.label}: {about}")
+    @app.command(kind.model, help=about)
     @with_flags(flags(kind) + flags(DataOptions))
     def command(
         scheduler: Scheduler = None, fresh: Fresh = False, as_json: Json = False, **values: str | None
@@ -47,11 +53,11 @@ def _add_command(kind: type[Settings]) -> None:
         texts = without_data(given_flags(values))
         for line in readings(kind, texts):
             say(line, stderr=True)
-        make_design(kind.model, texts)  # Before a large file is read.
+        make_design(kind.model, texts)  # Refuse bad settings before a large file is read.
         if data := load_data(given_flags(values)):
-            say_findings(Inspection(data))
+            print_notes_and_warnings(Inspection(data))
         design = make_design(kind.model, texts, data.reference if data else None)
-        return _finish(sweep_of(design, data, fresh, scheduler), scheduler, as_json)
+        return _train_and_print(find_or_create_sweep(design, data, fresh, scheduler), scheduler, as_json)
 
 
 for _kind in MODELS.values():
@@ -61,13 +67,13 @@ for _kind in MODELS.values():
 @app.command()
 def resume(sweep: SweepId, scheduler: Scheduler = None, as_json: Json = False) -> int:
     """Train the runs of a sweep that are not finished."""
-    return _finish(Sweep.open(Store(), sweep), scheduler, as_json)
+    return _train_and_print(Sweep.open(Store(), sweep), scheduler, as_json)
 
 
 @app.command()
 def show(sweep: SweepId, as_json: Json = False) -> None:
     """Print a sweep's results so far."""
-    _print(Results(Sweep.open(Store(), sweep)), as_json)
+    _print_results(Results(Sweep.open(Store(), sweep)), as_json)
 
 
 @app.command("list")
@@ -90,7 +96,8 @@ def list_sweeps(as_json: Json = False) -> None:
         say("No sweeps yet. Try: pacviz sweep wgan --dataset ring --sigma0 1e-3,1e-2,1e-1")
 
 
-def sweep_of(design: Design, data: UserData | None, fresh: bool, scheduler: str | None) -> Sweep:
+def find_or_create_sweep(design: Design, data: UserData | None, fresh: bool, scheduler: str | None) -> Sweep:
+    """Return the stored sweep with this design. Create one if there is none, or if `fresh` is set."""
     if scheduler is not None:
         cluster.connect(scheduler).close()  # A wrong address must not leave an empty sweep behind.
     store = Store()
@@ -103,9 +110,10 @@ def sweep_of(design: Design, data: UserData | None, fresh: bool, scheduler: str 
     return Sweep.create(store, design, data)
 
 
-def _finish(sweep: Sweep, scheduler: str | None, as_json: bool) -> int:
+def _train_and_print(sweep: Sweep, scheduler: str | None, as_json: bool) -> int:
+    """Train a sweep's unfinished runs, print its results, and return the exit code."""
     code = train_sweep(sweep, scheduler)
-    _print(Results(sweep), as_json)
+    _print_results(Results(sweep), as_json)
     return code
 
 
@@ -115,8 +123,13 @@ def train_sweep(sweep: Sweep, scheduler: str | None) -> int:
     with progress(len(sweep.design.cells), keep=True) as show:
 
         def update(workers: int | None = None) -> None:
-            where = {None: "runs", 0: "waiting for a Dask worker"}.get(workers, f"runs, on {workers} workers")
-            show(where, sweep.finished())
+            if workers is None:
+                label = "runs"
+            elif workers == 0:
+                label = "waiting for a Dask worker"
+            else:
+                label = f"runs, on {workers} workers"
+            show(label, sweep.finished())
 
         try:
             if scheduler is None:
@@ -136,7 +149,7 @@ def train_sweep(sweep: Sweep, scheduler: str | None) -> int:
     return code or int(results.count("finished") < len(results.cells))
 
 
-def _print(results: Results, as_json: bool) -> None:
+def _print_results(results: Results, as_json: bool) -> None:
     if as_json:
         print_json(results.summary())
         return

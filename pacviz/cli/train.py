@@ -4,7 +4,7 @@ import typer
 
 from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import say
-from pacviz.cli.data import say_findings
+from pacviz.cli.data import print_notes_and_warnings
 from pacviz.cli.runs import RunId, print_run
 from pacviz.data.options import DataOptions
 from pacviz.models.catalogue import MODELS, Settings
@@ -35,7 +35,7 @@ def _add_command(kind: type[Settings]) -> None:
 def _print_data_warnings(store: Store, run: RunFolder) -> None:
     """Print the notes and warnings about a run's data."""
     if data := store.user_data(run):
-        say_findings(Inspection(data, run.settings))
+        print_notes_and_warnings(Inspection(data, run.settings))
     else:
         for warning in run.launch.data.warnings:
             say(f"Warning: {warning}", stderr=True)

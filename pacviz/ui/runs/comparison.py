@@ -23,39 +23,45 @@ from pacviz.views.side_by_side import ComparedRun
 
 
 def show_side_by_side(store: Store, address: Address[Any], chosen: dict[str, RunEntry]) -> None:
+    """Show the ticked runs' buttons, warnings, charts and tables. `chosen` maps a letter to each run."""
     if not chosen:
         st.info("Tick a run to name, export or verify it, and up to four to compare them.")
         return
     for letter, entry in chosen.items():
         owned = store.owns(entry.run)
-        called = " · ".join(filter(None, [entry.name if owned else None, entry.title]))
+        title = " · ".join(filter(None, [entry.name if owned else None, entry.title]))
         whose = "" if owned or is_example(entry.run) else " · another visitor's"
-        # The key keeps it open while its label changes.
+        # The key keeps the expander open while its label changes.
         with st.expander(
-            f"**{letter}** · {escape_markdown(f'{called} · {entry.facts}{whose}')}",
+            f"**{letter}** · {escape_markdown(f'{title} · {entry.facts}{whose}')}",
             expanded=len(chosen) == 1,
             key=f"actions-{entry.run.id}-{len(chosen) == 1}",
         ):
             show_actions(store, entry, address.attempt)
     for letter, entry in chosen.items():
         if entry.origin and not entry.origin.verified:
-            remedy = " They are estimates until it passes Verify." * (entry.origin.verified is None)
-            st.warning(f"{letter} is {entry.origin.text}: its numbers are only its author's claim.{remedy}")
+            warning = f"{letter} is {entry.origin.text}: its numbers are only its author's claim."
+            if entry.origin.verified is None:
+                warning += " They are estimates until it passes Verify."
+            st.warning(warning)
         if invalid := report.why_invalid(entry.run):
             st.warning(f"The bounds of {letter} are invalid. {invalid}")
         elif because := report.why_data_gives_estimates(entry.run):
             st.warning(escape_markdown(f"The bounds of {letter} are estimates, since {because}."))
-    if compared := _compared(address, chosen):
+    if compared := _runs_with_the_bound(address, chosen):
         try:
             _charts(compared)
-        except InputError as error:  # Damaged pictures take nothing from the tables.
+        except InputError as error:  # Show the tables even if a run's pictures are damaged.
             show_error(str(error))
     _tables(compared, {letter: entry.run for letter, entry in chosen.items()})
 
 
-def _compared(address: Address[Any], chosen: dict[str, RunEntry]) -> list[ComparedRun]:
-    met = {letter: report.applicable(entry.run)[0] for letter, entry in chosen.items()}
-    labels = {"": "each run's main bound"} | {t.id: f"{t.name} ({t.id})" for own in met.values() for t in own}
+def _runs_with_the_bound(address: Address[Any], chosen: dict[str, RunEntry]) -> list[ComparedRun]:
+    """Let the visitor choose a bound, and return the runs that have it. Say why the others do not."""
+    applicable = {letter: report.applicable(entry.run)[0] for letter, entry in chosen.items()}
+    labels = {"": "each run's main bound"} | {
+        t.id: f"{t.name} ({t.id})" for own in applicable.values() for t in own
+    }
     if address.values.bound not in labels:
         address.set(bound="")
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -70,7 +76,7 @@ def _compared(address: Address[Any], chosen: dict[str, RunEntry]) -> list[Compar
         except InputError as error:
             show_error(str(error))
             continue
-        if theorem not in met[letter]:
+        if theorem not in applicable[letter]:
             st.caption(f"{theorem.name} does not apply to {letter}.")
         elif report.certified_frame(entry.progress, frames):
             compared.append(ComparedRun(letter, entry.run, theorem, frames))
@@ -80,6 +86,7 @@ def _compared(address: Address[Any], chosen: dict[str, RunEntry]) -> list[Compar
 
 
 def _charts(compared: list[ComparedRun]) -> None:
+    """Chart the runs' terms, their bounds over training and against λ, and their samples."""
     letters = ", ".join(one.letter for one in compared)
     alt = f"The terms of the bound for {letters}, stacked. The table of results has the numbers."
     show_chart(
@@ -87,8 +94,10 @@ def _charts(compared: list[ComparedRun]) -> None:
     )
     if len(compared) > 1:
         kinds = {(one.theorem.quantity.text, one.run.plan.space.units) for one in compared}
-        unlike = " These bounds are on different quantities, or in different units." * (len(kinds) > 1)
-        st.caption(compare.EACH_RUN_ALONE + unlike)
+        caption = compare.EACH_RUN_ALONE
+        if len(kinds) > 1:
+            caption += " These bounds are on different quantities, or in different units."
+        st.caption(caption)
     for one in compared:
         if reason := why_uncertified(one.letter, one.result):
             show = show_error if one.result.invalid_because else show_warning
@@ -101,7 +110,10 @@ def _charts(compared: list[ComparedRun]) -> None:
         if figure := compare.against_lam(compared):
             alt = f"The bound of {letters} against λ, with marks at the λ of training and the best one."
             show_chart(figure, key="lambda", alt=alt, height=240)
-            st.caption("The training λ lies below its curve: it was planned, so its allowance is smaller.")
+            st.caption(
+                "The mark for the training λ lies below the curve: that λ was fixed before training, so its "
+                "bound does not pay for choosing λ from a grid."
+            )
     places = [place for _ in compared[::2] for place in st.columns(2)]
     pictures = zip(places, compared, compare.samples(compared), strict=False)
     for column, one, figure in pictures:
@@ -113,12 +125,13 @@ def _charts(compared: list[ComparedRun]) -> None:
 
 
 def _tables(compared: list[ComparedRun], runs: dict[str, RunFolder]) -> None:
+    """Show a table of the runs' settings and a table of their results."""
     left, right = st.columns(2) if len(runs) <= 2 else (st.container(), st.container())
     with left:
         settings = compare.settings_table(runs)
         if settings.rows:
             about = [f"{letter}: {captions.of_run(run)}" for letter, run in runs.items()]
-            caption = "Settings" + " that differ" * (len(runs) > 1)
+            caption = "Settings that differ" if len(runs) > 1 else "Settings"
             show_table(settings, key="settings", caption=caption, about=about)
         else:
             st.caption("These runs have the same settings.")
