@@ -12,8 +12,8 @@ from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import total_text
 from pacviz.bounds.terms import TERMS
 from pacviz.course.blocks import Chart
-from pacviz.course.captions import with_captions
 from pacviz.course.lessons import LESSONS
+from pacviz.course.outcomes import with_captions
 from pacviz.ui.server.downloads import send_figure
 from pacviz.views import side_by_side as compare
 from pacviz.views.paper import on_paper

@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Mapping
 
 from pacviz.bounds.glossary import GLOSSARY, SYMBOL, symbols_in
 
@@ -28,13 +27,6 @@ def with_tooltips(markdown: str) -> str:
 
     parts = _NOT_PROSE.split(markdown)
     return "".join(part if index % 2 else SYMBOL.sub(explain, part) for index, part in enumerate(parts))
-
-
-def results_html(results: Mapping[str, str]) -> str:
-    listed = (
-        f"<div><dt>{with_tooltips(label)}</dt><dd>{value}</dd></div>" for label, value in results.items()
-    )
-    return f'<dl class="pv-results">{"".join(listed)}</dl>'
 
 
 def symbols_html(*latex: str) -> str:

@@ -27,7 +27,7 @@ FITS = "document.documentElement.scrollWidth <= document.documentElement.clientW
 # The text of a lesson's sentences, results and tables. Formulas are set by other means in the app.
 WORDS = r"""(article) => [...article
   .querySelectorAll("h2, h4, td, dt, dd, :is(.pv-prose, [data-testid=stMarkdown]) p")]
-  .filter((node) => !node.querySelector(".katex"))
+  .filter((node) => !node.querySelector(".pv-formula"))
   .map((node) => node.textContent.replace(/\s+/g, " ").trim())"""
 
 

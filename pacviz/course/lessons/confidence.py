@@ -8,12 +8,13 @@ import numpy as np
 from pacviz.bounds.result import round_up
 from pacviz.calculator.case import Case
 from pacviz.course import charts, classic
-from pacviz.course.blocks import Block, Chart, Link, table
+from pacviz.course.blocks import Block, Chart, Link
 from pacviz.course.classic import DELTA
 from pacviz.course.exercise import ChancePart, Exercise, Part, Random, in_calculator, pick
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.course.lessons.coins import RISK, N, winner_exceeds
 from pacviz.util.arrays import Floats, Stream, random_stream
+from pacviz.util.tables import Table
 from pacviz.views.elements import PINK, VIOLET, axis
 
 REDRAWS = 1000
@@ -129,7 +130,7 @@ def _answer(state: State) -> list[Block]:
     return [
         "**It is a promise about the method: over many samples, at most a share δ give a bound that fails.** "
         "It does not say whether your one sample is among them.",
-        table(["Method", "Failures", "Exact chance"], rows),
+        Table(["Method", "Failures", "Exact chance"], rows),
         f"The honest methods stay well within δ = {state['delta']:.0%}, since the inequalities behind them "
         "are cautious. The cheats use the same formula, and their numbers look better. But the proof needs "
         "a prior that does not depend on the sample, and with enough coins they fail far more often than δ.",

@@ -8,7 +8,7 @@ import numpy as np
 from pacviz.bounds.interval import Interval, interval
 from pacviz.bounds.result import percent_down, round_down, round_up
 from pacviz.course import charts
-from pacviz.course.blocks import Block, Chart, Formula, table
+from pacviz.course.blocks import Block, Chart, Formula
 from pacviz.course.classic import DELTA
 from pacviz.course.exercise import (
     BoundPart,
@@ -24,6 +24,7 @@ from pacviz.course.exercise import (
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.course.lessons.gan import BOUND, SIGMA0, USUAL, gan_with
 from pacviz.util.arrays import Floats
+from pacviz.util.tables import Table
 from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
 
 REAL, FAKE = np.array([1.0, 2, 7, 8, 9]), np.array([3.0, 4, 5, 6, 8])
@@ -164,7 +165,7 @@ def _answer(state: State) -> list[Block]:
     return [
         "**Fence each one in from both sides.** If one model's upper end is below the other's lower end, it "
         f"is nearer to the data, except with probability δ. Against σ₀ = {USUAL}, at {_ends(usual)}:",
-        table(["σ₀", "Interval", "Verdict"], rows),
+        Table(["σ₀", "Interval", "Verdict"], rows),
         "An overlap does not say that two models are equal, only that these samples cannot rank them. The "
         f"usual GAN's witness finds a gap of {floor:.3f} and its matching costs {roof:.3f}. The rest of its "
         "interval is margin, which more rows would shrink.",

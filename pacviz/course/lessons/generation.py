@@ -8,11 +8,12 @@ from scipy.spatial.distance import cdist
 
 from pacviz.bounds.result import Result, round_up
 from pacviz.course import charts
-from pacviz.course.blocks import Block, table
+from pacviz.course.blocks import Block
 from pacviz.course.examples import TRAINING_LAM, stated, vae_trained_at
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.util.arrays import Floats
+from pacviz.util.tables import Table
 from pacviz.views.elements import GREY, PINK, line, marks
 
 BOUND = "vae-5.2"
@@ -111,7 +112,7 @@ def _answer(state: State) -> list[Block]:
         "The latent gap charges for this. Here is Theorem 5.2 for your VAE, and then the four side by "
         "side. The λ in the bound is n for all.",
         charts.terms(_bound(state["trained"]), list(results.values())),
-        table(["Trained at λ", "Loss", "Gap", "Bound", "Test matching cost"], rows),
+        Table(["Trained at λ", "Loss", "Gap", "Bound", "Test matching cost"], rows),
         "The gap is cautious: it wants *each* cloud near the prior, when it would do for the clouds to "
         "cover the prior together. So the VAE trained at n/4, which ignores its input, gets the smallest "
         "bound and makes the worst samples. A smaller bound does not always mean a better model.",

@@ -3,11 +3,12 @@
 from pacviz.bounds.result import percent_down, round_up
 from pacviz.calculator.presets import PRESETS
 from pacviz.course import charts
-from pacviz.course.blocks import Block, Formula, table
+from pacviz.course.blocks import Block, Formula
 from pacviz.course.examples import ShownRun, example, stated
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.course.lessons.lam import VAE_LATEX
+from pacviz.util.tables import Table
 
 BOUND = "vae-4.3"
 RUNS = {1: "vae-two-gaussians-k1", 2: "vae-two-gaussians", 4: "vae-two-gaussians-k4"}
@@ -78,7 +79,7 @@ def _answer(state: State) -> list[Block]:
         f"and its best published bound on this data is {published:g}.",
         "Two other methods aim at the same loss. (Each certified number holds alone. Nothing here pays for "
         "picking the best method, or the best K.)",
-        table(["Method", "Bound", "Status"], rows),
+        Table(["Method", "Bound", "Status"], rows),
         "Theorem 4.2 uses the real mean distance and moment in place of the worst case. We can only measure "
         "those approximately, so it gives an **estimate** and no guarantee.",
         "The **held-out** baseline is lesson 1's bound for a single coin. It is valid because the VAE "

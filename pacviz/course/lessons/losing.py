@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 from pacviz.bounds.result import round_up
-from pacviz.course.blocks import Block, table
+from pacviz.course.blocks import Block
 from pacviz.course.classic import DELTA
 from pacviz.course.examples import ShownRun, example, stated
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, between, in_calculator, pick, typed_case
@@ -13,6 +13,7 @@ from pacviz.course.lessons.lipschitz import BOUND, RUNS
 from pacviz.course.proofs.chain import Chain, short
 from pacviz.course.proofs.pictures import staircase
 from pacviz.course.proofs.walk import HOW_TO_READ, PROOFS, step_blocks, where_it_loses
+from pacviz.util.tables import Table
 
 _USUAL_K = 2
 _OTHERS = {
@@ -116,7 +117,7 @@ def _answer(state: State) -> list[Block]:
         f"mean distance is D ≈ {short(distance)}, and the networks may stretch it {short(stretch)} times. So "
         "the proof charges for the harm that a point's own code might do, when in truth that code *helps*. "
         "More rows do not shrink D.",
-        table(["K", "Turns vacuous at (estimated)", "Bound"], rows),
+        Table(["K", "Turns vacuous at (estimated)", "Bound"], rows),
         "**The cure** is to compare each new point with one near **partner**, from a matching as in lesson "
         f"6. A partner is only {short(run.measured['fit_transport'])} away, and more rows bring it closer. "
         f"That bound, `vae-matched`, certifies {round_up(matched.total)} for the same VAE.",

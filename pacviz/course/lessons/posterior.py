@@ -10,11 +10,12 @@ from scipy.special import log_softmax
 from pacviz.bounds.result import round_up
 from pacviz.calculator.case import Case
 from pacviz.course import charts, classic
-from pacviz.course.blocks import Block, Chart, Formula, table
+from pacviz.course.blocks import Block, Chart, Formula
 from pacviz.course.classic import DELTA
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, in_calculator, pick
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.util.arrays import Floats, Stream, random_stream
+from pacviz.util.tables import Table
 from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
 
 N = 200
@@ -194,7 +195,7 @@ def _compare(state: State) -> list[Block]:
         [f"Single draw, at {THRESHOLDS[drawn]:g}", round_up(drawn_bound), f"{RISKS[drawn]:.4f}"],
     ]
     alt = f"The linear form is lowest at λ = {_LAMS[np.argmin(totals)]}. The other two do not depend on λ."
-    return [Chart(figure, alt, 240), table(["Form", "Bound", "True risk"], forms)]
+    return [Chart(figure, alt, 240), Table(["Form", "Bound", "True risk"], forms)]
 
 
 def _answer(state: State) -> list[Block]:

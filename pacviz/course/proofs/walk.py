@@ -1,7 +1,6 @@
 """A proof as blocks to read: its staircase, then each step."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import round_up
@@ -16,7 +15,6 @@ from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.util.errors import InputError
 from pacviz.views import captions
-from pacviz.views.paper import captioned
 
 PROOFS: dict[str, Callable[[ShownRun, float | None], Chain]] = {
     "vae-4.3": vae.theorem_4_3,
@@ -59,9 +57,7 @@ def proofs_page(run: ShownRun) -> Experiment:
     def show(state: State) -> list[Block]:
         title = f"The proof of {THEOREMS[state['bound']].name}"
         return [
-            replace(block, figure=captioned(block.figure, [title, block.alt, about_run]))
-            if isinstance(block, Chart)
-            else block
+            block.with_caption([title, block.alt, about_run]) if isinstance(block, Chart) else block
             for block in walk(run, state["bound"], state["bound_lam"])
         ]
 

@@ -4,18 +4,17 @@ import base64
 import gzip
 import html
 import json
-import re
+import posixpath
 import tomllib
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from pydantic.alias_generators import to_snake
+
 from pacviz.util.locations import APP_ROOT, ASSETS
 
-_PLOTLY = "panel/plotly.js"  # No file: the server makes it, and the site loads Plotly as a script.
-_IMPORT = re.compile(r'^import (.+?) from "(.+?)"$', re.MULTILINE)
-_LATER_IMPORT = re.compile(r'\bimport\("(.+?)"\)')
-_EXPORT = re.compile(r"^export (?=(?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
+# The app's server makes this module from Plotly's bundle. The static site loads the bundle as a plain script.
+_PLOTLY_MODULE = {"panel/plotly.js": "export default window.Plotly"}
 
 
 def asset(name: str) -> str:
@@ -23,38 +22,38 @@ def asset(name: str) -> str:
 
 
 def script(entry: str) -> str:
-    """A module of `assets` with all that it imports, as one script: browsers refuse modules from a disk."""
-    modules = {_PLOTLY: "return { default: window.Plotly }"}
+    """Return the HTML that runs a module of `assets`, with every module that it imports embedded.
 
-    def need(path: Path) -> str:
-        if (name := path.resolve().relative_to(ASSETS.resolve()).as_posix()) not in modules:
-            modules[name] = ""
-            modules[name] = as_function(path)
-        return f'need("{name}")'
+    A page opened from a disk may not load modules from files, but it may from `data:` URLs. So an import
+    map gives each module's name such a URL.
+    """
+    sources = {path.relative_to(ASSETS).as_posix(): path.read_text("utf-8") for path in ASSETS.rglob("*.js")}
+    sources |= _PLOTLY_MODULE
+    urls, needed = {}, [entry]
+    for name in needed:
+        source = sources[name]
+        # A module at a `data:` URL has no folder, so it must import others by their names in the map.
+        for other in sorted(sources):
+            if (path := _import_path(name, other)) in source:
+                source = source.replace(path, f'"{other}"')
+                if other not in needed:
+                    needed.append(other)
+        urls[name] = f"data:text/javascript;charset=utf-8;base64,{base64.b64encode(source.encode()).decode()}"
+    import_map = f'<script type="importmap">{json.dumps({"imports": urls})}</script>'
+    return f'{import_map}\n<script type="module">import "{entry}"</script>\n'
 
-    def as_function(path: Path) -> str:
-        def imported(match: re.Match[str]) -> str:
-            names = match[1].replace(" as ", ": ") if "{" in match[1] else f"{{ default: {match[1]} }}"
-            return f"const {names} = {need(path.parent / match[2])};"
 
-        source = _IMPORT.sub(imported, path.read_text(encoding="utf-8"))
-        source = _LATER_IMPORT.sub(lambda match: f"Promise.resolve({need(path.parent / match[1])})", source)
-        source = source.replace("import.meta.url", "location.href")
-        return f"{_EXPORT.sub('', source)}return {{ {', '.join(_EXPORT.findall(source))} }}"
-
-    start = need(ASSETS / entry)
-    listed = "".join(f'"{name}"() {{\n{body}\n}},\n' for name, body in modules.items())
-    loader = "const made = {}, need = (name) => (made[name] ??= modules[name]())"
-    return f'"use strict"\n{{\nconst modules = {{\n{listed}}}\n{loader}\n{start}\n}}\n'
+def _import_path(importer: str, imported: str) -> str:
+    """Return the quoted relative path by which one module imports another, such as `"./dom.js"`."""
+    path = posixpath.relpath(f"/{imported}", posixpath.dirname(f"/{importer}"))
+    return f'"{path}"' if path.startswith("../") else f'"./{path}"'
 
 
 def style() -> str:
     """The app's style, in the colours of its two themes."""
     themes = tomllib.loads((APP_ROOT / ".streamlit" / "config.toml").read_text(encoding="utf-8"))["theme"]
     light, dark = (
-        " ".join(
-            f"--st-{re.sub('(?=[A-Z])', '-', name).lower()}: {value};" for name, value in colours.items()
-        )
+        " ".join(f"--st-{to_snake(name).replace('_', '-')}: {value};" for name, value in colours.items())
         for colours in (themes["light"], themes["dark"])
     )
     colours = f":root {{ {light} }}\n@media (prefers-color-scheme: dark) {{ :root {{ {dark} }} }}\n"
@@ -64,17 +63,16 @@ def style() -> str:
 def packed(name: str, text: str) -> str:
     """A script that hands JSON to `unpack`, in assets/static/store.js. A page on a disk may fetch nothing."""
     content = base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
-    return f'(window.pacviz ??= {{}})[{json.dumps(name)}] = "{content}"\n'
+    return f'(window.pacviz ??= {{}})[{_script_json(name)}] = "{content}"\n'
 
 
-def inline(code: str) -> str:
-    escaped = re.sub("<(?=/script|!--)", r"\\x3c", code, flags=re.IGNORECASE)
-    return f"<script>{escaped}</script>\n"
+def _script_json(value: Any) -> str:
+    """Return JSON that is safe inside a `<script>` element, whatever text it holds."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def document(title: str, head: str, body: str, catalogue: Any = None) -> str:
     """`head` and `body` are HTML. The `catalogue` is for the page's script, and may hold users' text."""
-    listed = json.dumps(catalogue, separators=(",", ":")).replace("<", "\\u003c")
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -82,7 +80,7 @@ def document(title: str, head: str, body: str, catalogue: Any = None) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{html.escape(title)}</title>
 <link rel="icon" href="data:image/svg+xml,{quote(asset("icon.svg"))}">
-<script type="application/json" id="catalogue">{listed}</script>
+<script type="application/json" id="catalogue">{_script_json(catalogue)}</script>
 {head}
 </head>
 <body>

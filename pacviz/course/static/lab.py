@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pacviz.bounds.glossary import GLOSSARY
-from pacviz.course.static.document import asset, document, inline, packed, script, style
+from pacviz.course.static.document import asset, document, packed, script, style
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.labels import run_label, run_tag, run_title
@@ -65,8 +65,8 @@ class Page:
 
     def html(self) -> str:
         room = _ROOM // len(self.runs)
-        scripts = [*(packed_run(run, room) for run in self.runs), script("static/lab.js")]
-        body = f"<main>{asset('panel/lab/panel.html')}</main>\n{''.join(map(inline, scripts))}"
+        packs = "".join(f"<script>{packed_run(run, room)}</script>\n" for run in self.runs)
+        body = f"<main>{asset('panel/lab/panel.html')}</main>\n{packs}{script('static/lab.js')}"
         listed = catalogue([self.runs], self.runs[0], self.names, self.note) | {"alone": True}
         return document(printable(self.title), f"<style>{style()}</style>", body, listed)
 

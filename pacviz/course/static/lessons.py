@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from pacviz.course.blocks import Block, Chart, Formula, Link
-from pacviz.course.captions import with_captions
+from pacviz.course.blocks import Block, Chart, Link, render
 from pacviz.course.lesson import WORDS, Control, Experiment, State
 from pacviz.course.lessons import LESSONS
-from pacviz.course.markup import results_html, unbroken, with_tooltips
-from pacviz.course.static.prose import formula, prose
+from pacviz.course.markup import unbroken, with_tooltips
+from pacviz.course.outcomes import answer_blocks, with_captions
+from pacviz.course.static.prose import to_html
 from pacviz.util.text import Json
 from pacviz.views.paper import figure_json
 
@@ -35,27 +35,31 @@ def lesson_json(number: int, seeds: Sequence[int]) -> str:
     return sheet.json(
         question=unbroken(lesson.question),
         setting=sheet.blocks(lesson.setting()),
-        prompt=prose(prediction.prompt),
+        prompt=_text_html(prediction.prompt),
         choices=[
-            {"label": prose(label), "feedback": prose(prediction.feedback(index))}
+            {"label": _text_html(label), "feedback": _text_html(prediction.feedback(index))}
             for index, label in enumerate(prediction.choices)
         ],
         experiments=[
             {
-                "task": prose(each.task),
+                "task": _text_html(each.task),
                 "controls": [control.name for control in each.controls],
                 "outcome": outcomes(each.show),
             }
             for each in lesson.experiments
         ],
-        answer=outcomes(lambda state: [f"*{lesson.question}*", *lesson.answer(state)]),
+        answer=outcomes(lambda state: answer_blocks(lesson, state)),
     )
 
 
 def proofs_json(proofs: Experiment) -> str:
     """For assets/static/proof.js."""
     sheet = _Sheet(proofs.controls)
-    return sheet.json(task=prose(proofs.task), outcome=sheet.outcomes(proofs.show))
+    return sheet.json(task=_text_html(proofs.task), outcome=sheet.outcomes(proofs.show))
+
+
+def _text_html(markdown: str) -> str:
+    return to_html(str(render(markdown)))
 
 
 def _fewer(control: Control) -> Control:
@@ -112,16 +116,13 @@ class _Sheet:
 
     def blocks(self, blocks: list[Block]) -> int:
         shown = (block for block in blocks if not isinstance(block, Link) or block.page in PAGES)
-        return self.place([self.place(self._drawable(block)) for block in shown])
+        return self.place([self.place(self._drawable(render(block))) for block in shown])
 
-    def _drawable(self, block: Block) -> Json:
+    def _drawable(self, block: str | Chart | Link) -> Json:
+        """Return a rendered block as HTML, or as a chart whose parts are places in the pool."""
         match block:
             case str():
-                return {"html": prose(block)}
-            case dict():
-                return {"html": results_html(block)}
-            case Formula():
-                return {"html": formula(block)}
+                return {"html": to_html(block)}
             case Chart(figure, alt, height):
                 traces = [self.place(trace) for trace in figure["data"]]
                 return {

@@ -1,59 +1,44 @@
-"""The lessons' Markdown and LaTeX as HTML and MathML. In the app, Streamlit does this in the browser."""
+"""Markdown and LaTeX as HTML and MathML, for the static site. In the app, Streamlit converts them."""
 
-import html
 import re
 from functools import lru_cache
 
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 
-from pacviz.bounds.terms import TERMS
-from pacviz.course.blocks import Formula
-from pacviz.course.markup import symbols_html, unbroken, with_tooltips
-
 _MARKDOWN = MarkdownIt().enable("table")
 _BADGE = re.compile(r":(\w+)-badge\[(.*?)\]")
-_MATH = re.compile(r"\$\$(.+?)\$\$|\$([^$]+)\$", re.DOTALL)
-_DECIMAL = re.compile(r"\d+\.\d+")
-_SLOT = "\ue000"  # A character for private use, which stands for what is kept from the Markdown parser.
+_FORMULA_OR_DECIMAL = re.compile(r"\$([^$]+)\$|\d+\.\d+")
+_SLOT = "\ue000"  # A private-use character, which holds the place of a formula or a number during parsing.
 
 
-def prose(markdown: str) -> str:
-    """Thousands of texts differ only in their numbers, and each such shape is parsed once."""
-    kept: list[str] = []
+def to_html(markdown: str) -> str:
+    """Convert Streamlit's Markdown, with its badges and $formulas$, to HTML.
 
-    def keep(match: re.Match[str]) -> str:
-        kept.append(_mathml(match[1] or match[2]) if match.lastindex else match[0])
+    Thousands of the lessons' texts differ only in their numbers. So the numbers are taken out, each
+    remaining template is parsed once, and the numbers are put back.
+    """
+    fillings: list[str] = []
+
+    def take_out(match: re.Match[str]) -> str:
+        fillings.append(_mathml(match[1]) if match[1] else match[0])
         return _SLOT
 
-    shape = re.sub(f"{_MATH.pattern}|{_DECIMAL.pattern}", keep, markdown, flags=re.DOTALL)
-    return "".join(piece + filling for piece, filling in zip(_parsed(shape), [*kept, ""], strict=True))
+    pieces = _parse_template(_FORMULA_OR_DECIMAL.sub(take_out, markdown))
+    return "".join(piece + filling for piece, filling in zip(pieces, [*fillings, ""], strict=True))
 
 
-@lru_cache(maxsize=1024)
-def _parsed(shape: str) -> list[str]:
-    marked = _BADGE.sub(r'<span class="pv-badge pv-\1">\2</span>', with_tooltips(unbroken(shape)))
-    return str(_MARKDOWN.render(marked)).split(_SLOT)
-
-
-def plain_prose(markdown: str) -> str:
-    """With no tooltips."""
+def plain_markdown_to_html(markdown: str) -> str:
+    """Convert ordinary Markdown to HTML. Unlike `to_html`, this allows numbers in the addresses of links."""
     return str(_MARKDOWN.render(markdown))
 
 
-def formula(block: Formula) -> str:
-    """Each term stands apart with its label, so that a long formula wraps between them."""
-    terms = [
-        f'<span class="pv-summand" style="color: {term.colour}">{_mathml(block.terms[name])}'
-        f"<small>{html.escape(term.label)}</small></span>"
-        for name, term in TERMS.items()
-        if name in block.terms
-    ]
-    summed = _mathml("+").join(terms)
-    symbols = symbols_html(block.latex, *block.terms.values())
-    return f'<div class="pv-formula">{_mathml(block.latex)}{summed}</div>{symbols}'
+@lru_cache(maxsize=1024)
+def _parse_template(template: str) -> list[str]:
+    with_badges = _BADGE.sub(r'<span class="pv-badge pv-\1">\2</span>', template)
+    return plain_markdown_to_html(with_badges).split(_SLOT)
 
 
 @lru_cache(maxsize=1024)
 def _mathml(latex: str) -> str:
-    return convert(rf"\displaystyle {latex}".replace("'", r"\text{′}"))  # A prime is raised already.
+    return convert(latex.replace("'", r"\text{′}"))  # The prime sign is raised already.

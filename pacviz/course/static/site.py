@@ -15,7 +15,7 @@ from pacviz.course.markup import unbroken
 from pacviz.course.proofs.walk import TITLE, proofs_of, proofs_page
 from pacviz.course.static import lab, lessons
 from pacviz.course.static.document import asset, document, packed, script, style
-from pacviz.course.static.prose import plain_prose
+from pacviz.course.static.prose import plain_markdown_to_html
 from pacviz.runs.home.labels import run_label
 from pacviz.runs.home.listing import examples
 from pacviz.util.text import Json
@@ -39,8 +39,6 @@ def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
 
     yield "files/style.css", style
     yield "files/plotly.js", lambda: (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
-    for name in ("learn", "proof", "lab"):
-        yield f"files/{name}.js", partial(script, f"static/{name}.js")
     for number in LESSONS:
         yield f"files/lesson-{number}.js", partial(_packed_lesson, number, seeds)
     for shown in proved:
@@ -80,7 +78,8 @@ def _page(name: str, title: str, main: str, code: str = "", catalogue: Json | No
     )
     menu = f'<nav class="pv-menu"><a href="index.html">{asset("logo.svg")}</a>{links}</nav>'
     head = '<link rel="stylesheet" href="files/style.css">'
-    head += f'\n<script src="files/{code}.js" defer></script>' if code else ""
+    if code:
+        head += script(f"static/{code}.js")
     return document(f"{title} · pacviz", head, f"{menu}\n<main>{main}</main>", catalogue)
 
 
@@ -98,7 +97,7 @@ def _exercises(seed: int) -> str:
     for listed, exercise in zip(sheet["exercises"], exercises(seed).values(), strict=True):
         link = exercise.link
         listed["links"] = {link.label: lessons.address(link)} if link and link.page in lessons.PAGES else {}
-    return f'<article class="st-key-learn pv-sheet">{plain_prose(as_markdown(sheet))}</article>'
+    return f'<article class="st-key-learn pv-sheet">{plain_markdown_to_html(as_markdown(sheet))}</article>'
 
 
 def _proofs(proved: list[ShownRun]) -> Json:

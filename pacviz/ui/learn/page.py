@@ -5,16 +5,16 @@ from typing import Any
 
 import streamlit as st
 
-from pacviz.course.blocks import Block, Chart, Formula, Link
-from pacviz.course.captions import with_captions
+from pacviz.course.blocks import Block, Chart, Link, render
 from pacviz.course.lesson import WORDS, Control, Prediction
 from pacviz.course.lessons import LESSONS
-from pacviz.course.markup import results_html, unbroken
+from pacviz.course.markup import unbroken
+from pacviz.course.outcomes import answer_blocks, with_captions
 from pacviz.ui.learn.state import current_address, link_to
 from pacviz.ui.server.streamlit_internals import scroll_to_top
 from pacviz.ui.widgets.address import Address, bind_widget
 from pacviz.ui.widgets.components import live_slider, show_chart
-from pacviz.ui.widgets.text import show_formula, show_text
+from pacviz.ui.widgets.text import show_text
 
 
 def show_course() -> None:
@@ -46,8 +46,8 @@ def show_course() -> None:
             if address.shows("answer"):
                 st.subheader(WORDS["answer"], anchor=False)
                 if state["guess"] or not address.shows("guess"):
-                    answer = with_captions(number, state, lesson.answer(state))
-                    show_blocks([f"*{lesson.question}*", *answer], address, "answer")
+                    answer = with_captions(number, state, answer_blocks(lesson, state))
+                    show_blocks(answer, address, "answer")
                 else:
                     st.write(WORDS["locked"])
         if address.shows("lesson"):
@@ -109,14 +109,11 @@ def show_control(control: Control, controls: Sequence[Control], address: Address
 
 
 def show_blocks(blocks: list[Block], address: Address[Any], part: str) -> None:
-    for index, block in enumerate(blocks):
+    """Draw rendered blocks with Streamlit. `part` names their place on the page, and keys their charts."""
+    for index, block in enumerate(map(render, blocks)):
         match block:
             case str():
-                _say(block)
-            case dict():
-                st.html(results_html(block))
-            case Formula(latex, terms):
-                show_formula(latex, terms, labelled=True)
+                st.markdown(block, unsafe_allow_html=True)
             case Chart(figure, alt, height):
                 show_chart(figure, key=f"{address.key}-{part}-{index}", alt=alt, height=height)
             case Link(label, page) if address.shows("links"):

@@ -29,13 +29,12 @@ def show_text(markdown: str) -> None:
     st.markdown(with_tooltips(markdown), unsafe_allow_html=True)
 
 
-def show_formula(start: str, terms: Mapping[str, str], labelled: bool = False) -> None:
+def show_formula(start: str, terms: Mapping[str, str]) -> None:
     """Show the LaTeX `start` and the sum of `terms` in their colours, above a tooltip for each symbol."""
     coloured = []
     for name, term in TERMS.items():
         if name in terms:
-            latex = rf"\underbrace{{{terms[name]}}}_{{\textsf{{{term.label}}}}}" if labelled else terms[name]
-            coloured.append(rf"\textcolor{{{term.colour}}}{{{latex}}}")
+            coloured.append(rf"\textcolor{{{term.colour}}}{{{terms[name]}}}")
     # Inline, so that a long formula wraps between its terms.
     st.markdown(rf"$\displaystyle {start} {' + '.join(coloured)}{{}}$")
     st.html(symbols_html(start, *terms.values()))

@@ -1,30 +1,32 @@
-"""What a lesson's chart says of itself when it is saved."""
-
-from dataclasses import replace
+"""The blocks of a lesson that follow its controls, with a caption for each chart that a student saves."""
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.course.blocks import Block, Chart, Link
-from pacviz.course.lesson import State
+from pacviz.course.lesson import Lesson, State
 from pacviz.course.lessons import LESSONS
 from pacviz.runs.home.store import Store
 from pacviz.views import captions
-from pacviz.views.paper import captioned
+
+
+def answer_blocks(lesson: Lesson, state: State) -> list[Block]:
+    """Return the lesson's question again, followed by its answer."""
+    return [f"*{lesson.question}*", *lesson.answer(state)]
 
 
 def with_captions(number: int, state: State, blocks: list[Block]) -> list[Block]:
+    """Give each chart among the blocks of lesson `number` the caption that it is saved with."""
     return [
-        replace(block, figure=captioned(block.figure, _caption(number, state, blocks, block.alt)))
-        if isinstance(block, Chart)
-        else block
+        block.with_caption(_caption(number, state, blocks, block.alt)) if isinstance(block, Chart) else block
         for block in blocks
     ]
 
 
 def _caption(number: int, state: State, beside: list[Block], alt: str) -> list[str]:
-    """With the controls' values, and the results and the run that stand beside the chart."""
+    """Describe a chart by its lesson, the results and the run `beside` it, and the controls' values."""
     lesson = LESSONS[number]
     controls = {control.label: control.stops[state[control.name]] for control in lesson.controls}
-    controls |= {"Seed": str(state["seed"])} if lesson.seeded else {}
+    if lesson.seeded:
+        controls["Seed"] = str(state["seed"])
     lines = [f"pacviz, lesson {number}: {lesson.question}", alt]
     for block in beside:
         match block:
