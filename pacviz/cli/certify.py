@@ -30,7 +30,10 @@ def certify(
     as_json: Json = False,
     **values: str | None,
 ) -> None:
-    """Give a lower and an upper bound on a generator's distance from the data, and compare generators."""
+    """Bound any generator's distance from the data, from its samples.
+
+    Each generator gets a lower and an upper bound, so that several generators can be compared.
+    """
     from pacviz.distances.comparing.scoring import score
     from pacviz.views.comparison import Shown
 

@@ -51,7 +51,10 @@ def page(
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="The file to write.")],
     force: Force = False,
 ) -> None:
-    """Write a run or a sweep as one HTML file that needs no server and no network."""
+    """Write a run or a sweep as one HTML file.
+
+    The file opens with no server and no network.
+    """
     from pacviz.course.static.lab import Page, disclosure, own_data
 
     check_out(out, [".html", ".htm"], force)
@@ -74,7 +77,10 @@ def site(
     ] = 0,
     force: Force = False,
 ) -> None:
-    """Write the course, its proofs and the example labs as a static website that needs no server."""
+    """Write the course as a static website.
+
+    The site holds the lessons, the proofs and the example labs, and opens from a disk or from any web host.
+    """
     check_seed(seed)
     if out == STANDARD_OUTPUT:
         raise InputError("A site is many files and cannot be printed; name a folder with --out.")

@@ -29,11 +29,11 @@ def reproduce(
     as_json: Json = False,
     **values: str | None,
 ) -> int:
-    """Repeat one of the papers' experiments, and print our results beside the published ones.
+    """Repeat one of the papers' experiments.
 
-    Run the same command again to resume. Only gan-mnist takes settings: it defaults to the dataset mnist, the
-    preset paper and the device auto. With --features none, gan-mnist trains and certifies but computes no
-    FID.
+    Our results are printed beside the published ones. Run the same command again to resume. Only gan-mnist
+    takes settings: it defaults to the dataset mnist, the preset paper and the device auto. With --features
+    none, gan-mnist trains and certifies but computes no FID.
     """
     experiment, changes, score = find_experiment(name), given_flags(values), None
     if name == mnist.NAME:
@@ -82,7 +82,10 @@ def make_scorer(values: Mapping[str, str], recipe: Recipe) -> Callable[[RunFolde
 
 @with_flags(flags(Scoring))
 def fid(run: RunId, as_json: Json = False, **values: str | None) -> None:
-    """Compute the Fréchet inception distance (FID) of a run on images. This needs pacviz[fid]."""
+    """Score a run on images by Fréchet inception distance (FID).
+
+    This command needs the extra pacviz[fid].
+    """
     folder = Store().open(run)
     score = make_scorer(given_flags(values), folder.recipe)(folder)
     if as_json:

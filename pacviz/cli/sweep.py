@@ -29,7 +29,7 @@ from pacviz.views.sweep_text import (
 )
 
 app = typer.Typer(
-    help="Train every combination of some settings, and certify the best run.", rich_markup_mode=None
+    help="Train each combination of settings, and certify the best run.", rich_markup_mode=None
 )
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Train on the Dask cluster at this address.")

@@ -42,7 +42,10 @@ def _print_data_warnings(store: Store, run: RunFolder) -> None:
 
 
 def resume(run: RunId, as_json: Json = False) -> int:
-    """Continue training a run that was stopped or whose process died, or train a queued run."""
+    """Continue training a stopped or queued run.
+
+    A run whose process died can be resumed too.
+    """
     store = Store()
     folder = store.open(run)
     if folder.progress().state != "queued":  # A queued run's own command may have died.

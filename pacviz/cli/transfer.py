@@ -44,7 +44,7 @@ def import_(
     file: Annotated[Path, typer.Argument(metavar="FILE.zip", help="A file from `pacviz export`.")],
     as_json: Json = False,
 ) -> None:
-    """Add an exported run to the runs on this machine, and print its id."""
+    """Add an exported run to your runs, and print its id."""
     store = Store()
     before = store.run_ids()
     with _open(file) as content:

@@ -112,7 +112,7 @@ def _charts(compared: list[ComparedRun]) -> None:
             show_chart(figure, key="lambda", alt=alt, height=240)
             st.caption(
                 "The mark for the training λ lies below the curve: that λ was fixed before training, so its "
-                "bound does not pay for choosing λ from a grid."
+                "bound pays a smaller allowance than a λ that is picked afterwards."
             )
     places = [place for _ in compared[::2] for place in st.columns(2)]
     pictures = zip(places, compared, compare.samples(compared), strict=False)
