@@ -18,13 +18,21 @@ from pacviz.views.data import domain_figure, domain_sentence, preview_table, row
 from pacviz.views.paper import captioned
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _LISTED = 8, 12, 50
-_RESHUFFLE = " Changing Header line or Separator can reshuffle the splits, so settle those first."
+_SPLITS = (
+    "A model first learns from the fit rows, and its bound is computed on the certificate rows. "
+    "The picture and the table show fit rows only, so that your choices cannot depend on the other rows. "
+    "Notes and warnings look at all rows."
+)
+_RESHUFFLE = "Changing Header line or Separator can reshuffle the splits, so settle those first."
 
 
 def show_inspection(
     address: Address[DataView], inspection: Inspection, is_example: bool, reopened: bool
 ) -> None:
-    """Of a `reopened` table, only the notes still say what was dropped."""
+    """Show the data's picture, its splits, its warnings and a preview of its rows.
+
+    A `reopened` table was stored without its dropped rows, so their count is not shown.
+    """
     data = inspection.data
     drawn = isinstance(data.source, Drawing)
     picture, facts = st.columns([3, 2], gap="medium")
@@ -35,18 +43,12 @@ def show_inspection(
         show_text(domain_sentence(inspection))
         if not drawn:
             st.markdown(inspection.clipped_text)
-            st.caption(
-                "A model first learns from the fit rows, and its bound is computed on the certificate rows. "
-                "The picture and the table show fit rows only, so that your choices cannot lean on the "
-                "others. Notes and warnings look at all rows."
-                + _RESHUFFLE
-                * (not is_example and not reopened)
-            )
+            st.caption(_SPLITS if is_example or reopened else f"{_SPLITS} {_RESHUFFLE}")
         if is_example and not drawn:
             st.caption(DATASETS["penguins"].about)
     of_signs = data.reference.signs.warnings(data.reference) if data.reference.signs else []
     for warning in inspection.warnings:
-        if warning not in of_signs:  # Those stand above, with their controls.
+        if warning not in of_signs:  # The warnings about signs are shown above, with their controls.
             show_warning(in_the_pages_words(warning))
     if not drawn:
         _left_out(inspection)
@@ -54,6 +56,7 @@ def show_inspection(
 
 
 def _picture(address: Address[DataView], inspection: Inspection, drawn: bool) -> None:
+    """Plot two columns of the fit rows inside the domain, and let the visitor choose the columns."""
     names, domain = inspection.splits.space.columns, inspection.domain
     wanted = [address.values.x, address.values.y][: len(names)]
     others = (name for name in names if name not in wanted)
@@ -72,6 +75,7 @@ def _picture(address: Address[DataView], inspection: Inspection, drawn: bool) ->
 
 
 def _left_out(inspection: Inspection) -> None:
+    """Show the notes on how the file was read, and list the rows that were dropped."""
     if notes := inspection.data.reference.notes:
         with st.container(height=200 if len(notes) > 8 else "content", border=False):
             st.markdown("\n".join(f"- {escape_markdown(in_the_pages_words(note))}" for note in notes))
@@ -96,6 +100,7 @@ def _left_out(inspection: Inspection) -> None:
 
 
 def _preview(inspection: Inspection) -> None:
+    """Show a table of the domain, the scaling and the first fit rows."""
     header, rows = preview_table(inspection, _PREVIEW_ROWS)
     part = f", first {_PREVIEW_COLUMNS} of {len(rows):,} columns" if len(rows) > _PREVIEW_COLUMNS else ""
     show_table(
