@@ -172,7 +172,7 @@ class TestSite:
         assert site(out) == 0
         (added := out / "CNAME").write_text("example.org")
         assert site(out, "--seed=1") == 0
-        (edited := out / "files" / "lab.js").write_text("mine")
+        (edited := out / "files" / "style.css").write_text("mine")
         before = contents(out)
         capsys.readouterr()
         assert (site(out, "--seed=2"), contents(out)) == (2, before)

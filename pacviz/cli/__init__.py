@@ -81,7 +81,7 @@ def run(arguments: list[str]) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except typer.TyperException as error:
-        return _print_error(printable(error.format_message()))
+        return _print_error(error.format_message())
     except (InputError, DivergedError, OSError) as error:
         return _print_error(one_line(error))
 
