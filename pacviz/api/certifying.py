@@ -8,8 +8,9 @@ from pacviz.api import Run
 from pacviz.api.certificates import Certificate, Comparison
 from pacviz.api.inputs import in_keywords, keyword_errors
 from pacviz.api.run_samplers import sampler_of
+from pacviz.data.comparing.generated import UNNAMED
 from pacviz.distances.comparing.options import Options
-from pacviz.distances.comparing.scoring import ONLY, score
+from pacviz.distances.comparing.scoring import score
 from pacviz.models.catalogue import validated
 from pacviz.util.errors import InputError
 from pacviz.util.progress import progress
@@ -18,41 +19,102 @@ __all__ = ["Certificate", "Comparison", "certify", "compare"]
 
 
 def certify(real: Any, generated: Any, fit: Any = None, delta: float = 0.05, **options: Any) -> Certificate:
-    """An interval on the Wasserstein distance W₁ between the data and a generator, with probability 1 − δ.
+    """Bound the Wasserstein distance W₁ between the data and a generator from both sides.
 
-    `real` must be rows that the model never saw. `generated` is its independent samples, a function that
-    returns so many fresh ones, or a pacviz run. `fit` is other real rows, such as the training set: they
-    give the scaling, the domain and the witnesses. Without them, a quarter of `real` is set aside.
-    Rows are an array, a DataFrame, a tensor or a file's path. The `options` are those of a file, such as
-    `columns`, `scaling`, `domain` and `missing`. Rows that look dependent give only an estimate, unless you
-    declare `independent=True`.
+    Rows may be given as an array, a DataFrame, a tensor or the path of a file.
+
+    Parameters
+    ----------
+    real : rows
+        Real rows that the model never saw, in training or in tuning.
+    generated : rows, callable or Run
+        Independent samples of the model; a function that takes a number and returns that many fresh
+        samples; or a pacviz run.
+    fit : rows, optional
+        Other real rows, such as the training set. They fix the scaling, the domain and everything else that
+        must be chosen before measuring. By default, a quarter of `real` is set aside for that.
+    delta : float, default 0.05
+        The probability that the interval may be wrong.
+    **options
+        How the rows are read, as for a file: ``columns``, ``exclude``, ``scaling``, ``domain``, ``missing``
+        and others. Rows that look dependent give only an estimate, unless you pass ``independent=True``.
+
+    Returns
+    -------
+    Certificate
+        The interval. It is a guarantee if its ``status`` is "certified".
+
+    Raises
+    ------
+    InputError
+        If the rows cannot be read or measured, or an option is wrong.
+
+    See Also
+    --------
+    compare : Certify several generators together, and rank them.
+
+    Examples
+    --------
+    These two uniform distributions are 0.5 apart:
 
     >>> import numpy as np
-    >>> real, generated = np.random.default_rng(0).uniform(size=(2, 1000))
+    >>> real, generated = np.random.default_rng(0).uniform(size=(2, 300))
     >>> found = certify(real, generated + 0.5, scaling="none", domain="0:1.5")
     >>> found.status, found.lower.total < 0.5 < found.upper.total
     ('certified', True)
     """
     if isinstance(generated, Mapping):
         raise InputError("certify takes one model; for a dictionary of them, use pacviz.compare.")
-    return compare(real, {ONLY: generated}, fit, delta, **options)[ONLY]
+    return compare(real, {UNNAMED: generated}, fit, delta, **options)[UNNAMED]
 
 
 def compare(
     real: Any, models: Mapping[str, Any], fit: Any = None, delta: float = 0.05, **options: Any
 ) -> Comparison:
-    """`certify` for each of several named generators. The intervals hold together, with probability 1 − δ.
+    """Certify several generators on the same real rows, and say which are proved nearer to the data.
 
-    So where two do not meet, one model is proved nearer to the data. Name every model that you tried.
+    The intervals hold all together with probability 1 − δ. So where two of them do not overlap, one model is
+    proved nearer than the other.
+
+    Parameters
+    ----------
+    real : rows
+        Real rows that no model ever saw, as an array, a DataFrame, a tensor or the path of a file.
+    models : dict of str to rows, callable or Run
+        Each model by its name, in any form that `certify` takes. Include every model that you tried, since
+        the models share δ.
+    fit : rows, optional
+        Other real rows, such as the training set. By default, a quarter of `real` is set aside.
+    delta : float, default 0.05
+        The probability that any of the intervals may be wrong.
+    **options
+        How the rows are read, as for `certify`.
+
+    Returns
+    -------
+    Comparison
+        A mapping from each name to its `Certificate`, with the pairs that are decided in ``nearer``.
+
+    Raises
+    ------
+    InputError
+        If the rows cannot be read or measured, or an option is wrong.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> real, good, shifted = np.random.default_rng(0).uniform(size=(3, 300))
+    >>> compare(real, {"good": good, "shifted": shifted + 2}).nearer
+    [('good', 'shifted')]
     """
     if not isinstance(models, Mapping) or not models:
         raise InputError('models must be a dictionary with at least one entry, such as {"flow": rows}.')
     named = {str(name): sampler_of(one) if isinstance(one, Run) else one for name, one in models.items()}
     if len(named) < len(models):
-        raise InputError("Two models have the same name.")
+        raise InputError("Two models have the same name once their keys are written as text; rename one.")
     chosen = validated(Options, options | {"delta": delta}, extra="forbid")
     with keyword_errors(), progress(100) as report:
         measured = score(real, named, fit, chosen.preparation, report)
-    for warning in measured.ground.warnings:
+    for warning in measured.reference.warnings:
         warnings.warn(in_keywords(warning), stacklevel=2)
     return Comparison(measured.at(chosen.delta))

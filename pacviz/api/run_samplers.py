@@ -7,10 +7,10 @@ import numpy as np
 
 from pacviz.api import Run
 from pacviz.data import repeats
+from pacviz.data.comparing.generated import Sampler, TrainingRows
 from pacviz.data.domain import to_bytes
 from pacviz.data.splits import assign_rows
 from pacviz.data.table import Table
-from pacviz.distances.comparing.scoring import Sampler, TrainingRows
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.store import Store
 from pacviz.util.arrays import Bytes, Floats, Stream, random_stream
@@ -49,14 +49,14 @@ def _images(store: Store, folder: RunFolder) -> TrainingRows:
     seen = [splits.fit, splits.certificate] if _trains_on_certificate_rows(folder) else [splits.fit]
     theirs = _fingerprints(to_bytes(splits.space.points(piece)) for part in seen for piece in _pieces(part))
 
-    def holds(real: Floats) -> bool:
+    def include(real: Floats) -> bool:
         if real.shape[1] != splits.space.dimension:  # Some pixels were left out, so no picture can be known.
             return False
         white = 255 if np.nanmax(real) > 1.5 else 1
         pictures = (to_bytes(np.nan_to_num(piece / white).clip(0, 1)) for piece in _pieces(real))
         return repeats.overlap(_fingerprints(pictures), theirs)
 
-    return TrainingRows(holds=holds)
+    return TrainingRows(include=include)
 
 
 def _pieces(images: Floats) -> list[Floats]:

@@ -28,7 +28,7 @@ def certify(
 ) -> None:
     """Bound any generator's distance from the data on both sides, and compare several."""
     from pacviz.distances.comparing.scoring import score
-    from pacviz.views.comparison import Shown
+    from pacviz.views.comparison import ComparisonReport
 
     options = validated(Options, given(values))
     if len(set(generated)) < len(generated):
@@ -37,7 +37,7 @@ def certify(
     models = {printable(path.name if short else str(path)): path for path in generated}
     with progress(100) as report:
         found = score(real, models, fit, options.preparation, report).at(options.delta)
-    shown = Shown(found)
+    shown = ComparisonReport(found)
     if as_json:
         print_json(found.to_dict())
     else:

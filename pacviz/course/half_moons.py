@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from pacviz.data.options import Preparation
-from pacviz.distances.comparing.findings import Measured
+from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.comparing.scoring import score
 from pacviz.util.arrays import Floats
 
@@ -34,7 +34,7 @@ def mixture(rows: Floats, components: int, rng: np.random.Generator) -> Callable
     return draw
 
 
-def worked_example(n: int) -> Measured:
+def worked_example(n: int) -> Findings:
     """The same three models, against n real rows."""
     fitting, real = np.random.default_rng(0).spawn(2)
     fit = half_moons(fitting, _FIT_ROWS)

@@ -1,6 +1,10 @@
-"""What every model on a bounded domain measures of its samples: the interval's inputs and the yardsticks."""
+"""Measuring a model's samples during a run: the inputs of every distance's bounds, and the yardsticks.
 
-from collections.abc import Callable
+The final frame is measured in full, by every distance. Earlier frames only estimate W₁'s upper bound, from
+the matching cost U that the model has measured anyway.
+"""
+
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
@@ -8,89 +12,124 @@ import numpy as np
 
 from pacviz.data.domain import Domain
 from pacviz.data.splits import Splits
-from pacviz.distances.wasserstein import measurements as distance
-from pacviz.distances.wasserstein import rows
-from pacviz.distances.wasserstein.rows import Rows
+from pacviz.distances import rows
+from pacviz.distances.catalogue import DISTANCES
+from pacviz.distances.distance import Samples
+from pacviz.distances.rows import Rows
+from pacviz.distances.wasserstein import W1, measurements
+from pacviz.distances.wasserstein.transport import matching_cost
 from pacviz.distances.wasserstein.witness import pilots_wanted
 from pacviz.distances.wasserstein.yardsticks import without_fitting, yardsticks
 from pacviz.models.measuring import sample_distance
 from pacviz.util.arrays import Floats, Stream, Streams
 
-Draw = Callable[[np.random.Generator, int], Rows]  # So many points of the one generator that is measured.
+# Takes a random generator and a count, and returns that many points of the model that is being measured.
+Draw = Callable[[np.random.Generator, int], Rows]
 _MATCHED_ROWS = 4096
 
 
 class DistanceMeter:
-    """For one model's splits. What training cannot change is estimated once, on the first `estimate_rows`.
+    """The measurer of distances for one model's splits.
 
-    They are not `wanted` by a recipe that lists none of them. Then only images get any: two yardsticks.
+    `measures` are the names of the measurements in the run's recipe. A distance with none among them was
+    added after the run was made, and is not measured. Estimates read the first `estimate_rows` of a split,
+    and whatever training cannot change is estimated only once.
     """
 
-    def __init__(self, splits: Splits, streams: Streams, estimate_rows: int, wanted: bool) -> None:
+    def __init__(
+        self, splits: Splits, streams: Streams, estimate_rows: int, measures: Collection[str]
+    ) -> None:
         self.splits, self.streams, self.domain = splits, streams, splits.space.domain
-        self.wanted = wanted and self.domain.diameter is not None
-        self._few = splits.certificate[:estimate_rows]
+        self.distances = [
+            distance
+            for distance in DISTANCES.values()
+            if any(name in measures for name in distance.measurements)
+            and (self.domain.diameter is not None or not distance.needs_bounded_domain)
+        ]
+        self.measures_w1 = W1 in self.distances
+        self._few_real_rows = splits.certificate[:estimate_rows]
 
     def in_full(self, frame: int, fakes: Rows, draw: Draw, transport: float | None) -> dict[str, Any]:
-        """`fakes` are n points of `draw`, and `transport` is their U, if the model has measured it."""
-        real, fit, domain, n = self.splits.certificate, self.splits.fit, self.domain, len(fakes)
-        if not self.wanted:
-            return without_fitting(real, fit, domain) if self.splits.space.is_image else {}
-        own = {} if transport is not None else {"model_transport": rows.matching_cost(real, fakes, domain)}
+        """Take the final measurements of every distance, and the yardsticks.
+
+        `fakes` are n points from `draw`. `transport` is their matching cost, if the model has measured it.
+        """
+        real, fit, n = self.splits.certificate, self.splits.fit, len(fakes)
+        measured: dict[str, Any] = self._final_yardsticks(fakes, transport)
+        if not self.distances:
+            return measured
         if more := (self._copies(n) - 1) * n:
             fakes = np.concatenate([fakes, draw(self.streams(Stream.SCORED, frame), more)])
         pilots = draw(self.streams(Stream.PILOT, frame), pilots_wanted(n))
-        own |= yardsticks(real, fit, domain, self.streams(Stream.YARDSTICK))
-        return own | distance.measure(real, fit, fakes, pilots, domain, transport)
+        samples = Samples(real, fit, fakes, pilots, self.domain, transport)
+        for distance in self.distances:
+            measured |= distance.measure(samples)
+        return measured
 
     def estimate(self, n: int, fakes: Rows, transport: float) -> dict[str, float]:
-        """The inputs of `w1-upper` for n rows, from a U that is known. It matches nothing."""
-        if not self.wanted:
-            return self._yardsticks
-        spread = self._radius(fakes)
-        own = {"copies": float(self._copies(n)), "repeated_transport": transport}
-        return self._yardsticks | self._of_the_data | own | {"fake_radii": spread, "pilot_radii": spread}
+        """Estimate the inputs of `w1-upper` for n rows from the matching cost `transport`, with no matching."""
+        if not self.measures_w1:
+            return self._estimated_yardsticks
+        spread = self._root_mean_square_radius(fakes)
+        return {
+            **self._estimated_yardsticks,
+            **self._spread_of_the_data,
+            "copies": float(self._copies(n)),
+            "repeated_transport": transport,
+            "fake_radii": spread,
+            "pilot_radii": spread,
+        }
 
     def fit_transport(self, final: bool, real_transport: float) -> float:
-        """U between the certificate rows and as many fit rows. That yardstick serves where it can."""
+        """Return the cost of matching the certificate rows with equally many fit rows.
+
+        The yardstick `real_transport` is reused where it is that very cost, or a good enough estimate.
+        """
         real, fit = self.splits.certificate, self.splits.fit
         if not final:
-            return real_transport if self.splits.space.is_image else self._finer_fit_transport
+            return real_transport if self.splits.space.is_image else self._estimated_fit_transport
         if len(fit) >= len(real):
             return real_transport
-        return rows.matching_cost(real, rows.repeated(fit, len(real)), self.domain)
+        return matching_cost(real, rows.repeated(fit, len(real)), self.domain)
+
+    def _final_yardsticks(self, fakes: Rows, transport: float | None) -> dict[str, float]:
+        real, fit, domain = self.splits.certificate, self.splits.fit, self.domain
+        if not self.measures_w1:  # Runs of the first format measured two yardsticks, on images only.
+            return without_fitting(real, fit, domain) if self.splits.space.is_image else {}
+        own = {"model_transport": matching_cost(real, fakes, domain)} if transport is None else {}
+        return own | yardsticks(real, fit, domain, self.streams(Stream.YARDSTICK))
 
     @cached_property
-    def _finer_fit_transport(self) -> float:
-        """A Lipschitz constant multiplies it, so a coarse matching of a few rows would mislead."""
+    def _estimated_fit_transport(self) -> float:
+        """A fine estimate of `fit_transport`. A Lipschitz constant would multiply a coarse one's error."""
         real = self.splits.certificate[:_MATCHED_ROWS]
-        return rows.matching_cost(real, rows.repeated(self.splits.fit, len(real)), self.domain)
+        return matching_cost(real, rows.repeated(self.splits.fit, len(real)), self.domain)
 
     @cached_property
-    def _yardsticks(self) -> dict[str, float]:
-        few, fit, on_images = self._few, self.splits.fit, self.splits.space.is_image
-        if not self.wanted:
-            return without_fitting(few, fit, self.domain) if on_images else {}
-        rng, cost = self.streams(Stream.YARDSTICK), rows.matching_cost if on_images else _coarse_cost
-        return yardsticks(few, fit[: 4 * len(few)] if on_images else fit, self.domain, rng, cost)
+    def _estimated_yardsticks(self) -> dict[str, float]:
+        real, fit, on_images = self._few_real_rows, self.splits.fit, self.splits.space.is_image
+        if not self.measures_w1:
+            return without_fitting(real, fit, self.domain) if on_images else {}
+        rng, cost = self.streams(Stream.YARDSTICK), matching_cost if on_images else _coarse_cost
+        return yardsticks(real, fit[: 4 * len(real)] if on_images else fit, self.domain, rng, cost)
 
     @cached_property
     def _centre(self) -> Floats:
         return rows.mean(self.splits.fit[:_MATCHED_ROWS], self.domain)
 
     @cached_property
-    def _of_the_data(self) -> dict[str, float]:
-        spreads = {
-            "radii": self._radius(self._few),
-            "fit_radii": self._radius(self.splits.fit[:_MATCHED_ROWS]),
+    def _spread_of_the_data(self) -> dict[str, float]:
+        return {
+            "radii": self._root_mean_square_radius(self._few_real_rows),
+            "fit_radii": self._root_mean_square_radius(self.splits.fit[:_MATCHED_ROWS]),
+            "reach": rows.reach(self._centre, self.domain),
         }
-        return spreads | {"reach": rows.reach(self._centre, self.domain)}
 
-    def _radius(self, sample: Rows) -> float:
+    def _root_mean_square_radius(self, sample: Rows) -> float:
         return float(np.sqrt(np.square(rows.radii(sample, self._centre, self.domain)).mean()))
 
     def _copies(self, n: int) -> int:
-        return distance.copies(n, self.splits.space.dimension, self.domain)
+        return measurements.copies(n, self.splits.space.dimension, self.domain)
 
 
 def _coarse_cost(x: Rows, y: Rows, domain: Domain) -> float:

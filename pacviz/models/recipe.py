@@ -119,7 +119,7 @@ def make_recipe(asked: Settings, splits: Splits) -> Recipe:
         test_rows=len(splits.test),
         layers=settings.layers(),
         stages=_share_steps(settings.stages(), settings.resolved("steps")),
-        measures=settings.measures,
+        measures=settings.final_measures(),
         defaults_from_other_tables=is_own_or_table(settings.dataset),
     )
 

@@ -15,6 +15,8 @@ from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.images import IMAGE_SETS
 from pacviz.data.named.kinds import Embedded, Packaged
 from pacviz.data.splits import Space, Splits
+from pacviz.distances.catalogue import measurement_names
+from pacviz.distances.wasserstein import W1, WITNESS_MEASUREMENTS, YARDSTICK_MEASUREMENTS
 from pacviz.util.errors import InputError
 from pacviz.util.fields import setting
 
@@ -36,10 +38,8 @@ def is_own_or_table(dataset: object) -> bool:
 _MANIFOLDS = ("dataset", tuple(name for name, data in DATASETS.items() if isinstance(data, Embedded)))
 ON_IMAGES = ("dataset", tuple(IMAGE_SETS))
 _MOST_VALUES = 10_000_000
-# On a bounded domain, a model measures its samples for the upper end, the lower end and the yardsticks.
-UPPER_END = ("repeated_transport", "copies", "reach", "radii", "fit_radii", "fake_radii", "pilot_radii")
-LOWER_END = ("witness_gap", "witness", "fit_witness", "fake_witness", "pilot_witness")
-OF_SAMPLES = (*UPPER_END, *LOWER_END, "mean_transport", "gaussian_transport", "real_transport")
+# On a bounded domain, every model measures its samples for W₁'s bounds and for the yardsticks.
+OF_SAMPLES = (*W1.measurements, *YARDSTICK_MEASUREMENTS)
 DatasetName = Annotated[str, AfterValidator(_known_dataset)]
 Lam = Annotated[str, BeforeValidator(lam_text)]
 _Rate = Annotated[float, Field(ge=0, le=1)]
@@ -84,7 +84,8 @@ class Settings(BaseModel):
     # The names of what its trainers may measure, and of its `facts`. These decide which theorems it gets.
     measures: ClassVar[tuple[str, ...]]
     fact_names: ClassVar[tuple[str, ...]]
-    measures_last: ClassVar[tuple[str, ...]] = LOWER_END  # Those of `measures` that are too dear to estimate.
+    # The names among `measures` that only the final frame has, because they are too costly to estimate.
+    measures_last: ClassVar[tuple[str, ...]] = tuple(WITNESS_MEASUREMENTS)
     trainers: ClassVar[dict[str, str]]  # "module:class", for "points" and perhaps for "images".
     remedy: ClassVar[str]  # What to try after a divergence.
 
@@ -126,7 +127,12 @@ class Settings(BaseModel):
     @classmethod
     def final_theorems(cls) -> list[Theorem]:
         """All that a last frame can have."""
-        return theorems_for({*cls.measures, *cls.fact_names})
+        return theorems_for({*cls.final_measures(), *cls.fact_names})
+
+    @classmethod
+    def final_measures(cls) -> tuple[str, ...]:
+        """Return the names of all that a final frame may measure: the model's own, and every distance's."""
+        return tuple(dict.fromkeys([*cls.measures, *measurement_names()]))
 
     @classmethod
     def hint(cls, name: str, kind: Literal["stops", "when", "unless", "live"]) -> Any:

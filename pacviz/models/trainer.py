@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from pacviz.bounds.certificate import Evidence
-from pacviz.bounds.result import Assumption
+from pacviz.data.checks import Checks
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.data.splits import Space, Splits
+from pacviz.distances.evidence import build_evidence
 from pacviz.models.catalogue import Settings
 from pacviz.models.distance_meter import DistanceMeter
 from pacviz.models.measuring import Measurement
@@ -26,8 +27,10 @@ from pacviz.util.errors import InputError
 S = TypeVar("S", bound=Settings)
 Tensors = dict[str, Tensor]
 _RESTORE_STEPS = 8
-_ONE_LOOK = Assumption("declared", "λ and the step at which to measure were fixed before any measurement.")
-_DISJOINT = Assumption("declared", "The splits that the model was given are disjoint.")
+_TAKEN_ON_TRUST = (
+    "The splits that the model was given are disjoint.",
+    "λ and the step at which to measure were fixed before any measurement.",
+)
 
 
 class Trainer(ABC, Generic[S]):
@@ -88,8 +91,7 @@ class Trainer(ABC, Generic[S]):
     @property
     def meter(self) -> DistanceMeter:
         if self._meter is None or self._meter.splits is not self.splits:
-            wanted = "witness_gap" in self.recipe.measures
-            self._meter = DistanceMeter(self.splits, self.streams, self.estimate_rows, wanted)
+            self._meter = DistanceMeter(self.splits, self.streams, self.estimate_rows, self.recipe.measures)
         return self._meter
 
     @property
@@ -130,23 +132,29 @@ class Trainer(ABC, Generic[S]):
         self._stages, self._first_step = stages, self.step
 
     def evidence(self) -> Evidence:
-        """Measure in full, for a bound at the λ of the settings. Only the first look is paid for."""
+        """Measure the model in full, and return the evidence for its bounds at the λ of its settings.
+
+        Only the first look is paid for. If the model has changed since then, the bounds are estimates.
+        """
         self._first_look = self._first_look or (self.step, self.settings)
-        moved = self._first_look != (self.step, self.settings)
-        n, lam = len(self.splits.certificate), self.recipe.lam
-        facts = {"n": n, "outside": self.splits.outside, **self.space.facts(), **self.settings.facts()}
-        measured = facts | self.measure(0, True).scalars
-        about = (Assumption("checked", text) for text in self.space.caveats(self.splits.clipped_share, n))
-        return Evidence(
-            measured,
-            lam,
-            (lam,),
-            self.settings.lam_scale,
+        has_changed = self._first_look != (self.step, self.settings)
+        n, clipped_share = len(self.splits.certificate), self.splits.clipped_share
+        checks = Checks(
+            checked=tuple(self.space.caveats(clipped_share, n)),
+            declared=_TAKEN_ON_TRUST,
             doubt=why_only_estimates(self.settings.dataset),
-            assumptions=(*about, _DISJOINT, _ONE_LOOK),
-            estimate_because="the model was changed or trained after it was measured" if moved else None,
+        )
+        return build_evidence(
+            self.measure(0, True).scalars,
+            {"n": n, "outside": self.splits.outside, **self.space.facts(), **self.settings.facts()},
+            [checks],
             first_hand=True,
-            scope=self.space.scope(self.splits.clipped_share),
+            scope=self.space.scope(clipped_share),
+            estimate_because="the model was changed or trained after it was measured"
+            if has_changed
+            else None,
+            lam=self.recipe.lam,
+            lam_scale=self.settings.lam_scale,
         )
 
     def weights(self) -> Tensors:

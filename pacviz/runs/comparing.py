@@ -1,60 +1,79 @@
-"""Stored runs as a comparison, from what each measured on its own certificate split. Nothing is drawn."""
+"""Comparing stored runs by what each measured on its own certificate split. No new samples are drawn."""
 
 from collections.abc import Collection, Hashable, Mapping
 
-from pacviz.bounds.catalogue.measured import LOWER, UPPER
 from pacviz.bounds.wording import yardstick_values
+from pacviz.distances.catalogue import DEFAULT_DISTANCE, DISTANCES
 from pacviz.distances.comparing.contrast import find_contrast
-from pacviz.distances.comparing.findings import Ground, Measured, Model
+from pacviz.distances.comparing.findings import Findings, MeasuredModel, ReferenceSummary
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 
 
 def comparable_by(run: RunFolder) -> Hashable | None:
-    """Equal for runs with the same data, columns, scaling and domain. None if a run has no interval."""
-    if not {LOWER.id, UPPER.id} <= {theorem.id for theorem in report.applicable(run)[0]}:
+    """Return a key that runs share if they have the same data, columns, scaling and domain.
+
+    A run that has no interval cannot be compared, and gets None.
+    """
+    applicable, _ = report.applicable(run)
+    if not all(bound in applicable for bound in DEFAULT_DISTANCE.bounds):
         return None
     data = run.launch.data
     return data.sha256 or data.name, data.images_sha256, run.plan.space
 
 
-def tried(runs: Collection[RunFolder]) -> int:
-    """R: these runs, and the rest of each sweep that one is from, even if they failed or were deleted."""
+def count_tried(runs: Collection[RunFolder]) -> int:
+    """Count these runs and all the other runs of their sweeps, even those that failed or were deleted."""
     places = {run.launch.sweep for run in runs if run.launch.sweep}
     return len(runs) + sum({place.id: place.size for place in places}.values()) - len(places)
 
 
-def measured_runs(runs: Mapping[str, RunFolder], among: int) -> Measured:
-    """They were picked, perhaps by their results, `among` so many comparable runs, which all share δ.
+def measured_runs(runs: Mapping[str, RunFolder], among: int) -> Findings:
+    """Return the findings on these named runs, with the yardsticks of the first.
 
-    The yardsticks are those of the first.
+    `among` is the number of comparable runs from which they were picked. All of those share δ, so the
+    picking may have depended on their results.
     """
-    models, grounds = [], []
-    for name, run in runs.items():
-        frame, plan = report.last_certified(run), run.plan
-        values, contrast = yardstick_values(frame.measured), None
-        space, warnings, evidence = plan.space, run.launch.data.warnings, report.evidence(run, frame)
-        grounds.append(
-            Ground(
-                columns=space.columns,
-                units=space.units,
-                scaling=space.scaling,
-                scope=evidence.scope,
-                limits=evidence.scope,
-                unmeasured=(),
-                fit_rows=run.recipe.fit_rows,
-                yardsticks={key: values[key] for key in YARDSTICKS},
-                yardstick_rows=plan.n,
-                notes=warnings,
-                warnings=warnings,
-            )
-        )
-        if not space.is_image:
-            real, generated = map(
-                space.to_own_units, (run.shown_data(), run.arrays(frame.index)["generated"])
-            )
-            contrast = find_contrast(real, generated, space.columns)
-        notes = (f"Its U is on {plan.n:,} rows.",) * (plan.n != grounds[0].yardstick_rows)
-        models.append(Model(name, evidence, values["model"], plan.clipped_share, 0.0, contrast, notes))
-    return Measured(grounds[0], tuple(models), among)
+    reference = _summarise_reference(next(iter(runs.values())))
+    return Findings(reference, tuple(_as_model(name, run, reference) for name, run in runs.items()), among)
+
+
+def _summarise_reference(run: RunFolder) -> ReferenceSummary:
+    plan, warnings = run.plan, run.launch.data.warnings
+    scope, costs = plan.space.scope(plan.clipped_share), yardstick_values(report.last_certified(run).measured)
+    return ReferenceSummary(
+        columns=plan.space.columns,
+        units=plan.space.units,
+        scaling=plan.space.scaling,
+        scope=scope,
+        left_out=scope,
+        unmeasured=(),
+        fit_rows=run.recipe.fit_rows,
+        yardsticks={name: costs[name] for name in YARDSTICKS},
+        yardstick_rows=plan.n,
+        notes=warnings,
+        warnings=warnings,
+    )
+
+
+def _as_model(name: str, run: RunFolder, reference: ReferenceSummary) -> MeasuredModel:
+    frame, plan, space = report.last_certified(run), run.plan, run.plan.space
+    evidence, contrast, notes = report.evidence(run, frame), None, []
+    if not space.is_image:
+        real, generated = map(space.to_own_units, (run.shown_data(), run.arrays(frame.index)["generated"]))
+        contrast = find_contrast(real, generated, space.columns)
+    if plan.n != reference.yardstick_rows:
+        notes.append(f"This run's matching cost U was taken on {plan.n:,} rows, unlike the yardsticks.")
+    return MeasuredModel(
+        name=name,
+        evidence={each.name: evidence for each in DISTANCES.values() if each.applies_to(evidence.measured)},
+        n=plan.n,
+        m=plan.n * int(evidence.measured["copies"]),
+        diameter=space.domain.diameter,
+        yardstick=yardstick_values(frame.measured)["model"],
+        real_clipped_share=plan.clipped_share,
+        clipped_share=0.0,
+        contrast=contrast,
+        notes=tuple(notes),
+    )

@@ -1,15 +1,17 @@
 """A run's bounds, computed on demand from its stored measurements."""
 
+from dataclasses import replace
 from typing import Any
 
 from pacviz.bounds import certificate
 from pacviz.bounds.certificate import Evidence
-from pacviz.bounds.interval import interval
-from pacviz.bounds.premises import NO_FARTHER_ROWS
-from pacviz.bounds.result import Assumption, Result
+from pacviz.bounds.result import Result
 from pacviz.bounds.theorem import Theorem
 from pacviz.bounds.wording import yardstick_values
+from pacviz.data.checks import Checks
 from pacviz.data.named.datasets import why_only_estimates
+from pacviz.distances.catalogue import intervals, json_by_distance
+from pacviz.distances.evidence import build_evidence, join_reasons
 from pacviz.models.catalogue import Settings
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.local_findings import origin
@@ -19,8 +21,8 @@ from pacviz.runs.disk.tables import signs_of
 from pacviz.util.errors import InputError
 from pacviz.util.fields import ARCHITECTURE
 
-_UNVERIFIED = Assumption("declared", "The stored numbers follow from the weights: imported, not verified.")
-_REFUTED = Assumption("violated", "`verify` found that the stored numbers do not follow from the weights.")
+_UNVERIFIED = "The stored numbers follow from the weights: imported, not verified."
+_REFUTED = "`verify` found that the stored numbers do not follow from the weights."
 
 
 def facts(run: RunFolder) -> dict[str, Any]:
@@ -50,38 +52,35 @@ def headline_among(theorems: list[Theorem], settings: Settings) -> Theorem:
 
 
 def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
-    """`as_best` pays for picking the run among all those of its sweep."""
-    plan = run.plan
-    about_data = tuple(Assumption("checked", text) for text in plan.space.caveats(plan.clipped_share, plan.n))
-    about_data += tuple(_about_the_rows(run))
+    """Return the evidence of one frame. With `as_best`, it pays for picking the run among its whole sweep."""
+    plan, imported = run.plan, origin(run)
     sweep_size = run.launch.sweep.size if run.launch.sweep else 1
+    checks = [
+        Checks(checked=tuple(plan.space.caveats(plan.clipped_share, plan.n))),
+        replace(Checks.of_signs(signs_of(run), run.launch.data), doubt=why_not_certified(run)),
+        Checks(declared=run.launch.data.warnings),
+    ]
     if sweep_size > 1 and not as_best:
         text = f"This run is, or is based on, one of a sweep's {sweep_size} runs, not picked by its result."
-        about_data += (Assumption("declared", text),)
-    if (imported := origin(run)) and not imported.verified:
-        about_data += (_UNVERIFIED if imported.verified is None else _REFUTED,)
-    return Evidence(
-        measured=frame.measured | facts(run),
-        launch_lam=plan.lam,
-        lam_grid=plan.lam_grid,
+        checks.append(Checks(declared=(text,)))
+    if imported and not imported.verified:
+        checks.append(
+            Checks(declared=(_UNVERIFIED,)) if imported.verified is None else Checks(violated=_REFUTED)
+        )
+    return build_evidence(
+        frame.measured,
+        facts(run),
+        checks,
+        first_hand=not imported or bool(imported.verified),
+        scope=plan.space.scope(plan.clipped_share),
+        lam=plan.lam,
         lam_scale=run.settings.lam_scale,
+        lam_grid=plan.lam_grid,
         planned_frames=len(plan.frame_steps),
         candidates=plan.candidates * (sweep_size if as_best else 1),
         final=frame.final,
         as_planned=frame.step == plan.steps,
-        assumptions=about_data,
-        first_hand=not imported or bool(imported.verified),
-        doubt=why_not_certified(run),
-        scope=plan.space.scope(plan.clipped_share),
     )
-
-
-def _about_the_rows(run: RunFolder) -> list[Assumption]:
-    data, signs = run.launch.data, signs_of(run)
-    listed = [Assumption("declared", text) for text in (*signs.declared(data), *data.warnings)]
-    if invalid := signs.why_invalid():
-        listed.insert(0, Assumption("violated", invalid))
-    return listed if run.plan.outside is None else [*listed, NO_FARTHER_ROWS]
 
 
 def why_not_certified(run: RunFolder) -> str | None:
@@ -89,7 +88,7 @@ def why_not_certified(run: RunFolder) -> str | None:
     reasons = [why_data_gives_estimates(run)]
     if (imported := origin(run)) and not imported.verified:
         reasons.append("this import is not verified: press Verify under Runs, or use pacviz verify")
-    return "; and ".join(filter(None, reasons)) or None
+    return join_reasons(reasons)
 
 
 def why_data_gives_estimates(run: RunFolder) -> str | None:
@@ -181,7 +180,8 @@ def summary(run: RunFolder) -> dict[str, Any]:
     progress, frames = run.progress(), run.frames()
     frame = certified_frame(progress, frames)
     bounds = stored_results(run, frame) if frame else {}
-    distance = interval(evidence(run, frame), run.settings.delta) if frame else None
+    found = intervals(evidence(run, frame), run.settings.delta) if frame else []
+    by_name = {interval.distance.name: interval.to_dict() for interval in found}
     yardsticks = yardstick_values(frame.measured) if frame else {}
     return overview(run, progress) | {
         "diameter": run.plan.space.domain.diameter,
@@ -194,7 +194,7 @@ def summary(run: RunFolder) -> dict[str, Any]:
         "steps": run.plan.steps,
         "measured": _numbers(run, frame) if frame else {},
         "bounds": {bound_id: result.to_dict() for bound_id, result in bounds.items()},
-        "interval": distance.to_dict() if distance else None,
+        **json_by_distance(lambda distance: {"interval": by_name.get(distance.name)}),
         "yardsticks": {"status": "estimate", **yardsticks} if yardsticks else None,
         "advice": advice_on(run, frame) if frame else [],
         "not_applicable": applicable(run)[1],

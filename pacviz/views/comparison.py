@@ -1,70 +1,85 @@
-"""A comparison's words, table and figures, for the terminal, Jupyter and the app alike."""
+"""A comparison's sentences, table and figures, made once for the terminal, the notebook and the app."""
 
 from dataclasses import replace
 from typing import Literal
 
-from pacviz.bounds.result import Assumption, percent_down, total_text
+from pacviz.bounds.result import Assumption, percent_down, standing, total_text
 from pacviz.data.signs import IF_INDEPENDENT
+from pacviz.distances.catalogue import DEFAULT_DISTANCE
 from pacviz.distances.comparing.findings import Findings
+from pacviz.distances.distance import Interval
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
 from pacviz.util.tables import Cell, Display, Table
 from pacviz.util.text import Json, joined
 from pacviz.views.difference import difference_figure
-from pacviz.views.intervals import estimate_text, intervals_figure, with_pictures
+from pacviz.views.intervals import estimate_text, intervals_figure, stack_figures
 from pacviz.views.paper import captioned
 
 _TRUST = "Taken on trust: no model ever saw the real rows, and all rows are independent draws."
 
 
-class Shown:
+class ComparisonReport:
+    """The presentation of some findings. It leads with their own distance, and adds any others."""
+
     def __init__(self, findings: Findings) -> None:
-        self._findings, self._ground, self._ranked = findings, findings.ground, findings.ranked
+        self._findings, self._reference, self._ranked = findings, findings.reference, findings.ranked
+        self.distance = findings.distance
+
+    @property
+    def by_distance(self) -> list["ComparisonReport"]:
+        """One report for each distance that was measured, starting with this report."""
+        return [self, *(ComparisonReport(self._findings.by(each)) for each in self._findings.distances[1:])]
 
     @property
     def caption(self) -> str:
-        about = filter(None, [f"in {self._ground.units}", self._ground.scope])
-        text = f"Wasserstein distance W₁ to the data, {', '.join(about)}."
-        if not (certified := sum(one.status == "certified" for _, one in self._ranked)):
+        """What was measured, and with which probability the intervals hold."""
+        about = filter(None, [f"in {self._units}", self._reference.scope])
+        title = self.distance.title
+        text = f"{title[0].upper()}{title[1:]} to the data, {', '.join(about)}."
+        if not (certified := sum(interval.status == "certified" for _, interval in self._ranked)):
             return f"{text} Nothing is certified."
         which = "The certified interval holds" if certified == 1 else "The certified intervals hold together"
         return f"{text} {which} with probability {percent_down(self._findings.confidence)}."
 
     @property
     def table(self) -> Table:
+        """A table with a row for each model. Each further distance adds two columns for its ends."""
+        others = [self._findings.by(distance) for distance in self._findings.distances[1:]]
         header = ["model", "at least", "at most", "status", "U", "real rows", "generated rows"]
+        header += [f"{other.distance.symbol} {end}" for other in others for end in ("at least", "at most")]
         rows: list[list[Cell]] = [
             [
                 model.name,
-                *(None if one.status == "invalid" else total_text(end) for end in (one.lower, one.upper)),
-                one.status + ", vacuous" * (one.upper.vacuous and one.status != "invalid"),
+                *_ends(interval),
+                standing(interval.upper),
                 estimate_text(model.yardstick),
                 model.n,
                 model.m,
+                *(end for other in others for end in _ends(other.intervals[model.name])),
             ]
-            for model, one in self._ranked
+            for model, interval in self._ranked
         ]
         return Table(header, rows)
 
     @property
     def faults(self) -> list[str]:
-        """Why a model has no certificate."""
+        """The sentences that say why some models have no certificate."""
         estimates = self.reasons("estimate")
         if self.looks_dependent:
             estimates[-1] += f" {IF_INDEPENDENT}"
         return [*estimates, *self.reasons("invalid")]
 
     def reasons(self, status: Literal["estimate", "invalid"]) -> list[str]:
-        """Why models have this status, in a sentence for each cause."""
-        names: dict[str | None, list[str]] = {}
-        for model, one in self._ranked:
-            if one.status == status:
-                because = one.upper.invalid_because or one.upper.estimate_because
-                names.setdefault(because, []).append(model.name)
+        """Return a sentence for each cause that gives some models this status."""
+        names_by_cause: dict[str | None, list[str]] = {}
+        for model, interval in self._ranked:
+            if interval.status == status:
+                cause = interval.upper.invalid_because or interval.upper.estimate_because
+                names_by_cause.setdefault(cause, []).append(model.name)
         start = "Invalid" if status == "invalid" else "An estimate"
-        return [
-            f"{start}{f' for {_joined(own)}' * (len(self._ranked) > 1)}: {because}."
-            for because, own in names.items()
-        ]
+        if len(self._ranked) == 1:
+            return [f"{start}: {cause}." for cause in names_by_cause]
+        return [f"{start} for {_joined(names)}: {cause}." for cause, names in names_by_cause.items()]
 
     @property
     def looks_dependent(self) -> bool:
@@ -73,10 +88,11 @@ class Shown:
 
     @property
     def verdicts(self) -> list[str]:
-        """Which are proved nearer, and which cannot be told apart."""
-        scope = f", {self._ground.limits}" if self._ground.limits else ""
+        """The sentences that say which models are proved nearer, and which cannot be told apart."""
+        start = "" if self.distance is DEFAULT_DISTANCE else f"By {self.distance.in_a_sentence}, "
+        left_out = f", {self._reference.left_out}" if self._reference.left_out else ""
         return [
-            f"{model.name} {relation} {_joined(others)}{scope}."
+            f"{start}{model.name} {relation} {_joined(others)}{left_out}."
             for relation, pairs in (
                 ("is proved nearer to the data than", self._findings.nearer),
                 ("cannot be told apart from", self._findings.undecided),
@@ -87,71 +103,105 @@ class Shown:
 
     @property
     def remarks(self) -> list[str]:
-        """The yardsticks, the shares of rows that were clipped, and the notes."""
-        ground, models = self._ground, self._findings.models
-        others = [f"{estimate_text(ground.yardsticks[name])} for {text}" for name, text in YARDSTICKS.items()]
-        moved = [f"{one.moved:.2%} of the rows of {one.name}" for one in models if one.moved]
-        if len(models) == 1:
-            moved = [f"{models[0].moved:.2%} of the generated rows"]
-        real = f"{'up to ' if len(models) > 1 else ''}{self._findings.real_moved:.2%} of the real rows"
-        is_paid = all("outside" in one.upper.terms for _, one in self._ranked)
-        paid = " The upper end pays for how far they were moved." if is_paid else ""
-        return [
-            f"U, an estimate, is the cost of matching {ground.yardstick_rows:,} real rows with a model's. "
-            f"It is {_joined(others)}.",
-            f"Clipped to the domain: {_joined([real, *moved])}.{paid}",
-            *self._findings.notes,
-        ]
+        """The sentences on the yardsticks and on the clipped rows, followed by the notes."""
+        return [self._yardstick_remark, self._clipping_remark, *self._findings.notes]
 
     @property
     def assumptions(self) -> list[Assumption]:
-        """What has failed, then what is taken on trust, then the rest. A model's own carry its name."""
-        names: dict[Assumption, list[str]] = {}
-        for model, one in self._ranked:
-            listed = dict.fromkeys(one.upper.assumptions + one.lower.assumptions)
-            # Those about these very rows go before the theorems' own.
-            for each in sorted(listed, key=lambda each: each not in model.evidence.assumptions):
-                names.setdefault(each, []).append(model.name)
+        """All intervals' assumptions: the violated first, then the declared, then the checked.
+
+        An assumption that only some models make begins with their names.
+        """
+        names_by_assumption: dict[Assumption, list[str]] = {}
+        by_distance = [self._findings.by(distance) for distance in self._findings.distances]
+        for model, _ in self._ranked:
+            intervals = (findings.intervals[model.name] for findings in by_distance)
+            ends = (end for interval in intervals for end in (interval.upper, interval.lower))
+            listed = dict.fromkeys(assumption for end in ends for assumption in end.assumptions)
+            about_these_rows = {each for evidence in model.evidence.values() for each in evidence.assumptions}
+            for assumption in sorted(listed, key=lambda each: each not in about_these_rows):
+                names_by_assumption.setdefault(assumption, []).append(model.name)
         named = (
-            one if len(own) == len(self._ranked) else replace(one, text=f"{_joined(own)}: {one.text}")
-            for one, own in names.items()
+            one if len(names) == len(self._ranked) else replace(one, text=f"{_joined(names)}: {one.text}")
+            for one, names in names_by_assumption.items()
         )
         return sorted(named, key=lambda one: one.state, reverse=True)
 
     @property
     def display(self) -> Display:
-        """For the terminal and Jupyter. Not for stored runs, some of which did see the real rows."""
+        """The whole report for a terminal or a notebook.
+
+        It says that no model saw the real rows, so it does not suit stored runs, some of which did.
+        """
+        notes = [*self.faults, *self.verdicts]
+        for other in self.by_distance[1:]:
+            notes += [other.caption, *other.verdicts]
+        if any(interval.status == "certified" for _, interval in self._ranked):
+            notes.append(_TRUST)
         assumptions = "Assumptions", [f"{one.state}: {one.text}" for one in self.assumptions]
-        trust = [_TRUST] * (any(one.status == "certified" for _, one in self._ranked))
-        return Display(
-            self.caption, self.table, [*self.faults, *self.verdicts, *trust, *self.remarks], assumptions
-        )
+        return Display(self.caption, self.table, [*notes, *self.remarks], assumptions)
 
     @property
     def about(self) -> list[str]:
-        """What an exported chart or table needs beside its caption, to be read alone."""
+        """The text that an exported chart or table needs beside its caption, to be understood alone."""
         n = max(model.n for model in self._findings.models)
         reasons = self.reasons("estimate") + self.reasons("invalid")
-        return [" ".join([f"From {n:,} real rows.", *reasons, *self.remarks[:2]])]
+        return [" ".join([f"From {n:,} real rows.", *reasons, self._yardstick_remark, self._clipping_remark])]
 
     @property
     def intervals(self) -> Json:
+        """The figure of the models' intervals by this report's distance, with its caption."""
         return captioned(self._intervals, [self.caption, *self.about], 150 + 44 * len(self._ranked))
 
     @property
     def pictures(self) -> dict[str, Json]:
-        return {one.name: difference_figure(one.contrast) for one, _ in self._ranked if one.contrast}
+        """A figure for each model, by its name, of where its rows differ from the real ones."""
+        return {model.name: difference_figure(model.contrast) for model, _ in self._ranked if model.contrast}
 
     @property
     def whole_figure(self) -> Json:
-        figure, height = with_pictures(self._intervals, self.pictures)
+        """One figure with the intervals by every distance, and the `pictures` below them."""
+        reports = self.by_distance
+        figure, height = stack_figures([report._intervals for report in reports], self.pictures)
         below = "Below, as an estimate: where each model's rows differ from the real ones."
-        return captioned(figure, [self.caption, *self.about, below], height)
+        return captioned(figure, [*(report.caption for report in reports), *self.about, below], height)
+
+    @property
+    def _units(self) -> str:
+        return self.distance.unit or self._reference.units
 
     @property
     def _intervals(self) -> Json:
-        found = {model.name: one for model, one in self._ranked}
-        return intervals_figure(found, self._ground.yardsticks, self._ground.units)
+        return intervals_figure(
+            {model.name: interval for model, interval in self._ranked},
+            self._reference.yardsticks if self.distance.has_yardsticks else {},
+            f"{self.distance.symbol} to the data, in {self._units}",
+        )
+
+    @property
+    def _yardstick_remark(self) -> str:
+        costs, count = self._reference.yardsticks, self._reference.yardstick_rows
+        listed = _joined([f"{estimate_text(costs[name])} for {text}" for name, text in YARDSTICKS.items()])
+        return f"U, an estimate, is the cost of matching {count:,} real rows with a model's. It is {listed}."
+
+    @property
+    def _clipping_remark(self) -> str:
+        models, real = self._findings.models, f"{self._findings.real_clipped_share:.2%} of the real rows"
+        if len(models) == 1:
+            shares = [real, f"{models[0].clipped_share:.2%} of the generated rows"]
+        else:
+            shares = [f"up to {real}"]
+            shares += [f"{m.clipped_share:.2%} of the rows of {m.name}" for m in models if m.clipped_share]
+        remark = f"Clipped to the domain: {_joined(shares)}."
+        if all("outside" in interval.upper.terms for _, interval in self._ranked):
+            remark += " The upper end pays for how far they were moved."
+        return remark
+
+
+def _ends(interval: Interval) -> list[Cell]:
+    if interval.status == "invalid":
+        return [None, None]
+    return [total_text(interval.lower), total_text(interval.upper)]
 
 
 def _joined(words: list[str]) -> str:

@@ -1,9 +1,10 @@
 """Several generators' intervals on one axis, alone or above their pictures."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
-from pacviz.bounds.interval import Interval
-from pacviz.bounds.result import percent_down, total_text
+from pacviz.bounds.result import percent_down
+from pacviz.distances.distance import Interval
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
 from pacviz.util.text import Json
 from pacviz.views.elements import BROWN, GREY, TEAL, VIOLET, axis, line
@@ -15,22 +16,22 @@ _ACROSS = 2
 
 
 def estimate_text(value: float) -> str:
+    """Write an estimate with three significant digits, or as a whole number if it has more."""
     return f"{value:#.3g}".removesuffix(".") if value < 999 else f"{value:.0f}"
 
 
-def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str, float], units: str) -> Json:
-    """The first model is at the top. An invalid one has a line of text and no bar."""
+def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str, float], title: str) -> Json:
+    """Draw a bar for each model's interval, from the top down, and a line for each yardstick.
+
+    `title` is that of the distance's axis. An invalid interval has a line of text in place of its bar.
+    """
     count, traces, keyed = len(intervals), [], set()
     ends = [one.upper.total for one in intervals.values() if one.status != "invalid"]
-    furthest = max(ends or yardsticks.values())
+    furthest = max(ends or yardsticks.values(), default=1)
     # A far yardstick would squeeze the bars. The legend has its value.
     right = 1.05 * max([furthest, *(value for value in yardsticks.values() if value < 1.6 * furthest)])
     for row, one in enumerate(intervals.values()):
-        low, high, text = (
-            one.lower.total,
-            one.upper.total,
-            f"{total_text(one.lower)} to {total_text(one.upper)}",
-        )
+        low, high, text = one.lower.total, one.upper.total, one.text
         if one.status == "invalid":
             low, high, text = 0, 0, "invalid: no bound"
         else:
@@ -43,20 +44,16 @@ def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str,
         label = {"mode": "text", "text": [text], "textposition": f"middle {side}", "cliponaxis": False}
         traces.append(label | {"x": [at], "y": [row - 0.36], "showlegend": False, "hoverinfo": "skip"})
     span = [-0.7, count - 0.5]
-    rulers = [
-        line(
-            f"U of {YARDSTICKS[name]}: {estimate_text(value)}" + " (off the axis)" * (value > right),
-            [value] * 2,
-            span,
-            *_STYLES[name],
-            width=1.5,
-        )
-        for name, value in yardsticks.items()
-    ]
+    rulers = []
+    for name, value in yardsticks.items():
+        legend = f"U of {YARDSTICKS[name]}: {estimate_text(value)}"
+        if value > right:
+            legend += " (off the axis)"
+        rulers.append(line(legend, [value] * 2, span, *_STYLES[name], width=1.5))
     names = [as_label(name) for name in intervals]
     ticks = {"tickvals": list(range(count)), "ticktext": names, "showgrid": False, "zeroline": False}
     layout = {
-        "xaxis": axis(f"W₁ to the data, in {units}", range=[0, right], zeroline=False),
+        "xaxis": axis(title, range=[0, right], zeroline=False),
         "yaxis": {"range": span[::-1], "fixedrange": True, "ticklabelstandoff": 6, **ticks},
         "showlegend": True,
         "uirevision": str((names, right)),
@@ -65,7 +62,7 @@ def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str,
 
 
 def key_html(figure: Json) -> str:
-    """The legend of an `intervals_figure`, for a page. Plotly's own would leave a phone's bars no room."""
+    """Return the legend of an `intervals_figure` as HTML. On a phone, Plotly's would crowd out the bars."""
 
     def entry(name: str, color: str, dash: str, width: float) -> str:
         stroke = {"solid": "solid", "dot": "dotted"}.get(dash, "dashed")
@@ -76,7 +73,7 @@ def key_html(figure: Json) -> str:
 
 
 def titled(picture: Json, name: str) -> Json:
-    """For a page, which gives one key to the colours for all its pictures."""
+    """Title a picture with its model's name, and hide its legend, since the page has one for all."""
     title = {
         "text": as_label(name),
         "x": 0.5,
@@ -90,20 +87,34 @@ def titled(picture: Json, name: str) -> Json:
     return captioned(figure, [f"Where the rows of {name} differ from the real ones: an estimate."], 480)
 
 
-def with_pictures(intervals: Json, pictures: Mapping[str, Json]) -> tuple[Json, int]:
-    """One figure for paper, with the pictures in rows below the intervals; and its height."""
-    top = max(_ROW * len(intervals["layout"]["yaxis"]["tickvals"]) + 20, 100)
-    height = top + (_PICTURE + _GAP) * -(-len(pictures) // _ACROSS)
-    data, titles = list(intervals["data"]), []
-    layout = intervals["layout"] | {"yaxis": intervals["layout"]["yaxis"] | {"domain": [1 - top / height, 1]}}
+def stack_figures(charts: Sequence[Json], pictures: Mapping[str, Json]) -> tuple[Json, int]:
+    """Stack some `intervals_figure`s above rows of pictures. Return the one figure and its height in pixels."""
+    first, *others = charts
+    chart_height = max(_ROW * len(first["layout"]["yaxis"]["tickvals"]) + 20, 100)
+    top = chart_height + (chart_height + _GAP) * len(others)
+    height = top + (_PICTURE + _GAP) * math.ceil(len(pictures) / _ACROSS)
+    data, titles = list(first["data"]), []
+    layout = first["layout"] | {
+        "yaxis": first["layout"]["yaxis"] | {"domain": [1 - chart_height / height, 1]}
+    }
+    for number, chart in enumerate(others, start=2):
+        x, y, upper = f"x{number}", f"y{number}", 1 - (number - 1) * (chart_height + _GAP) / height
+        high = [max(upper - chart_height / height, 0), upper]
+        layout[f"xaxis{number}"] = chart["layout"]["xaxis"] | {"anchor": y}
+        layout[f"yaxis{number}"] = chart["layout"]["yaxis"] | {"domain": high, "anchor": x}
+        for trace in chart["data"]:  # The first chart's legend explains the bars of all.
+            data.append(
+                trace | {"xaxis": x, "yaxis": y} | ({"showlegend": False} if "legendgroup" in trace else {})
+            )
     for index, (name, picture) in enumerate(pictures.items()):
         row, column = divmod(index, _ACROSS)
-        x, y = f"x{index + 2}", f"y{index + 2}"
+        number = len(charts) + index + 1
+        x, y = f"x{number}", f"y{number}"
         left, upper = 0.58 * column, 1 - (top + _GAP + row * (_PICTURE + _GAP)) / height
         wide = [0, 0.7] if len(pictures) == 1 else [left, left + 0.42]
         high, frame = [max(upper - _PICTURE / height, 0), upper], {"showline": True, "linecolor": GREY}
-        layout[f"xaxis{index + 2}"] = picture["layout"]["xaxis"] | frame | {"domain": wide, "anchor": y}
-        layout[f"yaxis{index + 2}"] = picture["layout"]["yaxis"] | frame | {"domain": high, "anchor": x}
+        layout[f"xaxis{number}"] = picture["layout"]["xaxis"] | frame | {"domain": wide, "anchor": y}
+        layout[f"yaxis{number}"] = picture["layout"]["yaxis"] | frame | {"domain": high, "anchor": x}
         for trace in picture["data"]:
             placed = {"xaxis": x, "yaxis": y, "legend": "legend2", "legendgroup": trace["name"]}
             data.append(trace | placed | ({"showlegend": False} if index else {}))

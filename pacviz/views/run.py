@@ -8,11 +8,11 @@ import numpy as np
 
 from pacviz.bounds import certificate
 from pacviz.bounds.certificate import Evidence
-from pacviz.bounds.interval import interval
-from pacviz.bounds.result import Result, total_text
+from pacviz.bounds.result import Result
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Theorem
 from pacviz.bounds.wording import each_alone
+from pacviz.distances.catalogue import intervals
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Frame
@@ -129,8 +129,10 @@ def _ladder(shown: RunBound) -> Json:
         f"{each_alone(shown.delta, rivals.values())} "
         f"λ = {shown.lam:.7g} where a bound has none of its own. {captions.units(run)}"
     )
-    if ladder == "generation" and (ends := interval(evidence, shown.delta)):
-        row = f"the distance  <b>{total_text(ends.lower)} to {total_text(ends.upper)}</b>  {ends.status}"
+    for ends in intervals(evidence, shown.delta):
+        if ends.distance.upper.quantity.ladder != ladder:
+            continue
+        row = f"{ends.distance.in_a_sentence}  <b>{ends.text}</b>  {ends.status}"
         span = line("interval", [ends.lower.total, ends.upper.total], [row, row], "ink", width=2.5)
         figure["data"].append(
             span | {"mode": "lines+markers", "marker": {"symbol": "line-ns-open", "size": 14}}

@@ -8,6 +8,7 @@ from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import Result, brief, percent_down, standing, total_text
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import by_quantity, each_alone, sentence, yardsticks
+from pacviz.distances.catalogue import DISTANCES
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.util.tables import Cell, Display, Table, four_digits
@@ -117,7 +118,8 @@ def short_report(run: RunFolder, reword: Callable[[str], str]) -> Display:
 
 
 def _interval_sentences(summary: Json) -> list[str]:
-    return [summary["interval"]["sentence"]] if summary["interval"] else []
+    by_distance = [summary, *(summary[name] for name in DISTANCES if name in summary)]
+    return [own["interval"]["sentence"] for own in by_distance if own["interval"]]
 
 
 def _fixed_lam(result: Result) -> float | None:

@@ -18,6 +18,7 @@ from pacviz.bounds.formulas.moments import moment, summarise
 from pacviz.data.domain import Box
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.kinds import Synthetic
+from pacviz.distances.wasserstein import W1
 from pacviz.models.catalogue import make_settings
 from pacviz.models.nn.dense import layers_of
 from pacviz.models.plan import make_plan
@@ -125,7 +126,7 @@ def test_violations_stay_within_delta_and_the_empirical_term_alone_is_caught(nam
     monkeypatch.setattr("pacviz.distances.wasserstein.measurements.copies", lambda *_: 4)
     monkeypatch.setattr("pacviz.distances.wasserstein.witness._LEAST_ANCHORS", N)
     if "w1-lower" not in names:
-        recipe = recipe.model_copy(update={"measures": tuple(set(recipe.measures) - {"witness_gap"})})
+        recipe = recipe.model_copy(update={"measures": tuple(set(recipe.measures) - set(W1.measurements))})
     run = RunFolder.create(tmp_path / "run", recipe, splits, reference, make_plan(recipe, splits))
     model = make_trainer(splits, recipe)
     monkeypatch.setattr(model, "_pictures", lambda *_: {})

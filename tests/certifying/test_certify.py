@@ -14,12 +14,14 @@ import torch
 
 import pacviz
 from pacviz import InputError, certify, cli, compare
+from pacviz.api import certificates
 from pacviz.api import certifying as api
-from pacviz.bounds.interval import interval
+from pacviz.bounds import result
 from pacviz.data.options import Preparation
 from pacviz.distances.comparing import scoring
+from pacviz.distances.wasserstein import W1, measurements
 from pacviz.runs import report
-from pacviz.runs.comparing import comparable_by, measured_runs, tried
+from pacviz.runs.comparing import comparable_by, count_tried, measured_runs
 from pacviz.runs.disk.record import Membership
 from tests.tiny import shrink_runs
 
@@ -41,13 +43,15 @@ def sizes(found):
 @pytest.fixture
 def measured(monkeypatch):
     """The real, fit, scored and pilot rows and the domain of each interval."""
-    calls, evidence = [], scoring.distance.evidence
-    monkeypatch.setattr(scoring.distance, "evidence", lambda *given: calls.append(given) or evidence(*given))
+    calls, measure = [], measurements.measure
+    monkeypatch.setattr(measurements, "measure", lambda s: calls.append([*vars(s).values()]) or measure(s))
     return calls
 
 
-def test_the_docstrings_example():
-    assert doctest.testmod(api) == (0, 4)
+@pytest.mark.parametrize("module", [api, certificates, result], ids=lambda module: module.__name__)
+def test_the_docstrings_examples(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted and not failed
 
 
 def test_no_choice_depends_on_a_certificate_row_or_a_scored_one(measured):
@@ -263,7 +267,7 @@ def test_stored_runs_share_delta_and_are_comparable_only_on_the_same_data(store)
     assert comparable_by(unbounded) is None
     found = measured_runs({"ring": ring, "blurred": blurred}, among=5).at(0.05)
     own = found.intervals["ring"]
-    assert ends(own) == ends(interval(report.evidence(ring, report.last_certified(ring)), 0.01))
+    assert ends(own) == ends(W1.interval(report.evidence(ring, report.last_certified(ring)), 0.01))
     assert found.nearer == [("ring", "blurred")] and "kl" in own.upper.terms
 
 
@@ -271,7 +275,7 @@ def test_a_sweeps_runs_all_share_delta_however_few_are_kept():
     kept, other = (Membership(id="sweep", index=index, size=20) for index in (3, 7))
     # The last is based on a run of the sweep, and is one more.
     runs = [SimpleNamespace(launch=SimpleNamespace(sweep=place)) for place in (None, kept, other, kept)]
-    assert [tried(runs[:count]) for count in (1, 2, 3, 4)] == [1, 21, 21, 22]
+    assert [count_tried(runs[:count]) for count in (1, 2, 3, 4)] == [1, 21, 21, 22]
 
 
 def test_progress_rises_through_every_model_and_shows_only_on_a_terminal(monkeypatch, capsys):

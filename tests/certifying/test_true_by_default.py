@@ -11,9 +11,9 @@ from sklearn.mixture import GaussianMixture
 
 import pacviz
 from pacviz import InputError, certify, cli, compare
+from pacviz.data.comparing import generated as generated_rows
 from pacviz.data.comparing import samples
 from pacviz.data.named.images import IMAGE_SETS, SYSTEM_FOLDER
-from pacviz.distances.comparing import scoring
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -194,9 +194,9 @@ def test_a_run_whose_training_rows_are_gone_gives_an_estimate(rng, home):
 
 
 def test_rows_beyond_the_memory_are_thinned_at_random(rng, monkeypatch):
-    for module in (samples, scoring):
+    for module in (samples, generated_rows):
         monkeypatch.setattr(module, "MOST_VALUES", 2000)
-    monkeypatch.setattr(scoring, "_MOST_HELD", 4000)
+    monkeypatch.setattr(generated_rows, "_MOST_HELD", 4000)
     real, generated = (np.sort(rng.normal(size=(20_000, 2)), axis=0)[:, 0] for _ in range(2))
     found = certify(real, generated + 1, scaling="none")
     assert found.lower.total < 1 < found.upper.total < 1.3 and found.to_dict()["n"] == 1500

@@ -19,7 +19,8 @@ from pacviz.course.proofs.estimates import Points
 from pacviz.course.proofs.pictures import staircase
 from pacviz.course.proofs.walk import PROOFS, proofs_of, proofs_page, walk, where_it_loses
 from pacviz.data.domain import Box
-from pacviz.distances.wasserstein import measurements as distance
+from pacviz.distances.distance import Samples
+from pacviz.distances.wasserstein import W1
 from pacviz.models.vae.networks import loss_shortfall
 from pacviz.runs.home.listing import examples
 from pacviz.util.errors import InputError
@@ -231,7 +232,7 @@ def test_a_gans_estimated_steps_are_near_the_exact_ones():
     real, fit, test = (rng.binomial(1, p, (n, 1)).astype(np.float64) for _ in range(3))
     fake, pilots = (rng.binomial(1, q, (n, 1)).astype(np.float64) for _ in range(2))
     cost = stats.wasserstein_distance(real[:, 0], fake[:, 0])
-    measured = distance.measure(real, fit, fake, pilots, Box(low=(-2.7,), high=(3.7,)), cost)
+    measured = W1.measure(Samples(real, fit, fake, pilots, Box(low=(-2.7,), high=(3.7,)), cost))
     measured |= {"transport": cost, "test_transport": stats.wasserstein_distance(test[:, 0], fake[:, 0])}
     run = posing_as("wgan-ring", measured | {"log_density_ratio": 1.5}, rows=real[:, 0], generated=fake[:, 0])
 

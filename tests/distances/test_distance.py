@@ -10,19 +10,26 @@ from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist
 
 from pacviz.bounds.formulas.moments import moment, summarise
-from pacviz.bounds.interval import interval
 from pacviz.bounds.result import total_text
 from pacviz.data.domain import Ball, Box, Everywhere, Pixels
+from pacviz.distances import rows
+from pacviz.distances.distance import Samples
+from pacviz.distances.evidence import build_evidence
+from pacviz.distances.wasserstein import W1, witness
 from pacviz.distances.wasserstein import measurements as distance
-from pacviz.distances.wasserstein import rows, witness
 from pacviz.distances.wasserstein.yardsticks import yardsticks
 from pacviz.util.errors import InputError
 
 CHOSEN_BEFOREHAND = ("copies", "reach", "fit_radii", "pilot_radii", "fit_witness", "pilot_witness")
 
 
+def evidence_of(real, fit, fakes, pilots, domain):
+    facts = {"n": len(real), "diameter": domain.diameter, "model_unseen": True}
+    return build_evidence(W1.measure(Samples(real, fit, fakes, pilots, domain)), facts, first_hand=True)
+
+
 def distance_interval(real, fit, fakes, pilots, domain, delta):
-    return interval(distance.evidence(real, fit, fakes, pilots, domain), delta)
+    return W1.interval(evidence_of(real, fit, fakes, pilots, domain), delta)
 
 
 def cube(columns, side=2.0):
@@ -108,7 +115,7 @@ def test_no_witness_centre_or_lam_depends_on_a_real_row_or_a_scored_point(monkey
     real, fit, fakes, pilots = samples(2, n=100)
 
     def choices(*parts):
-        measured, found = distance.measure(*parts, cube(2)), distance_interval(*parts, cube(2), 0.05)
+        measured, found = W1.measure(Samples(*parts, cube(2))), distance_interval(*parts, cube(2), 0.05)
         f, centres = picked[-1].function, (picked[-1].real_centre, picked[-1].fake_centre)
         chosen = [measured[name] for name in CHOSEN_BEFOREHAND], found.lower.lam, found.upper.lam
         return (*chosen, f.anchors.tolist(), f.heights.tolist(), f.sign, centres), found.upper.total
@@ -146,8 +153,8 @@ def test_every_row_is_projected_and_the_reach_is_the_domains(domain):
 
 
 def test_models_that_share_delta_each_get_their_share():
-    evidence = distance.evidence(*samples(5), cube(2))
-    one, shared = interval(evidence, 0.01), interval(replace(evidence, candidates=5), 0.05)
+    evidence = evidence_of(*samples(5), cube(2))
+    one, shared = W1.interval(evidence, 0.01), W1.interval(replace(evidence, candidates=5), 0.05)
     assert (shared.lower.total, shared.upper.total) == pytest.approx((one.lower.total, one.upper.total))
 
 

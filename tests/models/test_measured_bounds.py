@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.interval import interval
+from pacviz.distances.wasserstein import W1
 from pacviz.distances.wasserstein import measurements as distance
 from tests.support import build_model
 
@@ -36,15 +36,15 @@ def own_lams(model):
 @pytest.mark.parametrize(("name", "dataset"), MODELS)
 def test_no_witness_centre_or_lam_depends_on_a_certificate_row_or_a_scored_point(name, dataset, monkeypatch):
     model, given, measure = small_model(name, dataset), [], distance.measure
-    monkeypatch.setattr(distance, "measure", lambda *parts: given.append(parts) or measure(*parts))
+    monkeypatch.setattr(distance, "measure", lambda samples: given.append(samples) or measure(samples))
     before, lams = own_lams(model)
     assert {"w1-upper", "w1-lower"} <= lams.keys()
-    _, fit, fakes, pilots, *_ = given[0]
+    fit, fakes, pilots = given[0].fit, given[0].fakes, given[0].pilots
     assert fit is model.splits.fit
     assert len({row.tobytes() for row in (*fakes, *pilots)}) == len(fakes) + len(pilots)
 
     model.splits = dataclasses.replace(model.splits, certificate=model.splits.test)
-    monkeypatch.setattr(distance, "measure", lambda x, fit, y, *rest: measure(x, fit, y / 2, *rest))
+    monkeypatch.setattr(distance, "measure", lambda s: measure(dataclasses.replace(s, fakes=s.fakes / 2)))
     after, same_lams = own_lams(model)
     assert same_lams == lams
     assert [after.get(key) for key in BEFOREHAND] == [before.get(key) for key in BEFOREHAND]
@@ -54,13 +54,13 @@ def test_no_witness_centre_or_lam_depends_on_a_certificate_row_or_a_scored_point
 def test_a_gan_pays_its_ratio_at_both_ends_and_a_vae_pays_none():
     known = small_model("wgan").evidence()
     dearer = dataclasses.replace(known, measured={**known.measured, "log_density_ratio": 3.0})
-    usual, found = interval(known, 0.05), interval(dearer, 0.05)
+    usual, found = W1.interval(known, 0.05), W1.interval(dearer, 0.05)
     assert (found.lower.lam, found.upper.lam) == (usual.lower.lam, usual.upper.lam)
     assert (found.lower.terms["kl"], found.upper.terms["kl"]) == (-3 / found.lower.lam, 3 / found.upper.lam)
     # A generator that saw the rows, and has no ratio to pay, gets neither end.
     seen = {name: value for name, value in known.measured.items() if name != "log_density_ratio"}
-    assert interval(dataclasses.replace(known, measured=seen), 0.05) is None
-    found = interval(small_model("vae").evidence(), 0.05)
+    assert W1.interval(dataclasses.replace(known, measured=seen), 0.05) is None
+    found = W1.interval(small_model("vae").evidence(), 0.05)
     assert "kl" not in found.lower.terms | found.upper.terms
 
 
@@ -84,7 +84,7 @@ def test_the_matched_bound_pays_for_its_sampled_codes_without_the_constant(fit_r
 def test_after_the_first_an_estimate_matches_nothing_more_than_the_papers_bounds_need(name, monkeypatch):
     model, calls = small_model(name), []
     model.measure(0, final=False)
-    for module in ("distances.wasserstein.rows", "models.measuring"):
+    for module in ("distances.wasserstein.transport", "models.measuring"):
         monkeypatch.setattr(f"pacviz.{module}.transport_cost", lambda *_, **__: calls.append(1) or 1.0)
     measured = model.measure(1, final=False).scalars
     assert len(calls) == {"vae": 3, "wgan": 2}[name]

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from pacviz.bounds.interval import Interval, interval
 from pacviz.bounds.result import percent_down, round_down, round_up
 from pacviz.course import charts
 from pacviz.course.blocks import Block, Chart, Formula, table
@@ -23,6 +22,8 @@ from pacviz.course.exercise import (
 )
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.course.lessons.gan import BOUND, SIGMA0, USUAL, gan_with
+from pacviz.distances.distance import Interval
+from pacviz.distances.wasserstein import W1
 from pacviz.util.arrays import Floats
 from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
 
@@ -39,7 +40,7 @@ def witness_gap(real: Floats, fake: Floats, corner: float) -> float:
 @cache
 def fence(sigma0: float, among: int = len(SIGMA0.stops)) -> Interval:
     """The intervals of `among` models hold together, if each starts from its share of δ."""
-    found = interval(gan_with(sigma0).evidence, DELTA / among)
+    found = W1.interval(gan_with(sigma0).evidence, DELTA / among)
     assert found is not None
     return found
 

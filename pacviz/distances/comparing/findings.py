@@ -1,154 +1,189 @@
-"""What was measured of some generators, and what that proves at a given δ. Measuring needs no δ."""
+"""What was measured of several generators, and what the measurements prove at a given δ."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 from pacviz.bounds.certificate import Evidence
-from pacviz.bounds.interval import Interval, interval
 from pacviz.data.splits import Scaling
+from pacviz.distances.catalogue import DEFAULT_DISTANCE, DISTANCES, json_by_distance
 from pacviz.distances.comparing.contrast import Contrast
+from pacviz.distances.distance import Distance, Interval
+from pacviz.util.text import Json
 
-Range = list[float] | None  # A column's ends in its own units. A category has none.
+Range = list[float] | None  # A column's lowest and highest value in its own units. A category has none.
 
 
 @dataclass(frozen=True)
-class Ground:
-    """What the models of one comparison share."""
+class ReferenceSummary:
+    """A description of the real rows against which all the models of a comparison were measured."""
 
     columns: tuple[str, ...]  # Images have none.
     units: str
     scaling: Scaling | None
-    scope: str  # The words with which a verdict says which columns and rows it is about.
-    limits: str  # The same in short, as what was left out; empty if nothing was.
+    scope: str  # Which columns and rows were measured, as in "for the columns 'a' and 'b'".
+    left_out: str  # Which were not, as in "leaving out the column 'id'". Empty if all were measured.
     unmeasured: tuple[str, ...]
     fit_rows: int
-    yardsticks: dict[str, float]
-    yardstick_rows: int
+    yardsticks: dict[str, float]  # The matching cost U of three simple stand-ins for a model.
+    yardstick_rows: int  # The number of rows on which each U was taken.
     notes: tuple[str, ...]
-    warnings: tuple[str, ...]  # They are among the notes too.
+    warnings: tuple[str, ...]  # Each warning is among the notes too.
 
 
 @dataclass(frozen=True)
-class Model:
-    """`yardstick` is its own U. `real_moved` and `moved` are the shares of rows that lay outside its box."""
+class MeasuredModel:
+    """One generator of a comparison, with everything that was measured of it."""
 
     name: str
-    evidence: Evidence
-    yardstick: float
-    real_moved: float
-    moved: float
+    evidence: Mapping[str, Evidence]  # By the name of each distance that was measured.
+    n: int  # The number of real rows.
+    m: int  # The number of generated rows that were scored.
+    diameter: float | None
+    yardstick: float  # The model's own matching cost U, on as many rows as the reference's yardsticks.
+    real_clipped_share: float  # The share of the real rows that lay outside the model's box.
+    clipped_share: float  # The share of the generated rows that did.
     contrast: Contrast | None  # Images have none.
     notes: tuple[str, ...] = ()
     domain: list[Range] = field(default_factory=list)
     looks_dependent: bool = False
 
-    @property
-    def n(self) -> int:
-        return int(self.evidence.measured["n"])
-
-    @property
-    def m(self) -> int:
-        return self.n * int(self.evidence.measured["copies"])
-
-
-@dataclass(frozen=True)
-class Measured:
-    """The `models` are some or all of R that were fixed beforehand, and `among` is R."""
-
-    ground: Ground
-    models: tuple[Model, ...]
-    among: int
-
-    def at(self, delta: float) -> "Findings":
-        """Each interval starts from δ/R, so that all R hold together."""
-        intervals = {}
-        for model in self.models:
-            found = interval(model.evidence, delta / self.among)
-            assert found is not None
-            intervals[model.name] = replace(found, confidence=1 - delta)
-        return Findings(self.ground, self.models, intervals, 1 - delta)
-
 
 @dataclass(frozen=True)
 class Findings:
-    """With probability `confidence` every certified interval holds, and with them everything in `nearer`."""
+    """The measured models of a comparison, seen by one distance and at one δ.
 
-    ground: Ground
-    models: tuple[Model, ...]
-    intervals: dict[str, Interval]
-    confidence: float
+    With probability 1 − δ, every certified interval holds, and so does every pair in `nearer`. Neither δ nor
+    the distance affects the measurements, so `at` and `by` change them without measuring again.
+    """
 
-    def only(self, model: Model) -> "Findings":
-        return replace(self, models=(model,), intervals={model.name: self.intervals[model.name]})
+    reference: ReferenceSummary
+    models: tuple[MeasuredModel, ...]
+    among: int  # The number of models that share δ. It counts any that were tried but are not shown.
+    delta: float = 0.05
+    distance: Distance = DEFAULT_DISTANCE
+
+    def at(self, delta: float) -> "Findings":
+        """Return the same findings at another δ."""
+        return replace(self, delta=delta)
+
+    def by(self, distance: Distance) -> "Findings":
+        """Return the same findings by another distance, which has the whole δ to itself."""
+        return self if distance is self.distance else replace(self, distance=distance)
+
+    def only(self, model: MeasuredModel) -> "Findings":
+        """Return the findings on one of the models, which keeps its share of δ."""
+        return replace(self, models=(model,))
 
     @property
-    def ranked(self) -> list[tuple[Model, Interval]]:
-        """By the upper end, with the invalid ones last."""
+    def distances(self) -> list[Distance]:
+        """The distances by which all the models were measured, starting with `distance`."""
+        others = (
+            distance
+            for name, distance in DISTANCES.items()
+            if distance is not self.distance and all(name in model.evidence for model in self.models)
+        )
+        return [self.distance, *others]
+
+    @property
+    def confidence(self) -> float:
+        return 1 - self.delta
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        """Each model's interval, by its name. Each gets an equal share of δ, so that all hold together."""
+        intervals = {}
+        for model in self.models:
+            interval = self.distance.interval(model.evidence[self.distance.name], self.delta / self.among)
+            assert interval is not None
+            intervals[model.name] = replace(interval, confidence=self.confidence)
+        return intervals
+
+    @property
+    def ranked(self) -> list[tuple[MeasuredModel, Interval]]:
+        """The models with their intervals, sorted by the upper end. Invalid ones come last."""
         pairs = [(model, self.intervals[model.name]) for model in self.models]
         return sorted(pairs, key=lambda pair: (pair[1].status == "invalid", pair[1].upper.total))
 
     @property
     def nearer(self) -> list[tuple[str, str]]:
-        return [pair for pair, apart in self._pairs().items() if apart]
+        """The pairs of names (a, b) for which model a is proved nearer to the data than model b."""
+        return [pair for pair, is_apart in self._certified_pairs().items() if is_apart]
 
     @property
     def undecided(self) -> list[tuple[str, str]]:
-        return [pair for pair, apart in self._pairs().items() if not apart]
-
-    def _pairs(self) -> dict[tuple[str, str], bool]:
-        certified = [(model.name, one) for model, one in self.ranked if one.status == "certified"]
-        return {(a, b): x.upper.total < y.lower.total for (a, x), (b, y) in combinations(certified, 2)}
+        """The pairs of certified models whose intervals overlap."""
+        return [pair for pair, is_apart in self._certified_pairs().items() if not is_apart]
 
     @property
     def notes(self) -> list[str]:
-        """A model's own carry its name, if there are others."""
+        """The notes on the real rows, then each model's own, prefixed by its name if there are several."""
         own = (
             f"{model.name}: {note}" if len(self.models) > 1 else note
             for model in self.models
             for note in model.notes
-            if note not in self.ground.notes
+            if note not in self.reference.notes
         )
-        return [*self.ground.notes, *own]
+        return [*self.reference.notes, *own]
 
     @property
-    def real_moved(self) -> float:
-        """The largest share of the real rows that lay outside a model's box."""
-        return max(model.real_moved for model in self.models)
+    def real_clipped_share(self) -> float:
+        """The largest share of the real rows that lay outside any model's box."""
+        return max(model.real_clipped_share for model in self.models)
 
-    def to_dict(self) -> dict[str, Any]:
-        ground = self.ground
+    def to_dict(self) -> Json:
+        """Return what `pacviz certify --json` prints. It covers every distance that was measured."""
+        reference, by_name = self.reference, {each.name: self.by(each) for each in self.distances}
+
+        def verdicts(distance: Distance) -> Json:
+            found = by_name.get(distance.name)
+            nearer, undecided = (found.nearer, found.undecided) if found else ([], [])
+            return {"nearer": list(map(list, nearer)), "undecided": list(map(list, undecided))}
+
+        domains = zip(*(model.domain for model in self.models), strict=True)
         return {
             "n": max(model.n for model in self.models),
-            "fit": ground.fit_rows,
+            "fit": reference.fit_rows,
             "confidence": self.confidence,
-            "columns": list(ground.columns),
-            "unmeasured": list(ground.unmeasured),
-            "units": ground.units,
-            "scaling": ground.scaling and ground.scaling.model_dump(mode="json"),
-            "domain": [_widest(own) for own in zip(*(model.domain for model in self.models), strict=True)],
-            "diameter": max(model.evidence.measured["diameter"] for model in self.models),
-            "clipped_share": self.real_moved,
-            "yardsticks": {"status": "estimate", "rows": ground.yardstick_rows, **ground.yardsticks},
+            "columns": list(reference.columns),
+            "unmeasured": list(reference.unmeasured),
+            "units": reference.units,
+            "scaling": reference.scaling and reference.scaling.model_dump(mode="json"),
+            "domain": [_widest(ranges) for ranges in domains],
+            "diameter": max((model.diameter for model in self.models if model.diameter), default=None),
+            "clipped_share": self.real_clipped_share,
+            "yardsticks": {"status": "estimate", "rows": reference.yardstick_rows, **reference.yardsticks},
             "models": [
-                {
-                    "name": model.name,
-                    "n": model.n,
-                    "m": model.m,
-                    "domain": model.domain,
-                    "diameter": model.evidence.measured["diameter"],
-                    "clipped_share": model.moved,
-                    "yardstick": model.yardstick,
-                    "bounds": {end.id: end.to_dict() for end in (one.lower, one.upper)},
-                    "interval": one.to_dict(),
-                }
-                for model, one in zip(self.models, self.intervals.values(), strict=True)
+                _model_json(model, {name: found.intervals[model.name] for name, found in by_name.items()})
+                for model in self.models
             ],
-            "nearer": list(map(list, self.nearer)),
-            "undecided": list(map(list, self.undecided)),
+            **json_by_distance(verdicts),
             "notes": self.notes,
-            "warnings": list(self.ground.warnings),
+            "warnings": list(reference.warnings),
         }
+
+    def _certified_pairs(self) -> dict[tuple[str, str], bool]:
+        """Return, for each pair of certified models in ranked order, whether their intervals lie apart."""
+        certified = [(model.name, one) for model, one in self.ranked if one.status == "certified"]
+        return {(a, b): x.upper.total < y.lower.total for (a, x), (b, y) in combinations(certified, 2)}
+
+
+def _model_json(model: MeasuredModel, intervals: Mapping[str, Interval]) -> Json:
+    def interval_json(distance: Distance) -> Json:
+        return {"interval": intervals[distance.name].to_dict() if distance.name in intervals else None}
+
+    return {
+        "name": model.name,
+        "n": model.n,
+        "m": model.m,
+        "domain": model.domain,
+        "diameter": model.diameter,
+        "clipped_share": model.clipped_share,
+        "yardstick": model.yardstick,
+        "bounds": {end.id: end.to_dict() for one in intervals.values() for end in (one.lower, one.upper)},
+        **json_by_distance(interval_json),
+    }
 
 
 def _widest(ranges: tuple[Range, ...]) -> Range:

@@ -15,6 +15,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from pacviz.data.domain import Domain, Pixels
+from pacviz.distances.rows import Rows, points
 from pacviz.distances.wasserstein.pot import ot
 from pacviz.util.arrays import Floats, Indices
 from pacviz.util.errors import DivergedError
@@ -22,6 +24,15 @@ from pacviz.util.errors import DivergedError
 _MOST_EXACT = 1024  # Points, or cells, between which transport is solved exactly.
 _SPARING_CELLS = 704
 _WIDE_BLOCK = 2500  # Pairs that are matched together in high dimension.
+
+
+def matching_cost(x: Rows, y: Rows, domain: Domain) -> float:
+    """Return U for two samples of the same size, after projecting both onto the domain."""
+    if isinstance(domain, Pixels):
+        return block_transport_cost(
+            len(x), lambda at: points(x[at], domain), lambda at: points(y[at], domain)
+        )
+    return transport_cost(points(x, domain), points(y, domain), sparing=True)
 
 
 def transport_cost(

@@ -9,8 +9,8 @@ import numpy as np
 
 from pacviz.bounds.formulas.moments import best_lam, moment, summarise
 from pacviz.data.domain import Domain
-from pacviz.distances.wasserstein import rows
-from pacviz.distances.wasserstein.rows import Rows
+from pacviz.distances import rows
+from pacviz.distances.rows import Rows
 from pacviz.distances.wasserstein.transport import potentials
 from pacviz.util.arrays import Floats
 

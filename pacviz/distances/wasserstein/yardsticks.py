@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from pacviz.data.domain import Domain
-from pacviz.distances.wasserstein import rows
-from pacviz.distances.wasserstein.rows import Rows
+from pacviz.distances import rows
+from pacviz.distances.rows import Rows
+from pacviz.distances.wasserstein.transport import matching_cost
 
 Cost = Callable[[Rows, Rows, Domain], float]
 YARDSTICKS = {"real": "other real rows", "gaussian": "one fitted Gaussian", "mean": "the mean alone"}
@@ -14,16 +15,14 @@ _MOST_FITTED_VALUES = 8_000_000
 
 
 def yardsticks(
-    real: Rows, fit: Rows, domain: Domain, rng: np.random.Generator, cost: Cost = rows.matching_cost
+    real: Rows, fit: Rows, domain: Domain, rng: np.random.Generator, cost: Cost = matching_cost
 ) -> dict[str, float]:
     """From the real rows to the fit rows' mean, to one Gaussian fitted to them, and to the fit rows."""
     gaussian = _gaussian_sample(fit, domain, rng, len(real))
     return without_fitting(real, fit, domain, cost) | {"gaussian_transport": cost(real, gaussian, domain)}
 
 
-def without_fitting(
-    real: Rows, fit: Rows, domain: Domain, cost: Cost = rows.matching_cost
-) -> dict[str, float]:
+def without_fitting(real: Rows, fit: Rows, domain: Domain, cost: Cost = matching_cost) -> dict[str, float]:
     count = min(len(real), len(fit))
     return {
         "mean_transport": float(rows.radii(real, rows.mean(fit, domain), domain).mean()),

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from pacviz.data.splits import Space
-from pacviz.distances.wasserstein.rows import Rows, gathered, matching_cost
+from pacviz.distances.rows import Rows, gathered
+from pacviz.distances.wasserstein.transport import matching_cost
 from pacviz.models.catalogue import WganSettings
 from pacviz.models.gan.trainer import DRAWN_GENERATORS, Gan
 from pacviz.models.measuring import SHOWN_IMAGES, Measurement, to_points, with_nearest_images

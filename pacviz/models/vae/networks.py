@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pacviz.data.splits import Space, Splits
-from pacviz.distances.wasserstein.rows import each
+from pacviz.distances.rows import each
 from pacviz.models.measuring import to_points
 from pacviz.models.nn.lipschitz import LipschitzNet
 from pacviz.util.arrays import Floats

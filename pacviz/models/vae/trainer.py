@@ -11,7 +11,7 @@ from pacviz.bounds.catalogue.measured import loss_room
 from pacviz.bounds.formulas.moments import summarise
 from pacviz.data.domain import to_bytes
 from pacviz.data.splits import Space
-from pacviz.distances.wasserstein.rows import repeated
+from pacviz.distances.rows import repeated
 from pacviz.distances.wasserstein.transport import block_transport_cost
 from pacviz.models.catalogue import VaeSettings
 from pacviz.models.measuring import (
@@ -86,7 +86,7 @@ class Vae(Trainer[VaeSettings]):
             scalars |= self.meter.in_full(frame, fakes, self._generate, scalars["transport"])
         else:
             scalars |= self.meter.estimate(self.recipe.n, fakes, scalars["transport"])
-        if self.meter.wanted:
+        if self.meter.measures_w1:
             scalars["fit_transport"] = self.meter.fit_transport(final, scalars["real_transport"])
             scalars |= self._loss_spreads(frame, losses) if final else _estimated_loss_spreads(losses)
         return Measurement(

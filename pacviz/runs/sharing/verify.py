@@ -6,7 +6,7 @@ from the weights. A change in today's defaults fails no honest run.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import Any
 
@@ -18,6 +18,9 @@ from pacviz.data.screening import screened
 from pacviz.data.signs import Signs
 from pacviz.data.splits import Splits
 from pacviz.data.table import Table
+from pacviz.distances.catalogue import DISTANCES
+from pacviz.distances.distance import EXACT, MATCHED, SAMPLED, Tolerance
+from pacviz.distances.wasserstein import YARDSTICK_MEASUREMENTS
 from pacviz.models.plan import Plan, make_plan
 from pacviz.models.trainer import as_tensors, make_trainer
 from pacviz.runs import report
@@ -31,17 +34,20 @@ from pacviz.runs.sharing.repeat import taken_on_trust
 from pacviz.runs.training.execute import one_thread
 from pacviz.util.errors import DivergedError, InputError
 
-# (relative, absolute) room for another processor's rounding.
-_DOUBLE = (1e-9, 1e-9)
-# Distances between samples come from single-precision networks, and U's matching jumps with its inputs.
-_SAMPLED = (1e-3, 1e-6)
-_SAMPLED_NAMES = ("transport", "regeneration", "critic_gap", "cell_distance", "witness_gap")
-# Spreads of such samples. A rounding error can move a little weight from one knot to the next.
-_SPREAD = (1e-3, 1e-3)
-_SPREAD_NAMES = ("fake_radii", "pilot_radii", "witness")
-_MATCHED_NAMES: tuple[str, ...] = ("transport", "test_transport", "real_transport", "test_regeneration")
-_MATCHED_NAMES += ("repeated_transport", "fit_transport", "gaussian_transport", "model_transport")
-_MOST_UNDERSTATED = 1e-3
+# The tolerances of the measurements that belong to no `Distance`. Any that is not listed must be `EXACT`.
+_TOLERANCES = {
+    **YARDSTICK_MEASUREMENTS,
+    "transport": MATCHED,
+    "test_transport": MATCHED,
+    "test_regeneration": MATCHED,
+    "fit_transport": MATCHED,
+    "model_transport": MATCHED,
+    "critic_gap": SAMPLED,
+    "test_critic_gap": SAMPLED,
+    "cell_distance": SAMPLED,
+    "test_cell_distance": SAMPLED,
+}
+_MOST_UNDERSTATED = 1e-3  # The share by which a stored bound may be stronger than the recomputed one.
 
 
 @dataclass(frozen=True)
@@ -163,21 +169,30 @@ def _in_measurements(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[s
             yield f"weights {name}: not the seed's draw from the stored posterior."
     lines: list[str] = []
     for name in sorted(frame.measured.keys() | (measured.keys() & set(run.recipe.measures))):
-        lines += _in_measurement(run, name, frame.measured.get(name), measured.get(name))
+        lines += _compare_measurement(
+            name, frame.measured.get(name), measured.get(name), _tolerance(run, name)
+        )
     yield from lines or _in_bounds(run, frame, frame.model_copy(update={"measured": measured}))
 
 
-def _in_measurement(run: RunFolder, name: str, stored: Any, recomputed: Any) -> Iterator[str]:
-    """A stored U is right if some matching costs no more, so a better matching fails no older run."""
-    exact_critic = name.endswith("critic_gap") and dict(run.settings).get("critic") == "exact"
-    if (name in _MATCHED_NAMES or exact_critic) and type(stored) is type(recomputed) and stored > recomputed:
-        return
-    relative, absolute = _SAMPLED if name.endswith(_SAMPLED_NAMES) else _DOUBLE
-    if name.endswith(_SPREAD_NAMES):
-        relative, absolute = _SPREAD
-    if name.endswith("cell_distance"):  # One point may lie across the edge of a cell.
-        absolute += 2 / (run.recipe.test_rows if name.startswith("test_") else run.plan.n)
-    yield from _compare(name, stored, recomputed, (relative, absolute))
+def _tolerance(run: RunFolder, name: str) -> Tolerance:
+    """Return how far the run's stored measurement of this name may lie from the recomputed one."""
+    for distance in DISTANCES.values():
+        if name in distance.measurements:
+            return distance.measurements[name]
+    if name in ("critic_gap", "test_critic_gap") and dict(run.settings).get("critic") == "exact":
+        return MATCHED  # The exact critic's gap is the cost of a matching.
+    tolerance = _TOLERANCES.get(name, EXACT)
+    if rows := {"cell_distance": run.plan.n, "test_cell_distance": run.recipe.test_rows}.get(name):
+        # Rounding may move one point across the edge of a cell.
+        return replace(tolerance, absolute=tolerance.absolute + 2 / rows)
+    return tolerance
+
+
+def _compare_measurement(name: str, stored: Any, recomputed: Any, tolerance: Tolerance) -> Iterator[str]:
+    is_looser = isinstance(stored, float) and isinstance(recomputed, float) and stored > recomputed
+    if not (tolerance.may_be_larger and is_looser):
+        yield from _compare(name, stored, recomputed, tolerance)
 
 
 def _in_bounds(run: RunFolder, stored: Frame, recomputed: Frame) -> Iterator[str]:
@@ -186,8 +201,14 @@ def _in_bounds(run: RunFolder, stored: Frame, recomputed: Frame) -> Iterator[str
     for theorem in run.settings.final_theorems():
         if not theorem.unmet(both[0].measured):
             claim, total = (result(theorem, each, run.plan.lam, run.settings.delta).total for each in both)
-            gain, way = (claim - total, "above") if theorem.side == "lower" else (total - claim, "below")
-            if gain > _MOST_UNDERSTATED * abs(total) + _SAMPLED[1] * (theorem.side == "lower"):
+            allowed = _MOST_UNDERSTATED * abs(total)
+            if (
+                theorem.side == "lower"
+            ):  # A lower bound is often 0, where a relative tolerance allows nothing.
+                gain, way, allowed = claim - total, "above", allowed + SAMPLED.absolute
+            else:
+                gain, way = total - claim, "below"
+            if gain > allowed:
                 yield f"{theorem.id}: the stored numbers give {claim:.6g}, {way} the recomputed {total:.6g}."
 
 
@@ -196,20 +217,20 @@ def _fits(tensor: torch.Tensor | None, like: torch.Tensor) -> bool:
     return tensor is not None and same_form and bool(tensor.isfinite().all())
 
 
-def _compare(name: str, stored: Any, wanted: Any, room: tuple[float, float] = _DOUBLE) -> Iterator[str]:
+def _compare(name: str, stored: Any, wanted: Any, tolerance: Tolerance = EXACT) -> Iterator[str]:
     """A line for each value that differs; of a list, only for the first."""
     if isinstance(stored, dict) and isinstance(wanted, dict):
         for key in stored | wanted:
-            yield from _compare(f"{name}.{key}", stored.get(key), wanted.get(key), room)
+            yield from _compare(f"{name}.{key}", stored.get(key), wanted.get(key), tolerance)
     elif isinstance(stored, list | tuple) and isinstance(wanted, list | tuple):
         if len(stored) != len(wanted):
             yield f"{name}: stored with {len(stored)} entries, recomputed with {len(wanted)}."
         else:
             pairs = enumerate(zip(stored, wanted, strict=True))
-            lines = (line for at, pair in pairs for line in _compare(f"{name}[{at}]", *pair, room))
+            lines = (line for at, pair in pairs for line in _compare(f"{name}[{at}]", *pair, tolerance))
             yield from islice(lines, 1)
     elif isinstance(stored, float) and isinstance(wanted, float):
-        if not math.isclose(stored, wanted, rel_tol=room[0], abs_tol=room[1]):
+        if not math.isclose(stored, wanted, rel_tol=tolerance.relative, abs_tol=tolerance.absolute):
             yield f"{name}: stored {stored:.11g}, recomputed {wanted:.11g}."
     elif stored != wanted:
         shown = ("nothing" if value is None else f"{value!r:.60}" for value in (stored, wanted))

@@ -10,7 +10,7 @@ import streamlit as st
 from pacviz.data.comparing.matching import SourceWithForm
 from pacviz.data.comparing.reference import measurable_columns
 from pacviz.data.options import Preparation
-from pacviz.distances.comparing.findings import Measured
+from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.comparing.scoring import score
 from pacviz.models.catalogue import validated
 from pacviz.runs.home.store import Store
@@ -86,7 +86,7 @@ def _column_options(found: dict[str, bool], chosen: list[str]) -> dict[str, Any]
     return {"exclude": [name for name, is_usual in found.items() if is_usual and name not in chosen]}
 
 
-def measured_files(uploads: Uploads, files: Files) -> Measured:
+def measured_files(uploads: Uploads, files: Files) -> Findings:
     """Computed once for each choice, and for one visitor at a time."""
     key: Hashable = tuple(files.forms.items()), files.options
     if uploads.result is None or uploads.result[0] != key:

@@ -9,7 +9,7 @@ from pacviz.course.half_moons import worked_example
 from pacviz.data.comparing.samples import FIT
 from pacviz.data.page_words import in_the_pages_words, pointing_to_the_data_page
 from pacviz.data.signs import UnsettledCodeError
-from pacviz.distances.comparing.findings import Findings, Measured
+from pacviz.distances.comparing.findings import Findings
 from pacviz.runs.home.store import Store
 from pacviz.ui.certify.files import COMMON_CONTROLS, choose_reading, measured_files
 from pacviz.ui.certify.runs import choose_runs
@@ -24,7 +24,7 @@ from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import escape_markdown, show_error, show_warning
 from pacviz.util.errors import InputError
-from pacviz.views.comparison import Shown
+from pacviz.views.comparison import ComparisonReport
 from pacviz.views.intervals import key_html, titled
 
 _SOURCES = {"samples": "Files of samples", "runs": "Stored runs"}
@@ -94,7 +94,7 @@ def _from_samples(store: Store, address: Address[CertifyView], right: AbstractCo
                 _show_refusal(str(error), uploads.files)
 
 
-def _from_example(address: Address[CertifyView]) -> Measured:
+def _from_example(address: Address[CertifyView]) -> Findings:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("#### Example: three mixtures, fitted to two half-moons", width="stretch")
         about = "More real rows narrow the intervals, and so tell more models apart."
@@ -124,7 +124,7 @@ def _show_refusal(message: str, files: list[HeldFile]) -> None:
 
 def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None = None) -> None:
     """`real` is the file that holds a visitor's declarations, if the rows are theirs."""
-    shown = Shown(found)
+    shown = ComparisonReport(found)
     with st.container():
         for reason in shown.reasons("invalid"):
             show_error(reason)
@@ -132,17 +132,18 @@ def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None =
             show_warning(reason)
         if real and (shown.looks_dependent or real.choices.get("independent")):
             independence_tick(real)
-        for warning in found.ground.warnings:
+        for warning in found.reference.warnings:
             show_warning(reword(warning))
-    alt = f"{shown.caption} The table below has the numbers."
-    figure = shown.intervals
-    st.html(key_html(figure))
-    figure["layout"] |= {"showlegend": False, "margin": {"l": 8, "r": 12, "t": 4, "b": 8}}
-    show_chart(figure, key="intervals", alt=alt, height=70 + 40 * len(found.models), min_width=320)
-    st.markdown("  \n".join(map(escape_markdown, shown.verdicts or [shown.caption])))
+    for part in shown.by_distance:
+        key = "intervals" if part is shown else f"intervals-{part.distance.name}"
+        alt, figure = f"{part.caption} The table below has the numbers.", part.intervals
+        st.html(key_html(figure))
+        figure["layout"] |= {"showlegend": False, "margin": {"l": 8, "r": 12, "t": 4, "b": 8}}
+        show_chart(figure, key=key, alt=alt, height=70 + 40 * len(found.models), min_width=320)
+        st.markdown("  \n".join(map(escape_markdown, part.verdicts or [part.caption])))
     pictures = list(shown.pictures.items())
     if pictures:
-        st.markdown(_KEYS[len(found.ground.columns) > 1])
+        st.markdown(_KEYS[len(found.reference.columns) > 1])
     across = 2 if len(pictures) in (1, 2, 4) else 3
     places = [place for _ in pictures[::across] for place in st.columns(across)]
     for index, (place, (name, picture)) in enumerate(zip(places, pictures, strict=False)):
@@ -151,7 +152,7 @@ def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None =
             show_chart(titled(picture, name), key=f"difference-{index + 1}", alt=alt, height=260)
     show_table(shown.table, key="intervals-table", caption=shown.caption, about=shown.about)
     for line in shown.remarks:
-        if line not in found.ground.warnings:
+        if line not in found.reference.warnings:
             (st.markdown if line in found.notes else st.caption)(escape_markdown(reword(line)))
     with st.expander("Assumptions"):
         st.markdown(

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import streamlit as st
 
-from pacviz.distances.comparing.findings import Measured
-from pacviz.runs.comparing import comparable_by, measured_runs, tried
+from pacviz.distances.comparing.findings import Findings
+from pacviz.runs.comparing import comparable_by, count_tried, measured_runs
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.listing import is_example
 from pacviz.runs.home.store import Store
@@ -17,7 +17,7 @@ from pacviz.ui.widgets.address import Address, ignored_in_link
 from pacviz.util.errors import InputError
 
 
-def choose_runs(store: Store, address: Address[CertifyView]) -> tuple[str, Measured]:
+def choose_runs(store: Store, address: Address[CertifyView]) -> tuple[str, Findings]:
     """The name of their data, and what they measured."""
     groups, names = _on_offer(store)
     home = {run_id: index for index, group in enumerate(groups) for run_id in group}
@@ -43,7 +43,7 @@ def choose_runs(store: Store, address: Address[CertifyView]) -> tuple[str, Measu
             "Runs", group, format_func=names.__getitem__, max_selections=MOST_MODELS, wrap=True,
             **address.bind("runs", lambda runs: address.set(runs=runs or address.values.runs)),
         )  # fmt: skip
-    among = tried(group.values())
+    among = count_tried(group.values())
     st.caption(
         f"Each run is measured on its own certificate split. δ is shared among {among}: all on offer for "
         "this data, and the rest of their sweeps. So you may pick after looking, unless you set up or "

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from pacviz.distances.comparing.findings import Measured
+from pacviz.distances.comparing.findings import Findings
 from pacviz.runs.home.store import Store
 from pacviz.ui.certify.state import MOST_MODELS
 from pacviz.ui.data.held import FORMATS, HeldFile, hold_file, upload_limit
@@ -34,7 +34,7 @@ class Uploads:
 
     slots: dict[str, list[HeldFile]] = field(default_factory=lambda: {slot: [] for slot in _SLOTS})
     columns: tuple[Hashable, dict[str, bool]] | None = None
-    result: tuple[Hashable, Measured] | None = None
+    result: tuple[Hashable, Findings] | None = None
 
     @property
     def files(self) -> list[HeldFile]:

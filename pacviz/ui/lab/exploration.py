@@ -7,10 +7,11 @@ from typing import Any
 
 from pacviz.bounds import certificate
 from pacviz.bounds.certificate import Evidence
-from pacviz.bounds.result import Assumption
+from pacviz.data.checks import Checks
 from pacviz.data.page_words import pointing_to_the_data_page
 from pacviz.data.signs import Signs
 from pacviz.data.splits import check_n
+from pacviz.distances.evidence import build_evidence
 from pacviz.explore.pool import ExplorerPool, Seat
 from pacviz.explore.start import Start, fixed_values
 from pacviz.explore.wire import Message
@@ -133,18 +134,13 @@ class Exploration:
         made_up |= {"loss_shortfall": [[0.0, 1.0]], "copies": 1.0}
         measured = dict(news.about["measured"]) if news else made_up
         measured = settings.family.estimate_at(recipe, measured, len(self.start.splits.certificate))
-        measured |= {"n": recipe.n, **self.start.space.facts(), **settings.facts()}
-        signs = self.data.signs or Signs()
-        of_rows = [Assumption("declared", text) for text in signs.declared(self.data)]
-        if invalid := signs.why_invalid():
-            of_rows.insert(0, Assumption("violated", invalid))
-        return Evidence(
+        return build_evidence(
             measured,
-            recipe.lam,
-            (recipe.lam,),
-            settings.lam_scale,
-            assumptions=tuple(of_rows),
-            estimate_because="; and ".join(filter(None, [_BECAUSE, signs.why_estimate(self.data)])),
+            {"n": recipe.n, **self.start.space.facts(), **settings.facts()},
+            [Checks.of_signs(self.data.signs or Signs(), self.data)],
+            estimate_because=_BECAUSE,
+            lam=recipe.lam,
+            lam_scale=settings.lam_scale,
         )
 
     def _pictures(self, axes: str, news: Message | None) -> tuple[list[Json], Json | None]:

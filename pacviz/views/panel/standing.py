@@ -1,9 +1,9 @@
-"""How a model stands, whichever bound is on show: its interval, its yardsticks, and what holds it back."""
+"""A model's intervals, yardsticks and advice, which the panel shows whichever bound is selected."""
 
 from pacviz.bounds.certificate import Evidence
-from pacviz.bounds.interval import interval
-from pacviz.bounds.result import total_text
 from pacviz.bounds.wording import yardstick_values, yardsticks
+from pacviz.distances.catalogue import json_by_distance
+from pacviz.distances.distance import Distance
 from pacviz.models.recipe import Recipe
 from pacviz.util.text import Json
 
@@ -11,23 +11,28 @@ _NAMES = {"model": "this model", "mean": "the mean", "gaussian": "a Gaussian", "
 
 
 def standing(evidence: Evidence, delta: float, recipe: Recipe, columns: int, is_trained: bool) -> Json:
-    """A model that is still being trained gets no advice, which would only flicker."""
+    """Return the intervals, the yardsticks and the advice for the panel.
+
+    A model that is still being trained gets no advice, which would only flicker.
+    """
     return {
-        "interval": _interval(evidence, delta),
-        "hasInterval": "repeated_transport" in evidence.measured,  # If not now, then at the last frame.
+        **json_by_distance(lambda distance: _interval(distance, evidence, delta)),
         "yardsticks": _yardsticks(evidence),
         "advice": recipe.settings.family.advice(recipe, columns, evidence, delta) if is_trained else [],
     }
 
 
-def _interval(evidence: Evidence, delta: float) -> Json | None:
-    if (found := interval(evidence, delta)) is None:
-        return None
-    return found.to_dict() | {"text": f"{total_text(found.lower)} to {total_text(found.upper)}"}
+def _interval(distance: Distance, evidence: Evidence, delta: float) -> Json:
+    interval = distance.interval(evidence, delta)
+    return {
+        "interval": interval.to_dict() | {"text": interval.text} if interval else None,
+        # An estimate of the upper end promises that the final frame will have the whole interval.
+        "hasInterval": not distance.upper.unmet(evidence.measured),
+    }
 
 
 def _yardsticks(evidence: Evidence) -> Json | None:
-    """The nearest to the data comes first."""
+    """Rank the model among its three stand-ins, with the nearest to the data first."""
     if not (values := yardstick_values(evidence.measured)):
         return None
     return {

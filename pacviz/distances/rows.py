@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacviz.data.domain import Ball, Box, Domain, Pixels
-from pacviz.distances.wasserstein.transport import block_transport_cost, transport_cost
 from pacviz.util.arrays import Floats
 
 Rows = NDArray[Any]  # Floats of either precision, or the bytes of stored images.
@@ -47,15 +46,6 @@ def reach(centre: Floats, domain: Domain) -> float:
         return domain.radius + float(np.linalg.norm(centre))
     low, high = (domain.low, domain.high) if isinstance(domain, Box) else ((0.0,), (1.0,))
     return float(np.linalg.norm(np.maximum(centre - low, high - centre)))
-
-
-def matching_cost(x: Rows, y: Rows, domain: Domain) -> float:
-    """U between two samples of one size."""
-    if isinstance(domain, Pixels):
-        return block_transport_cost(
-            len(x), lambda at: points(x[at], domain), lambda at: points(y[at], domain)
-        )
-    return transport_cost(points(x, domain), points(y, domain), sparing=True)
 
 
 def repeated(rows: Rows, count: int) -> Rows:

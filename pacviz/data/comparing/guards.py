@@ -1,16 +1,16 @@
-"""What the rows show of the premises: copies make a result invalid, and dependence makes it an estimate.
+"""Testing a comparison's rows: copies make a result invalid, and dependence makes it an estimate.
 
 The statistical tests are in `data/repeats.py` and `data/dependence.py`. They read every row, but can only
 withdraw a certificate, which never makes a wrong one more likely.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from pacviz.bounds.result import Assumption
 from pacviz.data import repeats
+from pacviz.data.checks import Checks
 from pacviz.data.comparing.cells import Cells
 from pacviz.data.comparing.reference import Reference, numbers_of
 from pacviz.data.dependence import copies_sign, series_sign
@@ -21,16 +21,12 @@ from pacviz.util.arrays import Floats
 _REAL, _GENERATED = "real rows", "generated rows"
 
 
-@dataclass(frozen=True)
-class Checked:
-    """The premises as the rows leave them, and the reason, if there is one, why they look dependent."""
-
-    assumptions: tuple[Assumption, ...]
-    dependence: str | None = None
-
-
 class Guards:
-    """Tests all measured columns, and the numbers alone, so that a copy with another category shows too."""
+    """The tests for copies and dependence among the rows of one comparison.
+
+    Each test runs on all measured columns, and again on the numeric ones alone. The second pass finds a
+    copied row even if its category was changed.
+    """
 
     def __init__(self, reference: Reference, options: Preparation) -> None:
         self._reference, self._options = reference, options
@@ -39,7 +35,8 @@ class Guards:
             _Tests(reference, names) for names in dict.fromkeys([numbers, reference.real.names]) if names
         ]
 
-    def of_real(self) -> Checked:
+    def check_real(self) -> Checks:
+        """Test the real rows for duplicates, for copies of fit rows, and for dependence."""
         real, fields = self._reference.real, self._reference.encoding.fields
         signs = Signs(
             repeats=any(repeats.duplicated(tests.real) for tests in self._tests),
@@ -50,31 +47,33 @@ class Guards:
         if any(tests.fit is not None and repeats.copied(tests.real, tests.fit) for tests in self._tests):
             fault = "The real rows repeat fit rows more often than chance explains; keep the two apart."
         passed = "No more real rows are duplicates, or fit rows, than chance explains."
-        return self._checked(fault, passed, signs, _REAL)
+        return self._checks(fault, passed, signs, _REAL)
 
-    def of_generated(self, generated: Cells, is_independent: bool, was_trained_on_real: bool) -> Checked:
-        """Real rows that were set aside are tested too, since they show whether a model saw this table."""
+    def check_generated(self, generated: Cells, is_independent: bool, was_trained_on_real: bool) -> Checks:
+        """Test a model's rows for copies of real or fit rows, for duplicates, and for dependence.
+
+        Real rows that were set aside as fit rows count too, since they show whether a model saw this table.
+        """
         if was_trained_on_real:
             fault = "The real rows repeat rows that this run was trained on; give rows that it never saw."
-            return self._checked(fault, "", Signs(), _GENERATED)
+            return self._checks(fault, "", Signs(), _GENERATED)
         copies, dependence = _first(tests.copies_in(generated) for tests in self._tests), None
         if not (copies or is_independent):
             dependence = _first(tests.dependence_in(generated) for tests in self._tests)
         passed = "No more generated rows are copies or duplicates than chance explains."
-        return self._checked(copies, passed, Signs(dependence=dependence), _GENERATED)
+        return self._checks(copies, passed, Signs(dependence=dependence), _GENERATED)
 
-    def holds_real_rows(self, training: Cells) -> bool:
-        """Whether a model's training rows include real rows."""
+    def includes_real_rows(self, training: Cells) -> bool:
+        """Return whether a model's training rows include real rows."""
         return any(repeats.overlap(tests.real, tests.rows(training)) for tests in self._tests)
 
-    def _checked(self, fault: str | None, passed: str, signs: Signs, rows: str) -> Checked:
-        copies = Assumption("violated", fault) if fault else Assumption("checked", passed)
-        declared = (Assumption("declared", text) for text in signs.declared(self._options, rows))
-        return Checked((copies, *declared), signs.why_estimate(self._options, rows))
+    def _checks(self, fault: str | None, passed: str, signs: Signs, rows: str) -> Checks:
+        checks = Checks.of_signs(signs, self._options, rows)
+        return replace(checks, violated=fault, checked=() if fault else (passed,))
 
 
 class _Tests:
-    """The tests on some of the columns."""
+    """The tests for copies and dependence on one choice of columns."""
 
     def __init__(self, reference: Reference, names: tuple[str, ...]) -> None:
         encoding, self._names = reference.encoding, names
@@ -90,7 +89,7 @@ class _Tests:
         return {name: cells.by_name[name] for name in self._names}
 
     def rows(self, cells: Cells) -> Floats:
-        """Leave out the rows that hold nothing, and fill each other gap with a number."""
+        """Return the rows as numbers, leaving out the empty rows and filling the gaps of the others."""
         values = cells.keeping(self._names).values
         if not (is_gap := np.isnan(values)).any():
             return values
@@ -101,9 +100,12 @@ class _Tests:
         if len(rows) < 2:
             return None
         if repeats.copied(self.real, rows):
-            return "The generated rows copy real rows more often than chance explains, so the model saw them."
+            return (
+                "The generated rows copy real rows more often than chance explains, so the model saw them; "
+                "give real rows that it never saw."
+            )
         if fit is not None and (repeats.in_the_same_order(fit, rows) or repeats.dealt_from(fit, rows)):
-            return "The generated rows are the fit rows, which must be other rows."
+            return "The generated rows are the fit rows; give the model's own samples instead."
         if repeats.duplicated(rows):
             return "The generated rows repeat each other as independent draws do not; use each draw once."
         return None
