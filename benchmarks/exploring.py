@@ -171,7 +171,7 @@ def objective() -> None:
     paths += [[USUAL, place] for place in ONE_SLIDER]
     for dataset in ("circle", "ring"):
         splits = splits_of(settings := make_settings("vae", {"dataset": dataset}))
-        explorer, rows = make_explorer(Start.afresh(settings, splits)), torch.tensor(splits.test).float()
+        explorer, rows = make_explorer(Start.from_seed(settings, splits)), torch.tensor(splits.test).float()
         with one_thread():
             settle(explorer, {})
             for path in paths:

@@ -16,7 +16,7 @@ _ROUND_STEPS = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.4, 8)
 
 
 def resolve_lam(text: str, n: int) -> float:
-    """The value of a number, `n`, `n/0.5`, `2*n` or `sqrt(n)`."""
+    """Return the value of a typed λ: a number, or a form such as `n`, `n/0.5`, `2*n` or `sqrt(n)`."""
     match = _EXPRESSION.fullmatch(re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", plain_number(text, "λ").lower()))
     if match is None or not (match["factor"] or match["size"]):
         raise InputError(
@@ -31,13 +31,16 @@ def resolve_lam(text: str, n: int) -> float:
 
 
 def lam_text(value: object) -> str:
-    """A readable λ as it is stored: with no commas, since those separate a sweep's values."""
+    """Check a typed λ, and return it as it is stored: without commas, which separate a sweep's values."""
     resolve_lam(str(value), n=1)
     return str(value).strip().replace(",", "")
 
 
 def lam_grid(launch: float, low: float, high: float) -> tuple[float, ...]:
-    """Ten round values a decade from `low` to `high`, and the launch λ. No measurement enters."""
+    """Return ten round values a decade from `low` to `high`, together with the λ that the run is launched at.
+
+    No measurement enters, so the grid is fixed before the data is seen.
+    """
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     values = (float(f"{step}e{decade}") for decade in decades for step in _ROUND_STEPS)
     return tuple(sorted({launch, *(v for v in values if low <= v <= high and not math.isclose(v, launch))}))

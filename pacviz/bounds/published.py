@@ -1,4 +1,4 @@
-"""The figures that the two papers print."""
+"""The numbers that the VAE paper and the GAN paper print."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ class TableRow(NamedTuple):
 
 
 class VaeTable(NamedTuple):
+    """One table of the VAE paper's supplement: Theorem 4.3 on one dataset, with a row for each λ."""
+
     name: str
     dataset: str
     average_distance: float

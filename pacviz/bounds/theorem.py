@@ -21,14 +21,17 @@ _NOT_FROM_A_MODEL = {"lam", "delta", "candidates", "n", "diameter", "latent", "d
 
 @cache
 def keywords(function: Callable[..., Any]) -> tuple[str, ...]:
+    """Return the names of a function's parameters."""
     return tuple(inspect.signature(function).parameters)
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """What is bounded. Bounds with the same `ladder` can be set side by side.
+    """The quantity that a theorem bounds. Bounds with the same `ladder` can be compared side by side.
 
-    `on_test_rows` names the same measurement on the test split. For a distance, it is not the quantity.
+    `on_test_rows` is the label of the matching measurement on the test split. For a distance, that
+    measurement only approximates the quantity. `ceiling` gives the largest value possible, above which a
+    bound is vacuous.
     """
 
     text: str
@@ -40,10 +43,11 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Premise:
-    """An assumption. It is `declared`, unless the evidence has `checked_by`, whose making checks it.
+    """An assumption of a theorem, and how to tell whether a model meets it.
 
-    Evidence that lacks a fact or a measurement that it `needs`, or for which `holds` is false, is told
-    `otherwise` and gets no bound. Evidence for which `violation` gives a reason has the numbers, as invalid.
+    The theorem does not apply if a name in `needs` is missing or false, or if `holds` is false; `otherwise`
+    then says why. If `violation` returns a reason, the bound is computed but marked invalid. The premise is
+    listed as checked if the measurement `checked_by` was taken, and else as declared.
     """
 
     text: str
@@ -60,17 +64,18 @@ class Premise:
 
 @dataclass(frozen=True)
 class FromEvidence:
-    """How a model's evidence gives a formula's inputs.
+    """How a formula's inputs are read from a model's measurements.
 
-    An input is read under its own name, unless `reads` has another, or a function of names that derives it.
+    An input is read under its own name, unless `reads` maps it to another name or to a function. Such a
+    function is called with the measurements that its parameters name.
     """
 
     reads: Mapping[str, str | Callable[..., Number]]
     true_risk: str
     estimate_because: str | None = None
-    # What the empirical term may be short of its mean, except with the given probability.
+    # How far the sampled empirical term may fall below its mean, except with the given probability.
     sampling_error: Callable[[Inputs, Floats], Floats] | None = None
-    # For a bound with a λ of its own, and so no slider: a function of names, `delta` being its share of δ.
+    # Computes λ for a bound that sets its own and has no slider. Its `delta` is the bound's share of δ.
     own_lam: Callable[..., float] | None = None
     optional: frozenset[str] = frozenset()  # Measurements that are read as None where a model has none.
 
@@ -95,6 +100,8 @@ class Paper:
 
 @dataclass(frozen=True)
 class Theorem:
+    """A bound: its formula, its premises, and how to display it."""
+
     id: str
     name: str
     about: str
@@ -102,8 +109,8 @@ class Theorem:
     formula: Callable[..., Terms]
     latex: Mapping[str, str]
     premises: tuple[Premise, ...]
-    from_evidence: FromEvidence | None = None  # None: for typed inputs only.
-    further_failure: Callable[[Inputs], float] = lambda inputs: 0.0  # Beyond δ.
+    from_evidence: FromEvidence | None = None  # None if only the calculator can use the theorem.
+    further_failure: Callable[[Inputs], float] = lambda inputs: 0.0  # A probability to add to δ.
     side: Side = "upper"
     paper: Paper | None = None  # None for a bound that serves any model.
     kl_kind: KlKind | None = None  # None for a bound without the input `kl`.
@@ -114,17 +121,17 @@ class Theorem:
 
     @cached_property
     def optional_inputs(self) -> tuple[str, ...]:
-        """Without one, the formula has a term less."""
+        """The inputs that may be left out. The formula then drops the term that uses them."""
         return tuple(getattr(self.formula, "__kwdefaults__", None) or ())
 
     @property
     def has_slider(self) -> bool:
-        """Whether a run's λ is this bound's, and may be moved over its grid."""
+        """Whether the bound uses the run's λ, which a user may move over the run's grid."""
         return "lam" in self.inputs and not (self.from_evidence and self.from_evidence.own_lam)
 
     @cached_property
     def needs(self) -> frozenset[str]:
-        """The measurements and facts that a model must supply, whatever it is called."""
+        """The names of the measurements and facts that a model must supply for this bound."""
         assert self.from_evidence is not None, f"{self.id} is for typed inputs only"
         names = {self.from_evidence.true_risk, *(name for premise in self.premises for name in premise.needs)}
         for source in (self.from_evidence.reads.get(name, name) for name in self.inputs):
@@ -133,7 +140,9 @@ class Theorem:
         return frozenset(names - _NOT_FROM_A_MODEL - self.from_evidence.optional)
 
     def unmet(self, known: Inputs) -> str | None:
-        """Why a model of which this is known cannot have this bound."""
+        """Return why the theorem does not apply to a model with these facts and measurements, or None if it
+        does.
+        """
         if self.from_evidence is None:
             return "it is for typed inputs only"
         reasons = [premise.otherwise for premise in self.premises if not premise.is_met(known)]
@@ -142,11 +151,16 @@ class Theorem:
         return reasons[0] if reasons else None
 
     def violation(self, known: Inputs) -> str | None:
-        """Why this bound is invalid for a model of which this is known."""
+        """Return why the bound is invalid for a model with these facts and measurements, or None if it is
+        valid.
+        """
         return next(filter(None, (premise.violation(known) for premise in self.premises)), None)
 
     def terms(self, inputs: Inputs) -> dict[str, Floats]:
-        """The terms in their order, in float64. An overflow shows as a value that is not finite."""
+        """Compute the bound's terms in float64, in their usual order.
+
+        An overflow gives a value that is not finite.
+        """
         given = (k for k in self.inputs if k not in self.optional_inputs or inputs.get(k) is not None)
         with np.errstate(all="ignore"):
             terms = self.formula(**{name: np.asarray(inputs[name], np.float64) for name in given})

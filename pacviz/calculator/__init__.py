@@ -1,1 +1,4 @@
-"""Every theorem on typed numbers: its terms, its best λ, and how it changes with n."""
+"""The calculator, which applies each theorem to numbers that a user types.
+
+It also finds a bound's best λ, and its curves against λ and against n.
+"""

@@ -1,4 +1,4 @@
-"""A theorem with numbers for its inputs."""
+"""A case is a theorem together with a number for each of its inputs."""
 
 import math
 from collections.abc import Mapping
@@ -22,21 +22,26 @@ _BEST_LAM = Assumption(
 
 
 def required_inputs(theorem: Theorem) -> list[str]:
+    """Return the names of the inputs that must be typed for this theorem."""
     return [name for name in theorem.inputs if name not in ("m", *theorem.optional_inputs)]
 
 
 def inputs_of(theorem: Theorem) -> tuple[str, ...]:
-    """The formula's inputs, then `grid_size` and `decoders` where a union bound over them applies."""
-    prices = {
-        "grid_size": theorem.has_slider,
-        "decoders": bool(theorem.paper and theorem.paper.pays_for_decoders),
-    }
-    return (*theorem.inputs, *(name for name, applies in prices.items() if applies))
+    """Return the names of the inputs that the calculator takes for this theorem.
+
+    These are the formula's own, then `grid_size` and `decoders` if δ can be divided among such choices.
+    """
+    names = list(theorem.inputs)
+    if theorem.has_slider:
+        names.append("grid_size")
+    if theorem.paper and theorem.paper.pays_for_decoders:
+        names.append("decoders")
+    return tuple(names)
 
 
 @dataclass(frozen=True)
 class Case:
-    """`values` holds the theorem's own inputs, with λ as a number. Without `m`, m follows n."""
+    """A theorem with values for its inputs. λ is a number here. If `m` is left out, it equals n."""
 
     theorem: Theorem
     values: Mapping[str, Any]
@@ -46,17 +51,24 @@ class Case:
         return replace(self, values={**self.values, **changes})
 
     def at_n(self, n: float) -> Self:
-        """The same model on n rows: a VAE keeps its KL per point, and a GAN its KL. λ stays as it is."""
+        """Return the same model on n rows.
+
+        A KL that is a sum over the rows is rescaled, and λ stays as it is.
+        """
         if self.theorem.kl_kind is KlKind.SUM_OVER_ROWS:
             return self.with_values(n=n, kl=self.values["kl"] * (n / self.values["n"]))
         return self.with_values(n=n)
 
     def at_best_lam(self) -> Self:
-        """This case at its best λ, or unchanged if there is none."""
+        """Return this case at its best λ, or unchanged if no λ is best."""
         return self.with_values(lam=self.best_lam) if self.best_lam else self
 
     @cached_property
     def terms(self) -> dict[str, float]:
+        """The bound's terms by name.
+
+        The allowance is the price of picking λ or a decoder after seeing the data.
+        """
         terms = self._terms_at(delta=self.values["delta"])
         if self.shared_delta < self.values["delta"]:
             paid = self._terms_at(delta=self.shared_delta)
@@ -88,7 +100,7 @@ class Case:
 
     @cached_property
     def best_lam(self) -> float | None:
-        """The total is c + A/λ + Bλ, which is smallest at √(A/B)."""
+        """The λ with the smallest total, or None. The total is c + A/λ + Bλ, which is smallest at √(A/B)."""
         if self.no_best_lam_because:
             return None
         at_one = self._terms_at(lam=1.0, delta=self.shared_delta)
@@ -97,6 +109,9 @@ class Case:
         return best if 0 < best < math.inf else None
 
     def result(self) -> Result:
+        """Return the bound as a `Result` of status "formula", with every assumption declared and none
+        checked.
+        """
         premises = (Assumption("declared", premise.text) for premise in self.theorem.premises)
         return Result(
             id=self.theorem.id,
@@ -114,7 +129,10 @@ class Case:
 
     @property
     def shared_delta(self) -> float:
-        """δ after a union bound over the grid of λ and the set of decoders (VAE supplement, F.1 and F.2)."""
+        """The share of δ that is left after a union bound over the grid of λ and the set of decoders.
+
+        See sections F.1 and F.2 of the VAE paper's supplement.
+        """
         return float(self.values["delta"] / self.values.get("grid_size", 1) / self.values.get("decoders", 1))
 
     def _terms_at(self, **changes: float) -> dict[str, float]:

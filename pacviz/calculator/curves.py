@@ -1,4 +1,4 @@
-"""A case against λ and against n, with the model's measurements held as typed."""
+"""Curves of a typed bound against λ and against n. The model's measurements stay as they were typed."""
 
 import math
 
@@ -9,14 +9,14 @@ from pacviz.calculator.case import Case
 _POINTS = 71
 
 
-def fixed_because(case: Case) -> str | None:
-    """Why neither λ nor n can be varied."""
+def why_no_curves(case: Case) -> str | None:
+    """Return why neither λ nor n can be varied for this case, or None if they can."""
     return "the exponential moment is typed for one n and one λ" if "moment" in case.values else None
 
 
 def against_lam(case: Case) -> list[Case]:
-    """From well below to well above both the typed λ and the best one."""
-    if "lam" not in case.values or fixed_because(case):
+    """Return the case at a range of λ that reaches well past both the typed λ and the best λ."""
+    if "lam" not in case.values or why_no_curves(case):
         return []
     marked = [case.values["lam"], case.best_lam or case.values["lam"]]
     lams = np.geomspace(max(min(marked) / 30, 1e-320), max(marked) * 30, _POINTS).tolist()
@@ -24,8 +24,11 @@ def against_lam(case: Case) -> list[Case]:
 
 
 def against_n(case: Case) -> dict[str, list[Case]]:
-    """One curve for each way to set λ. Theorem 4.4's curves end where its confidence does."""
-    if fixed_because(case):
+    """Return the case at a range of n, once for each rule that sets λ.
+
+    A curve ends where no confidence is left.
+    """
+    if why_no_curves(case):
         return {}
     n = case.values["n"]
     sizes = np.geomspace(min(10, n), max(1e8, 100 * n), _POINTS).round().tolist()

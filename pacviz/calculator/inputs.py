@@ -1,4 +1,4 @@
-"""Each typed input, declared once: this gives its validation, flag, slider and place in a link."""
+"""The calculator's inputs. Each is declared once, which gives its validation, flag, slider and link key."""
 
 import math
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from pacviz.bounds.lam import lam_grid, lam_text
 from pacviz.util.errors import InputError, described
 from pacviz.util.fields import called, number_kind, validated
 
-BEST = "best"  # In place of a λ: the one that gives the smallest total.
+BEST = "best"  # Typed for λ, this asks for the λ that gives the smallest total.
 MOST_ROWS = 10**15
 
 
@@ -24,7 +24,11 @@ def _linear(low: float, high: float, step: float) -> list[float]:
 
 
 def _input(symbol: str, help_text: str, stops: list[float], default: Any = None, **limits: Any) -> Any:
-    """`help_text` adds to the glossary's. The slider offers `stops`; any value within the limits is valid."""
+    """Declare an input.
+
+    `help_text` follows the glossary's entry. The slider offers `stops`, but any value within the limits is
+    valid.
+    """
     help_text = f"{GLOSSARY.get(symbol, '')} {help_text}".strip()
     extra: dict[str, Any] = {"stops": stops}
     return Field(default, title=symbol, description=help_text, json_schema_extra=extra, **limits)
@@ -39,7 +43,10 @@ _CONSTANTS = _log(0.01, 100)
 
 
 class TypedInputs(BaseModel, frozen=True, extra="forbid"):
-    """Every input of every theorem, under its name in `Theorem.inputs`. None: not typed."""
+    """Every input of every theorem, under its name in `Theorem.inputs`.
+
+    An input that was not typed is None.
+    """
 
     n: int | None = _input("n", "", _counts(1e9), ge=1, le=MOST_ROWS)
     m: int | None = _input("m", "The moment takes min(m, n). Default: n.", _counts(1e9), ge=1)
@@ -52,8 +59,8 @@ class TypedInputs(BaseModel, frozen=True, extra="forbid"):
     )
     kl: float | None = _input(
         "KL",
-        "Give it before it is divided by λ: for a VAE, the sum over the n rows. The paper's "
-        "tables print KL/λ. "
+        "Give it before it is divided by λ: for a VAE, the sum over the n rows. The paper's tables print "
+        "KL/λ. "
         "In a GAN's form ii and in w1-upper, ln(dρ/dπ)(g), which may be negative.",
         [0, *_log(1e-3, 1e9)],
     )
@@ -61,7 +68,10 @@ class TypedInputs(BaseModel, frozen=True, extra="forbid"):
     k_encoder: float | None = _input("Kφ", "", _CONSTANTS, ge=0)
     k_decoder: float | None = _input("Kθ", "", _CONSTANTS, ge=0)
     k_star: float | None = _input(
-        "K*", "In a GAN bound, the larger of that and every drawn generator's.", _CONSTANTS, gt=0
+        "K*",
+        "In a GAN bound, give the larger of this and the Lipschitz constant of every drawn generator.",
+        _CONSTANTS,
+        gt=0,
     )
     dim: int | None = _input("d*", "", _counts(1000), ge=1, le=10**9)
     a: float | None = _input("a", "", _linear(0.1, 12, 0.1), gt=0)
@@ -81,7 +91,7 @@ class TypedInputs(BaseModel, frozen=True, extra="forbid"):
         ge=0,
     )
     transport: float | None = _input(
-        "U", "Here, of the certificate rows with as many fit rows.", _DISTANCES, ge=0
+        "U", "Here the certificate rows are matched with as many fit rows.", _DISTANCES, ge=0
     )
     outside: float | None = _input("O", "Leave it out if no row was clipped.", _DISTANCES, ge=0)
     grid_size: int = _input(
@@ -99,7 +109,10 @@ class TypedInputs(BaseModel, frozen=True, extra="forbid"):
         ge=1,
     )
     target: float | None = _input(
-        "ε", "Tells how many rows bring the bound down to this.", _log(1e-3, 100), gt=0
+        "ε",
+        "A target for the bound. pacviz tells how many rows would bring the bound down to it.",
+        _log(1e-3, 100),
+        gt=0,
     )
 
     @field_validator("*", mode="before")
@@ -109,7 +122,7 @@ class TypedInputs(BaseModel, frozen=True, extra="forbid"):
         if name == "lam":
             return BEST if str(value).strip().lower() == BEST else lam_text(value)
         try:
-            number = float(str(value))  # `validated` has made a typed one plain.
+            number = float(str(value))  # `validated` has already removed any commas.
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
@@ -119,17 +132,18 @@ class TypedInputs(BaseModel, frozen=True, extra="forbid"):
 
 
 def input_name(name: str) -> str:
-    """The name of an input in error messages, such as `δ (delta)`."""
+    """Return an input's name as error messages spell it, such as `δ (delta)`."""
     return called(TypedInputs, name)
 
 
 def stops(name: str) -> list[float]:
+    """Return the values that the slider of this input offers."""
     extra: Any = TypedInputs.model_fields[name].json_schema_extra
     return list(extra["stops"])
 
 
 def read(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Validate each value alone, and add the defaults; an InputError names the first bad one."""
+    """Validate each value by itself, and add the defaults. An InputError names the first bad value."""
     typed = {name: value for name, value in values.items() if value is not None}
     if unknown := [name for name in typed if name not in TypedInputs.model_fields]:
         raise InputError(

@@ -11,6 +11,8 @@ from pacviz.bounds.theorem import Paper, Theorem
 
 @dataclass(frozen=True)
 class Preset:
+    """A set of inputs for one theorem. `published` is the total that the paper prints for them, if any."""
+
     bound_id: str
     values: Mapping[str, float | str]
     note: str
@@ -21,7 +23,7 @@ _TABLE_NOTE = (
     "The KL is the published one, times λ. It is not the true KL: the authors' code passes σ where the "
     "formula expects ln σ². The VAE lab measures the true one."
 )
-# σ₀, the KL, the critic's gap, and U.
+# Each row has σ₀, the KL, the critic's gap, and U.
 _RING = (
     ("1e-7", 0.0, 0.039, 0.115),
     ("1e-3", 0.008, 0.033, 0.125),
@@ -68,7 +70,7 @@ _OTHERS = {
     "moment": 0.28,
     "transport": 0.02,
 }
-# A measured moment goes with one λ. These are of the size that the same two datasets give.
+# A measured moment belongs to one λ. These pairs are of the size that `two-gaussians` and `ring` give.
 _WITH_OWN_LAM = {
     "w1-upper": {"lam": 140, "moment": 0.026},
     "held-out-measured": {"lam": 1600, "moment": 0.002},

@@ -1,4 +1,4 @@
-"""How many rows bring a bound down to ε."""
+"""How many rows it takes to bring a typed bound down to a target ε."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -6,16 +6,20 @@ from dataclasses import dataclass
 from pacviz.bounds.result import percent_down
 from pacviz.bounds.terms import TERMS
 from pacviz.calculator.case import Case
-from pacviz.calculator.curves import fixed_because
+from pacviz.calculator.curves import why_no_curves
 from pacviz.calculator.inputs import MOST_ROWS
 
-_ENDLESS = 1e100  # An n at which whatever falls with n has gone.
-_WITHOUT_N = ("empirical", "average_distance", "latent_gap", "outside")
+_ENDLESS = 1e100  # An n so large that every term which falls with n has vanished.
+_CONSTANT_TERMS = ("empirical", "average_distance", "latent_gap", "outside")
 
 
 @dataclass(frozen=True)
 class SampleSize:
-    """The smallest `n`, with its `lam` and `confidence`; or no n, and the term that it is `blocked_by`."""
+    """The number of rows that reaches a target, with the λ and the confidence there, and `text` to show.
+
+    If no number is enough, `n` is None, and `blocked_by` names the term that keeps the bound above the
+    target.
+    """
 
     text: str
     n: int | None = None
@@ -25,9 +29,9 @@ class SampleSize:
 
 
 def samples_needed(case: Case, target: float) -> SampleSize:
-    """The smallest n with a total of at most `target`, at the best λ, or the typed one if none is best."""
-    if reason := fixed_because(case):
-        return SampleSize(f"The rows needed cannot be told: {reason}.")
+    """Find the smallest n whose total is at most `target`, at the best λ or, if none is best, the typed λ."""
+    if reason := why_no_curves(case):
+        return SampleSize(f"The number of rows needed cannot be computed: {reason}.")
 
     def at(n: float) -> Case:
         return case.at_n(n).at_best_lam()
@@ -54,16 +58,16 @@ def samples_needed(case: Case, target: float) -> SampleSize:
 
 
 def _blocked(limit: Case, target: float) -> SampleSize:
-    """Name the term that keeps the total above the target: a constant one, if those alone reach it."""
-    constant = {name: term for name, term in limit.terms.items() if name in _WITHOUT_N}
-    others = {name: term for name, term in limit.terms.items() if name not in _WITHOUT_N}
+    """Name the term that keeps the total above the target. Terms that do not depend on n are blamed first."""
+    constant = {name: term for name, term in limit.terms.items() if name in _CONSTANT_TERMS}
+    others = {name: term for name, term in limit.terms.items() if name not in _CONSTANT_TERMS}
     blamed = constant if sum(constant.values()) >= target else others
     term = max(blamed, key=blamed.__getitem__)
     text = (
         f"No n is enough: the bound never falls below about {limit.total:.4g}, "
         f"because of the {TERMS[term].label} term ({limit.terms[term]:.4g})."
     )
-    if term not in _WITHOUT_N:
+    if term not in _CONSTANT_TERMS:
         cause = "m stays as typed" if "m" in limit.values else "a VAE's KL grows with n"
-        text += f" It stays because {cause}."
+        text += f" That term does not fall, because {cause}."
     return SampleSize(text, blocked_by=term)

@@ -1,4 +1,4 @@
-"""From what the user typed to a case. What is missing or impossible is refused by name."""
+"""Turn what a user typed into a `Case`, or refuse it with the name of the missing or impossible input."""
 
 import math
 from collections.abc import Mapping
@@ -57,6 +57,7 @@ def bound(bound_id: str, /, **inputs: float | str | None) -> Result:
 
 
 def find_typed(bound_id: str) -> Theorem:
+    """Return the theorem with this id, or raise an InputError if the calculator does not offer it."""
     if isinstance(bound_id, str) and bound_id in THEOREMS.keys() - TYPED.keys():
         raise InputError(
             f"{bound_id} takes no typed inputs: it needs a witness, which a run makes from its samples."
@@ -65,6 +66,7 @@ def find_typed(bound_id: str) -> Theorem:
 
 
 def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
+    """Validate the typed inputs, each alone and then together, and return the theorem's case."""
     given = read(typed)
     values = {name: given[name] for name in inputs_of(theorem) if name in given}
     if missing := [name for name in required_inputs(theorem) if name not in values]:
@@ -72,7 +74,10 @@ def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
     check_kl(theorem, values.get("kl", 0))
     case = Case(theorem, values)
     if case.shared_delta == 0:
-        raise InputError(f"{input_name('delta')} is too small to share among so many choices.")
+        raise InputError(
+            f"{input_name('delta')} is too small to divide among so many choices; "
+            "raise δ, or lower grid_size or decoders."
+        )
     if "lam" in values:
         case = _with_lam(case, values["lam"], given.get("n"))
     _check_possible(case)
@@ -80,6 +85,7 @@ def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
 
 
 def check_kl(theorem: Theorem, kl: float) -> None:
+    """Raise an InputError if `kl` is negative and this theorem's KL cannot be."""
     if kl < 0 and "kl" in theorem.inputs and theorem.kl_kind is not KlKind.LOG_DENSITY_RATIO:
         raise InputError(
             f"{input_name('kl')} cannot be {kl:g} in {theorem.id}: "
@@ -94,7 +100,7 @@ def _with_lam(case: Case, text: str, n: int | None) -> Case:
             raise InputError(f"{case.theorem.id} has no best λ here: {reason}.")
         return replace(case.at_best_lam(), lam_was_optimised=True)
     if n is None and "n" in text.lower():
-        raise InputError(f"λ = {text} needs n.")
+        raise InputError(f"λ = {text} needs n; give n too, or give λ as a number.")
     return case.with_values(lam=resolve_lam(text, n or 1))
 
 

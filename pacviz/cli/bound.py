@@ -11,7 +11,7 @@ from pacviz.calculator.case import Case, inputs_of, required_inputs
 from pacviz.calculator.inputs import TypedInputs, read
 from pacviz.calculator.sample_size import samples_needed
 from pacviz.calculator.typed import find_typed, make_case
-from pacviz.calculator.wording import best_lam_line, kl_reading, sentence, term_label
+from pacviz.calculator.wording import best_lam_line, sentence, small_kl_warning, term_label
 from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.util.errors import InputError
@@ -40,7 +40,7 @@ def bound(bound_id: BoundId, as_json: Json = False, **values: str | None) -> Non
     _print_case(case)
     if needed:
         say(needed.text)
-    if warning := kl_reading(case, read(typed).get("n")):
+    if warning := small_kl_warning(case, read(typed).get("n")):
         say(warning, stderr=True)
 
 

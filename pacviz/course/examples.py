@@ -33,7 +33,7 @@ TRAINING_LAM = Control("trained", "λ in training", {0.25: "n/4", 1: "n", 10: "1
 
 
 def _without_column_names(evidence: Evidence, run: RunFolder) -> Evidence:
-    """A proof's text is markup, so it must not quote a user's columns. The lab names them."""
+    """Remove a user's column names from the evidence's texts, since a proof renders those texts as markup."""
     scope = evidence.scope.replace(quoted(run.plan.space.columns), "that the run trained on")
     if evidence.doubt and (cause := report.why_data_gives_estimates(run)):
         vaguer = "its table shows a sign that a premise fails, which the lab names"
@@ -42,7 +42,10 @@ def _without_column_names(evidence: Evidence, run: RunFolder) -> Evidence:
 
 
 class ShownRun:
-    """One frame of a stored run: by default its last, at its own δ. `as_best` pays for a sweep's pick."""
+    """One frame of a stored run, as a lesson or a proof shows it: by default the last frame, at the run's δ.
+
+    With `as_best`, the bounds pay for picking this run as the best of its sweep.
+    """
 
     def __init__(
         self, run: RunFolder, frame: Frame | None = None, delta: float | None = None, as_best: bool = False
@@ -59,34 +62,38 @@ class ShownRun:
 
     @property
     def caption(self) -> str:
-        """It may hold a user's text."""
+        """The run's title, δ and step. It may contain a user's text, so escape it before rendering."""
         return f"{run_title(self.run)} · δ = {self.delta:g} · step {self.frame.step:,}"
 
     def bound(self, bound_id: str, lam: float | None = None) -> Result:
+        """Compute one of the frame's bounds, by default at the λ that the run trained with."""
         return certificate.result(THEOREMS[bound_id], self.evidence, lam or self.plan.lam, self.delta)
 
     def curve(self, bound_id: str, lams: Sequence[float]) -> certificate.Curve:
+        """Compute one of the frame's bounds at each of these values of λ."""
         return certificate.curve(THEOREMS[bound_id], self.evidence, np.array(lams), self.delta)
 
     def case(self, bound_id: str) -> Case:
-        """The run's measurements as typed inputs: a formula to vary, with no allowance and no certificate."""
+        """Return the run's measurements as a calculator's case, which can be varied but certifies nothing."""
         inputs = self.curve(bound_id, [self.plan.lam]).inputs
         return Case(THEOREMS[bound_id], {name: np.ravel(value)[0].item() for name, value in inputs.items()})
 
     def link(self, bound_id: str, scene: str, lam: float | None = None) -> Link:
-        family, view = (
-            self.run.settings.family,
-            {"bound_lam": lam or self.plan.lam, "frame": self.frame.index},
-        )
+        """Return a link that opens this frame in its lab, on this bound and scene."""
+        family = self.run.settings.family
+        view = {"bound_lam": lam or self.plan.lam, "frame": self.frame.index}
         query = self._query(bound_id) | view | {"scene": scene}
         return Link(f"Open this in the {family.label} lab", family.name, query)
 
     def proof_link(self, label: str, bound_id: str, lam: float | None = None) -> Link:
+        """Return a link to the proof of this bound, with this frame's numbers."""
         query = self._query(bound_id) | ({"bound_lam": lam} if lam and lam != self.plan.lam else {})
         return Link(label, "proof", query | ({} if self.frame.final else {"frame": self.frame.index}))
 
     def play_link(self, symbols: str, bound_id: str, scene: str, *played: str) -> Link:
-        """The lab, already exploring from this run's weights, with no sliders but those `played`."""
+        """Return a link to the lab, exploring from this run's weights, with only the sliders named in
+        `played`.
+        """
         settings = self.run.settings
         others = (name for name in type(settings).model_fields if name not in played)
         hidden = ",".join(["model", *others])
@@ -103,11 +110,14 @@ class ShownRun:
         return self.scenes_with()
 
     def placed(self, points: Floats) -> Floats:
-        """Where the pictures of a table show these points."""
+        """Return the coordinates at which the lab's pictures draw these points."""
         return Scenes(self.plan, self.data).placed(points)
 
     def scenes_with(self, **changed: NDArray[Any]) -> dict[str, Json]:
-        """The lab's pictures of this frame's arrays, with few enough dots to need no WebGL."""
+        """Return the lab's pictures of this frame, with any arrays in `changed` in place of the frame's own.
+
+        They have few enough dots to be drawn without WebGL.
+        """
         arrays = self.arrays | {"generated": self.arrays["generated"][:_DOTS]} | changed
         scenes = ImageScenes(self.fit_rows) if self.plan.space.is_image else Scenes(self.plan, self.data)
         patches = scenes.patches(arrays)
@@ -137,14 +147,15 @@ def _as_svg(trace: Json) -> Json:
 
 @cache
 def example(name: str) -> ShownRun:
-    """Shipped runs never change, so each is read once."""
+    """Return the shipped run `example-<name>`. Shipped runs never change, so each is read once."""
     return ShownRun(RunFolder(EXAMPLES / f"example-{name}"))
 
 
 def vae_trained_at(lam_over_n: float) -> ShownRun:
+    """Return the shipped VAE on `two-gaussians` that trained with this ratio λ/n."""
     return example(f"vae-two-gaussians{_VAE_BY_LAM[lam_over_n]}")
 
 
 def stated(result: Result) -> dict[str, str]:
-    """A run's bound as a result to show, never without its status."""
+    """Return {label: total} for a lesson to show. The label always gives the bound's status."""
     return {f"Bound ({standing(result)})": round_up(result.total)}

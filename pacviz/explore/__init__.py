@@ -1,4 +1,5 @@
-"""Exploring: a model that lives in a worker, and goes on from its weights as its settings move.
+"""Exploring: a model lives in a worker process, and keeps training while a user moves its sliders.
 
-The worker is sent fit rows and nothing else, so settings that were found by playing were chosen blind.
+The worker is sent fit rows and nothing else, so settings found by exploring never depend on a certificate
+row.
 """

@@ -1,4 +1,4 @@
-"""The server's side of exploring: a seat for each tab, at one of a few workers.
+"""The server's side of exploring. Each browser tab has a seat: a place for its model in one of a few workers.
 
 These workers hold no training slot, so no number of explorers keeps a queued run waiting.
 """
@@ -18,24 +18,26 @@ from pacviz.explore.wire import Message
 from pacviz.util.locations import for_child
 
 SEATS_A_WORKER = 40
-_DIED = "The exploring worker ended. Move a slider to start again."
+_WORKER_ENDED = "The process that trains this model ended unexpectedly. Move a slider to start again."
 
 
 class Seat:
-    """One tab's model. `on_news` is called from another thread, with each picture or fault."""
+    """One tab's place in the pool. `on_news` is called from another thread with each measurement or error."""
 
     def __init__(self, pool: "ExplorerPool", start: Start, on_news: Callable[[Message], None]) -> None:
         self.pool, self.start, self.on_news = pool, start, on_news
         self.orders: dict[str, Any] = {"move": 0, "paused": False}
         self.settled = False
         self.worker: _Worker | None = None
-        self.number = 0  # New with each place at a worker, so that no old message is taken for its own.
+        self.number = 0  # Renewed each time the seat gets a worker, so that old messages are ignored.
 
     @property
     def resting(self) -> bool:
+        """Whether the model needs no work just now, because it has settled or is paused."""
         return self.settled or self.orders["paused"]
 
     def steer(self, values: Mapping[str, Any]) -> None:
+        """Send the model new values of its live settings."""
         self.pool.order(self, {"values": values, "move": self.orders["move"] + 1})
 
     def pause(self, paused: bool) -> None:
@@ -46,6 +48,8 @@ class Seat:
 
 
 class _Worker:
+    """A worker process, with one thread that writes its orders and one that reads its answers."""
+
     def __init__(self, pool: "ExplorerPool") -> None:
         # In a group of its own, or Ctrl-C in the server's terminal would give a second traceback.
         self.process = subprocess.Popen(
@@ -74,31 +78,36 @@ class _Worker:
                 pool.deliver(self, number, news)
         self.outbox.close()
         self.process.wait()
-        pool.bury(self)
+        pool.on_worker_exit(self)
 
 
 class ExplorerPool:
-    """When all places are taken, a model that rests gives up its own, and starts again at its next move."""
+    """The exploring workers, and the seats that use them or wait for them.
+
+    When all places are taken, a resting model gives up its place. It starts again at its user's next move.
+    """
 
     def __init__(self, home: Path, workers: int, seats_a_worker: int = SEATS_A_WORKER) -> None:
         self.home, self._most_workers, self._most_seats = home, workers, seats_a_worker
-        self._guard = threading.RLock()
+        self._lock = threading.RLock()
         self._numbers = itertools.count(1)
         self.workers: list[_Worker] = []
         self._waiting: list[Seat] = []
 
     def warm_up(self) -> None:
-        with self._guard:
+        """Start the first worker now, so that it has imported torch before a slider moves."""
+        with self._lock:
             self.workers = self.workers or [_Worker(self)]
 
     def close(self) -> None:
-        with self._guard:
+        with self._lock:
             self._most_workers = 0
             for worker in self.workers:
                 worker.outbox.close()
 
     def order(self, seat: Seat, order: Mapping[str, Any]) -> None:
-        with self._guard:
+        """Pass an order to the seat's worker, or queue the seat if it has none."""
+        with self._lock:
             seat.orders |= order
             seat.settled &= "values" not in order
             if seat.worker:
@@ -108,29 +117,37 @@ class ExplorerPool:
             self._admit()
 
     def dismiss(self, seat: Seat) -> None:
-        with self._guard:
+        """Remove a seat for good, and give its place to a waiting one."""
+        with self._lock:
             self._unseat(seat)
             self._waiting = [other for other in self._waiting if other is not seat]
             self._admit()
 
     def deliver(self, worker: _Worker, number: int, news: Message) -> None:
-        with self._guard:
+        """Pass a worker's message to the seat with this number, if that seat is still there."""
+        with self._lock:
             if seat := worker.seats.get(number):
                 seat.settled = news.about["settled"] and news.about["move"] == seat.orders["move"]
                 seat.on_news(news)
                 self._admit()
 
-    def bury(self, worker: _Worker) -> None:
-        """Nothing starts another until someone moves, so a worker that cannot start keeps no core busy."""
-        with self._guard:
+    def on_worker_exit(self, worker: _Worker) -> None:
+        """Drop a worker that has ended, and tell the seats that were waiting for its results.
+
+        No new worker starts until a user moves a slider, so one that cannot start is not restarted in a loop.
+        """
+        with self._lock:
             self.workers.remove(worker)
             for seat in worker.seats.values():
                 seat.worker = None
                 if not seat.settled:
                     seat.settled = True
-                    seat.on_news(Message({"move": seat.orders["move"], "settled": True, "fault": _DIED}))
+                    seat.on_news(
+                        Message({"move": seat.orders["move"], "settled": True, "fault": _WORKER_ENDED})
+                    )
 
     def _admit(self) -> None:
+        """Give each waiting seat a place at a worker, for as long as there is room."""
         for seat in [seat for seat in self._waiting if not seat.resting]:
             if (worker := self._worker_with_room()) is None:
                 return

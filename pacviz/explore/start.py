@@ -26,19 +26,24 @@ _MOST_HELD_BACK = 4096
 
 @dataclass(frozen=True)
 class Start:
+    """The recipe, the fit rows and any weights that a worker needs to begin exploring a model."""
+
     recipe: Recipe
     space: Space
-    rows: Floats  # Of the fit split.
-    weights: dict[str, NDArray[Any]] = field(default_factory=dict)  # If empty, it starts from its seed.
+    rows: Floats  # Fit rows only.
+    weights: dict[str, NDArray[Any]] = field(default_factory=dict)  # If empty, the seed gives them.
 
     @classmethod
-    def afresh(cls, settings: Settings, splits: Splits) -> Self:
-        """Of the certificate and the test split, only the sizes are used."""
+    def from_seed(cls, settings: Settings, splits: Splits) -> Self:
+        """Start with untrained weights. Only the sizes of the certificate and test splits are read."""
         rows = splits.fit[: min(_MOST_ROWS, _MOST_BYTES // splits.fit[0].nbytes)].copy()
         return cls(make_recipe(settings.model_copy(update={"steps": None}), splits), splits.space, rows)
 
-    def going_on_from(self, run: RunFolder) -> Self:
-        """With the run's weights, if it has trained the same networks on the same fit rows."""
+    def with_weights_of(self, run: RunFolder) -> Self:
+        """Return a start with the run's weights, if the run trained the same networks on the same fit rows.
+
+        Otherwise return this start unchanged.
+        """
         with suppress(InputError):
             frame = report.last_certified(run)
             if shape_of(run.recipe) == shape_of(self.recipe) and frame.step >= run.recipe.prior_steps:
@@ -49,7 +54,7 @@ class Start:
 
     @cached_property
     def splits(self) -> Splits:
-        """Some rows are held back, and stand in for both the certificate split and the test split."""
+        """The fit rows, with some held back to stand in for both the certificate split and the test split."""
         count = max(1, min(_MOST_HELD_BACK, len(self.rows) // 4))
         held_back = self.rows[-count:]
         return Splits(self.rows[:-count], held_back, held_back, self.space)
@@ -72,9 +77,10 @@ def make_explorer(start: Start) -> "Explorer":
 
 
 def fixed_values(settings: Settings) -> dict[str, Any]:
-    """Those that a model cannot take between two steps. The number of steps matters only to a run."""
+    """Return the settings that cannot change during training, except `steps`, which exploring ignores."""
     return {name: v for name, v in settings if not settings.hint(name, "live") and name != "steps"}
 
 
 def shape_of(recipe: Recipe) -> tuple[object, ...]:
+    """Return what two recipes must agree in for one to use the other's weights."""
     return recipe.model, fixed_values(recipe.settings) | {"device": None}, recipe.layers

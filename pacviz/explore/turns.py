@@ -1,4 +1,4 @@
-"""Many explored models on one core. The one that has had the least time goes next."""
+"""Share one core among many explored models. The model that has had the least time goes next."""
 
 import time
 from collections import deque
@@ -15,23 +15,32 @@ _HEAD_START_SECONDS = 0.5  # For a model whose slider has moved, since somebody 
 # A turn that waits for an import lasts seconds. If all of it counted, its seat would then rest until every
 # other seat had had as long.
 _MOST_COUNTED_SECONDS = 0.2
-_TRAINING_FOR_A_PICTURE = 6  # Times as long as the picture takes. After a move, one turn at most.
+# Between two pictures, a model trains this many times as long as a picture takes; after a move, one turn.
+_TRAINING_FOR_A_PICTURE = 6
 
 
-class _Player:
+class _SeatModel:
+    """One seat's explorer inside a worker, with the orders that it has received."""
+
     def __init__(self) -> None:
         self.orders = Message({})
-        self.used = 0.0  # Seconds of the core.
-        self.moved = False  # Since its last picture.
+        self.used = 0.0  # The seconds that it has had the core.
+        self.moved = False  # Whether a slider has moved since the last picture.
         self._explorer: Explorer | None = None
         self._steered = False
-        self._unpictured = 0.0
-        self._picture_seconds = deque([0.0], maxlen=2)  # The lesser counts: one may have paid for an import.
+        self._seconds_since_picture = 0.0
+        # How long the last two pictures took. The lesser counts, since one may have waited for an import.
+        self._picture_seconds = deque([0.0], maxlen=2)
 
     @property
     def busy(self) -> bool:
         training = self._explorer is not None and not self._explorer.settled
         return (self.moved or training) and not self.orders.about.get("paused")
+
+    @property
+    def place_in_line(self) -> float:
+        """The seconds that the model has had, less a head start after a move. The lowest goes next."""
+        return self.used - _HEAD_START_SECONDS if self.moved else self.used
 
     def obey(self, order: Message) -> None:
         self.orders |= order
@@ -40,18 +49,21 @@ class _Player:
         if "values" in order.about:
             self.moved, self._steered = True, False
 
-    def take_turn(self, is_called: Callable[[], bool]) -> Message | None:
+    def take_turn(self, has_new_orders: Callable[[], bool]) -> Message | None:
+        """Train for one turn, and return a new measurement or an error, if there is one to send."""
         about: Mapping[str, Any] = self.orders.about
         try:
-            return self._play(about, is_called)
-        except Exception as error:  # The next move starts it again, and the other seats play on.
+            return self._train_and_measure(about, has_new_orders)
+        except Exception as error:  # The next move starts it again, and the other seats go on.
             fault = one_line(error)
             if isinstance(error, DivergedError) and self._explorer:
                 fault = f"Diverged: {fault}. Try {self._explorer.wanted.settings.remedy}."
             self._explorer, self.moved = None, False
             return Message({"move": about["move"], "settled": True, "fault": fault})
 
-    def _play(self, about: Mapping[str, Any], is_called: Callable[[], bool]) -> Message | None:
+    def _train_and_measure(
+        self, about: Mapping[str, Any], has_new_orders: Callable[[], bool]
+    ) -> Message | None:
         at_once = self._explorer is None
         explorer = self._explorer = self._explorer or make_explorer(Start.from_message(self.orders))
         if not self._steered:
@@ -64,14 +76,16 @@ class _Player:
         while not (at_once or explorer.settled):
             explorer.take_step()
             spent = time.perf_counter() - began
-            if explorer.settled or (spent >= due - self._unpictured and (self.moved or explorer.changes)):
+            if explorer.settled or (
+                spent >= due - self._seconds_since_picture and (self.moved or explorer.changes)
+            ):
                 break
-            if spent > _TURN_SECONDS or is_called():
-                self._unpictured += spent
+            if spent > _TURN_SECONDS or has_new_orders():
+                self._seconds_since_picture += spent
                 return None
         trained = time.perf_counter()
         measurement, trainer = explorer.measure(), explorer.trainer
-        self.moved, self._unpictured = False, 0.0
+        self.moved, self._seconds_since_picture = False, 0.0
         self._picture_seconds.append(time.perf_counter() - trained)
         progress = {"step": trainer.step, "stage": trainer.stage.name, "settled": explorer.settled}
         news = {"move": about["move"], **progress, "measured": measurement.scalars}
@@ -79,29 +93,34 @@ class _Player:
 
 
 class Turns:
+    """The scheduler of one worker's models."""
+
     def __init__(self) -> None:
-        self._players: dict[int, _Player] = {}
-        self._clock = 0.0  # The least time that a busy player has had.
+        self._models: dict[int, _SeatModel] = {}
+        self._clock = 0.0  # The least time that a busy model has had.
 
     @property
     def busy(self) -> bool:
-        return any(player.busy for player in self._players.values())
+        return any(model.busy for model in self._models.values())
 
     def obey(self, seat: int, order: Message) -> None:
         if order.about.get("left"):
-            self._players.pop(seat, None)
+            self._models.pop(seat, None)
             return
-        player = self._players.setdefault(seat, _Player())
-        player.used = max(player.used, self._clock)  # Resting saves no time up.
-        player.obey(order)
+        model = self._models.setdefault(seat, _SeatModel())
+        model.used = max(model.used, self._clock)  # A model earns no extra time by resting.
+        model.obey(order)
 
-    def take_turn(self, is_called: Callable[[], bool] = lambda: False) -> tuple[int, Message] | None:
-        """Returns the seat and its picture, if the turn ended in one. `is_called` cuts it short."""
-        if not (waiting := {seat: player for seat, player in self._players.items() if player.busy}):
+    def take_turn(self, has_new_orders: Callable[[], bool] = lambda: False) -> tuple[int, Message] | None:
+        """Give the next model a turn, and return (its seat, its message) if the turn ended in a measurement.
+
+        The turn is cut short as soon as `has_new_orders` returns True.
+        """
+        if not (waiting := {seat: model for seat, model in self._models.items() if model.busy}):
             return None
-        seat = min(waiting, key=lambda seat: waiting[seat].used - _HEAD_START_SECONDS * waiting[seat].moved)
-        player, began = waiting[seat], time.perf_counter()
+        seat = min(waiting, key=lambda seat: waiting[seat].place_in_line)
+        model, began = waiting[seat], time.perf_counter()
         self._clock = min(each.used for each in waiting.values())
-        news = player.take_turn(is_called)
-        player.used += min(time.perf_counter() - began, _MOST_COUNTED_SECONDS)
+        news = model.take_turn(has_new_orders)
+        model.used += min(time.perf_counter() - began, _MOST_COUNTED_SECONDS)
         return (seat, news) if news else None

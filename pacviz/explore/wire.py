@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Message:
+    """A JSON object and some arrays. `older | newer` merges two messages, and the newer values win."""
+
     about: Mapping[str, Any]
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
@@ -21,13 +23,14 @@ class Message:
 
 
 def write(pipe: IO[bytes], seat: int, message: Message) -> None:
+    """Send a message that concerns the seat with this number."""
     body = safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in message.arrays.items()})
     pipe.write(json.dumps([seat, message.about, len(body)]).encode() + b"\n" + body)
     pipe.flush()
 
 
 def read(pipe: IO[bytes]) -> Iterator[tuple[int, Message]]:
-    """Each message with its seat, until the other side has gone."""
+    """Yield (seat number, message) until the other side closes the pipe."""
     while (line := pipe.readline()).endswith(b"\n"):
         seat, about, size = json.loads(line)
         if len(body := pipe.read(size)) == size:
@@ -35,7 +38,7 @@ def read(pipe: IO[bytes]) -> Iterator[tuple[int, Message]]:
 
 
 class Mailbox:
-    """Holds one message for each seat, so old positions of a slider never pile up."""
+    """A queue that merges each seat's messages into one, so that old positions of a slider never pile up."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
@@ -51,6 +54,10 @@ class Mailbox:
         return bool(self._messages)
 
     def take(self, wait: bool) -> dict[int, Message]:
+        """Remove and return all messages, by seat.
+
+        If `wait`, block until there is one or the mailbox closes.
+        """
         with self._changed:
             self._changed.wait_for(lambda: self._messages or self.closed or not wait)
             taken, self._messages = self._messages, {}

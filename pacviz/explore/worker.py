@@ -1,6 +1,7 @@
-"""An exploring worker: `python -m pacviz.explore.worker`. It trains the models of many seats in turns.
+"""The process that explores, `python -m pacviz.explore.worker`. It trains many tabs' models in turns.
 
-Orders come on its standard input, and pictures go to its standard output. It ends with its input.
+Orders arrive on standard input, and measurements go to standard output. The process ends when its input
+closes.
 """
 
 import os

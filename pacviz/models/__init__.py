@@ -1,4 +1,5 @@
 """Models that train step by step and measure themselves. They know nothing of files or screens.
 
-Each objective is in a `train_step`: see `vae.py`, `wgan.py`, `ebgan.py` and `image_wgan.py`.
+`vae/` and `gan/` each hold one family: its settings, its `Family`, its trainers and its explorer. A model's
+objective is in its trainer's `train_step`. Settings, recipes and families can be imported without torch.
 """

@@ -1,4 +1,8 @@
-"""Each setting, declared once: this gives its validation, its flag, its widget and its place in a link."""
+"""The models that pacviz offers, and how their settings are made from typed or stored values.
+
+Each setting is declared once. The declaration gives its validation, its flag, its widget and its key in a
+link.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +13,7 @@ from pacviz.util.errors import InputError, described
 from pacviz.util.fields import one_value, validated
 
 # isort: split
-from pacviz.models.gan.settings import (  # After the VAE, in every list.
+from pacviz.models.gan.settings import (  # Imported last, so that every list has the VAE first.
     EbganSettings,
     GanSettings,
     WganSettings,
@@ -30,7 +34,7 @@ __all__ = [
 
 
 def make_settings(model: str, values: Mapping[str, Any]) -> Settings:
-    """Validated settings, or an InputError that names the first value at fault."""
+    """Return the model's validated settings, or raise an InputError that names the first bad value."""
     if not isinstance(model, str) or model not in MODELS:
         raise InputError(f"There is no model {described(model)}; choose from {', '.join(MODELS)}.")
     known = MODELS[model].model_fields
@@ -38,9 +42,9 @@ def make_settings(model: str, values: Mapping[str, Any]) -> Settings:
 
 
 def stored_settings(model: str, values: Mapping[str, Any]) -> Settings:
-    """From all of a model's values as they were stored, whatever the defaults have since become."""
+    """Rebuild a model's settings from stored values. None may be missing, since defaults can have changed."""
     applies = MODELS.get(model, Settings).applies
     settings = make_settings(model, {name: value for name, value in values.items() if applies(name, values)})
     if missing := [name for name, _ in settings if name not in values and applies(name, values)]:
-        raise InputError(f"The setting {missing[0]} is missing.")
+        raise InputError(f"The stored settings have no value for {missing[0]}.")
     return settings

@@ -1,4 +1,7 @@
-"""One explored model: what it does when a setting moves, and when it has settled."""
+"""An explorer keeps one model training while a user moves its sliders, and knows when it has settled.
+
+Each family has its own subclass, which decides how much training follows a move.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -19,7 +22,11 @@ _MOST_FACTOR_A_STEP = 1.1
 
 
 class Explorer(ABC):
-    """It trains in its recipe's own stages, and takes up the last one again after a move."""
+    """A model that goes on training from its current weights whenever its settings change.
+
+    It starts from `weights`, or from its seed if there are none. `wanted` is the recipe that the user asks
+    for; the trainer's own recipe can lag behind it while a Lipschitz constant is being eased.
+    """
 
     # The Lipschitz constants that move to a new value by small steps. Each is a factor on a network's output,
     # so a jump would throw the samples outward.
@@ -35,6 +42,7 @@ class Explorer(ABC):
 
     @property
     def settled(self) -> bool:
+        """Whether the explorer has no work left until a setting moves."""
         return not self.changes
 
     @property
@@ -43,10 +51,11 @@ class Explorer(ABC):
         return bool(self.trainer.steps_left or self._easing)
 
     def shows_at_once(self, values: Mapping[str, Any]) -> bool:
-        """Whether these values change the picture with no step taken, as a new σ₀ does."""
+        """Return whether these new values change the picture without any step of training."""
         return False
 
     def steer(self, values: Mapping[str, Any]) -> None:
+        """Take new values of the live settings, and plan more training if they change the objective."""
         before, self.wanted = self.wanted, self.wanted.changed(**values)
         wanted, weight = self.wanted.live_values, self.trainer.kl_weight
         self._easing = {name: wanted.pop(name) for name in self.eased_settings if name in wanted}
@@ -57,12 +66,16 @@ class Explorer(ABC):
         self._ease()
 
     def take_step(self) -> None:
+        """Do one small piece of the work that is left, usually one step of training."""
         self._ease()
         if self.trainer.steps_left:
             self.trainer.take_step()
 
     def measure(self) -> Measurement:
-        """Every picture shares one draw of the noise, so what moves in it is the model."""
+        """Estimate the bounds' inputs on the held-back rows, and draw the model's points.
+
+        Every measurement uses the same noise, so only the model moves the picture.
+        """
         held_back, trainer = self._splits.certificate, self.trainer
         rows = held_back[: self.wanted.n]  # No more than n, since U is larger on few rows.
         if len(rows) != len(trainer.splits.certificate):
@@ -74,13 +87,14 @@ class Explorer(ABC):
 
     @abstractmethod
     def _plan_steps_after_run(self) -> None:
-        """Say which steps are left to a model that has a run's weights."""
+        """Tell the trainer which steps to take when it starts from a run's weights."""
 
     @abstractmethod
     def _plan_steps_after_move(self, before: Recipe) -> None:
-        """Say which steps are left after a move from these settings."""
+        """Tell the trainer which steps to take now that the settings have moved away from `before`."""
 
     def _ease(self) -> None:
+        """Move each eased setting one small step towards its wanted value."""
         now = dict(self.trainer.settings)
         self._easing = {name: value for name, value in self._easing.items() if value != now[name]}
         if self._easing:

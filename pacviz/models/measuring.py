@@ -1,4 +1,4 @@
-"""What every model's measurements are made with."""
+"""The tools with which every model measures itself, and prepares the arrays that a lab draws."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,14 +21,14 @@ _CHUNK = 2048
 
 @dataclass(frozen=True)
 class Measurement:
-    """One frame: the numbers from which bounds are computed, and the arrays that are drawn."""
+    """A model at one moment: the numbers from which bounds are computed, and the arrays that are drawn."""
 
     scalars: dict[str, Any]
     arrays: Pictures
 
 
 def to_points(output: Tensor, space: Space) -> Floats:
-    """A network's outputs in float64, projected onto the domain."""
+    """Convert a network's outputs to float64, and project them onto the domain."""
     points = output.detach().cpu().double().numpy()
     if not np.isfinite(points).all():
         raise DivergedError("the samples are no longer finite")
@@ -36,18 +36,21 @@ def to_points(output: Tensor, space: Space) -> Floats:
 
 
 def sample_distance(real: Floats, fake: Floats, final: bool) -> float:
-    """U between `real` and as many fake points; coarse and quick unless the frame is final."""
+    """Return U, the cost of matching `real` with as many fake points.
+
+    Unless `final`, a quick, coarse matching is used.
+    """
     cells = None if final else 64 + len(real) // 64
     return transport_cost(real, fake[: len(real)], cells, polish=final)
 
 
 def shown_count(space: Space) -> int:
-    """How many points a frame keeps for drawing: fewer in high dimension, to keep runs small."""
+    """Return how many points a frame keeps for drawing: fewer in high dimension, to keep runs small."""
     return int(np.clip(4000 // space.dimension, 100, 800))
 
 
 def with_nearest_images(space: Space, generated: Floats, trained_on: Sequence[Floats]) -> dict[str, Bytes]:
-    """A frame's pictures: the samples, and for each the nearest of all the rows of these splits."""
+    """Return the generated images and the nearest image in `trained_on` to each, both as bytes."""
     nearest, least = np.empty_like(generated), np.full(len(generated), np.inf)
     for chunk in (space.points(chunk) for rows in trained_on for chunk in _chunks(rows)):
         squares = squared_distances(generated, chunk)

@@ -1,4 +1,4 @@
-"""A stored model as ordinary torch modules, which take and give points in the data's own units."""
+"""Wrap a stored model's networks as torch modules that take and give points in the data's own units."""
 
 from collections.abc import Callable
 
@@ -10,15 +10,15 @@ from pacviz.data.splits import Space
 from pacviz.models.nn.ordinary import Constants, named
 
 
-def reader(space: Space, network: nn.Module, output: nn.Module | None = None) -> nn.Module:
-    """A network of points. It gets them as it did in training: scaled, and on the domain."""
+def with_input_in_own_units(space: Space, network: nn.Module, output: nn.Module | None = None) -> nn.Module:
+    """Wrap a network so that its input is first scaled and projected onto the domain, as in training."""
     return named(
         units=_scaling(space, to_scaled_units), domain=_projection(space), network=network, output=output
     )
 
 
-def writer(space: Space, latent: int, network: nn.Module) -> nn.Module:
-    """A network that makes points from `latent` standard normal numbers each."""
+def with_output_in_own_units(space: Space, latent: int, network: nn.Module) -> nn.Module:
+    """Wrap a network of `latent` inputs so that its output is projected onto the domain, then unscaled."""
     module = named(network=network, domain=_projection(space), units=_scaling(space, to_own_units))
     module.latent = latent  # type: ignore[assignment]
     return module

@@ -1,4 +1,7 @@
-"""What a run fixes at launch. The certificate pays for |Λ| and T, so no measurement may change them."""
+"""A plan is what a run fixes at launch: above all its grid Λ of λ, and the steps of its T frames.
+
+The certificate pays for a choice among these |Λ| values and T frames, so no measurement may change them.
+"""
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -12,24 +15,26 @@ _MOST_FRAMES_A_STAGE = 200
 
 
 class Plan(BaseModel, frozen=True):
+    """The sizes, the grid of λ and the frames that a run fixed before it measured anything."""
+
     n: int
     clipped_share: float
-    outside: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # Of a table, from format 3 on.
+    outside: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # The term for clipped rows.
     space: Space
     plane: Plane
     lam: float = Field(gt=0, allow_inf_nan=False)
     lam_grid: tuple[float, ...]
     frame_steps: tuple[int, ...] = Field(min_length=1)
-    lam_was_picked: bool  # By looking at another run's bound over the same grid.
+    lam_was_picked: bool  # Whether λ was picked after seeing another run's bounds over the same grid.
 
     @property
     def picked_from(self) -> tuple[float, ...]:
-        """The values among which λ was picked by looking, if it was."""
+        """The grid from which λ was picked after seeing results; empty if λ was fixed beforehand."""
         return self.lam_grid if self.lam_was_picked else ()
 
     @property
     def candidates(self) -> int:
-        """R: this run was picked by looking, among so many that were fixed beforehand."""
+        """R, the number of values of λ among which this run was picked; 1 if it was not picked."""
         return len(self.picked_from) or 1
 
     @property
@@ -38,6 +43,7 @@ class Plan(BaseModel, frozen=True):
 
 
 def frame_steps(recipe: Recipe) -> tuple[int, ...]:
+    """Return the training steps at which a run of this recipe stores a frame."""
     settings, steps = recipe.settings, [0]
     for stage in recipe.stages:
         # A run stops only at a frame, so a long stage gets more of them.
@@ -50,6 +56,7 @@ def frame_steps(recipe: Recipe) -> tuple[int, ...]:
 
 
 def make_plan(recipe: Recipe, splits: Splits, picked_from: tuple[float, ...] = ()) -> Plan:
+    """Plan a run. `picked_from` is another run's grid, if λ was picked after seeing that run's bounds."""
     return Plan(
         n=len(splits.certificate),
         clipped_share=splits.clipped_share,

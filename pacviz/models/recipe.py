@@ -1,4 +1,7 @@
-"""A model's settings with every default resolved. A run stores them, so defaults are free to change."""
+"""A recipe is a model's settings with every default filled in, and its layers and stages written out.
+
+A run stores its recipe, so pacviz's defaults can change without changing any stored run.
+"""
 
 from functools import cached_property
 from itertools import accumulate
@@ -16,43 +19,47 @@ _Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=512)], ...], Field(max_l
 
 
 class Recipe(BaseModel, frozen=True):
-    """All that decides how a model is built, trained and measured, besides its data."""
+    """Everything that decides how a model is built, trained and measured, apart from its data."""
 
     model: str
-    settings: SerializeAsAny[Settings]  # None of those that apply is None.
-    defaulted: tuple[str, ...]  # Those that the user left as None.
+    settings: SerializeAsAny[Settings]  # Each setting that applies has a value.
+    defaulted: tuple[str, ...]  # The names of the settings that the user left to their defaults.
     fit_rows: int = Field(ge=1, le=2_500_000)
     test_rows: int = Field(ge=1, le=2_500_000)
     layers: dict[str, _Layers]  # The hidden layers that `width` and `depth` do not describe.
     stages: tuple[Stage, ...]
     # What the model may measure. A theorem that needs more does not apply.
     measures: tuple[str, ...] = Field(min_length=1)
-    # Its defaults for tables were chosen without `airports` and `penguins`. A recipe from before format 3
-    # keeps False in a newer run that repeats it or completes its sweep.
+    # Whether the defaults for tables were tuned without `airports` and `penguins`. This is False in a recipe
+    # from before format 3, also when a newer run repeats that recipe or completes its sweep.
     defaults_from_other_tables: bool = False
 
     @field_validator("settings", mode="before")
     @classmethod
-    def _of_the_model(cls, values: Any, info: ValidationInfo) -> Any:
+    def _read_stored_settings(cls, values: Any, info: ValidationInfo) -> Any:
         return stored_settings(info.data.get("model", ""), values) if isinstance(values, dict) else values
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _check_consistent(self) -> Self:
         if not isinstance(self.settings, Settings) or self.settings.left_to_default():
-            raise InputError("Its recipe leaves settings unresolved.")
+            raise InputError("The stored recipe leaves settings unresolved: one that needs a value has none.")
         names, wanted = ([stage.name for stage in each] for each in (self.stages, self.settings.stages()))
         if names != wanted or self.layers.keys() != self.settings.layers().keys():
-            raise InputError("Its recipe has other networks or stages than its model.")
+            raise InputError(
+                f"The stored recipe lists other networks or stages than a {self.settings.label} has."
+            )
         if self.steps != self.settings.steps:
-            raise InputError("The stages of its recipe do not add up to its steps.")
+            raise InputError("The training stages in the stored recipe do not add up to its number of steps.")
         optional = [name for name, field in type(self.settings).model_fields.items() if field.default is None]
         if wrong := [name for name in self.defaulted if name not in optional or name == "dataset"]:
-            raise InputError(f"Its {wrong[0]} has no default that a recipe resolves.")
+            raise InputError(
+                f"The stored recipe is wrong: {wrong[0]} has no default for a recipe to fill in."
+            )
         return self
 
     @cached_property
     def asked(self) -> Settings:
-        """The settings as the user gave them."""
+        """The settings as the user gave them, with None wherever a default was taken."""
         return self.settings.model_copy(update=dict.fromkeys(self.defaulted))
 
     @property
@@ -79,34 +86,37 @@ class Recipe(BaseModel, frozen=True):
 
     @property
     def is_usual(self) -> bool:
-        """Today's recipe for these settings has the same networks, stages and methods."""
+        """Whether the installed pacviz would give these settings the same networks and stages."""
         stages = _share_steps(self.settings.stages(), self.steps)
         return self.layers == self.settings.layers() and self.stages == stages
 
     def stage_at(self, step: int) -> str:
-        """The stage whose work a model has just done, after `step` steps."""
+        """Return the name of the stage that training step number `step` belongs to."""
         ends = zip(self.stages, accumulate(stage.steps for stage in self.stages), strict=True)
         return next((stage for stage, end in ends if step <= end), self.stages[-1]).name
 
     def prior_key(self) -> str | None:
-        """All that shapes a learned prior, besides a user's own rows. Runs that agree in it can share one."""
+        """Return a text that sums up what shapes the learned prior, or None if no prior is learned.
+
+        Runs on the same data that have the same key can share one prior.
+        """
         if not self.prior_steps:
             return None
         settings = self.settings.model_dump(exclude={"sigma0", "lam", "k_critic", "delta", "n", "steps"})
         return repr([self.model, settings, self.fit_rows, self.layers, self.stages[0]])
 
     def changed(self, **values: Any) -> "Recipe":
-        """With other values for settings that shape no network, stage or split."""
+        """Return a copy with new values for live settings, which shape no network, stage or split."""
         for name, value in values.items():
             if not self.settings.hint(name, "live") or value is None:
-                raise InputError(f"A model that exists cannot take {name} = {value!r}; make a new one.")
+                raise InputError(f"{name} cannot change to {value!r} once a model is built; make a new one.")
         settings = make_settings(self.model, dict(self.settings) | values)
         defaulted = [name for name in self.defaulted if name not in values]
         return Recipe.model_validate(self.model_dump() | {"settings": settings, "defaulted": defaulted})
 
 
 def make_recipe(asked: Settings, splits: Splits) -> Recipe:
-    """With today's defaults. Of the splits, only their sizes and their space count."""
+    """Fill in the current defaults. Only the sizes and the space of the splits are read, not their rows."""
     defaulted, defaults = asked.left_to_default(), asked.defaults_for(splits)
     values = dict(asked) | {name: defaults[name] for name in defaulted} | {"n": len(splits.certificate)}
     settings = make_settings(asked.model, values)
@@ -125,7 +135,7 @@ def make_recipe(asked: Settings, splits: Splits) -> Recipe:
 
 
 def _share_steps(stages: tuple[Stage, ...], total: int) -> tuple[Stage, ...]:
-    """Divide `total` in the stages' own proportion. The first takes what rounding leaves."""
+    """Divide `total` steps among the stages in proportion to their lengths. The first takes any remainder."""
     usual = sum(stage.steps for stage in stages)
     later = [max(1, round(total * stage.steps / usual)) for stage in stages[1:]]
     shares = zip(stages, [total - sum(later), *later], strict=True)

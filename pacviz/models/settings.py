@@ -1,4 +1,7 @@
-"""The settings that every model takes, and what a model says about itself without importing torch."""
+"""The settings that every model takes, its stages of training, and what it declares about itself.
+
+A frame is one stored measurement of a model during training. This module does not import torch.
+"""
 
 import math
 from collections.abc import Mapping
@@ -29,7 +32,10 @@ def _known_dataset(name: str) -> str:
 
 
 def is_own_or_table(dataset: object) -> bool:
-    """Whether this value of `dataset` stands for a user's data or a packaged table. Those share defaults."""
+    """Return whether `dataset` means a user's own data (None) or a packaged table.
+
+    The two share their defaults.
+    """
     return dataset is None or isinstance(DATASETS.get(str(dataset)), Packaged)
 
 
@@ -48,45 +54,49 @@ _Power = Annotated[float, Field(ge=0, le=10)]
 
 
 class Stage(BaseModel, frozen=True, allow_inf_nan=False):
-    """A VAE has one stage, "training". A GAN has "posterior", and before it "prior" if that is learned."""
+    """One stage of training: its length, its batch size and its learning rates.
+
+    A VAE has one stage, "training". A GAN has "posterior", and before it "prior" if the prior is learned.
+    """
 
     name: Literal["training", "prior", "posterior"]
     steps: int = Field(ge=1, le=10_000_000)
     batch: int = Field(default=256, ge=1, le=4096)
     rate: _Rate
-    betas: tuple[_Beta, _Beta]  # Adam's.
-    decay: _Power | Literal["cosine"] = 1.0  # A number is a power of the share of steps left.
+    betas: tuple[_Beta, _Beta]  # Adam's decay rates.
+    decay: _Power | Literal["cosine"] = 1.0  # A number p means (share of steps left)ᵖ.
     critic_rate: _Rate = 0.0
     critic_decay: _Power = 1.0
-    critic_steps: int = Field(default=1, ge=1, le=20)  # For each of the generator's.
-    # The images of a batch at which a gradient penalty takes the critic's slope.
+    critic_steps: int = Field(default=1, ge=1, le=20)  # For each step of the generator.
+    # At how many images of each batch the gradient penalty measures the critic's slope.
     penalised: int = Field(default=0, ge=0, le=4096)
 
     def rate_after(self, done: int) -> float:
-        """The learning rate after `done` steps of this stage. It falls to zero."""
+        """Return the learning rate after `done` steps of this stage. The rate falls to zero."""
         if self.decay == "cosine":
             return self.rate * (1 + math.cos(math.pi * done / self.steps)) / 2
         return self.rate * math.pow(1 - done / self.steps, self.decay)
 
     def critic_rate_after(self, done: int) -> float:
-        """It falls to a tenth."""
+        """Return the critic's learning rate after `done` steps. The rate falls to a tenth."""
         return self.critic_rate * (0.1 + 0.9 * math.pow(1 - done / self.steps, self.critic_decay))
 
 
 class Settings(BaseModel):
-    """What every model takes. `dataset` is None on a run that trained on a user's file."""
+    """The settings that every model takes. `dataset` is None in a run that trained on a user's file."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     model: ClassVar[str]
     label: ClassVar[str]
     family: ClassVar["Family"]
-    # The names of what its trainers may measure, and of its `facts`. These decide which theorems it gets.
+    # The names of the model's measurements and of its `facts`. They decide which theorems apply to it.
     measures: ClassVar[tuple[str, ...]]
     fact_names: ClassVar[tuple[str, ...]]
-    measures_last: ClassVar[tuple[str, ...]] = LOWER_END  # Those of `measures` that are too dear to estimate.
+    # The measurements that cost too much to estimate, and are taken only at a run's last frame.
+    measures_last: ClassVar[tuple[str, ...]] = LOWER_END
     trainers: ClassVar[dict[str, str]]  # "module:class", for "points" and perhaps for "images".
-    remedy: ClassVar[str]  # What to try after a divergence.
+    remedy: ClassVar[str]  # What a user should try after training has diverged.
 
     dataset: DatasetName | None = setting(None, "Dataset", f"One of {', '.join(DATASETS)}.")
     ambient_dim: int = setting(
@@ -103,7 +113,7 @@ class Settings(BaseModel):
         "λ",
         f"{GLOSSARY['λ']} Training uses it too. A number, n, n/2, 2*n or sqrt(n). "
         "Default: for a VAE n, or 4*n on tables and drawings; "
-        "for a GAN, the one that is best when the KL is 0.",
+        "for a GAN, the λ that is best when the KL is 0.",
         live=True,
     )
     delta: float = setting(0.05, "δ", GLOSSARY["δ"], live=True, ge=1e-12, lt=1)
@@ -120,21 +130,23 @@ class Settings(BaseModel):
 
     @classmethod
     def theorems(cls) -> list[Theorem]:
-        """Those that can be estimated at any step. All are upper bounds."""
+        """Return the theorems whose bounds can be estimated at any step. All of them are upper bounds."""
         return theorems_for({*cls.measures, *cls.fact_names} - {*cls.measures_last})
 
     @classmethod
     def final_theorems(cls) -> list[Theorem]:
-        """All that a last frame can have."""
+        """Return all the theorems that can apply to a run's last frame, which is measured in full."""
         return theorems_for({*cls.measures, *cls.fact_names})
 
     @classmethod
     def hint(cls, name: str, kind: Literal["stops", "when", "unless", "live"]) -> Any:
+        """Return one part of a setting's declaration (see `setting`), or None if there is no such setting."""
         extra = cls.model_fields[name].json_schema_extra if name in cls.model_fields else None
         return extra[kind] if isinstance(extra, dict) else None
 
     @classmethod
     def applies(cls, name: str, values: Mapping[str, Any]) -> bool:
+        """Return whether the setting `name` has any effect, given the values of the other settings."""
         when, unless = cls.hint(name, "when"), cls.hint(name, "unless")
         if unless and values.get(unless[0]) in unless[1]:
             return False
@@ -142,12 +154,16 @@ class Settings(BaseModel):
 
     @classmethod
     def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        """The defaults that are not the declared ones, given these other settings."""
+        """Return the defaults that differ from the declared ones, given the other settings in `values`."""
         return {}
 
     @classmethod
     def moved_defaults(cls, before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
-        """New values for the settings that stood at a default which has moved, as from points to images."""
+        """Return new values for the settings that were at a default which has changed between `before` and
+        `now`.
+
+        For example, the default Kθ changes when a user goes from a dataset of points to one of images.
+        """
         declared = {name: field.default for name, field in cls.model_fields.items()}
         old, new = (declared | cls.defaults_with(values) for values in (before, now))
         return {name: new[name] for name in declared if new[name] != old[name] == now.get(name)}
@@ -173,6 +189,7 @@ class Settings(BaseModel):
 
     @property
     def most_n(self) -> int:
+        """The largest n that is allowed, which is lower for a manifold in many dimensions."""
         return _MOST_VALUES // (self.ambient_dim if self.applies("ambient_dim", dict(self)) else 1)
 
     @property
@@ -181,11 +198,12 @@ class Settings(BaseModel):
 
     @property
     def simple_data(self) -> bool:
+        """Whether the dataset is one of the simple shapes, which need fewer steps."""
         return getattr(DATASETS.get(str(self.dataset)), "simple", False)
 
     @property
     def trainer(self) -> str:
-        """The model's class, which only the process that trains imports."""
+        """The trainer's class as "module:class", so that only the process that trains imports torch."""
         return self.trainers["images" if self.on_images else "points"]
 
     @property
@@ -194,30 +212,30 @@ class Settings(BaseModel):
 
     @property
     def steps_a_frame(self) -> int:
-        """On average, in a stage that is long enough to need more than its least number of frames."""
+        """The average number of steps between two frames, in a long stage."""
         return 100
 
     def left_to_default(self) -> tuple[str, ...]:
-        """The settings that a recipe has yet to resolve."""
+        """Return the names of the settings that are still None, for a recipe to fill in."""
         values = dict(self)
         return tuple(k for k, v in values.items() if v is None and k != "dataset" and self.applies(k, values))
 
     def resolved(self, name: str) -> int:
-        """A whole number that a recipe has resolved."""
+        """Return a whole-number setting that a recipe has filled in, such as `latent`."""
         return int(getattr(self, name))
 
     @property
     def hidden(self) -> tuple[int, ...]:
-        """The hidden layers that `width` and `depth` describe, in a recipe."""
+        """The sizes of the hidden layers, from `width` and `depth` once a recipe has filled those in."""
         return (self.resolved("width"),) * self.resolved("depth")
 
     def facts(self) -> dict[str, Any]:
-        """What the theorems may rely on, because of how the model is built and trained."""
+        """Return what the theorems may rely on, because of how the model is built and trained."""
         raise NotImplementedError
 
     @property
     def lam_scale(self) -> float:
-        """λ′ / λ, where λ′ is what enters the bound."""
+        """The factor λ′ / λ between the λ′ that enters the bound and the λ that the user sets."""
         return 1.0
 
     @property
@@ -226,7 +244,7 @@ class Settings(BaseModel):
         raise NotImplementedError
 
     def defaults_for(self, splits: Splits) -> dict[str, Any]:
-        """Today's values for the settings that may be left as None."""
+        """Return the current default, on these splits, of each setting that may be left as None."""
         n, fit_rows = len(splits.certificate), len(splits.fit)
         lam = self.default_lam(n, splits.space.domain.diameter)
         return {"n": n, "steps": self.default_steps(fit_rows), "lam": lam} | self.default_sizes(splits.space)
@@ -235,26 +253,29 @@ class Settings(BaseModel):
         return sum(stage.steps for stage in self.stages())
 
     def default_sizes(self, space: Space) -> dict[str, int]:
-        """The latent, the width and the depth."""
+        """Return the default `latent`, `width` and `depth` for data in this space."""
         raise NotImplementedError
 
     def default_lam(self, n: int, diameter: float | None = None) -> str:
         raise NotImplementedError
 
     def lam_range(self, n: int) -> tuple[float, float]:
-        """The ends of the λ slider."""
+        """Return the smallest and the largest λ of a run's grid."""
         raise NotImplementedError
 
     def layers(self) -> dict[str, tuple[int, ...]]:
-        """The hidden layers that no setting describes."""
+        """Return the sizes of the hidden layers that no setting describes, by the name of their network."""
         raise NotImplementedError
 
     def stages(self) -> tuple[Stage, ...]:
-        """They share a run's steps in the proportion of their own."""
+        """Return the stages of training at their usual lengths.
+
+        A run divides its steps in that proportion.
+        """
         raise NotImplementedError
 
     def least_frames(self) -> dict[str, int]:
-        """For each stage."""
+        """Return the least number of frames in each stage, by the stage's name."""
         raise NotImplementedError
 
 

@@ -53,7 +53,7 @@ def against_n(cases: Sequence[Case]) -> Json | None:
             traces.append(log_line(rule, *_along("n", points), colour, _DASHES.get(rule, "solid")))
             # A VAE's total at λ = √n grows without end, and would flatten the others.
             totals += [point.total for point in points if rule != "λ = √n"]
-        if not curves.fixed_because(case):
+        if not curves.why_no_curves(case):
             name = case.theorem.name if len(cases) > 1 else "typed"
             traces.append(log_mark(name, case.values["n"], case.total, colour, "circle-open"))
             traces[-1]["showlegend"] = len(cases) > 1

@@ -18,12 +18,12 @@ from pacviz.runs.home.sources import splits_of
 
 def start_of(model, **values):
     settings = make_settings(model, values)
-    return Start.afresh(settings, splits_of(settings))
+    return Start.from_seed(settings, splits_of(settings))
 
 
 def from_example(store, name):
     run = store.open(name)
-    return make_explorer(Start.afresh(run.recipe.settings, splits_of(run.settings)).going_on_from(run))
+    return make_explorer(Start.from_seed(run.recipe.settings, splits_of(run.settings)).with_weights_of(run))
 
 
 def settle(explorer, **values):
@@ -218,7 +218,7 @@ def test_the_last_picture_says_settled_however_often_turns_are_cut_short():
     turns, news = Turns(), []
     turns.obey(1, order(start_of("vae", dataset="circle", width=8)))
     while turns.busy:
-        news += filter(None, [turns.take_turn(is_called=lambda: True)])
+        news += filter(None, [turns.take_turn(has_new_orders=lambda: True)])
     assert [message.about["settled"] for _, message in news] == [False] * (len(news) - 1) + [True]
 
 

@@ -115,7 +115,7 @@ def test_a_new_family_decides_its_lab_its_exploring_its_advice_and_its_room(stor
     slider = next(control for control in lab.state()["controls"] if control["name"] == "lam")
     assert (slider["stops"], slider["nickname"]) == (["7", "n"], "toy's λ")
 
-    start = Start.afresh(settings, store.splits(run)).going_on_from(run)
+    start = Start.from_seed(settings, store.splits(run)).with_weights_of(run)
     assert {name.partition(".")[0] for name in start.weights} == {"decoder"}
     assert isinstance(make_explorer(start), ToyExplorer)
 

@@ -76,7 +76,7 @@ def control(now, name):
 
 def test_with_no_room_the_formula_terms_follow_and_no_measurement_is_made_up(open_lab):
     now = move(open_lab("vae"), k_decoder="16", n="1e4", lam="n/2", delta="0.01")
-    assert "every place on this server is taken" in now["activity"]["text"]
+    assert now["activity"]["state"] == "waiting" and "server" in now["activity"]["text"]
     assert terms(now, "vae-4.3") == pytest.approx(
         {
             "average_distance": 2 * 16 * 3.8,

@@ -7,16 +7,17 @@ from pacviz.bounds.theorem import Theorem
 from pacviz.util.errors import InputError, described
 
 THEOREMS = {theorem.id: theorem for theorem in (*vae.THEOREMS, *gan.THEOREMS, *measured.THEOREMS)}
-# The calculator's. The lower end is a witness's gap, which only samples can give.
+# The theorems that the calculator offers. A lower bound needs samples, so it cannot use typed numbers.
 TYPED = {bound_id: theorem for bound_id, theorem in THEOREMS.items() if theorem.side == "upper"}
 
 
 def theorems_for(supplied: set[str]) -> list[Theorem]:
-    """Those that a model with these measurements and facts can have, on suitable data."""
+    """Return the theorems that need no more than the measurements and facts named in `supplied`."""
     return [theorem for theorem in THEOREMS.values() if theorem.from_evidence and theorem.needs <= supplied]
 
 
 def find_theorem(bound_id: str, among: Collection[Theorem] = THEOREMS.values()) -> Theorem:
+    """Return the theorem with this id, or raise an InputError that lists the ids to choose from."""
     for theorem in among:
         if isinstance(bound_id, str) and theorem.id == bound_id:
             return theorem

@@ -55,17 +55,17 @@ _SCALED_LOSS = {
 
 
 def loss_error(inputs: Inputs, delta: Floats) -> Floats:
-    """For a mean of n losses, each at one sampled z.
+    """Return how far the mean of n losses, each at one sampled z, may fall below its expectation.
 
-    Hoeffding's inequality in a bounded space. Otherwise Gaussian concentration: as σ ≤ 1, each loss is
-    K_θ-Lipschitz in its noise.
+    This uses Hoeffding's inequality in a bounded space. Otherwise it uses Gaussian concentration: as σ ≤ 1,
+    each loss is K_θ-Lipschitz in its noise.
     """
     spread = inputs["k_decoder"] if inputs["diameter"] is None else inputs["diameter"] / 2
     return np.asarray(spread * np.sqrt(-2 * np.log(delta) / inputs["n"]))
 
 
 def _latent_limit(n: int, dim: int, delta: float, candidates: int) -> float:
-    """Theorem 4.4's a on a run: the one that costs a further 1% of confidence. No measurement enters."""
+    """Return the a of Theorem 4.4 that costs a further 1% of confidence. No measurement enters."""
     spent = min(0.01, (1 - delta) / 2) / candidates
     return math.sqrt(2 * math.log(n * dim / (2 * spent)))
 

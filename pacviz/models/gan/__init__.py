@@ -1,1 +1,1 @@
-"""The GANs: their settings, and how each is trained and measured."""
+"""The GANs: their settings, family, trainers and explorer."""

@@ -11,7 +11,7 @@ from pacviz.data.splits import Space
 from pacviz.models.catalogue import GanSettings
 from pacviz.models.gan.trainer import DRAWN_GENERATORS, G, Gan
 from pacviz.models.measuring import Measurement, Pictures, shown_count, to_points
-from pacviz.models.modules import reader, writer
+from pacviz.models.modules import with_input_in_own_units, with_output_in_own_units
 from pacviz.models.nn.dense import layers_of
 from pacviz.models.nn.generators import CubeNet, ReluNet
 from pacviz.models.nn.lipschitz import LipschitzNet
@@ -25,19 +25,19 @@ _OTHER_DRAWS = 16
 
 
 class DenseGan(Gan[G]):
-    """A subclass supplies the training step, and the distances that its critics measure."""
+    """A GAN with a dense generator. A subclass supplies the training step and the distances to measure."""
 
     estimate_rows = 4096
 
     @abstractmethod
     def _one_draw_distances(self, real: Floats, fakes: Floats, final: bool) -> dict[str, float]:
-        """Form ii's empirical term, under its name."""
+        """Return {name: distance} for one drawn generator. This is the empirical term of form ii."""
 
     @torch.no_grad()
     def measure(self, frame: int, final: bool) -> Measurement:
         space, rows = self.space, None if final else self.estimate_rows
         splits = {"": self.splits.certificate[:rows], "test_": self.splits.test[:rows]}
-        if self.splits.test is self.splits.certificate:  # As while exploring. They are measured once.
+        if self.splits.test is self.splits.certificate:  # While exploring they are the same rows.
             del splits["test_"]
         count = max(map(len, splits.values()))
         # The frame fixes its one generator: a second draw would be a second look at the certificate.
@@ -66,7 +66,10 @@ class DenseGan(Gan[G]):
         return Measurement(scalars, self._pictures(self._drawn, fakes))
 
     def _pooled(self, rng: np.random.Generator, count: int) -> Floats:
-        """Form i's fake sample: at least so many points, shared among many generators, in random order."""
+        """Sample at least `count` points from many drawn generators, in random order.
+
+        Form i measures these.
+        """
         drawn, each = (self._draw(rng)[1] for _ in range(DRAWN_GENERATORS)), -(-count // DRAWN_GENERATORS)
         return rng.permutation(np.concatenate([_fakes(self.net, self.space, g, rng, each) for g in drawn]))
 
@@ -97,12 +100,12 @@ class DenseGan(Gan[G]):
     @classmethod
     def modules(cls, recipe: Recipe, space: Space, weights: Tensors) -> dict[str, nn.Module]:
         net = _generator_net(recipe, space)
-        found = {"generator": writer(space, net.sizes[0], net.module(weights["drawn"]))}
+        found = {"generator": with_output_in_own_units(space, net.sizes[0], net.module(weights["drawn"]))}
         constants = {"critic.vector": 1.0, "critic.weights": None}  # Lipschitz, or a plain energy.
         for name, scale in constants.items():
             if name in weights:
                 layers = layers_of(weights[name], (space.dimension, *recipe.layers["critic"], 1))
-                found["critic"] = reader(space, dense(layers, scale))
+                found["critic"] = with_input_in_own_units(space, dense(layers, scale))
         return found
 
     def _initial_weights(self, noise: torch.Generator) -> Tensor:
@@ -118,20 +121,23 @@ class DenseGan(Gan[G]):
         self.net = _generator_net(self.recipe, self.space)
 
     def _real_and_fake(self, stage: Stage) -> tuple[Tensor, Tensor]:
-        """A batch of the rows that this stage may see, and as many points of the generator in training."""
+        """Return a batch of the rows that this stage may see, and as many generated points."""
         weights = self._weights_to_train(stage)
         real = self._batch(self._rows[stage.name], stage)
         return real, self.net(weights, self.net.latents(self._normal((len(real), self.net.sizes[0]), stage)))
 
     def _score(self, points: Floats) -> Floats:
-        """The values of form i's critic, high where points look real."""
+        """Return the critic's value at each point. It is high where a point looks real."""
         values = torch.cat([self.critic(chunk) for chunk in self._tensor(points).split(1024)])
         return values.cpu().double().numpy().ravel()
 
     def _critic_gaps(
         self, splits: dict[str, Floats], pooled: Floats, final: bool, known: dict[str, float]
     ) -> dict[str, float]:
-        """Form i's empirical term for each split, by its prefix. `known` holds form ii's."""
+        """Return the critic's gap, form i's empirical term, for each split by its prefix.
+
+        `known` holds the measurements that have been taken so far, form ii's distances among them.
+        """
         on_fakes = self._score(pooled)
         return {
             prefix: float(abs(self._score(real).mean() - on_fakes[: len(real)].mean()))

@@ -12,8 +12,10 @@ from pacviz.util.arrays import Floats
 
 
 class Ebgan(DenseGan[EbganSettings]):
+    """The trainer of the energy-based GAN."""
+
     def train_step(self, stage: Stage, done: int) -> None:
-        """A step of the critic, whose energy is |f|, and then one of the generator. m is the margin.
+        """Take one step of the critic, whose energy is |f|, and one of the generator. m is the margin.
 
             critic     min over f of  E |f(x)| + E max(0, m − f(x̂))           the GAN paper's section 1.1
             prior      min over m₀ of  (2/m) E |f(x̂)|                         the same, but for the 2/m
@@ -42,7 +44,7 @@ class Ebgan(DenseGan[EbganSettings]):
         return _PlainEnergy((self.space.dimension, *self.recipe.layers["critic"], 1), noise)
 
     def _one_draw_distances(self, real: Floats, fakes: Floats, final: bool) -> dict[str, float]:
-        """The exact supremum over the [−1, 1]-valued critics that are constant on each cell."""
+        """Return the largest gap of any critic that is constant on each cell and has values in [−1, 1]."""
         return {"cell_distance": float(np.abs(self._shortfall(real, fakes)).sum())}
 
     def _score(self, points: Floats) -> Floats:
@@ -58,7 +60,10 @@ class Ebgan(DenseGan[EbganSettings]):
 
 
 class _PlainEnergy(nn.Module):
-    """With no limit on its slope it separates the two sides perfectly, and then points nowhere."""
+    """A critic with no limit on its slope.
+
+    It can separate real from fake so well that no gradient is left.
+    """
 
     def __init__(self, sizes: tuple[int, ...], noise: torch.Generator) -> None:
         super().__init__()

@@ -14,20 +14,24 @@ from pacviz.models.recipe import Recipe
 
 
 class GanExplorer(Explorer):
-    """Before and after its posterior trains, it measures ahead: one step for each of σ₀'s stops."""
+    """A GAN that also measures its distance at each stop of the σ₀ slider, so the terms can follow σ₀ at
+    once.
+
+    It takes these measurements before and after its posterior trains, one for each call of `take_step`.
+    """
 
     trainer: Gan[Any]
     eased_settings = ("k_generator",)
 
     def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
         self._stops: list[float] = list(recipe.settings.hint("sigma0", "stops"))
-        self._ahead: dict[float, dict[str, float]] = {}
-        self._due = list(self._stops)
+        self._distances_by_sigma0: dict[float, dict[str, float]] = {}
+        self._unmeasured_stops = list(self._stops)
         super().__init__(splits, recipe, weights)
 
     @property
     def settled(self) -> bool:
-        return not (self.changes or self._due)
+        return not (self.changes or self._unmeasured_stops)
 
     def shows_at_once(self, values: Mapping[str, Any]) -> bool:
         """Return whether σ₀ has moved: it scales the noise on the weights, with no step of training."""
@@ -35,41 +39,41 @@ class GanExplorer(Explorer):
 
     def take_step(self) -> None:
         if self.trainer.stage.name == "prior":
-            self._ahead, self._due = {}, list(self._stops)
+            self._distances_by_sigma0, self._unmeasured_stops = {}, list(self._stops)
             self._train()
-        elif self._due:
-            self._measure_at(self._due.pop())
+        elif self._unmeasured_stops:
+            self._measure_at(self._unmeasured_stops.pop())
         else:
             self._train()
 
     def _measure_at(self, sigma0: float) -> None:
         own = self.trainer.settings.sigma0
         self.trainer.change(sigma0=sigma0)
-        self._ahead[sigma0] = self.trainer.quick_distances()
+        self._distances_by_sigma0[sigma0] = self.trainer.quick_distances()
         self.trainer.change(sigma0=own)
 
     def _train(self) -> None:
         super().take_step()
-        # No run's posterior gets further from its prior than this, and one stage must be able to lead back.
+        # Keep the posterior as near its prior as one stage of a run leaves it, so one stage can undo a move.
         stage = self.wanted.stages[-1]
         reach = stage.rate * stage.steps / 2
         with torch.no_grad():
             self.trainer.generator.shift.clamp_(-reach, reach)
             self.trainer.generator.log_ratio.clamp_(-reach, reach)
         if not self.changes:
-            self._due = list(self._stops)
+            self._unmeasured_stops = list(self._stops)
 
     def measure(self) -> Measurement:
         own = super().measure()
-        if len(self._ahead) == len(self._stops):
-            points = [self._ahead[stop] for stop in self._stops]
+        if len(self._distances_by_sigma0) == len(self._stops):
+            points = [self._distances_by_sigma0[stop] for stop in self._stops]
             distances = {name: [point[name] for point in points] for name in points[0]}
             own.scalars["sigma0"] = self.trainer.settings.sigma0
             own.scalars["ahead"] = {"stops": self._stops, "distances": distances}
         return Measurement(own.scalars, {**own.arrays, **self.trainer.other_draws()})
 
     def _plan_steps_after_run(self) -> None:
-        """Its critic is new, and learns at first as fast as the prior's did."""
+        """Plan the posterior stage. The critic is new, so it starts at the prior stage's higher rate."""
         first, last = self.wanted.stages[0], self.wanted.stages[-1]
         self.trainer.follow(last.model_copy(update={"critic_rate": first.critic_rate, "critic_decay": 1.0}))
 

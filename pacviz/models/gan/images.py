@@ -15,7 +15,7 @@ from pacviz.distances.wasserstein.rows import Rows, gathered, matching_cost
 from pacviz.models.catalogue import WganSettings
 from pacviz.models.gan.trainer import DRAWN_GENERATORS, Gan
 from pacviz.models.measuring import SHOWN_IMAGES, Measurement, to_points, with_nearest_images
-from pacviz.models.modules import reader, writer
+from pacviz.models.modules import with_input_in_own_units, with_output_in_own_units
 from pacviz.models.nn.dcgan import ConvCritic, ConvGenerator
 from pacviz.models.nn.ordinary import WithWeights
 from pacviz.models.recipe import Recipe
@@ -28,10 +28,12 @@ _PENALTY = 10.0
 
 
 class ImageWgan(Gan[WganSettings]):
+    """The trainer of the WGAN on images."""
+
     estimate_rows = 500
 
     def train_step(self, stage: Stage, done: int) -> None:
-        """As `Wgan.train_step`, by equations (2), (3) and (7), but a penalty keeps f's slope near 1:
+        """Take the steps of `Wgan.train_step`, but keep the critic's slope near 1 by a penalty:
 
         critic  max over f of  E f(x) − E f(x̂) − 10 E (‖∇f‖ − 1)², with ∇f taken between an x and an x̂
         """
@@ -61,11 +63,11 @@ class ImageWgan(Gan[WganSettings]):
         rng = self.streams(Stream.MEASURING, frame + 1)
         noise, drawn = self._draw(rng)
         self._drawn = drawn
-        if not final:  # Estimates share their latents, so that their curves show training and nothing else.
+        if not final:  # All estimates use the same latents, so that only training moves their curves.
             rng = self.streams(Stream.MEASURING)
 
         def draw(rng: np.random.Generator, count: int) -> Rows:
-            """The network's outputs have single precision, so it loses nothing to keep them so."""
+            """Generate `count` images. They are kept in single precision, as the network computes them."""
             return gathered(partial(_fakes, self.net, space, drawn, rng), count, space.dimension)
 
         scalars = self._divergences(noise)
@@ -103,8 +105,8 @@ class ImageWgan(Gan[WganSettings]):
         critic = ConvCritic(side, recipe.layers["critic"], torch.Generator())
         net.load_state_dict(under("net", weights))
         critic.load_state_dict(under("critic", weights))
-        generator = writer(space, net.latent, WithWeights(net, weights["drawn"]))
-        return {"generator": generator, "critic": reader(space, critic)}
+        generator = with_output_in_own_units(space, net.latent, WithWeights(net, weights["drawn"]))
+        return {"generator": generator, "critic": with_input_in_own_units(space, critic)}
 
     def _build(self) -> None:
         self.net = _generator_net(self.recipe).to(self.device)

@@ -30,10 +30,12 @@ _ON_IMAGES = {
     "small": {"rate": 4e-3, "critic_rate": 4e-3, "batch": 32, "penalised": 16},
     "paper": {"rate": 1e-4, "critic_rate": 1e-4, "batch": 64, "penalised": 64, "critic_steps": 5},
 }
-_CHANNELS = {"small": (16, 32, 64), "paper": (64, 128, 256, 512)}  # The critic's; the generator's reversed.
+_CHANNELS = {"small": (16, 32, 64), "paper": (64, 128, 256, 512)}  # Reversed in the generator.
 
 
 class GanSettings(Settings):
+    """The settings that all GANs share: the prior over the generator's weights, and the generator's size."""
+
     family = GAN
     remedy = "a smaller σ₀ or a larger λ"
 
@@ -57,7 +59,7 @@ class GanSettings(Settings):
 
     @property
     def generator_constant(self) -> float | None:
-        """A Lipschitz constant that every generator is to have."""
+        """The Lipschitz constant that every drawn generator must have, or None if there is no such limit."""
         return None
 
     def facts(self) -> dict[str, Any]:
@@ -73,16 +75,20 @@ class GanSettings(Settings):
 
     @property
     def _fills_modes(self) -> bool:
-        """Whether `ring` gets its own recipe, whose larger latent draws modes as discs and not as strokes."""
+        """Whether this is `ring` with a latent above 2, whose own recipe draws the modes as discs, not
+        strokes.
+        """
         return self.dataset == "ring" and (self.latent is None or self.latent > 2)
 
     def default_lam(self, n: int, diameter: float | None = None) -> str:
-        """With no KL, the planned result pays ln(2/δ)/λ′ + λ′·width²/(4n), and this λ makes that least."""
+        """Return the λ that minimises ln(2/δ)/λ′ + λ′·width²/(4n), which is what the bound adds when the KL
+        is 0.
+        """
         best = 2 * math.sqrt(n * math.log(2 / self.delta)) / self._moment_width(diameter)
         return repr(float(f"{best / self.lam_scale:.3g}"))
 
     def _moment_width(self, diameter: float | None) -> float:
-        """Δ in Theorem 3.1."""
+        """Return the width in the exponential moment, which is the diameter Δ in Theorem 3.1."""
         return diameter or 1.0
 
     def lam_range(self, n: int) -> tuple[float, float]:
@@ -115,6 +121,8 @@ class GanSettings(Settings):
 
 @register_model
 class WganSettings(GanSettings):
+    """The settings of the Wasserstein GAN."""
+
     model = "wgan"
     label = "WGAN"
     trainers: ClassVar = {
@@ -228,6 +236,8 @@ class WganSettings(GanSettings):
 
 @register_model
 class EbganSettings(GanSettings):
+    """The settings of the energy-based GAN."""
+
     model = "ebgan"
     label = "EBGAN"
     trainers: ClassVar = {"points": "pacviz.models.gan.ebgan:Ebgan"}
@@ -261,5 +271,5 @@ class EbganSettings(GanSettings):
         return _ON_SIMPLE_DATA if self._fills_modes else _ADVERSARIAL
 
     def _moment_width(self, diameter: float | None) -> float:
-        """Theorem 3.5's 4λ/n is Theorem 3.1's moment at Δ = 4."""
+        """Return 4, since Theorem 3.5's moment 4λ/n is Theorem 3.1's moment at Δ = 4."""
         return 4.0

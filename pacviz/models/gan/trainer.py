@@ -19,16 +19,19 @@ from pacviz.models.settings import Stage
 from pacviz.models.trainer import Tensors, Trainer
 from pacviz.util.arrays import Stream
 
-DRAWN_GENERATORS = 100  # Form i is about the posterior as a whole, so this many share its fake sample.
+DRAWN_GENERATORS = 100  # Form i is about the whole posterior, so its fake sample pools many generators.
 G = TypeVar("G", bound=GanSettings)
 
 
 class Gan(Trainer[G]):
-    """A subclass supplies the networks, the training step and the measurements."""
+    """The base of the GANs' trainers.
+
+    A subclass supplies the networks, the training step and the measurements.
+    """
 
     @abstractmethod
     def _initial_weights(self, noise: torch.Generator) -> Tensor:
-        """The generator's, as one vector."""
+        """Return the generator's initial weights as one vector."""
 
     @abstractmethod
     def _make_critic(self, noise: torch.Generator) -> nn.Module: ...
@@ -55,13 +58,13 @@ class Gan(Trainer[G]):
         self.generator.prior_std = self.settings.sigma0
 
     def _weights_to_train(self, stage: Stage) -> Tensor:
-        """The prior's mean m₀, or in the posterior stage one draw g ∼ ρ."""
+        """Return the prior's mean m₀ in the prior stage, and one draw g ∼ ρ in the posterior stage."""
         if stage.name == "prior":
             return self.generator.prior_mean
         return self.generator.draw(self._normal(self.generator.shift.shape, stage))
 
     def _draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        """(noise, weights) of one generator from the posterior, for measuring."""
+        """Draw one generator from the posterior for measuring, and return (the noise used, its weights)."""
         noise = torch.from_numpy(rng.standard_normal(len(self.generator.shift)))
         return noise, self.generator.draw(noise).float().to(self.device)
 
@@ -69,11 +72,13 @@ class Gan(Trainer[G]):
         return {"kl": self.generator.exact_kl(), "log_density_ratio": self.generator.log_density_ratio(noise)}
 
     def quick_distances(self) -> dict[str, float]:
-        """Form ii's empirical term as the first frame would estimate it, if that takes only a moment."""
+        """Return {name: distance} for one drawn generator, or nothing if a model cannot estimate that
+        quickly.
+        """
         return {}
 
     def other_draws(self) -> Pictures:
-        """Points of other generators than the measured one, for a picture."""
+        """Return points from generators other than the measured one, for the lab's picture."""
         return {}
 
     def prior_weights(self) -> Tensors:
@@ -81,6 +86,6 @@ class Gan(Trainer[G]):
         return {name: value for name, value in self.weights().items() if name not in posterior}
 
     def final_weights(self) -> Tensors:
-        """The networks, and under "drawn" the one generator that the last measurement was about."""
+        """Return the networks' weights, and under "drawn" the generator that was last measured."""
         assert self._drawn is not None
         return self.weights() | {"drawn": self._drawn.cpu()}

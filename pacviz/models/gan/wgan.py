@@ -14,8 +14,10 @@ _PICTURED_ROWS = 256
 
 
 class Wgan(DenseGan[WganSettings]):
+    """The trainer of the WGAN on points."""
+
     def train_step(self, stage: Stage, done: int) -> None:
-        """A step of the critic f, and then one of the generator, on one batch.
+        """Take one step of the critic f, and then one of the generator, on the same batch.
 
             critic     max over f of  E f(x) − E f(x̂)                         equation (2)
             prior      min over m₀ of  that gap                               equation (3)

@@ -13,12 +13,12 @@ from pacviz.models.nn.dense import layers_of, tall
 from pacviz.models.nn.lipschitz import LipschitzNet
 
 Betas = tuple[float, float]
-# A dead unit's square decays to zero, of which a root takes many times as long. This is far below ε².
+# A floor for the second moment, far below ε². A dead unit's would decay to zero, where sqrt is very slow.
 _TINY = 1e-30
 
 
 class Adam:
-    """`state` is all that later steps depend on."""
+    """The Adam optimiser. `state` holds all the tensors that a checkpoint needs to resume it."""
 
     def __init__(self, parameters: Iterable[Tensor], betas: Betas) -> None:
         self.parameters, self.betas = list(parameters), betas
@@ -27,13 +27,13 @@ class Adam:
             self.state |= {f"{moment}{index}": torch.zeros_like(parameter) for moment in ("mean", "square")}
 
     def descend(self, objective: Tensor, rate: float) -> None:
-        """One step down this objective. No other parameter gets a gradient."""
+        """Take one step down `objective`. Only this optimiser's parameters get a gradient."""
         objective.backward(inputs=self.parameters)
         self.step(rate)
 
     @torch.inference_mode()
     def step(self, rate: float) -> None:
-        """Move each parameter against its gradient, and clear that."""
+        """Move each parameter against its gradient, and then clear the gradient."""
         steps, (first, second) = int(self.state["steps"].add_(1)), self.betas
         unbiased = math.sqrt(1 - second**steps)
         for index, parameter in enumerate(self.parameters):
@@ -53,10 +53,11 @@ class Adam:
 
 
 class OrthonormalAdam(Adam):
-    """A square W moves by a rotation: Adam works on A = WᵀG − GᵀW, and its direction stays skew-symmetric.
+    """Adam for a `LipschitzNet`, whose steps keep each weight matrix nearly orthonormal.
 
-    So W − rate·WA is orthonormal to first order, and Björck's iteration is needed only every few steps.
-    The gradient of any other matrix is projected onto the directions that keep it orthonormal.
+    A square matrix W with gradient G moves by a rotation: Adam works on the skew-symmetric A = WᵀG − GᵀW. So
+    W − rate·WA is orthonormal to first order, and Björck's iteration is needed only every few steps. The
+    gradient of any other matrix is projected onto the directions that keep that matrix orthonormal.
     """
 
     def __init__(self, net: LipschitzNet, betas: Betas) -> None:
@@ -84,5 +85,5 @@ class OrthonormalAdam(Adam):
 
 
 def adam_for(net: nn.Module, betas: Betas) -> Adam:
-    """Call this once the network is on its device."""
+    """Return the kind of Adam that suits `net`, which must already be on its device."""
     return OrthonormalAdam(net, betas) if isinstance(net, LipschitzNet) else Adam(net.parameters(), betas)

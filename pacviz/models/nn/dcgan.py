@@ -1,4 +1,4 @@
-"""DCGANs (Radford, Metz and Chintala, 2016) on square grey images, which come and go as rows of pixels."""
+"""DCGANs (Radford, Metz and Chintala, 2016) on square grey images. Each image is one flat row of pixels."""
 
 import math
 from itertools import pairwise
@@ -10,8 +10,8 @@ from torch.nn import functional
 _MOMENTUM = 0.1
 
 
-def _width(side: int) -> int:
-    """Of the kernel that leads between this side and half of it, rounded up."""
+def _kernel_width(side: int) -> int:
+    """Return the width of a stride-2 kernel that maps between `side` pixels and half as many, rounded up."""
     return 4 - side % 2
 
 
@@ -29,18 +29,18 @@ class ConvGenerator(nn.Module):
         super().__init__()
         self.latent, self.normalised = sizes[0], normalised
         sides = [math.ceil(side / 2**later) for later in reversed(range(len(sizes) - 1))]
-        widths = [sides[0], *map(_width, sides[1:])]
+        widths = [sides[0], *map(_kernel_width, sides[1:])]
         self.kernels = [(*pair, width, width) for pair, width in zip(pairwise(sizes), widths, strict=True)]
-        self.gains = [*(channels * normalised for channels in sizes[1:-1]), 0]
+        self.gains = [*(channels if normalised else 0 for channels in sizes[1:-1]), 0]
         self.register_buffer(
             "statistics", torch.stack([torch.zeros(sum(self.gains)), torch.ones(sum(self.gains))])
         )
 
     def initial_weights(self, generator: torch.Generator) -> Tensor:
-        """Each layer's kernel, gains and biases."""
+        """Draw each layer's kernel, gains and biases, and return them as one vector."""
         parts = []
         for layer, (kernel, gains) in enumerate(zip(self.kernels, self.gains, strict=True)):
-            inputs = kernel[0] * (kernel[2] ** 2 / 4 if layer else 1)  # Of one output pixel, at stride 2.
+            inputs = kernel[0] * (kernel[2] ** 2 / 4 if layer else 1)  # For each output, at stride 2.
             deviation = 0.02 if self.normalised else 1 / math.sqrt(inputs)
             parts += [
                 deviation * torch.randn(kernel, generator=generator),
@@ -50,7 +50,11 @@ class ConvGenerator(nn.Module):
         return torch.cat([part.flatten() for part in parts])
 
     def forward(self, weights: Tensor, z: Tensor, learning: bool = False) -> Tensor:
-        """Only if `learning` are the batch's own statistics used, and the stored ones moved towards them."""
+        """Generate images from the latents `z`.
+
+        Batch normalisation uses its stored statistics, unless `learning`: then it uses the batch's own, and
+        moves the stored ones towards them.
+        """
         layers = zip(self.kernels, self.gains, strict=True)
         parts = weights.split(
             [size for shape, gains in layers for size in (math.prod(shape), gains, shape[1])]
@@ -74,14 +78,17 @@ class ConvGenerator(nn.Module):
 
 
 class ConvCritic(nn.Module):
-    """Halving convolutions, then one number. A gradient penalty is per image, so there is no batch norm."""
+    """A critic of images: convolutions that each halve the picture, and then one linear output.
+
+    It has no batch normalisation, since the gradient penalty is taken for each image alone.
+    """
 
     def __init__(self, side: int, channels: tuple[int, ...], generator: torch.Generator) -> None:
         super().__init__()
         self.side = side
         self.kernels, self.biases = nn.ParameterList(), nn.ParameterList()
         for inputs, outputs in pairwise((1, *channels)):
-            kernel = _width(side)
+            kernel = _kernel_width(side)
             side = (side + 1) // 2
             weights = torch.randn((outputs, inputs, kernel, kernel), generator=generator)
             self.kernels.append(weights / math.sqrt(inputs * kernel**2))

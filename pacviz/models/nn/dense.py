@@ -10,7 +10,7 @@ Layers = list[tuple[Tensor, Tensor]]
 
 
 def layers_of(vector: Tensor, sizes: Sequence[int]) -> Layers:
-    """Each layer's matrix (outputs × inputs) and bias, as views."""
+    """Split `vector` into each layer's matrix (outputs × inputs) and bias, as views."""
     parts = vector.split(
         [size for inputs, outputs in pairwise(sizes) for size in (outputs * inputs, outputs)]
     )
@@ -18,12 +18,14 @@ def layers_of(vector: Tensor, sizes: Sequence[int]) -> Layers:
 
 
 def tall(matrix: Tensor) -> Tensor:
-    """A view whose columns are the vectors that can be orthonormal."""
+    """Return the matrix or its transpose, whichever has no more columns than rows and so can have orthonormal
+    columns.
+    """
     return matrix if matrix.shape[0] >= matrix.shape[1] else matrix.T
 
 
 def halves(x: Tensor) -> tuple[Tensor, ...]:
-    """Views of the rows that GroupSort pairs. The last of an odd number has no partner."""
+    """Return views of the two halves of the rows, which GroupSort pairs. An odd last row is left out."""
     return x.split_with_sizes([half := x.shape[0] // 2, half, x.shape[0] % 2])[:2]
 
 

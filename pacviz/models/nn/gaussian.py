@@ -18,19 +18,23 @@ class GaussianWeights(nn.Module):
         self.log_ratio = nn.Parameter(torch.zeros_like(prior_mean))  # s
 
     def draw(self, noise: Tensor) -> Tensor:
-        """Weights from ρ, given standard normal noise, in the noise's precision and on its device."""
+        """Turn standard normal noise into weights drawn from ρ, with the noise's precision and device."""
         mean, shift, log_ratio = (part.to(noise.device).to(noise.dtype) for part in self.parameters())
         return mean.detach() + self.prior_std * (shift + log_ratio.exp() * noise)
 
     def kl(self) -> Tensor:
-        """KL(ρ‖π) = ½ Σ (u² + e²ˢ − 1 − 2s), for training."""
+        """Return KL(ρ‖π) = ½ Σ (u² + e²ˢ − 1 − 2s) as a tensor that training can differentiate."""
         return _kl(self.shift, self.log_ratio)
 
     def exact_kl(self) -> float:
+        """Return KL(ρ‖π), computed in float64 for a bound."""
         return float(_kl(*self._in_float64()))
 
     def log_density_ratio(self, noise: Tensor) -> float:
-        """ln (dρ/dπ) at `draw(noise)`, from u, s and the noise: float32 weights cannot resolve σ₀."""
+        """Return ln (dρ/dπ) at the weights `draw(noise)`.
+
+        It is computed from u, s and the noise, since a small σ₀ is lost in the rounding of float32 weights.
+        """
         shift, log_ratio = self._in_float64()
         in_prior_units = shift + log_ratio.exp() * noise
         return float(((in_prior_units.square() - noise.square()) / 2 - log_ratio).sum())

@@ -14,7 +14,7 @@ from pacviz.models.nn.ordinary import Function, dense
 
 @dataclass(frozen=True)
 class ReluNet:
-    """A dense ReLU network of a standard normal latent."""
+    """A dense ReLU network whose input is a standard normal latent."""
 
     sizes: tuple[int, ...]
 
@@ -35,7 +35,7 @@ class ReluNet:
         return x
 
     def module(self, weights: Tensor) -> nn.Sequential:
-        """With these weights, as a function of a standard normal latent."""
+        """Return the network with these weights, as a torch module that takes a standard normal latent."""
         return dense(layers_of(weights, self.sizes))
 
 
@@ -50,7 +50,7 @@ class CubeNet(ReluNet):
 
     @property
     def certified_constant(self) -> float:
-        """With room for Q's rounding error in float32."""
+        """The Lipschitz constant, raised slightly to cover the rounding error of Q in float32."""
         return self.constant * (1 + 1e-4)
 
     def initial_weights(self, generator: torch.Generator) -> Tensor:

@@ -54,13 +54,13 @@ class LipschitzNet(nn.Module):
 
     @property
     def layers(self) -> Layers:
-        """Each matrix and bias, as views of `vector`. They are kept, as a view costs as much as a product."""
-        if self._layers[0][0].data_ptr() != self.vector.data_ptr():  # After a copy, or `to`.
+        """Each layer's matrix and bias, as views of `vector`. They are cached, since making views is slow."""
+        if self._layers[0][0].data_ptr() != self.vector.data_ptr():  # `vector` was copied or moved.
             self._layers = layers_of(self.vector.detach(), self.sizes)
         return self._layers
 
     def forward(self, x: Tensor, frozen: bool = False) -> Tensor:
-        """If `frozen`, only x gets a gradient."""
+        """Apply the network to x. If `frozen`, x gets a gradient but the weights get none."""
         if x.ndim != 2:
             return self.forward(x.reshape(-1, x.shape[-1]), frozen).reshape(*x.shape[:-1], self.sizes[-1])
         vector = self.vector.detach() if frozen else self.vector
@@ -73,7 +73,9 @@ class LipschitzNet(nn.Module):
             orthonormalise_(matrix)
 
     def certified_constant(self) -> float:
-        """scale × Π ‖W‖₂ in float64, of the weights as they are, pushed past the rounding error."""
+        """Return an upper bound on the Lipschitz constant: scale × Π ‖W‖₂ in float64, raised to cover
+        rounding.
+        """
         constant = self.scale
         for matrix, _ in self.layers:
             columns = tall(matrix).cpu().double().numpy()
@@ -82,7 +84,7 @@ class LipschitzNet(nn.Module):
 
 
 def orthonormalise_(weight: Tensor) -> None:
-    """Björck's iteration W ← W − ½ W (WᵀW − I), in place, until the residual is small."""
+    """Make `weight` orthonormal in place, by Björck's iteration W ← W − ½ W (WᵀW − I)."""
     columns = tall(weight)
     for _ in range(_MOST_BJORCK_STEPS):
         residual = columns.T @ columns

@@ -11,7 +11,7 @@ from pacviz.models.nn.lipschitz import LipschitzNet
 
 
 class Function(nn.Module):
-    """A layer with no weights."""
+    """A layer that applies a function and has no weights."""
 
     def __init__(self, function: Callable[[Tensor], Tensor | tuple[Tensor, Tensor]]) -> None:
         super().__init__()
@@ -25,7 +25,10 @@ class Function(nn.Module):
 
 
 class Constants(nn.Module):
-    """x ↦ function(x, *constants). They are buffers, so they move with the module and are not trained."""
+    """The layer x ↦ function(x, *constants).
+
+    The constants are buffers: they move with the module, and do not train.
+    """
 
     def __init__(self, function: Callable[..., Tensor], *constants: float | Sequence[float]) -> None:
         super().__init__()
@@ -41,7 +44,7 @@ class Constants(nn.Module):
 
 
 class WithWeights(nn.Module):
-    """A network that takes all its weights as one vector, with these."""
+    """A module that holds the weight vector for a network which takes its weights as an argument."""
 
     def __init__(self, net: nn.Module, weights: Tensor) -> None:
         super().__init__()
@@ -52,21 +55,27 @@ class WithWeights(nn.Module):
 
 
 def named(**parts: nn.Module | None) -> nn.Sequential:
+    """Chain the parts under their names, leaving out each that is None."""
     return nn.Sequential(OrderedDict((name, part) for name, part in parts.items() if part is not None))
 
 
 def dense(layers: Layers, scale: float | None = None) -> nn.Sequential:
-    """With ReLU between the layers; or, given a Lipschitz constant, with GroupSort and that factor."""
+    """Build `nn.Linear` layers with ReLU between them.
+
+    If `scale` is given, build a Lipschitz network instead: GroupSort between the layers, and the output times
+    `scale`.
+    """
     parts: list[nn.Module] = []
     for matrix, bias in layers:
         outputs, inputs = matrix.shape
-        linear = nn.Linear(inputs, outputs, device="meta")  # There it draws no random numbers.
+        linear = nn.Linear(inputs, outputs, device="meta")  # On this device it draws no random numbers.
         linear.weight, linear.bias = nn.Parameter(matrix.clone()), nn.Parameter(bias.clone())
         parts += [nn.ReLU() if scale is None else Function(group_sort), linear]
     return nn.Sequential(*parts[1:], *([] if scale is None else [Constants(times, scale)]))
 
 
 def lipschitz(net: LipschitzNet) -> nn.Sequential:
+    """Copy a `LipschitzNet` into ordinary torch layers."""
     return dense(net.layers, net.scale)
 
 

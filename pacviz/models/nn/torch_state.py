@@ -1,4 +1,4 @@
-"""torch as it is in a new process, whatever a caller has set; and a GPU that repeats itself."""
+"""Context managers that make training repeatable, whatever torch settings the caller has changed."""
 
 import os
 from collections.abc import Iterator
@@ -10,7 +10,10 @@ import torch
 
 @contextmanager
 def plain_torch() -> Iterator[None]:
-    """With gradients, in full single precision and on the CPU by default. The caller's state then returns."""
+    """Use torch's defaults: gradients on, full single precision, tensors on the CPU.
+
+    Restore the caller's afterwards.
+    """
     with ExitStack() as undo:
         undo.enter_context(torch.inference_mode(False))
         undo.enter_context(torch.enable_grad())
@@ -32,7 +35,10 @@ def plain_torch() -> Iterator[None]:
 
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
-    """On CUDA: no TF32, whose ten bits `verify` could not match, and algorithms that a seed repeats."""
+    """Make a CUDA device repeat its results, by deterministic algorithms and full single precision.
+
+    TF32 is switched off, since `verify` could not match numbers that were computed with its ten bits.
+    """
     with ExitStack() as undo:
         if device.type == "cuda":
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # Read as cuBLAS starts.

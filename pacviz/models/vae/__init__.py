@@ -1,1 +1,1 @@
-"""The variational autoencoder: its settings, its networks, and how it is trained and measured."""
+"""The variational autoencoder: its settings, family, networks, trainers and explorer."""

@@ -18,7 +18,7 @@ _COMPARED_STEPS, _CLEARLY_BETTER = 20, 0.02
 
 
 class VaeExplorer(Explorer):
-    """After a move it goes on from its weights. Then, unseen, a rival trains from the seed.
+    """A VAE that trains on after a move, and then races a hidden rival that starts from the seed.
 
     A posterior that has collapsed, or was bent by an extreme constant, can take thousands of steps to come
     back, where new weights take dozens. So the rival takes the model's place once it is clearly better.
@@ -31,7 +31,7 @@ class VaeExplorer(Explorer):
         self._rival: Vae | None = None
         self._rival_is_due = False
         self._objectives: deque[float] = deque(maxlen=_COMPARED_STEPS)
-        self._to_beat = 0.0
+        self._objective_to_beat = 0.0
         super().__init__(splits, recipe, weights)
 
     @property
@@ -52,13 +52,16 @@ class VaeExplorer(Explorer):
         return measurement
 
     def _train_rival(self) -> None:
+        """Take one step of the rival, and show the rival in the model's place if it has won."""
         if self._rival is None:
             own = fmean(self._objectives)
-            self._rival, self._to_beat = self._new_rival(), own - _CLEARLY_BETTER * abs(own)
+            self._rival, self._objective_to_beat = self._new_rival(), own - _CLEARLY_BETTER * abs(own)
             self._objectives.clear()
         self._rival.take_step()
         self._objectives.append(float(self._rival.objective))
-        has_won = len(self._objectives) == _COMPARED_STEPS and fmean(self._objectives) < self._to_beat
+        has_won = (
+            len(self._objectives) == _COMPARED_STEPS and fmean(self._objectives) < self._objective_to_beat
+        )
         if has_won:
             self._rival.recipe = self.trainer.recipe  # δ or n may have moved meanwhile.
             self.trainer = self._rival
@@ -66,7 +69,10 @@ class VaeExplorer(Explorer):
             self._rival, self._rival_is_due = None, False
 
     def _new_rival(self) -> Vae:
-        """In half a run's steps. The constants magnify each step, so the rate falls as they grow."""
+        """Build a rival that trains for half a run's steps.
+
+        Large constants magnify a step, so they lower its rate.
+        """
         rival, (stage,) = cast(Vae, make_trainer(self._splits, self.wanted)), self.wanted.stages
         rate = stage.rate * min(
             4, max(0.5, 4 / math.sqrt(rival.settings.k_encoder * rival.settings.k_decoder))
@@ -79,9 +85,9 @@ class VaeExplorer(Explorer):
         self.trainer.follow()
 
     def _plan_steps_after_move(self, before: Recipe) -> None:
-        """A large constant magnifies each step, so the rate is lower there."""
+        """Plan a sixth of a run's steps. Large constants magnify a step, so they lower the rate."""
         (stage,), values = self.wanted.stages, self.wanted.live_values
-        if self.trainer.step == 0 and self.trainer.steps_left:  # It has yet to begin, and so is new.
+        if self.trainer.step == 0 and self.trainer.steps_left:  # No step is taken yet, so the plan stands.
             return
         rate = stage.rate * min(1, math.sqrt(4 / max(values["k_encoder"], values["k_decoder"])))
         self.trainer.follow(stage.model_copy(update={"steps": stage.steps // 6, "rate": rate}))

@@ -45,7 +45,10 @@ class Autoencoder(nn.Module):
         self.deviation = LipschitzNet(sizes, generator=generator) if deviation_hidden else None
 
     def encode(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """(μ, ln σ). σ is a sigmoid of the scaled output, so σ ≤ 1 and x ↦ (μ, σ) keeps the constant."""
+        """Return (μ, ln σ).
+
+        σ is a sigmoid of the scaled output, so σ ≤ 1 and x ↦ (μ, σ) keeps the Lipschitz constant.
+        """
         mu, raw = self.encoder(x).chunk(2, dim=1)
         return mu, functional.logsigmoid(raw)
 
@@ -55,23 +58,26 @@ class Autoencoder(nn.Module):
 
 
 def mean_and_deviation(output: Tensor) -> tuple[Tensor, Tensor]:
-    """(μ, σ) from the encoder's output, as in `Autoencoder.encode`."""
+    """Split the encoder's output into (μ, σ), as `Autoencoder.encode` does."""
     mu, raw = output.chunk(2, dim=-1)
     return mu, raw.sigmoid()
 
 
 def above_floor(output: Tensor, sigma1: float | Tensor) -> Tensor:
-    """σ_θ(z) > σ₁. Softplus is 1-Lipschitz, so it keeps K_σ; its sharpness lets σ_θ near the floor."""
+    """Turn a network's output into the decoder's deviation σ_θ(z), which is above the floor σ₁.
+
+    Softplus is 1-Lipschitz, so K_σ still holds. A sharp softplus lets σ_θ come close to the floor.
+    """
     return sigma1 + functional.softplus(output[..., 0], beta=10, threshold=40)
 
 
 def kl_to_prior(mu: Tensor, log_sigma: Tensor) -> Tensor:
-    """KL(N(μ, diag σ²) ‖ N(0, I)) for each row."""
+    """Return KL(N(μ, diag σ²) ‖ N(0, I)) for each row."""
     return ((mu.square() + torch.expm1(2 * log_sigma)) / 2 - log_sigma).sum(dim=1)
 
 
 class Reconstruction(NamedTuple):
-    """For each row: its posterior, one z drawn from that, and the decoding of that z."""
+    """Each row's posterior, one code z drawn from the posterior, and the point that z decodes to."""
 
     mu: Tensor
     log_sigma: Tensor
@@ -80,7 +86,7 @@ class Reconstruction(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """The measurements; and for each certificate row its loss, and one of the points that gave U."""
+    """A VAE's measurements, the loss of each certificate row, and the generated points that were matched."""
 
     scalars: dict[str, Any]
     losses: Floats
@@ -88,7 +94,10 @@ class Evaluation(NamedTuple):
 
 
 class VaeEvaluator:
-    """The VAE as the bounds see it: outputs projected onto the domain. If `final`, in float64 on all rows."""
+    """Measures a VAE as the bounds see it, with its outputs projected onto the domain.
+
+    A `final` evaluator works in float64 and reads all rows. Any other gives quick estimates from a few rows.
+    """
 
     def __init__(
         self, nets: Autoencoder, space: Space, rng: np.random.Generator, final: bool = False
@@ -98,7 +107,10 @@ class VaeEvaluator:
 
     @torch.no_grad()
     def measure(self, splits: Splits, distance: Callable[[Floats, Floats, bool], float]) -> Evaluation:
-        """`distance` gives U. A name with "test_" is measured on the test split, and enters no bound."""
+        """Measure the inputs of the VAE's theorems, using `distance` for the matching cost U.
+
+        A name that starts with "test_" is measured on the test split, and enters no bound.
+        """
         final, points = self.final, self.space.points
         rows, table_rows = (None, 1200) if final else (ESTIMATE_ROWS, 128)
         certificate, test = points(splits.certificate[:rows]), points(splits.test[:rows])
@@ -135,7 +147,7 @@ class VaeEvaluator:
         return Evaluation(scalars, loss, generated[: len(certificate)])
 
     def losses(self, rows: Floats) -> Floats:
-        """At one z for each row of a split."""
+        """Return each row's reconstruction loss, at one code z drawn for it."""
         return each(lambda x: np.linalg.norm(x - self.reconstruct(x).points, axis=1), rows, self.space.domain)
 
     @torch.no_grad()
@@ -160,7 +172,7 @@ class VaeEvaluator:
 
 
 def loss_shortfall(losses: Floats, bins: int = 48) -> list[list[float]]:
-    """The distribution of E ℓ(z, x′) − ℓ(z, x) over a (z, x) table, as (value, weight) pairs.
+    """Summarise E ℓ(z, x′) − ℓ(z, x) over a (z, x) table of losses, as (value, weight) pairs.
 
     Theorem 4.2's exponential moment follows from it for any λ. Each bin stands at the mean of its own
     entries, so the whole keeps its mean of zero.

@@ -14,6 +14,8 @@ _LEARNED = ("variance", ("learned",))
 
 @register_model
 class VaeSettings(Settings):
+    """The settings of the Lipschitz VAE."""
+
     model = "vae"
     family = VAE
     label = "VAE"

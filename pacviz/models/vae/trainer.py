@@ -22,7 +22,7 @@ from pacviz.models.measuring import (
     shown_count,
     with_nearest_images,
 )
-from pacviz.models.modules import reader, writer
+from pacviz.models.modules import with_input_in_own_units, with_output_in_own_units
 from pacviz.models.nn.adam import adam_for
 from pacviz.models.nn.ordinary import Constants, Function, lipschitz, named
 from pacviz.models.recipe import Recipe
@@ -42,11 +42,11 @@ _SHOWN_CODES = 200
 
 
 class Vae(Trainer[VaeSettings]):
-    """It trains on the fit rows alone."""
+    """The trainer of the Lipschitz VAE on points. It trains on the fit rows alone."""
 
     nets: Autoencoder
     estimate_rows = ESTIMATE_ROWS
-    objective: Tensor  # On the last batch.
+    objective: Tensor  # Its value on the last batch.
 
     def train_step(self, stage: Stage, done: int) -> None:
         """Minimise R̂ + KL/λ, the terms of equation (E.1) that training can move, with the loss squared:
@@ -77,7 +77,7 @@ class Vae(Trainer[VaeSettings]):
         return self.recipe.n / self.recipe.lam
 
     def measure(self, frame: int, final: bool) -> Measurement:
-        # Estimates share their noise, so that their curves show training and nothing else.
+        # All estimates use the same noise, so that only training moves their curves.
         rng = self.streams(Stream.MEASURING, frame + 1 if final else 0)
         scalars, losses, fakes = VaeEvaluator(self.nets, self.space, rng, final).measure(
             self.splits, self._distance
@@ -103,8 +103,8 @@ class Vae(Trainer[VaeSettings]):
     def modules(cls, recipe: Recipe, space: Space, weights: Tensors) -> dict[str, nn.Module]:
         nets = _loaded(recipe, space, weights)
         found = {
-            "encoder": reader(space, lipschitz(nets.encoder), Function(mean_and_deviation)),
-            "decoder": writer(space, nets.latent, lipschitz(nets.decoder)),
+            "encoder": with_input_in_own_units(space, lipschitz(nets.encoder), Function(mean_and_deviation)),
+            "decoder": with_output_in_own_units(space, nets.latent, lipschitz(nets.decoder)),
         }
         if nets.deviation:
             found["deviation"] = named(
@@ -126,7 +126,9 @@ class Vae(Trainer[VaeSettings]):
         return VaeEvaluator(self.nets, self.space, rng, final=True).generate(count)
 
     def _loss_spreads(self, frame: int, losses: Floats) -> dict[str, Any]:
-        """The mean loss a on the fit rows that are matched, and how both splits' losses lie around it."""
+        """Measure the mean loss on the fit rows, and how the fit and certificate losses spread around that
+        mean.
+        """
         evaluator = VaeEvaluator(self.nets, self.space, self.streams(Stream.FIT_CODES, frame), final=True)
         on_fit = evaluator.losses(repeated(self.splits.fit, len(losses)))
         centre = float(on_fit.mean())
@@ -154,7 +156,9 @@ class ImageVae(Vae):
     """The VAE on images. Its layers stay dense, since a kernel's norm does not bound a convolution."""
 
     def _error(self, x: Tensor, decoded: Tensor) -> Tensor:
-        """The bounds clip outputs to the cube, so going below a black pixel is no error."""
+        """Return x − decoded, but 0 where a black pixel is undershot, since the bounds clip outputs to [0,
+        1].
+        """
         return torch.where((x == 0) & (decoded < 0), 0, x - decoded)
 
     def _distance(self, real: Floats, fake: Floats, final: bool) -> float:
@@ -167,7 +171,7 @@ class ImageVae(Vae):
 
 
 def _estimated_loss_spreads(losses: Floats) -> dict[str, float]:
-    """The rows at hand stand in for the fit rows, which saves a pass through the networks."""
+    """Estimate `_loss_spreads` from the certificate rows' losses alone, which saves a forward pass."""
     return {"fit_reconstruction": float(losses.mean())} | dict.fromkeys(
         ("losses", "fit_losses"), float(losses.std())
     )

@@ -1,7 +1,7 @@
 """What can be said of a user's data before training.
 
-Its previews and its domain use no certificate row. The counts, the notes, `mean` and the warnings, but
-that of an outlier, use all rows.
+The previews, the domain and the warning about an outlier read no certificate row. The counts, the notes,
+`mean` and the other warnings read all rows.
 """
 
 from collections.abc import Iterator
@@ -28,6 +28,8 @@ USUAL = VaeSettings()
 
 @dataclass(frozen=True)
 class Inspection:
+    """A user's data as a run would split and scale it, with the warnings that it raises."""
+
     data: UserData
     settings: Settings = USUAL
 
@@ -46,23 +48,28 @@ class Inspection:
 
     @cached_property
     def fit_rows(self) -> Floats:
-        """The first few thousand, in the file's units and before any clipping."""
+        """The first few thousand fit rows, in the file's units and before any clipping."""
         if isinstance(table := self.data.source, Table):
             return table.values[self._rows[0][:SHOWN_ROWS]]
         return self.splits.fit[:SHOWN_ROWS]
 
     @cached_property
     def domain(self) -> Floats:
-        """(columns, 2): its ends in the file's units."""
+        """The domain's low and high end for each column, in the file's units, as an array of shape (columns,
+        2).
+        """
         box, table = self.splits.space.domain, self.data.source
-        if isinstance(table, Table):  # Not through the scaling, whose rounding would show.
+        if isinstance(table, Table):  # Computed from the raw rows, since unscaling would add rounding.
             return np.column_stack(corners(table.values[self._rows[0]], self.data.preparation.domain))
         assert isinstance(box, Box)
         return np.column_stack([box.low, box.high])
 
     @cached_property
     def clipped(self) -> tuple[int, int]:
-        """So many of so many rows lie outside the domain, among those that neither shaped it nor certify."""
+        """The number of rows outside the domain, and the number of rows that were checked.
+
+        Certificate rows are not checked, nor are the fit rows if the domain was made from them.
+        """
         if not isinstance(table := self.data.source, Table):
             return 0, len(self.splits.test)
         fit, _, test = self._rows
@@ -80,7 +87,7 @@ class Inspection:
         return sum(len(each.lines) for each in getattr(self.data.source, "dropped", ()))
 
     def dropped(self) -> Iterator[tuple[int, str]]:
-        """Each dropped row's line and reason, in the file's order."""
+        """Return each dropped row's line number and the reason, in the file's order."""
         groups = getattr(self.data.source, "dropped", ())
         return merge(*(zip(each.lines.tolist(), repeat(each.why)) for each in groups))
 
@@ -88,11 +95,14 @@ class Inspection:
     def warnings(self) -> tuple[str, ...]:
         reference = self.data.reference
         warnings = (*(reference.signs.warnings(reference) if reference.signs else ()), *reference.warnings)
-        # A code or an outlier widens the domain, and then n is not to blame.
+        # A missing-value code or an outlier widens the domain, so advice on n would blame the wrong cause.
         return warnings if any(map(spoils_the_scaling, warnings)) else warnings + _advice(self.splits)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `pacviz data --json` prints. `mean` is over all rows, so that a reading can be checked."""
+        """Return what `pacviz data --json` prints.
+
+        `mean` is over all rows, to check that the file was read rightly.
+        """
         space, source = self.splits.space, self.data.source
         rows = source.values if isinstance(source, Table) else self.splits.fit
         return {
@@ -113,7 +123,7 @@ class Inspection:
 
 
 def _advice(splits: Splits) -> tuple[str, ...]:
-    """Why a run on these splits would disappoint."""
+    """Return warnings if n is too small, or the rows are too badly scaled, for a run to be useful."""
     n, diameter, fit = len(splits.certificate), splits.space.domain.diameter, splits.fit[:SHOWN_ROWS]
     assert diameter is not None
     lines = []

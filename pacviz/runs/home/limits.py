@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from pacviz.data.domain import STORED_SIDE
 from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.files import MB
-from pacviz.runs.home.room import taken
+from pacviz.runs.home.room import disk_usage
 from pacviz.util.errors import InputError
 
 # How `pacviz serve` hands the limits to the app. Unset, there is one user and no limit.
@@ -54,7 +54,7 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
             )
 
     def free_bytes(self, home: Path) -> int:
-        return self.max_disk * MB - sum(taken(home))
+        return self.max_disk * MB - sum(disk_usage(home))
 
     def no_room(self, home: Path, needed: int, own: int) -> InputError:
         """Why so many bytes are refused to a visitor who could free `own` bytes, and what would help."""
@@ -63,7 +63,7 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
             remedy = "Ask for fewer runs or for smaller ones, or ask whoever runs it for more room"
         elif needed <= free + own:
             remedy = "Delete some of yours on the Runs page or the Data page"
-        elif needed <= free + taken(home).held:
+        elif needed <= free + disk_usage(home).reserved:
             remedy = "Some is held for runs that have yet to end; try again when the queue is empty"
         else:
             remedy = "Deleting yours would not free enough; ask whoever runs it for more room"

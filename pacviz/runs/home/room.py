@@ -1,4 +1,4 @@
-"""What a home's runs and data take of the disk, and the most that a run may yet write."""
+"""How much disk space a home's runs and data take, and how much a run may still write."""
 
 import os
 from collections.abc import Collection
@@ -12,17 +12,22 @@ from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.util.errors import InputError
 
-# No visitor can delete these. Priors give way when their room is needed, and the images are the server's.
+# Folders that count against no limit. Cached priors are deleted when room is needed, and the images are the
+# server's own.
 _UNCOUNTED = ("priors", "images")
 
 
-class Taken(NamedTuple):
+class DiskUsage(NamedTuple):
+    """The bytes that are on disk, and the bytes that are reserved."""
+
     written: int
-    held: int  # For runs that have yet to end.
+    reserved: int  # What unfinished runs may still write.
 
 
 def most_bytes(recipe: Recipe, dimension: int) -> int:
-    """Of a run's folder at its fullest: with all its frames, just as its checkpoint is replaced."""
+    """Return an upper limit on the size of a run's folder: all its frames, and two checkpoints as one
+    replaces the other.
+    """
     settings, latent = recipe.settings, recipe.settings.resolved("latent")
     checkpoint = 4 * settings.family.checkpoint_size(recipe, dimension)  # In float32.
     frame = 72 * dimension if settings.on_images else 10_000 + 600 * dimension + 800 * latent
@@ -31,36 +36,44 @@ def most_bytes(recipe: Recipe, dimension: int) -> int:
 
 
 def yet_to_write(run: RunFolder) -> int:
+    """Return how many more bytes the run may write."""
     return max(0, most_bytes(run.recipe, run.plan.space.dimension) - bytes_under(run.path))
 
 
 def bytes_under(folder: Path, but: Collection[str] = ()) -> int:
+    """Add up the sizes of all files under a folder, except its entries named in `but`."""
     total = 0
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
-            with suppress(OSError):  # Gone meanwhile.
+            with suppress(OSError):  # The entry was deleted meanwhile.
                 if entry.name not in but:
                     total += bytes_under(Path(entry)) if entry.is_dir() else entry.stat().st_size
     return total
 
 
-def taken(home: Path, run_ids: Collection[str] | None = None) -> Taken:
-    """By everything, or by these runs alone. A run's folder is measured again only when it has changed."""
-    parts = [Taken(bytes_under(home, but=("runs", *_UNCOUNTED)) if run_ids is None else 0, 0)]
+def disk_usage(home: Path, run_ids: Collection[str] | None = None) -> DiskUsage:
+    """Measure the whole home, or only the runs in `run_ids`.
+
+    A run is measured again only when it has changed.
+    """
+    parts = [DiskUsage(bytes_under(home, but=("runs", *_UNCOUNTED)) if run_ids is None else 0, 0)]
     with suppress(OSError), os.scandir(home / "runs") as entries:
         for entry in entries:
             with suppress(OSError):
                 if run_ids is None or entry.name in run_ids:
-                    parts.append(_by_run(entry.path, entry.stat().st_mtime_ns))
-    return Taken(*map(sum, zip(*parts, strict=True)))
+                    parts.append(_usage_of_run(entry.path, entry.stat().st_mtime_ns))
+    return DiskUsage(*map(sum, zip(*parts, strict=True)))
 
 
 @lru_cache(maxsize=100_000)
-def _by_run(path: str, changed: int) -> Taken:
-    """Frames do not change the folder's own time, so an active run counts with what it may yet write."""
-    run, held = RunFolder(Path(path)), 0
+def _usage_of_run(path: str, changed: int) -> DiskUsage:
+    """Measure one run. `changed`, the folder's modification time, only keys the cache.
+
+    New frames do not change that time, so an active run is counted with all that it may still write.
+    """
+    run, reserved = RunFolder(Path(path)), 0
     written = bytes_under(run.path)
     with suppress(InputError):
         if run.progress().active or not run.has_state:
-            held = max(0, most_bytes(run.recipe, run.plan.space.dimension) - written)
-    return Taken(written, held)
+            reserved = max(0, most_bytes(run.recipe, run.plan.space.dimension) - written)
+    return DiskUsage(written, reserved)

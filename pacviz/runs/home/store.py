@@ -18,7 +18,7 @@ from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Local, Membership
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.listing import Listing, is_example, new_id, note_resumed
-from pacviz.runs.home.room import most_bytes, taken, yet_to_write
+from pacviz.runs.home.room import disk_usage, most_bytes, yet_to_write
 from pacviz.runs.home.sources import packaged, reference_of, splits_of
 from pacviz.runs.home.user_data import UserData, UserDataStore
 from pacviz.runs.training.kept_priors import trim_priors
@@ -115,7 +115,7 @@ class Store(Listing):
             self._clear_leftovers()
             self.data.collect()
             if (free := limits.free_bytes(self.home)) < more_bytes:
-                own = sum(taken(self.home, set(self.run_ids()))) + self.data.own_bytes()
+                own = sum(disk_usage(self.home, set(self.run_ids()))) + self.data.own_bytes()
                 raise limits.no_room(self.home, more_bytes, own)
         trim_priors(self.home / "priors", free - more_bytes)
 

@@ -1,6 +1,6 @@
-"""Checking a run's λ grid and its planned frames, whose numbers |Λ| and T enter its allowance.
+"""Check a run's grid of λ and its planned frames, since their counts |Λ| and T enter the certified bound.
 
-The rule by which formats 1 and 2 are planned is written out here, and must never follow today's defaults.
+The rule by which formats 1 and 2 were planned is written out here, and must never follow today's defaults.
 """
 
 import math
@@ -37,14 +37,14 @@ def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
         grid, frames = planned_grid(launch.recipe), planned_frames(launch.recipe)
     else:  # A newer model has only today's rule.
         grid, frames = todays.lam_grid, todays.frame_steps
-    if launch.format == 1:  # Every run had its own grid, and no later pacviz writes this format.
+    if launch.format == 1:  # In format 1 every run had its own grid, made by the rule below.
         is_planned, frames_are_planned = plan.lam_grid == grid, plan.frame_steps == frames
     else:
         is_planned = plan.lam_grid in (grid, todays.lam_grid)
         frames_are_planned = plan.frame_steps in (frames, todays.frame_steps)
     if plan.lam_was_picked and launch.format > 1:
         if not (is_planned or _is_another_runs_grid(plan, todays)):
-            yield f"plan.lam_grid: its λ was picked, but no run has this grid of {len(plan.lam_grid)} values."
+            yield f"plan.lam_grid: λ was picked, but no run has this grid of {len(plan.lam_grid)} values."
     elif not is_planned:
         yield _difference("plan.lam_grid", plan.lam_grid, grid)
     if not frames_are_planned:
@@ -52,14 +52,14 @@ def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
 
 
 def planned_grid(recipe: Recipe) -> tuple[float, ...]:
-    """The launch λ, and the round values within two decades of n (a VAE) or of √n / K (a GAN)."""
+    """Return the grid of formats 1 and 2: the run's λ, and the round values within two decades of a centre."""
     lam, centre = recipe.lam, _GRID_CENTRES[recipe.model](recipe.n, dict(recipe.settings))
     in_range = (value for value in _ROUND_LAMS if centre / 100 <= value <= centre * 100)
     return tuple(sorted({lam, *(value for value in in_range if not math.isclose(value, lam))}))
 
 
 def planned_frames(recipe: Recipe) -> tuple[int, ...]:
-    """The step of each frame."""
+    """Return the steps at which formats 1 and 2 stored a frame."""
     values, steps = dict(recipe.settings), [0]
     least, steps_a_frame = {"training": 32, "prior": 36, "posterior": 8}, 100
     if recipe.settings.on_images:
@@ -75,9 +75,10 @@ def planned_frames(recipe: Recipe) -> tuple[int, ...]:
 
 
 def _is_another_runs_grid(plan: Plan, todays: Plan) -> bool:
-    """A picked λ keeps the grid of the run that it was picked from, whose λ, n and K are not stored.
+    """Return whether the plan's grid could be the grid of some other run, from which its λ was picked.
 
-    Such a grid is an unbroken stretch of round values, and that run's launch λ.
+    That run's λ, n and K are not stored. But any run's grid is an unbroken stretch of round values, plus the
+    run's own λ.
     """
     held = (any(math.isclose(value, lam) for lam in plan.lam_grid) for value in _ROUND_LAMS)
     stretch = max(sum(group) for _, group in groupby(held))

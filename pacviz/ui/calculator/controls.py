@@ -1,4 +1,7 @@
-"""The calculator's controls. The address holds the values; each widget shows one and reports a change."""
+"""The calculator's controls.
+
+The page's address holds the values; each widget shows one and reports a change.
+"""
 
 import math
 from functools import partial
@@ -19,6 +22,7 @@ _NEGATIVE_RATIOS = (-10, -5, -3, -2, -1, -0.5, -0.1)
 
 
 def choosers(address: CalculatorAddress) -> None:
+    """Show the menus for the theorem, a second theorem and the preset."""
     theorems = {t.id: f"{t.paper.label if t.paper else 'Any model'} · {t.name}" for t in TYPED.values()}
     first, second, third = st.columns([3, 3, 4])
     address.choice(first.selectbox, "Theorem", "bound", theorems, address.choose)
@@ -30,6 +34,7 @@ def choosers(address: CalculatorAddress) -> None:
 
 
 def input_rows(address: CalculatorAddress) -> None:
+    """Show a row of controls for each input of the chosen theorems."""
     st.caption("**Inputs:** drag, or type")
     for name in address.values.names:
         if name not in _PRICES:
@@ -43,7 +48,7 @@ def input_rows(address: CalculatorAddress) -> None:
 
 
 def input_row(address: CalculatorAddress, name: str) -> None:
-    """A slider, and a box for any value that the slider lacks."""
+    """Show one input's slider, and a box for typing values that the slider lacks."""
     view = address.values
     field, typed = TypedInputs.model_fields[name], as_text(view.inputs.get(name))
     if not address.shows(name):
@@ -73,7 +78,7 @@ def input_row(address: CalculatorAddress, name: str) -> None:
 
 
 def _kl_term_row(address: CalculatorAddress) -> None:
-    """The KL's other reading. Typing either sets both."""
+    """Show a box for KL/λ under the KL's own. Typing in either box updates both."""
     view = address.values
     term = "" if view.lam_number is None else f"{view.inputs['kl'] / view.lam_number:.6g}"
     with st.container(key="calculator-row-kl-term"):
@@ -84,6 +89,7 @@ def _kl_term_row(address: CalculatorAddress) -> None:
 
 
 def _position(view: CalculatorView, name: str) -> float:
+    """Return the number at which an input's slider stands."""
     if name != "lam":
         return float(view.inputs.get(name, view.inputs["n"]))
     return view.lam_number or math.sqrt(view.inputs["n"])

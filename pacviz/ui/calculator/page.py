@@ -1,4 +1,4 @@
-"""The calculator: inputs on the left; on the right one theorem or two, their curves, and the rows needed."""
+"""The Calculator page: inputs on the left, and on the right the bounds, their curves and the rows needed."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from pacviz.calculator.case import Case
 from pacviz.calculator.presets import PRESETS
 from pacviz.calculator.sample_size import samples_needed
 from pacviz.calculator.typed import make_case
-from pacviz.calculator.wording import best_lam_line, kl_reading, sentence, term_label
+from pacviz.calculator.wording import best_lam_line, sentence, small_kl_warning, term_label
 from pacviz.ui.calculator import controls
 from pacviz.ui.calculator.state import CalculatorAddress, CalculatorView, current_address
 from pacviz.ui.widgets.components import inputs_and_results, show_chart
@@ -33,7 +33,9 @@ def show_calculator() -> None:
         _results(outcomes, address)
     with st.container(key="calculator-foot"):
         address.show_faults()
-        readings = (kl_reading(one, address.values.inputs["n"]) for one in outcomes if isinstance(one, Case))
+        readings = (
+            small_kl_warning(one, address.values.inputs["n"]) for one in outcomes if isinstance(one, Case)
+        )
         if warning := next(filter(None, readings), None):
             st.warning(escape_markdown(warning), icon=":material/warning:")
         st.container(key="calculator-totals").markdown(
@@ -43,7 +45,7 @@ def show_calculator() -> None:
 
 
 def _total(theorem: Theorem, outcome: Case | InputError) -> str:
-    """For a small screen, where the result is out of sight of the inputs."""
+    """Return a theorem's total as one line, for small screens where the results are far from the inputs."""
     total = f"**{round_up(outcome.total)}**" if isinstance(outcome, Case) else "no number; see why below"
     return f"{theorem.name} gives {total}"
 
@@ -139,7 +141,8 @@ def _curves(cases: list[Case], address: CalculatorAddress) -> None:
 
 
 def _held_as_n_grows(case: Case) -> str:
-    if reason := curves.fixed_because(case):
+    """Return the caption that says what stays fixed along the curves against n."""
+    if reason := curves.why_no_curves(case):
         return f"There is no curve: {reason}."
     if "kl" not in case.values:
         return "The empirical loss stays as typed."

@@ -21,7 +21,7 @@ _BoundId = Annotated[str, AfterValidator(lambda bound_id: find_typed(bound_id).i
 
 
 def as_text(value: Any) -> str:
-    """The shortest text that reads back as this value."""
+    """Return the shortest text that reads back as this value."""
     if value is None or isinstance(value, str):
         return value or ""
     short = f"{value:g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
@@ -29,7 +29,10 @@ def as_text(value: Any) -> str:
 
 
 class CalculatorView(BaseModel, frozen=True):
-    """`view_form` adds every input. Each is valid on its own; a theorem may still refuse them together."""
+    """The calculator's chosen theorems. `view_form` makes a subclass with a field for every input.
+
+    Each input is valid by itself, but a theorem may still refuse a combination of them.
+    """
 
     bound: _BoundId
     beside: _BoundId | None = None
@@ -48,13 +51,13 @@ class CalculatorView(BaseModel, frozen=True):
 
     @property
     def names(self) -> list[str]:
-        """The inputs on screen. n is always one, since λ may be typed in terms of it."""
+        """The names of the inputs on screen. n is always among them, since λ may be typed as a multiple of n."""
         used = {"n", *(name for theorem in self.theorems for name in inputs_of(theorem))}
         return [name for name in TypedInputs.model_fields if name in used]
 
     @property
     def preset(self) -> str | None:
-        """The preset whose numbers these are."""
+        """The name of the preset that the inputs equal, or None."""
         inputs = self.inputs
         same = (name for name, preset in PRESETS.items() if read(preset.values).items() <= inputs.items())
         return None if "m" in inputs else next(same, None)
@@ -66,7 +69,7 @@ class CalculatorView(BaseModel, frozen=True):
 
     @property
     def lam_number(self) -> float | None:
-        """λ as a number, from the first theorem that has one and takes these inputs."""
+        """λ as a number, from the first theorem on screen that has a λ and accepts the inputs."""
         for theorem in self.theorems:
             with suppress(InputError, KeyError):
                 return float(make_case(theorem, self.inputs).values["lam"])
@@ -74,14 +77,14 @@ class CalculatorView(BaseModel, frozen=True):
 
     @model_validator(mode="after")
     def _kl_suits_the_theorem(self, info: ValidationInfo) -> Self:
-        if info.context == LINKED:  # A typed one stays in its box, to be mended.
+        if info.context == LINKED:  # Only a link is refused. A typed KL stays in its box to be corrected.
             check_kl(self.theorem, self.inputs["kl"])
         return self
 
 
 @cache
 def view_form(bound_id: str) -> type[CalculatorView]:
-    """The fields of a link to this theorem. Their defaults come from a preset of its paper."""
+    """Return the class that reads a link to this theorem. Its defaults are the theorem's starting values."""
     fields: dict[str, Any] = {
         name: (Annotated[Any, BeforeValidator(partial(_read_one, name))], start)
         for name, start in _every_input(starting_values(TYPED[bound_id])).items()
@@ -98,13 +101,15 @@ def _every_input(values: dict[str, Any]) -> dict[str, Any]:
 
 
 class CalculatorAddress(Address[CalculatorView]):
+    """The calculator's address, with a method for each thing that a control can do."""
+
     def enter(self, name: str, text: str) -> None:
-        """An empty box means the default, where there is one."""
+        """Set an input from the text in its box. An empty box means the default, if the input has one."""
         optional = name == "m" or TypedInputs.model_fields[name].default is not None
         self.set(**{name: None if optional and not text.strip() else text})
 
     def enter_kl_term(self, text: str) -> None:
-        """KL/λ, at the λ on screen. The best λ would move with the KL, so it becomes a number."""
+        """Set the KL from a typed KL/λ. A λ of "best" becomes a number, or it would move with the new KL."""
 
         def multiply() -> None:
             term, lam = read({"kl": text})["kl"], self.values.lam_number or 1
@@ -114,26 +119,31 @@ class CalculatorAddress(Address[CalculatorView]):
         self.attempt(multiply)
 
     def drag(self, name: str, value: float) -> None:
+        """Set an input from its slider. Dragging n rescales a KL that is a sum over the rows."""
         inputs = self.values.inputs
         if name == "n" and self.values.kl_is_a_sum and self.shows("kl"):
             self.enter("kl", f"{inputs['kl'] * value / inputs['n']:.12g}")
         self.enter(name, as_text(value))
 
     def choose(self, bound_id: str) -> None:
-        """Typed numbers stay. A preset gives way to one from the new theorem's paper."""
+        """Switch to another theorem.
+
+        Typed numbers stay, but a preset is replaced by one that suits the theorem.
+        """
         theorem = TYPED[bound_id]
         if self.values.preset and starting_preset(theorem) != starting_preset(self.values.theorem):
             self.move(**_every_input(starting_values(theorem)))
         self.set(bound=bound_id)
 
     def load(self, name: str | None) -> None:
+        """Replace the theorem and all inputs with those of the named preset."""
         if name:
             preset = PRESETS[name]
             start = starting_values(TYPED[preset.bound_id])
             self.move(bound=preset.bound_id, **_every_input({**start, **preset.values}))
 
     def link(self) -> dict[str, str]:
-        """The link holds only the inputs that are on screen."""
+        """Return the address's query, which holds only the inputs that are on screen."""
         shown = ("bound", "beside", *self.values.names, "target")
         return {name: as_text(value) for name, value in self.values if name in shown and value is not None}
 

@@ -1,1 +1,4 @@
-"""The labs. `Lab` owns what is on show; the panel in the browser draws it, and sends it orders."""
+"""The labs.
+
+A `Lab` on the server decides what is shown; the panel in the browser draws it and sends orders.
+"""

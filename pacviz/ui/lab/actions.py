@@ -1,4 +1,4 @@
-"""What Train does."""
+"""What the lab's Train button does."""
 
 from contextlib import suppress
 
@@ -11,7 +11,11 @@ from pacviz.util.errors import InputError
 
 
 def train(store: Store, form: Form, data: UserData | None, seen: RunFolder, as_best: bool) -> RunFolder:
-    """What was picked on the certificate split of the `seen` run stays picked: its λ, or it among a sweep."""
+    """Queue a run with the form's settings.
+
+    If λ or the `seen` run itself was picked after seeing results on the same certificate rows, the new run
+    pays for that pick too.
+    """
     if data:
         check_settled(store, data.reference)
     settings, before = form.settings, seen.settings
@@ -23,7 +27,7 @@ def train(store: Store, form: Form, data: UserData | None, seen: RunFolder, as_b
 
 
 def is_training(store: Store, run: RunFolder, form: Form, data: UserData | None) -> bool:
-    """Whether Train has just been pressed for these very settings, and the same declarations."""
+    """Return whether `run` is the visitor's, is under way, and has exactly these settings and this data."""
     with suppress(InputError):
         under_way = store.owns(run) and run.progress().active and not run.stop_requested
         return under_way and form.settings == run.settings and (not data or data.reference == run.launch.data)

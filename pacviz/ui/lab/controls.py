@@ -17,7 +17,7 @@ from pacviz.util.text import Json
 
 _DELTAS = (1e-6, 1e-4, 1e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5)
 _SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 20_000, 30_000, 50_000, 100_000, 300_000, 1_000_000)
-_ON_MODELS = "Another model starts afresh, with the settings that it shares with this one."
+_MODEL_HELP = "Another model starts afresh, with the settings that it shares with this one."
 _SHARED_GUIDES = {
     "n": SliderGuide(
         "rows", "The rows on which a run would compute the bound. With more, the same λ costs less."
@@ -29,30 +29,39 @@ _SHARED_GUIDES = {
 
 
 @dataclass(frozen=True)
-class Offer:
-    """What the controls may offer."""
+class ControlLimits:
+    """The models, the visitor's own data and the largest n that a lab's controls may offer."""
 
     models: Sequence[str]
     data: Iterable[DataReference]
-    rows_are_limited: bool
+    rows_are_limited: bool  # True for a file or table; a synthetic dataset can draw any number of rows.
     most_n: int | None
 
 
-def describe_controls(form: Form, recipe: Recipe, offer: Offer, refused: Mapping[str, str]) -> list[Json]:
-    """`recipe` has what the form leaves to defaults. A `refused` text stays in its box, to be mended."""
+def describe_controls(
+    form: Form, recipe: Recipe, limits: ControlLimits, refused: Mapping[str, str]
+) -> list[Json]:
+    """Describe each control as JSON for the panel.
+
+    `recipe` supplies the values that the form leaves to defaults. `refused` has the invalid texts, which stay
+    in their boxes to be corrected.
+    """
     settings, values = form.settings, form.values
-    models = {name: MODELS[name].label for name in offer.models}
+    models = {name: MODELS[name].label for name in limits.models}
     about = "Your files and drawings from the Data page are offered too."
-    controls: list[Json] = [
-        {"name": "model", "label": "Model", "options": models, "text": settings.model, "help": _ON_MODELS},
+    controls: list[Json] = []
+    if len(models) > 1:
+        menu = {"options": models, "text": settings.model, "help": _MODEL_HELP}
+        controls.append({"name": "model", "label": "Model", **menu})
+    controls.append(
         {
             "name": "dataset",
             "label": "Dataset",
-            "options": data_options(offer.data),
+            "options": data_options(limits.data),
             "text": settings.dataset or own_option(str(form.data_id)),
             "help": f"{DATASETS[settings.dataset].about} {about}" if settings.dataset else about,
-        },
-    ][len(models) == 1 :]
+        }
+    )
     last, guides = ("n", "delta"), {**_SHARED_GUIDES, **settings.family.slider_guides}
     for name in (*(name for name in values if name not in ("dataset", *last)), *last):
         field, value, used = type(settings).model_fields[name], values[name], dict(recipe.settings)[name]
@@ -60,7 +69,7 @@ def describe_controls(form: Form, recipe: Recipe, offer: Offer, refused: Mapping
         if get_origin(field.annotation) is Literal:
             control |= {"options": {each: each for each in get_args(field.annotation)}, "more": True}
         elif settings.hint(name, "live"):
-            stops = _stops(name, recipe, offer)
+            stops = _stops(name, recipe, limits)
             now = recipe.lam if name == "lam" else used
             nearest = np.abs(np.log([*stops.values()]) - np.log(now)).argmin()
             nickname, about = guides.get(name, ("", control["help"]))
@@ -72,13 +81,15 @@ def describe_controls(form: Form, recipe: Recipe, offer: Offer, refused: Mapping
     return controls
 
 
-def _stops(name: str, recipe: Recipe, offer: Offer) -> dict[str, float]:
-    """The texts that a slider sends, with their values. They stay the same while it is dragged."""
+def _stops(name: str, recipe: Recipe, limits: ControlLimits) -> dict[str, float]:
+    """Return a slider's stops as {the text that it sends: the value}. Dragging the slider does not change
+    them.
+    """
     if name == "lam":
         return recipe.settings.family.lam_stops(recipe.n)
     if name == "n":
-        most = min(offer.most_n or _SIZES[-1], _SIZES[-1], recipe.settings.most_n)
-        if not offer.rows_are_limited or most < recipe.fit_rows:
+        most = min(limits.most_n or _SIZES[-1], _SIZES[-1], recipe.settings.most_n)
+        if not limits.rows_are_limited or most < recipe.fit_rows:
             return {f"{size:.0f}": size for size in finer_stops(_SIZES[2:]) if size <= most}
         # The certificate split is about as large as the fit split, and by default n is all of it.
         sizes = [size for size in (2, 5, *finer_stops(_SIZES)) if size < 0.9 * recipe.fit_rows]
@@ -90,4 +101,6 @@ def _stops(name: str, recipe: Recipe, offer: Offer) -> dict[str, float]:
 def _text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:{',' if value > 9999 else ''}.6g}".replace("e-0", "e-")
-    return "" if value is None else f"{value:,}" if isinstance(value, int) and value > 9999 else str(value)
+    if isinstance(value, int) and value > 9999:
+        return f"{value:,}"
+    return "" if value is None else str(value)

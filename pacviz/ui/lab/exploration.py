@@ -35,7 +35,10 @@ _BECAUSE = "you are exploring"
 
 
 class Exploration:
-    """It costs no worker anything before the first `steer`. `on_news` is called from another thread."""
+    """A model that a lab explores. No worker starts on it before the first call of `steer`.
+
+    `on_news` is called from another thread whenever a measurement arrives.
+    """
 
     def __init__(
         self,
@@ -49,10 +52,10 @@ class Exploration:
         settings = form.settings.model_copy(update={"n": None})
         data = data or packaged(settings)
         splits = splits_of(settings, data)
-        start = Start.afresh(settings, splits)
-        if limits:  # Those on the steps and on n are for runs.
+        start = Start.from_seed(settings, splits)
+        if limits:  # The limits on the steps and on n apply only to runs.
             limits.check_size(make_recipe(settings.model_copy(update={"steps": 2}), splits).changed(n=2))
-        self.start = start.going_on_from(run) if run and form.has_data_of(run) else start
+        self.start = start.with_weights_of(run) if run and form.has_data_of(run) else start
         self.data, self.recipe, self._shape = reference_of(settings, data), start.recipe, _shape(form)
         self._usual_n, self._rows = (
             start.recipe.n,
@@ -60,7 +63,7 @@ class Exploration:
         )
         self._plan = make_plan(start.recipe, self.start.splits)
         self._news: Message | None = None
-        self._measured: Message | None = None  # The last news that was no fault.
+        self._measured: Message | None = None  # The last message, unless that was an error.
         self._drawn: tuple[object, object, Json] = (None, None, {})
         self._scenes: tuple[object, Scenes | ImageScenes | None, list[Json]] = (None, None, [])
 
@@ -71,10 +74,11 @@ class Exploration:
         self.seat = Seat(pool, self.start, take_news)
 
     def can_take(self, form: Form) -> bool:
+        """Return whether this model can take the form's settings without being built anew."""
         return _shape(form) == self._shape
 
     def steer(self, form: Form) -> None:
-        """An InputError leaves all as it was."""
+        """Send the form's live settings to the model. An InputError changes nothing."""
         settings, n = form.settings, form.settings.n or self._usual_n
         if self.data.same_at_any_seed:
             check_n(n, self._usual_n, self._rows)
@@ -88,7 +92,9 @@ class Exploration:
         self.recipe = recipe
 
     def state(self, axes: str) -> Json:
-        """In parts that change at different paces. The last measurement is read once, so they agree."""
+        """Return the parts of the panel's state that describe the explored model, all from the same
+        measurement.
+        """
         recipe, news, measured, space = self.recipe, self._news, self._measured, self.start.space
         evidence = self._evidence(recipe, measured)
         theorems = recipe.settings.theorems()
@@ -97,7 +103,7 @@ class Exploration:
         bounds = {}
         for theorem in met:
             over_grid = breakdown.over_grid if measured else breakdown.formula_terms
-            with suppress(DivergedError):  # At a λ or δ that overflows it.
+            with suppress(DivergedError):  # The bound overflows at this λ or δ.
                 bounds[theorem.id] = over_grid(theorem, evidence, recipe.settings.delta)
         activity, stands = self._activity(news), None
         if measured:
@@ -127,7 +133,10 @@ class Exploration:
         }
 
     def _evidence(self, recipe: Recipe, news: Message | None) -> Evidence:
-        """Before the first measurement, with made-up ones, of which no term is shown."""
+        """Return the evidence at the recipe's settings, from the last measurement.
+
+        Before the first measurement it holds placeholders, and no term that depends on them is shown.
+        """
         settings = recipe.settings
         made_up: dict[str, Any] = dict.fromkeys(recipe.measures, 0.5)
         made_up |= {"loss_shortfall": [[0.0, 1.0]], "copies": 1.0}
@@ -148,7 +157,7 @@ class Exploration:
         )
 
     def _pictures(self, axes: str, news: Message | None) -> tuple[list[Json], Json | None]:
-        """The scenes, and the points of the last measurement in them. Neither is made twice."""
+        """Return the scenes, and the last measurement's points to draw in them. Both are cached."""
         arrays: Mapping[str, Any] = news.arrays if news else {}
         wanted, scenes, figures = self._scenes
         if scenes is None or wanted != (axes, bool(arrays)):
@@ -165,20 +174,25 @@ class Exploration:
         return figures, self._drawn[2]
 
     def _activity(self, news: Message | None) -> Json:
+        """Return the status that the panel shows: learning, settled, waiting or failed."""
         move, seat = self.seat.orders["move"], self.seat
         about = news.about if news and news.about["move"] == move else {}
-        state, text = (
-            "learning",
-            "Learning the prior" if news and news.about.get("stage") == "prior" else "Learning",
-        )
+        state = "learning"
+        text = "Learning the prior" if news and news.about.get("stage") == "prior" else "Learning"
         if about.get("fault"):
             state, text = "failed", about["fault"]
         elif about.get("settled"):
             state, text = "settled", "Settled"
         elif seat.worker is None and not seat.resting:
-            state, text = "waiting", "The picture waits: every place on this server is taken just now."
+            state, text = (
+                "waiting",
+                "The picture waits: this server is training as many models as it can just now.",
+            )
         elif not self._measured:
-            state, text = "waiting", "The model is starting; the terms that are formulas follow already."
+            state, text = (
+                "waiting",
+                "The model is starting. The terms that need no measurement already follow the sliders.",
+            )
         elif self.start.space.is_image:
             text += ": on images this takes a while"
         return {"state": state, "text": text, "move": move}

@@ -1,4 +1,4 @@
-"""What a lab's controls hold: always settings that are valid."""
+"""The values in a lab's controls, which always make valid settings."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,18 +9,23 @@ from pacviz.models.catalogue import MODELS, Settings, make_settings
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.ui.widgets.data_options import data_id
 
-_SHAPE_NO_PICTURE = {"delta", "steps"}
+_INVISIBLE_SETTINGS = {"delta", "steps"}  # Changing these leaves a run's pictures as they are.
 
 
 @dataclass(frozen=True)
 class Form:
+    """A model's settings and data as the lab's controls hold them."""
+
     settings: Settings
-    data_id: str | None = None  # Of the visitor's own data, where the settings name no dataset.
+    data_id: str | None = None  # The id of the visitor's own data, if the settings name no dataset.
     set_aside: Mapping[str, Any] = field(default_factory=dict)  # Choices that do not apply just now.
 
     @classmethod
     def of(cls, run: RunFolder) -> Self:
-        """A size that the run left to a default is spelled out if today's default is another."""
+        """Return the form that repeats a run.
+
+        A network size is spelled out if its default has since changed.
+        """
         used, today = dict(run.recipe.settings), run.settings.default_sizes(run.plan.space)
         moved = {name: used[name] for name, size in today.items() if used[name] != size}
         return cls(
@@ -29,12 +34,16 @@ class Form:
 
     @property
     def values(self) -> dict[str, Any]:
-        """Those that apply."""
+        """The settings that apply, by name."""
         values = dict(self.settings)
         return {name: value for name, value in values.items() if self.settings.applies(name, values)}
 
     def with_value(self, name: str, text: str, pinned: Collection[str] = ()) -> Self:
-        """An empty text means the default. Settings at a default that moves go with it, unless `pinned`."""
+        """Return the form with one setting changed to `text`. An empty text means the default.
+
+        If this changes the default of another setting that stood at its default, that setting follows, unless
+        it is `pinned`.
+        """
         before = {**self.set_aside, **self.values}
         values, model, own = dict(before), self.settings.model, self.data_id
         if name == "model":
@@ -48,7 +57,7 @@ class Form:
             values.pop(name, None)
         is_other = (model, values.get("dataset")) != (self.settings.model, self.settings.dataset)
         if is_other and "latent" not in pinned:
-            values.pop("latent", None)  # One that suited other data, or another model, would mislead.
+            values.pop("latent", None)  # A latent size chosen for other data or another model would mislead.
         kind = MODELS[model]
         values |= {k: v for k, v in kind.moved_defaults(before, values).items() if k not in pinned}
         used = {k for k in values if k == name or (k in kind.model_fields and kind.applies(k, values))}
@@ -56,6 +65,7 @@ class Form:
         return type(self)(settings, own, {key: values[key] for key in values.keys() - used})
 
     def at_defaults(self, but: Collection[str]) -> Self:
+        """Return the form with every setting at its default, except the dataset and those named in `but`."""
         kept = {name: value for name, value in self.values.items() if name in {"dataset", *but}}
         kept = {name: value for name, value in kept.items() if self.settings.applies(name, kept)}
         return replace(self, settings=make_settings(self.settings.model, kept), set_aside={})
@@ -64,11 +74,13 @@ class Form:
         return (self.settings.dataset, self.data_id) == (run.settings.dataset, self.of(run).data_id)
 
     def describes(self, run: RunFolder) -> bool:
-        """Whether these are the run's settings, as it was asked for them or as it resolved them."""
+        """Return whether these are the run's settings, either as they were typed or with their defaults
+        filled in.
+        """
         if self.settings.model != run.launch.model or not self.has_data_of(run):
             return False
         asked, resolved = dict(run.settings), dict(run.recipe.settings)
         same = {name for name, value in self.settings if value in (asked[name], resolved[name])}
         if self.settings.lam and resolve_lam(self.settings.lam, run.plan.n) == run.plan.lam:
             same.add("lam")
-        return asked.keys() <= same | _SHAPE_NO_PICTURE
+        return asked.keys() <= same | _INVISIBLE_SETTINGS

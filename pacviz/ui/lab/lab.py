@@ -1,4 +1,4 @@
-"""One tab's lab: the one owner of what is on show, which is a run or an explored model.
+"""One browser tab's lab, which shows either a stored run or a model that is being explored.
 
 The picture, the sentence, the Run box, the buttons and the address all follow from `Lab.state`.
 """
@@ -18,7 +18,7 @@ from pacviz.runs.home.listing import examples, is_example
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.ui.lab import actions, links
-from pacviz.ui.lab.controls import Offer, describe_controls
+from pacviz.ui.lab.controls import ControlLimits, describe_controls
 from pacviz.ui.lab.exploration import Exploration
 from pacviz.ui.lab.form import Form
 from pacviz.ui.panel.view import read_view
@@ -34,8 +34,10 @@ _RECENT, _MOST_DAMAGED = 60, 3
 
 @dataclass(frozen=True)
 class Page:
+    """A page that shows one family's lab."""
+
     family: Family
-    opens_latest: bool = True  # The visitor's latest run, if they have one.
+    opens_latest: bool = True  # Whether it opens on the visitor's latest run, if there is one.
 
     @property
     def models(self) -> list[str]:
@@ -47,7 +49,10 @@ PAGES["start"] = Page(FAMILIES["gan"], opens_latest=False)
 
 
 class Lab:
-    """`run` is on show unless there is an `exploration`, and is then the run to go back to."""
+    """The state of one tab's lab.
+
+    It shows `run`, or `exploration` if there is one; Back then returns to `run`.
+    """
 
     def __init__(
         self,
@@ -60,31 +65,32 @@ class Lab:
         self.store, self.page, self._pool, self._on_news = store, page, pool, on_news
         self.exploration: Exploration | None = None
         self.shown = 0  # Counts the models that have been on show.
-        self._refused: dict[str, tuple[str, str]] = {}  # For a box: its text, and what is wrong with it.
+        self._refused: dict[str, tuple[str, str]] = {}  # By setting: the bad text, and its error.
         self._own_data: UserData | None = None
-        self._visible, self._at_delta = True, False
+        self._visible, self._delta_just_moved = True, False
         self.hidden, faults = read_hidden(link, hideable(page.family))
-        self._look_around()
+        self._reload_lists()
 
         linked, run_faults = links.linked_run(store, link, page.models)
-        self._show(linked or self._usual_run(link.get("model")))
+        self._show_run(linked or self._opening_run(link.get("model")))
         form, form_faults = links.linked_form(store, link, self.form, page.models)
         self.view, view_faults = read_view(self.run, link)
         self.faults = [*faults, *run_faults, *form_faults]
         try:
-            self._take(form, explore="from" in link)
+            self._show_form(form, explore="from" in link)
         except InputError as error:
             self.faults.append(str(error))
-        if self.exploration:  # Its bounds and pictures need not be those of the run.
+        if self.exploration:  # An explored model may have bounds and pictures that the run lacks.
             self.view |= {name: link[name] for name in ("bound", "scene", "axes") if name in link}
         else:
             self.faults += view_faults
 
     def obey(self, order: Mapping[str, Any]) -> None:
+        """Carry out an order from the panel. An error is added to `faults`, for the panel to show."""
         self.faults = [] if order.keys() & {"set", "open", "press"} else self.faults
         try:
-            if order.get("press") != "train":  # That needs nothing of the run's folder.
-                self._notice_deletion()
+            if order.get("press") != "train":  # Training does not read the shown run's folder.
+                self._recover_if_run_deleted()
             if "visible" in order:
                 self._visible = bool(order["visible"])
                 if self.exploration:
@@ -93,21 +99,22 @@ class Lab:
             for name, text in order.get("set", {}).items():
                 self._set(name, text)
             if "open" in order:
-                self._show(self.store.open(order["open"]))
+                self._show_run(self.store.open(order["open"]))
             if "press" in order:
                 self._press(order["press"], order)
         except InputError as error:
             self.faults.append(str(error))
         if "set" not in order:
-            self._look_around()
+            self._reload_lists()
 
     def close(self) -> None:
+        """Stop exploring, and give up the place at the worker."""
         if self.exploration:
             self.exploration.seat.leave()
         self.exploration = None
 
     def state(self) -> Json:
-        """In parts, so that only those which have changed need be sent."""
+        """Return everything that the panel shows, in named parts, so that only changed parts need be sent."""
         run, exploration, limits = self.run, self.exploration, self.store.limits
         recipe, data = (
             (exploration.recipe, exploration.data) if exploration else (run.recipe, run.launch.data)
@@ -115,7 +122,9 @@ class Lab:
         if not exploration:
             recipe = recipe.changed(delta=self.form.settings.delta)
         own = [each for each in (*self._offered, run.launch.data, data) if self._is_own(each)]
-        offer = Offer(self.page.models, own, data.same_at_any_seed, limits.max_n if limits else None)
+        choices = ControlLimits(
+            self.page.models, own, data.same_at_any_seed, limits.max_n if limits else None
+        )
         texts = {name: text for name, (text, _) in self._refused.items()}
         link = links.to_link(self.form, run, exploring=bool(exploration))
         return {
@@ -124,7 +133,7 @@ class Lab:
             "link": link | ({HIDE: ",".join(self.hidden)} if self.hidden else {}),
             "hidden": self.hidden,
             "servesFigures": not exploration,
-            "controls": describe_controls(self.form, recipe, offer, texts),
+            "controls": describe_controls(self.form, recipe, choices, texts),
             "runs": {"labels": self._labels | {run.id: self._label(run)}, "damaged": self._damaged},
             "faults": [*dict.fromkeys([*self.faults, *(fault for _, fault in self._refused.values())])],
             "lastBounds": self._last_bounds(),
@@ -132,7 +141,10 @@ class Lab:
         }
 
     def _set(self, name: str, text: str) -> None:
-        """A refused value changes nothing, and holds up no other."""
+        """Set one control from its text.
+
+        A refused text stays in its box, and does not block other controls.
+        """
         try:
             form = self.form.with_value(name, text, pinned=self.hidden)
             if form.settings.model not in self.page.models:
@@ -140,28 +152,34 @@ class Lab:
             if name == "k_critic" or (name == "delta" and self.exploration):
                 form = self._with_lam_held(form)
             try:
-                self._take(form)
+                self._show_form(form)
             except InputError:
                 if name != "dataset" or form.settings.n is None or "n" in self.hidden:
                     raise
-                self._take(form.with_value("n", ""))  # The new data may have fewer rows.
+                self._show_form(form.with_value("n", ""))  # The new data may have fewer rows.
         except InputError as error:
             if name in ("model", "dataset"):
                 self.faults.append(str(error))
             else:
                 self._refused[name] = text, str(error)
         else:
-            self._at_delta = name == "delta"
+            self._delta_just_moved = name == "delta"
             self._refused = {k: v for k, v in self._refused.items() if k != name and k in self.form.values}
 
     def _with_lam_held(self, form: Form) -> Form:
-        """A GAN's default λ follows K and δ, and would undo the one and train again for the other."""
+        """Pin a default λ that depends on other sliders at its current value.
+
+        Otherwise moving K would move λ so as to cancel the change, and moving δ would start training again.
+        """
         if form.settings.lam or not form.settings.family.default_lam_follows_sliders:
             return form
         return form.with_value("lam", repr((self.exploration or self.run).recipe.lam))
 
-    def _take(self, form: Form, explore: bool = False, afresh: bool = False) -> None:
-        """Show the model of this form. An InputError leaves all as it was."""
+    def _show_form(self, form: Form, explore: bool = False, afresh: bool = False) -> None:
+        """Show the model that the form describes, by exploring unless it is the run.
+
+        An InputError changes nothing.
+        """
         if self.exploration and self.exploration.can_take(form) and not afresh:
             self.exploration.steer(form)
         elif self.exploration or explore or afresh or not form.describes(self.run):
@@ -175,7 +193,7 @@ class Lab:
             self.exploration, self.shown = new, self.shown + 1
         self.form = form
 
-    def _show(self, run: RunFolder, as_best: bool = False) -> None:
+    def _show_run(self, run: RunFolder, as_best: bool = False) -> None:
         run.progress()
         form = Form.of(run)
         if run.launch.model not in self.page.models:
@@ -183,31 +201,35 @@ class Lab:
         self.close()
         self.run, self.form, self.shown, self._refused = run, form, self.shown + 1, {}
         self.view = {"best": "true"} if as_best and run.launch.sweep else {}
-        self._at_delta = False
+        self._delta_just_moved = False
 
     def _press(self, button: str, order: Mapping[str, Any]) -> None:
         store, run, as_best = self.store, self.run, "best" in self.view
         if button == "reset":
-            self._take(self.form.at_defaults(but=self.hidden), afresh=True)
+            self._show_form(self.form.at_defaults(but=self.hidden), afresh=True)
             self._refused = {}
         elif button == "back":
-            self._show(run, as_best)
+            self._show_run(run, as_best)
         elif button == "train" and not self._refused:
             data = self._data(self.form)
             if self.exploration or not actions.is_training(store, run, self.form, data):
-                self._show(actions.train(store, self.form, data, run, as_best), as_best)
+                self._show_run(actions.train(store, self.form, data, run, as_best), as_best)
         elif self.exploration or order.get("run") != run.id:
             return  # The press was for a run that is no longer on show.
         elif button == "retrain":
-            self._show(store.retrain(run, order["lam"], self.form.settings.delta, as_best=as_best), as_best)
+            self._show_run(
+                store.retrain(run, order["lam"], self.form.settings.delta, as_best=as_best), as_best
+            )
         elif button == "stop":
             store.stop(run)
         elif button == "resume" and not run.progress().active:
             store.resume(run)
             self.shown += 1
 
-    def _notice_deletion(self) -> None:
-        """The settings stay as they are, and are explored."""
+    def _recover_if_run_deleted(self) -> None:
+        """Explore the current settings if the shown run has been deleted, and go back to an example instead
+        of it.
+        """
         try:
             self.run.progress()
         except InputError as error:
@@ -216,20 +238,21 @@ class Lab:
                 self.page.family.example_dataset, [self.form.settings.model, *self.page.models]
             )
             self.view.pop("best", None)
-            self._look_around()
+            self._reload_lists()
             try:
-                self._take(self.form, afresh=not self.exploration)
-            except InputError:  # Its data has gone with it.
-                self._show(self.run)
+                self._show_form(self.form, afresh=not self.exploration)
+            except InputError:  # The run's data was deleted too.
+                self._show_run(self.run)
 
-    def _usual_run(self, model: str | None) -> RunFolder:
+    def _opening_run(self, model: str | None) -> RunFolder:
+        """Return the run that the lab opens on when its link names none."""
         models = [model] if model and model in self.page.models else self.page.models
         own = (run for run in self._recent if run.launch.model in models and run.progress().state != "failed")
         latest = next(own, None) if self.page.opens_latest else None
         return latest or links.example_on(self.page.family.example_dataset, [*models, *self.page.models])
 
-    def _look_around(self) -> None:
-        """Read the visitor's runs and data, which other tabs may have changed."""
+    def _reload_lists(self) -> None:
+        """Read the visitor's runs and data again, since other tabs may have changed them."""
         self._recent, damaged = self.store.readable_runs(_RECENT)
         listed = (run for run in (*self._recent, *examples()) if run.launch.model in self.page.models)
         self._labels, self._damaged = {run.id: self._label(run) for run in listed}, damaged[:_MOST_DAMAGED]
@@ -242,7 +265,10 @@ class Lab:
         return data.id in (self.form.data_id, Form.of(self.run).data_id) or data in self._offered
 
     def _data(self, form: Form) -> UserData | None:
-        """Data that was loaded stays usable here, also when it is withdrawn or its run is deleted."""
+        """Return the visitor's data that the form names, or None for a named dataset.
+
+        Data that this lab has loaded stays usable after it is withdrawn or its run is deleted.
+        """
         if form.data_id is None:
             return None
         held = self._own_data.reference if self._own_data else None
@@ -274,7 +300,8 @@ class Lab:
         return heading | {"run": run.id, "owned": owned, "samples": file.about, "file": file.name}
 
     def _last_bounds(self) -> Json | None:
-        if self._at_delta and not self.exploration:
+        """Return the run's final bounds right after δ has moved, so that they follow the slider at once."""
+        if self._delta_just_moved and not self.exploration:
             with suppress(InputError, DivergedError):
                 return last_bounds(
                     self.run, ViewOptions(self.form.settings.delta, as_best="best" in self.view)

@@ -1,4 +1,7 @@
-"""A lab's address, with every value spelled out. `run` names a run on show, and `from` one to go back to."""
+"""Reading and writing a lab's address, in which every setting is spelled out.
+
+The key `run` names the run on show. While a model is explored, `from` names the run to go back to.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,6 +20,7 @@ _NOT_SETTINGS = {"model", "run", "from", "data", HIDE, *VIEW_KEYS}
 
 
 def to_link(form: Form, run: RunFolder, exploring: bool) -> dict[str, str]:
+    """Return the query that reopens the lab with this form and run."""
     link = {"model": form.settings.model, "from" if exploring else "run": run.id}
     values = {name: "" if value is None else str(value) for name, value in form.values.items()}
     if form.data_id:
@@ -26,7 +30,7 @@ def to_link(form: Form, run: RunFolder, exploring: bool) -> dict[str, str]:
 
 
 def example_on(dataset: str, models: list[str]) -> RunFolder:
-    """That of the first of these models that has one."""
+    """Return the shipped example on this dataset, for the first of `models` that has one."""
     shipped = {run.id: run for run in examples()}
     return next(shipped[name] for model in models if (name := f"example-{model}-{dataset}") in shipped)
 
@@ -34,6 +38,7 @@ def example_on(dataset: str, models: list[str]) -> RunFolder:
 def linked_run(
     store: Store, link: Mapping[str, str], models: list[str]
 ) -> tuple[RunFolder | None, list[str]]:
+    """Return the run that the link names, if it can be shown, and a message if it had to be ignored."""
     if "run" not in link and "from" not in link:
         return None, []
     try:
@@ -50,7 +55,7 @@ def linked_run(
 def linked_form(
     store: Store, link: Mapping[str, str], form: Form, models: list[str]
 ) -> tuple[Form, list[str]]:
-    """`form` with each good value of the link, and a message for each that was ignored."""
+    """Return `form` with the link's valid values applied, and a message for each value that was ignored."""
     values = {name: text for name, text in link.items() if name not in _NOT_SETTINGS}
     faults = []
     if not values.get("dataset"):

@@ -14,7 +14,7 @@ from pacviz.views.panel.feed import ViewOptions, snapshot
 
 
 def show_lab(page: str) -> None:
-    """`page` is one of `PAGES`."""
+    """Show the lab whose key in `PAGES` is `page`."""
     data = {
         "page": page,
         "link": st.query_params.to_dict(),
@@ -25,7 +25,7 @@ def show_lab(page: str) -> None:
 
 
 def prepare_start_page() -> None:
-    """Put its example's frames into the cache before the first visitor comes."""
+    """Cache the frames of the start page's example before the first visitor comes."""
     run = example_on(PAGES["start"].family.example_dataset, PAGES["start"].models)
     snapshot(run, ViewOptions(run.settings.delta))
 

@@ -53,7 +53,7 @@ class _Connection:
             self._woken.set()
 
     def _answer(self, orders: list[dict[str, Any]]) -> str:
-        """The parts of the state that the panel lacks."""
+        """Carry out the orders, and return as JSON the parts of the lab's state that have changed."""
         try:
             with downloads_shown(self._download_bar):
                 for order in orders:
@@ -101,10 +101,11 @@ class _Connection:
 
 
 async def serve_lab(socket: WebSocket) -> None:
+    """Serve one panel until it disconnects, and then close its lab."""
     await socket.accept()
     connection = _Connection(socket)
     try:
-        with suppress(WebSocketDisconnect, RuntimeError):  # The latter: sending to a panel that has gone.
+        with suppress(WebSocketDisconnect, RuntimeError):  # RuntimeError: the panel has gone.
             await connection.serve()
     finally:
         if connection.lab:

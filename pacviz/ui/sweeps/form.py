@@ -21,7 +21,10 @@ _USUAL_DATASET = _OPENS_ON.family.suggested_sweep["dataset"]
 
 
 class _FixedFields(BaseModel, frozen=True):
-    """`SweepsView` adds a text for each setting. `data` takes the place of `dataset` when it is set."""
+    """The address's fields other than the model's settings, which the subclass `SweepsView` adds as texts.
+
+    `data` is the id of the user's own data. When it is set, `dataset` is ignored.
+    """
 
     tab: Literal["sweep", "papers"] = "sweep"
     sweep: str = ""
@@ -31,7 +34,7 @@ class _FixedFields(BaseModel, frozen=True):
     data: str = ""
 
     def texts(self) -> dict[str, str]:
-        """What is entered for the settings on show."""
+        """Return the text in each setting's box, for the settings that apply to the chosen model and data."""
         kind, entered = MODELS[self.model], dict(self) | ({"dataset": ""} if self.data else {})
 
         def applies(name: str) -> bool:
@@ -42,7 +45,7 @@ class _FixedFields(BaseModel, frozen=True):
 
     @model_validator(mode="after")
     def _makes_a_sweep(self, info: ValidationInfo) -> Self:
-        if info.context == LINKED:  # A typed list stays in its box, to be mended.
+        if info.context == LINKED:  # Only a link is refused. A typed list stays in its box to be corrected.
             find_experiment(self.paper)
             make_design(self.model, self.texts() if self.model in MODELS else {})
         return self
@@ -54,12 +57,16 @@ SweepsAddress = Address[_FixedFields]
 
 
 def form_of(design: Design) -> dict[str, str]:
+    """Return the form's texts that would give this sweep."""
     texts = {name: ", ".join(design.values.get(name, ())) for name in _SETTINGS}
     return {"model": design.model, "data": design.data.id if design.data else "", **texts}
 
 
 def _usual(kind: type[Settings], name: str, datasets: str) -> str:
-    """A setting's default in words, if it is the same for all these datasets. No dataset means a file."""
+    """Return a setting's default as text, or "default" if it differs among the listed datasets.
+
+    An empty `datasets` stands for a user's file.
+    """
     chosen = [{"dataset": part.strip() or None} for part in datasets.split(",")]
     forms = [kind.model_construct(None, **each, **kind.defaults_with(each)) for each in chosen]
     usual, *others = {form.usual_lam if name == "lam" else getattr(form, name) for form in forms}
@@ -67,6 +74,7 @@ def _usual(kind: type[Settings], name: str, datasets: str) -> str:
 
 
 def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -> None:
+    """Show the form for a new sweep. Its Train button calls `start`."""
     try:
         if address.values.data:
             check_settled(store, store.data.reference(address.values.data))
@@ -105,11 +113,8 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
     for name in sorted(main, key=lambda name: name == "seed"):
         box(name)
     more = [name for name in texts if name not in (*main, "dataset") and address.shows(name)]
-    with (
-        st.expander(", ".join(str(kind.model_fields[name].title) for name in more))
-        if more
-        else st.container()
-    ):
+    titles = ", ".join(str(kind.model_fields[name].title) for name in more)
+    with st.expander(titles) if more else st.container():
         for name in more:
             box(name)
     with st.container():
@@ -121,4 +126,5 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
         show_error(str(error))
         return
     if address.shows("train"):
-        st.button(f"Train {size} run{'s' * (size > 1)}", type="primary", width="stretch", on_click=start)
+        label = f"Train {size} runs" if size > 1 else f"Train {size} run"
+        st.button(label, type="primary", width="stretch", on_click=start)

@@ -20,14 +20,14 @@ from pacviz.views.panel.origins import pictures_of
 # The inputs that training does not move.
 _FIXED = {"k_encoder": "Kφ", "k_decoder": "Kθ", "k_sigma": "Kσ", "sigma1": "σ₁", "lam": "λ", "delta": "δ"}
 _FIXED |= {"diameter": "Δ", "k_star": "K*", "dim": "d*", "a": "a", "n": "n", "m": "n"}
-# One click leads from a bound to its twin, and to the picture of what differs.
+# The button that leads from a bound to its counterpart, and to the picture of how the two differ.
 _SWAPS: dict[str, Json] = {
     "vae-4.3": {
         "text": "Compare each row with a partner",
         "bound": "vae-matched",
         "scene": "Partners",
         "note": "The paper's proof compares each row with all rows, near or far.",
-        # For when this term alone reaches the ceiling. The cure is the twin, unless that is vacuous too.
+        # Shown when this term alone reaches the ceiling: `cure`, or `otherwise` if both bounds are vacuous.
         "excess": {
             "term": "average_distance",
             "why": "Vacuous, as the paper's proof compares each row with all rows.",
@@ -51,10 +51,10 @@ def _mathml(latex: str) -> str:
 
 @cache
 def describe(bound_id: str, lam_is_scaled: bool, pays_outside: bool = False) -> Json:
-    """A theorem's name, terms and symbols for the panel: all that no frame changes.
+    """Describe a theorem for the panel: its name, terms and symbols, which are the same in every frame.
 
-    Where the critic's K is not 1, `lam_is_scaled`, and the formulas have λ′ = Kλ in the slider's place.
-    Only a run on a table `pays_outside`, so no other is shown that term.
+    With `lam_is_scaled`, the formulas show λ′ = Kλ in place of λ, for a critic whose K is not 1. With
+    `pays_outside`, they include the term for rows outside the domain, which only a run on a table has.
     """
     theorem = THEOREMS[bound_id]
     lam, lam_latex = ("λ′", r"\lambda\text{′}") if lam_is_scaled and theorem.has_slider else ("λ", r"\lambda")
@@ -90,7 +90,10 @@ def describe(bound_id: str, lam_is_scaled: bool, pays_outside: bool = False) -> 
 
 
 def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
-    """One frame's bound. Each list has an entry for every λ of the grid, or one if the bound has no λ."""
+    """Compute one frame's bound for the panel. Each list has an entry for every λ of the grid.
+
+    A bound with no λ slider has one entry in each list.
+    """
     lams = evidence.lam_grid if theorem.has_slider else [evidence.launch_lam]
     curve = certificate.curve(theorem, evidence, np.array(lams), delta)
     not_inputs = ("lam", "m") if theorem.has_slider else ("m",)  # A slider gives its own λ.
@@ -101,8 +104,8 @@ def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
     return {
         # A model that never saw the certificate split pays no KL.
         "terms": {name: [0.0] for name in theorem.optional_inputs if name == "kl"}
-        | {name: _short(values) for name, values in curve.terms.items()},
-        "total": _short(curve.total),
+        | {name: _six_digits(values) for name, values in curve.terms.items()},
+        "total": _six_digits(curve.total),
         "totalText": [round_up(total) for total in curve.total],
         "claim": claim(
             theorem.quantity.text,
@@ -130,7 +133,7 @@ def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
 
 
 def formula_terms(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
-    """What `over_grid` can say before any measurement, for evidence whose measurements are made up."""
+    """Return only the terms that depend on no measurement, to show before a model has been measured."""
     made_up = over_grid(theorem, evidence, delta)
     terms = describe(theorem.id, evidence.lam_scale != 1, evidence.measured.get("outside") is not None)[
         "terms"
@@ -141,7 +144,7 @@ def formula_terms(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
 
 
 def _divergence(theorem: Theorem, inputs: Inputs) -> Json | None:
-    """The KL before it is divided by λ: a larger λ lets it climb, even as its term falls."""
+    """Return the KL before it is divided by λ. A larger λ lets the KL climb, even as the term KL/λ falls."""
     if "kl" not in theorem.inputs or "kl" not in inputs:
         return None
     if theorem.kl_kind is KlKind.SUM_OVER_ROWS:
@@ -149,7 +152,7 @@ def _divergence(theorem: Theorem, inputs: Inputs) -> Json | None:
     return {"nats": inputs["kl"], "unit": "nats"}
 
 
-def _short(values: Floats) -> list[float]:
+def _six_digits(values: Floats) -> list[float]:
     return [float(f"{value:.6g}") for value in values.tolist()]
 
 
@@ -158,7 +161,7 @@ def _symbols(inputs: set[str]) -> str:
 
 
 def _inputs_of_terms(theorem: Theorem) -> dict[str, set[str]]:
-    """The inputs that move each term: found by nudging each in turn."""
+    """Find which inputs each term depends on, by changing one input at a time."""
     start = dict.fromkeys(theorem.inputs, 0.5)
     before = theorem.terms(start)
     nudged = {name: theorem.terms(start | {name: 0.4}) for name in theorem.inputs}

@@ -1,4 +1,6 @@
-"""Why the manifold theorems exist: in a cube, the diameter grows with the dimension, and K* does not."""
+"""The chart that motivates the manifold theorems: a cube's diameter grows with its dimension, and K* does
+not.
+"""
 
 import numpy as np
 
@@ -13,7 +15,9 @@ _DIMENSIONS = np.arange(2, 101)
 
 
 def dimension_scenes(plan: Plan, theorems: list[Theorem], settings: Settings) -> list[Json]:
-    """For a manifold in a cube, the scene of two theorems' exponential moments against D; otherwise none."""
+    """Chart two theorems' exponential moments against the dimension D. Only a manifold in a cube has this
+    chart.
+    """
     manifold, diameter, here = plan.space.manifold, plan.space.domain.diameter, len(plan.space.columns)
     if manifold is None or diameter is None:
         return []

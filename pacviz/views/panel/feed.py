@@ -31,14 +31,17 @@ _VIEWS = ("bound", "bound_lam", "frame", "scene", "retrain", "calculator", "proo
 
 
 def hideable(family: Family) -> list[str]:
-    """What `hide=` can remove from this family's lab."""
+    """Return the names of the controls that a link's `hide=` can remove from this family's lab."""
     settings = (name for kind in family.models.values() for name in kind.model_fields)
     return ["model", *dict.fromkeys(settings), *_BUTTONS, *_VIEWS]
 
 
 @dataclass(frozen=True)
 class ViewOptions:
-    """How a viewer wants a run shown. `as_best` pays for picking it among its sweep's runs."""
+    """How a viewer wants a run shown.
+
+    With `as_best`, its bounds pay for picking it as the best of its sweep.
+    """
 
     delta: float
     columns: Columns = None
@@ -47,14 +50,17 @@ class ViewOptions:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A run at one moment. `head`, all that never changes, and the `frames` are JSON."""
+    """A run at one moment, as the panel is sent it.
+
+    `about` is the run's state. `head`, which no frame changes, and the `frames` are JSON texts.
+    """
 
     about: dict[str, Any]
     head: str = "null"
     frames: tuple[str, ...] = ()
 
     def news(self, start: int = 0, with_head: bool = True) -> str:
-        """The JSON message for a viewer who already has the frames before `start`."""
+        """Return the JSON message for a viewer who already has the frames before `start`."""
         head = self.head if with_head else "null"
         return f'{{"about":{to_json(self.about)},"head":{head},"frames":[{",".join(self.frames[start:])}]}}'
 
@@ -66,9 +72,9 @@ def snapshot(
     earlier: Snapshot | None = None,
     most_frames: int | None = None,
 ) -> Snapshot:
-    """Read the run as it is now. The frames of an `earlier` snapshot of it are reused.
+    """Read the run as it is now, reusing the frames of an `earlier` snapshot.
 
-    If it has more than `most_frames`, those are spread evenly from its first to its last.
+    If the run has more than `most_frames` frames, keep that many, spread evenly from the first to the last.
     """
     progress, lines = run.progress(), run.frame_lines()
     last = [run.parse_frame(line) for line in lines[-1:]]
@@ -97,6 +103,7 @@ def _head_text(path: Path, columns: Columns, has_frames: bool) -> str:
 
 
 def to_json(document: Any) -> str:
+    """Serialise a document as compact JSON."""
     # In ASCII, since one λ would make Python keep the whole text at two bytes a character.
     return json.dumps(document, separators=(",", ":"), allow_nan=False)
 
@@ -108,11 +115,12 @@ def _opened(path: Path, columns: Columns) -> tuple[RunFolder, Scenes | ImageScen
 
 
 def shown_theorems(run: RunFolder) -> list[Theorem]:
-    """The panel follows a bound from frame to frame, so it has those that every frame estimates."""
+    """Return the run's theorems that every frame estimates, since the panel follows a bound across frames."""
     return [theorem for theorem in report.applicable(run)[0] if theorem in run.settings.theorems()]
 
 
 def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any]:
+    """Return what the panel needs to know of a run that is the same in every frame."""
     plan, met, unmet = run.plan, shown_theorems(run), report.applicable(run)[1]
     return {
         "steps": plan.steps,
@@ -135,17 +143,20 @@ def head_of(run: RunFolder, columns: Columns, has_frames: bool) -> dict[str, Any
         ],
         "units": plan.space.units if run.launch.data.sha256 else "",
         "notes": [*map(pointing_to_the_data_page, run.launch.data.notes)],
-        "about": captions.of_run(run, delta=None),  # A view has its own δ.
+        "about": captions.of_run(run, delta=None),  # Each viewer chooses a δ.
     }
 
 
 def _arrays(run: RunFolder, index: int) -> dict[str, Any]:
-    """A frame's own, and for a GAN the samples at which its prior stood."""
+    """Return the arrays to draw for one frame, as the model's family chooses them."""
     return run.settings.family.arrays_to_draw(run.recipe, run.plan.frame_steps, index, run.arrays)
 
 
 def last_bounds(run: RunFolder, options: ViewOptions) -> dict[str, Any] | None:
-    """The certified frame alone, which is quick enough to follow the δ slider."""
+    """Compute the bounds of the certified frame, or None if there is none.
+
+    One frame is quick enough to follow δ.
+    """
     if (frame := report.certified_frame(run.progress(), run.frames(-1))) is None:
         return None
     return _bounds(run, report.evidence(run, frame, options.as_best), options.delta)
@@ -162,7 +173,9 @@ def _bounds(run: RunFolder, evidence: Evidence, delta: float) -> dict[str, Any]:
 
 @lru_cache(maxsize=256)
 def _frame(path: Path, line: bytes, options: ViewOptions, with_bounds: bool, source: Origin | None) -> str:
-    """`source` is only part of the cache's key: verifying an import changes its statuses."""
+    """Return one frame as JSON. `source` only keys the cache, since verifying an imported run changes its
+    statuses.
+    """
     run, scenes = _opened(path, options.columns)
     frame = run.parse_frame(line)
     evidence = report.evidence(run, frame, options.as_best)

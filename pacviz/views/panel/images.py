@@ -1,4 +1,4 @@
-"""The pictures of a model of images, with the two methods of `Scenes`."""
+"""The pictures of a model of images."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,10 +16,13 @@ _PAIRS_ACROSS = 4
 
 
 class ImageScenes:
+    """The scenes of a model of images. It has the same `figures` and `patches` as `Scenes`."""
+
     def __init__(self, data: Bytes) -> None:
         self.data = data
 
     def figures(self, arrays: Mapping[str, Any]) -> list[Json]:
+        """Return the scenes, with the fit images drawn but none of the model's yet."""
         scenes = [_figure("Samples", "generated", "From the same latent points at every step")]
         if "reconstructed" in arrays:
             scenes.append(_figure("Reconstructions", "reconstructed", "A fit image, then its reconstruction"))
@@ -30,6 +33,7 @@ class ImageScenes:
         return scenes
 
     def patches(self, arrays: Mapping[str, Any]) -> Json:
+        """Return one frame's image sheets, by the name of the trace that shows each."""
         sheets = {
             "generated": sheet(arrays["generated"], _ACROSS),
             "nearest": _pairs(arrays["generated"], arrays["nearest"]),
@@ -40,18 +44,22 @@ class ImageScenes:
 
 
 def scenes_of(run: RunFolder, columns: tuple[int, ...] | None = None) -> Scenes | ImageScenes:
+    """Return the scenes that suit the run's data: sheets of images, or clouds of points."""
     data = run.shown_data()
     return ImageScenes(data) if run.plan.space.is_image else Scenes(run.plan, data, columns)
 
 
 def samples_figure(generated: Bytes) -> Json:
+    """Return a figure that shows generated images in a grid."""
     figure = _figure("Samples", "generated", "", source=data_uri(sheet(generated, _ACROSS)))
     margin = {"l": 0, "r": 0, "t": 28, "b": 4}
     return {"data": figure["data"], "layout": figure["layout"] | {"margin": margin}}
 
 
 def side_by_side(images: Bytes, caption: str) -> Json:
-    """In a frame, so that a white one shows on a white page."""
+    """Return a figure of the images in one row, with a grey border so that a white image shows on a white
+    page.
+    """
     framed = np.pad(sheet(images, len(images)), 1, constant_values=128)
     return _figure("Images", "images", caption, source=data_uri(framed))
 

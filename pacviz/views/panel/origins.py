@@ -7,9 +7,9 @@ from pacviz.util.arrays import Floats
 
 MATCHED = 200
 _POSTERIORS, _FANS = 12, 3
-_GAP = np.full((1, 2), np.nan)  # Ends a line.
+_GAP = np.full((1, 2), np.nan)  # Plotly breaks a line at a point that is NaN.
 
-# For a measurement or a fact, the pictures that show it, best first, each with its caption.
+# {scene: caption} for each measurement or fact that a picture can show, with the best scene first.
 _CODES = {
     "Latent space": "Each ellipse is one row's posterior. The less it is like the prior, the larger the KL."
 }
@@ -37,14 +37,14 @@ _SHOWN_BY: dict[str, dict[str, str]] = {
 
 
 def pictures_of(theorem: Theorem, inputs: set[str]) -> dict[str, str]:
-    """For a term that follows from these inputs of the theorem: scenes by name, with a caption for each."""
+    """Return {scene: caption} for the pictures that explain a term which depends on these inputs."""
     reads = theorem.from_evidence.reads if theorem.from_evidence else {}
     sources = {reads.get(name, name) for name in inputs}
     return {k: v for source, shown in _SHOWN_BY.items() if source in sources for k, v in shown.items()}
 
 
 def matched(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
-    """The first rows of each, in the order of their cheapest matching."""
+    """Match the first `MATCHED` real and fake points at the least cost, and return both in matched order."""
     # SciPy is slow to import, and the server starts listening without it.
     from scipy.optimize import linear_sum_assignment
     from scipy.spatial.distance import cdist
@@ -55,12 +55,13 @@ def matched(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
 
 
 def all_pairs(seen: Floats, new: Floats) -> tuple[Floats, Floats]:
-    """The two ends of each pair, for the first few new rows."""
+    """Pair each of the first few new rows with every seen row, and return the pairs' two ends."""
     new = new[:_FANS]
     return np.repeat(new, len(seen), axis=0), np.tile(seen, (len(new), 1))
 
 
 def segments(starts: Floats, ends: Floats) -> Floats:
+    """Return the points of a Plotly line that draws a separate segment from each start to its end."""
     return np.stack([starts, ends, np.full_like(ends, np.nan)], axis=1).reshape(-1, 2)
 
 
@@ -70,5 +71,5 @@ def circle(radius: float = 1, corners: int = 90) -> Floats:
 
 
 def ellipses(mean: Floats, std: Floats) -> Floats:
-    """The first few posteriors, each at one standard deviation."""
+    """Return the points of a Plotly line that outlines the first few posteriors at one standard deviation."""
     return np.asarray(mean[:_POSTERIORS, None] + std[:_POSTERIORS, None] * circle(corners=24)).reshape(-1, 2)

@@ -28,7 +28,7 @@ _BINS = 60
 
 
 def _packed(values: Array) -> Json:
-    """Plotly's typed-array form."""
+    """Encode an array as a Plotly typed array of float32."""
     packed = {"dtype": "f4", "bdata": base64.b64encode(values.astype("<f4").tobytes()).decode()}
     return packed | ({"shape": ",".join(map(str, values.shape))} if values.ndim > 1 else {})
 
@@ -52,7 +52,10 @@ def _line(name: str, colour: str, width: float = 1, dash: str = "solid") -> Json
 
 
 class Scenes:
-    """A run's scenes, projected on its plan's plane or, without heat maps, on two chosen columns."""
+    """The scenes of a model of points, projected on the plan's plane or on two chosen `columns`.
+
+    Heat maps are computed on the plan's plane, so scenes on chosen columns have none.
+    """
 
     def __init__(self, plan: Plan, data: Array, columns: tuple[int, ...] | None = None) -> None:
         self.space, self.data, self.has_heat = plan.space, data.astype(np.float64), columns is None
@@ -61,7 +64,10 @@ class Scenes:
         self.flat = len(self.plane.axes) == 1
 
     def figures(self, arrays: Mapping[str, Array]) -> list[Json]:
-        """The scenes that a model with these arrays has. The first is shown first; an `extra` has no tab."""
+        """Return the scenes that these arrays allow.
+
+        The panel opens on the first; one marked `extra` has no tab.
+        """
         data, generated = self._cloud("data", GREY) | self._points(self.data), self._cloud("generated", PINK)
         others = [self._cloud("other_draws", PINK, opacity=0.3)] if "other_draws" in arrays else []
         samples = self._figure([data, *others, generated])
@@ -92,7 +98,7 @@ class Scenes:
         return [{"name": name, **figure} for name, figure in scenes.items()]
 
     def patches(self, arrays: Mapping[str, Array]) -> Json:
-        """One frame: new data for the traces of these names, and titles for the latent axes."""
+        """Return one frame's data for the moving traces, by trace name, and the titles of the latent axes."""
         clouds = ("generated", "other_draws", "prior", "reconstructed")
         traces, titles = {name: self._points(arrays[name]) for name in clouds if name in arrays}, {}
         traces |= {name: {"z": _packed(arrays[name])} for name in ("critic", "cells") if name in arrays}
@@ -110,7 +116,7 @@ class Scenes:
         return {"traces": traces, "titles": titles}
 
     def stills(self, arrays: Mapping[str, Array]) -> dict[str, Json]:
-        """The scenes by name, with one frame's patches applied."""
+        """Return the scenes by name, with one frame's data filled in."""
         patches, scenes = self.patches(arrays), {scene["name"]: scene for scene in self.figures(arrays)}
         for name, titles in patches["titles"].items():
             for side, title in zip(("xaxis", "yaxis"), titles, strict=True):
@@ -121,7 +127,10 @@ class Scenes:
         }
 
     def _comparisons(self) -> dict[str, list[Json]]:
-        """Whom the proofs of Theorem 4.3 and of its matched form compare. Fit rows stand in for new ones."""
+        """Draw the pairs of rows that the proofs of Theorem 4.3 and of its matched form compare.
+
+        Fit rows stand in for the new rows.
+        """
         count, scenes = min(MATCHED, len(self.data) // 2), {}
         seen, new = self.data[:count], self.data[count : 2 * count]
         for name, width, ends in (
@@ -136,10 +145,14 @@ class Scenes:
         return scenes
 
     def placed(self, points: Array) -> Array:
+        """Return the coordinates at which the scenes draw these points."""
         return self._in_own_units(self.plane.coordinates(points.astype(np.float64)))
 
     def _in_own_units(self, coordinates: Array) -> Array:
-        """Principal components mix the columns, so they stay in scaled units."""
+        """Convert coordinates to the columns' own units.
+
+        Principal components mix columns, so they stay scaled.
+        """
         if self.plane.columns is None:
             return coordinates
         return self.space.to_own_units(coordinates @ np.array(self.plane.axes))[:, self.plane.columns]
@@ -174,7 +187,7 @@ class Scenes:
         return {"data": [*traces, *self._outline()], "layout": {"xaxis": x, "yaxis": y}}
 
     def _outline(self) -> list[Json]:
-        """The domain, where the picture's axes are its own."""
+        """Draw the domain's edge, if the picture's axes are columns of the data."""
         domain, (left, bottom), (right, top) = self.space.domain, self.plane.low, self.plane.high
         if self.plane.columns is None or not isinstance(domain, Ball | Box):
             return []
@@ -183,7 +196,7 @@ class Scenes:
         return [_line("domain", GREY, dash="dot") | _xy(self._in_own_units(edge))]
 
     def _diameter(self) -> Array | None:
-        """The two ends of a longest segment in the domain, as the picture shows them."""
+        """Return the two ends of a longest segment in the domain, as the picture shows them."""
         domain = self.space.domain
         if self.flat or not isinstance(domain, Ball | Box):
             return None
@@ -192,7 +205,7 @@ class Scenes:
         return self.placed(np.outer([-domain.radius, domain.radius], self.plane.axes[0]))
 
     def _heat(self, name: str, values: Array, centres: Array, legend: str) -> Json:
-        """`centres` are those of the first and the last cell."""
+        """Return a heat map of `values`. `centres` holds the centres of its first and its last cell."""
         (rows, columns), (low, high) = values.shape, centres
         return {
             "type": "heatmap",
@@ -212,7 +225,7 @@ class Scenes:
         }
 
     def _partition(self, cells: Array) -> Json:
-        """The cells of Theorem 3.5 (ii), coloured by the probability that the generator misplaces."""
+        """Draw the cells of Theorem 3.5 (ii), coloured by the probability that the generator misplaces."""
         corners = self._in_own_units(np.array([self.plane.low, self.plane.high]))
         edges = np.linspace(corners[0], corners[1], CELLS_A_SIDE + 1)
         heat = self._heat(
