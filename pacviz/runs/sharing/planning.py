@@ -52,7 +52,7 @@ def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
 
 
 def planned_grid(recipe: Recipe) -> tuple[float, ...]:
-    """Return the grid of formats 1 and 2: the run's λ, and the round values within two decades of a centre."""
+    """Return the grid of formats 1 and 2: λ, and the round values within two decades of a centre."""
     lam, centre = recipe.lam, _GRID_CENTRES[recipe.model](recipe.n, dict(recipe.settings))
     in_range = (value for value in _ROUND_LAMS if centre / 100 <= value <= centre * 100)
     return tuple(sorted({lam, *(value for value in in_range if not math.isclose(value, lam))}))

@@ -51,7 +51,7 @@ class CalculatorView(BaseModel, frozen=True):
 
     @property
     def names(self) -> list[str]:
-        """The names of the inputs on screen. n is always among them, since λ may be typed as a multiple of n."""
+        """The names of the inputs on screen, always with n, since λ may be typed as a multiple of n."""
         used = {"n", *(name for theorem in self.theorems for name in inputs_of(theorem))}
         return [name for name in TypedInputs.model_fields if name in used]
 
