@@ -127,12 +127,12 @@ class Certificate(_FindingsView):
 
     @property
     def status(self) -> Status:
-        """The standing of the interval: "certified", "estimate" or "invalid". Only the first is a guarantee."""
+        """The interval's status: "certified", "estimate" or "invalid". Only the first is a guarantee."""
         return self._interval.status
 
     @property
     def confidence(self) -> float:
-        """The probability that this interval holds, together with those of all the models compared with it."""
+        """The probability that this interval holds, together with those of all the compared models."""
         return self._interval.confidence
 
     @property

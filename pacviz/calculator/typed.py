@@ -1,4 +1,4 @@
-"""From what the user typed to a case. What is missing or impossible is refused by name."""
+"""Turn what a user typed into a `Case`, or refuse it with the name of the missing or impossible input."""
 
 import math
 from collections.abc import Mapping
@@ -16,16 +16,48 @@ from pacviz.util.errors import InputError
 
 
 def bound(bound_id: str, /, **inputs: float | str | None) -> Result:
-    """A theorem on typed numbers, such as `bound("vae-5.1", n=20000, lam="n/0.5", empirical=0.2, ...)`.
+    """Compute a theorem's bound from numbers that you give, without training a model.
 
-    The inputs are the flags of `pacviz bound`. Those that this theorem does not use are checked and then
-    ignored, so one set serves several theorems. `lam="best"` takes the λ with the smallest total.
-    The status is "formula": nothing is measured, and every assumption is taken on trust.
+    Parameters
+    ----------
+    bound_id : str
+        The theorem's id, such as "vae-5.1" or "gan-3.1-ii". `pacviz bound --help` lists the ids.
+    **inputs
+        The flags of `pacviz bound`, with `_` in place of `-`. `pacviz bound --help` lists them all. An input
+        that this theorem does not use is checked and then ignored, so one set of inputs serves several
+        theorems. The most used are:
+
+        - `n`: the number of rows;
+        - `lam`: λ, as a number, as text such as "n/2", or as "best" for the λ with the smallest total;
+        - `delta`: the probability δ that the bound may fail, 0.05 by default;
+        - `empirical`: the mean loss on the n rows;
+        - `kl`: the KL divergence, before it is divided by λ;
+        - `diameter`: the diameter Δ of the data's domain;
+        - `k_encoder` and `k_decoder`: a VAE's Lipschitz constants.
+
+    Returns
+    -------
+    Result
+        The bound's total and terms. The status is "formula": nothing was measured, and every assumption is
+        taken on trust.
+
+    Raises
+    ------
+    InputError
+        If there is no such theorem, or an input is missing or impossible.
+
+    Examples
+    --------
+    >>> import pacviz
+    >>> result = pacviz.bound("vae-5.1", n=20000, lam="n", empirical=0.2, kl=2000, diameter=2)
+    >>> round(result.total, 2), result.status
+    (0.8, 'formula')
     """
     return make_case(find_typed(bound_id), inputs).result()
 
 
 def find_typed(bound_id: str) -> Theorem:
+    """Return the theorem with this id, or raise an InputError if the calculator does not offer it."""
     if isinstance(bound_id, str) and bound_id in THEOREMS.keys() - TYPED.keys():
         raise InputError(
             f"{bound_id} takes no typed inputs: it needs a witness, which a run makes from its samples."
@@ -34,6 +66,7 @@ def find_typed(bound_id: str) -> Theorem:
 
 
 def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
+    """Validate the typed inputs, each alone and then together, and return the theorem's case."""
     given = read(typed)
     values = {name: given[name] for name in inputs_of(theorem) if name in given}
     if missing := [name for name in required_inputs(theorem) if name not in values]:
@@ -41,7 +74,10 @@ def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
     check_kl(theorem, values.get("kl", 0))
     case = Case(theorem, values)
     if case.shared_delta == 0:
-        raise InputError(f"{input_name('delta')} is too small to share among so many choices.")
+        raise InputError(
+            f"{input_name('delta')} is too small to divide among so many choices; "
+            "raise δ, or lower grid_size or decoders."
+        )
     if "lam" in values:
         case = _with_lam(case, values["lam"], given.get("n"))
     _check_possible(case)
@@ -49,6 +85,7 @@ def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
 
 
 def check_kl(theorem: Theorem, kl: float) -> None:
+    """Raise an InputError if `kl` is negative and this theorem's KL cannot be."""
     if kl < 0 and "kl" in theorem.inputs and theorem.kl_kind is not KlKind.LOG_DENSITY_RATIO:
         raise InputError(
             f"{input_name('kl')} cannot be {kl:g} in {theorem.id}: "
@@ -63,7 +100,7 @@ def _with_lam(case: Case, text: str, n: int | None) -> Case:
             raise InputError(f"{case.theorem.id} has no best λ here: {reason}.")
         return replace(case.at_best_lam(), lam_was_optimised=True)
     if n is None and "n" in text.lower():
-        raise InputError(f"λ = {text} needs n.")
+        raise InputError(f"λ = {text} needs n; give n too, or give λ as a number.")
     return case.with_values(lam=resolve_lam(text, n or 1))
 
 

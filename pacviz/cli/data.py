@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pacviz.cli.common.options import Json, flags, given, with_flags
+from pacviz.cli.common.options import Json, flags, given_flags, with_flags
 from pacviz.cli.common.output import print_json, print_table, say
 from pacviz.data.options import Preparation
 from pacviz.runs.home.inspection import Inspection
@@ -21,18 +21,22 @@ def data(
     **values: str | None,
 ) -> None:
     """Show how a file would be read, split and scaled for training."""
-    loaded = read_data(given(values) | {"data": file})
+    loaded = read_data(given_flags(values) | {"data": file})
     assert loaded is not None
-    seen = Inspection(loaded)
+    inspection = Inspection(loaded)
     if as_json:
-        print_json(seen.to_dict())
+        print_json(inspection.to_dict())
         return
-    say(f"{loaded.name}: {rows_sentence(seen)}")
-    print_table(preview_table(seen, _PREVIEW_ROWS))
-    say(f"{domain_sentence(seen)} {seen.clipped_text}")
-    say_findings(seen, stderr=False)
+    say(f"{loaded.name}: {rows_sentence(inspection)}")
+    print_table(preview_table(inspection, _PREVIEW_ROWS))
+    say(f"{domain_sentence(inspection)} {inspection.clipped_text}")
+    print_notes_and_warnings(inspection, stderr=False)
 
 
-def say_findings(seen: Inspection, stderr: bool = True) -> None:
-    for line in (*seen.data.reference.notes, *(f"Warning: {warning}" for warning in seen.warnings)):
+def print_notes_and_warnings(inspection: Inspection, stderr: bool = True) -> None:
+    """Print how a file was read, and any warnings about its rows."""
+    for line in (
+        *inspection.data.reference.notes,
+        *(f"Warning: {warning}" for warning in inspection.warnings),
+    ):
         say(line, stderr=stderr)

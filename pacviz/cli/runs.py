@@ -1,4 +1,4 @@
-"""`pacviz runs` and `show`."""
+"""`pacviz runs`, which lists the stored runs, and `pacviz show`, which prints one run's bounds."""
 
 from typing import Annotated, Any
 
@@ -44,6 +44,7 @@ def runs(as_json: Json = False) -> None:
 
 
 def _listed(store: Store, run: RunFolder) -> dict[str, Any]:
+    """Return a run's entry in `pacviz runs --json`."""
     source = origin(run)
     in_this_home = {"name": store.name(run), "origin": source.text if source else None}
     return report.overview(run, run.progress()) | in_this_home

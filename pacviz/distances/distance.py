@@ -91,7 +91,7 @@ class Distance:
         return self.lower, self.upper
 
     def ceiling(self, known: Inputs) -> float | None:
-        """Return the largest value that the distance can have, given these facts, or None if there is none."""
+        """Return the largest value that the distance can have given these facts, or None if unlimited."""
         return self.upper.quantity.ceiling(known)
 
     def applies_to(self, known: Inputs) -> bool:

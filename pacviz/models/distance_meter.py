@@ -67,7 +67,7 @@ class DistanceMeter:
         return measured
 
     def estimate(self, n: int, fakes: Rows, transport: float) -> dict[str, float]:
-        """Estimate the inputs of `w1-upper` for n rows from the matching cost `transport`, with no matching."""
+        """Estimate the inputs of `w1-upper` for n rows, reusing the matching cost `transport`."""
         if not self.measures_w1:
             return self._estimated_yardsticks
         spread = self._root_mean_square_radius(fakes)

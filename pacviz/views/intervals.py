@@ -88,7 +88,7 @@ def titled(picture: Json, name: str) -> Json:
 
 
 def stack_figures(charts: Sequence[Json], pictures: Mapping[str, Json]) -> tuple[Json, int]:
-    """Stack some `intervals_figure`s above rows of pictures. Return the one figure and its height in pixels."""
+    """Stack charts of intervals above rows of pictures. Return the one figure, and its height in pixels."""
     first, *others = charts
     chart_height = max(_ROW * len(first["layout"]["yaxis"]["tickvals"]) + 20, 100)
     top = chart_height + (chart_height + _GAP) * len(others)

@@ -1,4 +1,4 @@
-"""A new distance needs one file and one registration. This file defines a toy, and looks for it everywhere."""
+"""A new distance needs one file and one registration. This file defines a toy, and follows it around."""
 
 import json
 from unittest.mock import patch

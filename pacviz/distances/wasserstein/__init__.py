@@ -1,4 +1,4 @@
-"""The Wasserstein distance W₁ between real rows and any generator's points (docs/tighter.md).
+"""The Wasserstein distance W₁ between real rows and any generator's points (docs/mathematics.md).
 
 The upper bound rests on U, the mean cost of a matching of real with generated points (`transport.py`). The
 lower bound rests on a witness, a 1-Lipschitz function that tells the two apart (`witness.py`). Every row is

@@ -18,14 +18,17 @@ from pacviz.util.errors import DivergedError, InputError
 
 @dataclass(frozen=True)
 class RunEntry:
+    """One run in the list on the Runs page."""
+
     run: RunFolder
     progress: Progress
     title: str
     origin: Origin | None
-    name: str | None  # Its owner's: show it only where `Store.owns`.
+    name: str | None  # The name that the owner gave the run. Show it to the owner only.
 
     @cached_property
     def facts(self) -> str:
+        """A line with the run's date, seed, state and origin."""
         launch = self.run.launch
         when = "example" if is_example(self.run) else f"{launch.created.astimezone():%d %b %H:%M}"
         parts = [
@@ -39,12 +42,14 @@ class RunEntry:
 
     @cached_property
     def headline(self) -> str | None:
+        """The main bound in a few words, such as "vae-4.3 ≤ 1.2", or None if there is no certificate."""
         run = self.run
         with suppress(InputError, DivergedError, LookupError):
             if frame := report.certified_frame(self.progress, run.frames()):
                 results = report.results(run, frame, run.plan.lam, run.settings.delta)
                 result = results[report.headline(run).id]
-                total, vacuous = round_up(result.total), ", vacuous" * result.vacuous
+                total = round_up(result.total)
+                vacuous = ", vacuous" if result.vacuous else ""
                 return {
                     "certified": f"{result.id} ≤ {total}{vacuous}",
                     "estimate": f"{result.id} ≈ {total}, estimate{vacuous}",
@@ -53,22 +58,24 @@ class RunEntry:
         return None
 
     def matches(self, words: list[str]) -> bool:
+        """Return whether every search word occurs in the run's name, title, facts or id."""
         text = f"{self.name or ''} {self.title} {self.facts} {self.run.id}".casefold()
         return all(word in text for word in words)
 
 
 def entry_of(run: RunFolder) -> RunEntry:
+    """Return a run's entry, from the cache unless the run's folder has changed."""
     try:
         changed = run.path.stat().st_mtime_ns
     except OSError:
         raise InputError(f"Run {run.id} has been deleted.") from None
     entry = _read(run.path, changed)
-    # A worker's death changes no file.
+    # Do not trust the cache for a running run: if its worker dies, no file changes.
     return _read.__wrapped__(run.path, changed) if entry.progress.state == "running" else entry
 
 
 def all_entries(store: Store) -> tuple[list[RunEntry], dict[str, str]]:
-    """The visitor's runs, newest first, then the examples; and for each damaged folder, what is wrong."""
+    """Return the visitor's runs, newest first, then the examples; and a message for each damaged run."""
     entries, damaged = [], {}
     for run in [*(RunFolder(store.runs_path / run_id) for run_id in store.run_ids()), *examples()]:
         try:
@@ -80,5 +87,6 @@ def all_entries(store: Store) -> tuple[list[RunEntry], dict[str, str]]:
 
 @lru_cache(maxsize=8192)
 def _read(path: Path, changed: int) -> RunEntry:
+    """Read a run's entry. `changed` is the folder's time of change, and serves as the cache's key."""
     run = RunFolder(path)
     return RunEntry(run, run.progress(), run_title(run), origin(run), Store(path.parents[1]).name(run))
