@@ -1,6 +1,7 @@
 """A new distance needs one file and one registration. This file defines a toy, and follows it around."""
 
 import json
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -97,9 +98,10 @@ def test_a_comparison_has_it_under_its_name_and_keeps_its_own_meaning(request):
 
 
 def test_it_gets_the_rows_unclipped_and_none_of_the_assumptions_of_clipping(toy):
-    real = samples()[0]
-    found = pacviz.certify(real, samples()[1]["near"] + 100, domain="-200:-100")
-    assert found.toy.upper.terms["empirical"] > 0.4  # Clipped, all rows would be the same point.
+    given, (real, models) = [], samples()
+    register_distance(replace(TOY, measure=lambda samples: given.append(samples) or measure_toy(samples)))
+    found = pacviz.certify(real, models["near"] + 100, scaling="none", domain="-5:5")
+    assert given[0].fakes.max() > 90 and given[0].domain.diameter is None
     assert premises.NO_FARTHER_ROWS in set(found.upper.assumptions) - set(found.toy.upper.assumptions)
 
 
@@ -108,7 +110,7 @@ def test_the_command_prints_it_as_json(toy, tmp_path, capsys):
     for name, values in (models | {"real": real}).items():
         np.savetxt(tmp_path / f"{name}.csv", values, delimiter=",", header="a,b", comments="")
     files = [f"--generated={tmp_path / name}.csv" for name in models]
-    cli.main(["certify", f"--real={tmp_path / 'real.csv'}", *files, "--json"])
+    cli.run(["certify", f"--real={tmp_path / 'real.csv'}", *files, "--json"])
     printed = json.loads(capsys.readouterr().out)
     assert printed["toy"] == {"nearer": [["near.csv", "far.csv"]], "undecided": []}
     for model in printed["models"]:
@@ -126,7 +128,7 @@ def test_a_new_run_measures_reports_and_draws_it(toy, small_run, dataset):
     assert interval["lower"] <= run.bound("toy-upper").terms["empirical"] < interval["upper"]
     assert {"toy-lower", "toy-upper"} <= summary["bounds"].keys()
     assert (summary["interval"] is None) == (dataset == "gaussian-manifold")  # W₁ needs a bounded domain.
-    (drawn,) = run.plot("ladder", bound="toy-upper").select_traces({"name": "interval"})
+    (drawn,) = run.plot("toy-upper", kind="ladder").select_traces({"name": "interval"})
     assert drawn.x == (interval["lower"], interval["upper"])
 
 
