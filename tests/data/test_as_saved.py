@@ -365,7 +365,7 @@ def test_a_large_number_in_another_format_stays_a_number(number_format):
 
 @pytest.mark.parametrize("value", [1_700_000_000, -1e15])
 def test_a_date_out_of_range_that_the_scan_misses_gives_one_line(value, monkeypatch):
-    monkeypatch.setattr("pacviz.data.reading.workbook.far_date_pattern", lambda archive: None)
+    monkeypatch.setattr("pacviz.data.reading.workbook.find_time_styles", lambda archive: set())
     with pytest.raises(InputError, match="a date or a duration that is out of range"):
         Upload(workbook_with(value, "[h]:mm:ss"), "t.xlsx").read()
 

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 import zipfile
 from decimal import Decimal
 
@@ -42,6 +43,25 @@ def rezipped(content, change):
         for name in old.namelist():
             new.writestr(name, change(old.read(name)) if "sheet1" in name else old.read(name))
     return file.getvalue()
+
+
+@pytest.mark.parametrize("prefix", [b"", b"x:"])
+def test_a_sheet_is_measured_and_mended_however_its_xml_is_spelled(prefix):
+    def respelled(xml, address):
+        xml = xml.replace(b'<c r="B3"', b"<c\nr = '%s'" % address)
+        if prefix:
+            xml = re.sub(rb"<(/?)(?=[a-z])", rb"<\1x:", xml).replace(b"xmlns=", b"xmlns:x=")
+        return xml
+
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], [1.5, 2e9], [2.5, 3e9]]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 2).number_format = "[h]:mm"
+    near = rezipped(saved(book.save), lambda xml: respelled(xml, b"B3"))
+    assert Upload(near, "t.xlsx").grid(Preparation()).columns[1].text(1) == "3000000000 days"
+    assert "too large" in refusal(
+        rezipped(saved(book.save), lambda xml: respelled(xml, b"ALL99999")), "t.xlsx"
+    )
 
 
 def refusal(content, name, **options):

@@ -75,7 +75,7 @@ def download(url: str, md5: str, path: Path, title: str) -> None:
             fetch = pooch.HTTPDownloader(_Counter(show), chunk_size=2**18, timeout=_PATIENCE_SECONDS)
             pooch.retrieve(url, f"md5:{md5}", path.name, path.parent, downloader=fetch)
     except requests.HTTPError as error:
-        raise DownloadError(f"the server answered {str(error).partition(' ')[0]}") from None
+        raise DownloadError(f"the server answered {error.response.status_code}") from None
     except requests.exceptions.ChunkedEncodingError:
         raise DownloadError("the connection was cut") from None
     except requests.RequestException:

@@ -4,9 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
-from itertools import filterfalse, islice
 
 from pacviz.util.errors import InputError
 
@@ -15,9 +13,8 @@ _UNMARKED = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp932", "gb18030", "cp949")
 _CANDIDATES = (*_MARKED, *_UNMARKED, *_CODE_PAGES)
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")
-_WIDE = re.compile(rb"\0[^\0]\0")  # A digit or a letter, as in UTF-16 and UTF-32.
-_LETTER = rb"[\x81-\x90\x9a-\x9f\xa1\xa3\xa5\xaf\xb3\xb9\xbf-\xff]"  # No quote, dash or sign.
-_TELLING = re.compile(rb"[\x80-\xff]{4}|(%s)(?!\1)%s" % (_LETTER, _LETTER))  # More than `créé` has.
+_SAMPLE_BYTES = 200_000  # chardet examines no more.
+_BLOCK_BYTES = 2**20
 
 
 def misread_as(text: str, others: Iterable[str]) -> str | None:
@@ -36,30 +33,33 @@ def _in_code_pages(text: str) -> frozenset[bytes]:
 
 
 def to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
-    """The text, with a plain newline after each line and no byte-order mark; and a note on any guess."""
-    content, notes = _guess(content) if encoding is None else (_convert(content, encoding), ())
+    """Convert a text file to UTF-8, and return it with a note if its encoding was guessed.
+
+    Every line of the result ends in a plain newline, and there is no byte-order mark.
+    """
+    if encoding is None:
+        content, notes = _convert_from_guess(content)
+    else:
+        content, notes = _convert_from(content, encoding), ()
     content = content.rstrip(b"\x1a\0")
-    if 200 * len(re.findall(rb"[\0-\x08]", start := content[:65536])) > len(start):
-        raise InputError("this is a binary file, not a table; save it as CSV")
-    if re.match(rb'\s*(\{\s*"|\[\s*[\[{]|\[.*\],?\s*\n\[.*[\d"] *,|<[?!]|<html|<table)', start):
-        raise InputError("this is JSON, JSON lines, XML or HTML, not a table; save it as CSV")
+    _refuse_other_formats(content[:65536])
     if not content or content.isspace():
         raise InputError("the file is empty")
     return content if content.endswith(b"\n") else content + b"\n", notes
 
 
-def _recode(content: bytes, encoding: str, errors: str = "strict") -> bytes:
-    """In pieces, since a Python string can take four times the room."""
-    source, text = io.TextIOWrapper(io.BytesIO(content), encoding, errors), io.BytesIO()
-    text.writelines(piece.replace("\ufeff", "").encode() for piece in iter(lambda: source.read(2**20), ""))
-    return text.getvalue()
+def _refuse_other_formats(start: bytes) -> None:
+    if 200 * len(re.findall(rb"[\0-\x08]", start)) > len(start):
+        raise InputError("this is a binary file, not a table; save it as CSV")
+    if re.match(rb'\s*(\{\s*"|\[\s*[\[{]|\[.*\],?\s*\n\[.*[\d"] *,|<[?!]|<html|<table)', start):
+        raise InputError("this is JSON, JSON lines, XML or HTML, not a table; save it as CSV")
 
 
-def _convert(content: bytes, encoding: str) -> bytes:
+def _convert_from(content: bytes, encoding: str) -> bytes:
     try:
         if codecs.lookup(encoding).name in _NOT_FOR_FILES:
             raise LookupError
-        return _recode(content, encoding)
+        return _recode(content, encoding, "strict")
     except UnicodeError:
         line = 1 + content.decode(encoding, "replace").partition("\ufffd")[0].count("\n")
         raise InputError(f"line {line} is not text in {encoding!r}; check --encoding") from None
@@ -67,21 +67,39 @@ def _convert(content: bytes, encoding: str) -> bytes:
         raise InputError(f"--encoding takes a name such as utf-8 or cp1250, not {encoding!r}") from None
 
 
-def _guess(content: bytes) -> tuple[bytes, tuple[str, ...]]:
-    sample = content[:4096]
-    if not _WIDE.search(sample):
-        with suppress(UnicodeDecodeError):
-            return content if content.isascii() and b"\r" not in content else _recode(content, "utf-8"), ()
-        # Digits, lone accents, € and hard spaces mislead chardet, so it sees only words with more to go on.
-        lines = (line[:65536] for line in islice(filterfalse(bytes.isascii, io.BytesIO(content)), 200))
-        words = dict.fromkeys(re.split(rb"[\s,;]", b"\n".join(lines)))
-        sample = b"".join(word + b" " for word in words if re.search(rb"[\x81-\x9f\xa1-\xff]{2}", word))
-        sample = sample if _TELLING.search(sample) else b""
+def _convert_from_guess(content: bytes) -> tuple[bytes, tuple[str, ...]]:
+    if not (sample := _lines_outside_ascii(content)):
+        return _recode(content, "ascii", "strict") if b"\r" in content else content, ()
     import chardet
 
-    found = chardet.detect(
-        sample, include_encodings=_CANDIDATES, empty_input_encoding=None, compat_names=False
+    # chardet names no encoding for a binary file, which `to_utf8` then refuses.
+    encoding = (
+        chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)["encoding"] or "utf-8"
     )
-    encoding = found["encoding"] or "cp1252"
+    text = _recode(content, encoding, "replace")
+    if encoding in _MARKED or (encoding == "utf-8" and "\ufffd".encode() not in text):
+        return text, ()
     note = f"The encoding {encoding} is a guess; if letters look wrong, give the right one with --encoding."
-    return _recode(content, encoding, "replace"), () if encoding in _MARKED else (note,)
+    return text, (note,)
+
+
+def _lines_outside_ascii(content: bytes) -> bytes:
+    """Return the first lines that are not ASCII text. A table's many lines of digits would drown them."""
+    file, sample = io.BytesIO(content), b""
+    while len(sample) < _SAMPLE_BYTES and (block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES)):
+        if not _is_ascii_text(block):
+            sample += b"".join(line for line in block.splitlines(keepends=True) if not _is_ascii_text(line))
+    return sample
+
+
+def _is_ascii_text(content: bytes) -> bool:
+    """Tell whether all bytes are ASCII and none is zero, as some are in every line of UTF-16 and UTF-32."""
+    return content.isascii() and b"\0" not in content
+
+
+def _recode(content: bytes, encoding: str, errors: str) -> bytes:
+    """Convert to UTF-8 piece by piece, since a whole Python string can take four times the memory."""
+    source, text = io.TextIOWrapper(io.BytesIO(content), encoding, errors), io.BytesIO()
+    while piece := source.read(_BLOCK_BYTES):
+        text.write(piece.replace("\ufeff", "").encode())
+    return text.getvalue()

@@ -5,62 +5,50 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
+from itertools import chain
 from posixpath import basename
 from xml.etree.ElementTree import ParseError, fromstring
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from xml.parsers.expat import ExpatError
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from pacviz.data.options import Preparation
-from pacviz.data.reading.far_dates import far_date_pattern, with_far_dates_as_text
 from pacviz.data.reading.grid import Grid
 from pacviz.data.reading.layout import find_layout
 from pacviz.data.reading.limits import check_bytes, check_shape
 from pacviz.data.reading.numbers import Column, is_number, read_column, typed_column
 from pacviz.data.reading.rows import count_filled, first_rows
+from pacviz.data.reading.sheet_scan import SheetScan, find_time_styles
 from pacviz.data.table import left_out
 from pacviz.util.errors import InputError
 
 _MOST_CELLS = 25_000_000
-# A cell that is only formatted closes itself, and takes no room.
-_FILLED = re.compile(rb""" r=["']([A-Za-z]+)(\d{1,12})["'][^>/]*>""")
-# pandas writes NaN as a text without a value, and calamine omits the last rows if they hold nothing else.
-_INLINE_TEXT = b' t="inlineStr"'
-_ROW_OF_CELL = re.compile(rb' r="[A-Z]+(\d{1,7})"[^>]*$')
-
-
-@dataclass
-class _Extent:
-    """What a scan finds in one XML file of a workbook."""
-
-    file_name: str
-    rows: int = 0
-    columns: int = 0
-    last_text_row: int = 0
-    has_far_dates: bool = False
+_XML_ERRORS = (ExpatError, ParseError)
+_ZIP_ERRORS = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, zlib.error)
 
 
 class Workbook:
     def __init__(self, content: bytes, most_megabytes: int) -> None:
-        with _reading(), ZipFile(io.BytesIO(content)) as archive:
+        with _explaining_damage(), ZipFile(io.BytesIO(content)) as archive:
             _check_archive(archive, most_megabytes)
-            far_date = far_date_pattern(archive)
-            parts = [_scan(archive, part, far_date) for part in archive.infolist()]
-            if far_date and any(part.has_far_dates for part in parts):
-                content = with_far_dates_as_text(archive, far_date)
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
             sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
             self.sheets = [sheet.name for sheet in sheets]
-            self._parts = _by_sheet(archive, self.sheets, parts)
+            files, time_styles = _sheet_files(archive, self.sheets), find_time_styles(archive)
+            scans = {file: SheetScan(archive.read(file), time_styles) for file in set(chain(*files.values()))}
+            self._scans = {sheet: [scans[file] for file in files[sheet]] for sheet in self.sheets}
+            if any(scan.mended_xml for scan in scans.values()):
+                self._book = CalamineWorkbook.from_filelike(_mended_copy(archive, scans))
 
     @cached_property
     def usual_sheet(self) -> str:
-        return max(self.sheets, key=self._promise, default="")
+        return max(self.sheets, key=self._table_score, default="")
 
     def read(self, options: Preparation) -> Grid:
         if options.sheet is not None and options.sheet not in self.sheets:
@@ -69,14 +57,14 @@ class Workbook:
         name = options.sheet or self.usual_sheet
         if fault := self._size_fault(name):
             raise InputError(f"sheet {name!r} is too large: {fault}")
-        with _reading():
+        with _explaining_damage():
             rows = self._book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         sample = first_rows(enumerate((tuple(map(_text, row)) for row in rows), 1))
         if not sample:
             raise InputError(f"sheet {name!r} is empty")
         layout = find_layout(sample, "\t", options.header)
         start = layout.top + 1 if layout.header else min(line for line in sample if line > layout.top)
-        last = max((part.last_text_row for part in self._parts[name]), default=0)
+        last = max((scan.last_text_row for scan in self._scans[name]), default=0)
         check_shape(last, len(rows[0]), _MOST_CELLS)
         rows += [[""] * len(rows[0])] * (last - len(rows))
         if start > len(rows):
@@ -91,20 +79,20 @@ class Workbook:
 
     def _size_fault(self, name: str) -> str | None:
         try:
-            for part in self._parts.get(name, ()):
-                check_shape(part.rows, part.columns, _MOST_CELLS)
+            for scan in self._scans.get(name, ()):
+                check_shape(scan.rows, scan.columns, _MOST_CELLS)
         except InputError as error:
             return str(error)
         return None
 
-    def _promise(self, name: str) -> tuple[int, int]:
+    def _table_score(self, name: str) -> tuple[int, int]:
         """Its rows with a number, then with several cells, each counted up to enough to train on.
 
         One or two rows with a number count as none, so that a cover sheet with a year is passed over.
         """
         if len(self.sheets) == 1 or self._size_fault(name):
             return 0, 0
-        with _reading():
+        with _explaining_damage():
             rows = [tuple(map(_text, row)) for row in self._book.get_sheet_by_name(name).to_python(nrows=300)]
         numbers = sum(any(map(is_number, row)) for row in rows)
         if numbers > 2:
@@ -113,10 +101,10 @@ class Workbook:
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def _explaining_damage() -> Iterator[None]:
     try:
         yield
-    except (BadZipFile, CalamineError, EOFError, KeyError, OSError, ParseError, RuntimeError, zlib.error):
+    except (*_XML_ERRORS, *_ZIP_ERRORS, CalamineError):
         raise InputError("this workbook is damaged; open it and save it again as XLSX or CSV") from None
     except BaseException as error:
         # A panic in calamine is no Exception, and its class cannot be imported.
@@ -134,39 +122,33 @@ def _check_archive(archive: ZipFile, most_megabytes: int) -> None:
     check_bytes(sum(part.file_size for part in archive.infolist()), most_megabytes, " unzipped")
 
 
-def _scan(archive: ZipFile, part: ZipInfo, far_date: re.Pattern[bytes] | None) -> _Extent:
-    extent, block = _Extent(basename(part.filename).lower()), b""
-    with archive.open(part) as stream:
-        while more := stream.read(2**22):
-            block = block[-200:] + more
-            if found := _FILLED.findall(block):
-                letters, numbers = (set(each) for each in zip(*found, strict=True))
-                extent.rows = max(extent.rows, *map(int, numbers))
-                extent.columns = max(extent.columns, *map(_place, letters))
-            end = block.rfind(_INLINE_TEXT)
-            if cell := _ROW_OF_CELL.search(block, end - 100, end):
-                extent.last_text_row = int(cell[1])
-            if far_date and far_date.search(block):
-                extent.has_far_dates = True
-    return extent
-
-
-def _by_sheet(archive: ZipFile, sheets: list[str], parts: list[_Extent]) -> dict[str, list[_Extent]]:
-    """The parts that may hold each sheet's cells: all of them, if the workbook leaves that in doubt."""
-    spelt = {name.lower(): name for name in archive.namelist()}
-    book = fromstring(archive.read(spelt["xl/workbook.xml"]))
-    links = fromstring(archive.read(spelt["xl/_rels/workbook.xml.rels"]))
+def _sheet_files(archive: ZipFile, sheets: list[str]) -> dict[str, list[str]]:
+    """Return {sheet: the files that may hold its cells}. If the workbook does not say, any XML file may."""
+    spellings = {name.lower(): name for name in archive.namelist()}
+    book = fromstring(archive.read(spellings["xl/workbook.xml"]))
+    links = fromstring(archive.read(spellings["xl/_rels/workbook.xml.rels"]))
     found = {}
-    for name in sheets:
-        ids = {value for tag in book.iter() if tag.get("name") == name for value in tag.attrib.values()}
-        files = {basename(link.get("Target", "")).lower() for link in links.iter() if link.get("Id") in ids}
-        found[name] = [part for part in parts if part.file_name in files or not files]
+    for sheet in sheets:
+        ids = {value for tag in book.iter() if tag.get("name") == sheet for value in tag.attrib.values()}
+        targets = {basename(link.get("Target", "")).lower() for link in links.iter() if link.get("Id") in ids}
+        if targets:
+            found[sheet] = [file for file in archive.namelist() if basename(file).lower() in targets]
+        else:
+            found[sheet] = [file for file in archive.namelist() if file.lower().endswith(".xml")]
     return found
 
 
-def _place(letters: bytes) -> int:
-    """A is 1, and AA is 27."""
-    return sum((letter % 32) * 26**power for power, letter in enumerate(reversed(letters[:6])))
+def _mended_copy(archive: ZipFile, scans: dict[str, SheetScan]) -> io.BytesIO:
+    """Copy the workbook with its far dates as text, and free the mended XML that the scans hold."""
+    with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as copy:
+        for file in dict.fromkeys(archive.namelist()):
+            if (scan := scans.get(file)) and scan.mended_xml:
+                copy.writestr(file, scan.mended_xml)
+                scan.mended_xml = None
+            else:
+                copy.writestr(file, archive.read(file))
+    content.seek(0)
+    return content
 
 
 def _text(cell: object) -> str:

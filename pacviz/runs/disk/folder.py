@@ -52,6 +52,14 @@ SHOWN_ROWS = 3000
 _HALF_MAX = float(np.finfo(np.float16).max)
 
 
+class DamagedRunError(InputError):
+    """The error for a run's file that cannot be read. `file_name` is its path within the run's folder."""
+
+    def __init__(self, message: str, file_name: str = "") -> None:
+        super().__init__(message)
+        self.file_name = file_name
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -231,7 +239,7 @@ class RunFolder:
                 return InputError(f"{self.path} is a file, not a run's folder.")
             if not self.path.exists():
                 return InputError(f"Run {self.id} has been deleted.")
-        return InputError(f"Run {self.id} is damaged: {self.path / name} cannot be read.")
+        return DamagedRunError(f"Run {self.id} is damaged: {self.path / name} cannot be read.", name)
 
     def _stored_progress(self) -> Progress:
         with suppress(OSError):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from pacviz.data.named.kinds import Packaged
 from pacviz.runs import report
 from pacviz.runs.disk import digests
 from pacviz.runs.disk.files import MB, retry_if_locked, write_atomically
-from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.disk.folder import DamagedRunError, RunFolder
 from pacviz.runs.disk.local_findings import Origin, origin, set_origin
 from pacviz.runs.disk.migration import without_cells
 from pacviz.runs.home.listing import ID, is_example
@@ -118,10 +117,11 @@ def opened(
             _check_run(run)
             if needs_table:
                 _store_table(run, data_store)
-        except InputError as error:
-            # The temporary folder's path would mean nothing to the reader.
-            cause = re.sub(rf"{re.escape(str(folder.parent))}.[\w.-]+.", "", str(error)).removesuffix(".")
+        except DamagedRunError as error:  # Its own message names the temporary folder.
+            cause = f"its run is damaged: {error.file_name} cannot be read"
             raise InputError(f"The archive is refused: {cause}.") from None
+        except InputError as error:
+            raise InputError(f"The archive is refused: {str(error).removesuffix('.')}.") from None
         except OSError as error:
             raise InputError(f"The archive cannot be unpacked: {error.strerror or error}.") from None
         yield run, data_store
