@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pacviz.bounds.glossary import GLOSSARY
-from pacviz.course.static.document import asset, document, inline, packed, script, style
+from pacviz.course.static.document import asset, document, packed, script, style
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.labels import run_label, run_tag, run_title
 from pacviz.runs.home.store import Store
 from pacviz.runs.sweeps.folder import Sweep
 from pacviz.runs.sweeps.results import Results
-from pacviz.runs.sweeps.wording import best_sentence
 from pacviz.util.errors import InputError
 from pacviz.util.text import Json, printable
 from pacviz.views.panel.feed import ViewOptions, hideable, snapshot
+from pacviz.views.sweep_text import best_sentence
 
 _ROOM = 5_500_000  # Bytes for the frames, so that a whole page stays under 6 MB.
 _FRAME_BYTES = 20_000  # Few frames pack smaller.
@@ -65,8 +65,8 @@ class Page:
 
     def html(self) -> str:
         room = _ROOM // len(self.runs)
-        scripts = [*(packed_run(run, room) for run in self.runs), script("static/lab.js")]
-        body = f"<main>{asset('panel/lab/panel.html')}</main>\n{''.join(map(inline, scripts))}"
+        packs = "".join(f"<script>{packed_run(run, room)}</script>\n" for run in self.runs)
+        body = f"<main>{asset('panel/lab/panel.html')}</main>\n{packs}{script('static/lab.js')}"
         listed = catalogue([self.runs], self.runs[0], self.names, self.note) | {"alone": True}
         return document(printable(self.title), f"<style>{style()}</style>", body, listed)
 
@@ -136,7 +136,7 @@ def _group(runs: Sequence[RunFolder], names: dict[str, str | None]) -> Json:
             "run": run.id,
             "tag": run_tag(run, "Stored run"),
             "title": " · ".join(filter(None, [names.get(run.id), run_title(run)])),
-            "label": run_label(run, names.get(run.id), with_model=run.settings.family == "gan"),
+            "label": run_label(run, names.get(run.id), with_model=len(run.settings.family.models) > 1),
             "delta": run.settings.delta,
             "settings": {name: texts[run.id].get(name) for name in swept},
             "fixed": {"model": run.launch.model} | {k: v for k, v in texts[run.id].items() if k not in swept},

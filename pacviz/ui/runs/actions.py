@@ -23,6 +23,7 @@ _MOST_DIFFERENCES = 8
 
 
 def show_actions(store: Store, entry: RunEntry, attempt: Callable[[Callable[[], None]], None]) -> None:
+    """Show the buttons that this visitor may use on a run. `attempt` runs an action and shows its error."""
     run, progress, owned = entry.run, entry.progress, store.owns(entry.run)
     if progress.error:
         show_error(progress.error)
@@ -56,21 +57,21 @@ def show_actions(store: Store, entry: RunEntry, attempt: Callable[[Callable[[], 
     st.code(repeat_command(run), language=None, wrap_lines=True)
 
 
-def delete_button(store: Store, run: RunFolder, called: str) -> None:
+def delete_button(store: Store, run: RunFolder, title: str) -> None:
+    """Show a button that deletes a run after asking. The question names the run by `title`."""
     if st.button("Delete", key=f"delete-{run.id}"):
-        _ask_to_delete(store, run, called)
+        _ask_to_delete(store, run, title)
 
 
 @st.dialog("Delete this run?")
-def _ask_to_delete(store: Store, run: RunFolder, called: str) -> None:
-    st.markdown(f"**{escape_markdown(called)}**\n\nIts frames and weights will be gone for good.")
+def _ask_to_delete(store: Store, run: RunFolder, title: str) -> None:
+    st.markdown(f"**{escape_markdown(title)}**\n\nIts measurements and weights will be gone for good.")
     if sweep := sweep_with(store, run):
         size = len(sweep.design.cells)
         st.markdown(
             f"It is one of the {size} runs of the sweep **{escape_markdown(sweep.id)}**. "
-            f"The sweep's best bound will "
-            f"be the best of those that are left, and still pay for all {size}. Resuming the sweep trains "
-            "this run again."
+            "The sweep's best bound will be the best of the remaining runs, and will still "
+            f"pay for all {size}. Resuming the sweep trains this run again."
         )
     with st.container(horizontal=True):
         if st.button("Keep it"):
@@ -106,12 +107,14 @@ def _export_button(store: Store, entry: RunEntry) -> None:
 
 
 def _verify(store: Store, run: RunFolder) -> None:
-    if store.limits and not is_example(run):  # An imported run has not met the limits yet.
+    """Verify a run in another process, and keep the verdict in the session."""
+    if store.limits and not is_example(run):  # An imported run has not been checked against the limits.
         store.limits.check_size(run.recipe)
     st.session_state[f"verdict-{run.id}"] = json.loads(run_command("verify", run.id, "--json"))
 
 
 def _show_verdict(run: RunFolder) -> None:
+    """Show the outcome of the run's last verification in this session, if there was one."""
     if (verdict := st.session_state.get(f"verdict-{run.id}")) is None:
         return
     lines = "".join(f"\n- {escape_markdown(line)}" for line in verdict["differences"][:_MOST_DIFFERENCES])

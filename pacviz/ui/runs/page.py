@@ -27,12 +27,15 @@ _KINDS = ("own", "imported", "example", *get_args(State))
 
 
 def _few_enough(runs: tuple[str, ...]) -> tuple[str, ...]:
+    """Drop repeated ids, and refuse more runs than can be compared."""
     if len(runs := tuple(dict.fromkeys(runs))) > len(LETTERS):
         raise InputError(f"At most {len(LETTERS)} runs can be compared; untick one first.")
     return runs
 
 
 class RunsView(BaseModel, frozen=True):
+    """The state that a link to the Runs page holds."""
+
     runs: Annotated[tuple[str, ...], AfterValidator(_few_enough)] = ()
     bound: Annotated[str, AfterValidator(lambda name: name and find_theorem(name).id)] = ""
     search: str = ""
@@ -51,6 +54,7 @@ class _RunsPage:
         self.store, self.address = current_store(), Address.current(RunsView, "runs", ["list", "import"])
 
     def show(self, arriving: bool) -> None:
+        """Show the page. On `arriving` with no link, tick the newest run, or else two examples."""
         address = self.address
         entries, damaged = all_entries(self.store)
         entries.sort(key=lambda entry: is_example(entry.run) and entry.run.id not in _FIRST_EXAMPLES)
@@ -72,6 +76,7 @@ class _RunsPage:
             _rerun_on_change(active)
 
     def _chosen(self) -> dict[str, RunEntry]:
+        """Return the ticked runs that can be opened, each under its letter."""
         deleted, found = st.session_state.pop("runs-deleted", None), []
         for run_id in self.address.values.runs:
             try:
@@ -83,6 +88,7 @@ class _RunsPage:
         return dict(zip(LETTERS, found, strict=False))
 
     def _list(self, entries: list[RunEntry]) -> list[RunEntry]:
+        """Show the filters and one page of the matching runs, and return the runs that are shown."""
         address = self.address
         self._filters()
         view, words = address.values, address.values.search.casefold().split()
@@ -107,17 +113,19 @@ class _RunsPage:
     def _filters(self) -> None:
         address = self.address
 
-        def bound(name: str) -> dict[str, Any]:
+        def bind_filter(name: str) -> dict[str, Any]:
             return address.bind(name, lambda chosen: address.set(**{name: chosen}, page=1))
 
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if address.shows("search"):
-                st.text_input("Search", placeholder="name, data or id", **bound("search"))
+                st.text_input("Search", placeholder="name, data or id", **bind_filter("search"))
             if address.shows("model"):
                 labels = {"all": "all"} | {name: kind.label for name, kind in MODELS.items()}
-                st.selectbox("Model", labels, format_func=labels.__getitem__, width=100, **bound("model"))
+                st.selectbox(
+                    "Model", labels, format_func=labels.__getitem__, width=100, **bind_filter("model")
+                )
             if address.shows("show"):
-                st.selectbox("Show", ("all", *_KINDS), width=115, **bound("show"))
+                st.selectbox("Show", ("all", *_KINDS), width=115, **bind_filter("show"))
             if address.shows("import"):
                 with st.popover("Import"):
                     # A new key empties the uploader.
@@ -154,6 +162,7 @@ class _RunsPage:
             lab_link(entry.run, "Open")
 
     def _damaged(self, damaged: dict[str, str]) -> None:
+        """List the run folders that cannot be opened, each with its error and a button to delete it."""
         if damaged:
             with st.expander(f"Folders that cannot be opened: {len(damaged)}", expanded=True):
                 for run_id, fault in list(damaged.items())[:_RUNS_PER_PAGE]:
@@ -163,12 +172,14 @@ class _RunsPage:
 
 
 def _kinds(entry: RunEntry) -> tuple[str, ...]:
+    """Return the options of the filter Show that match a run."""
     source = "example" if is_example(entry.run) else "imported" if entry.origin else "own"
     return "all", source, entry.progress.state
 
 
 @st.fragment(run_every=1.5)
 def _rerun_on_change(active: list[RunEntry]) -> None:
+    """Rerun the page as soon as one of these queued or running runs changes its state."""
     try:
         changed = any(entry.run.progress() != entry.progress for entry in active)
     except InputError:
