@@ -86,7 +86,7 @@ def test_a_dash_is_the_standard_output(tmp_path, monkeypatch, capsysbinary):
 def test_the_limit_counts_columns_and_knows_a_workbooks_rows(small_run, tmp_path, monkeypatch, capsys):
     wide = small_run(dataset="gaussian-manifold", ambient_dim=50, n=20, steps=2).id
     monkeypatch.delattr("pacviz.runs.training.final_model.trainer_class")  # Nothing is drawn.
-    with pytest.raises(pacviz.InputError, match=r"from 1 to 2,000,000, .* Each has 50 numbers"):
+    with pytest.raises(pacviz.InputError, match=r"from 1 to 2,000,000, .* 50 numbers"):
         pacviz.open_run(wide).sample(2_000_001)
     assert write("sample", wide, tmp_path / "x.csv", "-n", 2_000_001) == 2
     assert write("sample", RUN, tmp_path / "x.xlsx", "-n", 2**20) == 2

@@ -1,4 +1,4 @@
-"""Numbers that stand for a missing value, such as −999: those that the user declares, and likely others."""
+"""Missing-value codes, such as −999: matching the codes that the user declares, and finding likely others."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from pacviz.util.arrays import Floats, Indices, Mask
 
-_HUGE = 1e15  # Beyond it lie fill values, such as NetCDF's 9.96921e36, which people quote as 9.97e36.
+_HUGE = 1e15  # Larger codes are fill values, such as NetCDF's 9.96921e36, which people round to 9.97e36.
 _MANY_COLUMNS = 20
 _NINES = re.compile(r"9+[6-9]|8{2,}|7{2,}|9+\.9+")
 _INTEGER_ENDS = {-32768, -32767, 32767, 65535, -(2**31), 1 - 2**31, 2**31 - 1, 2**32 - 1}
@@ -16,7 +16,7 @@ _SURE_CODES = (-999, -9999, -99999, -999999, -999.9, -9999.9, -999.99, -999.25)
 
 
 def is_declared(values: Floats, column: str, missing: Sequence[str] | None) -> Mask:
-    """Where a column holds one of the codes of `--missing`. A word there is no number in any case."""
+    """Mark the values of a column that equal a numeric code of `--missing`."""
     found = np.zeros(len(values), dtype=bool)
     for where, _, text in (code.rpartition("=") for code in missing or ()):
         if where.strip() in ("", column) and (code := _number(text)) is not None:
@@ -24,12 +24,13 @@ def is_declared(values: Floats, column: str, missing: Sequence[str] | None) -> M
                 found |= values == code
                 if abs(code) >= _HUGE:
                     found |= abs(values / code - 1) < 5e-3
-                elif code % 1:  # It may have been stored in single precision.
+                elif code % 1:  # The code may have been stored in single precision.
                     found |= values == float(np.float32(code))
     return found
 
 
 def is_numeric_code(code: str) -> bool:
+    """Tell whether a code of `--missing`, such as "-999" or "age=99", is a number."""
     return _number(code.rpartition("=")[2]) is not None
 
 
@@ -64,7 +65,7 @@ def _tally(values: Floats) -> tuple[Floats, Indices]:
 
 
 def _is_odd_one(at: int, distinct: Floats, counts: Indices) -> bool:
-    """Whether a negative value is the column's only one, or far more common than its neighbours."""
+    """Tell whether a negative value is far commoner than its neighbours, or the only negative value."""
     nearby = np.concatenate([counts[max(at - 5, 0) : at], counts[at + 1 : at + 6]])
     is_only_negative = at == 0 and (distinct[1:2] >= 0).all()
     return len(nearby) > 0 and bool(is_only_negative or counts[at] > 5 + 5 * nearby.max())
@@ -72,7 +73,7 @@ def _is_odd_one(at: int, distinct: Floats, counts: Indices) -> bool:
 
 @np.errstate(over="ignore")
 def _is_ordinary(value: float, count: int, others: Floats, counts: Indices) -> bool:
-    """Whether a value lies among a column's other values, and is not much more common than its neighbours."""
+    """Tell whether a value blends in with a column's other values, in both size and frequency."""
     if not len(others):
         return False
     if value == -others[-1]:  # The low end of a scale such as −1, 0, 1.
@@ -85,7 +86,10 @@ def _is_ordinary(value: float, count: int, others: Floats, counts: Indices) -> b
 
 
 def likely_codes(distinct: Floats, counts: Indices) -> list[int]:
-    """Which of a column's sorted, distinct values look like codes. They lie at either end, and well apart."""
+    """Return the positions of the likely codes among a column's sorted, distinct values.
+
+    A code lies at either end, and well apart from the rest.
+    """
     found: list[int] = []
     low, high = 0, len(distinct)
     while True:
@@ -102,6 +106,7 @@ def likely_codes(distinct: Floats, counts: Indices) -> list[int]:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _are_codes(group: Floats, count: int, rest: Floats) -> bool:
+    """Tell whether a few extreme values, which occur `count` times in all, are codes beside the `rest`."""
     gap, width = max(rest[0] - group[-1], group[0] - rest[-1]), rest[-1] - rest[0]
     if gap <= 2 and group[0] > 0:  # Such as the years 95, 96 and 97.
         return False

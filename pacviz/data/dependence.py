@@ -11,13 +11,14 @@ from pacviz.util.arrays import Floats, Indices, Mask
 
 _LEAST_ROWS = 20
 _MANY_COPIES = 0.1
-_CHANCE = 1e-4  # That independent rows look like a series, in all columns together.
+_CHANCE = 1e-4  # The probability that independent rows look like a series in any column.
 _ALIKE = 0.8  # The gap between neighbours, as a share of the gap between rows farther apart.
 _STRETCHES = 40
 _SHORT_STRETCH, _LONGEST_STRETCH = 40, 2500
 _FEW_GROUPS = 10
-_FEW_TURNS = 10  # Between rising and falling. A column with no more is sorted, or a function of a sorted one.
-_FEW_POINTS = 20  # A generator that repeats fewer has collapsed, which the distance itself shows.
+# A column that turns between rising and falling at most so often is sorted, or follows a sorted column.
+_FEW_TURNS = 10
+_FEW_POINTS = 20  # A generator that repeats fewer distinct rows has collapsed, which the distance shows.
 
 
 def series_sign(columns: Mapping[str, Floats], allow_many_groups: bool = False) -> str | None:
@@ -99,14 +100,14 @@ def _steps(values: Floats) -> tuple[Indices, Indices]:
 
 
 def _turns(values: Floats) -> int:
-    """How often the values change between rising and falling."""
+    """Count how often the values change between rising and falling."""
     values = values[~np.isnan(values)]
     rises = _rises(values)[values[1:] != values[:-1]]
     return int(np.count_nonzero(rises[1:] != rises[:-1]))
 
 
 def _is_sorted(values: Floats) -> bool:
-    """Whether the values are sorted within a few groups, or are a simple function of sorted values."""
+    """Tell whether the values are sorted within a few groups, or are a simple function of sorted values."""
     if (turns := _turns(values)) > 2 * _FEW_GROUPS:
         return False
     against, along = map(len, _steps(values))
@@ -114,13 +115,16 @@ def _is_sorted(values: Floats) -> bool:
 
 
 def _breaks_ties(values: Floats, is_tied: Mask) -> bool:
-    """Whether the values move only one way between tied neighbours, and often enough to show it."""
+    """Tell whether the values move only one way between tied neighbours, and often enough to show it."""
     fewer, more = sorted(np.count_nonzero(_rises(each) & is_tied) for each in (values, -values))
     return bool(fewer == 0 and more > _FEW_TURNS)
 
 
 def _series_score(values: Floats, restarts: Indices, least_score: float, allow_many_groups: bool) -> float:
-    """By how many standard errors neighbours are alike; 0 if by too few, or if sorting explains it."""
+    """Return by how many standard errors neighbouring values are alike.
+
+    Return 0 if the score is below `least_score`, or if sorting explains it.
+    """
     places = np.flatnonzero(~np.isnan(values))
     if len(places) < _LEAST_ROWS:
         return 0.0
@@ -140,7 +144,7 @@ def _series_score(values: Floats, restarts: Indices, least_score: float, allow_m
 
 
 def _likeness(ranks: Floats, stretches: int) -> float:
-    """By how many standard errors neighbours are nearer in rank than rows 4 to 20 apart.
+    """Return by how many standard errors neighbours are nearer in rank than rows that are 4 to 20 apart.
 
     The result is 0 unless neighbours are clearly nearer in most stretches of the rows, since the borders
     between a few large groups lie in only a few stretches.
@@ -163,9 +167,10 @@ def _without_trends(values: Floats, groups: Indices) -> Floats:
 
 
 def _columns_of_blocks(columns: Mapping[str, Floats]) -> list[str]:
-    """If the rows are 5 to 40 blocks of equal rows, return the columns that tell the blocks apart.
+    """Return the columns that tell the blocks apart, if the rows form 5 to 40 blocks of equal rows.
 
-    So few blocks would otherwise pass for large groups. It takes two such columns, and no sorted column.
+    So few blocks would otherwise pass for large groups. At least two such columns are needed, and none may be
+    sorted.
     """
     keys = row_keys(columns.values())
     starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
@@ -176,12 +181,12 @@ def _columns_of_blocks(columns: Mapping[str, Floats]) -> list[str]:
 
 
 def _are_many_copies(counts: Indices, total: int) -> bool:
-    """`counts` say how often each of some distinct rows occurs among `total` rows."""
+    """Tell whether many of `total` rows are copies. `counts` say how often each distinct row occurs."""
     return bool(np.count_nonzero(counts > 1) >= _FEW_POINTS and (counts - 1).sum() >= _MANY_COPIES * total)
 
 
 def _levels(columns: Mapping[str, Floats]) -> dict[str, int]:
-    """Return {name: number of distinct values}, most first, less columns that only restate another."""
+    """Return {name: number of distinct values}, largest first, without columns that only restate another."""
     levels, seen = {}, set()
     for name, values in columns.items():
         distinct, ranks = np.unique(values, return_inverse=True)
@@ -196,13 +201,13 @@ def _levels(columns: Mapping[str, Floats]) -> dict[str, int]:
 
 
 def _is_alone(columns: Sequence[Floats]) -> Mask:
-    """Which rows equal no other row."""
+    """Mark the rows that equal no other row."""
     _, at, counts = np.unique(row_keys(columns), return_inverse=True, return_counts=True)
     return counts[at] < 2
 
 
 def _fill_a_grid(distinct: Mapping[str, Floats], levels: Mapping[str, int]) -> bool:
-    """Whether two coarse columns determine the distinct rows, as two dice do their sum and their product."""
+    """Tell whether two coarse columns determine the rows, as two dice determine their sum and product."""
     count = len(next(iter(distinct.values())))
     coarse = [name for name in levels if 2 * levels[name] <= count][-6:]
     return any(
@@ -213,7 +218,7 @@ def _fill_a_grid(distinct: Mapping[str, Floats], levels: Mapping[str, int]) -> b
 
 
 def _is_resampled(values: Floats) -> bool:
-    """Whether one column repeats its values about equally often, although they lie on no grid."""
+    """Tell whether a column repeats its values about equally often, although they lie on no grid."""
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     if len(distinct) < 50 or counts.mean() < 4 / 3 or counts.var() > 1.5 * (counts.mean() - 1):
         return False

@@ -1,4 +1,7 @@
-"""The domain X: a convex set, so projecting onto it is 1-Lipschitz and keeps a network's constant."""
+"""The domain X in which the data lies, and the manifold on which it may be known to lie.
+
+Every domain is convex, so projecting onto it is 1-Lipschitz and keeps a network's Lipschitz constant.
+"""
 
 import math
 from typing import Annotated, Any, ClassVar, Literal
@@ -14,13 +17,15 @@ _EPSILON = float(np.finfo(np.float64).eps)
 
 
 class Box(BaseModel, frozen=True):
+    """A box with the corners `low` and `high`."""
+
     kind: Literal["box"] = "box"
     low: tuple[float, ...]
     high: tuple[float, ...]
 
     @property
     def diameter(self) -> float:
-        """The diagonal, pushed past its rounding error."""
+        """The length of the diagonal, enlarged slightly so that rounding cannot make it too small."""
         return math.dist(self.low, self.high) * (1 + 4 * _EPSILON)
 
     def contains(self, points: Floats) -> Mask:
@@ -31,7 +36,7 @@ class Box(BaseModel, frozen=True):
 
 
 class Ball(BaseModel, frozen=True):
-    """Centred on the origin."""
+    """A ball centred on the origin."""
 
     kind: Literal["ball"] = "ball"
     radius: float
@@ -50,7 +55,7 @@ class Ball(BaseModel, frozen=True):
 
 
 class Everywhere(BaseModel, frozen=True):
-    """For unbounded data, which has no projection and no bound that uses Δ."""
+    """The whole space, as the domain of unbounded data. No bound that needs a diameter applies to it."""
 
     kind: Literal["everywhere"] = "everywhere"
     diameter: ClassVar[None] = None
@@ -79,7 +84,7 @@ class Pixels(BaseModel, frozen=True):
         return np.clip(points, 0, 1)
 
     def from_bytes(self, rows: NDArray[Any]) -> Floats:
-        """Stored 28 × 28 images as points of the cube, enlarged bilinearly if its side is another."""
+        """Convert stored 28 × 28 images to points of the cube, resizing them bilinearly if needed."""
         if self.side == STORED_SIDE:
             return np.asarray(rows / 255)
         centres = (np.arange(self.side) + 0.5) * STORED_SIDE / self.side - 0.5
@@ -89,7 +94,10 @@ class Pixels(BaseModel, frozen=True):
 
 
 class Manifold(BaseModel, frozen=True):
-    """The data is g*(w): w is standard normal, or uniform on [0, 1], in `dim` dimensions."""
+    """The known manifold of a dataset whose points are g*(w), for a map g* with Lipschitz constant `k_star`.
+
+    The latent w is standard normal, or uniform on [0, 1], in `dim` dimensions.
+    """
 
     latent: Literal["gaussian", "uniform"]
     dim: int
@@ -97,7 +105,7 @@ class Manifold(BaseModel, frozen=True):
 
 
 def to_bytes(points: Floats) -> Bytes:
-    """Points of a pixel cube, for pictures."""
+    """Convert pixel values from [0, 1] to bytes, for pictures."""
     return np.rint(points * 255).astype(np.uint8)
 
 

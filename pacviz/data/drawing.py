@@ -17,7 +17,7 @@ _Stroke = Annotated[tuple[tuple[_Coordinate, _Coordinate], ...], Field(min_lengt
 
 
 class Drawing(BaseModel, frozen=True):
-    """Its JSON is the file that `--data` reads."""
+    """A drawing made of blurred strokes. `--data` reads a drawing from a file of its JSON."""
 
     format: Literal["pacviz drawing"] = "pacviz drawing"
     blur: float = Field(default=0.06, ge=0.001, le=1)
@@ -26,11 +26,12 @@ class Drawing(BaseModel, frozen=True):
     @model_validator(mode="after")
     def _is_small(self) -> Self:
         if sum(map(len, self.strokes)) > MOST_POINTS:
-            raise ValueError(f"it can have {MOST_POINTS:,} points at most")
+            raise ValueError(f"a drawing can have {MOST_POINTS:,} points at most")
         return self
 
     @staticmethod
     def parse(content: bytes | str) -> "Drawing":
+        """Read a drawing from JSON."""
         try:
             return Drawing.model_validate_json(content)
         except ValidationError as error:
@@ -40,6 +41,7 @@ class Drawing(BaseModel, frozen=True):
 
     @property
     def dataset(self) -> Synthetic:
+        """The distribution that the drawing stands for."""
         canvas = Box(low=(-HALF_SIDE,) * 2, high=(HALF_SIDE,) * 2)
         return Synthetic("A drawing.", self._sample, canvas, fit_size=30_000, default_n=30_000)
 

@@ -20,7 +20,7 @@ FORM = ("sheet", "encoding", "header", "separator", "decimal")  # The options th
 
 
 def _names(value: Any, info: ValidationInfo) -> Any:
-    """A,B as in a CSV header, so that quotes can hold a name with a comma."""
+    """Parse a list of names. Text is split as a CSV line, so that quotes can hold a name with a comma."""
     if value is None:
         return None
     if not isinstance(value, Iterable):
@@ -31,26 +31,27 @@ def _names(value: Any, info: ValidationInfo) -> Any:
 
 
 def _codes(value: Any, info: ValidationInfo) -> Any:
-    """Each is a value, or COLUMN=VALUE."""
+    """Parse the codes of `--missing`, each a value or COLUMN=VALUE."""
     codes = _names([value] if isinstance(value, Real) else value, info) or ()
     return tuple(code.strip() for code in codes if code.strip()) or None
 
 
 def listed(words: Iterable[str]) -> str:
-    """As the value of `--columns`, `--exclude` or `--missing`."""
+    """Join words into a value for `--columns`, `--exclude` or `--missing`, with quotes where needed."""
     text = io.StringIO()
     csv.writer(text, lineterminator="").writerow(words)
     return text.getvalue()
 
 
 def _ranges(value: Any) -> Any:
+    """Parse `--domain`, from text such as "0:1,-5:5" or from (low, high) pairs."""
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
     form = "(low, high) for all columns, or a list with such a pair for each, such as [(0, 1), (-5, 5)]"
     try:
         if isinstance(value, str):
             form = "LOW:HIGH for all columns, or one for each with commas between, such as 0:1,-5:5"
-            if value.count(",") >= value.count(":"):  # More than those between the ranges: 0:10,000.
+            if value.count(",") >= value.count(":"):  # Some commas mark thousands, as in 0:10,000.
                 value = ungrouped(value)
             value = [part.split(":") for part in value.replace("−", "-").split(",")]
         ranges = tuple((float(low), float(high)) for low, high in np.array(value, float, ndmin=2).tolist())
@@ -63,8 +64,10 @@ def _ranges(value: Any) -> Any:
 
 
 class Preparation(BaseModel, frozen=True):
+    """The options that say how a user's table is read and scaled."""
+
     columns: Annotated[tuple[str, ...] | None, BeforeValidator(_names)] = Field(
-        default=None, description="The file's columns, as A,B. Default: all that can be measured."
+        default=None, description="The columns to use, as A,B. Default: all that can be measured."
     )
     exclude: Annotated[tuple[str, ...] | None, BeforeValidator(_names)] = Field(
         default=None, description="Columns to leave out, as A,B."
@@ -81,7 +84,7 @@ class Preparation(BaseModel, frozen=True):
         default=None, description="A workbook's sheet. Default: the first with a table."
     )
     encoding: str | None = Field(
-        default=None, description="A text file's, such as cp1250. Default: it is guessed."
+        default=None, description="A text file's encoding, such as cp1250. Default: it is guessed."
     )
     header: int | None = Field(
         default=None,
@@ -90,7 +93,7 @@ class Preparation(BaseModel, frozen=True):
     )
     separator: Literal["comma", "semicolon", "tab", "pipe", "space", "none"] | None = Field(
         default=None,
-        description="Between a text file's columns: comma, semicolon, tab, pipe, space, or none for one "
+        description="What separates a text file's columns: comma, semicolon, tab, pipe, space, or none for one "
         "column. Default: it is detected.",
     )
     decimal: Literal[".", ","] | None = Field(
@@ -98,21 +101,22 @@ class Preparation(BaseModel, frozen=True):
     )
     scaling: ScalingKind = Field(
         default="column",
-        description="column: standardise each. common: divide all by one number. none: keep the units.",
+        description="How to scale the columns. column: standardise each. common: divide all by one number. "
+        "none: keep the units.",
     )
     domain: Annotated[Ranges | None, BeforeValidator(_ranges)] = Field(
         default=None,
-        description="LOW:HIGH in the file's units, for all columns or for each, with commas between. "
-        "Default: the box around the fit rows.",
+        description="The range of the data, as LOW:HIGH in the file's units: one for all columns, "
+        "or one for each with commas between. Default: the box around the fit rows.",
     )
 
     @property
     def has_no_other_codes(self) -> bool:
-        """Whether `--missing none` says that no undeclared number is a code for a missing value."""
+        """Whether the user passed `--missing none`, which says that every undeclared number is data."""
         return "none" in map(str.lower, self.missing or ())
 
     def flags(self) -> list[str]:
-        """These options on a command line."""
+        """Return the command-line words for the options that differ from their defaults."""
         spelled = {name: listed(getattr(self, name) or ()) for name in ("columns", "exclude", "missing")}
         spelled["domain"] = ",".join(f"{low!r}:{high!r}" for low, high in self.domain or ())
         words = []
@@ -132,4 +136,4 @@ class _File(BaseModel, frozen=True):
 
 
 class DataOptions(Preparation, _File, frozen=True):
-    """The file, and how to prepare it."""
+    """The path of a user's file, and the options that say how it is read and scaled."""

@@ -29,7 +29,7 @@ _WORDS = {
     "--decimal": "Decimal mark",
     "--encoding": "Encoding",
 }
-# After a quote or a letter, it is part of a column's name.
+# A flag that follows a quote or a letter is part of a column's name, and is left alone.
 _FLAG = re.compile(rf"(?<![\w'\"-])(?:{'|'.join(map(re.escape, _WORDS))})")
 
 
@@ -40,6 +40,6 @@ def in_the_pages_words(message: str) -> str:
 
 
 def pointing_to_the_data_page(message: str) -> str:
-    """As `in_the_pages_words`, for a page that lacks those controls."""
+    """Replace the flags in a message by the names of controls, and add that these are on the Data page."""
     reworded = in_the_pages_words(message)
     return message if reworded == message else f"{reworded.removesuffix('.')} (on the Data page)."

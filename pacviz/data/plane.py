@@ -1,4 +1,7 @@
-"""A plane through the data, in scaled units: what pictures show, and what the cells of a partition divide."""
+"""A plane through the scaled data.
+
+Pictures show this plane, and a grid of cells on it partitions the space.
+"""
 
 import numpy as np
 from pydantic import BaseModel
@@ -22,7 +25,10 @@ class Plane(BaseModel, frozen=True):
 
     @staticmethod
     def of(domain: Domain, rows: Floats, columns: tuple[int, ...] | None = None) -> "Plane":
-        """The given columns; by default the only two, or else the first two principal components."""
+        """Return the plane of the given columns.
+
+        The default is the data's one or two columns, or else its first two principal components.
+        """
         if isinstance(domain, Pixels):  # Images are shown as they are, in no plane.
             return Plane(origin=(), axes=(), columns=None, low=(), high=())
         dimension = rows.shape[1]
@@ -48,21 +54,25 @@ class Plane(BaseModel, frozen=True):
 
     @property
     def window(self) -> Floats:
-        """(2, axes): the corners of the picture."""
+        """The low and the high corner of the picture, as an array of shape (2, axes)."""
         margin = _MARGIN * np.subtract(self.high, self.low).max()
         return np.array([np.subtract(self.low, margin), np.add(self.high, margin)])
 
     def coordinates(self, points: Floats) -> Floats:
+        """Project points onto the plane, and return their coordinates along its axes."""
         return np.asarray((points - self.origin) @ np.transpose(self.axes))
 
     def grid(self) -> Floats:
-        """(rows, columns, dimension) points of the plane, over the window."""
+        """Return a grid of points that covers the picture, with the shape (rows, columns, dimension)."""
         lines = np.meshgrid(*(np.linspace(low, high, _GRID) for low, high in self.window.T))
         coordinates = np.stack([np.atleast_2d(line) for line in lines], axis=-1)
         return np.asarray(coordinates @ self.axes + self.origin)
 
     def cell_shares(self, points: Floats) -> Floats:
-        """The points' share in each of 32 × 32 cells. The outer cells reach on, to cover all space."""
+        """Return the share of the points in each of 32 × 32 cells.
+
+        The outer cells extend to cover all space.
+        """
         place = (self.coordinates(points) - self.low) / np.subtract(self.high, self.low) * CELLS_A_SIDE
         along_axes = np.clip(place, 0, CELLS_A_SIDE - 1).astype(np.intp)
         cell = along_axes @ CELLS_A_SIDE ** np.arange(len(self.axes))

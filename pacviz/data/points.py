@@ -1,7 +1,7 @@
-"""How a row with numbers, flags, categories and gaps becomes a point (docs/certify.md, "What is measured").
+"""Turning a row with numbers, flags, categories and gaps into a point (docs/certify.md).
 
-The fit rows alone fix how. A row is first a row of *cells*, one float for each column: a number, 0 or 1 for a
-flag, the place of a category among its column's values, and NaN for a gap.
+The fit rows alone fix the encoding. It starts from *cells*, one float for each column: a number, 0 or 1 for a
+flag, the position of a category among its column's values, or NaN for a gap.
 """
 
 import math
@@ -20,13 +20,13 @@ from pacviz.util.errors import InputError
 
 Kind = Literal["number", "flag", "category"]
 _CHUNK_VALUES = 1_000_000
-_MOST_WIDENING = 1e9  # Rows yet further out are paid for as `outside`, and cost the others no precision.
-_WIDEST = 1e30  # A yardstick keeps its points in single precision.
+_MOST_WIDENING = 1e9  # Pilots widen the box at most this much. Farther rows are paid for as `outside`.
+_WIDEST = 1e30  # The box must fit single precision, in which yardsticks keep their points.
 
 
 @dataclass(frozen=True)
 class Field:
-    """A column that is measured. A category that is none of `values` has the place `len(values)`."""
+    """A column that is measured. A category that is not among `values` has the position `len(values)`."""
 
     name: str
     kind: Kind
@@ -35,21 +35,25 @@ class Field:
 
     @property
     def width(self) -> int:
-        """Its coordinates, apart from that of its gaps."""
+        """The number of coordinates that the column takes, not counting the one that marks its gaps."""
         return len(self.values) + 1
 
 
 @dataclass(frozen=True)
 class Encoding:
-    """Cells as points. The coordinates are each field's own, in order, and then one for each field's gaps."""
+    """The map from cells to points.
+
+    A point has each field's coordinates, and then a gap marker for each field.
+    """
 
     fields: tuple[Field, ...]
-    scaling: Scaling  # Of each field. A category has the centre 0 and the spread 1.
+    scaling: Scaling  # One entry for each field. A category has the centre 0 and the spread 1.
     middle: Floats  # The fields' own coordinates at their centres, where a gap lies.
     constant: tuple[str, ...]  # The numbers and flags that have no spread in the fit rows.
 
     @staticmethod
     def fitted(fields: Sequence[Field], fit: Floats, options: Preparation) -> "Encoding":
+        """Fit the centre and the spread of each field on the fit rows."""
         centre, spread = np.zeros(len(fields)), np.ones(len(fields))
         middle, constant, varying = [], [], []
         for at, field in enumerate(fields):
@@ -78,6 +82,7 @@ class Encoding:
         return np.cumsum([0, *(field.width for field in self.fields[:-1])])
 
     def points(self, cells: Floats) -> Floats:
+        """Convert rows of cells to points."""
         is_gap = np.isnan(cells)
         points = np.zeros((len(cells), len(self.middle) + len(self.fields)))
         with np.errstate(over="ignore"):
@@ -91,12 +96,15 @@ class Encoding:
         return points
 
     def pieces(self, cells: Floats) -> Iterator[Floats]:
-        """The points of these rows, so few at a time that they take little memory."""
+        """Yield the points of these rows in small batches, to save memory."""
         size = max(_CHUNK_VALUES // (len(self.middle) + len(self.fields)), 1)
         return (self.points(cells[at : at + size]) for at in range(0, len(cells), size))
 
     def box_around(self, fit: Floats, pilots: Floats | None = None) -> "Enclosure":
-        """The box around the fit rows and one model's pilots. A declared range stands in place of theirs."""
+        """Return the box around the fit rows and any `pilots`, the rows of one model that may be looked at.
+
+        A field with a declared range gets that range instead.
+        """
         low, high = self._corners(fit)
         if pilots is not None:
             (own_low, own_high), most = self._corners(pilots), _MOST_WIDENING * max((high - low).max(), 1)
@@ -106,7 +114,7 @@ class Encoding:
                 ends = [(end - self.scaling.centre[at]) / self.scaling.spread[at] for end in field.domain]
                 low[self.starts[at]], high[self.starts[at]] = ends
         if not (high > low).any():
-            raise InputError("The fit rows are all the same, so they give no domain; give one.")
+            raise InputError("The fit rows are all the same, so they give no domain; give one with --domain.")
         enclosure = Enclosure(self, low, high)
         if not 1 / _WIDEST < enclosure.box.diameter < _WIDEST:
             raise InputError("The domain is too wide or too narrow to measure in; rescale the columns.")
@@ -119,7 +127,10 @@ class Encoding:
 
 @dataclass(frozen=True)
 class Enclosure:
-    """A box among an encoding's points. Clipped points agree where it has no width, so `box` omits those."""
+    """A box in the space of an encoding's points.
+
+    Clipped points all agree in a coordinate where the box has no width, so `box` omits such coordinates.
+    """
 
     encoding: Encoding
     low: Floats
@@ -134,15 +145,14 @@ class Enclosure:
         return Box(low=self.low[self._has_width].tolist(), high=self.high[self._has_width].tolist())
 
     def clip(self, cells: Floats) -> tuple[Floats, Floats]:
-        """The rows as points of `box`, and the distance by which clipping moved each."""
+        """Clip rows of cells to the box, and return their points and the distance by which each was moved."""
         points, moves, done = np.empty((len(cells), len(self.box.low))), np.empty(len(cells)), 0
         for piece in self.encoding.pieces(cells):
-            rows, clipped = slice(done, done := done + len(piece)), np.clip(piece, self.low, self.high)
+            rows, clipped = slice(done, done + len(piece)), np.clip(piece, self.low, self.high)
+            done += len(piece)
             with np.errstate(over="ignore"):
-                points[rows], moves[rows] = (
-                    clipped[:, self._has_width],
-                    np.linalg.norm(piece - clipped, axis=1),
-                )
+                points[rows] = clipped[:, self._has_width]
+                moves[rows] = np.linalg.norm(piece - clipped, axis=1)
         if not np.isfinite(moves).all():
             raise InputError(
                 "A row lies too far from the others to measure; declare its value with --missing."
@@ -150,7 +160,7 @@ class Enclosure:
         return points, moves
 
     def ranges(self) -> list[list[float] | None]:
-        """The ends of each field in its own units, or None for a category."""
+        """Return the box's ends for each field in the field's own units, or None for a category."""
         scaling, starts = self.encoding.scaling, self.encoding.starts
         ends = np.array([self.low[starts], self.high[starts]]) * scaling.spread + scaling.centre
         fields = self.encoding.fields

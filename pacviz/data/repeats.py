@@ -1,4 +1,4 @@
-"""Whether rows repeat each other more often than independent draws do (docs/data.md).
+"""Tests of whether rows repeat each other more often than independent draws do (docs/certify.md).
 
 Equal rows prove nothing, since discrete data is full of them. But whatever the distribution, the number of
 independent draws that land on one value is about Poisson, and copies break that pattern. So each test here
@@ -13,46 +13,49 @@ from scipy import special
 
 from pacviz.util.arrays import Floats, Indices, Mask
 
-_CHANCE = 1e-6  # For each test. On continuous data it takes 20 copies.
+_CHANCE = 1e-6  # Each test's chance of a false alarm. On continuous data an alarm takes 20 copies.
 _LEAST_CHANGES = 19
-_DIGITS = range(8)  # Of a column, below the first digit of its spread.
+_DIGITS = range(8)  # The digits to round a column to, counted from the first digit of its spread.
 _FEW_SHARED = 5
-_SOME = 2000
+_SAMPLE_ROWS = 2000
 
 Keys = NDArray[np.uint64]
 
 
 def copied(real: Floats, other: Floats) -> bool:
-    """Whether `other` holds copies of real rows, exact or rounded, beyond chance."""
+    """Tell whether `other` holds more copies of real rows, exact or rounded, than chance explains."""
     if in_the_same_order(real, other):
         return True
     for keys in _roundings(np.concatenate([real, other]), other):
         values, at = np.unique(keys, return_inverse=True)
         ours, theirs = (np.bincount(part, minlength=len(values)) for part in np.split(at, [len(real)]))
-        # Of a value that occurs twice or more in all, each of these is true with probability at most 1/2.
+        # For a value that occurs twice or more in all, each event below has probability at most 1/2.
         repeats = ours + theirs > 1
         if _too_often((ours == 1)[repeats]) or _too_often((ours == theirs)[repeats]):
             return True
-        # A model that also repeats other rows hides its copies from those two.
+        # A model that also repeats other rows hides its copies from the two tests above.
         if _too_even(ours[theirs > 0], least=1):
             return True
     return False
 
 
 def overlap(real: Floats, training: Floats) -> bool:
-    """Whether real rows are among a model's known training rows. Where no others agree, a few suffice."""
+    """Tell whether real rows are among a model's training rows.
+
+    If neither sample repeats a row of its own, a few shared rows are enough.
+    """
     ours, theirs = (np.unique(row_keys(c.astype(np.float32) for c in rows.T)) for rows in (real, training))
     all_differ = (len(ours), len(theirs)) == (len(real), len(training))
     return (all_differ and np.isin(ours, theirs).sum() >= _FEW_SHARED) or copied(real, training)
 
 
 def duplicated(rows: Floats) -> bool:
-    """Whether a sample repeats its own rows in a way that independent draws do not, as in pairs."""
+    """Tell whether a sample repeats its own rows in a way that independent draws do not, such as in pairs."""
     return _too_even(np.unique(row_keys(rows.T), return_counts=True)[1], least=2)
 
 
 def dealt_from(pool: Floats, rows: Floats) -> bool:
-    """Whether `rows` hold the pool's rows once each, in any order. Independent draws take some twice."""
+    """Tell whether `rows` hold each row of the pool once, where independent draws would take some twice."""
     keys = row_keys(column.astype(np.float32) for column in np.concatenate([pool, rows]).T)
     values, at = np.unique(keys, return_inverse=True)
     taken = np.bincount(at[len(pool) :], minlength=len(values))
@@ -60,7 +63,10 @@ def dealt_from(pool: Floats, rows: Floats) -> bool:
 
 
 def in_the_same_order(ours: Floats, theirs: Floats) -> bool:
-    """Whether one sample is the other, or its start. This finds a copy of data that has only a few values."""
+    """Tell whether one sample equals the other, or the other's first rows.
+
+    This finds a copy even of data that has only a few distinct values.
+    """
     count, whole = min(len(ours), len(theirs)), len(ours) == len(theirs)
     ours, theirs = ours[:count], theirs[:count]
     if (ours[1:] != ours[:-1]).any(axis=1).sum() < (1 if whole else _LEAST_CHANGES):
@@ -69,12 +75,15 @@ def in_the_same_order(ours: Floats, theirs: Floats) -> bool:
 
 
 def _too_often(events: Mask) -> bool:
-    """For events that each have probability at most 1/2."""
+    """Tell whether more events happened than chance explains, if each has probability at most 1/2."""
     return bool(events.any() and special.bdtrc(events.sum() - 1, len(events), 0.5) < _CHANCE)
 
 
 def _too_even(counts: Indices, least: int) -> bool:
-    """Let f(k) values occur k times. By Cauchy–Schwarz, E f(k)² ≤ (1 + 1/k) · E f(k − 1) · E f(k + 1)."""
+    """Tell whether values occur `least` or more times with counts too alike for independent draws.
+
+    Let f(k) values occur k times. By Cauchy–Schwarz, E f(k)² ≤ (1 + 1/k) · E f(k − 1) · E f(k + 1).
+    """
     f = np.bincount(counts, minlength=counts.max() + 2)
     k = np.flatnonzero(f)
     k = k[k >= least]
@@ -84,24 +93,28 @@ def _too_even(counts: Indices, least: int) -> bool:
 
 
 def _roundings(rows: Floats, other: Floats) -> Iterator[Keys]:
-    """The rows in single precision, at the decimals that `other` was written with, and ever more finely."""
+    """Yield hashes of the rows under several roundings.
+
+    These are single precision, the decimals that `other` was written with, and one to eight digits of each
+    column's spread.
+    """
     with np.errstate(all="ignore"):
-        some = other[:_SOME]
+        some = other[:_SAMPLE_ROWS]
         written = [d for d in range(9) if np.allclose(some.round(d), some, rtol=2e-7, atol=0)][:1]
-        first = -np.floor(np.log10(_spreads(rows[:_SOME]))).astype(int)
+        first = -np.floor(np.log10(_spreads(rows[:_SAMPLE_ROWS]))).astype(int)
     yield row_keys(column.astype(np.float32) for column in rows.T)
     for decimals in [*(np.full_like(first, d) for d in written), *(first + digit for digit in _DIGITS)]:
         yield row_keys(column.round(d) for column, d in zip(rows.T, decimals, strict=True))
 
 
 def _spreads(rows: Floats) -> Floats:
-    """Of each column's middle half, which heavy tails leave alone; or failing that, of all of it."""
+    """Return each column's interquartile range, or its whole range if that is 0, or 1 if it is constant."""
     middle, whole = np.ptp(np.quantile(rows, [0.25, 0.75], axis=0), axis=0), np.ptp(rows, axis=0)
     return np.where(middle > 0, middle, np.where(whole > 0, whole, 1.0))
 
 
 def row_keys(columns: Iterable[NDArray[np.floating]]) -> Keys:
-    """A hash of each row, in which NaN equals NaN."""
+    """Return a hash of each row, treating all NaNs as equal."""
     keys = np.zeros(1, np.uint64)
     with np.errstate(all="ignore"):
         for column in columns:

@@ -1,7 +1,7 @@
-"""A table's signs of a failed premise, and its warnings: what makes a true bound less useful than it seems.
+"""Screening a table for signs of a failed premise, and for what makes a true bound less useful than it seems.
 
-Nothing here changes the rows. An outlier is sought among the fit rows only, since its remedy is a choice of
-domain, which must not lean on the certificate rows.
+Nothing here changes the rows. Outliers are sought among the fit rows only, since their remedy is a choice of
+domain, which must not depend on the certificate rows.
 """
 
 import re
@@ -26,9 +26,9 @@ _REMEDY = re.compile(r"pass --(exclude|missing) ((?:'[^']*'|\"'\"|[\w@%+=:,./-])
 
 
 def screened(table: Table, domain: Ranges | None) -> Table:
-    """The table with its signs, its warnings and a note on counts and flags.
+    """Return the table with its signs of failed premises, its warnings, and a note on discrete columns.
 
-    A table that its gaps have made unfit to split is refused, and the gaps are named as the cause.
+    If rows with gaps have left too little to split, refuse the table and name the gaps as the cause.
     """
     try:
         fit = table.values[assign_rows(table)[0]]
@@ -59,7 +59,10 @@ def _check_that_columns_vary(table: Table, fit: Floats) -> None:
 
 
 def outlier_warnings(columns: Columns, fit: Columns, signs: Signs) -> list[str]:
-    """For each column in which a few fit rows widen the scale, unless they hold a likely code."""
+    """Return a warning for each column in which a few fit rows widen the scale.
+
+    An outlier that looks like a missing-value code is reported as a code instead.
+    """
     warnings, codes = [], signs.codes.declarations if signs.codes else ()
     for name, values in fit.items():
         found = _outlier(values[~np.isnan(values)])
@@ -76,17 +79,20 @@ def outlier_warnings(columns: Columns, fit: Columns, signs: Signs) -> list[str]:
 
 
 def spoils_the_scaling(warning: str) -> bool:
-    """Whether it is about a code or an outlier."""
+    """Tell whether a warning is about a missing-value code or an outlier."""
     return any(match[1] == "missing" for match in _REMEDY.finditer(warning))
 
 
 def with_remedies(message: str, reword: Callable[[str, str], str]) -> str:
-    """For a place that has no command line. `reword` is given an option's name and its value."""
+    """Reword advice such as "pass --exclude x" in a message, for a place that has no command line.
+
+    `reword` takes an option's name and its value, and returns the new words.
+    """
     return _REMEDY.sub(lambda match: reword(match[1], shlex.split(match[2])[0]), message)
 
 
 def gap_warnings(table: Table, however_few: bool = False) -> list[str]:
-    """The warning that the rows which are left may not be like all of them."""
+    """Return a warning if so many rows were dropped, or such unusual ones, that the rest may be biased."""
     if table.kept is None or table.incomplete is None:
         return []
     total, lost = len(table.kept), len(table.kept) - len(table.values)
@@ -99,7 +105,9 @@ def gap_warnings(table: Table, however_few: bool = False) -> list[str]:
     worst = [table.columns[at] for at in np.argsort(-gaps, kind="stable") if 2 * gaps[at] >= gaps.max()]
     if not ((shift := _shift(table, table.incomplete)) or is_much):
         return []
-    text = f"Gaps in {quoted(worst)}{' and elsewhere' * int(len(worst) < np.count_nonzero(gaps))}"
+    text = f"Gaps in {quoted(worst)}"
+    if len(worst) < np.count_nonzero(gaps):
+        text += " and elsewhere"
     text += f" removed {share}{shift}. A bound is only about rows with no gap; "
     if len(worst) == len(table.columns) or len(worst) > _MOST_NAMED:
         return [text + "fill the gaps, or leave columns out with --exclude."]
@@ -108,7 +116,10 @@ def gap_warnings(table: Table, however_few: bool = False) -> list[str]:
 
 @np.errstate(all="ignore")
 def _shift(table: Table, incomplete: Floats) -> str:
-    """The mean that the lost rows move most, if by a tenth of a deviation, and by more than chance does."""
+    """Return a clause on the column whose mean the dropped rows move most, or "" if no mean moves clearly.
+
+    A clear move is a tenth of a standard deviation, and more than chance explains.
+    """
     shifts = {}
     for name, kept, lost in zip(table.columns, table.values.T, incomplete.T, strict=True):
         if len(lost := lost[~np.isnan(lost)]):
@@ -123,7 +134,7 @@ def _shift(table: Table, incomplete: Floats) -> str:
 
 @np.errstate(all="ignore")
 def _outlier(fit: Floats) -> tuple[float, float] | None:
-    """The farthest of a few values that lie far beyond all others, and how much they widen the scale."""
+    """Return the farthest outlier and the factor by which the outliers widen the scale, or None."""
     fit = np.sort(fit)
     distances, few = abs(fit - fit[len(fit) // 2]), min(20, len(fit) // 50 + 1)
     farthest = np.sort(np.concatenate([distances[: few + 1], distances[max(few + 1, len(fit) - few - 1) :]]))
@@ -135,7 +146,10 @@ def _outlier(fit: Floats) -> tuple[float, float] | None:
 
 
 def _is_discrete(distinct: Floats, counts: Indices) -> bool:
-    """Two values; or whole numbers, either few or small. Rounding a height to centimetres blurs nothing."""
+    """Tell whether a column has two values, or whole numbers that are few or small.
+
+    Heights rounded to centimetres do not count as discrete.
+    """
     median = distinct[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
     is_coarse = (len(distinct) <= 10 or abs(median) <= 20) and 2 * len(distinct) <= counts.sum()
     return len(distinct) == 2 or bool(is_coarse and len(distinct) > 1 and not (distinct % 1).any())

@@ -25,12 +25,12 @@ from pacviz.util.errors import InputError
 from pacviz.util.text import joined
 
 Columns = Mapping[str, Floats]  # In the rows' order, with NaN for a gap.
-_MOST_SORTED = 10  # Columns that are tested in each other order, for which they are copied.
+_MOST_SORTED = 10  # How many columns are copied and tested in each further order of the rows.
 
 
 @dataclass(frozen=True)
 class RowOrder:
-    """The rows sorted by a date or an identifier. Shuffling hides a series, but leaves its rows dependent."""
+    """The order of the rows by a date or an identifier, in which a shuffled series shows its dependence."""
 
     column: str
     rows: Indices
@@ -40,14 +40,15 @@ class Codes(BaseModel, frozen=True):
     """Numbers that look like codes for a missing value."""
 
     where: str  # Such as "-999 in 'age' (60 rows)".
-    declarations: tuple[str, ...]  # What `--missing` takes to make gaps of them.
+    declarations: tuple[str, ...]  # The values for `--missing` that declare these codes.
 
     @property
     def cause(self) -> str:
+        """A clause that says which numbers look like missing-value codes."""
         return f"{self.where} looks like a code for a missing value"
 
     def question(self, options: Preparation) -> str:
-        """The cause, and the two ways to settle it."""
+        """Return a message that names the likely codes, and the two ways to say what they are."""
         as_gaps, as_numbers = (
             shlex.quote(listed([*(options.missing or ()), *more])) for more in (self.declarations, ["none"])
         )
@@ -58,7 +59,7 @@ class Codes(BaseModel, frozen=True):
 
 
 class UnsettledCodeError(InputError):
-    """Rows were refused for their `codes`. A page offers the two answers as buttons."""
+    """The error for rows with likely missing-value `codes`. A page offers the two answers as buttons."""
 
     def __init__(self, message: str, codes: Codes) -> None:
         super().__init__(message)
@@ -66,26 +67,31 @@ class UnsettledCodeError(InputError):
 
 
 class Signs(BaseModel, frozen=True):
-    """What was seen in a table, whatever its user declared."""
+    """The signs of failed premises that were found in a table, whatever its user declared."""
 
     repeats: bool = False
     dependence: str | None = None  # The cause, as a clause.
     codes: Codes | None = None
 
     def unsettled_codes(self, options: Preparation) -> Codes | None:
+        """Return the likely missing-value codes, unless the user declared them to be numbers."""
         return None if options.has_no_other_codes else self.codes
 
     def refuse_codes(self, options: Preparation, name: str) -> None:
+        """Raise an error if the rows called `name` hold a likely code that the user has not explained."""
         if codes := self.unsettled_codes(options):
             raise UnsettledCodeError(f"{name}: {codes.question(options)}", codes)
 
     def why_invalid(self, rows: str = "rows") -> str | None:
+        """Return the reason why every bound on these rows is invalid, or None."""
         if not self.repeats:
             return None
-        return f"The {rows} repeat each other as independent rows do not; remove the duplicates."
+        return f"The {rows} repeat each other more than independent rows would; remove the duplicates."
 
     def why_estimate(self, options: Preparation, rows: str = "rows") -> str | None:
-        """A clause that follows "an estimate, since"."""
+        """Return the reason why a bound on these rows is only an estimate, as a clause after "since", or
+        None.
+        """
         reasons = []
         if codes := self.unsettled_codes(options):
             reasons.append(f"{codes.cause}, and was read as a number")
@@ -94,34 +100,37 @@ class Signs(BaseModel, frozen=True):
         return "; and ".join(reasons) or None
 
     def declared(self, options: Preparation, rows: str = "rows") -> list[str]:
-        """What the user has declared against these signs, as sentences for a list of assumptions."""
-        said = []
+        """Return a sentence for each declaration by which the user overrules these signs."""
+        sentences = []
         if options.independent:
             although = f", although {self.dependence}" if self.dependence else ""
-            said.append(f"The {rows} were declared to be independent{although}.")
+            sentences.append(f"The {rows} were declared to be independent{although}.")
         if self.codes and options.has_no_other_codes:
-            said.append(f"{self.codes.where} was declared to be a number, and no code for a missing value.")
-        return said
+            sentences.append(
+                f"{self.codes.where} was declared to be a number, not a code for a missing value."
+            )
+        return sentences
 
     def warnings(self, options: Preparation) -> list[str]:
-        """What would become of a run on these rows, and what to do about it."""
-        said = []
+        """Return warnings that say what these signs would do to a run's bounds, and what the user can do."""
+        sentences = []
         if codes := self.unsettled_codes(options):
-            said.append(codes.question(options))
+            sentences.append(codes.question(options))
         if invalid := self.why_invalid():
-            said.append(f"{invalid} Every bound on them is invalid.")
+            sentences.append(f"{invalid} Every bound on them is invalid.")
         elif self.dependence and not options.independent:
-            said.append(
+            sentences.append(
                 f"The rows look dependent: {self.dependence}. So every bound on them is an estimate. "
                 f"{IF_INDEPENDENT}"
             )
-        return said
+        return sentences
 
 
 IF_INDEPENDENT = "If you know that the rows are independent draws, pass --independent."
 
 
 def find_signs(names: Sequence[str], rows: Floats, orders: Sequence[RowOrder] = ()) -> Signs:
+    """Search a table for repeated rows, dependent rows and missing-value codes."""
     columns = dict(zip(names, rows.T, strict=True))
     return Signs(
         repeats=repeats.duplicated(rows),
@@ -131,17 +140,21 @@ def find_signs(names: Sequence[str], rows: Floats, orders: Sequence[RowOrder] = 
 
 
 def find_dependence(columns: Columns, orders: Sequence[RowOrder] = ()) -> str | None:
+    """Return a clause that says how the rows look dependent, or None.
+
+    The rows are tested in their own order, and in each of `orders`.
+    """
     if sign := series_sign(columns) or copies_sign(columns):
         return sign
     for order in orders:
-        if sign := series_sign(
-            {name: values[order.rows] for name, values in list(columns.items())[:_MOST_SORTED]}
-        ):
+        reordered = {name: values[order.rows] for name, values in list(columns.items())[:_MOST_SORTED]}
+        if sign := series_sign(reordered):
             return f"in the order of {order.column!r}, {sign}"
     return None
 
 
 def describe_codes(columns: Columns) -> Codes | None:
+    """Find the likely missing-value codes in the columns, or return None."""
     if not (found := find_codes(columns)):
         return None
     places, declarations = [], []
@@ -153,7 +166,10 @@ def describe_codes(columns: Columns) -> Codes | None:
 
 
 def declaring(columns: Columns, code: float, names: list[str]) -> list[str]:
-    """What `--missing` takes: the code for these columns only, if another holds the same number as data."""
+    """Return the values for `--missing` that declare a code in the named columns.
+
+    The code is limited to those columns if another column holds the same number as data.
+    """
     text = spelled(code)
     others = (values for name, values in columns.items() if name not in names)
     is_data_too = any(np.any(is_declared(values, "", [text])) for values in others)
@@ -161,6 +177,6 @@ def declaring(columns: Columns, code: float, names: list[str]) -> list[str]:
 
 
 def spelled(value: float) -> str:
-    """In as few digits as `--missing` needs to match it."""
+    """Format a number with just enough digits for `--missing` to match it."""
     texts = (f"{value:.{digits}g}" for digits in (7, 15, 17))
     return next(text for text in texts if is_declared(np.array([value]), "", [text])[0])

@@ -1,4 +1,8 @@
-"""The three disjoint splits of a run, and the space in which they live."""
+"""The three disjoint splits of a run's data, and the scaling and domain that they share.
+
+The *fit* rows fix everything that is chosen beforehand, such as the domain and the prior. Bounds are computed
+on the *certificate* rows, and the *test* rows estimate the true risk.
+"""
 
 import math
 from dataclasses import dataclass
@@ -18,13 +22,13 @@ from pacviz.util.text import quoted
 
 MIN_ROWS = 20
 _FIT_SHARE = _CERTIFICATE_SHARE = 0.45
-_LARGE_TABLE, _ITS_CERTIFICATE = 40_000_000, 10_000_000  # In cells.
+_LARGE_TABLE, _LARGEST_CERTIFICATE = 40_000_000, 10_000_000  # In cells.
 _OWN_UNITS = "the data's own units"
-_WIDEST = 1e15  # Its square must fit the single precision of training.
+_WIDEST = 1e15  # The square of the domain's diameter must fit single precision, in which models train.
 
 
 class Scaling(BaseModel, frozen=True):
-    """own units = centre + spread × scaled units, column by column."""
+    """The scaling of each column, where own units = centre + spread × scaled units."""
 
     centre: tuple[float, ...]
     spread: tuple[float, ...]
@@ -38,12 +42,15 @@ class Scaling(BaseModel, frozen=True):
 
     @property
     def common_spread(self) -> float:
-        """Categories are never scaled, and have the spread 1."""
+        """The one spread that all scaled columns share.
+
+        Categories are never scaled, and have the spread 1.
+        """
         return next((spread for spread in self.spread if spread != 1), 1.0)
 
 
 class Space(BaseModel, frozen=True):
-    """What a run fixes about its data without looking at the certificate split."""
+    """The columns, domain and scaling of a run's data, all fixed without looking at the certificate rows."""
 
     columns: tuple[str, ...]
     domain: Domain
@@ -52,7 +59,7 @@ class Space(BaseModel, frozen=True):
 
     @property
     def is_image(self) -> bool:
-        """Images have no named columns."""
+        """Whether the data consists of images, which have no named columns."""
         return isinstance(self.domain, Pixels)
 
     @property
@@ -60,7 +67,7 @@ class Space(BaseModel, frozen=True):
         return self.domain.side**2 if isinstance(self.domain, Pixels) else len(self.columns)
 
     def points(self, rows: Floats) -> Floats:
-        """Rows of a split, as points of the domain."""
+        """Convert rows of a split to points of the domain. Only images change, from bytes to floats."""
         return self.domain.from_bytes(rows) if isinstance(self.domain, Pixels) else rows
 
     @property
@@ -69,11 +76,14 @@ class Space(BaseModel, frozen=True):
         return self.scaling.units if self.scaling else _OWN_UNITS
 
     def facts(self) -> dict[str, Any]:
-        """What the theorems may rely on because of this space."""
+        """Return the facts about the data that theorems may assume: the diameter and any known manifold."""
         return {"diameter": self.domain.diameter, **dict(self.manifold or {})}
 
     def caveats(self, clipped_share: float, n: int) -> list[str]:
-        """For rows that were scaled and clipped: what a bound on them is about."""
+        """Return the caveat that a bound on a table is about its scaled and clipped rows.
+
+        Other data has none.
+        """
         text = (
             f"Distances are in {self.units}, and the data is taken as clipped to the domain: "
             f"{round(clipped_share * n):,} of {n:,} certificate rows moved."
@@ -81,15 +91,15 @@ class Space(BaseModel, frozen=True):
         return [text] if self.scaling else []
 
     def scope(self, clipped_share: float) -> str:
-        """For a table: the words with which a bound's own sentence says what it is about."""
+        """Return the phrase that names the rows and columns that a bound on a table is about, or ""."""
         if not self.scaling:
             return ""
-        columns = f"column{'s' if len(self.columns) > 1 else ''} {quoted(self.columns)}"
-        return f"for the complete rows of the {columns}" + (
-            ", clipped to the domain" if clipped_share else ""
-        )
+        noun = "columns" if len(self.columns) > 1 else "column"
+        clipped = ", clipped to the domain" if clipped_share else ""
+        return f"for the complete rows of the {noun} {quoted(self.columns)}{clipped}"
 
     def to_own_units(self, points: Floats) -> Floats:
+        """Convert points from scaled units back to the data's own units."""
         if self.scaling is None:
             return points
         return np.asarray(points * self.scaling.spread + self.scaling.centre)
@@ -97,10 +107,11 @@ class Space(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Splits:
-    """Rows in scaled units. `clipped_share` of the certificate rows were moved onto the domain.
+    """The fit, certificate and test rows of a run, in scaled units.
 
-    `outside` is the mean distance by which a table's certificate rows were moved. Other data has none.
-    Images stay bytes here, so rows of any split are read through `space.points`.
+    `clipped_share` is the share of the certificate rows that were moved onto the domain. `outside` is the
+    mean distance of those moves over all certificate rows, or None if the data is not a table. Images stay
+    bytes here, so read the rows of any split through `space.points`.
     """
 
     fit: Floats
@@ -120,7 +131,10 @@ class Splits:
 
 
 def split_table(table: Table, n: int | None = None, preparation: Preparation | None = None) -> Splits:
-    """Split 45 / 45 / 10%. The fit rows alone give the scaling and, unless it is declared, the domain."""
+    """Split a table into 45% fit, 45% certificate and 10% test rows, then scale and clip them.
+
+    The fit rows alone give the scaling and, unless the user declares it, the domain.
+    """
     preparation = preparation or Preparation()
     rows = assign_rows(table)
     check_n(n, len(rows[1]), len(table.values))
@@ -138,9 +152,8 @@ def split_table(table: Table, n: int | None = None, preparation: Preparation | N
         raise InputError("The domain is too wide to train in; narrow it, or scale the columns.")
     is_inside = box.contains(certificate)
     moves = box.project(strays := certificate[~is_inside]) - strays
-    if not math.isfinite(
-        outside := float(np.hypot.reduce(moves, axis=1, initial=0).sum() / len(certificate))
-    ):
+    outside = float(np.hypot.reduce(moves, axis=1, initial=0).sum() / len(certificate))
+    if not math.isfinite(outside):
         raise InputError("A row lies too far from the others to measure; declare its value with --missing.")
     fit, certificate, test = (np.clip(part, low, high, out=part) for part in (fit, certificate, test))
     space = Space(columns=table.columns, domain=box, scaling=scaling)
@@ -148,26 +161,27 @@ def split_table(table: Table, n: int | None = None, preparation: Preparation | N
 
 
 def lowered_n(table: Table) -> int | None:
-    """The default n of a table so large that measuring on its whole certificate split would not fit 4 GB."""
-    return _ITS_CERTIFICATE // len(table.columns) if table.values.size > _LARGE_TABLE else None
+    """Return a smaller default n if measuring all certificate rows would take over 4 GB, or None."""
+    return _LARGEST_CERTIFICATE // len(table.columns) if table.values.size > _LARGE_TABLE else None
 
 
 def check_n(n: int | None, most: int, rows: int) -> None:
+    """Refuse an n above `most`, the number of certificate rows among the data's `rows`."""
     if n is not None and n > most:
         raise InputError(f"n can be at most {most}, about 45% of the data's {rows} rows, not {n}.")
 
 
 def split_places(count: int) -> list[Indices]:
-    """The places of the fit, certificate and test rows among so many data rows, complete or not."""
+    """Return the positions of the fit, certificate and test rows among `count` rows, complete or not."""
     ends = [round(count * _FIT_SHARE), round(count * (_FIT_SHARE + _CERTIFICATE_SHARE))]
     return np.split(random_stream(0, Stream.DATA).permutation(count), ends)
 
 
 def assign_rows(table: Table) -> list[Indices]:
-    """The fit, certificate and test rows.
+    """Return the indices of the table's fit, certificate and test rows.
 
-    Only a row's place in the file decides, never a seed or the chosen columns: a row that a preview has
-    shown must not turn up in a certificate.
+    Only a row's position in the file decides, never a seed or the chosen columns, so that a row which a
+    preview has shown cannot turn up in a certificate.
     """
     if (count := len(table.values)) < MIN_ROWS:
         raise InputError(f"The data has {count} usable rows; at least {MIN_ROWS} are needed.")
@@ -183,7 +197,7 @@ def assign_rows(table: Table) -> list[Indices]:
 
 
 def corners(fit: Floats, declared: Ranges | None) -> tuple[Floats, Floats]:
-    """The low and the high corner of a table's domain."""
+    """Return the low and the high corner of a table's domain, as declared or else around the fit rows."""
     if declared is None:
         return fit.min(axis=0), fit.max(axis=0)
     if len(declared) not in (1, fit.shape[1]):
@@ -195,7 +209,7 @@ def corners(fit: Floats, declared: Ranges | None) -> tuple[Floats, Floats]:
 
 
 def is_constant(values: Floats) -> bool:
-    """Whether these numbers differ by no more than round-off, in double or in single precision."""
+    """Tell whether the values differ by no more than round-off, in double or in single precision."""
     width, size = float(values.max()) - float(values.min()), float(abs(values).max())
     if width <= 1e-13 * size:
         return True
@@ -204,7 +218,10 @@ def is_constant(values: Floats) -> bool:
 
 
 def fit_scaling(fit: Floats, names: tuple[str, ...], preparation: Preparation) -> Scaling:
-    """Every kind centres the columns, which changes no distance."""
+    """Compute each column's centre and spread from the fit rows.
+
+    Every kind of scaling centres the columns, which changes no distance.
+    """
     with np.errstate(over="ignore", invalid="ignore"):
         centre, spread, widths = fit.mean(axis=0), fit.std(axis=0), np.ptp(fit, axis=0)
     for name, width, deviation in zip(names, widths, spread, strict=True):

@@ -11,6 +11,8 @@ from pacviz.util.arrays import Floats, Indices, Mask
 
 @dataclass(frozen=True)
 class Dropped:
+    """Some lines of a file that were left out, and the reason."""
+
     lines: Indices
     why: str
 
@@ -23,17 +25,19 @@ class Dropped:
 
 
 def left_out(lines: Sequence[int] | Indices, why: str) -> tuple[str, ...]:
-    """The note on these lines, if there are any."""
+    """Return a note that these lines were left out and why, or no note if there are no lines."""
     return (Dropped(np.asarray(lines), why).note,) if len(lines) else ()
 
 
 @dataclass(frozen=True)
 class Table:
+    """The complete rows of numbers that were read from a file or an array."""
+
     columns: tuple[str, ...]  # unique; "x1", "x2", ... when the file has no header
     values: Floats  # (rows, columns), all finite
     notes: tuple[str, ...] = ()  # one sentence for each thing left out
-    warnings: tuple[str, ...] = ()  # what may make a result less useful, though no less true
-    kept: Mask | None = None  # which of the file's data rows these are, unless all of them
+    warnings: tuple[str, ...] = ()  # what may make a bound less useful, although it still holds
+    kept: Mask | None = None  # which of the file's data rows were kept; None if all were
     dropped: tuple[Dropped, ...] = ()  # the data rows that are not here, each with its first fault
     incomplete: Floats | None = None  # the rows that were dropped for their gaps, which are NaN here
     orders: tuple[RowOrder, ...] = ()

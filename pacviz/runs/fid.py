@@ -24,7 +24,7 @@ _BATCH = 25
 
 
 class Scorer:
-    """Scores runs with one network."""
+    """A pretrained feature network, loaded once to score any number of runs."""
 
     def __init__(self, scoring: Scoring) -> None:
         self.scoring, self.device = scoring, find_device("auto")
@@ -32,7 +32,10 @@ class Scorer:
         self._real: dict[tuple[str | None, int], Floats] = {}
 
     def score(self, store: Store, run: RunFolder, on_progress: Callable[[int], None]) -> Score:
-        """Samples of the final model against as many fit images. A stored score is not computed again."""
+        """Return the Fréchet distance between a run's samples and as many fit images.
+
+        A stored score is reused.
+        """
         asked, space, count = self.scoring.model_dump(), run.plan.space, self.scoring.samples
         score = next((old for old in stored_scores(run) if old.model_dump(include=set(asked)) == asked), None)
         if score is None:
@@ -47,7 +50,7 @@ class Scorer:
 
     @torch.no_grad()
     def _features(self, points: Floats, on_progress: Callable[[int], None]) -> Floats:
-        """The grey channel is copied, and the image enlarged and normalised as the network was trained."""
+        """Return the network's features of grey images, after resizing and normalising them as it expects."""
         wanted, side, found = self.net.pretrained_cfg, round(points.shape[1] ** 0.5), []
         mean, std = (
             torch.tensor(wanted[name], device=self.device)[:, None, None] for name in ("mean", "std")
@@ -61,10 +64,10 @@ class Scorer:
 
 
 def _network(name: str) -> Any:
-    """Without its classifier, so it gives its pooled features."""
+    """Load a pretrained network without its classifier, so that it returns its pooled features."""
     try:
         import timm
-    except (ImportError, RuntimeError):  # The latter: a torchvision that was built for another torch.
+    except (ImportError, RuntimeError):  # A torchvision built for another torch raises RuntimeError.
         raise InputError(
             "FID needs timm and a torchvision that fits your torch: pip install '.[fid]'."
         ) from None

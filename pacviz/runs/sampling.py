@@ -17,7 +17,7 @@ _MOST_NUMBERS = 100_000_000
 
 @dataclass(frozen=True)
 class Samples:
-    """They are drawn piece by piece, as they are read."""
+    """Points from a run's final model, which are drawn in batches as they are iterated over."""
 
     run: RunFolder
     count: int
@@ -25,11 +25,12 @@ class Samples:
 
     @staticmethod
     def checked(run: RunFolder, count: Any, seed: int) -> "Samples":
+        """Check the count, the seed and that the run has a final model, and return its samples."""
         dimension = run.plan.space.dimension
         most = min(_MOST_POINTS, _MOST_NUMBERS // dimension)
         is_number = isinstance(count, Real)
         if not is_number or not 1 <= count <= most or count != int(count):
-            why = f" Each has {dimension:,} numbers." if most < _MOST_POINTS else ""
+            why = f" Each sample has {dimension:,} numbers." if most < _MOST_POINTS else ""
             wanted = f"a whole number from 1 to {most:,}"
             raise InputError(f"The number of samples must be {wanted}, not {described(count)}.{why}")
         seed = make_settings(run.launch.model, {"seed": seed}).seed

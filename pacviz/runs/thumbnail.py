@@ -14,7 +14,11 @@ _POINTS = {"data": 300, "generated": 500}
 
 
 def thumbnail(run: RunFolder, frame: int) -> dict[str, Any]:
-    """For "data" and "generated": x and y as whole numbers from 0 to `SIDE`. Of images, "sheet"."""
+    """Return a small picture of one frame, as JSON.
+
+    Points come under "data" and "generated", as lists of x and of y from 0 to `SIDE`. Images come as one
+    picture under "sheet".
+    """
     if run.plan.space.is_image:
         return {"sheet": data_uri(sheet(run.arrays(frame)["generated"][: _ACROSS**2], _ACROSS))}
     plane = run.plan.plane

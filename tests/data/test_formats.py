@@ -109,7 +109,7 @@ def test_a_far_cell_spoils_only_its_own_sheet():
     upload = Upload(workbook(Far=[[1], {"XFD": "x"}], Main=TABLE), "t.xlsx")
     assert upload.read().values.tolist() == VALUES
     assert upload.read(Preparation(sheet="Main")).values.tolist() == VALUES
-    with pytest.raises(InputError, match="sheet 'Far' is too large: it has 16,384 columns"):
+    with pytest.raises(InputError, match="sheet 'Far' is too large: .* 16,384 columns"):
         upload.read(Preparation(sheet="Far"))
 
 

@@ -158,7 +158,7 @@ REFUSED = {
     "absolute": (lambda f: f | {"/run.json": "x"}, "outside its folder"),
     "drive": (lambda f: f | {"C:/out.txt": "x"}, "outside its folder"),
     "link": (lambda f: without(f, "weights.safetensors") | {link(): "run.json"}, "is a link"),
-    "unknown": (lambda f: f | {"model.pkl": "x"}, "'model.pkl', which is no file of a run"),
+    "unknown": (lambda f: f | {"model.pkl": "x"}, "holds 'model.pkl'"),
     "twice": (lambda f: f | {"./state.json": "x"}, "twice"),
     "two runs": (lambda f: f | {"other/run.json": "x"}, "2 runs"),
     "no run": (lambda f: without(f, "run.json"), "no run.json"),

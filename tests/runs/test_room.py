@@ -95,9 +95,9 @@ def test_deleting_is_advised_only_to_one_whose_own_would_make_the_room(home):
     ada, bob = (Store(home, name, Limits(max_disk=12)) for name in ("ada", "bob"))
     taking(bob, 0.1)
     large = taking(ada, 11)
-    with pytest.raises(InputError, match="Deleting yours would not free enough; ask whoever runs it"):
+    with pytest.raises(InputError, match="Deleting yours would not free enough"):
         bob.submit(settings())
-    with pytest.raises(InputError, match="Delete some of yours"):
+    with pytest.raises(InputError, match="Delete some of your"):
         ada.submit(settings())
     ada.delete(large)
     bob.submit(settings())
@@ -107,7 +107,7 @@ def test_data_that_another_visitor_needs_too_is_not_ones_own_to_free(home, csv_f
     ada, bob = (Store(home, name, Limits(max_disk=2)) for name in ("ada", "bob"))
     data = load_data({"data": csv_file(["a", "b"], 70_000)})
     ada.data.offer(data)
-    with pytest.raises(InputError, match="Delete some of yours"):
+    with pytest.raises(InputError, match="Delete some of your"):
         ada.submit(settings("vae"))
     bob.data.offer(data)
     with pytest.raises(InputError, match="would not free enough"):

@@ -1,4 +1,9 @@
-"""From a grid to a sample with flags, categories and gaps, which `certify` measures as it stands."""
+"""Taking a sample of a grid's rows with their numbers, flags, categories and gaps, as `certify` measures
+them.
+
+A *flag* is a column of truth values, and a *gap* is a missing value. The *fit rows* are real rows that fix
+the columns, the scaling and the domain, and that no bound is computed on.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,12 +27,15 @@ from pacviz.util.errors import InputError
 from pacviz.util.text import quoted
 
 _MOST_UNKNOWN = 0.9  # With a larger share of unknown categories, a column is spelled or coded another way.
-_MOST_RESPELLED = 1000  # Of a column's different labels.
+_MOST_RESPELLED = 1000  # How many of a column's distinct labels are checked for another spelling.
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A grid's rows. Empty ones are only counted, since formats differ in where they keep them."""
+    """The rows of a grid: the positions of the filled rows, and the number of empty rows.
+
+    Empty rows are only counted, since formats differ in where they keep them.
+    """
 
     grid: Grid
     filled: Indices
@@ -39,7 +47,7 @@ class Rows:
 
     @staticmethod
     def real(grid: Grid) -> "Rows":
-        """Uneven rows, and whatever stands below the last row, are no rows of the data."""
+        """Return the rows of real data, leaving out uneven rows and anything below the last row."""
         filled = np.flatnonzero(grid.is_filled)
         empty = np.concatenate(
             [grid.lines[~grid.is_filled & ~grid.is_data], grid.blank.lines if grid.blank else []]
@@ -50,7 +58,10 @@ class Rows:
 
     @staticmethod
     def generated(grid: Grid) -> "Rows":
-        """A row that cannot be read may be the model's failure, so it counts as a row of gaps."""
+        """Return a model's rows.
+
+        An unreadable row may be the model's failure, so it counts as a row of gaps.
+        """
         _check_blank_lines(grid)
         filled = np.flatnonzero(grid.is_filled)
         trimmed = sum(len(dropped.lines) for dropped in (grid.blank, grid.remarks) if dropped)
@@ -59,35 +70,44 @@ class Rows:
 
 
 def _check_blank_lines(grid: Grid) -> None:
-    """A blank line is no row. But with one column, or spaces between them, some programs write a gap so."""
+    """Refuse a model's file if its blank lines may stand for missing values.
+
+    Some programs write a gap as a blank line when there is one column, or spaces between columns.
+    """
     if len(grid.columns) == 1 or grid.separator == " ":
         others = (dropped.lines for dropped in (grid.blank, grid.totals, grid.remarks) if dropped)
         steps = np.diff(lines := np.sort(np.concatenate([grid.lines, *others])))
         uneven = np.flatnonzero(steps > steps.min(initial=len(lines)))
         if len(uneven) > max(2, len(lines) // 100):
             raise InputError(
-                f"it has blank lines in {len(uneven):,} places, such as line {lines[uneven[0]] + 1}, and "
+                f"the file has blank lines in {len(uneven):,} places, such as line {lines[uneven[0]] + 1}, and "
                 "each may be a row on which the model failed; write NA for such a row, or remove the line"
             )
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Columns in their file's order, and the rows' random order. At a gap, text is null and a number NaN."""
+    """Some rows of a table, held by column in the file's order, with a random `order` in which to use them.
+
+    A gap is null in a column of text, and NaN in a column of numbers.
+    """
 
     columns: dict[str, Floats | pa.StringArray]
     order: Indices
-    count: int  # The rows that there were. Where memory would run short, only a random part is held.
+    count: int  # The number of rows in the source. If memory is short, only a random part is held.
     notes: tuple[str, ...]
     orders: tuple[RowOrder, ...] = ()
 
     def only(self, places: Indices) -> "Sample":
-        """These rows of the file's order."""
+        """Return a sample of only the rows at these positions."""
         columns = {name: column.take(places) for name, column in self.columns.items()}
         return Sample(columns, np.arange(len(places)), len(places), ())
 
     def coded(self, fields: Sequence[Field], who: str) -> "Cells":
-        """The cells of those fields that it has. This sample is used up. Messages call its rows `who`."""
+        """Convert the sample's columns among `fields` to floats, and empty the sample to free its memory.
+
+        Error messages call the rows `who`.
+        """
         names = tuple(field.name for field in fields if field.name in self.columns)
         values = np.empty((len(self.order), len(names)), order="F")
         for at, field in enumerate(field for field in fields if field.name in names):
@@ -99,7 +119,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Cells:
-    """A `Sample` as floats, as `data/points.py` describes them."""
+    """A sample with every cell as a float: a number, 0 or 1, a category's position, or NaN for a gap."""
 
     names: tuple[str, ...]
     values: Floats
@@ -113,6 +133,7 @@ class Cells:
         return dict(zip(self.names, self.values.T, strict=True))
 
     def keeping(self, names: Sequence[str]) -> "Cells":
+        """Return the cells of only the named columns."""
         if (names := tuple(names)) == self.names:
             return self
         places = {name: at for at, name in enumerate(self.names)}
@@ -126,7 +147,10 @@ def take_sample(
     options: Preparation,
     hints: Mapping[str, MarkHint] | None = None,
 ) -> Sample:
-    """The rows at the places in `order`. `wanted` has each column's position in the grid, and its kind."""
+    """Read the rows at the positions in `order`.
+
+    `wanted` maps each column's name to its position in the grid and its kind.
+    """
     grid, places = rows.grid, np.sort(order)
     taken = rows.filled[places[places < len(rows.filled)]]
     empty, notes = len(places) - len(taken), list(rows.notes)
@@ -137,7 +161,7 @@ def take_sample(
             labels = _without_codes(column.select(taken).labels(options.decimal), name, options.missing)
             columns[name] = pa.concat_arrays([labels, pa.nulls(empty, labels.type)])
             continue
-        numbers, said = read_numbers(grid, at, options.decimal, (hints or {}).get(name))
+        numbers, column_notes = read_numbers(grid, at, options.decimal, (hints or {}).get(name))
         if kind == "flag" and column.counts[WORD]:
             numbers = np.select([column.says("true|yes"), column.says("false|no")], [1, 0], numbers)
         if np.count_nonzero(np.isnan(numbers) & (column.kinds == WORD)) > len(rows) / 2:
@@ -146,15 +170,16 @@ def take_sample(
             raise InputError(f"column {name!r} mostly holds text ({words}), where {wanted_kind} are expected")
         numbers = with_gaps_for_codes(numbers, name, options.missing, grid.lines)
         columns[name] = np.concatenate([numbers[taken], np.full(empty, np.nan)])
-        notes += said
+        notes += column_notes
     orders = row_orders(grid, taken)
     return Sample(columns, np.searchsorted(places, order), len(rows), tuple(dict.fromkeys(notes)), orders)
 
 
 def _places(labels: pa.StringArray, field: Field, who: str) -> Floats:
-    """Each label's place among a category's values, the place after the last for any other, NaN for a gap.
+    """Return each label's position among the field's values, with NaN for a gap.
 
-    A label in another letter case, or in a wrongly guessed code page, is the value that it stands for.
+    An unknown label gets the position after the last value. A label in another letter case, or in a wrongly
+    guessed encoding, counts as the value that it stands for.
     """
     places, other = {value: float(at) for at, value in enumerate(field.values)}, len(field.values)
     any_case = {value.casefold(): value for value in field.values}
@@ -175,6 +200,7 @@ def _places(labels: pa.StringArray, field: Field, who: str) -> Floats:
 
 
 def _without_codes(labels: pa.StringArray, name: str, missing: Sequence[str] | None) -> pa.StringArray:
+    """Replace the labels that `--missing` declares by null."""
     declared = (code.rpartition("=") for code in missing or ())
     codes = [text.strip() for where, _, text in declared if where.strip() in ("", name)]
     return pc.if_else(pc.is_in(labels, pa.array(codes, pa.string())), None, labels) if codes else labels

@@ -1,4 +1,7 @@
-"""Which columns of a mixed table are measured, and as what. The fit rows decide, as a guarantee needs."""
+"""Choosing which columns of the real rows are measured, and whether as numbers, flags or categories.
+
+Only the fit rows decide, since a guarantee allows no choice that depends on the certificate rows.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,22 +19,22 @@ from pacviz.util.arrays import Floats, Indices
 from pacviz.util.errors import InputError
 
 MOST_CATEGORIES = 50
-_FEW_CATEGORIES = 10  # So few are categories even if most fit rows have one to themselves.
+_FEW_CATEGORIES = 10  # Text with so few values is a category, even if most fit rows differ.
 
 
 @dataclass(frozen=True)
 class Outline:
-    """The real rows' columns, which all other rows are matched to."""
+    """The names and kinds of the real rows' columns, to which every other table is matched."""
 
-    names: tuple[str, ...]  # All of them, in the file's order.
+    names: tuple[str, ...]  # All columns, in the file's order.
     is_named: bool
-    kinds: dict[str, Kind]  # Of those that may be measured. All text counts as a category here.
-    unmeasured: dict[str, str]  # The reason for each of the others that the user did not leave out.
-    sparse: frozenset[str]  # Those with less than half as many values as the fullest.
-    in_the_file: dict[str, Kind]  # What every column holds, whether it is measured or not.
+    kinds: dict[str, Kind]  # The columns that may be measured. All text counts as a category here.
+    unmeasured: dict[str, str]  # Why each other column is not measured, unless the user excluded it.
+    sparse: frozenset[str]  # The columns with less than half as many values as the fullest column.
+    in_the_file: dict[str, Kind]  # The kind of every column, whether it is measured or not.
 
     def groups(self) -> list[list[str]]:
-        """The lists of columns that an array with no names may stand for."""
+        """Return each list of real columns that an array without column names may stand for."""
         groups = [
             [name for name, kind in columns.items() if kind in kinds and name not in left_out]
             for columns in (self.kinds, self.in_the_file)
@@ -42,7 +45,7 @@ class Outline:
 
 
 def outline_of(rows: Rows, places: Indices, options: Preparation, excluded: Sequence[int]) -> Outline:
-    """From the rows at these `places`, in rising order."""
+    """Find the kind of each column from the rows at `places`, which must be in rising order."""
     grid, places = rows.grid, places[places < len(rows.filled)]
     asked = grid.find_all(options.columns or (), "--columns")
     kinds: dict[str, Kind] = {}
@@ -53,7 +56,7 @@ def outline_of(rows: Rows, places: Indices, options: Preparation, excluded: Sequ
         counts[name] = int(has_number.sum()) + column.counts[WORD]
         if column.truths is not None:
             kinds[name] = "flag"
-        elif not counts[name]:  # Any fit rows that are given may still fill it.
+        elif not counts[name]:  # Empty here, but separate fit rows may still have values.
             kinds[name] = _kind_of(grid.columns[at])
         elif has_number.sum() < column.counts[WORD] or _has_ranges(column):
             kinds[name] = "category"
@@ -62,13 +65,13 @@ def outline_of(rows: Rows, places: Indices, options: Preparation, excluded: Sequ
             labels[name] = why
         else:
             kinds[name] = "number"
-    if not any(counts[name] for name in kinds):  # A table of nothing else is measured as it stands.
+    if not any(counts[name] for name in kinds):  # A table of only identifiers or dates is measured as it is.
         kinds, labels = kinds | dict.fromkeys(labels, "number"), {}
     fullest = max((counts[name] for name in kinds), default=0)
     sparse = frozenset(name for name in kinds if not asked and 2 * counts[name] < fullest)
     names = tuple(grid.names.values())
     whole = {name: kinds.get(name) or _kind_of(grid.columns[at]) for at, name in grid.names.items()}
-    for at in grid.index:  # An array of a frame's values lacks them.
+    for at in grid.index:  # An array made from a DataFrame lacks the index columns.
         whole.pop(grid.names.get(at, ""), None)
     return Outline(names, grid.header is not None, kinds, labels, sparse, whole)
 
@@ -80,7 +83,7 @@ def _kind_of(column: Column) -> Kind:
 
 
 def _has_ranges(column: Column) -> bool:
-    """Whether a few numbers stand beside a recurring word with a digit, as in 0, 1, 2 and 3+."""
+    """Tell whether a column holds categories such as 0, 1, 2 and "3+", of which most are numbers."""
     if column.says(r".*\d.*").sum() < 2:
         return False
     labels = column.labels()
@@ -88,7 +91,7 @@ def _has_ranges(column: Column) -> bool:
 
 
 def choose_fields(outline: Outline, fit: Sample, options: Preparation) -> tuple[list[Field], Outline]:
-    """The fields, and the outline with the reason for each column that the fit rows rule out."""
+    """Return the columns to measure, and the outline with a reason for each column that is ruled out."""
     fields, unmeasured, counts = [], dict(outline.unmeasured), {}
     for name, kind in outline.kinds.items():
         if name not in fit.columns:
@@ -103,9 +106,8 @@ def choose_fields(outline: Outline, fit: Sample, options: Preparation) -> tuple[
             counts[name] = len(values)
     if unmeasured and (options.columns or not fields):
         name, why = next(reversed(unmeasured.items()))
-        raise InputError(
-            f"Column {name!r} cannot be measured: {why}{'' if fields else '; nor can any other'}."
-        )
+        others = "" if fields else "; nor can any other"
+        raise InputError(f"Column {name!r} cannot be measured: {why}{others}.")
     if not fields:
         raise InputError("--exclude leaves no column.")
     fullest = max(counts.values())
@@ -129,7 +131,10 @@ def _why_no_category(values: pa.StringArray) -> str | None:
 
 
 def _with_domains(fields: list[Field], outline: Outline, declared: Ranges | None) -> list[Field]:
-    """One range holds for every column of numbers. A list may also have a range for each flag."""
+    """Give each field its range from `--domain`.
+
+    A single range holds for every column of numbers, and a list may also have a range for each flag.
+    """
     if not declared:
         return fields
     numbers = [name for name, kind in outline.kinds.items() if kind == "number"]

@@ -1,4 +1,4 @@
-"""Reading a second file like a first: its own form is found for it alone, and its columns are matched."""
+"""Matching the columns of a model's table, or of the fit rows, to the columns of the real rows."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +18,7 @@ from pacviz.util.text import quoted
 
 @dataclass(frozen=True)
 class SourceWithForm:
-    """A file with options of its own for its form, as the Certify page has them."""
+    """A file together with its own options for reading it, such as its sheet or its separator."""
 
     source: Source
     form: Preparation
@@ -26,17 +26,19 @@ class SourceWithForm:
 
 @dataclass(frozen=True)
 class Match:
-    """Where a grid has the real rows' columns."""
+    """The positions of the real rows' columns in another grid."""
 
     positions: dict[str, int]
-    extra: list[str]  # Its own other columns.
+    extra: list[str]  # The grid's columns that the real rows lack.
     by_position: bool
 
 
 def readings(source: Source, own: Preparation, of_real: Preparation, has_subtotals: bool) -> Iterator[Grid]:
-    """The ways to read a file, the best first. An option for the real file is only a last resort.
+    """Yield the grids that a file can be read as, the most likely first.
 
-    It does settle what the file leaves open, which a reader shows by naming the option in a note or an error.
+    `own` are the file's own options, and `of_real` are the real file's. An option of the real file is tried
+    last, unless the file leaves that option open, which its reader shows by naming the option in a note or an
+    error.
     """
     grid = partial(source.grid, has_subtotals=has_subtotals)
     offered = {
@@ -57,11 +59,14 @@ def readings(source: Source, own: Preparation, of_real: Preparation, has_subtota
     if offered != needed:
         with suppress(InputError):
             yield grid(own.model_copy(update=offered))
-    grid(own)  # If nothing could be read, this says why.
+    grid(own)  # If no reading succeeded, this raises the error that says why.
 
 
 def match_columns(real: Outline, grid: Grid) -> Match:
-    """By label, in any order or letter case; by position where one side has no labels of its own."""
+    """Find the real columns in a grid by name, in any order or letter case.
+
+    If one side has no column names, match them by position.
+    """
     labels = dict(zip(real.names, real.names, strict=True))
     own = [name for at, name in grid.names.items() if at not in grid.index]
     if not real.is_named and _is_numbered(own):
@@ -82,15 +87,16 @@ def match_columns(real: Outline, grid: Grid) -> Match:
 
 
 def _is_numbered(names: list[str]) -> bool:
-    """Whether these are pandas' default labels, in any order."""
+    """Tell whether the names are pandas' default labels 0, 1, 2 and so on, in any order."""
     return set(names) == set(map(str, range(len(names))))
 
 
 def _by_position(real: Outline, grid: Grid) -> Match:
+    """Match the columns by position, and refuse a grid that fits no list of real columns, or several."""
     # A failed model can leave a whole column blank, and a separator at the end of each line adds one.
     layouts = [[at for at in each if at not in grid.index] for each in (range(len(grid.columns)), grid.names)]
     first = grid.columns[0].values
-    if len(first) > 3 and first[0] in (0, 1) and (np.diff(first) == 1).all():  # It numbers the rows.
+    if len(first) > 3 and first[0] in (0, 1) and (np.diff(first) == 1).all():  # A column of row numbers.
         layouts.append(layouts[1][1:])
     for positions in layouts:
         fitting = [names for names in real.groups() if _could_be(real, names, grid, positions)]
@@ -102,19 +108,22 @@ def _by_position(real: Outline, grid: Grid) -> Match:
             (names for names, own in zip(fitting, measured, strict=True) if own != measured[0]), None
         ):
             raise InputError(
-                f"its columns have no names, and could be {quoted(fitting[0])}, or {quoted(other)}; name them"
+                f"the columns have no names, and could be {quoted(fitting[0])}, or {quoted(other)}; name them"
             )
         if matches:
             return Match(matches[0], [], by_position=real.is_named or grid.header is not None)
     numbers = [name for name, kind in real.kinds.items() if kind != "category"] or list(real.kinds)
     raise InputError(
-        f"it must have as many columns as the real rows, {len(numbers):,} ({quoted(numbers)}), "
+        f"the table must have as many columns as the real rows, {len(numbers):,} ({quoted(numbers)}), "
         f"not {len(grid.names) or len(grid.columns):,}"
     )
 
 
 def _could_be(real: Outline, names: list[str], grid: Grid, positions: list[int]) -> bool:
-    """Whether these are as many as the real columns `names`, and no column of numbers meets a category."""
+    """Tell whether the grid's columns at `positions` could be the real columns `names`.
+
+    They must be as many, and no column of numbers may stand for a category.
+    """
     return len(names) == len(positions) and not any(
         (real.kinds.get(name) or real.in_the_file[name]) == "category"
         and not grid.columns[at].counts[WORD]

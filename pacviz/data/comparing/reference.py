@@ -1,9 +1,11 @@
-"""The real rows, split and scaled once for all the models that are set against them.
+"""The real rows, split and scaled once for all the models that are compared with them.
 
-Only a row's place decides whether it is set aside, and only the fit rows give the columns and their scaling.
+Some real rows are set aside as *fit rows*, by their position alone, and only those fix the columns and the
+scaling. The others are the *certificate rows*. A model's *pilots* are the few of its rows that may be looked
+at before measuring, and that are not measured.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,7 +29,7 @@ from pacviz.util.text import quoted
 
 @dataclass(frozen=True)
 class RealRows:
-    """As they were read, before any model has a say in which columns are measured."""
+    """The real rows as they were read, before the models' columns narrow down what is measured."""
 
     reader: Reader
     fields: list[Field]
@@ -36,7 +38,7 @@ class RealRows:
 
     @property
     def certificate_places(self) -> Indices:
-        """In random order."""
+        """The positions of the certificate rows, in random order."""
         return self.real.order[0 if self.fit else samples.set_aside(len(self.real.order)) :]
 
     @property
@@ -46,45 +48,48 @@ class RealRows:
 
 @dataclass(frozen=True)
 class Reference:
-    """The rows that are measured, in the columns that all models have. `fit` is in random order."""
+    """The real rows in the columns that all models have, with their scaling. `fit` is in random order."""
 
     encoding: Encoding
     real: Cells
     given_fit: Cells | None
     certificate_places: Indices
     fit: Floats
-    unmeasured: dict[str, str]  # The reason for each column that the user did not leave out.
-    incomplete: int  # The real rows that were left out for their gaps.
+    unmeasured: dict[str, str]  # Why each other column is not measured, unless the user excluded it.
+    incomplete: int  # The number of real rows that were left out because they have gaps.
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
 
     def certificate(self, count: int) -> Floats:
+        """Return the cells of the first `count` certificate rows."""
         return self.real.values[self.certificate_places[:count]]
 
     @property
     def scope(self) -> str:
-        """The words with which a verdict says what it is about."""
-        names = self.real.names
-        text = f"for the column{'s' if len(names) > 1 else ''} {quoted(names)}"
+        """The phrase that names the columns and rows that a verdict is about."""
+        text = f"for {_the_columns(self.real.names)}"
         if self.unmeasured:
             text += f" but not {quoted(self.unmeasured)}"
         return text + (", and for the real rows that have no gap" if self.incomplete else "")
 
     @property
     def limits(self) -> str:
-        """The words with which a verdict says what it leaves out, if it leaves out anything."""
-        left_out = (
-            [f"the column{'s' if len(self.unmeasured) > 1 else ''} {quoted(self.unmeasured)}"]
-            if self.unmeasured
-            else []
-        )
+        """The phrase that names what a verdict leaves out, or "" if it leaves out nothing."""
+        left_out = [_the_columns(self.unmeasured)] if self.unmeasured else []
         if self.incomplete:
             left_out.append("the real rows that have a gap")
         return f"leaving out {', and '.join(left_out)}" if left_out else ""
 
 
+def _the_columns(names: Collection[str]) -> str:
+    return f"the columns {quoted(names)}" if len(names) > 1 else f"the column {quoted(names)}"
+
+
 def read_real(real: Any, fit: Any, options: Preparation) -> RealRows:
-    """It refuses a number that looks like a code for a missing value, unless `--missing` settles it."""
+    """Read the real rows and any separate fit rows, and choose the columns to measure.
+
+    A number that looks like a missing-value code is refused, unless `--missing` says what it is.
+    """
     reader, sample = Reader.of_real(real, options)
     if fit is None:
         fitting = sample.only(sample.order[: samples.set_aside(len(sample.order))])
@@ -108,11 +113,16 @@ def read_real(real: Any, fit: Any, options: Preparation) -> RealRows:
 
 
 def numbers_of(cells: Cells, fields: Sequence[Field]) -> dict[str, Floats]:
+    """Return {name: values} for the columns of numbers."""
     return {field.name: cells.by_name[field.name] for field in fields if field.kind == "number"}
 
 
 def make_reference(rows: RealRows, pilots: Mapping[str, Cells], options: Preparation) -> Reference:
-    """`pilots` has an entry for each model. If any has a gap, the real rows keep theirs."""
+    """Keep the columns that all models have, and fit their scaling.
+
+    `pilots` has an entry for each model. Real rows with gaps are kept if any model's pilots have a gap, and
+    left out otherwise.
+    """
     outline = rows.reader.outline
     unmeasured = dict(outline.unmeasured)
     for who, cells in pilots.items():
@@ -166,10 +176,10 @@ def _gap_warnings(real: Cells, fields: list[Field], is_kept: Mask) -> list[str]:
 
 
 def measurable_columns(real: Any, fit: Any, options: Preparation) -> dict[str, bool]:
-    """Return {column of the real rows: whether it is measured by default}, for those that can be measured.
+    """Return {name: whether it is measured by default} for each real column that can be measured.
 
-    No fault that leaving out a column could mend is raised here: a likely code, an infinity, or a column
-    that the fit rows lack.
+    A page calls this before its user chooses columns. So it raises no error that leaving out a column could
+    mend: a likely missing-value code, an infinity, or a column that the fit rows lack.
     """
     lenient = options.model_copy(update={"missing": (*(options.missing or ()), "inf", "-inf", "none")})
     rows = None
@@ -179,8 +189,4 @@ def measurable_columns(real: Any, fit: Any, options: Preparation) -> dict[str, b
     rows = rows or read_real(real, None, lenient)
     outline, usual = rows.reader.outline, {field.name for field in rows.fields}
     on_request = outline.unmeasured.keys() - outline.kinds.keys()  # Such as an identifier that is a number.
-
-    def is_label(name: str) -> bool:
-        return name in outline.unmeasured and name not in outline.kinds
-
     return {name: name in usual for name in outline.names if name in usual or name in on_request}

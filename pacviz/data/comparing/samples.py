@@ -1,5 +1,6 @@
 """Reading the real rows, the fit rows and each model's rows, with the real rows' columns."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,31 +19,35 @@ from pacviz.util.arrays import Indices, Stream, random_stream
 from pacviz.util.errors import InputError
 from pacviz.util.text import quoted
 
-MOST_VALUES = 20_000_000  # In any one array, so that the whole work fits in 4 GB.
+MOST_VALUES = 20_000_000  # The size of any one array, so that a comparison fits in 4 GB of memory.
 REAL, FIT = "The real rows", "The fit rows"
 _MOST_REAL_ROWS = 2_000_000
 _FIT_SHARE, _MOST_SET_ASIDE = 0.25, 10_000
-_LEAST_CALLS, _MOST_A_CALL = 3, 10_000
+_LEAST_CALLS, _MOST_ROWS_PER_CALL = 3, 10_000
 
 
 def random_order(count: int, stream: Stream, index: int = 0) -> Indices:
-    """A sample may come sorted. There is no seed to choose, and so none to pick a result by."""
+    """Return a fixed random order of `count` rows, since a sample may come sorted.
+
+    The user cannot choose the seed, and so cannot pick a result by it.
+    """
     return random_stream(0, stream, index).permutation(count)
 
 
 def set_aside(count: int) -> int:
-    """How many of so many real rows serve as fit rows, where none are given."""
+    """Return how many of `count` real rows become fit rows, when the user gives no fit rows."""
     return min(int(_FIT_SHARE * count), _MOST_SET_ASIDE)
 
 
 def check_count(count: int, who: str) -> None:
+    """Refuse too few rows. The message calls the rows `who`."""
     if count < MIN_ROWS:
         raise InputError(f"{who} are too few: {count}, where at least {MIN_ROWS} are needed.")
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads other rows like the real ones. Each file is let go before the next is opened."""
+    """A reader of further tables with the real rows' columns. It frees each file before opening the next."""
 
     outline: Outline
     options: Preparation
@@ -52,6 +57,7 @@ class Reader:
 
     @staticmethod
     def of_real(given: Any, options: Preparation) -> tuple["Reader", Sample]:
+        """Read the real rows, and return a reader for tables like them, and the rows themselves."""
         source = open_rows(given, REAL)
         with errors_about(source.name):
             rows = Rows.real(source.grid(options))
@@ -59,9 +65,8 @@ class Reader:
         found = {name: rows.grid.find(name) for name in options.exclude or ()}
         excluded = [at for at in found.values() if at is not None]
         width = max(len(options.columns or rows.grid.names) - len(excluded), 1)
-        order = random_order(len(rows), Stream.DATA)[
-            : max(min(MOST_VALUES // width, _MOST_REAL_ROWS), MIN_ROWS)
-        ]
+        most_rows = max(min(MOST_VALUES // width, _MOST_REAL_ROWS), MIN_ROWS)
+        order = random_order(len(rows), Stream.DATA)[:most_rows]
         with errors_about(source.name):
             outline = outline_of(rows, np.sort(order[: set_aside(len(order))]), options, excluded)
             positions = {name: at for at, name in rows.grid.names.items()}
@@ -82,7 +87,11 @@ class Reader:
         choose: Callable[[int], Indices],
         is_real: bool = False,
     ) -> Sample:
-        """`choose` is given the number of rows, and returns the places of those to hold, in their order."""
+        """Read a model's rows, or the fit rows if `is_real`, with the real rows' columns.
+
+        `choose` takes the number of rows, and returns the positions of the rows to keep, in the order of
+        their use. Error messages call the rows `who`.
+        """
         own = given.form if isinstance(given, SourceWithForm) else Preparation()
         source = open_rows(given.source if isinstance(given, SourceWithForm) else given, who)
         options = self.options.model_copy(update=own.model_dump(include=set(FORM)))
@@ -120,7 +129,10 @@ class Reader:
         raise InputError(faults[0])
 
     def _check_lacking(self, match: Match) -> None:
-        """A model may lack a flag, a category or a sparse column, which is then measured for none."""
+        """Refuse a table that lacks a needed column.
+
+        A model may lack a flag, a category or a mostly empty column, which is then measured for no model.
+        """
         outline = self.outline
         measured = [name for name in outline.kinds if name not in outline.unmeasured]
         needed = [
@@ -131,18 +143,15 @@ class Reader:
         if not any(name in match.positions for name in measured):
             needed = measured
         if lacking := [name for name in needed if name not in match.positions and name not in self.constants]:
-            others = (
-                f" (but there {'are' if match.extra[1:] else 'is'} {quoted(match.extra)})"
-                if match.extra
-                else ""
-            )
+            verb = "are" if len(match.extra) > 1 else "is"
+            others = f" (but there {verb} {quoted(match.extra)})" if match.extra else ""
             raise InputError(
                 f"there is no column {quoted(lacking)}, which the real rows have{others}; "
                 "to measure fewer columns, use --columns or --exclude"
             )
 
     def check_exclusions(self) -> None:
-        """Once all rows are read."""
+        """Refuse a name in `--exclude` that no table had. Call this after all tables are read."""
         if self.unknown_exclusions:
             name = min(self.unknown_exclusions)
             raise InputError(
@@ -154,14 +163,19 @@ def drawn(
     draw: Callable[[int], Any], read: Callable[[Any], Cells], count: int, who: str,
     advance: Callable[[float], None],
 ) -> Cells:  # fmt: skip
-    """At least so many rows, from calls of one size, so that a function which reseeds itself shows."""
-    calls = max(_LEAST_CALLS, -(-count // _MOST_A_CALL))
-    size, batches = -(-count // calls), list[Cells]()
+    """Draw at least `count` rows from a model's sampling function.
+
+    All calls ask for the same number of rows, which exposes a function that resets its seed.
+    """
+    calls = max(_LEAST_CALLS, math.ceil(count / _MOST_ROWS_PER_CALL))
+    size, batches = math.ceil(count / calls), list[Cells]()
     for call in range(calls):
         advance(call / calls)
         batches.append(batch := read(_call(draw, size, who)))
         if batch.count != size:
-            raise InputError(f"{who} come from a function that gave {batch.count:,} rows for {size:,}.")
+            raise InputError(
+                f"{who} come from a function that gave {batch.count:,} rows when asked for {size:,}."
+            )
         if batch.names != batches[0].names:
             raise InputError(f"{who} come from a function whose columns change from call to call.")
         if len(batches) == _LEAST_CALLS and _all_alike(batches):
@@ -186,6 +200,6 @@ def _call(draw: Callable[[int], Any], count: int, who: str) -> Any:
 
 
 def _all_alike(batches: list[Cells]) -> bool:
-    """A model that has collapsed to one point is still a model."""
+    """Tell whether all batches are identical. A model that has collapsed to one point does not count."""
     first, *others = (np.nan_to_num(batch.values, nan=np.inf) for batch in batches)
     return bool((first != first[0]).any()) and all(np.array_equal(first, other) for other in others)

@@ -1,1 +1,1 @@
-"""The datasets that have a name: their table, their kinds, and where they come from."""
+"""The built-in datasets: their list, their kinds, and their downloads."""

@@ -1,4 +1,4 @@
-"""The table of datasets. The command line, the labs and sweeps offer whatever stands here."""
+"""The list of built-in datasets. The command line, the labs and sweeps offer every dataset listed here."""
 
 from importlib.metadata import distribution
 from pathlib import Path
@@ -96,5 +96,5 @@ DATASETS: dict[str, Synthetic | Embedded | Packaged | ImageSet] = {
 
 
 def why_only_estimates(dataset: str | None) -> str | None:
-    """Why no bound on this named dataset is a guarantee, whatever the model."""
+    """Return the reason why every bound on this built-in dataset is only an estimate, or None."""
     return IMAGE_SETS[dataset].estimate_because if dataset in IMAGE_SETS else None

@@ -1,4 +1,4 @@
-"""Fetching a published file once, with its checksum, in sight of whoever waits for it."""
+"""Downloading a published file, with a check of its checksum and a progress bar."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -7,13 +7,13 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-# Given a title, shows a bar for as long as it is open, and gives the function that takes (bytes, of bytes).
+# A progress bar: it takes a title, and its context gives a function to call with (bytes done, total bytes).
 Bar = Callable[[str], AbstractContextManager[Callable[[int, int], object]]]
-_PATIENCE_SECONDS = 15
+_TIMEOUT_SECONDS = 15
 
 
 class DownloadError(Exception):
-    """Its message is the cause, in a few words."""
+    """A failed download. The message gives the cause in a few words."""
 
 
 @contextmanager
@@ -38,7 +38,7 @@ _bar: ContextVar[Bar] = ContextVar("bar", default=_in_terminal)
 
 @contextmanager
 def downloads_shown(bar: Bar) -> Iterator[None]:
-    """Downloads that start in here are shown by `bar`, and not in the terminal."""
+    """Show the downloads that start within the block with `bar`, in place of the terminal's bar."""
     token = _bar.set(bar)
     try:
         yield
@@ -48,7 +48,7 @@ def downloads_shown(bar: Bar) -> Iterator[None]:
 
 @dataclass
 class _Counter:
-    """As much of tqdm as pooch uses."""
+    """An adapter that passes pooch's progress to `show`, through the few methods of tqdm that pooch calls."""
 
     show: Callable[[int, int], object]
     total: int = 0
@@ -65,14 +65,14 @@ class _Counter:
 
 
 def download(url: str, md5: str, path: Path, title: str) -> None:
-    """`path` appears only if it is whole and has the checksum."""
+    """Download `url` to `path`. The file appears only once it is whole and has the right checksum."""
     import pooch
     import requests
 
     pooch.get_logger().setLevel(logging.WARNING)
     try:
         with _bar.get()(title) as show:
-            fetch = pooch.HTTPDownloader(_Counter(show), chunk_size=2**18, timeout=_PATIENCE_SECONDS)
+            fetch = pooch.HTTPDownloader(_Counter(show), chunk_size=2**18, timeout=_TIMEOUT_SECONDS)
             pooch.retrieve(url, f"md5:{md5}", path.name, path.parent, downloader=fetch)
     except requests.HTTPError as error:
         raise DownloadError(f"the server answered {error.response.status_code}") from None

@@ -1,4 +1,4 @@
-"""Sets of 28 × 28 grey images. They stay bytes; `Space.points` turns a few at a time into points."""
+"""Datasets of 28 × 28 grey images. The images stay bytes until `Space.points` converts a few at a time."""
 
 import gzip
 import hashlib
@@ -30,12 +30,15 @@ _BYTES_IN_THREE_DIMENSIONS = 0x803
 
 
 class NoImagesError(InputError):
-    """The images are not on this machine, and cannot be fetched."""
+    """The error for images that are not on this machine and cannot be downloaded."""
 
 
 @dataclass(frozen=True)
 class Images:
-    """The fit, certificate and test images, which all runs share. `sha256` is that of all their pixels."""
+    """The fit, certificate and test images, which all runs share.
+
+    `sha256` is the hash of all their pixels.
+    """
 
     parts: tuple[Bytes, ...]
     sha256: str
@@ -43,16 +46,18 @@ class Images:
 
     @staticmethod
     def of(pixels: Any, warnings: tuple[str, ...] = ()) -> "Images":
-        """Shuffled and split as a table is, whatever the seed."""
+        """Shuffle and split images in the same fixed way as the rows of a table."""
         parts = tuple(pixels[rows] for rows in assign_rows(Table((), pixels)))
         return Images(parts, hashlib.sha256(pixels.data).hexdigest(), warnings)
 
 
 @dataclass(frozen=True)
 class ImageSet:
+    """A built-in dataset of images."""
+
     about: str
     load: Callable[[], Images]
-    estimate_because: str | None = None  # Why no bound on it is a guarantee.
+    estimate_because: str | None = None  # Why every bound on these images is only an estimate, if it is.
 
     def splits(self, n: int | None, side: int) -> Splits:
         parts: tuple[Any, ...] = self.load().parts
@@ -63,7 +68,7 @@ class ImageSet:
 
 @dataclass(frozen=True)
 class IdxFiles:
-    """`checksums` has each file's published MD5, gzipped and plain. Labels are not needed."""
+    """A loader of a dataset's IDX files. `checksums` gives each file's published MD5, gzipped and plain."""
 
     name: str
     url: str
@@ -79,7 +84,11 @@ class IdxFiles:
         return (absolute_path(chosen) if chosen else default_home() / "images") / self.name
 
     def _find(self, file: str) -> Path | None:
-        """The system's files serve only while the user's folder has none, so that two sets never mix."""
+        """Return the path of an image file, or None.
+
+        The system's folder is used only if the user's folder has none of the files, so that two copies never
+        mix.
+        """
         for folder in (self.folder, SYSTEM_FOLDER / self.name):
             found = {name: _in_folder(folder, name) for name in self.checksums}
             if any(found.values()):
@@ -109,12 +118,13 @@ def _in_folder(folder: Path, file: str) -> Path | None:
 
 @lru_cache(maxsize=2)
 def _read(name: str, files: tuple[tuple[Path, int, str], ...]) -> Images:
-    """`files` are (path, time of its last change, published MD5)."""
+    """Read and split IDX files, each given as (path, time of its last change, published MD5)."""
     parts, others = [], []
     for path, _, published in files:
         content = _idx_content(path)
         parts.append(np.frombuffer(content, np.uint8, offset=_HEADER.size).reshape(-1, STORED_SIDE**2))
-        others += [path.name] if hashlib.md5(content, usedforsecurity=False).hexdigest() != published else []
+        if hashlib.md5(content, usedforsecurity=False).hexdigest() != published:
+            others.append(path.name)
     warning = f"These are not the published {name} images: the checksum of {' and '.join(others)} differs."
     return Images.of(np.concatenate(parts), (warning,) if others else ())
 

@@ -1,4 +1,4 @@
-"""What a named dataset can be, besides an `ImageSet`: a distribution, a manifold or a packaged table."""
+"""The kinds of built-in dataset besides images: a distribution, a manifold or a packaged table."""
 
 import math
 from collections.abc import Callable
@@ -18,7 +18,10 @@ Sampler = Callable[[np.random.Generator, int], Floats]
 
 @dataclass(frozen=True)
 class Wave:
-    """g*(w) = Q (length × t, height × sin(frequency × t)), with t the centred latent and QᵀQ = I."""
+    """A sine wave in a plane of ℝᴰ, as data with a known generator g* whose constant K* does not depend on D.
+
+    g*(w) = Q (length × t, height × sin(frequency × t)), where t is the centred latent and QᵀQ = I.
+    """
 
     latent: Literal["gaussian", "uniform"]
     length: float
@@ -27,7 +30,10 @@ class Wave:
 
     @property
     def manifold(self) -> Manifold:
-        """K* is the greatest speed along the wave, pushed past its rounding error."""
+        """The wave's manifold.
+
+        K* is the greatest speed along the wave, enlarged slightly to cover rounding.
+        """
         speed = math.hypot(self.length, self.height * self.frequency)
         return Manifold(latent=self.latent, dim=1, k_star=speed * (1 + 1e-12))
 
@@ -42,30 +48,35 @@ class Wave:
 
 
 def _plane(dimension: int) -> Floats:
-    """Two rows of the orthonormal cosine transform: a plane that leans on every axis."""
+    """Return two orthonormal rows of the cosine transform, whose plane is tilted to every axis."""
     rows = np.cos(np.pi * np.outer([dimension // 3, dimension - 1], np.arange(dimension) + 0.5) / dimension)
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)
 class Synthetic:
+    """A dataset that is drawn from a known distribution."""
+
     about: str
     sampler: Sampler
     domain: Domain
     fit_size: int
     default_n: int
     manifold: Manifold | None = None
-    simple: bool = False  # With so little structure that models need fewer steps.
+    simple: bool = False  # Whether the data has so little structure that models need fewer training steps.
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
-        """Independent points of the domain; those that fall outside it are drawn again."""
+        """Draw independent points of the domain. A point that falls outside the domain is drawn again."""
         points = self.sampler(rng, count)
         while (outside := ~self.domain.contains(points)).any():
             points[outside] = self.sampler(rng, int(outside.sum()))
         return points
 
     def splits(self, n: int | None, seed: int, fit_and_test_rows: tuple[int, int] | None = None) -> Splits:
-        """Each split has its own stream, so n changes neither the fit rows nor what they train."""
+        """Draw the three splits.
+
+        Each has its own random stream, so changing n does not change the fit rows.
+        """
         n = n or self.default_n
         # The test split is larger than a small n, so that the true risk is steadier than the bound.
         fit_rows, test_rows = fit_and_test_rows or (self.fit_size, max(n, min(5 * n, self.default_n), 1000))
@@ -96,5 +107,7 @@ class Embedded:
 
 @dataclass(frozen=True)
 class Packaged:
+    """A table that comes with an installed package."""
+
     about: str
     load: Callable[[], Table]

@@ -1,4 +1,4 @@
-"""From ARFF text to its attributes and their cells."""
+"""Reading ARFF, the text format of Weka and OpenML, whose header declares each column's type."""
 
 import re
 
@@ -20,6 +20,7 @@ _UNREADABLE = "this ARFF file is damaged, sparse or relational; save it as CSV"
 
 
 def read_arff(content: bytes, most_megabytes: int) -> Grid:
+    """Read an ARFF file into a grid."""
     check_bytes(len(content), most_megabytes // 10, " as ARFF")  # Each quoted cell becomes an object.
     text, notes = to_utf8(content, None)
     names, columns = [], []
@@ -33,13 +34,13 @@ def read_arff(content: bytes, most_megabytes: int) -> Grid:
 
 
 def _as_categories(column: Column) -> Column:
-    """The column with its numbers as words, for classes that are called 1, 2 and 3."""
+    """Turn a column's numbers into words, for classes that are called 1, 2 and 3."""
     words = pa.chunked_array([column.labels(".").drop_null()])
     return Column(np.full(len(column.kinds), np.nan), np.minimum(column.kinds, WORD), words)
 
 
 def _split_arff(text: bytes) -> list[tuple[str, str, pa.ChunkedArray]]:
-    """For each attribute: its name, its type in lower case ("" for categories), and its cells."""
+    """Return each attribute's name, its type in lower case ("" for categories) and its cells."""
     start = _DATA.search(text)
     if not start or not (attributes := _ATTRIBUTE.findall(text, 0, start.start())):
         raise InputError(_UNREADABLE)
@@ -67,7 +68,7 @@ def _split_arff(text: bytes) -> list[tuple[str, str, pa.ChunkedArray]]:
 
 
 def _as_csv(match: re.Match[bytes]) -> bytes:
-    """A quoted cell in double quotes, or nothing for a comment."""
+    """Rewrite a quoted ARFF cell with CSV's double quotes, or remove a comment."""
     return match[1] + (b'"%s"' % re.sub(rb'([\\"])', rb"\\\1", _unquoted(match[2])) if match[2] else b"")
 
 

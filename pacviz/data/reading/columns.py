@@ -1,4 +1,9 @@
-"""Which columns are not read unless they are asked for. Only the fit rows decide, as a guarantee needs."""
+"""Recognising columns that are not measurements, such as row numbers, identifiers and dates.
+
+A run skips such columns unless the user asks for them. Only the fit rows decide which, since a guarantee
+allows no choice that depends on the certificate rows. Dates and identifiers also give the rows other orders,
+in which dependence may show.
+"""
 
 import re
 from itertools import takewhile
@@ -24,11 +29,11 @@ _DATE_RANGES = ((10_000, 70_000), (19_000_101, 21_001_231), (1e8, 4e9), (1e11, 4
 _YEAR_FIRST = r"\d{4}[-/]\d\d([-/]\d\d)?([ T].*)?"  # Such dates sort as text.
 _ANY_DATE = rf"{_YEAR_FIRST}|(\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}})([ T].*)?|\d\d?:\d\d(:\d\d.*)?"
 _MOST_ORDERS = 3
-_LEAST_VALUES = 20  # Fewer are a few large groups, as a category makes them.
+_LEAST_VALUES = 20  # A column with fewer distinct values is a category, and gives no order.
 
 
 def skipped_columns(grid: Grid, options: Preparation) -> dict[int, str]:
-    """The reason for each column that a run leaves out, by its position."""
+    """Return {position: reason} for each column that a run leaves out by default."""
     data = np.flatnonzero(grid.is_data)
     places = np.sort(split_places(len(data))[0]) if len(data) >= MIN_ROWS else np.arange(len(data))
     rows, counts, labels = data[places], {}, {}
@@ -48,7 +53,10 @@ def skipped_columns(grid: Grid, options: Preparation) -> dict[int, str]:
 
 
 def rough_numbers(column: Column, name: str, options: Preparation) -> Floats:
-    """Good enough to tell what a column holds, before its decimal mark is known. NaN for a declared code."""
+    """Read a column's numbers roughly, before its decimal mark is known.
+
+    Declared missing-value codes become NaN.
+    """
     numbers = np.fmax(column.read("."), column.read(","))  # 1,000 counts as a thousand.
     return np.where(is_declared(numbers, name, options.missing), np.nan, numbers)
 
@@ -62,7 +70,10 @@ def _why_not_numeric(column: Column) -> str:
 
 
 def why_no_measurement(grid: Grid, at: int, numbers: Floats, places: Indices) -> str | None:
-    """Why a column's numbers only label the rows. `places` count, from 0, the rows that they stand in."""
+    """Return the reason why a column's numbers only label the rows, or None if they are measurements.
+
+    `places` are the positions, from 0, of the rows that hold the numbers.
+    """
     if at in grid.index:
         return "it is the DataFrame's index"
     name, low, high = grid.names[at], numbers.min(), numbers.max()
@@ -76,7 +87,9 @@ def why_no_measurement(grid: Grid, at: int, numbers: Floats, places: Indices) ->
 
 
 def _is_index(grid: Grid, at: int, numbers: Floats, places: Indices, is_whole: bool) -> bool:
-    """pandas' index, of any depth; distinct integers under a name like "id"; a first column that counts."""
+    """Tell whether a column is a pandas index, holds distinct integers under a name like "id", or comes first
+    and counts the rows.
+    """
     counts_rows = is_whole and np.ptp(numbers - places) == 0 and numbers[0] - places[0] in (0, 1)
     if grid.header is None:
         return bool(counts_rows and at == min(grid.names) and grid.is_data.sum() > 3)
@@ -90,12 +103,12 @@ def _is_index(grid: Grid, at: int, numbers: Floats, places: Indices, is_whole: b
 
 
 def are_dates(words: pa.ChunkedArray | pa.StringArray, pattern: str = _ANY_DATE) -> bool:
-    """Whether the first hundred words are all dates or times."""
+    """Tell whether the first hundred words are all dates or times."""
     return bool(pc.all(pc.match_substring_regex(words[:100], f"^(?:{pattern})$")).as_py())
 
 
 def row_orders(grid: Grid, rows: Indices) -> tuple[RowOrder, ...]:
-    """Sort these rows by each of the first few columns that hold dates, or identifiers that recur."""
+    """Return the order of `rows` by each of the first few columns of dates or of recurring identifiers."""
     orders = []
     for at, name in grid.names.items():
         column = grid.columns[at]

@@ -1,4 +1,4 @@
-"""Delimited text. Its first rows give the layout, and Arrow splits the rest into columns."""
+"""Reading delimited text, such as CSV. The first rows give the layout, and Arrow splits the rest."""
 
 import io
 import re
@@ -36,12 +36,14 @@ _LONGEST_LINE = 4 * 10**6
 
 
 def read_delimited(content: bytes, options: Preparation) -> Grid:
+    """Read delimited text into a grid. The encoding, separator and header are detected unless given."""
     text, notes = to_utf8(content, options.encoding)
     check_shape((count := text.count(b"\n")) - 1, 1)
     text, comments = _take_comments(text, options.header) if b"#" in text else (text, {})
     if options.separator:
         separator = SEPARATORS[options.separator]
     else:
+        # The last of the comments that open the file may name the columns.
         opening = [comment for at, (line, comment) in enumerate(comments.items(), 1) if at == line]
         separator, doubt = find_separator(_lines(text), options.decimal, "".join(opening[-1:]))
         notes += doubt
@@ -52,7 +54,7 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
     if start > count:
         raise InputError("no column holds numbers: there is no row under the header")
     header = layout.header
-    if header is None and options.header is None:
+    if header is None and options.header is None:  # A comment above the data may name the columns.
         first = next(line for line in sample if line >= start)
         line = max((line for line in comments if line < first), default=0)
         _, names = next(split([comments.get(line, "")], separator))
@@ -67,27 +69,28 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
         notes += _split_thousands(sample)
 
     text = _single_spaced(text) if separator == " " else text
-    odd: list[tuple[int, str]] = []
-    misfits: dict[int, bool] = {}  # Whether each is data gone wrong.
+    unusual_rows: list[tuple[int, str]] = []
+    is_spoiled_data: dict[int, bool] = {}  # For each row that cannot be mended; False for a remark.
     rejoined: list[int] = []
     # Only trailing text may be omitted. Between spaces, any gap shifts the cells after it.
     shortest = width if separator == " " else max(layout.numeric, default=min(1, width - 1)) + 1
 
-    def fitted(at: int, line: str) -> Row:
+    def fit_to_width(at: int, line: str) -> Row:
+        """Pad or trim a line with an unusual number of cells. A line beyond repair becomes blank."""
         _, row = next(split([line], separator, start + at))
-        if separator != " " and _last_text_spills(row, width, layout.numeric):
+        if separator != " " and _last_text_has_separators(row, width, layout.numeric):
             rejoined.append(at)
             last = separator.join(row[width - 1 :]) if '"' in line else line.split(separator, width - 1)[-1]
             return (*row[: width - 1], last.rstrip(separator))
         if count_filled(row) and (len(row) < shortest or _overflows(row, width, separator)):
-            misfits[at], row = _holds_data(row, width, layout.numeric), ()
+            is_spoiled_data[at], row = _holds_data(row, width, layout.numeric), ()
         return row[:width] + ("",) * (width - len(row))
 
     def batches() -> Iterator[list[pa.StringArray]]:
-        """The rows of the usual length, and then the others."""
-        for cells in _split_body(text, separator, start, layout.width, odd):
+        """Yield the cells of the rows of the usual length, and then the cells of the other rows."""
+        for cells in _split_body(text, separator, start, layout.width, unusual_rows):
             yield cells + [pa.repeat("", len(cells[0]))] * (width - len(cells))
-        rows = starmap(fitted, odd)
+        rows = starmap(fit_to_width, unusual_rows)
         while some := list(islice(rows, 10**6 // width)):
             yield list(map(pa.array, zip(*some, strict=True)))
 
@@ -100,19 +103,20 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
         rows = split(islice(_lines(text), start - 1, None), separator, start)
         lines = np.fromiter((line for line, _ in rows), np.intp)
         if not columns or len(columns[0].kinds) != len(lines):
-            raise InputError("its quotes do not pair up, or a line is enormous")
-    usual, added = len(lines) - len(odd), np.arange(len(odd))
-    order = np.insert(np.arange(usual), np.array([at for at, _ in odd], int) - added, usual + added)
+            raise InputError("the quotes do not pair up, or a line is enormous; check the quotes in the file")
+    # The unusual rows were parsed last. Put them back in their places, and leave out blank lines.
+    usual, added = len(lines) - len(unusual_rows), np.arange(len(unusual_rows))
+    order = np.insert(np.arange(usual), np.array([at for at, _ in unusual_rows], int) - added, usual + added)
     is_row = ~_is_blank_line(text, separator, lines) if _has_empty_row(columns) else np.ones(len(lines), bool)
-    if len(order := order[is_row]) < len(lines) or odd:
+    if len(order := order[is_row]) < len(lines) or unusual_rows:
         for at, column in enumerate(columns):
             columns[at] = column.select(order)
     if rejoined:
         notes += (
             f"Extra separators, as on line {lines[rejoined[0]]}, were read as part of the last column.",
         )
-    notes += left_out(lines[[at for at in misfits if not misfits[at]]], "not a row of data")
-    uneven = Dropped(lines[[at for at in misfits if misfits[at]]], f"not {width} cells long")
+    notes += left_out(lines[[at for at in is_spoiled_data if not is_spoiled_data[at]]], "not a row of data")
+    uneven = Dropped(lines[[at for at in is_spoiled_data if is_spoiled_data[at]]], f"not {width} cells long")
     header = header and header + ("",) * (width - len(header))
     return Grid(header, columns, lines[is_row], notes, separator, uneven if len(uneven.lines) else None)
 
@@ -125,7 +129,10 @@ def _lines(text: bytes) -> Iterator[str]:
 
 
 def _take_comments(text: bytes, header_line: int | None) -> tuple[bytes, dict[int, str]]:
-    """Blank the comments and return them by line, unless # starts the data too (#1, #ff0000)."""
+    """Return the text with its # comments blanked, and the comments by line number.
+
+    Nothing is taken if # starts the data too, as in #1 or #ff0000.
+    """
     comments, line, counted, padded = {}, 0, 0, b"\n" + text
 
     def take(match: re.Match[bytes]) -> bytes:
@@ -151,13 +158,16 @@ def _has_empty_row(columns: list[Column]) -> bool:
 
 
 def _is_blank_line(text: bytes, separator: str, lines: Indices) -> Mask:
-    """Which of the `lines` are no rows. A line with a separator or quotes is a row, even if an empty one."""
+    """Mark the `lines` that are blank.
+
+    A line with a separator or quotes counts as a row, even if its cells are empty.
+    """
     blank = re.compile(rb" *\n" if separator == "\t" else rb"\s*")
     return np.fromiter(map(bool, map(blank.fullmatch, io.BytesIO(text))), bool)[lines - 1]
 
 
-def _last_text_spills(row: Row, width: int, numeric: list[int]) -> bool:
-    """Whether the row is too long only because the text in its last column holds separators."""
+def _last_text_has_separators(row: Row, width: int, numeric: list[int]) -> bool:
+    """Tell whether the row is too long only because the text in its last column holds separators."""
     if not numeric or width - 1 in numeric or not count_filled(row[width:]) or not is_word(row[width - 1]):
         return False
     # A separator further left would have pushed a word among the numbers, or a number past them.
@@ -165,14 +175,17 @@ def _last_text_spills(row: Row, width: int, numeric: list[int]) -> bool:
 
 
 def _overflows(row: Row, width: int, separator: str) -> bool:
-    """Spare cells may be blank, unless a number such as 1,037 may have pushed them out."""
+    """Tell whether a row has too many cells.
+
+    Blank spare cells do not count, unless a number such as 1,037 may have been split.
+    """
     if "".join(row[width:]).strip():
         return True
     return len(row) > width and separator == "," and bool(_SPLIT_THOUSANDS.search(",".join(row)))
 
 
 def _split_thousands(rows: dict[int, Row]) -> tuple[str, ...]:
-    """A note on the first cell such as the 037 of 1,037, in rows that are longer than their header."""
+    """Return a note if a comma seems to have split a number, as 1,037 into the cells 1 and 037."""
     for line, row in rows.items():
         if any(group.startswith("0") for group in _SPLIT_THOUSANDS.findall(",".join(row))):
             return (f"A thousands comma may have split a number on line {line}; put such numbers in quotes.",)
@@ -180,7 +193,7 @@ def _split_thousands(rows: dict[int, Row]) -> tuple[str, ...]:
 
 
 def _single_spaced(text: bytes) -> bytes:
-    """With one space between cells, and none at the ends of a line."""
+    """Leave one space between cells, and no space at the ends of a line."""
     for old, new in ((b"\t", b" "), (b"  ", b" "), (b"\n ", b"\n"), (b" \n", b"\n")):
         while old in text:
             text = text.replace(old, new)
@@ -188,12 +201,15 @@ def _single_spaced(text: bytes) -> bytes:
 
 
 def _split_body(
-    text: bytes, separator: str, start: int, width: int, odd: list[tuple[int, str]]
+    text: bytes, separator: str, start: int, width: int, unusual_rows: list[tuple[int, str]]
 ) -> Iterator[list[pa.StringArray]]:
-    """The rows of the usual length, a block at a time. The others go to `odd`, with their place among all."""
+    """Yield the columns of the rows that have `width` cells, a block at a time.
+
+    Every other row is appended to `unusual_rows`, with its position among all rows.
+    """
 
     def set_aside(row: csv.InvalidRow) -> str:
-        odd.append((row.number - 1, row.text))
+        unusual_rows.append((row.number - 1, row.text))
         return "skip"
 
     names, size = [str(at) for at in range(width)], _LONGEST_LINE + width * 2**13
@@ -207,7 +223,7 @@ def _split_body(
 
 
 def _holds_data(row: Row, width: int, numeric: list[int]) -> bool:
-    """Whether a row of the wrong length is data gone wrong, and not a remark such as "Source: 2024"."""
+    """Tell whether a row of the wrong length is spoiled data, and not a remark such as "Source: 2024"."""
     if not numeric:
         return count_filled(row) > 1
     numbers = sum(map(is_number, row))

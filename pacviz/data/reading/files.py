@@ -1,4 +1,4 @@
-"""A user's file: which format it is in, and its table or drawing."""
+"""Opening a user's file: unpacking it, recognising its format, and reading its table or drawing."""
 
 import bz2
 import codecs
@@ -31,7 +31,7 @@ _BY_START = {b"PK\x03\x04": _XLSX, b"PAR1\x15": _PARQUET, b"\x93NUMPY": _NPY}
 _BY_ENDING = {".csv": _TEXT, ".tsv": _TEXT, ".txt": _TEXT, ".xlsx": _XLSX, ".parquet": _PARQUET, ".npy": _NPY}
 _APPLIES_TO = {"sheet": [_XLSX], "encoding": [_TEXT], "separator": [_TEXT], "header": [_TEXT, _XLSX]}
 _DRAWING = re.compile(rb'(\xef\xbb\xbf)?\s*\{.*?"format"\s*:\s*"pacviz drawing"', re.DOTALL)
-_UNREAD = {
+_UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook; save it as XLSX or CSV",
     b"(\xb5/\xfd": "a zstd archive; unpack it, or pack it with gzip",
     b"%PDF-": "a PDF document; save the table as CSV",
@@ -45,11 +45,15 @@ _DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, BadZipFile
 
 
 def read_file(path: Path, options: Preparation | None = None) -> Table | Drawing:
+    """Read a file as a table of complete rows of numbers, or as a drawing."""
     return open_file(path, options or Preparation()).read(options)
 
 
 def open_file(path: Path, only_as: Preparation | None = None) -> "Upload":
-    """With `only_as`, a table is parsed at once in that form, and the memory of its bytes is freed."""
+    """Open a file for reading.
+
+    If `only_as` is given, a table is parsed at once with those options, and the file's bytes are freed.
+    """
     with errors_about(str(path)):
         try:
             if path.is_dir():
@@ -69,12 +73,15 @@ def open_file(path: Path, only_as: Preparation | None = None) -> "Upload":
 
 
 class Upload(Source):
-    """A file's content."""
+    """The content of a user's file, from the disk or from a browser."""
 
     def __init__(self, content: bytes, name: str, most_megabytes: int = MOST_MEGABYTES) -> None:
-        """`most_megabytes` also holds for a packed file, unpacked."""
+        """Unpack the content and recognise its format.
+
+        The limit `most_megabytes` also holds after unpacking.
+        """
         super().__init__(name)
-        self._most = most_megabytes
+        self._most_megabytes = most_megabytes
         with errors_about(name):
             check_bytes(len(content), most_megabytes)
             self.content, ending = unpacked(content, name, most_megabytes)
@@ -85,7 +92,7 @@ class Upload(Source):
     @cached_property
     def workbook(self) -> Workbook | None:
         with errors_about(self.name):
-            return Workbook(self.content, self._most) if self._format == _XLSX else None
+            return Workbook(self.content, self._most_megabytes) if self._format == _XLSX else None
 
     def takes(self, option: str) -> bool:
         return option not in _APPLIES_TO or self._format in _APPLIES_TO[option]
@@ -108,14 +115,18 @@ class Upload(Source):
             return self.workbook.read(form)
         if self._format == _TEXT:
             return read_delimited(self.content, form)
-        read = read_arff if self._format == _ARFF else read_parquet
-        return read_npy(self.content) if self._format == _NPY else read(self.content, self._most)
+        if self._format == _NPY:
+            return read_npy(self.content)
+        if self._format == _ARFF:
+            return read_arff(self.content, self._most_megabytes)
+        return read_parquet(self.content, self._most_megabytes)
 
 
 def _format(content: bytes, ending: str) -> str:
+    """Recognise a file's format from its first bytes, and refuse a file whose ending names another format."""
     if not content:
         raise InputError("the file is empty")
-    for start, kind in _UNREAD.items():
+    for start, kind in _UNSUPPORTED.items():
         if content.startswith(start):
             raise InputError(f"this is {kind}")
     if content[257:263] in (b"ustar\0", b"ustar "):
@@ -132,7 +143,10 @@ def _format(content: bytes, ending: str) -> str:
 
 
 def unpacked(content: bytes, name: str, most_megabytes: int) -> tuple[bytes, str]:
-    """The content of a packed file, or else the content as it is; and the ending of the file inside."""
+    """Unpack a gzip, bzip2, xz or zip file, and return its content and the ending of the file inside.
+
+    Content that is not packed is returned unchanged.
+    """
     path, most = PurePath(name.lower()), most_megabytes * 10**6 + 1
     kind = next((kind for kind, (start, _) in _STREAMS.items() if re.match(start, content)), "zip")
     try:
@@ -144,13 +158,13 @@ def unpacked(content: bytes, name: str, most_megabytes: int) -> tuple[bytes, str
     except InputError:
         raise
     except _DAMAGE:
-        raise InputError(f"this {kind} archive is damaged") from None
+        raise InputError(f"this {kind} archive is damaged; download or pack it again") from None
     check_bytes(len(content), most_megabytes, " or more unpacked")
     return content, path.suffix
 
 
 def _only_file(archive: ZipFile, most: int) -> tuple[bytes, PurePath] | None:
-    """None for a workbook, which is a zip archive too."""
+    """Return the content and the path of a zip archive's only file, or None if the archive is a workbook."""
     if {"xl/workbook.xml", "mimetype", "[content_types].xml"} & set(map(str.lower, archive.namelist())):
         return None
     # macOS adds hidden files of its own to an archive.

@@ -1,4 +1,4 @@
-"""What every format is read into: named columns of cells, of which some rows are data."""
+"""The grid that every format is read into: named columns of cells, of which some rows are data."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -19,6 +19,8 @@ from pacviz.util.text import quoted
 
 @dataclass(frozen=True)
 class Grid:
+    """The parsed cells of a table, before any column is chosen or any incomplete row is left out."""
+
     header: Sequence[str] | None
     columns: list[Column]
     lines: Indices  # where each row starts in the file
@@ -26,7 +28,7 @@ class Grid:
     separator: str = "\t"
     uneven: Dropped | None = None  # rows whose cells are left empty here, as their columns are unknown
     index: tuple[int, ...] = ()  # the columns that the file marks as a DataFrame's index
-    default_labels: bool = False  # it was a DataFrame with pandas' labels 0, 1, …, which make no header
+    default_labels: bool = False  # whether the columns had only pandas' default labels 0, 1, …
     blank: Dropped | None = None  # rows with nothing in any cell, which `trimmed` took out
     totals: Dropped | None = None  # rows that sum up the others, which `trimmed` took out
     remarks: Dropped | None = None  # rows of words below the data, which `trimmed` took out
@@ -49,14 +51,20 @@ class Grid:
         return names
 
     def find(self, name: str) -> int | None:
-        """The position of the column with this name. Letter case matters only where it tells two apart."""
+        """Return the position of the column with this name, or None.
+
+        Letter case matters only where two names differ in nothing else.
+        """
         exact, any_case = self._positions
         if (at := exact.get(name := tidy(name), any_case.get(name.casefold()))) is not None:
             return at
         return None if (twin := misread_as(name, exact)) is None else exact[twin]
 
     def find_all(self, names: Iterable[str], flag: str) -> list[int]:
-        """The positions of the columns that an option names. Each must exist, and be named once."""
+        """Return the positions of the columns that the option `flag` names.
+
+        Each column must exist and be named once.
+        """
         found: list[int] = []
         for name in names:
             if (at := self.find(name)) is None:
@@ -78,12 +86,12 @@ class Grid:
 
     @cached_property
     def is_data(self) -> Mask:
-        """The rows that have a place in a run's splits, whichever columns are chosen."""
+        """A mask of the rows that have a place in a run's splits, whichever columns are chosen."""
         return np.isin(self.lines, self.uneven.lines if self.uneven else []) | (self._fullest_kinds >= ANY)
 
     @property
     def is_filled(self) -> Mask:
-        """The rows with a number or a word in any cell."""
+        """A mask of the rows that have a number or a word in any cell."""
         return self._fullest_kinds >= NONE
 
     @cached_property
@@ -101,9 +109,10 @@ class Grid:
         return (at in self.index or is_unlabelled) and any(any(column.counts[WORD:]) for column in others)
 
     def trimmed(self, has_subtotals: bool = True) -> "Grid":
-        """Without blank rows, totals, and the remarks below the data. This grid is used up.
+        """Return the grid without blank rows, totals and the remarks below the data.
 
-        Without `has_subtotals`, only rows below all others can be totals.
+        The columns are changed in place, so the original grid must not be used again. If `has_subtotals` is
+        false, only rows below all other data can be totals.
         """
         data = np.flatnonzero(self.is_data)
         totals = find_totals(self.columns, data)
@@ -130,7 +139,7 @@ class Grid:
         )
 
     def _remarks_from(self, start: int) -> Indices:
-        """The rows of words from here on, except those with a word that its column also has further up."""
+        """Return the rows from `start` on that hold only words which their columns lack higher up."""
         is_remark = self._fullest_kinds[start:] == WORD
         for column in self.columns if is_remark.any() else ():
             is_word = column.kinds[start:] == WORD
@@ -141,4 +150,5 @@ class Grid:
 
 
 def tidy(name: str) -> str:
+    """Normalise the spaces and the Unicode form of a column's name."""
     return unicodedata.normalize("NFC", " ".join(name.split()))

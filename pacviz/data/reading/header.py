@@ -1,4 +1,7 @@
-"""Which line names the columns, as against a title, a line of units or a row whose numbers failed."""
+"""Finding the line that names the columns, among titles, lines of units and failed rows.
+
+A *failed row* is a row of data that has words such as "error" where its numbers belong.
+"""
 
 import re
 from collections import Counter
@@ -32,35 +35,36 @@ class FirstRows:
 
     @cached_property
     def usual_row(self) -> Row:
+        """The row of data with the median number of filled cells."""
         return sorted(self.data, key=count_filled)[len(self.data) // 2]
 
     @cached_property
     def cell_counts(self) -> Counter[tuple[int, str]]:
-        """How often each text stands at each position."""
+        """The number of times that each text occurs in each column, by (column, text)."""
         return Counter((at, cell.strip()) for row in self.rows.values() for at, cell in enumerate(row))
 
     def numeric_cells(self, row: Row) -> list[str]:
-        """The cells that the row has in the columns of numbers, unless they are blank."""
+        """Return the row's filled cells in the columns of numbers."""
         return [row[at].strip() for at in self.numeric if at < len(row) and row[at].strip()]
 
     def words_recur(self, row: Row) -> bool:
-        """Whether each word of the row stands in its column in another row too."""
+        """Tell whether each word of the row also occurs in the same column of another row."""
         return all(self.cell_counts[at, cell.strip()] > 1 for at, cell in enumerate(row) if is_word(cell))
 
     def is_value(self, row: Row, at: int) -> bool:
-        """Whether the row's cell at this position stands in its column in another row too."""
+        """Tell whether the row's cell in column `at` also occurs in the same column of another row."""
         copies = self.data.count(row)
         # Files that were joined repeat their header now and then.
         own = copies if len(row) > 1 and 0 < 10 * copies <= len(self.data) else 1
         return self.cell_counts[at, row[at].strip()] > own
 
     def reports_failure(self, row: Row) -> bool:
-        """Whether the row apologises, or has only words such as "error" where numbers belong."""
+        """Tell whether the row apologises, or has only words such as "error" where numbers belong."""
         words = list(filter(is_word, self.numeric_cells(row)))
         return any(map(_APOLOGY.search, row)) or (bool(words) and all(map(_FAILURE.fullmatch, words)))
 
     def is_failed_row(self, row: Row) -> bool:
-        """Whether a row above the first numbers is surely data, and neither a title nor the header."""
+        """Tell whether a row above the first numbers is surely data, and neither a title nor the header."""
         cells = self.numeric_cells(row)
         if len(row) != len(self.usual_row):
             return self.reports_failure(row) and (len(row) == 1 or self.words_recur(row))
@@ -75,7 +79,7 @@ class FirstRows:
         return bool(cells) or self.words_recur(row) or (is_measured and count_filled(row[1:]) > 0)
 
     def is_units(self, row: Row) -> bool:
-        """Whether the row is a ruler, or has units over at least half of the columns of numbers it fills."""
+        """Tell whether the row is a rule such as "-----", or a line of units such as "kg"."""
         if any(map(is_number, row)) or self.reports_failure(row) or not any(map(is_word, row)):
             return False
         words = list(filter(is_word, self.numeric_cells(row)))
@@ -84,7 +88,11 @@ class FirstRows:
 
 
 def find_header(sample: FirstRows, first_numbers: int) -> tuple[int, Row | None, int]:
-    """The line above `first_numbers` that best names the columns, its names, and a line as likely or 0."""
+    """Choose the line above `first_numbers` that best names the columns.
+
+    Return the line's number, its names, and the number of an equally likely line or 0. If no line could be
+    the header, return (0, None, 0).
+    """
     candidates = _candidates(sample, first_numbers)
     first = next((line for line in candidates if line not in sample.sentences), first_numbers)
 
@@ -115,7 +123,7 @@ def find_header(sample: FirstRows, first_numbers: int) -> tuple[int, Row | None,
 
 
 def _candidates(sample: FirstRows, first_numbers: int) -> dict[int, Row]:
-    """The lines above `first_numbers` that could name the columns, with a name for each column."""
+    """Return {line number: names} for each line above `first_numbers` that could name the columns."""
     data, separator = sample.usual_row, sample.separator
     # Between commas, one cell too many may be a split number instead.
     labelled = is_word(data[0]) or (separator != "," and data[0].isdigit())
@@ -141,9 +149,10 @@ def _candidates(sample: FirstRows, first_numbers: int) -> dict[int, Row]:
 
 
 def find_text_header(sample: FirstRows) -> tuple[int, Row | None, bool]:
-    """For a table without a column of numbers: its first line, the names there if any, and whether surely so.
+    """Find the header of a table that has no column of numbers.
 
-    Names show in a column that repeats its values, as a text that is not among those values.
+    Return the table's first line, the names on that line or None, and whether they are surely names. A name
+    shows in a column that repeats its values, as a text that is not among those values.
     """
     width, usual = len(sample.usual_row), count_filled(sample.usual_row)
     columns = enumerate(zip(*sample.data, strict=True))
@@ -169,7 +178,7 @@ def find_text_header(sample: FirstRows) -> tuple[int, Row | None, bool]:
 
 
 def is_numbered_header(rows: Sequence[Row], numeric: Sequence[int]) -> bool:
-    """Whether the first row is years, pandas' 0,1,2 or evenly rising integers, unlike the rows below it."""
+    """Tell whether the first row names the columns by years, by 0, 1, 2 or by evenly rising integers."""
     filled = [at for at in numeric if at < len(rows[0]) and rows[0][at].strip()]
     cells = [rows[0][at].strip() for at in filled]
     if not cells or len(set(cells)) < len(cells) or not all(map(str.isdecimal, cells)):
@@ -194,5 +203,5 @@ def _counts_columns(cells: Sequence[str]) -> bool:
 
 
 def _is_fraction(cell: str) -> bool:
-    """Whether the cell holds a number that is more than digits, and so is no likely name."""
+    """Tell whether the cell holds a number with a sign, a mark or an exponent, which is no likely name."""
     return is_number(cell) and not cell.strip().isdigit()

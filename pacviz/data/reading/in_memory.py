@@ -1,4 +1,4 @@
-"""Rows that a Python caller holds. They are read as a Parquet or .npy file of them would be."""
+"""Reading rows that a Python caller holds, in the same way as a Parquet or .npy file of those rows."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from pacviz.data.reading.source import Source, errors_about
 from pacviz.data.table import Table
 from pacviz.util.errors import InputError
 
-_WANTED = "give a file's path, a DataFrame, or an array of the shape (rows, columns)"
+_EXPECTED = "give a file's path, a DataFrame, or an array of the shape (rows, columns)"
 
 
 class InMemory(Source):
@@ -42,7 +42,7 @@ class InMemory(Source):
                 raise InputError(f"--{option} applies only to a file")
         frame = self._frame
         if frame.empty:
-            raise InputError(f"it is empty, with {len(frame)} rows and {frame.shape[1]} columns")
+            raise InputError(f"the table is empty, with {len(frame)} rows and {frame.shape[1]} columns")
         header, width = list(map(str, frame.columns)), frame.shape[1]
         columns = [_column(column) for _, column in frame.items()]
         # An index with a name, or of dates, is part of the table, as it would be in a file.
@@ -62,6 +62,7 @@ class InMemory(Source):
 
 
 def _frame(rows: Any) -> pd.DataFrame:
+    """Convert any supported container of rows to a DataFrame, or refuse it."""
     if isinstance(rows, pd.DataFrame):
         return rows
     if hasattr(rows, "collect"):  # A polars LazyFrame.
@@ -71,40 +72,40 @@ def _frame(rows: Any) -> pd.DataFrame:
     if hasattr(rows, "toarray"):  # A sparse matrix.
         rows = rows.toarray()
     hint = ", but perhaps its first item" if isinstance(rows, tuple) else ""
-    refusal = InputError(f"{_WANTED}, not this {type(rows).__name__}{hint}")
+    refusal = InputError(f"{_EXPECTED}, not this {type(rows).__name__}{hint}")
     try:
-        if isinstance(rows, tuple) and len({np.shape(_untracked(item)) for item in rows[:2]}) > 1:
+        if isinstance(rows, tuple) and len({np.shape(_without_tensors(item)) for item in rows[:2]}) > 1:
             raise refusal
-        rows = _untracked(rows)
+        rows = _without_tensors(rows)
         shape = np.shape(rows[:1] if isinstance(rows, list | tuple) else rows)
         frame = pd.DataFrame(rows, copy=False) if rows is not None and len(shape) <= 2 else None
     except (ValueError, TypeError, RuntimeError):
         raise refusal from None
     if len(shape) > 2:
         whole = (len(rows), *shape[1:])
-        raise InputError(f"{_WANTED}, not {whole}; flatten each row with .reshape(len(rows), -1)")
+        raise InputError(f"{_EXPECTED}, not {whole}; flatten each row with .reshape(len(rows), -1)")
     if frame is None:
         raise refusal
     return frame
 
 
-def _untracked(rows: Any) -> Any:
-    """With arrays in place of tensors, which may be on a GPU or have a gradient."""
+def _without_tensors(rows: Any) -> Any:
+    """Replace tensors by NumPy arrays, since a tensor may be on a GPU or have a gradient."""
     if hasattr(rows, "detach"):
         rows = rows.detach().cpu()
         return (rows.double() if rows.is_floating_point() else rows).numpy()
     if isinstance(rows, list | tuple) and rows and _holds_a_tensor(rows):
-        return np.array([_untracked(item) for item in rows])
-    return np.asarray(rows) if hasattr(rows, "__array__") and not _is_for_pandas(rows) else rows
+        return np.array([_without_tensors(item) for item in rows])
+    return np.asarray(rows) if hasattr(rows, "__array__") and not _has_labels_or_mask(rows) else rows
 
 
 def _holds_a_tensor(rows: Any) -> bool:
-    """Judged by the first item, at any depth."""
+    """Tell whether the first item of the rows, at any depth, is a tensor."""
     return _holds_a_tensor(rows[0]) if isinstance(rows, list | tuple) and rows else hasattr(rows, "detach")
 
 
-def _is_for_pandas(rows: Any) -> bool:
-    """Whether pandas keeps something that a plain array would lose, such as names or a mask."""
+def _has_labels_or_mask(rows: Any) -> bool:
+    """Tell whether pandas would keep something that a plain array loses, such as names or a mask."""
     return isinstance(rows, np.ndarray | pd.Series | pd.DataFrame)
 
 
@@ -112,10 +113,12 @@ def _column(cells: "pd.Series[Any]") -> Column:
     if pd.api.types.is_any_real_numeric_dtype(cells := cells.infer_objects()):
         return typed_column(cells.to_numpy(np.float64, na_value=np.nan))
     if pd.api.types.is_complex_dtype(cells):
-        raise InputError("it holds complex numbers; give their real and imaginary parts as two columns")
+        raise InputError(
+            "the table holds complex numbers; give their real and imaginary parts as two columns"
+        )
     try:
         codes, values = pd.factorize(cells)
-    except TypeError:  # Its cells are lists or the like.
+    except TypeError:  # The cells are lists, or other objects that cannot be hashed.
         codes, values = pd.factorize(cells.map(str))
     if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
         return typed_column(np.append(np.asarray(values, np.float64), np.nan)[codes])
@@ -123,5 +126,5 @@ def _column(cells: "pd.Series[Any]") -> Column:
 
 
 def _text(value: object) -> str:
-    """With `?` for half a surrogate pair, which Python's text may hold and no file's can."""
+    """Convert a value to text, with `?` for half a surrogate pair, which UTF-8 cannot encode."""
     return str(value).encode(errors="replace").decode()

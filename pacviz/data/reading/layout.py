@@ -1,4 +1,4 @@
-"""From the first rows of a text file or a sheet: which are titles, which is the header, where data starts."""
+"""Finding the titles, the header and the start of the data among the first rows of a text file or a sheet."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ _MOST_LINES_OF_UNITS = 2
 
 @dataclass(frozen=True)
 class Layout:
+    """The places of a table's header and data, as its first rows show them."""
+
     header: Row | None
     top: int  # the line of the last row that is not data, or 0; every row below it is data
     width: int  # the usual number of cells in a row
@@ -25,9 +27,10 @@ class Layout:
 def find_layout(
     rows: dict[int, Row], separator: str, header_line: int | None, sentences: Collection[int] = ()
 ) -> Layout:
-    """`rows` are by line, without the empty ones. A `header_line` is the user's word, and 0 means none.
+    """Find the header and the start of the data.
 
-    `sentences` are the lines whose separators look like punctuation.
+    `rows` maps line numbers to the first rows that are not empty. `header_line` is the user's `--header`,
+    where 0 means no header. `sentences` are the lines whose separators look like punctuation.
     """
     if header_line and header_line not in rows:
         raise InputError(f"--header names line {header_line}, which is blank or too far down")
@@ -43,7 +46,7 @@ def find_layout(
         first_numbers = next((line for line, row in rows.items() if _is_data(row, numeric)), min(rows))
         line, header = _first_row(sample, first_numbers) if numeric else min(rows), None
     else:
-        line, header, notes = _top_of_numbers(sample) if numeric else _top_of_text(sample)
+        line, header, notes = _header_of_numbers(sample) if numeric else _header_of_text(sample)
     if header:
         beneath = [at for at in rows if at > line][:_MOST_LINES_OF_UNITS]
         top = max(takewhile(lambda at: sample.is_units(rows[at]), beneath), default=line)
@@ -56,7 +59,7 @@ def find_layout(
 def _data_rows(
     rows: dict[int, Row], header: Row | None, separator: str, sentences: Collection[int]
 ) -> tuple[list[Row], list[int]]:
-    """The rows of the usual length that are surely data, and the positions of the columns of numbers."""
+    """Return the rows of the usual length that are surely data, and the positions of the numeric columns."""
     width = usual_width(list(rows.values()))
     even = {line: row for line, row in rows.items() if len(row) == width and any(map(is_number, row))}
     first = min(even) if len(even) >= 5 else 0  # Fewer may be strays at the end of a table of text.
@@ -66,12 +69,15 @@ def _data_rows(
         return [row for row in rows.values() if len(row) == text_width], []
     data = list(even.values())
     if separator != " ":
-        data = _without_spilt_text(rows, header, sentences) or data
+        data = _cut_to_header_width(rows, header, sentences) or data
     return data, [at for at, cells in enumerate(zip(*data, strict=True)) if _is_numeric(cells)]
 
 
-def _without_spilt_text(rows: dict[int, Row], header: Row | None, sentences: Collection[int]) -> list[Row]:
-    """The rows of numbers cut to the header's length, if separators in the last text make most longer."""
+def _cut_to_header_width(rows: dict[int, Row], header: Row | None, sentences: Collection[int]) -> list[Row]:
+    """Cut the rows of numbers to the header's length, if separators in their last text make most longer.
+
+    Otherwise return no rows.
+    """
     numbers = {line: row for line, row in rows.items() if any(map(is_number, row))}
     width, _ = commonest_width(map(len, numbers.values()))
     first = next(line for line, row in numbers.items() if len(row) == width)
@@ -82,14 +88,17 @@ def _without_spilt_text(rows: dict[int, Row], header: Row | None, sentences: Col
     if not 1 < (named := len(header or max(names, key=len, default=()))) < width:
         return []
     data = [row for row in numbers.values() if len(row) >= named]
-    spilt = [is_word(row[named - 1]) for row in data if len(row) > named]
+    ends_in_text = [is_word(row[named - 1]) for row in data if len(row) > named]
     # Rows that are all longer by as much have a column without a name instead.
     is_ragged = len(set(map(len, data))) > 1
-    return [row[:named] for row in data] if is_ragged and sum(spilt) >= 0.9 * len(spilt) else []
+    return [row[:named] for row in data] if is_ragged and sum(ends_in_text) >= 0.9 * len(ends_in_text) else []
 
 
-def _top_of_numbers(sample: FirstRows) -> tuple[int, Row | None, list[str]]:
-    """The header's line, its names and notes. Without a header, the line is the first of the data."""
+def _header_of_numbers(sample: FirstRows) -> tuple[int, Row | None, list[str]]:
+    """Return the header's line number, its names and any notes, for a table with a column of numbers.
+
+    If there is no header, the line is the first line of the data.
+    """
     rows, start, notes = sample.rows, _first_numbers(sample), []
     line, header, rival = find_header(sample, start)
     if header is None and is_numbered_header([rows[at] for at in rows if at >= start], sample.numeric):
@@ -98,7 +107,10 @@ def _top_of_numbers(sample: FirstRows) -> tuple[int, Row | None, list[str]]:
         line, width = _first_row(sample, start), len(sample.usual_row)
         last = max((at for at in rows if at < line), default=0)
         if len(names := rows.get(last, ())) > 1 and sample.separator != " " and all(map(is_word, names)):
-            raise InputError(f"line {last} has {len(names)} names but the rows have {width} cells")
+            raise InputError(
+                f"line {last} has {len(names)} names but the rows have {width} cells; "
+                "check that line and the separator"
+            )
         return line, None, [_read_as_data(line)]
     if any(map(is_number, header)) or any(_is_data(rows[at], sample.numeric) for at in rows if at < line):
         notes.append(_read_as_names(line))
@@ -115,8 +127,8 @@ def _top_of_numbers(sample: FirstRows) -> tuple[int, Row | None, list[str]]:
     return line, header, notes
 
 
-def _top_of_text(sample: FirstRows) -> tuple[int, Row | None, list[str]]:
-    """As `_top_of_numbers`, for a table without a column of numbers."""
+def _header_of_text(sample: FirstRows) -> tuple[int, Row | None, list[str]]:
+    """Return the header's line number, its names and any notes, for a table with no column of numbers."""
     line, header, is_sure = find_text_header(sample)
     return line, header, [] if is_sure else [_read_as_names(line) if header else _read_as_data(line)]
 
@@ -140,13 +152,13 @@ def _is_data(row: Row, numeric: Sequence[int]) -> bool:
 
 
 def _first_row(sample: FirstRows, first_numbers: int) -> int:
-    """The first line of a table without a header, where failed rows may stand above the first numbers."""
+    """Return the first line of a table without a header, counting failed rows above the first numbers."""
     failed = (line for line, row in sample.rows.items() if line < first_numbers and sample.is_failed_row(row))
     return next(failed, first_numbers)
 
 
 def _first_numbers(sample: FirstRows) -> int:
-    """The first line that has numbers, and no words, in the columns of numbers."""
+    """Return the first line that has numbers, and no words, in the columns of numbers."""
     rows, numeric = sample.rows, sample.numeric
     top = {line: row for line, row in rows.items() if len(row) > max(numeric)}
     data = (line for line, row in top.items() if _is_data(row, numeric))

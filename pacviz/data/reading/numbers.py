@@ -1,4 +1,8 @@
-"""From cells to numbers, with either decimal mark. The same patterns judge one cell and a whole column."""
+"""Parsing cells as numbers, with a point or a comma as the decimal mark.
+
+The same patterns judge a single cell and a whole column. A *doubtful* cell, such as 1.234, is a number with
+either mark, but not the same number.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +18,7 @@ import pyarrow.compute as pc
 from pacviz.data.reading.spelling import usual_spelling
 from pacviz.util.arrays import Bytes, Floats, Indices, Mask
 
-# What a cell is. ANY is a number with either decimal mark. DOUBTFUL ones are like 1.234 and 1,234.
+# The kinds of cell. ANY is the same number with either decimal mark; POINT and COMMA allow only one mark.
 # NONE is the word "None": a gap among numbers, and a value among categories.
 BLANK, MISSING, NONE, WORD, ANY, POINT, COMMA, DOUBTFUL_POINT, DOUBTFUL_COMMA = _KINDS = range(9)
 SURE, DOUBTFUL = {".": POINT, ",": COMMA}, {".": DOUBTFUL_POINT, ",": DOUBTFUL_COMMA}
@@ -51,16 +55,19 @@ _EITHER = re.compile("|".join(_NUMBER.values()))
 
 
 def is_number(cell: str) -> bool:
+    """Tell whether the cell holds a number, with either decimal mark."""
     return bool(_EITHER.match(cell) or _EITHER.match(_respell(cell)))
 
 
 def is_word(cell: str) -> bool:
-    """Whether the cell holds something other than a number or a missing value."""
+    """Tell whether the cell holds something other than a number or a missing value."""
     return not is_number(cell) and _respell(cell).lower() not in _MISSING
 
 
 @dataclass(frozen=True)
 class Column:
+    """A parsed column: the kind of each cell, the values of its numbers, and the text of its words."""
+
     values: Floats  # NaN where a cell is no number. A doubtful cell counts as a decimal.
     kinds: Bytes
     words: pa.ChunkedArray  # The text of the cells that are words, in their order.
@@ -68,10 +75,12 @@ class Column:
 
     @cached_property
     def counts(self) -> list[int]:
+        """The number of cells of each kind."""
         return [int(np.count_nonzero(self.kinds == kind)) for kind in _KINDS]
 
     @property
     def numbers(self) -> int:
+        """The number of cells that hold a number."""
         return sum(self.counts[ANY:])
 
     @property
@@ -80,14 +89,17 @@ class Column:
 
     @property
     def truths(self) -> Floats | None:
-        """0 and 1, if it holds only False and True, or No and Yes."""
+        """The cells as 0 and 1 if the column holds only False and True, or No and Yes; otherwise None."""
         if self.numbers or not len(self.words) or self.says("true|false|yes|no").sum() < len(self.words):
             return None
         return np.where(self.kinds == WORD, self.says("true|yes"), np.nan)
 
     @np.errstate(over="ignore")
     def read(self, mark: str | None = None) -> Floats:
-        """With this decimal mark, or else the column's commoner one. NaN where a cell is no such number."""
+        """Return the numbers as read with this decimal mark, by default the column's commoner mark.
+
+        A cell that is no number with that mark becomes NaN.
+        """
         other = OTHER_MARK[mark or max(SURE, key=lambda each: self.counts[SURE[each]])]
         if not self.counts[SURE[other]] + self.counts[DOUBTFUL[other]]:
             return self.values
@@ -95,7 +107,10 @@ class Column:
         return np.where(self.kinds == DOUBTFUL[other], np.rint(1000 * values), values)
 
     def labels(self, mark: str | None = None) -> pa.StringArray:
-        """One text for each cell, the same in every format, and null for a gap. `mark` is as for `read`."""
+        """Return each cell as a category's label, spelled alike for every file format, with null for a gap.
+
+        `mark` is the decimal mark, as in `read`.
+        """
         is_word, is_number = self.kinds == WORD, self.kinds >= ANY
         numbers = np.where(np.isnan(read := self.read(mark)), self.values, read)[is_number]
         digits = pa.array(numbers + 0.0).cast(pa.string())  # Adding zero turns -0 into 0.
@@ -105,13 +120,14 @@ class Column:
         return texts.take(pa.array(places, mask=self.kinds < NONE))
 
     def text(self, row: int) -> str:
+        """Return one cell as text, for a message."""
         if (kind := self.kinds[row]) == WORD:
             return str(self.words[np.count_nonzero(self.kinds[:row] == WORD)].as_py())
         number = format(self.values[row], ".3f" if kind >= DOUBTFUL_POINT else ".15g")
         return "" if kind < WORD else number.replace(".", "," if kind in (COMMA, DOUBTFUL_COMMA) else ".")
 
     def says(self, pattern: str) -> Mask:
-        """The cells that are such a word, in any case."""
+        """Mark the cells whose whole word matches the regular expression, in any letter case."""
         found, whole = self.kinds == WORD, f"^(?:{pattern})$"
         found[found] = np.asarray(pc.match_substring_regex(self.words, whole, ignore_case=True))
         return np.asarray(found)
@@ -127,18 +143,22 @@ _BLANK = Column(np.array([np.nan]), np.array([BLANK], np.uint8), pa.chunked_arra
 
 
 def typed_column(values: Floats, text: Column = _BLANK) -> Column:
-    """Numbers that were stored as numbers, and so have no mark. Where they are NaN, `text` is read."""
+    """Make a column of numbers that were stored as numbers.
+
+    Where a value is NaN, the cell is taken from `text`.
+    """
     kinds = np.where(absent := np.isnan(values), text.kinds, ANY)
     return Column(np.where(absent, text.values, values), kinds, text.words, text.symbols)
 
 
 def read_column(cells: pa.ChunkedArray | Sequence[str]) -> Column:
+    """Parse one column of text cells."""
     text = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells], pa.string())
     return read_columns(([chunk] for chunk in text.chunks), len(text), 1)[0]
 
 
 def read_columns(batches: Iterable[Sequence[pa.StringArray]], most: int, width: int) -> list[Column]:
-    """Columns of up to `most` rows. Batch by batch, so that the numbers' text is never held whole."""
+    """Parse `width` columns of up to `most` rows, batch by batch, so that their text is never held whole."""
     columns = [(np.empty(most), np.empty(most, np.uint8), list[Any](), set[str]()) for _ in range(width)]
     end = 0
     for batch in batches:
@@ -157,6 +177,7 @@ def read_columns(batches: Iterable[Sequence[pa.StringArray]], most: int, width: 
 
 
 def read_any(cells: pa.StringArray) -> Column:
+    """Parse cells in any supported spelling, with currency signs, grouped thousands or foreign digits."""
     distinct = cells.dictionary_encode()
     cells = written = pc.utf8_trim_whitespace(distinct.dictionary)
     if not (present := _bytes(cells)).isascii():
@@ -187,7 +208,10 @@ def read_any(cells: pa.StringArray) -> Column:
 
 
 def read_plain(cells: pa.StringArray) -> tuple[Mask, Floats, Bytes]:
-    """Which cells are bare numbers, and what `read_any` gives for those, several times faster."""
+    """Parse only the bare numbers among the cells, several times faster than `read_any`.
+
+    Return a mask of those cells, their values and their kinds.
+    """
     start = bytes(memoryview(cells.buffers()[2] or b"")[:999])
     cells = pc.ascii_trim(cells, " ") if b" " in start else cells
     if (mark := "," if start.count(b",") > start.count(b".") else ".") == ",":
@@ -210,13 +234,14 @@ def read_plain(cells: pa.StringArray) -> tuple[Mask, Floats, Bytes]:
 
 
 def _guesses_at_plain(cells: pa.StringArray) -> Iterator[Mask]:
-    """The quickest first. The last is sure."""
+    """Yield masks of the cells that may be bare numbers, from the quickest guess to an exact test."""
     yield pc.binary_length(cells).to_numpy() > 0
     yield ~np.asarray(pc.is_in(cells, pa.array([*_MISSING, "NA", "NaN"])))
     yield np.asarray(pc.match_substring_regex(cells, r"^[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?$"))
 
 
 def _respell(cell: str) -> str:
+    """Replace foreign digits, and remove quotes, currency signs and accountants' notation from a cell."""
     cell = (cell if cell.isascii() else cell.translate(_TRANSLATION)).strip()
     for needed, pattern, replacement in _RESPELLINGS:
         if not needed.isdisjoint(cell):
@@ -225,5 +250,5 @@ def _respell(cell: str) -> str:
 
 
 def _bytes(cells: pa.StringArray) -> bytes:
-    """The cells' text, end to end."""
+    """Return the text of all cells, joined end to end."""
     return bytes(cells.buffers()[2] or b"")

@@ -1,4 +1,4 @@
-"""From lines to rows of cells: which separator the file uses."""
+"""Splitting lines into rows of cells, and finding which separator a file uses."""
 
 import csv
 import re
@@ -23,7 +23,7 @@ _MOST_LINES_SEARCHED = 10_000
 
 
 def split(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[tuple[int, Row]]:
-    """Each row, with the number of its first line."""
+    """Split lines into rows, and yield each row with the number of its first line."""
     record: list[str] = []
 
     def recorded() -> Iterator[str]:
@@ -44,9 +44,10 @@ def split(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[tupl
 
 
 def first_rows(rows: Iterable[tuple[int, Row]]) -> dict[int, Row]:
-    """Enough rows that are not empty to tell the layout; fewer of a wide table.
+    """Return {line number: row} for enough of the first filled rows to show the layout.
 
-    Only some copies of a row without digits are kept, so that failed rows do not hide the data below them.
+    Only a few copies of a row without digits are kept, so that many rows of "error" do not hide the data
+    below them.
     """
     sample, size, copies = {}, 0, Counter[Row]()
     for line, row in rows:
@@ -67,24 +68,30 @@ def count_filled(row: Row) -> int:
 
 
 def commonest_width(widths: Iterable[int]) -> tuple[int, int]:
-    """The commonest width, or the largest of several, and how often it occurs."""
+    """Return the commonest width, the largest in a tie, and the number of times that it occurs."""
     return max(Counter(widths).items(), key=lambda each: each[::-1], default=(0, 0))
 
 
 def usual_width(rows: Sequence[Row]) -> int:
-    """The commonest length among the rows that hold a number, or 0."""
+    """Return the commonest length among the rows that hold a number, or 0 if no row holds one."""
     return commonest_width(len(row) for row in rows if any(map(is_number, row)))[0]
 
 
 def find_sentences(lines: Iterable[str], separator: str) -> set[int]:
-    """The first lines that have a space after each separator, unless most lines have."""
+    """Return the numbers of the first lines that look like prose, with a space after each separator.
+
+    Return none if most lines look so.
+    """
     parted = {at: line for at, line in enumerate(islice(lines, _SAMPLE_ROWS), 1) if separator in line}
     spaced = {at for at, line in parted.items() if line.count(separator + " ") == line.count(separator)}
     return spaced if 2 * len(spaced) < len(parted) else set()
 
 
 def find_separator(lines: Iterable[str], decimal: str | None, comment: str) -> tuple[str, tuple[str, ...]]:
-    """The separator, and a note if another fits too. `comment` may name the columns, if no line does."""
+    """Return a file's separator, and a note if another separator fits too.
+
+    `comment` is the comment above the data, which may name the columns.
+    """
     by_line = first_rows(enumerate(((line.rstrip("\n"),) for line in lines), 1))
     line_numbers, sample = list(by_line), [line for (line,) in by_line.values()]
     present = [each for each in "\t;|, " if each in "".join(sample).replace("\t", "\t ")]
@@ -97,7 +104,9 @@ def find_separator(lines: Iterable[str], decimal: str | None, comment: str) -> t
         return separator, ()
     if sample[:1] == [",0"]:  # A series from pandas.
         return ",", ()
-    if separator == ONE_COLUMN and all(re.match(r'"\d+" +\S', line) for line in sample[-2:]):  # One from R.
+    if separator == ONE_COLUMN and all(
+        re.match(r'"\d+" +\S', line) for line in sample[-2:]
+    ):  # A series from R.
         return " ", ()
 
     # A line such as 1,5 or 65 101 is two numbers or one. Only the header or the user can tell.
@@ -147,10 +156,13 @@ def _doubt(line: int, separator: str, was_split: bool) -> tuple[str]:
 
 
 def _text_separator(sample: Sequence[str], present: Sequence[str], rival: str | None) -> str | None:
-    """The separator of a table of text. `rival` finds some numbers, as a space does in "Room 12"."""
+    """Return the separator if the lines are a table of text, and None otherwise.
+
+    `rival` is a separator that finds some numbers, as a space does in "Room 12".
+    """
 
     def even_lines(separator: str) -> int:
-        """How many lines it splits into the same number of cells, which is more than one."""
+        """Count the lines that the separator splits into the commonest number of cells, at least two."""
         width, count = commonest_width(len(row) for line in sample for row in _split_alone(line, separator))
         return count if width > 1 else 0
 
@@ -172,7 +184,11 @@ def _text_separator(sample: Sequence[str], present: Sequence[str], rival: str | 
 
 
 def _fitness(sample: Sequence[str], separator: str) -> tuple[bool, bool, bool, bool]:
-    """In order of weight: it finds numbers, leaves none stuck to text, gives even rows, and fits a header."""
+    """Score a separator by four tests, the most important first.
+
+    A good separator finds numbers, leaves no number stuck to text, gives rows of equal length, and fits a
+    header.
+    """
     rows = [row for line in sample for row in _split_alone(line, separator) if any(map(str.strip, row))]
     width = usual_width(rows)
     if width == 0 or (width == 1 and separator != ONE_COLUMN):
@@ -187,5 +203,5 @@ def _fitness(sample: Sequence[str], separator: str) -> tuple[bool, bool, bool, b
 
 
 def _split_alone(line: str, separator: str) -> list[Row]:
-    """One line by itself, so that a wrong separator cannot make a quote run on."""
+    """Split one line by itself, so that a wrong separator cannot make a quote run into the next line."""
     return [row for _, row in split([line[: csv.field_size_limit() - 1]], separator)]

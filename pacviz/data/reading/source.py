@@ -1,4 +1,4 @@
-"""What files and rows in memory have in common: each gives a `Grid`, and everything else starts from that."""
+"""The base class of files and of rows in memory. Each source is parsed into a `Grid`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from pacviz.util.errors import InputError
 
 
 class Source(ABC):
-    """Rows in any form. They are parsed once for any number of choices of columns."""
+    """A file, or rows in memory. The cells are parsed once, however often the choice of columns changes."""
 
     is_drawing = False
 
@@ -24,13 +24,17 @@ class Source(ABC):
 
     @abstractmethod
     def takes(self, option: str) -> bool:
-        """Whether an option of a file's form, such as `sheet`, means anything for these rows."""
+        """Tell whether an option that describes a file, such as `sheet`, applies to this source."""
 
     @abstractmethod
     def _parse(self, form: Preparation) -> Grid: ...
 
     def grid(self, options: Preparation, has_subtotals: bool = True) -> Grid:
-        """A model's samples have no subtotals, so none of their rows is taken for one."""
+        """Return the parsed cells, without blank rows, totals and remarks.
+
+        Pass `has_subtotals=False` for a model's samples, so that no row in their middle is taken for a
+        subtotal.
+        """
         form = Preparation(**options.model_dump(include=set(FORM)))
         if self._parsed is None or self._parsed[0] != (form, has_subtotals):
             self._parsed = None  # There may be no room for two.
@@ -43,14 +47,14 @@ class Source(ABC):
         self._parsed = None
 
     def columns(self, options: Preparation) -> dict[str, bool]:
-        """Each column that a model can be trained on, and whether it is read by default."""
+        """Return {name: whether it is read by default} for each column that a model can be trained on."""
         with errors_about(self.name):
             skipped = skipped_columns(grid := self.grid(options), options)
         usable = [at for at in grid.names if grid.columns[at].numbers or grid.columns[at].truths is not None]
         return {grid.names[at]: at not in skipped for at in usable}
 
     def read(self, options: Preparation | None = None) -> Table | Drawing:
-        """The complete rows of numbers that a model is trained on."""
+        """Return the complete rows of numbers that a model is trained on."""
         options = options or Preparation()
         with errors_about(self.name):
             return tabulate(self.grid(options), options)
@@ -58,7 +62,7 @@ class Source(ABC):
 
 @contextmanager
 def errors_about(name: str) -> Iterator[None]:
-    """Start the message of an `InputError` with this name, once."""
+    """Put `name` in front of the message of any `InputError` from the block, unless it is there already."""
     try:
         yield
     except InputError as error:

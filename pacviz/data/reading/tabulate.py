@@ -1,4 +1,4 @@
-"""From a grid to a table of finite numbers: which columns, which decimal mark, which rows."""
+"""Turning a grid into a table of finite numbers: choosing its columns, its decimal mark and its rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,14 +22,14 @@ _GUESSED_POINT = (
 
 @dataclass(frozen=True)
 class MarkHint:
-    """What the real rows suggest for a column whose own file leaves its decimal mark open."""
+    """A hint from the real rows at the decimal mark of a column, for a file that does not show its own."""
 
-    mark: str  # The real file's.
+    mark: str  # The decimal mark of the real file.
     size: float  # The mean size of the real numbers.
 
 
 def tabulate(grid: Grid, options: Preparation) -> Table:
-    """The complete rows of the columns that are asked for, or else of those that are not skipped."""
+    """Return the complete rows of the columns that the user chose, by default all measurements."""
     skipped = {} if options.columns else skipped_columns(grid, options)
     excluded = grid.find_all(options.exclude or (), "--exclude")
     wanted = grid.find_all(options.columns or (), "--columns") or [
@@ -47,9 +47,9 @@ def tabulate(grid: Grid, options: Preparation) -> Table:
     for at in chosen:
         if not (column := grid.columns[at]).numbers and column.truths is None:
             raise InputError(f"column {grid.names[at]!r} holds no numbers")
-        numbers, said = read_numbers(grid, at, options.decimal)
+        numbers, column_notes = read_numbers(grid, at, options.decimal)
         rows.add(numbers, column.kinds < WORD)
-        notes += said
+        notes += column_notes
     table = rows.table(list(dict.fromkeys(notes)), grid.is_data)
     kept = np.flatnonzero(grid.is_data)
     return replace(table, orders=row_orders(grid, kept if table.kept is None else kept[table.kept]))
@@ -58,12 +58,17 @@ def tabulate(grid: Grid, options: Preparation) -> Table:
 def read_numbers(
     grid: Grid, at: int, mark: str | None, hint: MarkHint | None = None
 ) -> tuple[Floats, list[str]]:
-    """A column's numbers, or its truth values as 0 and 1, with NaN for any other cell; and notes on them."""
+    """Return a column's numbers, and notes on how they were read.
+
+    Truth values become 0 and 1, and any other cell becomes NaN.
+    """
     column, name = grid.columns[at], grid.names.get(at)
     if (truths := column.truths) is not None:
         return truths, []
     if len(column.symbols) > 1 and column.numbers:
-        raise InputError(f"column {name!r} mixes the units {' and '.join(sorted(column.symbols))}")
+        raise InputError(
+            f"column {name!r} mixes the units {' and '.join(sorted(column.symbols))}; convert it to one unit"
+        )
     notes = [f"Left out the {symbol} signs in column {name!r}." for symbol in column.symbols]
     if mark := mark or _decimal_mark(grid, column) or (_hinted_mark(grid, column, hint) if hint else None):
         return column.read(mark), notes
@@ -77,7 +82,7 @@ def read_numbers(
 
 
 def _decimal_mark(grid: Grid, column: Column) -> str | None:
-    """The mark that the column shows, or failing that the file. None if neither does."""
+    """Return the decimal mark that the column shows, or else the whole file, or None if neither shows it."""
     if not (written := _doubtful_marks(column)):
         return max(SURE, key=lambda mark: column.counts[SURE[mark]])
     votes = _votes(grid, column)
@@ -90,14 +95,21 @@ def _decimal_mark(grid: Grid, column: Column) -> str | None:
 
 
 def _hinted_mark(grid: Grid, column: Column, hint: MarkHint) -> str:
-    """Where the file and the hint disagree, the readings are 1,000 times apart, and their size decides."""
+    """Choose the decimal mark with the help of the real rows.
+
+    If the file suggests another mark, the two readings differ 1,000-fold, so the size of the real numbers
+    decides.
+    """
     if hint.mark == "." or not _point_is_likely(grid, column):
         return hint.mark
     return "," if 30 * np.nanmean(abs(column.read("."))) < hint.size else "."
 
 
 def _point_is_likely(grid: Grid, column: Column) -> bool:
-    """1.234 is ordinary, except beside whole numbers (987) or semicolons, where it may well be thousands."""
+    """Tell whether the point in cells such as 1.234 is probably a decimal mark.
+
+    Beside whole numbers such as 987, or between semicolons, the point may well mark thousands.
+    """
     beside_whole = grid.separator != "," and column.counts[ANY]
     against = _votes(grid, column)[","] or beside_whole or grid.separator == ";"
     return _doubtful_marks(column) == {"."} and not against
@@ -108,7 +120,10 @@ def _doubtful_marks(column: Column) -> set[str]:
 
 
 def _votes(grid: Grid, column: Column) -> dict[str, int]:
-    """How many cells can have only this decimal mark: in the column, or failing that in the file."""
+    """Count the cells that allow only one decimal mark, by mark.
+
+    If the column has none, count in the whole file.
+    """
     votes = {mark: column.counts[kind] for mark, kind in SURE.items()}
     if any(votes.values()):
         return votes
@@ -116,7 +131,7 @@ def _votes(grid: Grid, column: Column) -> dict[str, int]:
 
 
 def with_gaps_for_codes(numbers: Floats, name: str, missing: Sequence[str] | None, lines: Indices) -> Floats:
-    """A column with NaN in place of the codes of `--missing`. Any infinity that remains is refused."""
+    """Replace the codes of `--missing` in a column by NaN, and refuse any infinity that remains."""
     if (is_code := is_declared(numbers, name, missing)).any():
         numbers = np.where(is_code, np.nan, numbers)
     if (is_infinite := np.isinf(numbers)).any():
@@ -128,7 +143,10 @@ def with_gaps_for_codes(numbers: Floats, name: str, missing: Sequence[str] | Non
 
 
 class TableBuilder:
-    """A table that is filled a column at a time. `uneven` rows are lost from the start."""
+    """A table that is filled one column at a time, and that records why each incomplete row is dropped.
+
+    The `uneven` rows, which have the wrong number of cells, are dropped from the start.
+    """
 
     def __init__(
         self, names: tuple[str, ...], lines: Indices, missing: Sequence[str] | None, uneven: Dropped | None
@@ -137,12 +155,14 @@ class TableBuilder:
         self._values, self._filled = np.empty((len(lines), len(names))), 0
         self._is_even = ~np.isin(lines, uneven.lines if uneven else [])
         self._complete, self._dropped = self._is_even.copy(), [uneven] if uneven else []
-        self._unmet = list(filter(is_numeric_code, self._missing))
+        self._unmatched_codes = list(filter(is_numeric_code, self._missing))
 
     def add(self, numbers: Floats, is_empty: Mask) -> None:
-        """The next column. Where it is NaN and not empty, its cell holds a word."""
+        """Add the next column. A cell that is NaN but not marked in `is_empty` held a word."""
         name = self._names[self._filled]
-        self._unmet = [code for code in self._unmet if not is_declared(numbers, name, [code]).any()]
+        self._unmatched_codes = [
+            code for code in self._unmatched_codes if not is_declared(numbers, name, [code]).any()
+        ]
         is_empty = is_empty | ~np.isnan(numbers)  # A code that becomes a gap was no word.
         numbers = with_gaps_for_codes(numbers, name, self._missing, self._lines)
         self._values[:, self._filled] = numbers
@@ -156,9 +176,15 @@ class TableBuilder:
             self._dropped.append(Dropped(self._lines[words], f"{name!r} is not a number"))
 
     def table(self, notes: Sequence[str], is_data: Mask) -> Table:
-        """Only the rows that are data have a place in the splits."""
-        # As when -9,99 was meant as one number.
-        notes = (*notes, *(f"No cell matches the missing-value code {code!r}." for code in self._unmet))
+        """Return the table of the complete rows.
+
+        Only the rows marked in `is_data` have a place in the splits.
+        """
+        # A code may match nothing because -9,99 was meant as one number, and was split in two.
+        notes = (
+            *notes,
+            *(f"No cell matches the missing-value code {code!r}." for code in self._unmatched_codes),
+        )
         notes += tuple(each.note for each in self._dropped)
         if not (complete := self._complete & is_data).any():
             remedy = "check --columns and --decimal"

@@ -1,4 +1,4 @@
-"""From a text file's bytes to UTF-8, in the encoding that the user names or that chardet guesses."""
+"""Converting a text file to UTF-8, from the encoding that the user names or that chardet guesses."""
 
 import codecs
 import io
@@ -18,7 +18,10 @@ _BLOCK_BYTES = 2**20
 
 
 def misread_as(text: str, others: Iterable[str]) -> str | None:
-    """The one of `others` that has the bytes of `text` in another code page, as after a wrong guess."""
+    """Return the one text among `others` that has the same bytes as `text` in another code page, or None.
+
+    This matches names across two files after a wrong guess at one file's encoding.
+    """
     if text.isascii():
         return None
     own = _in_code_pages(text)
@@ -72,10 +75,8 @@ def _convert_from_guess(content: bytes) -> tuple[bytes, tuple[str, ...]]:
         return _recode(content, "ascii", "strict") if b"\r" in content else content, ()
     import chardet
 
-    # chardet names no encoding for a binary file, which `to_utf8` then refuses.
-    encoding = (
-        chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)["encoding"] or "utf-8"
-    )
+    guess = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)
+    encoding = guess["encoding"] or "utf-8"  # chardet names none for a binary file, which is refused later.
     text = _recode(content, encoding, "replace")
     if encoding in _MARKED or (encoding == "utf-8" and "\ufffd".encode() not in text):
         return text, ()

@@ -1,4 +1,4 @@
-"""Rows that sum up other rows. A label alone seldom settles it: "Total Recall" is a film."""
+"""Finding the rows that sum up other rows. A label alone is seldom enough: "Total Recall" is a film."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _SUMMARY = (
 _SUBTOTAL = _SUMMARY + r"|.*\b((sub)?totals?|sum|average|mean)|.*(summe|ergebnis):?|all"
 _SUM = r".*(total|sum|gesamt|ergebnis).*"
 _TOTAL_OR_AVERAGE = r"(total|sum|mean|average|avg|median):?"
-# These count only in a block of several: Max may be a person.
+# These labels count only where several follow each other, since Max may be a person.
 _STATISTIC = (
     r"(sd|sem?|(st|std|standard)[. _]*(dev(iation)?|err(or)?)?(\.[sp])?|(sample )?var(iance)?|m(in|ax)(imum)?"
     r"|n|count|range|mode|cv|iqr|mad|skew(ness)?|kurt(osis)?|q[1-3]|.*\b(qu(artile)?|quantile|percentile)\b.*"
@@ -24,37 +24,42 @@ _MOST_STATISTICS = 30
 
 @np.errstate(all="ignore")
 def find_totals(columns: Sequence[Column], data: Indices) -> Indices:
-    """Which of the `data` rows are totals, subtotals or averages."""
+    """Return the rows among `data` that are totals, subtotals or averages."""
     worded, numeric = [c for c in columns if c.counts[WORD]], [c for c in columns if c.is_numeric]
 
-    def saying(pattern: str, rows: Indices) -> Indices:
+    def labelled_as(pattern: str, rows: Indices) -> Indices:
         return rows[np.any([c.select(rows).says(pattern) for c in worded] or [rows < 0], axis=0)]
 
     if not numeric:
         return data[:0]
     block = max((_block_of_statistics(column, data) for column in worded), key=len, default=data[:0])
     data = data[: len(data) - len(block)]
-    last = saying(_SUMMARY, data[1:][-10:])
+    last = labelled_as(_SUMMARY, data[1:][-10:])
     closing = last[last == data[len(data) - len(last) :]]
-    labelled, found = saying(_SUBTOTAL, data[: len(data) - len(closing)]), block
-    is_sum = np.isin(labelled, saying(_SUM, labelled))
+    labelled, found = labelled_as(_SUBTOTAL, data[: len(data) - len(closing)]), block
+    is_sum = np.isin(labelled, labelled_as(_SUM, labelled))
     for column in numeric if len(labelled) else ():
-        agrees = _errors(column.read(), labelled, np.append(closing, block), is_sum) < 0.05
+        agrees = _sum_errors(column.read(), labelled, np.append(closing, block), is_sum) < 0.05
         found = np.union1d(found, labelled[agrees & (2 * agrees.sum() >= len(agrees))])
-    if not len(saying(_SUMMARY, np.setdiff1d(labelled, found))):
+    if not len(labelled_as(_SUMMARY, np.setdiff1d(labelled, found))):
         found = np.union1d(found, closing)
     if len(data := np.setdiff1d(data, found, assume_unique=True)) < 10:
         return found
 
-    # With no such label: rows that tower over the usual one, or that have no label where others do.
+    # Totals without a label: rows far larger than the median row, or unlabelled where others have labels.
     some = data[:: len(data) // 300 + 1]
-    towers = sum(abs(c.values) > 2.5 * np.median(np.nan_to_num(abs(c.values[some]))) for c in numeric)
+    large_cells = sum(abs(c.values) > 2.5 * np.median(np.nan_to_num(abs(c.values[some]))) for c in numeric)
     filled = sum(~np.isnan(column.values) for column in numeric)
-    tall = data[np.asarray(2 * towers >= np.maximum(filled, 1))[data]]
-    unnamed = tall[worded[0].kinds[tall] == BLANK] if worded else tall[:0]
-    for rows, least in ((tall, 2), (unnamed, 2), (tall[tall == data[-1]], 1), (tall[tall == data[0]], 1)):
+    large_rows = data[np.asarray(2 * large_cells >= np.maximum(filled, 1))[data]]
+    unnamed = large_rows[worded[0].kinds[large_rows] == BLANK] if worded else large_rows[:0]
+    for rows, least in (
+        (large_rows, 2),
+        (unnamed, 2),
+        (large_rows[large_rows == data[-1]], 1),
+        (large_rows[large_rows == data[0]], 1),
+    ):
         if len(rows) >= least:
-            errors = (_errors(column.read(), rows, found) for column in numeric)
+            errors = (_sum_errors(column.read(), rows, found) for column in numeric)
             # One column alone must add up closely, or a mere outlier would go.
             near, close = np.asarray(sum(np.array([error < 0.05, error < 1e-3], int) for error in errors))
             agrees = (2 * near >= np.asarray(filled)[rows]) & (near + close > 1)
@@ -64,7 +69,10 @@ def find_totals(columns: Sequence[Column], data: Indices) -> Indices:
 
 
 def _block_of_statistics(column: Column, data: Indices) -> Indices:
-    """The last of the `data` rows, if this column labels most of them as statistics, and few rows above."""
+    """Return the closing rows of `data` that this column labels as statistics, such as Mean, SD and Max.
+
+    Return none if such labels are also common higher up.
+    """
     rows, pattern = data[1:][-_MOST_STATISTICS:], f"{_SUMMARY}|{_STATISTIC}"
     tail = column.select(rows)
     if (is_known := tail.says(pattern)).sum() < 2:
@@ -81,10 +89,11 @@ def _block_of_statistics(column: Column, data: Indices) -> Indices:
     return rows[:0]
 
 
-def _errors(values: Floats, rows: Indices, others: Indices, is_sum: Mask | None = None) -> Floats:
-    """How far each of the `rows` is from summing up the rows just above it, those just below, or all.
+def _sum_errors(values: Floats, rows: Indices, others: Indices, is_sum: Mask | None = None) -> Floats:
+    """Return the relative error of each of `rows` as the sum of the rows just above, just below, or all.
 
-    For labelled rows, `is_sum` says whose label names a sum. "Average" and "All" may as well be categories.
+    `others` are further totals, which no sum includes. For labelled rows, `is_sum` marks the labels that name
+    a sum, since "Average" and "All" may also be categories.
     """
     own, rest = values[rows], np.append(np.nan, values)
     rest[rows + 1] = rest[others + 1] = np.nan
@@ -92,7 +101,7 @@ def _errors(values: Floats, rows: Indices, others: Indices, is_sum: Mask | None 
     blocks = (np.add.reduceat(each, np.append(0, rows + 1), dtype=float) for each in parts)
     sums, counts = (np.stack([each[:-1], each[1:], np.full(len(rows), each.sum())]) for each in blocks)
     errors = abs(sums / own - 1) * [[10], [10], [1]]
-    if is_sum is not None:  # It may be an average, or the sum of rows that are not all here.
+    if is_sum is not None:  # A labelled row may be an average, or a sum of rows that the file lacks.
         means, neighbours = sums / counts, values[(np.add(rows, [[-1], [1], [-1]])) % len(values)]
         errors = np.fmin(errors, np.where(own % 1, abs((own - means) / (neighbours - means)), np.inf))
         errors[:, is_sum & (own / np.nanmax(abs(rest), initial=0) > 2) & (5 * len(rows) < len(values))] = 0

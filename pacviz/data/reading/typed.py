@@ -1,4 +1,4 @@
-"""Parquet, .npy and ARFF, whose columns say what they hold. Nothing in them is ever unpickled."""
+"""Reading Parquet and .npy files, whose columns declare their types. Nothing is ever unpickled."""
 
 import io
 import math
@@ -20,6 +20,7 @@ from pacviz.util.errors import InputError
 
 
 def read_parquet(content: bytes, most_megabytes: int) -> Grid:
+    """Read a Parquet file into a grid, leaving out columns of lists or records."""
     from pyarrow import parquet
 
     try:
@@ -36,7 +37,7 @@ def read_parquet(content: bytes, most_megabytes: int) -> Grid:
             check_bytes(size := size + _text_bytes(cells), most_megabytes, " unpacked")
             columns.append(_arrow_column(cells))
     except (pa.ArrowException, OSError, UnicodeError):
-        raise InputError("this Parquet file is damaged") from None
+        raise InputError("this Parquet file is damaged; save it again") from None
     nested = [field.name for field in fields if pa.types.is_nested(field.type)]
     notes = tuple(f"Left out column {name!r}: its cells are lists or records." for name in nested)
     index = tuple(names.index(name) for name in _index_names(fields) if name in names)
@@ -44,6 +45,7 @@ def read_parquet(content: bytes, most_megabytes: int) -> Grid:
 
 
 def read_npy(content: bytes) -> Grid:
+    """Read a NumPy array with one or two dimensions, or with named fields, into a grid."""
     stream = io.BytesIO(content)
     try:
         short = npy.read_magic(stream) == (1, 0)
@@ -59,7 +61,7 @@ def read_npy(content: bytes) -> Grid:
     except InputError:
         raise
     except (ValueError, EOFError, SyntaxError, TokenError):
-        raise InputError("this .npy file is damaged") from None
+        raise InputError("this .npy file is damaged; save it again") from None
     if not array.size:
         raise InputError("the array is empty")
     parts = [array[name] for name in dtype.names] if dtype.names else list(array.reshape(len(array), -1).T)
@@ -67,13 +69,14 @@ def read_npy(content: bytes) -> Grid:
 
 
 def _index_names(fields: pa.Schema) -> list[object]:
-    """The columns that pandas marks as the frame's index."""
+    """Return the names of the columns that pandas marked as the DataFrame's index."""
     with suppress(KeyError, TypeError, ValueError):  # Another program wrote the file.
         return list(fields.pandas_metadata["index_columns"])
     return []
 
 
 def _text_bytes(column: pa.ChunkedArray) -> int:
+    """Return the bytes that a dictionary-encoded column of text would take once it is expanded."""
     with suppress(AttributeError, pa.ArrowNotImplementedError):  # Not packed, or not text.
         return sum(pc.sum(pc.binary_length(c.dictionary).take(c.indices)).as_py() or 0 for c in column.chunks)
     return 0

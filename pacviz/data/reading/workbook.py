@@ -1,4 +1,4 @@
-"""XLSX workbooks. Their size is checked first, since calamine holds a sheet as one dense block."""
+"""Reading XLSX workbooks with calamine, after a check of each sheet's size."""
 
 import io
 import re
@@ -33,6 +33,8 @@ _ZIP_ERRORS = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, zlib.error
 
 
 class Workbook:
+    """An XLSX workbook. `sheets` lists its worksheets, the visible ones first."""
+
     def __init__(self, content: bytes, most_megabytes: int) -> None:
         with _explaining_damage(), ZipFile(io.BytesIO(content)) as archive:
             _check_archive(archive, most_megabytes)
@@ -48,9 +50,11 @@ class Workbook:
 
     @cached_property
     def usual_sheet(self) -> str:
+        """The sheet that is read by default: the first of the sheets that look most like a table."""
         return max(self.sheets, key=self._table_score, default="")
 
     def read(self, options: Preparation) -> Grid:
+        """Read the sheet that `options` name, or else the default sheet, into a grid."""
         if options.sheet is not None and options.sheet not in self.sheets:
             listed = ", ".join(map(repr, self.sheets))
             raise InputError(f"no sheet is named {options.sheet!r}; the sheets are {listed}")
@@ -78,6 +82,7 @@ class Workbook:
         return replace(grid, notes=(*notes, *layout.notes, *left_out(layout.above, "above the data")))
 
     def _size_fault(self, name: str) -> str | None:
+        """Return the reason why a sheet is too large to read, or None."""
         try:
             for scan in self._scans.get(name, ()):
                 check_shape(scan.rows, scan.columns, _MOST_CELLS)
@@ -86,9 +91,11 @@ class Workbook:
         return None
 
     def _table_score(self, name: str) -> tuple[int, int]:
-        """Its rows with a number, then with several cells, each counted up to enough to train on.
+        """Score how much a sheet looks like a table, by its rows with a number and then its rows with several
+        cells.
 
-        One or two rows with a number count as none, so that a cover sheet with a year is passed over.
+        Each count stops at 20, which is enough to train on. One or two rows with a number count as none, so
+        that a cover sheet with a year is passed over.
         """
         if len(self.sheets) == 1 or self._size_fault(name):
             return 0, 0
@@ -102,6 +109,7 @@ class Workbook:
 
 @contextmanager
 def _explaining_damage() -> Iterator[None]:
+    """Turn the errors that a damaged workbook causes into an `InputError`."""
     try:
         yield
     except (*_XML_ERRORS, *_ZIP_ERRORS, CalamineError):
@@ -116,7 +124,10 @@ def _explaining_damage() -> Iterator[None]:
 
 
 def _check_archive(archive: ZipFile, most_megabytes: int) -> None:
-    """zipfile reads no more than the size that a part declares, and then fails if that was false."""
+    """Refuse a zip archive that is not a workbook, or that is too large once unzipped.
+
+    The declared sizes can be trusted, since zipfile never reads more than a file declares.
+    """
     if "xl/workbook.xml" not in map(str.lower, archive.namelist()):
         raise InputError("this is a ZIP archive but no XLSX workbook; unzip it, or save it as XLSX or CSV")
     check_bytes(sum(part.file_size for part in archive.infolist()), most_megabytes, " unzipped")

@@ -1,6 +1,6 @@
-"""Digests of a run's parts, which show a change that is too small or too early to be recomputed.
+"""SHA-256 digests of a run's parts, which reveal a change that recomputing the final bounds would miss.
 
-Anyone can write new ones, so they catch accidents and careless edits, never a forger.
+Anyone can write new digests, so they catch accidents and careless edits, but never a forger.
 """
 
 import hashlib
@@ -18,22 +18,26 @@ FILE = "digests.json"
 
 
 def digests_text(run: RunFolder) -> str:
+    """Compute a run's digests, as the text of digests.json."""
     return json.dumps(_digests(run), indent=1)
 
 
 def write_digests(run: RunFolder) -> None:
-    """For a run whose last frame has been written."""
+    """Write digests.json for a run whose last frame has been written."""
     write_atomically(run.path / FILE, digests_text(run))
 
 
 def with_launch(digests: bytes, before: bytes, after: bytes) -> bytes:
-    """These digests for a run.json that pacviz has rewritten. Damage that they showed still shows."""
+    """Update the digests for a run.json that pacviz has rewritten from `before` to `after`.
+
+    If the old digest did not match `before`, it is left as it is, so the damage still shows.
+    """
     old, new = (hashlib.sha256(_canonical(launch)).hexdigest().encode() for launch in (before, after))
     return digests.replace(old, new)
 
 
 def changed_parts(run: RunFolder) -> list[str] | None:
-    """The parts that were changed, added or removed since its digests were taken; None without digests."""
+    """Return the parts of a run that differ from its stored digests, or None if it has no digests."""
     try:
         stored = TypeAdapter(dict[str, str]).validate_json((run.path / FILE).read_bytes())
     except FileNotFoundError:
@@ -45,7 +49,7 @@ def changed_parts(run: RunFolder) -> list[str] | None:
 
 
 def _digests(run: RunFolder) -> dict[str, str]:
-    """Of the content and not of the bytes, which a change of line endings would alter."""
+    """Hash the parsed content of each part of a run, so that a change of line endings alters no digest."""
     try:
         lines = (run.path / "frames.jsonl").read_bytes().split(b"\n")[:-1]
         tensors = sorted(safetensors.deserialize(run.weights_path.read_bytes()))  # type: ignore[no-untyped-call]

@@ -1,4 +1,7 @@
-"""Writes that a reader sees whole or not at all, and clearing up after a process that died in one."""
+"""File operations that are safe between processes: atomic writes, locks, and clearing up after a crash.
+
+A reader sees an atomic write whole or not at all. The system frees a lock when its process dies.
+"""
 
 import io
 import os
@@ -27,7 +30,10 @@ releasing = AcquireReturnProxy  # `with releasing(lock)` frees a held lock at th
 
 
 def retry_if_locked(action: Callable[..., T], *arguments: Any, **options: Any) -> T:
-    """Windows denies replacing, renaming or removing what a reader has open, and opening it just then."""
+    """Call a file operation, and retry it for a few seconds while Windows denies access.
+
+    Windows refuses to replace, rename or remove a file that a reader has open.
+    """
     deadline = time.monotonic() + _IN_USE_SECONDS
     while True:
         try:
@@ -40,7 +46,7 @@ def retry_if_locked(action: Callable[..., T], *arguments: Any, **options: Any) -
 
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
-    """A hidden name for what is to become `path`. Whatever is left under it is removed."""
+    """Yield a hidden temporary path next to `path`, and remove whatever is left there afterwards."""
     scratch = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.part")
     try:
         yield scratch
@@ -49,6 +55,7 @@ def scratch_beside(path: Path) -> Iterator[Path]:
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
+    """Write a file so that a reader sees either the old content or the whole new content."""
     with scratch_beside(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
         retry_if_locked(scratch.replace, path)
@@ -72,7 +79,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    """Raises an OSError, or a ValueError for a file that is damaged."""
+    """Read an .npz file. Raise an OSError if it cannot be opened, and a ValueError if it is damaged."""
     try:
         with path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:
             return dict(arrays)
@@ -81,13 +88,13 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
 
 
 def discard(path: Path) -> None:
-    """Renamed first, so that nobody sees half a folder."""
+    """Delete a folder, renaming it first so that no reader sees it half deleted."""
     with suppress(FileNotFoundError):
         remove(retry_if_locked(path.rename, path.with_name(f".deleted-{secrets.token_hex(4)}")))
 
 
 def remove(path: Path) -> None:
-    """A file or a folder, as far as that is possible."""
+    """Delete a file or a folder, and ignore whatever cannot be deleted."""
     try:
         path.unlink(missing_ok=True)
     except OSError:
@@ -95,6 +102,7 @@ def remove(path: Path) -> None:
 
 
 def clear_leftovers(folder: Path) -> None:
+    """Delete the temporary files and half-deleted folders that crashed processes left in a folder."""
     with suppress(OSError):
         for path in folder.glob(".*"):
             idle = time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS
@@ -103,7 +111,7 @@ def clear_leftovers(folder: Path) -> None:
 
 
 def try_lock(path: Path, seconds: float = 0) -> BaseFileLock | None:
-    """The lock, held, or None if it stays taken for so long."""
+    """Acquire and return the lock at `path`, or return None if it is still taken after `seconds`."""
     lock = FileLock(path, thread_local=False)
     try:
         lock.acquire(timeout=seconds)
@@ -113,7 +121,7 @@ def try_lock(path: Path, seconds: float = 0) -> BaseFileLock | None:
 
 
 def is_held(path: Path) -> bool:
-    """For a process that cannot write the lock's file, and so cannot take it. In doubt, it is."""
+    """Tell whether a lock is held, without needing permission to write its file. If in doubt, answer yes."""
     with suppress(OSError):
         if not path.is_file():
             return False

@@ -1,4 +1,8 @@
-"""One run's folder: reading it, and the writes that move it from state to state."""
+"""One run's folder: reading its files, and the writes that move the run from state to state.
+
+A *frame* is one set of measurements, taken at a planned step of training. The *recipe* holds a run's settings
+with every default resolved.
+"""
 
 import json
 from collections.abc import Mapping
@@ -43,7 +47,7 @@ from pacviz.runs.disk.record import (
 from pacviz.util.errors import InputError
 
 CHECKPOINT = "checkpoint.safetensors"
-_DIED = Progress(state="failed", error="Its worker process died. It can be resumed.")
+_DIED = Progress(state="failed", error="The run's worker process died. It can be resumed.")
 _LOCK_SECONDS = 1.0  # A reader of a run's state holds its lock for a moment.
 Record = TypeVar("Record", bound=BaseModel)
 _SHOWN_IMAGES = 24
@@ -61,6 +65,8 @@ class DamagedRunError(InputError):
 
 
 class RunFolder:
+    """The folder of one run."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.id = path.name
@@ -77,7 +83,7 @@ class RunFolder:
         plan: Plan,
         sweep: Membership | None = None,
     ) -> "RunFolder":
-        """A folder with all but a state. Until it is given one, it counts as `stopped`."""
+        """Write a new run's folder, with no state yet. A run without a state counts as `stopped`."""
         launch = Launch.now(recipe=recipe, data=data, plan=plan, sweep=sweep)
         (path / "frames").mkdir(parents=True)
         write_atomically(path / "run.json", launch.model_dump_json(indent=1))
@@ -86,6 +92,7 @@ class RunFolder:
 
     @cached_property
     def launch(self) -> Launch:
+        """The content of run.json, upgraded to the current format."""
         if (stored := self._read("run.json", Versioned).format) > FORMAT:
             raise InputError(f"Run {self.id} has format {stored}; upgrade pacviz to open it.")
         try:
@@ -105,7 +112,7 @@ class RunFolder:
 
     @property
     def settings(self) -> Settings:
-        """As its user gave them. `recipe.settings` has the defaults that they got."""
+        """The settings as the user gave them. `recipe.settings` has the defaults filled in."""
         return self.recipe.asked
 
     @property
@@ -119,7 +126,10 @@ class RunFolder:
         write_atomically(self.path / "local.json", local.model_dump_json())
 
     def progress(self) -> Progress:
-        """The state. A `running` run whose lock is free has died, and is marked `failed` here."""
+        """Return the run's state.
+
+        A `running` run whose lock is free has died, and is marked `failed` here.
+        """
         if (progress := self._stored_progress()).state != "running":
             return progress
         try:
@@ -141,7 +151,10 @@ class RunFolder:
         return (self.path / "state.json").exists()
 
     def set_state(self, state: State, error: str | None = None) -> None:
-        """A run that may have a certificate is on the disk before it says that it has ended."""
+        """Store the run's state.
+
+        Before a run is marked `finished` or `stopped`, all its files are synced to the disk.
+        """
         if lasting := state in ("finished", "stopped"):
             sync(*(path for path in self.path.rglob("*") if path.name != "lock"), self.path)
         self._write_state(Progress(state=state, error=error))
@@ -163,13 +176,14 @@ class RunFolder:
         return try_lock(self.path / "lock", seconds) if self.path.is_dir() else None
 
     def locked(self) -> AbstractContextManager[object]:
+        """Hold the run's lock for a `with` block, or raise an error if another process has it."""
         if (lock := self.try_lock(_LOCK_SECONDS)) is None:
-            self.progress()  # It may have been deleted.
+            self.progress()  # This raises a clearer error if the run has been deleted.
             raise InputError(f"Another process is training run {self.id}, or waiting to.")
         return releasing(lock)
 
     def request_stop(self) -> None:
-        """A queued run stops now; a running one at its next frame, which is then certified."""
+        """Stop a queued run now, or ask a running run to stop at its next frame, which is then certified."""
         if not self.progress().active:
             return
         self.stop_marker.touch()
@@ -183,7 +197,7 @@ class RunFolder:
         return self.stop_marker.exists()
 
     def stamp(self) -> tuple[int, int]:
-        """Cheap to take, and different after a new frame, a new state or a request to stop."""
+        """Return a cheap fingerprint that changes with each new frame, new state or request to stop."""
         changed = size = 0
         with suppress(OSError):
             changed = self.path.stat().st_mtime_ns
@@ -191,14 +205,16 @@ class RunFolder:
         return changed, size
 
     def frames(self, start: int = 0, stop: int | None = None) -> list[Frame]:
+        """Read the run's frames from `start` to `stop`, as in a slice."""
         _ = self.launch  # The frames of a newer format may mean something else.
-        finished = self._stored_progress().state == "finished"  # Read first: the log is whole by then.
+        finished = self._stored_progress().state == "finished"  # Read first: a finished log is whole.
         lines = self.frame_lines()
         if finished and not (lines and self.parse_frame(lines[-1]).final):
             raise self.damaged("frames.jsonl")
         return [self.parse_frame(line) for line in lines[start:stop]]
 
     def frame_lines(self) -> list[bytes]:
+        """Return the complete lines of frames.jsonl, unparsed."""
         try:
             # What follows the last newline is a line still being written, or torn by a crash.
             return retry_if_locked((self.path / "frames.jsonl").read_bytes).split(b"\n")[:-1]
@@ -219,13 +235,15 @@ class RunFolder:
             log.write(frame.model_dump_json().encode() + b"\n")
 
     def arrays(self, frame: int) -> dict[str, NDArray[Any]]:
+        """Read the arrays for the pictures of one frame."""
         return self._read_arrays(f"frames/{frame:04}.npz", needed="generated")
 
     def shown_data(self) -> NDArray[Any]:
+        """Read the fit rows that pictures show behind the samples."""
         return self._read_arrays("data.npz", needed="fit")["fit"]
 
     def tensors(self, path: Path) -> dict[str, NDArray[Any]]:
-        """The weights or the checkpoint, under today's names."""
+        """Read the weights or the checkpoint at `path`, with the tensor names of the current format."""
         try:
             stored = safetensors.numpy.load(path.read_bytes())
         except (OSError, KeyError, safetensors.SafetensorError):
@@ -233,7 +251,7 @@ class RunFolder:
         return migration.upgrade_tensors(stored) if self.launch.format == 1 else stored
 
     def damaged(self, name: str) -> InputError:
-        """The error for a file of this run that cannot be used."""
+        """Return the error to raise when the run's file `name` cannot be used."""
         with suppress(OSError):
             if self.path.is_file():
                 return InputError(f"{self.path} is a file, not a run's folder.")
@@ -262,14 +280,14 @@ class RunFolder:
 
 
 def shown_rows(splits: Splits) -> NDArray[Any]:
-    """The first fit rows, which pictures show behind the samples."""
+    """Return the first fit rows, which pictures show behind the samples."""
     if splits.space.is_image:
         return to_bytes(splits.space.points(splits.fit[:_SHOWN_IMAGES]))
     return splits.fit[: int(np.clip(_SHOWN_VALUES // splits.fit.shape[1], 200, SHOWN_ROWS))]
 
 
 def for_drawing(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """Half precision is finer than a screen. Images stay bytes."""
+    """Shrink arrays to half precision, which is enough for pictures. Images stay bytes."""
     return {
         name: array if array.dtype == np.uint8 else np.clip(array, -_HALF_MAX, _HALF_MAX).astype(np.float16)
         for name, array in arrays.items()

@@ -1,4 +1,8 @@
-"""imported.json: that a run came from an archive, and what `verify` found here. It is never exported."""
+"""What was found out about a run on this machine, which is no part of its certificate and is never exported.
+
+imported.json says that the run came from an archive, and whether `verify` accepted it. scores.json holds the
+run's Fréchet distances.
+"""
 
 from contextlib import suppress
 
@@ -12,7 +16,9 @@ SCORES = "scores.json"
 
 
 class Origin(BaseModel, frozen=True):
-    verified: bool | None = None  # None until `verify` has looked.
+    """The mark of an imported run, with the result of `verify`."""
+
+    verified: bool | None = None  # None until `verify` has run.
 
     @property
     def text(self) -> str:
@@ -21,7 +27,7 @@ class Origin(BaseModel, frozen=True):
 
 
 def origin(run: RunFolder) -> Origin | None:
-    """None for a run that was trained in this home."""
+    """Return the mark of an imported run, or None if the run was trained here."""
     try:
         return Origin.model_validate_json((run.path / ORIGIN_FILE).read_bytes())
     except FileNotFoundError:
@@ -35,6 +41,8 @@ def set_origin(run: RunFolder, value: Origin) -> None:
 
 
 class Scoring(BaseModel, frozen=True):
+    """The settings for computing a Fréchet distance, such as FID."""
+
     features: str = Field(
         default="timm/inception_v3.tv_in1k",
         description="The feature network: a timm model on the Hugging Face hub, or a folder with its files.",
@@ -45,6 +53,8 @@ class Scoring(BaseModel, frozen=True):
 
 
 class Score(Scoring, frozen=True):
+    """A computed Fréchet distance, with its settings."""
+
     architecture: str
     value: float
 
@@ -57,15 +67,16 @@ _LIST = TypeAdapter(list[Score])
 
 
 def stored_scores(run: RunFolder) -> list[Score]:
-    """The latest comes last."""
+    """Return a run's stored Fréchet distances, the latest last."""
     with suppress(OSError, ValueError):
         return _LIST.validate_json((run.path / SCORES).read_bytes())
     return []
 
 
 def keep_score(run: RunFolder, score: Score) -> None:
+    """Store a Fréchet distance, in place of any earlier one with the same settings."""
     others = [
         old for old in stored_scores(run) if (old.features, old.samples) != (score.features, score.samples)
     ]
-    with suppress(OSError):  # It can be computed again.
+    with suppress(OSError):  # A score that is lost can be computed again.
         write_atomically(run.path / SCORES, _LIST.dump_json([*others, score]))

@@ -1,7 +1,7 @@
-"""Older formats, read as today's. Everything here happens in memory, and no stored file is rewritten.
+"""Reading runs and sweeps of older formats as the current format. No stored file is ever rewritten.
 
-Format 1 stored no recipe: it meant the constants below. They are written out, and must never follow today's
-defaults.
+Format 1 stored no recipe, and meant the constants below, which must never follow the current defaults. In
+formats 1 and 2, a table's notes could quote a cell, and its warnings guessed at what `Signs` now records.
 """
 
 import re
@@ -49,7 +49,7 @@ _GUESSES = re.compile(r"no bound holds\.$|looks like a code for a missing value"
 
 
 def upgrade_launch(launch: Json) -> Json:
-    """A run.json."""
+    """Upgrade the content of a format 1 run.json, by adding the recipe that it implied."""
     plan, model = launch["plan"], launch["model"]
     rows, columns = (plan["fit_size"], plan["test_size"]), len(plan["space"]["columns"])
     recipe = _recipe(model, with_defaults(model, launch["settings"]), plan["n"], rows, columns)
@@ -57,14 +57,14 @@ def upgrade_launch(launch: Json) -> Json:
 
 
 def with_defaults(model: str, values: Json) -> Json:
-    """A sweep stored only the values that were typed."""
+    """Fill in the defaults of format 1, whose sweeps stored only the values that were typed."""
     moved: Json = {"k_decoder": 6.0} if model == "vae" and values.get("dataset") in _IMAGES else {}
     moved |= {"device": "auto"} if values.get("preset") == "paper" else {}
     return _DEFAULTS.get(model, _SHARED) | moved | values
 
 
 def sweep_recipe(cell: Settings, splits: Splits) -> Recipe:
-    """For a run that a sweep has yet to make."""
+    """Return the recipe of a run that a format 1 sweep has not yet trained."""
     n, rows = len(splits.certificate), (len(splits.fit), len(splits.test))
     if splits.space.scaling is None and not splits.space.is_image:
         fit, usual_n = _DRAWN_ROWS[cell.dataset or "drawing"]
@@ -74,7 +74,7 @@ def sweep_recipe(cell: Settings, splits: Splits) -> Recipe:
 
 
 def has_tuned_defaults(recipe: Recipe) -> bool:
-    """Whether it has a default that format 2 chose by the certificates of its own dataset.
+    """Tell whether a recipe uses a default that format 2 tuned on the certificates of the same dataset.
 
     A recipe does not record whether Kφ, Kθ or the critic were typed, so their values decide.
     """
@@ -88,7 +88,7 @@ def has_tuned_defaults(recipe: Recipe) -> bool:
 
 
 def upgrade_tensors(tensors: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """Weights or a checkpoint. A Lipschitz network had a tensor for each matrix and each bias."""
+    """Join the matrices and biases of each Lipschitz network in format 1 weights into one vector."""
     upgraded, parts = {}, defaultdict(list)
     for name, tensor in tensors.items():
         found = re.fullmatch(r"(.+)\.(weights|biases)\.(\d)", name)
@@ -122,7 +122,7 @@ def _recipe(model: str, asked: Json, n: int, rows: tuple[int, int], columns: int
 
 
 def _vae(asked: Json) -> tuple[Json, Json, list[Json]]:
-    """(latent, width and depth; the other layers; the stages)"""
+    """Return a format 1 VAE's default sizes (latent, width and depth), its other layers, and its stages."""
     on_images = asked["dataset"] in _IMAGES
     steps, rate = (2000, 3e-3) if on_images else (600 if asked["dataset"] in _SIMPLE else 800, 6e-3)
     stage = {"name": "training", "steps": steps, "batch": 256, "rate": rate, "betas": (0.9, 0.9)}
@@ -131,6 +131,7 @@ def _vae(asked: Json) -> tuple[Json, Json, list[Json]]:
 
 
 def _gan(model: str, asked: Json, columns: int) -> tuple[Json, Json, list[Json]]:
+    """Return a format 1 GAN's default sizes (latent, width and depth), its other layers, and its stages."""
     dataset, later_steps = asked["dataset"], 300
     sizes, layers = {"latent": min(max(columns, 2), 32), "width": 128, "depth": 3}, {"critic": [64, 64, 64]}
     prior: Json = {"name": "prior", "steps": 1400 if dataset in _SIMPLE else 3300, "batch": 256, "rate": 2e-3}
@@ -155,7 +156,7 @@ def _gan(model: str, asked: Json, columns: int) -> tuple[Json, Json, list[Json]]
 
 
 def upgrade_data(data: Json) -> Json:
-    """The `data` of a run or a sweep, or an offer. It is returned as it is if it has today's form."""
+    """Upgrade the notes and warnings in a stored `DataReference`. A current one is returned unchanged."""
     if data.get("signs") is not None:
         return data
     warnings = [warning for warning in data.get("warnings", ()) if not _GUESSES.search(str(warning))]
@@ -163,6 +164,7 @@ def upgrade_data(data: Json) -> Json:
 
 
 def without_cells(data: Json) -> Json:
+    """Remove the quoted cells from the notes in a stored `DataReference` of format 1 or 2."""
     notes = list(data.get("notes", ()))
     for pattern, replacement in _QUOTATIONS:
         notes = [re.sub(pattern, replacement, note, flags=re.DOTALL) for note in notes]

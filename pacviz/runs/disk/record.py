@@ -1,7 +1,7 @@
-"""The stored form of a run (docs/runs.md).
+"""The records in which a run is stored (docs/runs.md).
 
-A key that a record does not know is ignored. A change that old runs cannot meet, or that an older pacviz must
-not overlook, needs a new FORMAT, and a step in `migration.py`.
+A record ignores keys that it does not know. A change needs a new FORMAT, and a step in `migration.py`, if old
+runs cannot meet it or if an older pacviz must not overlook it.
 """
 
 import hashlib
@@ -25,9 +25,10 @@ State = Literal["queued", "running", "finished", "stopped", "failed"]
 
 
 class DataReference(Preparation, frozen=True):
-    """`sha256` names the stored data; a synthetic dataset has none, and is drawn again from the seed.
+    """The record of which data a run trained on, and of how that data was read.
 
-    Images are not stored with a run; `images_sha256` tells whether those on a machine are the run's.
+    `sha256` names the stored table or drawing. A synthetic dataset has none, and is drawn again from the
+    seed. Images are not stored with a run, so `images_sha256` tells whether a machine has the same images.
     """
 
     name: str
@@ -37,7 +38,7 @@ class DataReference(Preparation, frozen=True):
     rows: int | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    signs: Signs | None = None  # Only a user's table has them, and only from format 3 on.
+    signs: Signs | None = None  # Recorded only for a user's table, and only from format 3 on.
 
     @model_validator(mode="before")
     @classmethod
@@ -46,7 +47,7 @@ class DataReference(Preparation, frozen=True):
 
     @property
     def id(self) -> str:
-        """The same for the same numbers, prepared in the same way."""
+        """A short identifier of the data's numbers, columns, scaling and domain."""
         if self.sha256 is None:
             return self.name
         identity = self.model_dump_json(include={"sha256", "columns", "scaling", "domain"})
@@ -54,24 +55,27 @@ class DataReference(Preparation, frozen=True):
 
     @property
     def same_at_any_seed(self) -> bool:
-        """A table or images are split alike in every run; other data is drawn from the run's seed."""
+        """Whether every seed gives the same splits, as it does for tables and images."""
         return bool(self.images_sha256 or (self.sha256 and self.kind == "table"))
 
     @property
     def label(self) -> str:
-        """For a list, in which one file may stand several times."""
+        """The data's name, size and scaling, which tell several readings of one file apart in a list."""
         details = [f"{self.rows:,} × {len(self.columns)}"] if self.rows and self.columns else []
         details += {"column": [], "common": ["common scale"], "none": ["unscaled"]}[self.scaling]
         details += ["declared domain"] if self.domain else []
         return self.name if self.sha256 is None else f"{self.name} ({', '.join([*details, self.id[:4]])})"
 
     def flags(self) -> list[str]:
-        """What `pacviz train` needs to load it again, in the folder of its file."""
+        """Return the flags with which `pacviz train` reads the same data again, from the file's folder."""
         return ["--data", self.name, *super().flags()] if self.sha256 else []
 
 
 class Membership(BaseModel, frozen=True):
-    """The place, among the `size` runs that a sweep fixed at launch, of a run or the one it is based on."""
+    """A run's position among the `size` runs of a sweep.
+
+    A run retrained from a sweep's best keeps that position.
+    """
 
     id: str
     index: int
@@ -79,11 +83,13 @@ class Membership(BaseModel, frozen=True):
 
 
 class Versioned(BaseModel, frozen=True):
+    """The format number of a record, which is read before the rest."""
+
     format: int = Field(ge=1)
 
 
 class Written(Versioned, frozen=True):
-    """How the record of a run or of a sweep begins."""
+    """The fields that the records of runs and of sweeps share."""
 
     created: datetime
     versions: dict[str, str]
@@ -94,7 +100,7 @@ class Written(Versioned, frozen=True):
 
 
 class Launch(Written, frozen=True):
-    """run.json: written once."""
+    """The content of run.json, which is written once, when the run is created."""
 
     recipe: Recipe
     data: DataReference
@@ -107,14 +113,14 @@ class Launch(Written, frozen=True):
 
 
 class Local(BaseModel, frozen=True):
-    """local.json: what belongs to this home and not to the run, so it is never exported."""
+    """The content of local.json: a run's owner and name, which are never exported."""
 
     owner: str | None = None
     name: str | None = None
 
 
 class Progress(BaseModel, frozen=True):
-    """state.json"""
+    """The content of state.json: a run's state, and its error if it failed."""
 
     state: State
     error: str | None = None
@@ -125,7 +131,10 @@ class Progress(BaseModel, frozen=True):
 
 
 class Frame(BaseModel, frozen=True, allow_inf_nan=False):
-    """One line of frames.jsonl. Only a `final` frame was measured in full."""
+    """The measurements at one step of training, a line of frames.jsonl.
+
+    Only a `final` frame is measured in full.
+    """
 
     index: int
     step: int

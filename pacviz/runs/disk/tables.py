@@ -1,4 +1,4 @@
-"""The signs of a failed premise in the table that a run trained on."""
+"""Finding a run's stored table, and the signs that its rows break a premise of the bounds."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -9,16 +9,19 @@ from pacviz.runs.disk.files import read_arrays
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 
-_TABLE_IS_MISSING = Signs(dependence="its table is missing from this home, and so cannot be checked")
+_TABLE_IS_MISSING = Signs(dependence="the run's table is missing from PACVIZ_HOME, and so cannot be checked")
 
 
 def table_path(home: Path, reference: DataReference) -> Path:
-    """The one file that holds this data."""
+    """Return the path at which a home stores the referenced table or drawing."""
     return home / "data" / f"{reference.sha256}.npz"
 
 
 def signs_of(run: RunFolder) -> Signs:
-    """Formats 1 and 2 stored no signs, so theirs are found in the stored table."""
+    """Return the signs of failed premises in a run's table.
+
+    Formats 1 and 2 stored no signs, so for those runs the stored table is searched.
+    """
     data = run.launch.data
     if data.signs is not None:
         return data.signs
@@ -31,5 +34,5 @@ def signs_of(run: RunFolder) -> Signs:
 
 @lru_cache(maxsize=256)
 def _found_in(path: Path, columns: tuple[str, ...]) -> Signs:
-    """A table's file is named by its hash, and so never changes."""
+    """Search a stored table for signs. The result can be cached, since the file is named by its hash."""
     return find_signs(columns, read_arrays(path)["values"])

@@ -1,1 +1,1 @@
-"""Many runs: a home's store, its limits, and its users' data."""
+"""The *home*, the folder that holds all runs and data of a user or of a classroom server."""

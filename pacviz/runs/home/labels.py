@@ -10,7 +10,7 @@ from pacviz.util.fields import ARCHITECTURE
 
 
 def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:
-    """The model's sliders, and whichever of its choices is not the usual one."""
+    """Describe the run's slider settings, and each of its other choices that differs from the default."""
     settings, values = run.settings, run.settings.model_dump()
     shown = []
     for name, field in type(settings).model_fields.items():
@@ -25,13 +25,14 @@ def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:
 
 
 def run_tag(run: RunFolder, otherwise: str) -> str:
-    """Where the run comes from. Of an imported one, also whether it has been verified."""
-    imported = origin(run)
-    return imported.text.capitalize() if imported else "Example" if is_example(run) else otherwise
+    """Return "Example", or "Imported" with the result of `verify`, or `otherwise` for any other run."""
+    if imported := origin(run):
+        return imported.text.capitalize()
+    return "Example" if is_example(run) else otherwise
 
 
 def run_title(run: RunFolder) -> str:
-    """The model, the data, and every setting that affects the bound."""
+    """Return a title with the run's model, its data and every setting that affects the bound."""
     parts = [
         f"n = {run.plan.n:,}",
         f"λ = {run.plan.lam:,.7g}",
@@ -42,7 +43,7 @@ def run_title(run: RunFolder) -> str:
 
 @lru_cache(maxsize=256)  # The examples are the same objects in every rerun.
 def run_label(run: RunFolder, name: str | None, with_model: bool) -> str:
-    """A short name that tells the runs of a list apart."""
+    """Return a short label that tells the run apart from the others in a list."""
     start = "Example" if is_example(run) else name or f"{run.launch.created.astimezone():%d %b %H:%M:%S}"
     ending = [] if is_example(run) else [f"seed {run.settings.seed}", run.id[-8:]]
     lam = [f"λ = {run.settings.lam}"] if run.settings.lam else []

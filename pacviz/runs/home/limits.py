@@ -17,6 +17,8 @@ VARIABLE = "PACVIZ_CLASSROOM"
 
 
 class Limits(BaseModel, frozen=True, extra="forbid"):
+    """The limits that a classroom server sets on runs, uploads and disk space."""
+
     max_runs: int = Field(20, ge=1, description="The runs that each visitor may keep, waiting ones included.")
     max_steps: int = Field(5000, ge=2, description="The training steps of one run.")
     max_n: int = Field(50_000, ge=2, description="The size of one run's certificate split.")
@@ -25,11 +27,12 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
     max_upload: int = Field(10, ge=1, description="Megabytes for one uploaded file.")
 
     def check_size(self, recipe: Recipe) -> None:
+        """Refuse a run that is larger than the server allows."""
         settings = recipe.settings
         if recipe.steps > self.max_steps:
             raise InputError(f"This server allows {self.max_steps:,} steps a run, not {recipe.steps:,}.")
         if settings.image_side > STORED_SIDE:
-            raise InputError("This server allows the preset small only; paper needs a GPU of your own.")
+            raise InputError("This server allows only the preset 'small'; 'paper' needs a GPU of your own.")
         if recipe.n > self.max_n:
             raise InputError(f"This server allows n up to {self.max_n:,}, not {recipe.n:,}.")
         if settings.applies("width", dict(settings)) and (units := sum(settings.hidden)) > self.max_units:
@@ -46,6 +49,7 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
                 raise InputError(f"This server allows {what} up to {most:,}, not {size:,}.")
 
     def check_count(self, kept: int, more: int) -> None:
+        """Refuse `more` runs if they would take a visitor who has `kept` runs over the limit."""
         if kept + more > self.max_runs:
             remedy = "Ask for fewer at once" if more > self.max_runs else "Delete some on the Runs page"
             raise InputError(
@@ -57,16 +61,16 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
         return self.max_disk * MB - sum(taken(home))
 
     def no_room(self, home: Path, needed: int, own: int) -> InputError:
-        """Why so many bytes are refused to a visitor who could free `own` bytes, and what would help."""
+        """Return the error for a visitor who needs `needed` bytes and could free `own` bytes."""
         free = self.free_bytes(home)
         if needed > self.max_disk * MB:
-            remedy = "Ask for fewer runs or for smaller ones, or ask whoever runs it for more room"
+            remedy = "Ask for fewer runs or for smaller ones, or ask the server's host for more room"
         elif needed <= free + own:
-            remedy = "Delete some of yours on the Runs page or the Data page"
+            remedy = "Delete some of your runs or data on the Runs page or the Data page"
         elif needed <= free + taken(home).held:
-            remedy = "Some is held for runs that have yet to end; try again when the queue is empty"
+            remedy = "Some space is held for unfinished runs; try again when the queue is empty"
         else:
-            remedy = "Deleting yours would not free enough; ask whoever runs it for more room"
+            remedy = "Deleting yours would not free enough; ask the server's host for more room"
         up, down = math.ceil(10 * needed / MB) / 10, max(0, 10 * free // MB) / 10
         return InputError(
             f"This needs {up:,} MB, and {down:,} of this server's {self.max_disk:,} MB for runs and data "
@@ -75,5 +79,6 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
 
 
 def classroom_limits() -> Limits | None:
+    """Return the limits that `pacviz serve` set for this process, or None outside a classroom."""
     text = os.environ.get(VARIABLE)
     return Limits.model_validate_json(text) if text else None

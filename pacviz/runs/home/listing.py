@@ -1,4 +1,4 @@
-"""Finding a home's runs and the examples. Nothing here reads more of a long history than it must."""
+"""Finding a home's runs and the example runs, while reading as little of a long history as possible."""
 
 import os
 import re
@@ -17,9 +17,10 @@ ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 
 
 class Listing:
-    """A `visitor` lists and owns only their own runs, and opens any whose id they know.
+    """The runs of a home, as one user sees them.
 
-    With no visitor, the listing is that of this machine's user, who owns everything.
+    A classroom's `visitor` lists and owns only their own runs, but can open any run whose id they know.
+    Without a visitor, the user of this machine owns every run.
     """
 
     def __init__(self, home: Path | None = None, visitor: str | None = None) -> None:
@@ -38,20 +39,20 @@ class Listing:
         return not is_example(run) and self._owns(run.id)
 
     def name(self, run: RunFolder) -> str | None:
-        """Only its owner sees a run's name."""
+        """Return the name that was given to a run, or None. Only the run's owner sees the name."""
         with suppress(InputError):
             return run.local().name if self.owns(run) else None
         return None
 
     def run_ids(self) -> list[str]:
-        """The visitor's own, newest first."""
+        """Return the ids of this user's runs, newest first."""
         try:
             return self._run_ids()
         except InputError:
             return []
 
     def readable_runs(self, most: int | None = None) -> tuple[list[RunFolder], list[str]]:
-        """The newest runs, and a line for each folder among them that cannot be opened."""
+        """Return the newest runs, and an error message for each of them that cannot be opened."""
         try:
             run_ids = self._run_ids()[:most]
         except InputError as error:
@@ -59,7 +60,7 @@ class Listing:
         runs, faults = [], []
         for run_id in run_ids:
             try:
-                run = _unless_changed(self.runs_path / run_id)
+                run = _cached_folder(self.runs_path / run_id)
                 _ = run.settings, run.progress()
                 runs.append(run)
             except InputError as error:
@@ -83,7 +84,7 @@ class Listing:
 
 
 def new_id(kind: str) -> str:
-    """Ids sort by time. Knowing one lets a visitor watch, so its end cannot be guessed."""
+    """Make an id that sorts by time. Its end is random, since anyone who knows an id can watch the run."""
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{kind}-{secrets.token_hex(6)}"
 
 
@@ -101,8 +102,8 @@ def _owner(runs_path: str, run_id: str) -> str | None:
     return RunFolder(Path(runs_path, run_id)).local().owner
 
 
-def _unless_changed(path: Path) -> RunFolder:
-    """The same object, which has read its run.json, for as long as that file is the same."""
+def _cached_folder(path: Path) -> RunFolder:
+    """Return a cached `RunFolder`, which need not parse run.json again, unless that file has changed."""
     try:
         launch = (path / "run.json").stat()
     except OSError:
@@ -116,9 +117,10 @@ def _remembered(path: Path, *stamp: int) -> RunFolder:
 
 
 class EndedRuns:
-    """A finished run stays so, and a file remembers that for all processes; without it they only read more.
+    """The ids of the runs that have ended, which the queue skips so that a long history costs nothing.
 
-    A stopped or a failed run is remembered here, until any run is resumed.
+    Finished runs are listed in a file for all processes; losing the file only makes them read more. Stopped
+    and failed runs are remembered in memory, until any run is resumed.
     """
 
     def __init__(self, home: Path) -> None:
@@ -127,24 +129,24 @@ class EndedRuns:
         self._last_resumed: set[str] | None = None
 
     def ids(self) -> set[str]:
-        if (mark := self._words("resumed")) != self._last_resumed:
-            self._ids, self._last_resumed = self._words("finished"), mark
+        if (mark := self._read_words("resumed")) != self._last_resumed:
+            self._ids, self._last_resumed = self._read_words("finished"), mark
         return self._ids
 
     def note(self, states: dict[str, str]) -> None:
-        """Takes the states of ended runs, by their ids."""
+        """Remember runs that have ended, given as {id: state}."""
         self._ids.update(states)
         finished = {run_id for run_id, state in states.items() if state == "finished"}
-        if finished and not finished <= (known := self._words("finished")):
+        if finished and not finished <= (known := self._read_words("finished")):
             with suppress(OSError):
                 write_atomically(self._home / "finished", "\n".join(sorted(known | finished)))
 
-    def _words(self, name: str) -> set[str]:
+    def _read_words(self, name: str) -> set[str]:
         with suppress(OSError, ValueError):
             return set((self._home / name).read_text().split())
         return set()
 
 
 def note_resumed(home: Path) -> None:
-    """Tells every queue that a run which it saw end may be active again."""
+    """Tell every queue that a run which had ended may be active again."""
     write_atomically(home / "resumed", secrets.token_hex(8))

@@ -13,7 +13,7 @@ from pacviz.runs.disk.files import write_atomically
 
 
 def content_digest(file: IO[bytes]) -> str:
-    """The SHA-256 digest of all of an open file."""
+    """Return the SHA-256 digest of an open file's whole content."""
     file.seek(0)
     return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
 
@@ -28,7 +28,10 @@ class OutputLog:
         self._folders = home / "outputs", platformdirs.user_cache_path("pacviz", False) / "outputs"
 
     def record(self, path: Path, digest: str) -> None:
-        """Never raises: without its entry an output is still whole, and counts as the user's own file."""
+        """Record that pacviz wrote this content to `path`.
+
+        If that fails, the output simply counts as the user's own file.
+        """
         for entry in self._entries(path):
             with suppress(OSError):
                 entry.parent.mkdir(parents=True, exist_ok=True)
@@ -36,7 +39,7 @@ class OutputLog:
                 return
 
     def digests(self, path: Path) -> set[str]:
-        """The digests recorded for this path. There are none if pacviz never wrote to the path."""
+        """Return the digests recorded for `path`, which are none if pacviz never wrote there."""
         found = set()
         for entry in self._entries(path):
             with suppress(OSError):
@@ -44,7 +47,7 @@ class OutputLog:
         return found
 
     def forget(self, path: Path) -> None:
-        """From now on, count the file as the user's own."""
+        """Remove the record of `path`, so that the file counts as the user's own."""
         for entry in self._entries(path):
             with suppress(OSError):
                 entry.unlink()

@@ -1,4 +1,4 @@
-"""What a run trains on: a named dataset, or the user's file."""
+"""Loading the data that a run trains on: a built-in dataset, or the user's file."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,12 +17,12 @@ from pacviz.util.errors import InputError
 
 
 def load_data(values: Mapping[str, Any]) -> UserData | None:
-    """As `read_data`, for training."""
+    """Read the user's file for training, as `read_data` does, and refuse unexplained missing-value codes."""
     return data.settled() if (data := read_data(values)) else None
 
 
 def read_data(values: Mapping[str, Any]) -> UserData | None:
-    """The data that the `DataOptions` among these values describe, if they name a file."""
+    """Read the file that the `DataOptions` among `values` name, or return None if they name no file."""
     options = make_options(values)
     if options.data is None:
         if flags := options.flags():
@@ -39,18 +39,21 @@ def make_options(values: Mapping[str, Any]) -> DataOptions:
 
 
 def without_data(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values that are not `DataOptions`."""
+    """Return the values that are not `DataOptions`."""
     return {name: value for name, value in values.items() if name not in DataOptions.model_fields}
 
 
 def packaged(settings: Settings) -> UserData | None:
-    """The table of a named dataset that is one."""
+    """Return the table of the settings' built-in dataset, or None if that dataset is not a table."""
     dataset = DATASETS.get(str(settings.dataset))
     return UserData(str(settings.dataset), dataset.load()) if isinstance(dataset, Packaged) else None
 
 
 def splits_of(wanted: Settings | Recipe, data: UserData | None = None) -> Splits:
-    """Of the data, or else of the named dataset. A recipe also says how many fit and test rows are drawn."""
+    """Split the user's data, or else the built-in dataset that the settings name.
+
+    A recipe also fixes how many fit and test rows are drawn.
+    """
     settings = wanted.settings if isinstance(wanted, Recipe) else wanted
     fit_and_test_rows = (wanted.fit_rows, wanted.test_rows) if isinstance(wanted, Recipe) else None
     if data:
@@ -66,6 +69,7 @@ def splits_of(wanted: Settings | Recipe, data: UserData | None = None) -> Splits
 
 
 def reference_of(settings: Settings, data: UserData | None) -> DataReference:
+    """Return the record by which a run names its data."""
     if data:
         return data.reference
     if (name := str(settings.dataset)) not in IMAGE_SETS:

@@ -1,4 +1,4 @@
-"""Making and changing a home's runs. Pages and commands reach runs through here."""
+"""Creating and changing a home's runs. Pages and commands reach runs through a `Store`."""
 
 import errno
 import threading
@@ -32,7 +32,10 @@ _admitting = threading.RLock()
 
 
 class Store(Listing):
-    """A visitor changes only their own runs, and makes new ones within the `limits`."""
+    """The runs of a home, which one user may create and change.
+
+    A classroom's visitor changes only their own runs, and creates new ones within the `limits`.
+    """
 
     def __init__(
         self, home: Path | None = None, visitor: str | None = None, limits: Limits | None = None
@@ -48,9 +51,10 @@ class Store(Listing):
         picked_from: tuple[float, ...] = (),
         sweep: Membership | None = None,
     ) -> RunFolder:
-        """A folder for a run, not yet queued. Bad data is refused before anything is written.
+        """Create a run's folder without queueing the run. Bad data is refused before anything is written.
 
-        Plain settings get today's recipe. `picked_from` is the grid, if its λ was picked by looking.
+        Plain settings get the current defaults. If λ was picked by looking at another run's bounds,
+        `picked_from` is the grid that it was picked from.
         """
         data, splits, recipe = self.check(settings, data)
         reference, plan = reference_of(recipe.settings, data), make_plan(recipe, splits, picked_from)
@@ -63,11 +67,11 @@ class Store(Listing):
     def check(
         self, wanted: Settings | Recipe, data: UserData | None
     ) -> tuple[UserData | None, Splits, Recipe]:
-        """What a run would be made of, or the reason why it cannot be."""
+        """Check a run's settings and data, and return its data, splits and recipe. Nothing is written."""
         recipe, settings = (wanted, wanted.settings) if isinstance(wanted, Recipe) else (None, wanted)
         if (settings.dataset is None) == (data is None):
             raise InputError(f"Give either a dataset ({', '.join(DATASETS)}) or data of your own.")
-        if self.limits and recipe:  # Before its rows are drawn.
+        if self.limits and recipe:  # Refuse a huge recipe before its rows are drawn.
             self.limits.check_size(recipe)
         data = data or packaged(settings)
         splits = splits_of(recipe or settings, data)
@@ -78,7 +82,9 @@ class Store(Listing):
 
     @contextmanager
     def new_folder(self, model: str, more_bytes: int) -> Iterator[Path]:
-        """An empty run folder of this visitor's, within the limits. It joins the runs once it is filled."""
+        """Yield a hidden folder for a new run, within the limits, and move it among the runs once it is
+        filled.
+        """
         path = self.runs_path / new_id(model)
         with _admitting, self.writing(), scratch_beside(path) as scratch:
             self._clear_leftovers()
@@ -90,7 +96,7 @@ class Store(Listing):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Turns a failed write into one line."""
+        """Turn a failed write within the block into an `InputError` that names the home."""
         try:
             yield
         except OSError as error:
@@ -100,13 +106,16 @@ class Store(Listing):
             ) from None
 
     def check_writable(self) -> None:
-        """Makes the home if it is missing."""
+        """Refuse a home that cannot be written to. A missing home is created."""
         with self.writing():
             self.home.mkdir(parents=True, exist_ok=True)
             TemporaryFile(dir=self.home).close()
 
     def check_room(self, runs: int, more_bytes: int) -> None:
-        """Refuses so many more runs and bytes where the limits leave no room. Cached priors make way."""
+        """Refuse to add `runs` runs and `more_bytes` bytes if the limits leave no room.
+
+        Cached priors are deleted to make room.
+        """
         if (limits := self.limits) is None:
             return
         if runs:
@@ -126,11 +135,12 @@ class Store(Listing):
         picked_from: tuple[float, ...] = (),
         sweep: Membership | None = None,
     ) -> RunFolder:
+        """Create a run and queue it."""
         self.enqueue(run := self.create(settings, data, picked_from, sweep))
         return run
 
     def enqueue(self, run: RunFolder) -> None:
-        """A new run, or one that broke off and whose lock is held."""
+        """Queue a new run, or an interrupted run whose lock the caller holds."""
         with self.writing():
             resumed = run.has_state
             run.stop_marker.unlink(missing_ok=True)
@@ -139,9 +149,10 @@ class Store(Listing):
                 note_resumed(self.home)
 
     def retrain(self, run: RunFolder, lam: float, delta: float, *, as_best: bool = False) -> RunFolder:
-        """The same run at another λ of its grid. That λ was picked by looking, so it pays for the grid.
+        """Queue the same run with another λ of its grid.
 
-        `as_best`: the run was picked as the best of its sweep, so the new one can pay for that too.
+        That λ was picked by looking at the bounds, so the new run's allowance pays for the whole grid. Pass
+        `as_best` if the run was picked as the best of its sweep, so that the new run pays for that pick too.
         """
         if lam not in run.plan.lam_grid:
             raise InputError(f"λ = {lam} is not on the grid of run {run.id}.")
@@ -150,12 +161,13 @@ class Store(Listing):
         return self.submit(recipe, data, run.plan.lam_grid, run.launch.sweep if as_best else None)
 
     def user_data(self, run: RunFolder) -> UserData | None:
-        """The data that a run trained on, unless it is a synthetic dataset. An upload stays its owner's."""
+        """Return the table or drawing that a run trained on, or None. Only its owner may read an upload."""
         if run.settings.dataset is None and not self.owns(run):
             raise InputError(f"The data of run {run.id} is private to the visitor who loaded it.")
         return packaged(run.settings) if is_example(run) else self.data.data_of(run)
 
     def splits(self, run: RunFolder) -> Splits:
+        """Rebuild the splits that a run trained on."""
         data = self.user_data(run)
         if reference_of(run.settings, data).images_sha256 != run.launch.data.images_sha256:
             raise InputError(
@@ -170,10 +182,10 @@ class Store(Listing):
             run.request_stop()
 
     def resume(self, run: RunFolder) -> None:
-        """Queue a run that broke off."""
+        """Queue a stopped or failed run again."""
         self.check_resumable(run)
         with _admitting, self.writing(), run.locked():
-            if why_not_resumable(run) is None:  # Or else someone was quicker.
+            if why_not_resumable(run) is None:  # Another process may have resumed it meanwhile.
                 self.check_room(0, yet_to_write(run))
                 self.enqueue(run)
 
@@ -184,15 +196,15 @@ class Store(Listing):
         self.splits(run)  # Missing data is refused now, while a stopped run still has its certificate.
 
     def rename(self, run: RunFolder, name: str) -> None:
-        """An empty name removes it."""
+        """Give a run a name, or remove its name if `name` is empty."""
         self._must_own(run, "name")
         if len(name := printable(" ".join(name.split()))) > _LONGEST_NAME:
-            raise InputError(f"A name can have {_LONGEST_NAME} characters, not {len(name)}.")
+            raise InputError(f"A run's name can have at most {_LONGEST_NAME} characters, not {len(name)}.")
         with self.writing():
             run.set_local(Local(owner=run.local().owner, name=name or None))
 
     def delete(self, run: RunFolder) -> None:
-        """An active run is stopped first. A damaged one can be deleted too."""
+        """Delete a run, even a damaged one. An active run is stopped first."""
         self._must_own(run, "delete")
         may_hold_data = True
         with self.writing():

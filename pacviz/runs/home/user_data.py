@@ -1,4 +1,7 @@
-"""The tables and drawings of a home. Each is stored once, under its content's hash, and outlives its file."""
+"""The tables and drawings that a home stores, each once, under the hash of its content.
+
+An *offer* is a record by which the labs list some stored data for the visitor who loaded it.
+"""
 
 import hashlib
 import re
@@ -35,26 +38,34 @@ _FILLING_SECONDS = 600
 
 @dataclass(frozen=True)
 class UserData:
+    """A user's table or drawing, with the options with which it was read."""
+
     name: str
     source: Table | Drawing
     preparation: Preparation = field(default_factory=Preparation)
-    file: Path | None = field(default=None, compare=False)  # The one on this machine that it was read from.
+    file: Path | None = field(default=None, compare=False)  # The local file that it was read from, if any.
 
     @staticmethod
     def fresh(name: str, source: Table | Drawing, preparation: Preparation) -> "UserData":
-        """Data that has just been read. Stored data keeps the warnings that it got then."""
+        """Wrap data that has just been read, and screen a table for warnings.
+
+        Stored data is not screened again.
+        """
         if isinstance(source, Table):
             source = screened(source, preparation.domain)
         return UserData(name, source, preparation)
 
     def settled(self) -> "UserData":
-        """This data, which is refused for training while a number in it looks like a missing-value code."""
+        """Return this data, or refuse it if it holds a likely missing-value code that the user has not
+        explained.
+        """
         if isinstance(self.source, Table):
             self.source.signs.refuse_codes(self.preparation, self.name)
         return self
 
     @cached_property
     def reference(self) -> DataReference:
+        """The record by which a run names this data."""
         name, sha256, source = printable(self.name), _hash(self.arrays()), self.source
         if isinstance(source, Drawing):
             return DataReference(name=name, sha256=sha256, kind="drawing")
@@ -76,7 +87,7 @@ class UserData:
         return split_table(self.source, settings.n, self.preparation)
 
     def arrays(self) -> Arrays:
-        """What its stored file holds."""
+        """Return the arrays that are stored for this data."""
         if isinstance(self.source, Drawing):
             return {"drawing": np.frombuffer(self.source.model_dump_json().encode(), np.uint8)}
         kept = {} if self.source.kept is None else {"kept": self.source.kept}
@@ -84,7 +95,7 @@ class UserData:
 
 
 class UserDataStore:
-    """Data is kept for runs, and offered to the one visitor who loaded it."""
+    """A home's stored tables and drawings, and one visitor's offers of them."""
 
     def __init__(self, home: Path, visitor: str | None = None) -> None:
         self.home, self.visitor = home, visitor
@@ -95,7 +106,10 @@ class UserDataStore:
         return table_path(self.home, reference)
 
     def keep(self, data: UserData) -> None:
-        """Call this once the run or the sweep has its record, or `collect` may take the file again."""
+        """Store the data.
+
+        Write the run's or sweep's record first, or `collect` may delete the file as unused.
+        """
         path = self.path(data.reference)
         path.parent.mkdir(parents=True, exist_ok=True)
         with self._lock():
@@ -108,6 +122,7 @@ class UserDataStore:
             OutputLog(self.home).forget(data.file)
 
     def load(self, reference: DataReference) -> UserData:
+        """Load stored data, and check it against its hash."""
         with suppress(OSError, ValueError, LookupError):
             arrays = read_arrays(self.path(reference))
             if _hash(arrays) == reference.sha256:
@@ -115,13 +130,13 @@ class UserDataStore:
         raise InputError(f"The data {reference.name!r} is missing or damaged in {self.home / 'data'}.")
 
     def data_of(self, run: RunFolder) -> UserData | None:
-        """The data that a run trained on, unless it is a synthetic dataset."""
+        """Return the table or drawing that a run trained on, or None for a synthetic dataset or images."""
         if run.launch.data.sha256 is None:
             return None
         return self.load(run.launch.data.model_copy(update={"columns": run.plan.space.columns}))
 
     def offer(self, data: UserData) -> DataReference:
-        """Keep the data, and list it first for this visitor."""
+        """Store the data, and put it first in this visitor's list of data."""
         self._offers.mkdir(parents=True, exist_ok=True)
         write_atomically(self._offers / f"{data.reference.id}.json", data.reference.model_dump_json())
         try:
@@ -132,7 +147,7 @@ class UserDataStore:
         return data.reference
 
     def offered(self) -> list[DataReference]:
-        """This visitor's own, newest first."""
+        """Return the data that this visitor has loaded, newest first."""
         found = []
         for path in self._offers.glob("*.json"):
             with suppress(OSError, ValueError):
@@ -152,7 +167,10 @@ class UserDataStore:
         raise InputError(f"You have loaded no data {data_id!r}; load it on the Data page.")
 
     def withdraw(self, data_id: str) -> None:
-        """Stop offering it. Its file stays while a run, a sweep or another offer needs it."""
+        """Remove data from this visitor's list.
+
+        Its file stays while a run, a sweep or another offer needs it.
+        """
         for path in self._offers.glob("*.json"):
             if path.stem == data_id:
                 path.unlink(missing_ok=True)
@@ -165,7 +183,7 @@ class UserDataStore:
                 path.unlink()
 
     def own_bytes(self) -> int:
-        """Of the files that would go with this visitor's runs, sweeps and offers."""
+        """Return the size of the stored data that only this visitor's runs, sweeps and offers need."""
         with suppress(OSError):
             others = (record for record in self._records() if not self._owns(record))
             return sum(path.stat().st_size for path in self._not_needed_by(others))
@@ -179,23 +197,28 @@ class UserDataStore:
         return record.parent == self._offers
 
     def _not_needed_by(self, records: Iterator[Path]) -> list[Path]:
+        """Return the stored files whose hash occurs in none of the records."""
         unneeded = {path.stem.encode(): path for path in self.home.glob("data/*.npz")}
         for record in records:
             if not unneeded:
                 break
-            try:  # As text, so that a damaged or a newer record keeps its data too.
+            try:  # Searched as text, so that a damaged or a newer record keeps its data too.
                 for sha256 in re.findall(rb"[0-9a-f]{64}", record.read_bytes()):
                     unneeded.pop(sha256, None)
             except FileNotFoundError:
                 with suppress(FileNotFoundError):
                     if time.time() - record.parent.stat().st_mtime < _FILLING_SECONDS:
-                        return []  # It has yet to say what it needs.
+                        return []  # A run or sweep that is still being written may need any file.
             except IsADirectoryError:
                 continue
         return list(unneeded.values())
 
     def _records(self) -> Iterator[Path]:
-        """The runs are listed last, so that one which joins them meanwhile is not missed."""
+        """Yield every record that may refer to data.
+
+        Runs that are being created come before the other runs, so that a run which moves meanwhile is not
+        missed.
+        """
         yield from self.home.glob("offers/*/*.json")
         yield from (folder / "sweep.json" for folder in self.home.glob("sweeps/*/"))
         yield from self.home.glob(f"runs/{UNFINISHED}/*/run.json")
@@ -206,7 +229,10 @@ class UserDataStore:
 
 
 def _source(arrays: Arrays, reference: DataReference) -> Table | Drawing:
-    """An imported file matches its hash whatever it holds, so its form is checked too."""
+    """Rebuild a table or drawing from stored arrays.
+
+    Their shapes are checked, since an imported file can match its hash and still hold anything.
+    """
     if reference.kind == "drawing":
         return Drawing.parse(arrays["drawing"].tobytes())
     values, kept = arrays["values"], arrays.get("kept")

@@ -1,4 +1,4 @@
-"""The table of experiments. `pacviz reproduce` and the Sweeps page offer whatever stands here."""
+"""The list of the papers' experiments. `pacviz reproduce` and the Sweeps page offer every one listed here."""
 
 from pacviz.runs.papers import gan, mnist, vae
 from pacviz.runs.papers.experiment import Experiment

@@ -13,6 +13,8 @@ from pacviz.util.text import Json
 
 @dataclass(frozen=True)
 class Experiment:
+    """One experiment of a paper: its sweep, and the functions that report the results."""
+
     name: str
     title: str
     design: Design
@@ -23,7 +25,7 @@ class Experiment:
     bound_id: str  # The bound that it reports first.
 
     def document(self, results: Results) -> Json:
-        """What `pacviz reproduce --json` prints. It has a row for each finished run."""
+        """Return the results as `pacviz reproduce --json` prints them, with a row for each finished run."""
         rows = [
             {"label": results.label(cell), **self.row(index, cell), "picture": cell.picture}
             for index, cell in enumerate(results.cells)
@@ -41,5 +43,5 @@ class Experiment:
         }
 
     def shipped(self) -> Json:
-        """The document that came with the app."""
+        """Load the results that are shipped with pacviz."""
         return dict(json.loads((ASSETS / "papers" / f"{self.name}.json").read_bytes()))

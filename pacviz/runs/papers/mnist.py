@@ -42,7 +42,7 @@ def _row(_: int, cell: Cell) -> Json:
 
 
 def _table(rows: list[Json]) -> tables.Table:
-    """All six published scores, whichever of ours there are. Scores of another kind never share a column."""
+    """Tabulate the six published scores beside ours. Only scores from one feature network are shown."""
     ours = {row["sigma0"]: row for row in rows}
     kind = next((row["score"]["name"] for row in rows if row["score"]), "FID")
     lines: list[list[tables.Cell]] = []
@@ -76,7 +76,7 @@ def _findings(rows: list[Json]) -> list[str]:
 
 
 def experiment(changes: Mapping[str, str]) -> Experiment:
-    """The published experiment, with these settings changed."""
+    """Return the published MNIST experiment, with the settings in `changes` replaced."""
     changes = {name: ungrouped(text) for name, text in changes.items()}  # These are never lists.
     design = make_design("wgan", {**_AS_PUBLISHED, **changes, "sigma0": ",".join(map(str, GAN_MNIST_FID))})
     if design.swept != ["sigma0"]:

@@ -15,11 +15,12 @@ from pacviz.runs.scheduling.queue import Queue
 
 
 def prepare(store: Store, model: str, values: Mapping[str, Any]) -> RunFolder:
-    """Check all the input, settings and `DataOptions` alike, and make the run's folder."""
+    """Check the settings and the `DataOptions` among `values`, and create the run's folder."""
     return create(store, make_settings(model, without_data(values)), load_data(values))
 
 
 def create(store: Store, settings: Settings, data: UserData | None) -> RunFolder:
+    """Check that the requested device exists, and create the run's folder."""
     if settings.device != "cpu":
         from pacviz.models.trainer import find_device
 
@@ -33,7 +34,7 @@ def train(
     on_frame: Callable[[Frame], object] = lambda frame: None,
     on_wait: Callable[[], object] = lambda: None,
 ) -> bool:
-    """Train to the end, and say whether Ctrl-C was pressed.
+    """Train a run in this process, and return whether Ctrl-C was pressed.
 
     The first Ctrl-C stops at the next frame, which is certified. A second stops at once, with no certificate.
     """

@@ -1,4 +1,4 @@
-"""A server's workers: one for each active run up to the slots, and a warm spare if there is room."""
+"""A server's worker processes: one for each active run and one spare, as far as the cores allow."""
 
 import math
 import subprocess
@@ -16,6 +16,8 @@ _PLACES_SECONDS = 0.3
 
 
 class Pool:
+    """The worker processes that train a home's queued runs."""
+
     def __init__(self, store: Store) -> None:
         self.queue = Queue(store)
         self._workers: list[subprocess.Popen[bytes]] = []
@@ -26,7 +28,10 @@ class Pool:
         self._places_at = -math.inf
 
     def place(self, run_id: str) -> int | None:
-        """1 for the run that is next. All who wait share one look at the queue."""
+        """Return a run's position in the queue, from 1, or None.
+
+        All callers share one recent look at the queue.
+        """
         with self._guard:
             if time.monotonic() > self._places_at + _PLACES_SECONDS:
                 active, before = self.queue.active(), self._places
@@ -37,7 +42,7 @@ class Pool:
             return self._places.get(run_id)
 
     def wake(self) -> None:
-        """Have the workers look at the queue."""
+        """Start any workers that are needed, and tell all workers to look at the queue."""
         with self._guard:
             if self._closed:
                 return
@@ -47,7 +52,7 @@ class Pool:
             self._call_workers()
 
     def close(self) -> None:
-        """Idle workers exit at once, and busy ones when the queue is empty."""
+        """Tell the workers to exit: idle workers at once, and busy workers when the queue is empty."""
         with self._guard:
             if self.tied and not self._closed:
                 self.tied = []
@@ -60,7 +65,7 @@ class Pool:
     def _call_workers(self) -> None:
         for worker in self._workers:
             assert worker.stdin is not None
-            with suppress(OSError):  # It has died; `_watch` replaces it.
+            with suppress(OSError):  # The worker has died, and `_watch` replaces it.
                 worker.stdin.write(" ".join(self.tied).encode() + b"\n")
 
     def _start(self) -> subprocess.Popen[bytes]:
@@ -82,6 +87,6 @@ class Pool:
         time.sleep(_RESTART_SECONDS)
         with self._guard:
             self._workers.remove(worker)
-            # Otherwise the next run starts one, so a worker that cannot start does not keep a core busy.
+            # Replace it only if a run waits, so that a worker which cannot start is not restarted for ever.
             if self.queue.active()["queued"]:
                 self.wake()

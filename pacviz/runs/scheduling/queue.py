@@ -1,6 +1,11 @@
-"""The queue is the `queued` folders. Whoever holds a slot lock and a run's lock may train that run.
+"""The queue of runs, which consists of the folders whose state is `queued`.
 
-A run on a GPU needs the lock of that GPU too.
+A *slot* is a lock that stands for one core. A process may train a run while it holds a slot, the run's lock
+and, for a run on a GPU, that GPU's lock.
+
+*Parties* take turns, and a party that has just been served goes to the back. In a classroom each visitor is a
+party. Otherwise each sweep is a party and all single runs are another, so a long sweep does not hold up a
+lab.
 """
 
 import hashlib
@@ -29,24 +34,26 @@ _log = logging.getLogger(__name__)
 
 
 def slot_count() -> int:
-    """One core is left to the app and the browser."""
+    """Return how many runs may train at once. One core is left to the app and the browser."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, cores - 1)
 
 
 class Queue:
+    """The queue of one home."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self._ended = EndedRuns(store.home)
 
     def active(self) -> dict[str, list[RunFolder]]:
-        """The `queued` and the `running` runs; the former in the order of their turns."""
+        """Return {"queued": runs in the order of their turns, "running": runs}."""
         found: dict[str, list[RunFolder]] = {"queued": [], "running": []}
         ended: dict[str, str] = {}
         for run_id in set(self.store.run_ids()) - self._ended.ids():
             with suppress(InputError, OSError):  # A damaged run is named where runs are listed.
                 run = RunFolder(self.store.runs_path / run_id)
-                has_state = run.has_state  # Without one, it is about to be queued.
+                has_state = run.has_state  # A run without a state is about to be queued.
                 if (progress := run.progress()).active:
                     found[progress.state].append(run)
                 elif has_state:
@@ -55,13 +62,13 @@ class Queue:
         return found | {"queued": in_turn(self.store.home, found["queued"], found["running"])}
 
     def drain(self) -> None:
-        """Train queued runs until none is left but those that cannot even be marked as failed."""
+        """Train queued runs until none is left. A run that cannot even be marked as failed is skipped."""
         stuck: set[str] = set()
         while waiting := [run for run in self.active()["queued"] if run.id not in stuck]:
             for run in waiting:
                 try:
                     if (device := self._take_device(run)) is None:
-                        continue  # It keeps its turn for the GPU, and those behind it may have the cores.
+                        continue  # The run keeps its turn for the GPU, and later runs may use the cores.
                     with device:
                         was_free = self._train_if_free(run)
                     if not was_free:
@@ -80,7 +87,7 @@ class Queue:
     ) -> None:
         """Queue a new or a resumed run, and train it in this process as soon as a slot is free."""
         with self.store.writing(), run.locked(), ExitStack() as held:
-            if run.progress().state == "finished":  # Someone was quicker.
+            if run.progress().state == "finished":  # Another process has trained it meanwhile.
                 return
             try:
                 self.store.enqueue(run)
@@ -99,7 +106,7 @@ class Queue:
                 raise
 
     def _train_if_free(self, run: RunFolder) -> bool:
-        """False if there is no slot, or if the run is that of a waiting command, which keeps its turn."""
+        """Train a run, or return False if no slot is free or another process holds the run's lock."""
         with ExitStack() as held:
             for take in (self._take_slot, run.try_lock):
                 if (lock := take()) is None:
@@ -110,7 +117,10 @@ class Queue:
         return True
 
     def _take_device(self, run: RunFolder) -> ExitStack | None:
-        """What frees the run's GPU again, if it needs one; or None, while another run has that GPU."""
+        """Lock the run's GPU, if it needs one.
+
+        Return a context that frees the GPU again, or None if the GPU is busy.
+        """
         held = ExitStack()
         if (wanted := run.recipe.settings.device) != "cpu":
             from pacviz.models.trainer import find_device
@@ -127,7 +137,7 @@ class Queue:
         return next((lock for lock in locks if lock is not None), None)
 
     def _train(self, run: RunFolder, on_frame: Callable[[Frame], object] | None = None) -> None:
-        """Take a run whose lock is held to its end, whatever happens on the way."""
+        """Train a run whose lock the caller holds, and record how it ended, whatever goes wrong."""
         if run.stop_requested:
             run.set_state("stopped")
             return
@@ -142,7 +152,7 @@ class Queue:
             run.set_state(execute(run, self.store.splits(run), home / "priors", on_frame, room))
         except Exception as error:
             _log.debug("Run %s failed", run.id, exc_info=True)
-            with suppress(OSError):  # If this cannot be written either, the free lock tells the tale.
+            with suppress(OSError):  # If this fails too, the free lock shows that the run has died.
                 run.set_state("failed", _reason(error))
         finally:
             note_served(self.store.home, run)
@@ -155,7 +165,7 @@ def _reason(error: Exception) -> str:
 
 
 def in_turn(home: Path, queued: list[RunFolder], running: list[RunFolder]) -> list[RunFolder]:
-    """`queued`, in the order in which it will be trained if nobody else comes."""
+    """Sort the queued runs into the order in which they will be trained if no other run arrives."""
     lines: dict[str, list[RunFolder]] = defaultdict(list)
     for run in sorted(queued, key=lambda run: (_launched(run), run.id)):
         lines[_party(run.path)].append(run)
@@ -172,6 +182,7 @@ def in_turn(home: Path, queued: list[RunFolder], running: list[RunFolder]) -> li
 
 
 def note_served(home: Path, run: RunFolder) -> None:
+    """Record that the run's party has just had its turn."""
     with suppress(OSError):
         (home / "turns").mkdir(exist_ok=True)
         (home / "turns" / _party(run.path)).touch()

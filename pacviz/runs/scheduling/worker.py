@@ -22,7 +22,7 @@ from pacviz.util.errors import InputError
 
 
 def warm_up() -> None:
-    """Pay for the slow imports before anyone waits for them."""
+    """Import the slow training modules before any run waits for them."""
     with suppress(Exception):  # A broken install shows as the reason why each run fails.
         importlib.import_module("pacviz.runs.training.execute")
         for kind in MODELS.values():
@@ -49,7 +49,7 @@ def _listen(lines: TextIO, store: Store, calls: SimpleQueue[bool]) -> None:
     for line in lines:
         tied = line.split()
         calls.put(True)
-    for run_id in reversed(tied):  # The last first, or each would start as the one before it stops.
+    for run_id in reversed(tied):  # Stop the last run first, or each would start when the one before stops.
         with suppress(InputError):
             store.stop(store.open(run_id))
     calls.put(False)

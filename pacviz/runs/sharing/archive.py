@@ -29,6 +29,7 @@ _UNPACKED_PER_UPLOADED = 5
 
 
 def export_run(store: Store, run: RunFolder, file: IO[bytes]) -> None:
+    """Write an ended run and its table to a zip archive."""
     if (progress := run.progress()).active:
         raise InputError(f"Run {run.id} is {progress.state}; export it when it has ended.")
     _check_run(run)
@@ -46,12 +47,12 @@ def export_run(store: Store, run: RunFolder, file: IO[bytes]) -> None:
 
 
 def import_run(store: Store, file: IO[bytes]) -> RunFolder:
-    """A new run of this visitor's, or the one that they already have from the same archive."""
+    """Add an archive's run to the store, or return the run that this user already imported from it."""
     most_bytes = _MOST_BYTES
     if store.limits:
         if (size := file.seek(0, os.SEEK_END)) > store.limits.max_upload * MB:
             raise InputError(
-                f"This server takes files up to {store.limits.max_upload} MB, not {size / MB:.1f}."
+                f"This server takes files up to {store.limits.max_upload} MB, not {size / MB:.1f} MB."
             )
         most_bytes = min(most_bytes, _UNPACKED_PER_UPLOADED * store.limits.max_upload * MB)
     with opened(file, most_bytes) as (staged, data_store):
@@ -61,12 +62,12 @@ def import_run(store: Store, file: IO[bytes]) -> RunFolder:
             return earlier
         with store.new_folder(staged.launch.model, bytes_under(data_store.home)) as path:
             set_origin(RunFolder(path), Origin())
-            _settle(staged, data_store, path, store.data)
+            _install(staged, data_store, path, store.data)
         return store.open(path.name)
 
 
 def pack(run: RunFolder, file: IO[bytes], data_store: UserDataStore | None = None) -> None:
-    """A run in any state. Its table goes along if the `data_store` that holds it is given."""
+    """Write a run in any state to a zip archive, with its table if `data_store` is given."""
     stored = (run.path / "run.json").read_bytes()
     launch = _shareable(stored)
     with ZipFile(file, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
@@ -75,37 +76,36 @@ def pack(run: RunFolder, file: IO[bytes], data_store: UserDataStore | None = Non
             if name not in ("run.json", digests.FILE):
                 archive.write(run.path / name, f"{run.id}/{name}")
         if digests.FILE in names or report.certified_frame(run.progress(), run.frames()):
-            text = (
-                (run.path / digests.FILE).read_bytes()
-                if digests.FILE in names
-                else digests.digests_text(run).encode()
-            )
+            if digests.FILE in names:
+                text = (run.path / digests.FILE).read_bytes()
+            else:
+                text = digests.digests_text(run).encode()
             archive.writestr(f"{run.id}/{digests.FILE}", digests.with_launch(text, stored, launch))
         if data_store and run.launch.data.sha256:
             archive.write(data_store.path(run.launch.data), f"{run.id}/{TABLE}")
 
 
 def _shareable(launch: bytes) -> bytes:
-    """A run.json whose notes quote no cell, as those of formats 1 and 2 could."""
+    """Remove from a run.json the cells that notes of formats 1 and 2 could quote."""
     document = json.loads(launch)
     data = without_cells(document["data"])
     return launch if data == document["data"] else json.dumps(document | {"data": data}, indent=1).encode()
 
 
 def unpack(file: IO[bytes], folder: Path, data_store: UserDataStore | None = None) -> RunFolder:
-    """Checks an archive, then writes its run into `folder`, over any earlier state of that run.
+    """Check an archive and write its run into `folder`, over any earlier state of that run.
 
-    With a `data_store`, the archive must hold the run's table, which is put there.
+    If `data_store` is given, the archive must hold the run's table, which is stored there.
     """
     with opened(file, needs_table=data_store is not None) as (staged, staged_data):
-        return _settle(staged, staged_data, folder, data_store)
+        return _install(staged, staged_data, folder, data_store)
 
 
 @contextmanager
 def opened(
     file: IO[bytes], most_bytes: int = _MOST_BYTES, needs_table: bool = True
 ) -> Iterator[tuple[RunFolder, UserDataStore]]:
-    """The archive's run and the store with its table, both checked, in a temporary home."""
+    """Unpack and check an archive in a temporary home, and yield its run and the store with its table."""
     with TemporaryDirectory(prefix="pacviz-") as scratch:
         data_store, folder = UserDataStore(Path(scratch)), Path(scratch, "runs", ".unpacking")
         try:
@@ -128,7 +128,7 @@ def opened(
 
 
 def _check_run(run: RunFolder) -> None:
-    """All that pages and commands read must be readable. Whether it is true is for `verify` to say."""
+    """Refuse a run if a file that pages and commands need is unreadable. Only `verify` checks the numbers."""
     _ = run.settings, run.shown_data()
     frames = run.frames()
     for index, frame in enumerate(frames):
@@ -141,7 +141,10 @@ def _check_run(run: RunFolder) -> None:
 
 
 def _store_table(run: RunFolder, data_store: UserDataStore) -> None:
-    """A run never arrives without its table: else a hash would open a table that another visitor stored."""
+    """Move an unpacked run's table into the store, and check its hash.
+
+    The table must be in the archive, or a bare hash could open a table that another visitor stored.
+    """
     reference, table, dataset = run.launch.data, run.path / TABLE, run.settings.dataset
     if dataset and not isinstance(DATASETS[dataset], Packaged):
         if reference.sha256 is not None or table.exists():
@@ -157,10 +160,10 @@ def _store_table(run: RunFolder, data_store: UserDataStore) -> None:
         raise InputError(f"its {TABLE} is not the data that the run trained on: the hash differs") from None
 
 
-def _settle(
+def _install(
     staged: RunFolder, staged_data: UserDataStore, folder: Path, data_store: UserDataStore | None
 ) -> RunFolder:
-    """The state comes last, so that nobody sees half a run."""
+    """Copy an unpacked run into `folder`. The state is written last, so that no reader sees half a run."""
     (folder / "frames").mkdir(parents=True, exist_ok=True)
     for name in _file_names(staged):
         if name != "state.json":

@@ -1,4 +1,4 @@
-"""The command that trains a run again."""
+"""The command that trains a run again, and the claims of a run that `verify` must take on trust."""
 
 import shlex
 from collections.abc import Iterator
@@ -8,7 +8,10 @@ from pacviz.runs.disk.record import Launch
 
 
 def repeat_command(run: RunFolder) -> str:
-    """Quoted for a POSIX shell. Defaults are spelled out too, in case they change."""
+    """Return the POSIX shell command that trains a run again.
+
+    It spells out the defaults, in case they change.
+    """
     values = run.recipe.settings.model_dump()
     words = ["pacviz", "train", run.launch.model, *([] if run.settings.dataset else run.launch.data.flags())]
     for name, value in values.items():
@@ -19,7 +22,7 @@ def repeat_command(run: RunFolder) -> str:
 
 
 def repeat_caveats(run: RunFolder) -> list[str]:
-    """What the command needs, and where its result will differ."""
+    """Return sentences on what the repeat command needs, and on how its result will differ from the run."""
     caveats = [
         (not run.settings.dataset, f"Run it in the folder that holds {run.launch.data.name}, as a file."),
         (run.progress().state == "stopped", "This run was stopped; the command trains to the end."),
@@ -30,7 +33,7 @@ def repeat_caveats(run: RunFolder) -> list[str]:
 
 
 def taken_on_trust(launch: Launch) -> list[str]:
-    """One sentence for each claim of this run that rests on its author's word."""
+    """Return a sentence for each claim of a run that `verify` cannot recompute."""
     return [f"Taken on trust: {claim}." for claim in _claims(launch)]
 
 

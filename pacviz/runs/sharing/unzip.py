@@ -1,4 +1,4 @@
-"""Taking a run's files out of a zip archive that anyone may have made (docs/runs.md)."""
+"""Extracting a run's files safely from a zip archive that anyone may have made."""
 
 import math
 import re
@@ -24,7 +24,7 @@ RUN_FILE = re.compile(
 )
 # Someone who zips a run's folder by hand takes along what belongs to their home.
 _LOCAL = {"local.json", "lock", "stop", ORIGIN_FILE, CHECKPOINT, SCORES}
-_LITTER = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\..*\.part")
+_SYSTEM_FILES = re.compile(r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\..*\.part")
 _MOST_ENTRIES = 5000
 _MOST_FILE_BYTES = 20 * MB  # For all but the table: pages read these whole.
 _MOST_WEIGHT_BYTES = 80 * MB  # The standard DCGAN has 68.
@@ -32,7 +32,7 @@ _BROKEN = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, Ov
 
 
 def unzip(file: IO[bytes], folder: Path, most_bytes: int) -> str:
-    """Writes the run's files and its table into `folder`, and returns the name of their folder in the zip."""
+    """Extract a run's files and its table into `folder`, and return their folder's name in the zip."""
     try:
         archive = ZipFile(file)
     except (*_BROKEN, OSError):
@@ -47,7 +47,7 @@ def unzip(file: IO[bytes], folder: Path, most_bytes: int) -> str:
         _check_format(folder / "run.json")  # First, since a newer format may have other files.
         for name, entry in entries.items():
             if name != TABLE and not RUN_FILE.fullmatch(name):
-                raise InputError(f"it holds {name[:80]!r}, which is no file of a run")
+                raise InputError(f"it holds {name[:80]!r}, which is not one of a run's files")
             _extract(archive, entry, folder / name)
             if name.endswith(".npz"):
                 sizes[name] = max(sizes[name], _array_bytes(folder / name, name))
@@ -56,7 +56,7 @@ def unzip(file: IO[bytes], folder: Path, most_bytes: int) -> str:
 
 
 def _run_entries(archive: ZipFile) -> tuple[PurePosixPath, dict[str, ZipInfo]]:
-    """The folder that holds run.json, and the files by their paths from there."""
+    """Return the archive's folder that holds run.json, and the run's files by their paths within it."""
     if len(archive.infolist()) > _MOST_ENTRIES:
         raise InputError(f"it holds more than {_MOST_ENTRIES:,} files")
     files: dict[PurePosixPath, ZipInfo] = {}
@@ -67,7 +67,7 @@ def _run_entries(archive: ZipFile) -> tuple[PurePosixPath, dict[str, ZipInfo]]:
             raise InputError(f"the path {name[:80]!r} leads outside its folder")
         if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
             raise InputError(f"{name[:80]!r} is a link or a device, not a file")
-        if name.endswith("/") or any(map(_LITTER.fullmatch, path.parts)):
+        if name.endswith("/") or any(map(_SYSTEM_FILES.fullmatch, path.parts)):
             continue
         if files.setdefault(path, entry) is not entry:
             raise InputError(f"it holds {name[:80]!r} twice")
@@ -126,7 +126,7 @@ def _extract(archive: ZipFile, entry: ZipInfo, path: Path) -> None:
 
 
 def _array_bytes(path: Path, name: str) -> int:
-    """What loading an .npz file would take, from its headers alone."""
+    """Return the memory that loading an .npz file would take, judged from its headers alone."""
     total = 0
     try:
         with ZipFile(path) as arrays:

@@ -22,7 +22,7 @@ from pacviz.runs.sweeps.folder import Sweep
 from pacviz.util.errors import InputError
 from pacviz.util.version import __version__
 
-Files = dict[str, bytes]  # By their paths in a home.
+Files = dict[str, bytes]  # The content of files, by their paths in a home.
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.2
 # A run sets the thread count of its whole process, so a worker with several threads must still take one run.
@@ -30,13 +30,13 @@ _training = threading.Lock()
 
 
 class ClusterLostError(RuntimeError):
-    """The sweep can be resumed."""
+    """The error for a lost connection to the Dask scheduler. The sweep can be resumed."""
 
 
 def train_job(
     recipe: Recipe, reference: DataReference | None, membership: Membership, data: Files, priors: Files
 ) -> tuple[bytes, Files]:
-    """On a Dask worker: the ended run as an archive, and the prior that it trained, if it did."""
+    """Train one run on a Dask worker, and return its archive and any prior that it trained."""
     with _training, TemporaryDirectory(prefix="pacviz-") as scratch:
         store = Store(Path(scratch))
         for name, content in (data | priors).items():
@@ -51,7 +51,10 @@ def train_job(
 
 
 def train_on_cluster(sweep: Sweep, address: str, on_progress: Callable[[int], None]) -> None:
-    """Returns when every run has come home. `on_progress` gets the number of workers."""
+    """Train a sweep's missing runs on a Dask cluster, and wait until all are stored here.
+
+    `on_progress` is called with the number of workers.
+    """
     with connect(address) as client, sweep.resuming() as missing:
         design, store = sweep.design, sweep.store
         # As a task's result and not scattered, so that the scheduler can make it again when a worker dies.
@@ -65,7 +68,7 @@ def train_on_cluster(sweep: Sweep, address: str, on_progress: Callable[[int], No
             future = client.submit(train_job, *job, data, priors, pure=False, priority=-index)
             pending[future] = [index, *followers]
 
-        # The first run of each prior trains it; the others start when it has, and take it along.
+        # The first run of each group trains the shared prior. The others start afterwards, and reuse it.
         for first, *followers in _sharing_a_prior(sweep, missing):
             submit(first, {}, followers)
         try:
@@ -74,10 +77,10 @@ def train_on_cluster(sweep: Sweep, address: str, on_progress: Callable[[int], No
                     raise OSError
                 time.sleep(_POLL_SECONDS)
                 done = [future for future in pending if future.done()]
-                on_progress(_refuse_other_versions(client, checked))  # Before anything of theirs is taken.
+                on_progress(_refuse_other_versions(client, checked))  # Before any result is accepted.
                 for future in done:
                     index, *followers = pending.pop(future)
-                    priors = client.submit(dict, _bring_home(sweep, index, future), pure=False)
+                    priors = client.submit(dict, _store_result(sweep, index, future), pure=False)
                     for follower in followers:
                         submit(follower, priors, [])
         except (OSError, CancelledError):
@@ -85,13 +88,14 @@ def train_on_cluster(sweep: Sweep, address: str, on_progress: Callable[[int], No
 
 
 def connect(address: str) -> Any:
+    """Connect to a Dask scheduler whose workers all have this version of pacviz."""
     try:
         from distributed import Client
     except ImportError:
         raise InputError(
             "--scheduler needs Dask: install pacviz with its extra, as pip install '.[cluster]'."
         ) from None
-    # It would log a traceback for a lost scheduler, which the sweep reports in one line.
+    # Dask would log a traceback for a lost scheduler, which the sweep reports in one line.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
@@ -108,13 +112,13 @@ def connect(address: str) -> Any:
 
 
 def _refuse_other_versions(client: Any, checked: set[str]) -> int:
-    """Asks each worker that is not yet in `checked`, and returns the number of workers."""
+    """Check the pacviz version of each worker not yet in `checked`, and return the number of workers."""
     workers = client.scheduler_info(n_workers=-1)["workers"]
     if new := list(workers.keys() - checked):
-        # The standard library's function, since that of pacviz may be missing or another on the worker.
+        # Run a function of the standard library, since pacviz may be missing or different on the worker.
         found = client.run(pkgutil.resolve_name, "pacviz:__version__", workers=new, on_error="return")
         for address, version in found.items():
-            if version != __version__ and not isinstance(version, OSError):  # That one has died.
+            if version != __version__ and not isinstance(version, OSError):  # OSError: the worker died.
                 name = workers[address]["name"]
                 theirs = f"pacviz {version}" if isinstance(version, str) else "an older pacviz, or none"
                 raise InputError(f"The Dask worker {name} has {theirs}; install pacviz {__version__} there.")
@@ -123,14 +127,15 @@ def _refuse_other_versions(client: Any, checked: set[str]) -> int:
 
 
 def _sharing_a_prior(sweep: Sweep, indices: list[int]) -> list[list[int]]:
+    """Group the indices of a sweep's runs by the prior that the runs share."""
     groups: dict[object, list[int]] = defaultdict(list)
     for index in indices:
         groups[sweep.recipes[index].prior_key() or index].append(index)
     return list(groups.values())
 
 
-def _bring_home(sweep: Sweep, index: int, future: Any) -> Files:
-    """Stores the run, or a failed one with what the cluster said. Returns the prior that came along."""
+def _store_result(sweep: Sweep, index: int, future: Any) -> Files:
+    """Store a run that came back from the cluster, or its failure, and return any prior that came with it."""
     store, design = sweep.store, sweep.design
     if future.status == "error":
         error = future.exception()

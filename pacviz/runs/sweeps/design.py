@@ -1,4 +1,8 @@
-"""Which runs a sweep consists of."""
+"""The design of a sweep: the values of each setting as they were typed, and the runs that they make.
+
+A *cell* is one combination of the values. In typed text, a comma separates two values or the thousands of
+one.
+"""
 
 import math
 import re
@@ -19,15 +23,15 @@ from pacviz.util.numbers import GROUPED, misplaced_comma
 MOST_RUNS = 1000
 # 0,5 or 1,05. Neither is a list: no setting with decimals may be 0, and no value is written as 05.
 _DECIMAL_COMMA = re.compile(r"(?<![\d.eE])(?<![eE][-+−])(?:0,\d+|\d+,0\d+)(?![\d.])")
-_MOST_GROUPS = 5  # With more, it is too large for any setting, and so plainly a list.
+_MOST_GROUPS = 5  # A number with more groups of digits is too large for any setting, so it must be a list.
 
 
 class Design(BaseModel, frozen=True):
-    """Every combination of the `values`, which are kept as they were typed."""
+    """The settings of all runs of a sweep. `values` keeps each setting's values as they were typed."""
 
     model: str
     values: dict[str, tuple[str, ...]]
-    cells: list[SerializeAsAny[Settings]] = Field(min_length=1)  # With the declared defaults of the launch.
+    cells: list[SerializeAsAny[Settings]] = Field(min_length=1)  # With the defaults that held at launch.
     data: DataReference | None = None
 
     @field_validator("cells", mode="before")
@@ -47,20 +51,21 @@ class Design(BaseModel, frozen=True):
         return [name for name in fields if len({getattr(cell, name) for cell in self.cells}) > 1]
 
     def title(self, name: str) -> str:
-        """A setting as tables and charts name it."""
+        """Return a setting's name as tables and charts show it."""
         return str(self.kind.model_fields[name].title)
 
     def swept_values(self, cell: Settings) -> dict[str, Any]:
         return {name: getattr(cell, name) for name in self.swept}
 
     def command(self) -> str:
+        """Return the `pacviz sweep` command that launches this design."""
         flags = [(f"--{name.replace('_', '-')}", join_values(values)) for name, values in self.values.items()]
         return shlex.join(
             ["pacviz", "sweep", self.model, *(self.data.flags() if self.data else []), *chain(*flags)]
         )
 
     def same_as(self, other: "Design") -> bool:
-        """Whether both give the same numbers and the same statuses."""
+        """Tell whether two designs give the same numbers and the same statuses."""
         ours, theirs = (
             data and (data.id, data.signs and data.signs.why_estimate(data))
             for data in (self.data, other.data)
@@ -69,18 +74,21 @@ class Design(BaseModel, frozen=True):
 
 
 def make_design(model: str, texts: Mapping[str, str], data: DataReference | None = None) -> Design:
-    """From settings with commas between their values. An InputError names the first value at fault."""
+    """Make a design from {setting: values separated by commas}. An error names the first bad value."""
     kind = type(make_settings(model, {}))
     lists = {name: split_values(kind, name, text) for name, text in texts.items()}
     values = {name: parts for name, parts in lists.items() if parts}
     if (size := math.prod(map(len, values.values()))) > MOST_RUNS:
-        raise InputError(f"A sweep can have {MOST_RUNS:,} runs, and these values make {size:,}.")
+        raise InputError(f"A sweep can have at most {MOST_RUNS:,} runs, and these values make {size:,}.")
     cells = [make_settings(model, cell) for cell in combinations(model, values)]
     return Design(model=model, values=values, cells=cells, data=data)
 
 
 def combinations(model: str, values: Mapping[str, Sequence[str]]) -> list[dict[str, str]]:
-    """The seed changes slowest, so that one whole curve comes first, and its prior stays cached."""
+    """Return every combination of the values.
+
+    The seed changes slowest, so that one whole curve is finished first and its prior stays cached.
+    """
     applies, names = type(make_settings(model, {})).applies, sorted(values, key=lambda name: name != "seed")
     grid = [dict(zip(names, each, strict=True)) for each in product(*map(values.__getitem__, names))]
     # A setting is left out of the runs to which it does not apply, and refused if that is all of them.
@@ -89,27 +97,32 @@ def combinations(model: str, values: Mapping[str, Sequence[str]]) -> list[dict[s
 
 
 def split_values(kind: type[Settings], name: str, text: str) -> tuple[str, ...]:
-    """100,200 is two values. 10,000 is one, since no value starts as 000 does; it loses its comma."""
-    text = GROUPED.sub(lambda found: found[0].replace(",", "") if _is_one(found[0]) else found[0], text)
+    """Split typed text into values.
+
+    "100,200" is two values, but "10,000" is one, since no value starts with 000.
+    """
+    text = GROUPED.sub(
+        lambda found: found[0].replace(",", "") if _is_one_number(found[0]) else found[0], text
+    )
     if (name == "lam" or number_kind(kind, name) is float) and (found := _DECIMAL_COMMA.search(text)):
         raise misplaced_comma(found[0], called(kind, name))
     return tuple(filter(None, map(str.strip, text.split(","))))
 
 
 def join_values(values: Sequence[str]) -> str:
-    """A text that can only be read as these values."""
+    """Join values into text that `split_values` reads back as the same values."""
     return (", " if GROUPED.search(",".join(values)) else ",").join(values)
 
 
 def readings(kind: type[Settings], texts: Mapping[str, str]) -> list[str]:
-    """For each text that could be one number or several: how it is read, and how to write the other."""
+    """Return a note for each text that could be one number or several, saying how it is read."""
     lines = []
     for name, text in texts.items():
         for typed in GROUPED.findall(text):
             start, groups = f"{called(kind, name)}: {typed} is read as", typed.split(",")
             if len(groups) > _MOST_GROUPS:
                 continue
-            if not _is_one(typed):
+            if not _is_one_number(typed):
                 listed = f"{', '.join(groups[:-1])} and {groups[-1]}"
                 lines.append(f"{start} {len(groups)} values, {listed}. For one, write {''.join(groups)}.")
             elif not all(group.startswith("0") for group in groups[1:]):
@@ -118,5 +131,6 @@ def readings(kind: type[Settings], texts: Mapping[str, str]) -> list[str]:
     return lines
 
 
-def _is_one(grouped: str) -> bool:
+def _is_one_number(grouped: str) -> bool:
+    """Tell whether digits with commas are one number, because a group after a comma starts with 0."""
     return ",0" in grouped

@@ -1,4 +1,4 @@
-"""A sweep's folder: its design, and which run stands for each of its cells (docs/runs.md)."""
+"""A sweep's folder, which holds its design and names the run for each cell, or combination of settings."""
 
 import json
 import shutil
@@ -31,20 +31,23 @@ _RECIPES = TypeAdapter(list[Recipe])
 
 
 class SweepLaunch(Written, frozen=True):
-    """sweep.json: written once."""
+    """The content of sweep.json, which is written once, when the sweep is created."""
 
     design: Design
 
 
 class Sweep:
-    """As with a run, whoever knows its id may watch it, and only its owner may change it."""
+    """A stored sweep. Anyone who knows its id may watch it, and only its owner may change it."""
 
     def __init__(self, store: Store, path: Path) -> None:
         self.store, self.path, self.id = store, path, path.name
 
     @staticmethod
     def create(store: Store, design: Design, data: UserData | None = None) -> "Sweep":
-        """A sweep with no run yet. What any of its runs would refuse is refused now."""
+        """Create a sweep with no runs yet.
+
+        Settings or data that any of its runs would refuse are refused now.
+        """
         recipes = _recipes(store, design, data, make_recipe)
         _check_room(store, recipes, data)
         path = store.home / "sweeps" / new_id("sweep")
@@ -60,6 +63,7 @@ class Sweep:
 
     @staticmethod
     def with_id(store: Store, sweep_id: str) -> "Sweep | None":
+        """Return the stored or example sweep with this id, or None."""
         for folder in (store.home / "sweeps", EXAMPLE_SWEEPS):
             if ID.fullmatch(sweep_id) and (folder / sweep_id).is_dir():
                 sweep = Sweep(store, folder / sweep_id)
@@ -98,7 +102,7 @@ class Sweep:
 
     @cached_property
     def recipes(self) -> list[Recipe]:
-        """For each cell, as they were resolved at launch."""
+        """The recipe of each cell, with the defaults that held when the sweep was created."""
         if self.launch.format == 1:
             return _recipes(self.store, self.design, self.data(), migration.sweep_recipe)
         with suppress(OSError, ValueError):
@@ -121,7 +125,7 @@ class Sweep:
         return Membership(id=self.id, index=index, size=len(self.design.cells))
 
     def run(self, index: int) -> RunFolder | None:
-        """None if the cell's run has not been made, or has been deleted or damaged."""
+        """Return the run of a cell, or None if that run has not been made, was deleted or is damaged."""
         with suppress(OSError, ValueError):
             run = self.store.open((self.path / "cells" / f"{index:04}").read_text())
             _ = run.launch, run.progress(), run.frames(-2)
@@ -135,19 +139,20 @@ class Sweep:
         return sum(bool(run and run.progress().state == "finished") for run in self.runs())
 
     def assign(self, index: int, run: RunFolder) -> None:
+        """Record which run stands for a cell."""
         with self.store.writing():
             write_atomically(self.path / "cells" / f"{index:04}", run.id)
 
     @contextmanager
     def resuming(self, in_place: bool = False) -> Iterator[list[int]]:
-        """The cells that have to be trained, for one process at a time.
+        """Lock the sweep, and yield the indices of the cells that still have to be trained.
 
-        Their broken-off runs are removed, unless they were given a name or there is no room to go on.
-        If `in_place`, a run with a saved state is queued to go on from there instead.
+        Their interrupted runs are deleted, unless a run has a name or there is no room to train again. If
+        `in_place` is true, a run with a checkpoint is queued to continue instead.
         """
         self._must_own("resume")
         with self.store.writing():
-            lock = try_lock(self.path / "lock", seconds=1)  # A page may be testing it just now.
+            lock = try_lock(self.path / "lock", seconds=1)  # A page may be testing the lock just now.
         if lock is None:
             raise InputError(f"Another command is working on sweep {self.id}.")
         with releasing(lock):
@@ -168,7 +173,7 @@ class Sweep:
 
     @property
     def on_cluster(self) -> bool:
-        """A command holds the sweep, and will bring more runs home."""
+        """Whether a command holds the sweep's lock, as it does while it trains the sweep on a cluster."""
         with suppress(OSError):
             if (self.path / "lock").exists():
                 if (lock := try_lock(self.path / "lock")) is None:
@@ -178,14 +183,14 @@ class Sweep:
 
     def stop(self) -> None:
         self._must_own("stop")
-        for run in reversed(self.runs()):  # The last first, or each would start as the one before it stops.
+        for run in reversed(self.runs()):  # Last first, or each run would start when the one before stops.
             if run:
                 self.store.stop(run)
 
     def delete(self) -> None:
-        """With its runs, but for those that were given a name."""
+        """Delete the sweep and its runs, except the runs that were given a name."""
         if self.on_cluster:
-            raise InputError(f"A command is training sweep {self.id} on a cluster; end that first.")
+            raise InputError(f"A command is training sweep {self.id} on a cluster; end that command first.")
         self.stop()
         for run in filter(None, self.runs()):
             if not self.store.name(run):
@@ -202,7 +207,10 @@ class Sweep:
 def _recipes(
     store: Store, design: Design, data: UserData | None, resolve: Callable[[Settings, Splits], Recipe]
 ) -> list[Recipe]:
-    """Making splits is slow, so the cells whose splits have the same sizes share them."""
+    """Return the recipe of each cell.
+
+    Making splits is slow, so cells with splits of equal sizes share them.
+    """
     recipes: dict[Settings, Recipe] = {}
     for _, group in groupby(sorted(design.cells, key=_sizes), _sizes):
         cells = list(group)
@@ -226,21 +234,25 @@ def _check_room(
 
 
 def _sizes(cell: Settings) -> str:
-    """The same for cells whose splits have the same sizes."""
+    """Return a key that is equal for cells whose splits have the same sizes."""
     return repr([cell.dataset, cell.ambient_dim, cell.image_side, cell.n])
 
 
 def own_sweeps(store: Store) -> list[Sweep]:
-    """Those that can be read, newest first."""
+    """Return this user's readable sweeps, newest first."""
     sweeps = []
     for path in sorted(store.home.glob("sweeps/*"), reverse=True):
         with suppress(InputError):
-            sweeps += [Sweep.open(store, path.name)] if Sweep(store, path).is_own else []
+            if Sweep(store, path).is_own:
+                sweeps.append(Sweep.open(store, path.name))
     return sweeps
 
 
 def sweep_with(store: Store, run: RunFolder) -> Sweep | None:
-    """The stored sweep among whose results this run stands. A repeat of one of its runs is not among them."""
+    """Return the stored sweep that this run belongs to, or None.
+
+    A retrained copy of a sweep's run belongs to none.
+    """
     with suppress(InputError):
         if member := run.launch.sweep:
             sweep = Sweep.open(store, member.id)
@@ -249,7 +261,7 @@ def sweep_with(store: Store, run: RunFolder) -> Sweep | None:
 
 
 def find_sweep(store: Store, design: Design) -> Sweep | None:
-    """The visitor's latest sweep that would give these very numbers."""
+    """Return this user's latest sweep that gives the same numbers as `design`, or None."""
     versions = library_versions()
     same = (s for s in own_sweeps(store) if s.launch.versions == versions and s.design.same_as(design))
     return next(same, None)

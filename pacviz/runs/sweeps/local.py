@@ -1,4 +1,4 @@
-"""A sweep on this machine's workers."""
+"""Training a sweep on this machine's workers."""
 
 import time
 from collections.abc import Callable
@@ -10,7 +10,7 @@ _POLL_SECONDS = 0.3
 
 
 def queue_missing(sweep: Sweep) -> None:
-    """Queue a run for each cell that has none that is finished or on its way."""
+    """Queue a run for each cell that has no finished, running or queued run."""
     store = sweep.store
     with sweep.resuming(in_place=True) as missing:
         data = sweep.data()
@@ -21,7 +21,10 @@ def queue_missing(sweep: Sweep) -> None:
 
 
 def train_here(sweep: Sweep, on_progress: Callable[[], object]) -> None:
-    """Returns when every run has ended. If this process is ended, what is left of the sweep is stopped."""
+    """Train a sweep on this machine, and wait until every run has ended.
+
+    If this process is ended, the sweep's remaining runs are stopped.
+    """
     pool = Pool(sweep.store)
 
     def wait() -> None:

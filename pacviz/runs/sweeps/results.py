@@ -21,7 +21,7 @@ from pacviz.util.text import Json
 
 @dataclass(frozen=True)
 class Cell:
-    """One run of a sweep. While it trains, `bounds` are the estimates of its latest frame."""
+    """One run of a sweep, with its latest frame. While the run trains, its `bounds` are estimates."""
 
     settings: Settings
     run: RunFolder | None = None
@@ -59,13 +59,13 @@ def _cell(settings: Settings, run: RunFolder | None) -> Cell:
             # A final frame is no certificate until the run's state says so.
             if not (frame := run.parse_frame(line)).final or progress.state == "finished":
                 return Cell(settings, run, progress, frame, line)
-    except InputError:  # Deleted a moment ago.
+    except InputError:  # The run has just been deleted.
         return Cell(settings)
     return Cell(settings, run, progress)
 
 
 class Results:
-    """A sweep at one moment."""
+    """A snapshot of a sweep's runs and their bounds."""
 
     def __init__(self, sweep: Sweep) -> None:
         self.sweep, self.design = sweep, sweep.design
@@ -76,14 +76,16 @@ class Results:
 
     @cached_property
     def state(self) -> str:
-        """`running`; `finished`, even if some runs failed; or `stopped`, with runs left to resume."""
+        """The sweep's state: `running`, `finished` (even if some runs failed), or `stopped` with runs left to
+        train.
+        """
         if self.count("queued", "running") or self.sweep.on_cluster:
             return "running"
         return "stopped" if self.count("waiting", "stopped") else "finished"
 
     @cached_property
     def theorems(self) -> dict[str, Theorem]:
-        """Those that apply to some run; before there is one, all of the model's."""
+        """The theorems that apply to any run of the sweep, or all of the model's while there is no run."""
         found = {t.id for cell in self.cells if cell.run for t in report.applicable(cell.run)[0]}
         return {t.id: t for t in self.design.kind.final_theorems() if t.id in found or not found}
 
@@ -93,7 +95,7 @@ class Results:
         return report.headline_among(list(self.theorems.values()), self.design.cells[0]).id
 
     def label(self, cell: Cell, with_seed: bool = True) -> str:
-        """The values that tell a run from the others."""
+        """Describe a run by the values of the swept settings, such as "λ = n, seed = 1"."""
         values = self.design.swept_values(cell.settings)
         return ", ".join(
             f"{self.design.title(name)} = {f'{value:g}' if isinstance(value, float) else value}"
@@ -102,10 +104,11 @@ class Results:
         )
 
     def best(self, bound_id: str) -> tuple[Cell, Result] | None:
-        """The finished run with the smallest certified total, after paying for all R runs of the launch.
+        """Return the run with the smallest certified bound, and that bound after paying for the pick among
+        all runs.
 
-        Where δ itself is swept, all are compared at the smallest, since the pick may fall on any of them.
-        A lower bound picks none: neither a small one nor a large one shows that a run is good.
+        If δ itself is swept, all runs are compared at the smallest δ, since the pick may fall on any of them.
+        A lower bound picks no run, since neither a small nor a large one shows that a run is good.
         """
         if THEOREMS[bound_id].side == "lower":
             return None
@@ -120,7 +123,7 @@ class Results:
         return min(paid, key=lambda pair: (pair[1].total, pair[0].settings.delta), default=None)
 
     def summary(self) -> Json:
-        """What `pacviz sweep --json` prints."""
+        """Return the results as `pacviz sweep --json` prints them."""
         best = {bound_id: found for bound_id in self.theorems if (found := self.best(bound_id))}
         return self.overview() | {
             "runs": [

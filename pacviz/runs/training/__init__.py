@@ -1,1 +1,1 @@
-"""Training one run into its folder, going on with one that broke off, and using its final model."""
+"""Training one run into its folder, resuming an interrupted run, and using a run's final model."""

@@ -1,4 +1,4 @@
-"""Training one run into its folder. This knows nothing of homes or queues."""
+"""Training one run into its folder, with checkpoints. Nothing here knows of homes or queues."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -34,13 +34,13 @@ def execute(
     on_frame: Callable[[Frame], object] | None = None,
     room: Callable[[], int] | None = None,
 ) -> State:
-    """Train, writing a frame at each planned step, until the last one or the one after a stop request.
+    """Train a run and write a frame at each planned step, until the last step or a request to stop.
 
-    `priors` is a folder in which prior stages are kept for other runs, in as many bytes as `room` says.
-    A run that has frames is resumed: it trains on from its saved state, and keeps the frames that it has.
+    `priors` is the folder that caches trained priors for other runs, and `room` returns the bytes that are
+    free for it. A run that already has frames keeps them, and continues from its checkpoint.
     """
     plan, settings, earlier = folder.plan, folder.settings, folder.frames()
-    if earlier and earlier[-1].step == plan.steps:  # It broke off with nothing left to do but say so.
+    if earlier and earlier[-1].step == plan.steps:  # Only the final state was left to write.
         if not (folder.path / DIGESTS).exists():
             write_digests(folder)
         retry_if_locked(folder.checkpoint_path.unlink, missing_ok=True)
@@ -83,7 +83,7 @@ def execute(
                 write_digests(folder)
             if step == plan.steps:
                 retry_if_locked(folder.checkpoint_path.unlink, missing_ok=True)
-            elif not cache.stands_in:
+            elif not cache.has_cached_weights:
                 checkpoint.keep(now=final)
             if on_frame:
                 on_frame(frame)
@@ -94,7 +94,7 @@ def execute(
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """A run has one core, and its sums must not depend on how many the machine has."""
+    """Limit torch and BLAS to one thread, so that a run's sums do not depend on the machine's cores."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -105,20 +105,26 @@ def one_thread() -> Iterator[None]:
 
 
 class Checkpoint:
-    """Training is fixed by the seed, so without a state, or with an old one, resuming only takes longer."""
+    """The saved training state from which an interrupted run continues.
+
+    The seed fixes the training, so a missing or old checkpoint only makes resuming take longer.
+    """
 
     def __init__(self, folder: RunFolder, trainer: Trainer[Any]) -> None:
         self.folder, self.trainer = folder, trainer
         self._saved_at = time.monotonic()
 
     def restore(self, latest: int) -> None:
-        """Unless it is another optimiser's, or past the step `latest`, as after a power cut."""
+        """Load the checkpoint, unless it is from another optimiser or beyond the step `latest`, as after a
+        power cut.
+        """
         with suppress(InputError):
             state = as_tensors(self.folder.tensors(self.folder.checkpoint_path))
             if state.keys() == self.trainer.state().keys() and int(state["step"]) <= latest:
                 self.trainer.load_state(state)
 
     def keep(self, now: bool) -> None:
+        """Save the training state if `now` is true, or if the last save is a few seconds old."""
         if now or time.monotonic() > self._saved_at + _SECONDS_APART:
             write_atomically(self.folder.checkpoint_path, safetensors.torch.save(self.trainer.state()))
             self._saved_at = time.monotonic()

@@ -1,4 +1,4 @@
-"""The model that a run's training left in its folder: its points, and its networks."""
+"""Using the model that a run's training left in its folder: drawing its points, and loading its networks."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ _NUMBERS_AT_ONCE = 1_000_000
 
 
 def generate(folder: RunFolder, count: int, seed: int) -> Floats:
-    """Points from the very model that the certificate is about, in the data's own units."""
+    """Draw points from the model that the run's certificate is about, in the data's own units."""
     points, done = np.empty((count, folder.plan.space.dimension)), 0
     for piece in generate_pieces(folder, count, seed):
         points[done : done + len(piece)] = piece
@@ -26,7 +26,10 @@ def generate(folder: RunFolder, count: int, seed: int) -> Floats:
 
 
 def generate_pieces(folder: RunFolder, count: int, seed: int) -> Iterator[Floats]:
-    """The same points in pieces. Each is whole batches of the networks, so its size moves no digit."""
+    """Yield the points of `generate` in pieces.
+
+    Each piece is whole batches of the networks, so its size changes no digit.
+    """
     recipe, space, rng = folder.recipe, folder.plan.space, random_stream(seed, Stream.SAMPLING)
     rows = 1024 * max(1, _NUMBERS_AT_ONCE // (1024 * (space.dimension + recipe.settings.resolved("latent"))))
     with plain_torch():
@@ -38,7 +41,7 @@ def generate_pieces(folder: RunFolder, count: int, seed: int) -> Iterator[Floats
 
 
 def modules(folder: RunFolder) -> "dict[str, nn.Module]":
-    """That model's networks, by name."""
+    """Return the networks of a run's final model, by name."""
     with plain_torch():
         return trainer_class(folder.recipe).modules(folder.recipe, folder.plan.space, _weights(folder))
 

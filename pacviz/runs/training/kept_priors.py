@@ -1,14 +1,14 @@
-"""The folder of cached priors, which gives way to whatever needs its room."""
+"""Trimming the cache of trained priors. This needs no torch, so that the server can make room."""
 
 from contextlib import suppress
 from pathlib import Path
 
 
 def trim_priors(folder: Path, most_bytes: int, most_files: int | None = None) -> None:
-    """Remove the least recently used, until the rest are within these limits."""
+    """Delete the least recently used priors, until the rest are within these limits."""
     found = []
     for path in folder.glob("*.safetensors"):
-        with suppress(OSError):  # Another process was quicker.
+        with suppress(OSError):  # Another process may have deleted the file.
             found.append((path.stat(), path))
     total = 0
     for index, (about, path) in enumerate(sorted(found, key=lambda entry: -entry[0].st_mtime_ns)):

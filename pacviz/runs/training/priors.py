@@ -1,4 +1,4 @@
-"""Prior stages kept between runs, so that another σ₀, λ or K costs only the posterior stage."""
+"""A cache of trained priors, so that a run with another σ₀, λ or K trains only its posterior."""
 
 import hashlib
 import json
@@ -19,21 +19,23 @@ from pacviz.runs.disk.record import library_versions
 from pacviz.runs.training.kept_priors import trim_priors
 
 _KEPT = 16
-_MOST_BYTES = 1000 * MB  # For one prior, and for all together.
+_MOST_BYTES = 1000 * MB  # The limit for one prior, and also for the whole cache.
 _POLL_SECONDS = 0.1
 
 
 @cache
 def _training_code() -> str:
-    """A prior that other code trained is not the one that these settings and this seed give."""
+    """Hash the source of the models, so that a prior trained by other code is never reused."""
     sources = sorted((Path(__file__).parents[2] / "models").rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 class PriorCache:
-    """Holds the prior's weights at each of its frames. A run that finds them takes them in place of
-    training and measures them as usual, so it has the same frames as a run that did not. A run that needs a
-    prior which another is training waits for it, until it is asked to stop.
+    """The cached weights of one prior, at each frame of its training.
+
+    A run that finds the weights loads them in place of training and measures them as usual, so its frames are
+    the same either way. If another run is training the same prior, this run waits until that is done, or
+    until it is asked to stop.
     """
 
     def __init__(
@@ -45,7 +47,7 @@ class PriorCache:
         if len(self._steps) * sum(weight.nbytes for weight in trainer.prior_weights().values()) > _MOST_BYTES:
             self.end = 0
         self._from_start = trainer.step == 0  # A resumed run lacks the earlier snapshots, so it stores none.
-        self.stands_in = False  # The model has stored weights, and lacks what its stage needs to train on.
+        self.has_cached_weights = False  # If so, the optimiser's state is stale and must not be saved.
         self.snapshots: Tensors = {}
         self._lock: BaseFileLock | None = None
         if folder and trainer.step < self.end:
@@ -59,9 +61,10 @@ class PriorCache:
                 self.path.touch()
 
     def train_until(self, step: int) -> None:
+        """Bring the trainer to `step`, from the cache if possible. A newly trained prior is cached."""
         if stored := under(str(step), self.snapshots):
             self.trainer.nets.load_state_dict(stored, strict=False)
-            self.trainer.step, self.stands_in = step, step < self.end
+            self.trainer.step, self.has_cached_weights = step, step < self.end
             return
         self.trainer.train(until=step)
         if self._from_start and 0 < step <= self.end:

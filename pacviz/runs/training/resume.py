@@ -1,7 +1,7 @@
-"""Going on with a run that was stopped, or whose process died.
+"""Resuming a run that was stopped, or whose process died.
 
-A stopped run may go on although its certificate has been seen: its allowance paid for every planned frame,
-and the seed, not the look, decides how training continues.
+A stopped run may continue although its certificate has been seen: its allowance paid for every planned frame,
+and the seed alone decides how training continues.
 """
 
 from pacviz.runs.disk import digests
@@ -13,6 +13,7 @@ DIVERGED = "Diverged"
 
 
 def why_not_resumable(run: RunFolder) -> str | None:
+    """Return the reason why a run cannot be resumed, or None if it can."""
     progress = run.progress()
     if progress.state not in ("stopped", "failed"):
         return f"it is {progress.state}"
@@ -24,9 +25,10 @@ def why_not_resumable(run: RunFolder) -> str | None:
 
 
 def reopen(run: RunFolder) -> int:
-    """Take back the run's ending, for whoever holds its lock. Returns how many frames it keeps.
+    """Undo a run's ending so that training can continue, and return the number of frames that it keeps.
 
-    A final frame goes, to be measured again as an estimate, and so does a line that was torn.
+    The caller must hold the run's lock. A half-written line is removed, and so is a final frame, which is
+    then measured again as an estimate.
     """
     log, kept = run.path / "frames.jsonl", sum(not frame.final for frame in run.frames())
     if log.exists():
