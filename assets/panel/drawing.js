@@ -1,4 +1,5 @@
-// Strokes in [-2, 2]², y up. The server's strokes replace these only when its `version` moves on.
+// A canvas for drawing data, as strokes in [-2, 2]² with y up. The server's strokes replace the local ones
+// only when the server's `version` changes.
 
 import { shape } from "./util/svg.js"
 
@@ -67,7 +68,7 @@ class Canvas {
   draw() {
     const [ink, pen] = this.svg.children
     ink.setAttribute("stroke-width", 2 * this.component.data.blur)
-    // The first point twice, or a dot would not show.
+    // Repeat the first point, so that a stroke of one point shows as a dot.
     const points = (stroke) => [stroke[0], ...stroke].map(([x, y]) => `${x},${-y}`).join(" ")
     ink.replaceChildren(...this.strokes.map((stroke) => shape("polyline", { points: points(stroke) })))
     pen.setAttribute("transform", `translate(${this.pen[0]} ${-this.pen[1]})`)

@@ -1,5 +1,5 @@
 // Streamlit makes an entry in the history whenever a page writes its address, so Back would lead to the same page.
-// Here only another page, or a link within the page, makes one.
+// This script adds an entry only for a move to another page, or for a click on a link within the page.
 
 {
   const push = history.pushState.bind(history)
@@ -12,7 +12,7 @@
   history.pushState = (state, title, url) => {
     const leaves = new URL(url, location).pathname !== location.pathname
     if (!leaves && !clicked?.within) return history.replaceState(state, title, url)
-    // The next page's query can arrive before its path, and has then been written over this page's.
+    // The next page's query can arrive before its path, and overwrite this page's query. Restore it.
     if (clicked?.from.pathname === location.pathname) history.replaceState(state, title, clicked.from)
     clicked = null
     push(state, title, url)

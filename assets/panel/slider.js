@@ -12,7 +12,7 @@ class Slider {
   update(component) {
     this.component = component
     const { label, labelHtml, texts, index } = component.data
-    if (this.input.ariaLabel !== label) this.name.innerHTML = labelHtml // The server's own words.
+    if (this.input.ariaLabel !== label) this.name.innerHTML = labelHtml // Safe as HTML: a label never comes from a user.
     this.input.ariaLabel = label
     this.input.max = texts.length - 1
     if (this.sent === undefined) this.input.value = index

@@ -1,13 +1,13 @@
-// The lab's own panel, on stored runs.
+// The lab's panel on a static page, where it shows stored runs and trains nothing.
 
 import { Panel } from "../panel/lab/panel.js"
 import { element, setText } from "../panel/util/dom.js"
-import { Shelf } from "./shelf.js"
+import { StoredRuns } from "./stored-runs.js"
 import { catalogue } from "./store.js"
 
 class StoredPanel extends Panel {
   constructor(root) {
-    super(root, { base: "", link: {}, glossary: catalogue.glossary }, Shelf)
+    super(root, { base: "", link: {}, glossary: catalogue.glossary }, StoredRuns)
     const { againstLam, hint, moreSettings } = this.part
     this.note = element("p", "pv-note")
     // With nothing to train, λ is the main control.

@@ -1,4 +1,4 @@
-// The course: which lesson is open, and the way from one to another.
+// The static Learn page: opens the lesson that the address names, and moves between lessons.
 
 import { element } from "../panel/util/dom.js"
 import { Lesson } from "./lesson.js"
@@ -11,7 +11,7 @@ const article = document.querySelector("article")
 const visited = {}
 let open
 
-/** Another lesson as the visitor left it, with this one's seed and hidden controls. */
+/** Returns the query that opens another lesson as it was left, with the current seed and hidden controls. */
 function linkTo(number) {
   const { seed, hide } = open.link()
   const query = { lesson: number, ...visited[number]?.link(), ...(seeds.includes(seed) && { seed }), ...(hide && { hide }) }

@@ -1,4 +1,4 @@
-// The proofs of one example run, and the way to another's.
+// The static Proofs page: the proofs of one example run, and a menu of the other runs.
 
 import { element } from "../panel/util/dom.js"
 import { Sheet, alert, markup } from "./sheet.js"
@@ -26,7 +26,7 @@ class Proof extends Sheet {
     return super.link({ run: this.run })
   }
 
-  /** Another run keeps the theorem, if it has it. */
+  /** Switches to another run, and keeps the chosen theorem if that run has it. */
   goTo(run) {
     const { bound, hide = "" } = this.link()
     show(new URLSearchParams({ run, hide, bound: runs[run].bounds.includes(bound) ? bound : "" }))

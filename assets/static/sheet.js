@@ -1,13 +1,14 @@
-// Controls, and the blocks that Python computed for their positions, drawn as the app draws them.
+// A sheet is a lesson or a proof: controls, and the blocks that Python rendered for each of their positions.
+// The blocks are stored once each in a list, the pool, and are referred to by their place in it.
 
 import { attach as attachSlider } from "../panel/slider.js"
 import { ADDRESS_MS, writeQuery } from "../panel/util/address.js"
 import { element } from "../panel/util/dom.js"
 import { catalogue, loadScript } from "./store.js"
 
-let charts // The words need not wait for Plotly.
+let charts // Plotly is loaded with the first chart, so that the text appears at once.
 
-/** Only for the course's own words. */
+/** Returns a div with this HTML. Nothing is escaped, so never pass a user's text. */
 export const markup = (className, innerHTML) => Object.assign(element("div", className), { innerHTML })
 
 export const alert = (text) => Object.assign(element("p", "pv-alert", [text]), { role: "alert" })
@@ -21,7 +22,7 @@ export function radios(name, label, texts, onChoose) {
 }
 
 export class Sheet {
-  /** `name` starts the names of saved charts. */
+  /** `name` is the prefix of the file names of saved charts. */
   constructor(name, controls, pool, link) {
     Object.assign(this, { name, pool, hidden: link.hidden, drawers: [], detachers: new Map() })
     this.controls = Object.fromEntries(controls.map((control) => [control.name, control]))
@@ -32,19 +33,19 @@ export class Sheet {
     return !this.hidden.includes(name)
   }
 
-  /** The place of the controls' positions in a list of outcomes. */
+  /** The index of the current outcome, computed from the positions of all controls. */
   get state() {
     return Object.values(this.controls).reduce((place, { name, values }) => place * values.length + this.places[name], 0)
   }
 
-  /** `before` and `after` are more keys. One that is undefined is left out. */
+  /** Returns the page's query: `before`, the controls' values and `after`, without undefined values. */
   link(before, after) {
     const values = Object.values(this.controls).map(({ name, values }) => [name, values[this.places[name]]])
     const link = { ...before, ...Object.fromEntries(values), ...after, hide: this.hidden.join() || undefined }
     return Object.fromEntries(Object.entries(link).filter(([, value]) => value !== undefined))
   }
 
-  /** A hidden control stays as it is: nobody could move it back. */
+  /** Moves a control and the controls that follow it, except hidden ones, which nobody could move back. */
   move(name, place) {
     const implied = Object.entries(this.controls[name].implies).filter(([other]) => this.shows(other))
     Object.assign(this.places, { [name]: place }, Object.fromEntries(implied))
@@ -91,7 +92,7 @@ export class Sheet {
     return box
   }
 
-  /** A box for the blocks at a place in the pool. A chart stays in its box, and is redrawn there. */
+  /** Returns an element that shows the blocks at `place()` in the pool. Charts are redrawn in place. */
   blocks(part, place) {
     const list = element("div", "pv-blocks")
     this.drawers.push(() => {

@@ -1,4 +1,4 @@
-// What Python has computed ahead, and what the address asks for.
+// Loads the data that Python computed in advance, and reads the values in the page's address.
 
 export const catalogue = JSON.parse(document.getElementById("catalogue").textContent)
 
@@ -10,7 +10,7 @@ export const loadScript = (name) =>
     document.head.append(Object.assign(document.createElement("script"), { src: `files/${name}.js`, onload, onerror }))
   })
 
-/** A single page holds its packs. The site has a script for each. */
+/** Returns the decompressed JSON called `name`. A single page embeds it, and the site loads it as a script. */
 export async function unpack(name) {
   if (!window.pacviz?.[name]) await loadScript(name)
   const text = atob(window.pacviz[name])
@@ -19,7 +19,7 @@ export async function unpack(name) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json()
 }
 
-/** A link's values. One that the page does not hold is ignored, and `faults` says so. */
+/** The values in a link. A value that was not computed for this page is ignored, with a message in `faults`. */
 export class Link {
   constructor(query, hideable) {
     this.values = Object.fromEntries(new URLSearchParams(query))
@@ -34,7 +34,7 @@ export class Link {
     this.faults.push(`Ignored in the link: ${cause}`)
   }
 
-  /** `fixed` has what the app lets a link choose, and this page does not. */
+  /** Reports each value in the link that differs from `fixed`, the settings that this page cannot change. */
   expect(fixed) {
     for (const [name, own] of Object.entries(fixed)) {
       const text = this.values[name]
@@ -42,7 +42,7 @@ export class Link {
     }
   }
 
-  /** The place among `stops` of the value under `name`, if the link has a good one. */
+  /** Returns the index in `stops` of the link's value for `name`, or undefined if it is missing or unknown. */
   place(name, stops) {
     const text = this.values[name]
     if (!text) return undefined
@@ -53,7 +53,7 @@ export class Link {
   }
 }
 
-/** A fraction may be typed to fewer digits. */
+/** Returns the index of the stop that `text` names, or -1. A fraction may be typed with fewer digits. */
 export function placeOf(text, stops) {
   const exact = stops.findIndex((stop) => String(stop) === text || (stop !== "" && +stop === +text))
   return exact >= 0 ? exact : stops.findIndex((stop) => Math.abs(text / stop - 1) < 1e-4 && !Number.isInteger(+stop))

@@ -1,1 +1,1 @@
-"""The course: its mathematics, words and figures."""
+"""The course: its lessons, proofs and exercises, for the app and for the static site."""

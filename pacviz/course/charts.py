@@ -1,4 +1,4 @@
-"""The lessons' charts. Lines differ by dash and marks by shape, as well as by colour."""
+"""The lessons' charts. Lines differ by dash and markers by shape, so that colour is never needed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,12 +20,13 @@ LOG = {"type": "log", "dtick": 1, "exponentformat": "power"}
 
 
 def bars(name: str, x: ArrayLike, y: ArrayLike, width: float, colour: str, hatched: bool = False) -> Json:
+    """Return a trace of upright bars."""
     marker = {"color": colour, "pattern": {"shape": "/" if hatched else "", "fillmode": "overlay"}}
     return trace(name, x, y) | {"type": "bar", "width": width, "marker": marker}
 
 
 def vertical_line(x: float, text: str) -> Json:
-    """Layout for a labelled line from the bottom of a chart to its top."""
+    """Return the layout for a labelled line from the bottom of a chart to its top."""
     style = {"color": GREY, "dash": "dash", "width": 2}
     label = {"x": x, "y": 1, "yref": "paper", "yanchor": "top", "xanchor": "left", "showarrow": False}
     return {
@@ -35,7 +36,7 @@ def vertical_line(x: float, text: str) -> Json:
 
 
 def plot(traces: list[Json], xaxis: Json, yaxis: Json, **layout: Any) -> Json:
-    """The axes are fixed, so that a finger on a chart still scrolls the page."""
+    """Return a figure whose axes cannot be zoomed, so that a finger on the chart still scrolls the page."""
     fixed = {"fixedrange": True, "automargin": True}
     frame = {
         "xaxis": xaxis | fixed,
@@ -48,7 +49,7 @@ def plot(traces: list[Json], xaxis: Json, yaxis: Json, **layout: Any) -> Json:
 
 
 def scene(figure: Json, alt: str, height: int, **axes: Any) -> Chart:
-    """A picture of the plane, whose axes need titles only once it is saved."""
+    """Make a chart of one of the lab's scatter plots. The axis titles appear only when it is saved."""
     paper = {name: {"title": figure["layout"][name].get("title")} for name in ("xaxis", "yaxis")}
     xaxis, yaxis = (figure["layout"][name] | {"title": None, **axes} for name in ("xaxis", "yaxis"))
     margin = {"l": 25, "r": 5, "t": 30, "b": 20}
@@ -56,7 +57,7 @@ def scene(figure: Json, alt: str, height: int, **axes: Any) -> Chart:
 
 
 def terms(bound: Case | Result, reach: Sequence[Case | Result] = ()) -> Chart:
-    """The calculator's bars, on an axis that holds still while a slider moves among `reach`."""
+    """Draw a bound's terms as bars, on an axis that stays still while a slider moves through `reach`."""
     figure = term_bars(bound, [bound, *reach])
     listed = ", ".join(f"{TERMS[name].label} {term:.4g}" for name, term in bound.terms.items())
     result = bound.result() if isinstance(bound, Case) else bound

@@ -24,18 +24,24 @@ LINEAR_LATEX = {
 
 
 def linear(empirical: float, kl: float, n: int, lam: float, delta: float) -> Case:
-    """R̂ + (KL + ln(1/δ))/λ + λ/(8n): the calculator's Theorem 3.1, with no average distance."""
+    """Return the linear bound R̂ + (KL + ln(1/δ))/λ + λ/(8n), as a case of the calculator.
+
+    The linear bound is the VAE paper's Theorem 3.1 with an average distance of zero.
+    """
     typed = {"empirical": empirical, "kl": kl, "n": n, "lam": lam, "delta": delta}
     return typed_case("vae-3.1", **typed, average_distance=0, moment=lam / (8 * n))
 
 
 def best_lam(kl: float, n: int, delta: float) -> float:
-    """The λ that minimises the linear bound. It is valid only for a KL known before the data is seen."""
+    """Return the λ that minimises the linear bound. The KL must be known before the data is seen."""
     return math.sqrt(8 * n * (kl - math.log(delta)))
 
 
 def single_draw(empirical: float, log_density_ratio: float, n: int, lam: float, delta: float) -> float:
-    """Theorem 2.2 with f = λ(R − R̂): the linear form of one drawn h, with ln(ρ(h)/π(h)) for the KL."""
+    """Return the linear bound for one drawn hypothesis h, with ln(ρ(h)/π(h)) in place of the KL.
+
+    This is Theorem 2.2 of the GAN paper with f = λ(R − R̂).
+    """
     terms = formulas.vae_b_1(
         lam=lam, delta=delta, empirical=empirical, kl=log_density_ratio, moment=lam / (8 * n)
     )
@@ -43,11 +49,12 @@ def single_draw(empirical: float, log_density_ratio: float, n: int, lam: float, 
 
 
 def mcallester(empirical: float, kl: float, n: int, delta: float) -> float:
+    """Return McAllester's bound, R̂ + √((KL + ln(2√n/δ))/(2n))."""
     return empirical + math.sqrt(_budget(kl, n, delta) / 2)
 
 
 def inverted_kl(empirical: float, kl: float, n: int, delta: float) -> float:
-    """The largest R with kl(R̂‖R) ≤ (KL + ln(2√n/δ))/n, by a bisection that ends on the high side."""
+    """Return the largest R with kl(R̂‖R) ≤ (KL + ln(2√n/δ))/n. The bisection errs on the high side."""
     budget, low, high = _budget(kl, n, delta), empirical, 1.0
     for _ in range(50):
         middle = (low + high) / 2
@@ -61,7 +68,7 @@ def _budget(kl: float, n: int, delta: float) -> float:
 
 
 def kl_of_moving(distance: float, std: float) -> float:
-    """The KL between two Gaussians with the same `std`, whose means are `distance` apart."""
+    """Return the KL between two Gaussians with the same `std`, whose means are `distance` apart."""
     return (distance / std) ** 2 / 2
 
 
@@ -69,9 +76,13 @@ def kl_of_moving(distance: float, std: float) -> float:
 
 
 def divergence(log_posterior: Floats, log_prior: Floats) -> float:
+    """Return KL(posterior‖prior) over a finite set, from the logarithms of the weights."""
     return max(float(np.exp(log_posterior) @ (log_posterior - log_prior)), 0.0)
 
 
 def gibbs(log_prior: Floats, errors: Floats, lam: float) -> Floats:
-    """ρ(h) ∝ π(h)·exp(−λR̂(h)), which minimises the linear form."""
+    """Return the log weights of the Gibbs posterior ρ(h) ∝ π(h)·exp(−λR̂(h)).
+
+    No other posterior has a smaller linear bound.
+    """
     return np.asarray(log_softmax(log_prior - lam * errors))

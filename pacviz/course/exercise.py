@@ -1,4 +1,4 @@
-"""What an exercise is made of. A seed draws its numbers, and the library computes its answers."""
+"""The parts of an exercise. A seed draws the exercise's numbers, and pacviz computes the answers."""
 
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ Random = np.random.Generator
 
 @dataclass(frozen=True)
 class Part:
-    """`check` leads to a page that shows the answer."""
+    """One question of an exercise, with its answer and working. `check` links to a page that shows it."""
 
     ask: str
     value: float
@@ -26,11 +26,12 @@ class Part:
 
     @property
     def answer(self) -> str:
+        """The answer as text, rounded for the answer key."""
         return f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:,.4g}"
 
 
 class BoundPart(Part):
-    """A part whose answer is a bound, and so is rounded up."""
+    """A question whose answer is an upper bound, and so is rounded up."""
 
     @property
     def answer(self) -> str:
@@ -38,12 +39,16 @@ class BoundPart(Part):
 
 
 class ChancePart(Part):
+    """A question whose answer is a probability, shown as a percentage."""
+
     @property
     def answer(self) -> str:
         return f"{self.value:.2%}"
 
 
 class LowerBoundPart(Part):
+    """A question whose answer is a lower bound, and so is rounded down."""
+
     @property
     def answer(self) -> str:
         return round_down(self.value)
@@ -51,7 +56,7 @@ class LowerBoundPart(Part):
 
 @dataclass(frozen=True)
 class Exercise:
-    """`link` is where the student works."""
+    """The given facts and the questions of an exercise. `link` leads to the page where students work."""
 
     given: str
     parts: tuple[Part, ...]
@@ -59,17 +64,20 @@ class Exercise:
 
 
 def pick(rng: Random, *options: T) -> T:
+    """Return one of the options at random."""
     return options[rng.integers(len(options))]
 
 
 def between(rng: Random, low: float, high: float) -> float:
+    """Return a random number from `low` to `high`, with two decimals."""
     return round(float(rng.uniform(low, high)), 2)
 
 
 def typed_case(bound_id: str, **typed: Any) -> Case:
-    """It keeps n where the formula has none, since the calculator always shows one."""
+    """Return a theorem on typed inputs. n is kept even if unused, since the calculator always shows n."""
     return make_case(THEOREMS[bound_id], typed).with_values(n=typed["n"])
 
 
 def in_calculator(case: Case, label: str = "the calculator", **more_inputs: float | str) -> Link:
+    """Return a link that opens the calculator on this case."""
     return Link(label, "calculator", {"bound": case.theorem.id, **more_inputs, **case.values})

@@ -16,13 +16,14 @@ _MIXTURES = {"16 Gaussians": 16, "4 Gaussians": 4, "1 Gaussian": 1}
 
 
 def half_moons(rng: np.random.Generator, count: int) -> Floats:
+    """Draw points from two interleaved half circles, with Gaussian noise."""
     angle, lower = rng.uniform(0, np.pi, count), rng.random((count, 1)) < 0.5
     arc = np.column_stack([np.cos(angle), np.sin(angle)])
     return rng.normal(np.where(lower, [1, 0.5] - arc, arc), 0.05)
 
 
 def mixture(rows: Floats, components: int, rng: np.random.Generator) -> Callable[[int], Floats]:
-    """One Gaussian for each cluster of k-means, as a function of a count."""
+    """Fit one Gaussian to each k-means cluster, and return a function that draws points from the mixture."""
     labels = kmeans2(rows, components, minit="++", rng=rng)[1]
     clusters = [rows[labels == label] for label in np.unique(labels)]
 
@@ -35,7 +36,7 @@ def mixture(rows: Floats, components: int, rng: np.random.Generator) -> Callable
 
 
 def worked_example(n: int) -> Measured:
-    """The same three models, against n real rows."""
+    """Measure mixtures of 1, 4 and 16 Gaussians against n real rows. The mixtures do not depend on n."""
     fitting, real = np.random.default_rng(0).spawn(2)
     fit = half_moons(fitting, _FIT_ROWS)
     models = {name: mixture(fit, components, fitting) for name, components in _MIXTURES.items()}

@@ -1,4 +1,4 @@
-"""A seed's exercises as a document, with or without the key."""
+"""The exercises of one seed as a document, with or without the answer key."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -14,7 +14,7 @@ from pacviz.util.text import Json
 
 
 def exercises(seed: int) -> dict[int, Exercise]:
-    """This seed's exercises, by the number of their lesson."""
+    """Return this seed's exercises, by the number of their lesson."""
     return {
         number: _draw(lesson, random_stream(seed, Stream.SAMPLING, number))
         for number, lesson in LESSONS.items()
@@ -22,7 +22,7 @@ def exercises(seed: int) -> dict[int, Exercise]:
 
 
 def _draw(lesson: Lesson, rng: Random) -> Exercise:
-    """Parts are there to be compared, so numbers that give two of them the same answer are drawn again."""
+    """Draw an exercise whose parts all have different answers, so that students can compare the parts."""
     while True:
         exercise = lesson.exercise(rng)
         if len({f"{part.value:.3g}" for part in exercise.parts}) == len(exercise.parts):
@@ -30,7 +30,7 @@ def _draw(lesson: Lesson, rng: Random) -> Exercise:
 
 
 def handout(seed: int, answers: bool, url: str) -> Json:
-    """`url` is the app's address, to which the links lead."""
+    """Return what `pacviz exercises --json` prints. The links lead to the app at the address `url`."""
     listed = [_exercise(number, one, answers, url) for number, one in exercises(seed).items()]
     return {"seed": seed, "delta": DELTA, "answers": answers, "exercises": listed}
 
@@ -47,7 +47,7 @@ def _exercise(number: int, exercise: Exercise, answers: bool, url: str) -> Json:
 
 
 def _checks(exercise: Exercise) -> list[Link]:
-    """Each link once, under the letters of the parts whose answers it shows."""
+    """Return each link that shows an answer once, labelled with the letters of the parts that it checks."""
     links, letters = {}, defaultdict(list)
     for letter, part in zip(ascii_lowercase, exercise.parts, strict=False):
         if part.check:
@@ -64,6 +64,7 @@ def _part(part: Part, answers: bool) -> Json:
 
 
 def as_markdown(document: Json) -> str:
+    """Return a `handout` as Markdown."""
     title = f"# {'Answer key' if document['answers'] else 'Exercises'}, seed {document['seed']}"
     blocks = [
         title,

@@ -1,4 +1,4 @@
-"""What a lesson is made of. The page draws these parts and knows no lesson."""
+"""The parts of a lesson. The app and the static site draw these parts, and know no particular lesson."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from pacviz.course.exercise import Exercise, Random
 
 State = Mapping[str, Any]  # The value of each control, and the seed.
 
-# What every lesson says around its parts.
+# The headings and notes that all lessons share.
 WORDS = {
     "predict": "Predict first",
     "prediction": "Your prediction",
@@ -25,43 +25,47 @@ WORDS = {
 
 @dataclass(frozen=True)
 class Control:
-    """A slider over numbers, or a choice among names. `stops` gives each value the text that shows it."""
+    """A slider over numbers, or a choice among names. `stops` maps each allowed value to its text."""
 
     name: str
     label: str
     stops: Mapping[Any, str]
     default: float | str
-    implies: State = field(default_factory=dict)  # What moving it does to other controls.
-    static_stops: Collection[float] = ()  # Fewer for the site, which holds every combination of the stops.
+    implies: State = field(default_factory=dict)  # The values that other controls take when this one moves.
+    # A subset of the stops for the static site, which must store every combination of them.
+    static_stops: Collection[float] = ()
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """A multiple-choice question. `choices` maps each answer to its feedback; `right` is an index."""
+    """A multiple-choice question. `choices` maps each answer to its feedback, and `right` is an index."""
 
     prompt: str
     choices: Mapping[str, str]
     right: int
 
     def feedback(self, index: int) -> str:
+        """Return whether the answer at `index` is right, followed by its explanation."""
         return f"{WORDS['right' if index == self.right else 'wrong']} {[*self.choices.values()][index]}"
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """A task for the student, its controls, and the function that returns the blocks for their values."""
+
     task: str
     controls: tuple[Control, ...]
     show: Callable[[State], list[Block]]
 
 
 def experiment(task: str, *controls: Control) -> Callable[[Callable[[State], list[Block]]], Experiment]:
-    """A decorator that makes an experiment of the function that shows its outcome."""
+    """Return a decorator that makes an `Experiment` from the function that shows its outcome."""
     return lambda show: Experiment(task, controls, show)
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """The parts in the order in which they are read. Those that hold numbers are computed when asked for."""
+    """A lesson's parts in reading order. A part that holds numbers is a function, called when needed."""
 
     title: str
     question: str
@@ -70,21 +74,24 @@ class Lesson:
     experiments: tuple[Experiment, ...]
     answer: Callable[[State], list[Block]]
     exercise: Callable[[Random], Exercise]  # For `pacviz exercises`.
-    seeded: bool = False  # It draws a sample of its own, where the others show stored runs.
+    seeded: bool = False  # Whether the lesson draws random data from a seed, instead of showing stored runs.
 
     @property
     def controls(self) -> list[Control]:
+        """The controls of all the lesson's experiments."""
         return [control for each in self.experiments for control in each.controls]
 
     def state(self, **changes: Any) -> State:
+        """Return the seed and each control's default value, with `changes` applied."""
         return {"seed": 0} | {control.name: control.default for control in self.controls} | changes
 
 
 def numbers(*values: float) -> dict[float, str]:
+    """Return a slider's stops: each value with its text."""
     return {value: f"{value:,.10g}" for value in values}
 
 
 def hideable(lessons: Iterable[Lesson]) -> list[str]:
-    """A link may hide any lesson's controls, so that what it hides stays hidden through the course."""
+    """Return the names that a link may hide. Every lesson accepts all, so they stay hidden throughout."""
     controls = (control.name for lesson in lessons for control in lesson.controls)
     return [*dict.fromkeys(["lesson", "seed", "guess", "answer", "links", *controls])]

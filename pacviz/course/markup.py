@@ -1,23 +1,28 @@
-"""Our own words and formulas as markup, for the app and the static pages alike."""
+"""Tooltips and no-break spaces for pacviz's own texts, in the app and on the static site."""
 
 import html
 import re
+from functools import cache, lru_cache
 
 from pacviz.bounds.glossary import GLOSSARY, SYMBOL, symbols_in
 
-# Formulas, code and the targets of links.
+# The parts of Markdown that are left alone: formulas, code and the addresses of links.
 _NOT_PROSE = re.compile(r"(\$\$.*?\$\$|\$[^$]*\$|`[^`]*`|\]\([^)]*\))", re.DOTALL)
 _BREAK = re.compile(" (?=[=−] )|(?<= [=−]) |(?<=≈) ")
 
 
 def unbroken(text: str) -> str:
-    """No line ends inside `n = 100`, `1 − δ` or `≈ 2`."""
+    """Insert no-break spaces, so that no line ends inside `n = 100`, `1 − δ` or `≈ 2`."""
     parts = _NOT_PROSE.split(text)
     return "".join(part if at % 2 else _BREAK.sub("\u00a0", part) for at, part in enumerate(parts))
 
 
+@lru_cache(maxsize=1024)  # Labels repeat in each of the thousands of outcomes on the static site.
 def with_tooltips(markdown: str) -> str:
-    """Add a tooltip to each symbol, focusable at its first use. Never pass users' text: none is escaped."""
+    """Add a tooltip to each symbol in the glossary. Nothing is escaped, so never pass a user's text.
+
+    The Tab key stops only at the first use of each symbol.
+    """
     seen: set[str] = set()
 
     def explain(match: re.Match[str]) -> str:
@@ -30,10 +35,11 @@ def with_tooltips(markdown: str) -> str:
 
 
 def symbols_html(*latex: str) -> str:
-    """The symbols of these formulas, each with its tooltip."""
+    """Return a line of HTML that lists the symbols of these formulas, each with its tooltip."""
     return f'<div class="pv-symbols">Symbols: {" ".join(map(_explained, symbols_in(" ".join(latex))))}</div>'
 
 
+@cache
 def _explained(symbol: str, focusable: bool = True) -> str:
     shown, meaning = (html.escape(text).replace("*", "&#42;") for text in (symbol, GLOSSARY[symbol]))
     return f'<abbr class="pv-symbol" tabindex="{0 if focusable else -1}" data-tip="{meaning}">{shown}</abbr>'

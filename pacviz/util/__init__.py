@@ -1,1 +1,1 @@
-"""Small things that every layer uses."""
+"""Small helpers that every layer may use: errors, text, numbers, tables, paths and random streams."""

@@ -13,7 +13,7 @@ Mask = NDArray[np.bool_]
 
 
 class Stream(IntEnum):
-    """What randomness is for. A stored seed means these numbers: never renumber them."""
+    """The uses of randomness in a run. Stored seeds depend on these numbers, so never renumber them."""
 
     DATA = 0
     TRAINING = 1
@@ -21,19 +21,22 @@ class Stream(IntEnum):
     MEASURING = 3
     DISPLAY = 4
     SAMPLING = 5
-    SCORED = 6  # The fake points that an interval scores, beyond the first n.
-    PILOT = 7  # Those that choose its witness and its λ.
+    SCORED = 6  # The generated points that an interval is measured on, beyond the first n.
+    PILOT = 7  # Separate generated points, used only to choose an interval's witness function and λ.
     FIT_CODES = 8
     YARDSTICK = 9
 
 
 def random_stream(seed: int, stream: Stream, index: int = 0) -> np.random.Generator:
-    """A generator that is independent of those for every other (stream, index)."""
+    """Return the random generator for one use of a seed, independent of every other (stream, index)."""
     return Streams(np.random.default_rng(seed))(stream, index)
 
 
 class Streams:
-    """The independent streams of one generator. Each call starts its stream from the beginning."""
+    """A source of independent random generators, one for each (stream, index).
+
+    Asking again for the same pair gives a new generator with the same numbers.
+    """
 
     def __init__(self, rng: np.random.Generator) -> None:
         self._seeds: list[Any] = [child.bit_generator.seed_seq for child in rng.spawn(len(Stream))]

@@ -23,22 +23,23 @@ class InputError(ValueError):
 
 
 class DivergedError(ArithmeticError):
-    """A NaN or an infinity where a number was needed."""
+    """The error raised when training or a bound gives NaN or infinity."""
 
 
 def described(value: object) -> str:
-    """A refused value, for a message. A table or an array is only named."""
+    """Return a refused value as text for a message. A long value, such as an array, is named by its type."""
     text = repr(value)
     is_short = len(text) < 60 and "\n" not in text
     return text if is_short or isinstance(value, str) else f"this {type(value).__name__}"
 
 
 def one_line(error: Exception) -> str:
-    """What a user is told of any error."""
+    """Return any error as one line for the user, without a traceback."""
     if isinstance(error, InputError | DivergedError):
         return " ".join(str(error).splitlines())
     if isinstance(error, MemoryError):
-        return "Out of memory; try a smaller n, or fewer columns."
+        return "pacviz ran out of memory; try a smaller n, or fewer columns."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
-    return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+    first_line = next(iter(str(error).splitlines()), "")
+    return f"{type(error).__name__}: {first_line}"

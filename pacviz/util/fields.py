@@ -1,4 +1,4 @@
-"""How a setting is declared, and how a value that it refuses is explained."""
+"""Settings as pydantic fields: how to declare one, and how to explain a value that it refuses."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
@@ -12,6 +12,13 @@ from pacviz.util.numbers import plain_number
 Form = TypeVar("Form", bound=BaseModel)
 When = tuple[str, tuple[str, ...]]
 ARCHITECTURE = ("latent", "width", "depth")
+_LIMIT_WORDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+# What a field wants, by pydantic's code for the error.
+_TYPE_WORDS = (
+    dict.fromkeys(("int_type", "int_parsing", "int_parsing_size", "int_from_float"), "a whole number")
+    | dict.fromkeys(("float_type", "float_parsing", "finite_number"), "a number")
+    | dict.fromkeys(("bool_type", "bool_parsing"), "true or false")
+)
 
 
 def setting(
@@ -24,10 +31,11 @@ def setting(
     live: bool = False,
     **limits: Any,
 ) -> Any:
-    """`stops` are what the app's slider offers; any value within the limits is valid.
+    """Declare a setting with its title, its help and its `limits`, such as `ge=0`.
 
-    A setting with `when` = (another setting, some values) means something only with one of those values,
-    and one with `unless` only with none of them. A model takes a new value of a `live` one between two steps.
+    `stops` are the values on the app's slider; any value within the limits is valid. `when=(name, values)`
+    makes the setting apply only while the setting `name` has one of the values, and `unless` only while it
+    has none of them. A `live` setting can change between two training steps.
     """
     extra: dict[str, Any] = {"stops": list(stops), "when": when, "unless": unless, "live": live}
     return Field(default, title=title, description=help_text, json_schema_extra=extra, **limits)
@@ -36,12 +44,16 @@ def setting(
 def lipschitz(
     default: float, title: str, help_text: str, when: When | None = None, unless: When | None = None
 ) -> Any:
+    """Declare a setting that is a network's Lipschitz constant."""
     stops = (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 16)
     return setting(default, title, help_text, stops, when, unless, live=True, ge=0.001, le=1000)
 
 
 def architecture(name: str, usual: str, unless: When | None = None) -> Any:
-    """`usual` is the default in words. The largest networks still fit in an archive."""
+    """Declare `latent`, `width` or `depth`, with `usual` as the default in words.
+
+    The upper limits keep the largest network small enough for an exported run.
+    """
     meaning, least, most = {
         "latent": ("The size of the latent z", 1, 128),
         "width": ("The units in each hidden layer", 2, 512),
@@ -52,7 +64,10 @@ def architecture(name: str, usual: str, unless: When | None = None) -> Any:
 
 
 def validated(form: type[Form], values: Mapping[str, Any], **options: Any) -> Form:
-    """Or an InputError that names the first value at fault. A number may be typed as 1e4 or 10,000."""
+    """Build the pydantic model `form` from `values`, or raise an InputError that names the first bad one.
+
+    A number may be typed as 1e4 or 10,000.
+    """
     plain = dict(values)
     for name, value in values.items():
         if isinstance(value, str) and (kind := number_kind(form, name)):
@@ -64,7 +79,7 @@ def validated(form: type[Form], values: Mapping[str, Any], **options: Any) -> Fo
 
 
 def one_value(name: str, value: Any) -> Any:
-    """A Python caller's setting, with a number of NumPy or torch made plain."""
+    """Return a keyword argument as one plain Python value. A list or an array raises an InputError."""
     if getattr(value, "ndim", None) == 0:
         return value.item()
     if isinstance(value, str) or not isinstance(value, Collection):
@@ -75,19 +90,19 @@ def one_value(name: str, value: Any) -> Any:
 
 
 def number_kind(form: type[BaseModel], name: str) -> type | None:
-    """`int` or `float`, if the form has such a field and it holds a number."""
+    """Return `int` or `float` if the form's field `name` holds such a number, and otherwise None."""
     annotation = form.model_fields[name].annotation if name in form.model_fields else None
     return next((kind for kind in (int, float) if annotation in (kind, kind | None)), None)
 
 
 def called(form: type[BaseModel], name: str) -> str:
-    """A field's name in messages, such as `δ (delta)`."""
+    """Return a field's name as messages give it, such as `δ (delta)`."""
     title = form.model_fields[name].title
     return name if title in (None, name, name.capitalize()) else f"{title} ({name})"
 
 
 def _explain(form: type[BaseModel], fault: ErrorDetails, typed: Mapping[str, Any]) -> str:
-    """One line for a value that pydantic refused."""
+    """Say in one line which value pydantic refused, and what the setting must be."""
     if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
         return str(cause)
     if not fault["loc"]:
@@ -95,25 +110,21 @@ def _explain(form: type[BaseModel], fault: ErrorDetails, typed: Mapping[str, Any
     name = str(fault["loc"][0])
     if name not in form.model_fields:
         return f"{name!r} is not a setting here; the settings are {', '.join(form.model_fields)}."
-    field = form.model_fields[name]
-    words = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
-    limits = " and ".join(
-        f"{word} {getattr(limit, key):,}"
-        for key, word in words.items()
-        for limit in field.metadata
-        if hasattr(limit, key)
-    )
-    if fault["type"] == "literal_error":
-        wanted = fault["ctx"]["expected"]
-    elif limits:
-        wanted = f"{'a whole number' if 'int' in str(field.annotation) else 'a number'} {limits}"
-    else:
-        wanted = {
-            "int": "a whole number",
-            "float": "a number",
-            "finite": "a number",
-            "bool": "true or false",
-        }.get(fault["type"].partition("_")[0], "text")
-    wanted = wanted.replace("number at least", "number of at least")
     value = typed[name] if name in typed and number_kind(form, name) else fault["input"]
-    return f"{called(form, name)} must be {wanted}, not {described(value)}."
+    return f"{called(form, name)} must be {_requirement(form, name, fault)}, not {described(value)}."
+
+
+def _requirement(form: type[BaseModel], name: str, fault: ErrorDetails) -> str:
+    """Say what a field accepts, from its type and limits. pydantic would name only the broken limit."""
+    if fault["type"] == "literal_error":
+        return str(fault["ctx"]["expected"])
+    field = form.model_fields[name]
+    limits = {
+        key: getattr(limit, key) for key in _LIMIT_WORDS for limit in field.metadata if hasattr(limit, key)
+    }
+    if not limits:
+        return _TYPE_WORDS.get(fault["type"], "text")
+    kind = "a whole number" if number_kind(form, name) is int else "a number"
+    if next(iter(limits)) == "ge":
+        kind += " of"
+    return f"{kind} {' and '.join(f'{_LIMIT_WORDS[key]} {value:,}' for key, value in limits.items())}"

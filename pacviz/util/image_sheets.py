@@ -1,4 +1,4 @@
-"""Many small grey images as one picture."""
+"""Many small grey images tiled into one picture, and that picture as a PNG."""
 
 import base64
 import io
@@ -12,7 +12,10 @@ _GAP, _GAP_GREY = 2, 110
 
 
 def sheet(images: Bytes, across: int) -> Bytes:
-    """From (count, pixels); or from (count, group, pixels), where the images of a group touch."""
+    """Tile square images into one picture, with `across` tiles in each row.
+
+    `images` has the shape (count, pixels), or (count, group, pixels) to put a group side by side in a tile.
+    """
     count, side = len(images), math.isqrt(images.shape[-1])
     tiles = images.reshape(count, -1, side, side).transpose(0, 2, 1, 3).reshape(count, side, -1)
     padding = ((0, -count % across), (0, _GAP), (0, _GAP))
@@ -22,6 +25,7 @@ def sheet(images: Bytes, across: int) -> Bytes:
 
 
 def png(picture: Bytes) -> bytes:
+    """Encode a grey picture as a PNG file."""
     from PIL import Image
 
     Image.fromarray(picture).save(file := io.BytesIO(), "PNG")
@@ -29,4 +33,5 @@ def png(picture: Bytes) -> bytes:
 
 
 def data_uri(picture: Bytes) -> str:
+    """Encode a grey picture as a `data:` URL, for use in a page or a figure."""
     return f"data:image/png;base64,{base64.b64encode(png(picture)).decode()}"

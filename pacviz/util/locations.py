@@ -1,4 +1,4 @@
-"""Where pacviz's own files and its users' runs are."""
+"""The folders that hold pacviz's own files and the user's runs."""
 
 import os
 from contextlib import suppress
@@ -15,21 +15,22 @@ EXAMPLES = ASSETS / "examples"
 
 
 def default_home() -> Path:
+    """Return the folder for stored runs: PACVIZ_HOME if it is set, or else the user's data folder."""
     chosen = os.environ.get("PACVIZ_HOME")
     return absolute_path(chosen) if chosen else platformdirs.user_data_path("pacviz", False)
 
 
 def for_child(home: Path) -> dict[str, Any]:
-    """Options of `subprocess` for a `python -m pacviz...` with one thread, on this home."""
+    """Return the `subprocess` options that start a pacviz worker with one thread and this home folder."""
     environment = os.environ | {"PACVIZ_HOME": str(home), "OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"}
     if images := environment.get("PACVIZ_IMAGES"):
         environment["PACVIZ_IMAGES"] = str(absolute_path(images))
-    # From there it imports this very package, installed or not. So no path may be relative.
+    # From this folder the worker imports the same pacviz, installed or not. So paths must be absolute.
     return {"cwd": _PACKAGE.parent, "env": environment}
 
 
 def absolute_path(path: str) -> Path:
-    """A path from the environment, where no shell has expanded its `~`."""
-    with suppress(RuntimeError):  # In ~name, no user has that name.
+    """Return a path from an environment variable as an absolute path, with `~` expanded."""
+    with suppress(RuntimeError):  # Raised for ~name when there is no such user.
         return Path(path).expanduser().absolute()
     return Path(path).absolute()

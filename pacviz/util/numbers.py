@@ -5,17 +5,21 @@ from contextlib import suppress
 
 from pacviz.util.errors import InputError
 
-# A number with commas between its thousands. It never starts among decimals or in an exponent.
+# A number with commas between its thousands. A match never starts inside decimals or an exponent.
 GROUPED = re.compile(r"(?<![\d.eE])(?<![eE][-+−])[1-9]\d{0,2}(?:,\d{3}(?!\d))+(?:\.\d*)?")
 
 
 def ungrouped(text: str) -> str:
-    """With an ASCII minus, and no commas between thousands. Other commas stay."""
+    """Remove the commas between thousands, and replace the sign − with a hyphen. Other commas stay."""
     return GROUPED.sub(lambda number: number[0].replace(",", ""), text).replace("−", "-")
 
 
 def plain_number(text: str, name: str, whole: bool = False) -> str:
-    """A number, or an expression, as Python reads it. What is no number is left for the caller to refuse."""
+    """Rewrite a typed number or expression, such as 10,000, so that Python can read it.
+
+    `name` is the setting's name, for the error that a misplaced comma raises. With `whole`, 1e4 becomes
+    10000. Text that is not a number is returned for the caller to refuse.
+    """
     plain = ungrouped(text)
     if re.search(r",\d", plain):
         raise misplaced_comma(text, name, whole)
@@ -27,5 +31,6 @@ def plain_number(text: str, name: str, whole: bool = False) -> str:
 
 
 def misplaced_comma(text: str, name: str, whole: bool = False) -> InputError:
+    """Return the error for a number with a comma that does not separate thousands."""
     wanted = "a whole number, with" if whole else "written with a point for decimals, as in 0.5, and"
     return InputError(f"{name} must be {wanted} commas only between thousands, not {text.strip()!r}.")

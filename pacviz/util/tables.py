@@ -128,11 +128,13 @@ class Display:
     details: tuple[str, Sequence[str]] | None = None
 
     def text(self) -> str:
+        """Return the title, the table and the notes as plain text."""
         table = self.table.text().splitlines() if self.table else []
         notes = (line for note in self.notes for line in textwrap.wrap(note, _LINE_WIDTH))
         return "\n".join(map(printable, (self.title, *table, *notes)))
 
     def html(self) -> str:
+        """Return the title, the table, the notes and the details as HTML for a notebook."""
         parts = [f"<p>{_element('b', self.title)}</p>", self.table.html() if self.table else ""]
         parts += [_element("p", note) for note in self.notes if note]
         if self.details:

@@ -1,4 +1,4 @@
-"""Text: JSON documents, and what users supplied."""
+"""Helpers that put names and lists into messages, and the type of a JSON object."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,12 +7,12 @@ Json = dict[str, Any]
 
 
 def printable(text: str) -> str:
-    """With `?` for control characters and for bytes that are not text, which a file's name may hold."""
+    """Replace control characters and undecodable bytes, which a file's name may hold, with `?`."""
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def joined(words: Iterable[str], most: int = 8) -> str:
-    """Such as "a, b and c". Words beyond the first `most` are only counted."""
+    """Join words as "a, b and c". Words after the first `most` are counted, as in "and 3 more"."""
     words = list(words)
     if len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
@@ -20,5 +20,5 @@ def joined(words: Iterable[str], most: int = 8) -> str:
 
 
 def quoted(names: Iterable[str], most: int = 8) -> str:
-    """Such as "'a', 'b' and 'c'"."""
+    """Join names in quotes, as "'a', 'b' and 'c'"."""
     return joined(map(repr, names), most)

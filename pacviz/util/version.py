@@ -1,3 +1,3 @@
-"""The one place that has the version. The build reads it too."""
+"""The version of pacviz. The build reads it from this file."""
 
 __version__ = "0.2.0"

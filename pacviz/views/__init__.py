@@ -1,1 +1,5 @@
-"""Records in, plain data for Plotly out. Dictionaries are far cheaper to build than its figure objects."""
+"""Figures, sentences and tables, each made once for the page, the terminal, the notebook and the file.
+
+A figure is a dictionary with Plotly's "data" and "layout", which is much quicker to build than a Plotly
+object. The colour "ink" stands for the text colour of the page that shows the figure.
+"""

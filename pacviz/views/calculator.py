@@ -1,4 +1,4 @@
-"""The calculator's charts, as plain data for Plotly. With two theorems, each has a colour of its own."""
+"""The calculator's charts. When two theorems are compared, each has its own colour."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,10 @@ _DASHES = {"λ = n": "dot", "λ = √n": "dash"}
 
 
 def term_bars(case: Case | Result, reach: Sequence[Case | Result]) -> Json:
-    """A bar for each term and one for their sum, sized for a card. The axis would hold all in `reach`."""
+    """Draw a small chart with a bar for each term and one for the total.
+
+    The axis is long enough for every bound in `reach`, so that it stays still while a slider moves.
+    """
     result, *others = (each.result() if isinstance(each, Case) else each for each in (case, *reach))
     figure = one_bound(result, others, term_label)
     layout, fixed = figure["layout"], {"fixedrange": True}
@@ -32,7 +35,7 @@ def term_bars(case: Case | Result, reach: Sequence[Case | Result]) -> Json:
 
 
 def against_lam(cases: Sequence[Case]) -> Json | None:
-    """Each total with its typed λ and its best one."""
+    """Plot each case's total against λ, and mark the typed and the best λ. Return None if none has a λ."""
     drawn = []
     for case, colour in zip(cases, _COLOURS, strict=False):
         if points := curves.against_lam(case):
@@ -45,13 +48,13 @@ def against_lam(cases: Sequence[Case]) -> Json | None:
 
 
 def against_n(cases: Sequence[Case]) -> Json | None:
-    """Each total against n, for each way of setting λ, above the empirical loss."""
+    """Plot each case's total against n, with a line for each rule for λ, and the empirical loss below."""
     traces: list[Json] = []
     totals = [cases[0].values["empirical"]]
     for case, colour in zip(cases, _COLOURS, strict=False):
         for rule, points in curves.against_n(case).items():
             traces.append(log_line(rule, *_along("n", points), colour, _DASHES.get(rule, "solid")))
-            # A VAE's total at λ = √n grows without end, and would flatten the others.
+            # A VAE's total at λ = √n grows without end, so it must not set the range of the axis.
             totals += [point.total for point in points if rule != "λ = √n"]
         if not curves.fixed_because(case):
             name = case.theorem.name if len(cases) > 1 else "typed"
@@ -67,4 +70,5 @@ def against_n(cases: Sequence[Case]) -> Json | None:
 
 
 def _along(name: str, points: list[Case]) -> tuple[list[float], list[float]]:
+    """Return the values of the input `name` at the points, and the points' totals."""
     return [point.values[name] for point in points], [point.total for point in points]

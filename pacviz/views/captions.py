@@ -1,4 +1,4 @@
-"""What a saved chart or table says of itself: the model, the data, the settings, the bound and its status."""
+"""Captions for saved charts and tables. They name the model, the data, the settings and the bound."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,22 +21,28 @@ _MOST_COLUMNS = 8
 
 
 def model_and_data(settings: Settings, data: DataReference | None) -> str:
+    """Return a short name for a run, such as "VAE on ring"."""
     return f"{settings.label} on {data.name if data else settings.dataset}"
 
 
 def of_recipe(recipe: Recipe, data: DataReference, **instead: float | None) -> str:
-    """With every setting as it was resolved. One that is None `instead` is left out."""
+    """Describe a recipe, which is a run's settings with every default filled in.
+
+    A keyword argument replaces the value of that setting in the text, and None leaves the setting out.
+    """
     values = dict(recipe.settings) | {"lam": recipe.lam} | instead
     listed = _settings(recipe.settings, {name: [value] for name, value in values.items()})
     return f"{model_and_data(recipe.settings, data)}{_rows(data)}: {listed}."
 
 
 def of_run(run: RunFolder, step: int | None = None, **instead: float | None) -> str:
+    """Describe a run's model, data and settings, and name the `step` if it is not the last one."""
     early = f" Shown at step {step:,}." if step is not None and step != run.plan.steps else ""
     return of_recipe(run.recipe, run.launch.data, **instead) + early
 
 
 def of_result(run: RunFolder, result: Result) -> str:
+    """Describe one bound of a run: its theorem, its λ, its status and what it claims."""
     theorem = THEOREMS[result.id]
     symbol = "its own λ" if not theorem.has_slider else "λ" if run.settings.lam_scale == 1 else "λ′"
     lam = f" at {symbol} = {_number(result.lam)}" if result.lam else ""
@@ -44,11 +50,15 @@ def of_result(run: RunFolder, result: Result) -> str:
 
 
 def units(run: RunFolder) -> str:
+    """Return a sentence that names the units of a run's distances, or "" if the data is not scaled."""
     return f"Distances are in {run.plan.space.units}." if run.plan.space.scaling else ""
 
 
 def of_design(design: Design, recipes: Sequence[Recipe] = ()) -> str:
-    """The values that each setting takes. Only the `recipes` know those that were left to their defaults."""
+    """Describe a sweep's model and data, and list the values that each setting takes.
+
+    Pass the runs' `recipes` to list the settings that were left at their defaults too.
+    """
     cells = [dict(cell) for cell in design.cells]
     for cell, recipe in zip(cells, recipes, strict=False):
         cell |= {name: value for name, value in recipe.settings if cell[name] is None}
@@ -61,6 +71,7 @@ def of_design(design: Design, recipes: Sequence[Recipe] = ()) -> str:
 
 
 def of_sweep(results: Results, bound_id: str) -> list[str]:
+    """Describe a sweep and one of its bounds, in two paragraphs."""
     found = [cell.bounds[bound_id] for cell in results.cells if bound_id in cell.bounds]
     statuses = [standing(result) for result in found]
     counts = "; ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
@@ -83,13 +94,14 @@ def of_sweep(results: Results, bound_id: str) -> list[str]:
 
 
 def of_experiment(experiment: Experiment) -> list[str]:
-    """Its discrepancies say which of its numbers are certified."""
+    """Describe a paper's experiment, its bound, and how our version differs from the paper's."""
     theorem = THEOREMS[experiment.bound_id]
     bounded = f"{theorem.name} bounds {theorem.quantity.text}."
     return [of_design(experiment.design), " ".join([bounded, *experiment.discrepancies]).replace("`", "")]
 
 
 def of_case(case: Case) -> str:
+    """Describe a theorem that was computed on typed inputs, and list the inputs."""
     fields = TypedInputs.model_fields
     typed = ", ".join(f"{fields[name].title} = {_number(value)}" for name, value in case.values.items())
     return f"{case.theorem.name} as a formula, on typed inputs: {typed}. {typed_sentence(case)}"
@@ -104,6 +116,7 @@ def _rows(data: DataReference) -> str:
 
 
 def _settings(settings: Settings, values: Mapping[str, Sequence[Any]]) -> str:
+    """List the settings that apply, as "n = 100" for one value and "σ₀ ∈ {0.1; 1}" for several."""
     listed = []
     for name, field in type(settings).model_fields.items():
         taken = [_number(value) for value in values[name] if value is not None]

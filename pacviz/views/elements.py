@@ -1,4 +1,4 @@
-"""The colours, lines, marks and axes that charts are made of. A term's own colour is in `TERMS`."""
+"""The colours, lines, marks and axes that charts are made of. The terms' colours are in `TERMS`."""
 
 import math
 from collections.abc import Iterable
@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from pacviz.bounds.terms import TERMS
 from pacviz.util.text import Json
 
-GREY, PINK = "#8793A5", "#E5397A"  # The data and a model's points; also a reference and a highlight.
-BLUE, ORANGE = "#2B8CD6", "#E69F00"  # The two ends of a scale.
-VIOLET, BROWN, TEAL = "#6C63E0", "#A6824F", "#2AA9B8"  # For whole bounds, since no term has these.
+GREY, PINK = "#8793A5", "#E5397A"  # Grey for data and references, pink for samples and highlights.
+BLUE, ORANGE = "#2B8CD6", "#E69F00"  # The two ends of a colour scale.
+VIOLET, BROWN, TEAL = "#6C63E0", "#A6824F", "#2AA9B8"  # For totals. No term uses these colours.
 
-# For those who cannot tell the terms by colour.
+# Each term also has a pattern and a symbol, for readers who cannot tell the colours apart.
 _PATTERNS = dict(zip(TERMS, ("", "/", ".", "\\", "-", "+", "x", "|"), strict=True))
 _SYMBOLS = dict(
     zip(
@@ -26,10 +26,12 @@ _SYMBOLS = dict(
 
 
 def trace(name: str, x: ArrayLike, y: ArrayLike) -> Json:
+    """Return a named Plotly trace with no style."""
     return {"name": name, "x": np.ravel(x).tolist(), "y": np.ravel(y).tolist()}
 
 
 def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, dash: str = "solid", **style: Any) -> Json:
+    """Return a trace that is drawn as a line."""
     return trace(name, x, y) | {
         "mode": "lines",
         "line": {"color": colour, "dash": dash, "width": 2, **style},
@@ -37,6 +39,7 @@ def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, dash: str = "solid"
 
 
 def marks(name: str, x: ArrayLike, y: ArrayLike, colour: str, symbol: str, size: int = 11) -> Json:
+    """Return a trace that is drawn as separate markers."""
     return trace(name, x, y) | {
         "mode": "markers",
         "cliponaxis": False,
@@ -45,20 +48,23 @@ def marks(name: str, x: ArrayLike, y: ArrayLike, colour: str, symbol: str, size:
 
 
 def axis(title: str, **options: Any) -> Json:
+    """Return the layout of an axis with this title."""
     return {"title": {"text": title}, **options}
 
 
 def bar_of(term: str) -> Json:
+    """Return the colour and the fill pattern of a term's bars."""
     pattern = {"shape": _PATTERNS[term], "fillmode": "overlay", "fgopacity": 0.35, "solidity": 0.2}
     return {"color": TERMS[term].colour, "pattern": pattern}
 
 
 def mark_of(term: str) -> Json:
+    """Return the colour and the symbol of a term's markers."""
     return {"symbol": _SYMBOLS[term], "size": 8, "color": TERMS[term].colour}
 
 
 def over_steps(traces: list[Json], title: str) -> Json:
-    """Lines against the training step, on a log axis if they lie far apart."""
+    """Plot lines against the training step, on a log axis if the values differ more than tenfold."""
     values = np.concatenate([each["y"] for each in traces])
     spread = np.nanmax(values) / np.nanmin(values) if np.nanmin(values) > 0 else 1
     y = axis(title)
@@ -71,10 +77,12 @@ def over_steps(traces: list[Json], title: str) -> Json:
 def log_line(
     name: str, x: ArrayLike, y: ArrayLike, colour: str, dash: str = "solid", width: float = 2.5
 ) -> Json:
+    """Return a line for `log_chart`, which shows its values under the pointer."""
     return line(name, x, y, colour, dash, width=width) | {"hovertemplate": "%{x:,.6~g}: %{y:.4g}"}
 
 
 def log_mark(name: str, x: float, y: float, colour: str, symbol: str) -> Json:
+    """Return one marked point for `log_chart`."""
     marker = {
         "symbol": symbol,
         "size": 10 if symbol == "star" else 14,
@@ -85,7 +93,10 @@ def log_mark(name: str, x: float, y: float, colour: str, symbol: str) -> Json:
 
 
 def log_chart(traces: list[Json], title: str, totals: Iterable[float], below: float, above: float) -> Json:
-    """Both axes are logarithmic, and the upright one reaches so many times beyond the `totals`."""
+    """Plot traces on two log axes, with `title` on the x axis.
+
+    The y axis runs from the smallest of `totals` divided by `below` to the largest multiplied by `above`.
+    """
     named: set[str] = set()
     for trace in traces:
         trace.setdefault("showlegend", trace["name"] not in named)
@@ -104,7 +115,7 @@ def log_chart(traces: list[Json], title: str, totals: Iterable[float], below: fl
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    """A handful of round values between 10^low and 10^high."""
+    """Return a few round values between 10^low and 10^high."""
     steps = (1, 2, 5) if high - low < 2.5 else (1,)
     decades = range(math.floor(low), min(math.ceil(high), 308), math.ceil((high - low) / 6))
     return [float(f"{step}e{decade}") for decade in decades for step in steps]

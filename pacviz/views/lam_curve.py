@@ -1,4 +1,4 @@
-"""Bounds against λ, for every page and for `Run.plot`."""
+"""The chart of bounds against λ, for every page and for `Run.plot`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,8 @@ from pacviz.bounds.terms import TERMS
 from pacviz.util.text import Json
 from pacviz.views.elements import log_chart, log_line, log_mark
 
-_FOLLOW_LAM = {"kl": "dash", "exponential_moment": "dot", "confidence": "dashdot", "allowance": "solid"}
+# The terms that depend on λ.
+_TERM_DASHES = {"kl": "dash", "exponential_moment": "dot", "confidence": "dashdot", "allowance": "solid"}
 _SYMBOLS = {
     "typed λ": "circle-open",
     "training λ": "diamond-open",
@@ -18,7 +19,10 @@ _SYMBOLS = {
 
 @dataclass(frozen=True)
 class LamCurve:
-    """`marks` are (λ, total), each under one of the names in `_SYMBOLS`."""
+    """A bound's total and terms at each value of λ.
+
+    `marks` maps a label in `_SYMBOLS`, such as "best λ", to the point (λ, total) that gets the label.
+    """
 
     name: str
     lams: Sequence[float]
@@ -30,13 +34,16 @@ class LamCurve:
 
 
 def lam_figure(curves: Sequence[LamCurve], is_small: bool = True) -> Json | None:
-    """Each total with its marks; for a curve alone, also the terms that follow λ."""
+    """Plot each curve's total and marks, or return None if there is no curve.
+
+    A single curve also gets a line for each term that depends on λ.
+    """
     if not curves:
         return None
     alone, traces = len(curves) == 1, []
     for curve in curves:
         traces.append(log_line(curve.name, curve.lams, curve.totals, curve.colour, curve.dash))
-        traces += [_term(curve, name, is_small) for name in _FOLLOW_LAM if alone and name in curve.terms]
+        traces += [_term(curve, name, is_small) for name in _TERM_DASHES if alone and name in curve.terms]
     for curve in curves:
         traces += [log_mark(name, *at, curve.colour, _SYMBOLS[name]) for name, at in curve.marks.items()]
     totals = [total for curve in curves for total in (*curve.totals, *(y for _, y in curve.marks.values()))]
@@ -44,9 +51,9 @@ def lam_figure(curves: Sequence[LamCurve], is_small: bool = True) -> Json | None
 
 
 def _term(curve: LamCurve, name: str, is_small: bool) -> Json:
-    """A small chart's legend has little room, so most terms are named beneath their high ends."""
+    """Return a term's line. A small chart has little room for a legend, so it labels the line directly."""
     values, term = curve.terms[name], TERMS[name]
-    drawn = log_line(term.label, curve.lams, values, term.colour, _FOLLOW_LAM[name], width=1.5)
+    drawn = log_line(term.label, curve.lams, values, term.colour, _TERM_DASHES[name], width=1.5)
     if not is_small or name == "allowance":
         return drawn
     falls = values[0] > values[-1]

@@ -1,4 +1,4 @@
-"""A figure as it is saved or plotted: on white, under a caption, with a legend, so that it is read alone."""
+"""Figures "on paper": on white, with a caption and a legend, so that a saved figure is understood alone."""
 
 import html
 import json
@@ -17,14 +17,14 @@ _WIDTH, _LETTERS_A_LINE, _LINE_HEIGHT = 860, 132, 15.6
 
 
 def as_label(text: str) -> str:
-    """Plotly reads labels as HTML, and in a notebook what stands between dollars as LaTeX."""
+    """Escape text for a Plotly label, which would otherwise be read as HTML, or as LaTeX in a notebook."""
     return html.escape(printable(text), quote=False).replace("$", "&#36;")
 
 
 def captioned(figure: Json, caption: Sequence[str], height: int = 340) -> Json:
-    """The same on screen. Under "paper" it has what changes in its layout when it is saved.
+    """Add the layout that a figure gets when it is saved, under the key "paper". The screen ignores it.
 
-    The first of the `caption`'s paragraphs is the title, and `height` is that of the chart below them.
+    The first paragraph of `caption` is the title. `height` is the height of the chart below the caption.
     """
     title, *others = caption
     lines = [f"<b>{line}</b>" for line in _wrapped(title, _LETTERS_A_LINE - 14)]
@@ -49,7 +49,7 @@ def captioned(figure: Json, caption: Sequence[str], height: int = 340) -> Json:
 
 
 def on_paper(figure: Json) -> Json:
-    """A `captioned` figure as plain data that Plotly draws with no more help."""
+    """Return the saved form of a `captioned` figure, as plain data that Plotly can draw directly."""
 
     def inked(part: Json) -> Json:
         colours = {key: _INK for key, value in part.items() if key.endswith("color") and value == "ink"}
@@ -60,12 +60,12 @@ def on_paper(figure: Json) -> Json:
 
 
 def figure_json(figure: Any) -> str:
-    """NumPy arrays become lists, and NaN a gap."""
+    """Return a figure as JSON. NumPy arrays become lists, and NaN becomes null, which leaves a gap."""
     return to_json(figure, inf_nan_mode="null", fallback=lambda value: np.asarray(value).tolist()).decode()
 
 
 def _wrapped(paragraph: str, letters: int) -> list[str]:
-    """As labels. No line ends inside `n = 100`."""
+    """Wrap a paragraph into escaped lines of at most `letters` characters, never breaking `n = 100`."""
     lines = textwrap.wrap(re.sub(" ([=−]) ", "\xa0\\1\xa0", paragraph), letters, break_on_hyphens=False)
     return [as_label(line.replace("\xa0", " ")) for line in lines]
 

@@ -1,4 +1,4 @@
-"""The figures of one bound of one run. `Run.plot` and the labs' buttons both give these."""
+"""The figures of one bound of one run, for `Run.plot` and for the labs' save buttons."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,7 +30,11 @@ from pacviz.views.term_bars import one_bound, side_by_side
 
 @dataclass(frozen=True)
 class RunBound:
-    """A bound at the last of these frames. `as_best` pays for picking the run among those of its sweep."""
+    """One bound of a run at a given λ and δ, evaluated at the last of `frames`.
+
+    A frame holds the measurements of one training step. With `as_best`, the bound also pays for picking this
+    run as the best of its sweep.
+    """
 
     run: RunFolder
     theorem: Theorem
@@ -41,15 +45,17 @@ class RunBound:
 
     @cached_property
     def evidence(self) -> Evidence:
+        """The measurements and assumptions of the last frame."""
         return report.evidence(self.run, self.frames[-1], self.as_best)
 
     @cached_property
     def result(self) -> Result:
+        """The bound at the last frame."""
         return certificate.result(self.theorem, self.evidence, self.lam, self.delta)
 
     @cached_property
     def history(self) -> dict[int, Result]:
-        """By step, for the frames that have what it needs."""
+        """The bound by training step, at each frame that has the measurements that the theorem needs."""
         known = {frame.step: report.evidence(self.run, frame, self.as_best) for frame in self.frames}
         return {
             step: certificate.result(self.theorem, evidence, self.lam, self.delta)
@@ -59,77 +65,83 @@ class RunBound:
 
     @property
     def estimates(self) -> list[float]:
-        """The totals of its history without the allowance, which only a last frame has."""
+        """The total at each step of `history`, without the allowance, which only a last frame pays."""
         return [max(sum(r.terms.values()) - r.terms.get("allowance", 0), 0) for r in self.history.values()]
 
     @property
     def caption(self) -> list[str]:
+        """Two paragraphs for a saved figure: one on the run, and one on the bound."""
         about = captions.of_run(self.run, self.frames[-1].step, delta=self.delta)
         return [about, captions.of_result(self.run, self.result)]
 
     def lam_curve(self, name: str, colour: str, dash: str = "solid") -> LamCurve:
-        """The training λ is a mark below the line, since it pays a smaller allowance."""
+        """Return the bound over the run's grid of λ.
+
+        The training λ pays a smaller allowance than the others, so it is a mark below the line.
+        """
         plan, grid = self.run.plan, np.array(self.run.plan.lam_grid)
         curve, others = certificate.curve(self.theorem, self.evidence, grid, self.delta), grid != plan.lam
         places = {"training λ": plan.lam_grid.index(plan.lam), "best λ": curve.best}
         marked = {mark: (grid[at], curve.total[at]) for mark, at in places.items() if at is not None}
-        marked |= {"λ shown": (self.lam, self.result.total)} if self.lam != plan.lam else {}
+        if self.lam != plan.lam:
+            marked["λ shown"] = self.lam, self.result.total
         terms = {term: values[others].tolist() for term, values in curve.terms.items()}
         return LamCurve(
             name, grid[others].tolist(), curve.total[others].tolist(), terms, marked, colour, dash
         )
 
 
-def plot(shown: RunBound, kind: str) -> Json:
-    """On paper. `kind` is one of `KINDS`, or the name of a term, for its history alone."""
-    if kind in shown.result.terms:
-        return on_paper(_history(shown, only=kind))
+def plot(bound: RunBound, kind: str) -> Json:
+    """Return a figure in its saved form. `kind` is a key of `KINDS`, or a term's name for its history."""
+    if kind in bound.result.terms:
+        return on_paper(_history(bound, only=kind))
     if kind not in KINDS:
         raise InputError(
-            f"There is no plot {kind!r}; choose from {', '.join([*KINDS, *shown.result.terms])}."
+            f"There is no plot {kind!r}; choose from {', '.join([*KINDS, *bound.result.terms])}."
         )
-    return on_paper(KINDS[kind](shown))
+    return on_paper(KINDS[kind](bound))
 
 
 def samples(run: RunFolder, frame: Frame, most: int | None = None) -> Json:
-    """A frame's samples over the data, or as a sheet of images."""
+    """Plot a frame's samples over the data, with at most `most` points of each, or tile its images."""
     generated = run.arrays(frame.index)["generated"]
     if run.plan.space.is_image:
         return samples_figure(generated)
     scene = Scenes(run.plan, run.shown_data()[:most]).stills({"generated": generated[:most]})["Samples"]
-    # SVG, because browsers keep only a few WebGL charts alive.
+    # Draw with SVG, because browsers keep only a few WebGL charts alive.
     traces = [each | {"type": "scatter", "showlegend": True} for each in scene["data"]]
     return {"data": traces, "layout": scene["layout"]}
 
 
-def _titled(shown: RunBound, what: str) -> list[str]:
-    run = shown.run
-    return [f"{captions.model_and_data(run.settings, run.launch.data)}: {what}", *shown.caption]
+def _titled(bound: RunBound, what: str) -> list[str]:
+    run = bound.run
+    return [f"{captions.model_and_data(run.settings, run.launch.data)}: {what}", *bound.caption]
 
 
-def _terms(shown: RunBound) -> Json:
-    caption = _titled(shown, f"the terms of {shown.theorem.name}")
-    return captioned(one_bound(shown.result), caption, 90 + 36 * len(shown.result.terms))
+def _terms(bound: RunBound) -> Json:
+    caption = _titled(bound, f"the terms of {bound.theorem.name}")
+    return captioned(one_bound(bound.result), caption, 90 + 36 * len(bound.result.terms))
 
 
-def _ladder(shown: RunBound) -> Json:
-    run, evidence, ladder = shown.run, shown.evidence, shown.theorem.quantity.ladder
+def _ladder(bound: RunBound) -> Json:
+    """Draw the bound beside the run's other upper bounds on a comparable quantity."""
+    run, evidence, ladder = bound.run, bound.evidence, bound.theorem.quantity.ladder
     rivals = {
-        theorem.name: certificate.result(theorem, evidence, shown.lam, shown.delta)
+        theorem.name: certificate.result(theorem, evidence, bound.lam, bound.delta)
         for theorem in report.applicable(run)[0]
         if (theorem.quantity.ladder, theorem.side) == (ladder, "upper")
         and not theorem.unmet(evidence.measured)
     }
-    figure, caption = side_by_side(rivals), _titled(shown, "bounds side by side")[:2]
+    figure, caption = side_by_side(rivals), _titled(bound, "bounds side by side")[:2]
     for quantity in dict.fromkeys(result.quantity for result in rivals.values()):
         names = "; ".join(name for name, result in rivals.items() if result.quantity == quantity)
         caption.append(f"Upper bounds on {quantity}: {names}.")
     caption += filter(None, (why_uncertified(name, result) for name, result in rivals.items()))
     caption.append(
-        f"{each_alone(shown.delta, rivals.values())} "
-        f"λ = {shown.lam:.7g} where a bound has none of its own. {captions.units(run)}"
+        f"{each_alone(bound.delta, rivals.values())} "
+        f"λ = {bound.lam:.7g} where a bound has none of its own. {captions.units(run)}"
     )
-    if ladder == "generation" and (ends := interval(evidence, shown.delta)):
+    if ladder == "generation" and (ends := interval(evidence, bound.delta)):
         row = f"the distance  <b>{total_text(ends.lower)} to {total_text(ends.upper)}</b>  {ends.status}"
         span = line("interval", [ends.lower.total, ends.upper.total], [row, row], "ink", width=2.5)
         figure["data"].append(
@@ -139,39 +151,40 @@ def _ladder(shown: RunBound) -> Json:
     return captioned(figure, caption, max(250, 110 + 40 * len(rivals)))
 
 
-def _against_lam(shown: RunBound) -> Json:
-    if not shown.theorem.has_slider:
-        raise InputError(f"{shown.theorem.id} has no λ to move.")
-    figure = lam_figure([shown.lam_curve("total", "ink")], is_small=False)
+def _against_lam(bound: RunBound) -> Json:
+    if not bound.theorem.has_slider:
+        raise InputError(f"{bound.theorem.id} has no λ to choose, so it cannot be plotted against λ.")
+    figure = lam_figure([bound.lam_curve("total", "ink")], is_small=False)
     assert figure is not None
     figure["paper"]["yaxis"] = axis("the bound and its terms")
-    why = "The training λ was fixed in advance, so it pays less allowance." * (
-        "allowance" in shown.result.terms and not shown.run.plan.lam_was_picked
-    )
-    return captioned(figure, [*_titled(shown, f"{shown.theorem.name} against λ"), why], 380)
+    why = ""
+    if "allowance" in bound.result.terms and not bound.run.plan.lam_was_picked:
+        why = "The training λ was fixed in advance, so it pays less allowance."
+    return captioned(figure, [*_titled(bound, f"{bound.theorem.name} against λ"), why], 380)
 
 
-def _history(shown: RunBound, only: str | None = None) -> Json:
-    steps, result, traces = list(shown.history), shown.result, []
+def _history(bound: RunBound, only: str | None = None) -> Json:
+    """Plot the terms and the total against the training step, or only the term named `only`."""
+    steps, result, traces = list(bound.history), bound.result, []
     for name in [only] if only else [name for name in result.terms if name != "allowance"]:
-        values = [each.terms.get(name, np.nan) for each in shown.history.values()]
+        values = [each.terms.get(name, np.nan) for each in bound.history.values()]
         term = line(TERMS[name].label, steps, values, TERMS[name].colour, width=1.5)
         traces.append(term | {"mode": "lines+markers", "marker": mark_of(name) | {"size": 6}})
     if not only:
-        traces.append(line("total, estimated", steps, shown.estimates, "ink", width=2.5))
+        traces.append(line("total, estimated", steps, bound.estimates, "ink", width=2.5))
         traces.append(marks(f"total, {result.status}", steps[-1], result.total, "ink", "circle"))
     what = f"the {TERMS[only].label} term" if only else "the bound and its terms"
     figure = over_steps(traces, what)
-    if prior := min(shown.run.recipe.prior_steps, steps[-1]):
+    if prior := min(bound.run.recipe.prior_steps, steps[-1]):
         stage = {"type": "rect", "x0": 0, "x1": prior, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
         shade = {"fillcolor": GREY, "opacity": 0.15, "line": {"width": 0}}
         figure["layout"]["shapes"] = [stage | shade | {"name": "prior stage", "showlegend": True}]
-    caption = _titled(shown, f"{what if only else 'the terms'} of {shown.theorem.name} during training")
+    caption = _titled(bound, f"{what if only else 'the terms'} of {bound.theorem.name} during training")
     return captioned(figure, [*caption, "Before a run's last frame, every value is an estimate."])
 
 
-def _samples(shown: RunBound) -> Json:
-    return captioned(samples(shown.run, shown.frames[-1]), _titled(shown, "samples"), 520)
+def _samples(bound: RunBound) -> Json:
+    return captioned(samples(bound.run, bound.frames[-1]), _titled(bound, "samples"), 520)
 
 
 KINDS: dict[str, Callable[[RunBound], Json]] = {

@@ -1,4 +1,4 @@
-"""A few runs on shared axes. Each has a letter, and a colour and a dash of its own."""
+"""Up to four runs compared on shared axes. Each run has its own letter, colour and dash."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,12 +22,12 @@ from pacviz.views.term_bars import side_by_side
 _LINES = {"A": (VIOLET, "solid"), "B": (BROWN, "dash"), "C": (PINK, "dot"), "D": (TEAL, "dashdot")}
 LETTERS = tuple(_LINES)
 EACH_RUN_ALONE = "Each confidence holds for its run alone, not for the best of them."
-_DOTS = 400
+_POINTS_SHOWN = 400
 
 
 @dataclass(frozen=True)
 class ComparedRun:
-    """One bound of a run that has at least one frame, at the λ and δ of its launch."""
+    """One bound of a run that has at least one frame, at the λ and δ that the run was started with."""
 
     letter: str
     run: RunFolder
@@ -44,17 +44,19 @@ class ComparedRun:
 
 
 def caption(compared: Sequence[ComparedRun]) -> list[str]:
-    """What each letter stands for."""
+    """Return a paragraph for each run, which says what the run's letter stands for."""
     paragraphs = [f"{one.letter}: {' '.join(one.bound.caption)}" for one in compared]
     return [*paragraphs, EACH_RUN_ALONE] if len(compared) > 1 else paragraphs
 
 
 def stacked_terms(compared: Sequence[ComparedRun]) -> Json:
+    """Draw one bar for each run, split into the terms of its bound."""
     figure = side_by_side({one.letter: one.result for one in compared})
     return captioned(figure, ["Each run's bound, by its terms", *caption(compared)], 260)
 
 
 def over_training(compared: Sequence[ComparedRun]) -> Json:
+    """Plot each run's estimated bound against the training step."""
     traces = []
     for one in compared:
         curve = line(one.letter, list(one.bound.history), one.bound.estimates, *_LINES[one.letter])
@@ -64,16 +66,17 @@ def over_training(compared: Sequence[ComparedRun]) -> Json:
 
 
 def against_lam(compared: Sequence[ComparedRun]) -> Json | None:
+    """Plot each run's bound against λ, or return None if no bound has a λ to choose."""
     sliding = [one for one in compared if one.theorem.has_slider]
     figure = lam_figure([one.bound.lam_curve(one.letter, *_LINES[one.letter]) for one in sliding])
     return figure and captioned(figure, ["Each run's bound against λ", *caption(sliding)])
 
 
 def samples(compared: Sequence[ComparedRun]) -> list[Json]:
-    """Each run's last samples over its data. Pictures of the same columns share their ranges."""
+    """Plot each run's last samples over its data. Plots of the same columns share their axis ranges."""
     figures = []
     for one in compared:
-        figure = samples_of(one.run, one.frames[-1], _DOTS)
+        figure = samples_of(one.run, one.frames[-1], _POINTS_SHOWN)
         title = {"text": f"<b>{one.letter}</b>", "x": 0.5, "font": {"size": 14}}
         figure["layout"] |= {"showlegend": False, "title": title}
         figures.append(
@@ -88,11 +91,15 @@ def samples(compared: Sequence[ComparedRun]) -> list[Json]:
 
 
 def results_table(compared: Sequence[ComparedRun]) -> Table:
+    """Return a column for each run, with the terms, the total and the status of its bound."""
     return bounds_table({_name(one.letter, one.run): one.result for one in compared})
 
 
 def settings_table(runs: dict[str, RunFolder]) -> Table:
-    """For runs by their letters: the settings that differ, or all those of a run alone."""
+    """Return the settings in which the runs differ, or all settings if there is one run.
+
+    `runs` maps each run's letter to the run.
+    """
     columns = [_settings(run) for run in runs.values()]
     names = dict.fromkeys(name for column in columns for name in column)
     rows: list[list[Cell]] = [[name, *(column.get(name) for column in columns)] for name in names]
@@ -101,7 +108,7 @@ def settings_table(runs: dict[str, RunFolder]) -> Table:
 
 
 def _settings(run: RunFolder) -> dict[str, Cell]:
-    """A run's settings by their titles, with λ, n and the steps as the numbers that were used."""
+    """Return a run's settings by their titles, with λ, n and the steps as the numbers that were used."""
     settings, plan, data = run.settings, run.plan, run.launch.data
     values = run.recipe.settings.model_dump() | {"lam": plan.lam}
     values["dataset"] = settings.dataset or data.label

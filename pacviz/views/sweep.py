@@ -19,14 +19,14 @@ from pacviz.views.paper import captioned
 from pacviz.views.term_bars import stacks
 
 _MOST_POINTS = 30_000
-_MOST_DECADES = 5  # Or one vanishing term would flatten the others.
-_PITCH = 1.06 * SIDE
+_MOST_DECADES = 5  # On the log axis. With more, one tiny term would flatten the others.
+_TILE_SPACING = 1.06 * SIDE
 _LABEL_LINE = 0.17 * SIDE
 _FRAME = {"color": GREY, "width": 0.5}
 
 
 def _by_setting(results: Results, bound_id: str) -> tuple[str, dict[str, list[Result]]]:
-    """The axis title, and for each tick on it the results of its seeds so far."""
+    """Return the x axis title, and for each tick on the axis the finished results of all seeds."""
     titles = [results.design.title(name) for name in results.design.swept if name != "seed"]
     groups: dict[str, list[Result]] = defaultdict(list)
     for cell in results.cells:
@@ -47,7 +47,7 @@ def _term_means(groups: Mapping[str, list[Result]]) -> dict[str, list[float]]:
 
 
 def _over_seeds(groups: Mapping[str, list[Result]], read: str, name: str, symbol: str) -> Json:
-    """The mean, with a whisker from the smallest seed to the largest."""
+    """Mark the mean of the results' attribute `read`, with a whisker from its smallest to its largest."""
     values = [
         np.array([getattr(result, read) for result in group] or [None], float) for group in groups.values()
     ]
@@ -65,6 +65,7 @@ def _over_seeds(groups: Mapping[str, list[Result]], read: str, name: str, symbol
 def _figure(
     bound_id: str, title: str, groups: Mapping[str, list[Result]], traces: list[Json], y: Json, joined: bool
 ) -> Json:
+    """Add the total and the value on test rows to the terms' `traces`, and lay the figure out."""
     marks = [
         _over_seeds(groups, "total", "total", "circle"),
         _over_seeds(groups, "true_risk", THEOREMS[bound_id].quantity.on_test_rows, "diamond-open"),
@@ -86,6 +87,7 @@ def _figure(
 
 
 def stacked_terms(results: Results, bound_id: str) -> Json:
+    """Draw a bar for each combination of the swept settings, split into the bound's terms."""
     title, groups = _by_setting(results, bound_id)
     means = _term_means(groups)
     terms = {tick: {name: values[at] for name, values in means.items()} for at, tick in enumerate(groups)}
@@ -99,16 +101,18 @@ def stacked_terms(results: Results, bound_id: str) -> Json:
 
 
 def _captioned(figure: Json, results: Results, bound_id: str) -> Json:
-    seeds = "seed" in results.design.swept and len(results.design.swept) > 1
-    means = "Values are means over the seeds, and the whiskers span them." * seeds
+    means = ""
+    if "seed" in results.design.swept and len(results.design.swept) > 1:
+        means = "Values are means over the seeds, and the whiskers span them."
     title = f"The terms of {THEOREMS[bound_id].name} over a sweep"
     return captioned(figure, [title, *captions.of_sweep(results, bound_id), means], 380)
 
 
 def each_term(results: Results, bound_id: str) -> Json:
-    """Each term on a log axis, where the small ones can be seen to move. A negative one leaves a gap."""
+    """Plot each term on a log axis, where small terms are visible too. A negative value leaves a gap."""
     title, groups = _by_setting(results, bound_id)
-    joined = len(set(results.design.swept) - {"seed"}) == 1  # Or neighbours on the axis are unrelated.
+    # Lines join the points only if one setting is swept. Otherwise neighbours on the axis are unrelated.
+    joined = len(set(results.design.swept) - {"seed"}) == 1
     lines = []
     for name, means in _term_means(groups).items():
         positive = [mean if mean > 0 else math.nan for mean in means]
@@ -129,14 +133,14 @@ def each_term(results: Results, bound_id: str) -> Json:
 
 
 def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:
-    """Thumbnails in rows, each under its label, and the height in pixels that they need."""
+    """Lay the runs' thumbnails out in rows, each under its label. Return the figure and its pixel height."""
     columns = len(labelled) if len(labelled) <= 9 else 8
     label_height = _LABEL_LINE * (1 + max(label.count(", ") for label, _ in labelled))
     rows, kept = math.ceil(len(labelled) / columns), _MOST_POINTS // (2 * len(labelled))
     points: dict[str, list[Any]] = {"data": [np.empty((2, 0))], "generated": [np.empty((2, 0))]}
     labels, frames, sheets = [], [], []
     for index, (label, picture) in enumerate(labelled):
-        left, top = index % columns * _PITCH, -(index // columns) * (_PITCH + label_height)
+        left, top = index % columns * _TILE_SPACING, -(index // columns) * (_TILE_SPACING + label_height)
         right, bottom, text = left + SIDE, top - SIDE, label.replace(", ", "<br>")
         labels.append({"x": left + SIDE / 2, "y": top, "text": text, "yanchor": "bottom", "showarrow": False})
         frames.append({"x0": left, "x1": right, "y0": bottom, "y1": top, "line": _FRAME})
@@ -156,9 +160,9 @@ def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:
     ]
     hidden = {"visible": False, "constrain": "domain"}
     layout = {
-        "xaxis": hidden | {"range": [-10, columns * _PITCH]},
+        "xaxis": hidden | {"range": [-10, columns * _TILE_SPACING]},
         "yaxis": hidden
-        | {"range": [label_height - rows * (_PITCH + label_height), label_height], "scaleanchor": "x"},
+        | {"range": [label_height - rows * (_TILE_SPACING + label_height), label_height], "scaleanchor": "x"},
         "annotations": labels,
         "shapes": frames,
         "images": sheets,
@@ -166,4 +170,4 @@ def pictures(labelled: Sequence[tuple[str, Json | None]]) -> tuple[Json, int]:
         "legend": {"y": 0, "yanchor": "top", "x": 0.5, "xanchor": "center", "itemsizing": "constant"},
     }
     tile = min(150, 1040 / columns)
-    return {"data": traces, "layout": layout}, round(rows * tile * (1 + label_height / _PITCH)) + 28
+    return {"data": traces, "layout": layout}, round(rows * tile * (1 + label_height / _TILE_SPACING)) + 28

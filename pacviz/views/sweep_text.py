@@ -1,4 +1,4 @@
-"""A sweep's results as a table and a sentence, for the terminal and the page alike."""
+"""A sweep's results as a table and as sentences, for the terminal, a notebook and the Sweeps page."""
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import Status, standing, total_text
@@ -12,6 +12,7 @@ from pacviz.views.run_text import term_names
 
 
 def results_table(results: Results, bound_id: str) -> Table:
+    """Return a row for each run: its swept settings, and the terms, total and status of one bound."""
     design, found = results.design, [cell.bounds.get(bound_id) for cell in results.cells]
     terms = term_names([result for result in found if result])
     header = [*map(design.title, design.swept), *(TERMS[name].label for name in terms)]
@@ -27,6 +28,7 @@ def results_table(results: Results, bound_id: str) -> Table:
 
 
 def best_sentence(results: Results, bound_id: str) -> str | None:
+    """Say which run has the best certified bound and what it claims, or return None if no run has one."""
     if (best := results.best(bound_id)) is None:
         return None
     (cell, result), size = best, len(results.cells)
@@ -40,14 +42,14 @@ def best_sentence(results: Results, bound_id: str) -> str | None:
 
 
 def invalid_sentence(results: Results, bound_id: str) -> str | None:
-    """If the theorem is invalid on any of the runs."""
+    """Say why the theorem is invalid on a run of the sweep, or return None if it is valid on all."""
     runs = (cell.run for cell in results.cells if cell.run)
     reasons = (THEOREMS[bound_id].violation(report.facts(run)) for run in runs)
     return next((f"These numbers are no bound on images: {reason}." for reason in reasons if reason), None)
 
 
 def uncertified_sentences(results: Results) -> dict[str, Status]:
-    """Why the data leaves no run certified, with the status that the bounds then have."""
+    """Return each reason why the data allows no certificate, with the status that the bounds get instead."""
     runs = [cell.run for cell in results.cells if cell.run]
     if reason := next(filter(None, map(report.why_invalid, runs)), None):
         return {f"No run on this data is certified. {reason}": "invalid"}
@@ -57,6 +59,7 @@ def uncertified_sentences(results: Results) -> dict[str, Status]:
 
 
 def failures(results: Results) -> list[str]:
+    """Return a line for each failed run, with its error."""
     return [
         f"{results.label(cell) or 'The run'} failed: {cell.progress.error}"
         for cell in results.cells

@@ -11,11 +11,14 @@ from pacviz.views.elements import GREY, axis, bar_of, trace
 from pacviz.views.run_text import test_label
 
 _MARK = {"color": "ink", "size": 11, "line": {"color": "ink", "width": 2}}
-_REACH = 3  # A ceiling that is more times further than the bars would squash them.
+_FURTHEST_CEILING = 3  # In lengths of the longest bar. A ceiling further away would squash the bars.
 
 
 def stacks(terms: Mapping[str, Mapping[str, float]], upright: bool = False) -> list[Json]:
-    """A trace for each term, of the bars with these labels. They need the `barmode` "relative"."""
+    """Return a bar trace for each term. `terms` maps each bar's label to the values of its terms.
+
+    The figure must set `barmode` to "relative", so that the traces stack.
+    """
     traces = []
     for name, term in TERMS.items():
         if any(name in bar for bar in terms.values()):
@@ -31,29 +34,34 @@ def stacks(terms: Mapping[str, Mapping[str, float]], upright: bool = False) -> l
 def one_bound(
     result: Result, reach: Sequence[Result] = (), label: Callable[[str], str] = lambda name: TERMS[name].label
 ) -> Json:
-    """A bar for each term and one for their sum, on an axis that would also hold those in `reach`."""
+    """Draw a bar for each term and one for the total, on an axis long enough for the bounds in `reach`."""
     rows = {f"{label(name)}  <b>{term:.4g}</b>": {name: term} for name, term in result.terms.items()}
     total = f"total  <b>{total_text(result)}</b>"
     figure = _figure(rows | {total: result.terms}, result.quantity)
     figure["data"] += _on_test_rows({total: result})
     every = [result, *reach]
     low = min(sum(min(term, 0) for term in other.terms.values()) for other in every)
-    high = max(max(_tip(other), other.true_risk or 0) for other in every)
-    high = max([high, *(other.ceiling for other in every if other.ceiling and other.ceiling < _REACH * high)])
+    high = max(max(_bar_end(other), other.true_risk or 0) for other in every)
+    high = max(
+        [
+            high,
+            *(other.ceiling for other in every if other.ceiling and other.ceiling < _FURTHEST_CEILING * high),
+        ]
+    )
     figure["layout"]["xaxis"] |= {"range": [low * 1.05, high * 1.05], "zeroline": True}
     figure["layout"] |= _ceiling(result.ceiling, high) if result.ceiling else {}
     return figure
 
 
 def side_by_side(results: Mapping[str, Result]) -> Json:
-    """A bar for each result, beside its label, its total and its status."""
+    """Draw a stacked bar for each result, labelled with its key, its total and its status."""
     rows = {
         f"{label}  <b>{total_text(result)}</b>  {result.status}": result for label, result in results.items()
     }
     quantities = {result.quantity for result in results.values()}
     title = quantities.pop() if len(quantities) == 1 else "the bound, by its terms"
     figure = _figure({row: result.terms for row, result in rows.items()}, title)
-    reach = _REACH * max(map(_tip, results.values()))
+    reach = _FURTHEST_CEILING * max(map(_bar_end, results.values()))
     ceilings = {row: r.ceiling for row, r in rows.items() if r.ceiling and r.ceiling < reach}
     figure["data"] += _on_test_rows(rows) + _marks("ceiling", ceilings, "x-thin")
     return figure
@@ -70,7 +78,8 @@ def _figure(rows: Mapping[str, Mapping[str, float]], title: str) -> Json:
     return {"data": stacks(rows), "layout": layout}
 
 
-def _tip(result: Result) -> float:
+def _bar_end(result: Result) -> float:
+    """Return where a result's bar ends, which is the sum of its positive terms."""
     return sum(max(term, 0) for term in result.terms.values())
 
 
@@ -85,6 +94,7 @@ def _marks(name: str, values: Mapping[str, float], symbol: str) -> list[Json]:
 
 
 def _ceiling(ceiling: float, high: float) -> Json:
+    """Return the layout that marks the ceiling: a dashed line, or an arrow if it lies beyond `high`."""
     axes, text = {"xref": "x", "yref": "paper"}, f"ceiling {round_up(ceiling)}"
     label = axes | {"y": 1, "yanchor": "bottom", "showarrow": False}
     if ceiling > high:

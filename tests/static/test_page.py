@@ -20,7 +20,7 @@ def test_a_run_with_too_many_frames_keeps_its_first_and_its_certificate(store):
     whole = json.loads(snapshot(run, ViewOptions(run.settings.delta)).news())
     assert unpacked(lab.packed_run(run)) == whole
 
-    frames = unpacked(small := lab.packed_run(run, room=300_000))["frames"]
+    frames = unpacked(small := lab.packed_run(run, max_bytes=300_000))["frames"]
     assert len(small) <= 300_000 and 2 < len(frames) < len(whole["frames"])
     assert (frames[0], frames[-1]) == (whole["frames"][0], whole["frames"][-1])
 

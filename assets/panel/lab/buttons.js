@@ -1,4 +1,4 @@
-// Train and its neighbours, the Run box and the player. A button that is off keeps the focus.
+// The lab's buttons, its menu of runs and its player. Buttons use aria-disabled, so that they keep the focus.
 
 import { element, fillOptions, setText, update } from "../util/dom.js"
 import { save } from "../util/export.js"
@@ -27,7 +27,7 @@ export function drawPlayer(part, { feed: { head, about }, playing, atEnd, last, 
   part.frame.ariaValueText = part.step.textContent
 }
 
-/** Drawing the points takes a few seconds. Returns what went wrong, if anything. */
+/** Downloads a run's samples, which takes a few seconds. Returns an error message if that fails. */
 export async function saveSamples(button, base, { run, file }) {
   button.ariaBusy = button.ariaDisabled = true
   try {

@@ -1,4 +1,4 @@
-// The settings: sliders that act during the drag, each with a box to type in, and the rest behind one click.
+// The settings: sliders that act during the drag, each with a box to type in, and further settings in a fold-out.
 
 import { element, fillOptions, setText, update } from "../util/dom.js"
 
@@ -24,7 +24,7 @@ function build({ name, label, nickname, options, stops }, onSet, hint) {
   return row
 }
 
-/** A text that was selected stays so, or what is typed next would be added to it. */
+/** Sets an input's text. Selected text stays selected, so that typing still replaces it. */
 function write(input, text) {
   if (input.value === text) return
   const selected = input === document.activeElement && input.selectionEnd - input.selectionStart === input.value.length
@@ -32,7 +32,7 @@ function write(input, text) {
   if (selected) input.select()
 }
 
-/** Rows are kept by name, so a drag, the focus and half-typed text outlive every answer. */
+/** Draws a row for each control. Rows are reused, so that an update keeps a drag, the focus and half-typed text. */
 export function drawControls({ settings, moreSettings, hint }, controls, lags, onSet) {
   settings.rows ??= new Map()
   const rows = controls.map((control) => {

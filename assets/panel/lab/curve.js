@@ -1,4 +1,4 @@
-// The bound against λ, with the terms that λ trades, the training λ, the best λ and the slider's.
+// The chart of the bound and its terms against λ, with marks at the training λ, the best λ and the slider's λ.
 
 import { atLam, number } from "../util/numbers.js"
 import { INK, MUTED, label, logTicks, logarithmic, path, rule, shape, textWidth, tickText } from "../util/svg.js"
@@ -7,7 +7,7 @@ const LEFT = 44
 const TOP = 24
 const STAR = "0,-8 2.3,-2.8 7.6,-2.5 3.5,1.2 4.7,6.5 0,3.7 -4.7,6.5 -3.5,1.2 -7.6,-2.5 -2.3,-2.8"
 
-/** Returns a function that writes a text at the first of some centres where it covers no earlier one, nor a mark. */
+/** Returns a function that puts a label at the first of several positions where it covers no other label or mark. */
 function placer(right, bottom, marks) {
   const taken = marks.map(([x, y]) => ({ x, y, half: 10 }))
   return (text, size, spots) => {
@@ -30,7 +30,7 @@ export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
   const x = logarithmic(lams[0], lams.at(-1), LEFT, right)
   const y = logarithmic(low, high, bottom, TOP)
 
-  // The planned λ pays less allowance, so the lines leave it out and its mark stands below them.
+  // The training λ pays less allowance than the others, so it is left out of the lines and marked below them.
   const cheaper = terms.allowance?.[launchLam] < 0.7 * terms.allowance?.[launchLam + 1]
   const onLine = [...lams.keys()].filter((index) => index !== launchLam || !terms.allowance)
   const line = (values, colour, thickness) =>
@@ -44,7 +44,7 @@ export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
   const least = best === null ? "" : `, and least, ${totalText[best]}, at λ = ${number(lams[best])}`
   svg.ariaLabel = `The bound against λ: ${ends.join(", ")}${least}.`
   const place = placer(right, bottom, bound.hasLam ? [launchLam, best ?? launchLam].map((index) => [x(lams[index]), y(total[index])]) : [])
-  // A term is named beneath its high end. The allowance has other lines there, so it is named above its low one.
+  // Label each term below its high end. Other lines crowd the allowance there, so label it above its low end.
   const named = ({ name, label: text }) => {
     const [half, falls] = [textWidth(text, 12) / 2, terms[name][0] > terms[name].at(-1)]
     const at = (index, across, down) => [x(lams[index]) + across, y(terms[name][index]) + down]
@@ -55,7 +55,7 @@ export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
   }
   const levelNamed = ([level, text]) => {
     const shares = text === "ceiling" ? [0.42, 0.6, 0.25] : [1, 0, 0.75, 0.25, 0.6]
-    // Away from its end, the test rows' value may run just under the bound.
+    // The line for the test rows may run just under the bound, so move its label down, except at the right end.
     const down = (share) => (text === "ceiling" || share === 1 ? 0 : 9)
     return place(text, 13, shares.map((share) => [LEFT + share * (right - LEFT), y(level) + down(share)]))
   }
@@ -70,7 +70,7 @@ export function drawCurve(svg, { width, height }, { head, bound, frame, lam }) {
     ]),
     ...logTicks(low, high, 4).map((tick) => label(LEFT - 5, y(tick), tickText(tick), { "text-anchor": "end" })),
     ...levels.map(([level, , dash]) => path([LEFT, right], [y(level), y(level)], MUTED, 1.5, dash)),
-    // A nested picture clips the lines at the axis.
+    // A nested svg element clips the lines at the axis.
     shape("svg", { width, height: bottom }, [...traded.map(({ name, colour }) => line(terms[name], colour, 2)), line(total, INK, 3)]),
     ...traded.flatMap(named),
     ...levels.flatMap(levelNamed),

@@ -1,9 +1,9 @@
-// An explored model on show: the server's latest numbers, and the history of its terms.
+// The model that is being explored, live and unstored: the server's latest numbers, and the history of the terms.
 
 const MOST_ENTRIES = 240
-const LEAST_WIDTH = 40 // In entries, so that the first few do not fill the chart.
+const LEAST_WIDTH = 40 // The history's axis spans at least this many entries, so that the first few do not fill it.
 const GESTURE_MS = 700
-const PATIENCE_MS = 400 // So long, the picture before it stays while the first one is made.
+const PATIENCE_MS = 400 // How long the previous model's picture stays while this model's first picture is made.
 
 export class Exploration {
   constructor(line, number, onChange) {
@@ -14,7 +14,7 @@ export class Exploration {
     }, PATIENCE_MS)
   }
 
-  /** A drag leaves one mark, where it began. */
+  /** Marks the history where a control moved. A whole drag leaves one mark, at its start. */
   moved(label, at) {
     if (label !== this.lastMove?.label || at > this.lastMove.at + GESTURE_MS) this.mark = label
     this.lastMove = { label, at }

@@ -31,7 +31,7 @@ export function drawLadder(svg, { width, height }, shown, bound, { bounds, lam, 
   }
   svg.setAttribute("aria-label", rungs.map(({ name, text }) => `${name}: ${text}`).join(". "))
 
-  // The axis moves in round jumps, so that between them it is the bars that are seen to move.
+  // The axis changes only in round jumps, so that the user sees the bars move and not the axis.
   const tip = ({ parts }) => parts.reduce((sum, { value }) => sum + Math.max(value, 0), 0)
   const left = Math.max(100, ...rungs.map(({ name }) => 1.2 * textWidth(name) + 8))
   const [right, bottom] = [width - 14, height - 20]
@@ -69,7 +69,7 @@ export function drawLadder(svg, { width, height }, shown, bound, { bounds, lam, 
     const text = `ceiling: says nothing above ${ceilingText}`
     const half = textWidth(text) / 2
     rungs.forEach((rung, index) => {
-      // Through a number, the line would pass for a digit or hide its point.
+      // Keep the ceiling's line off the numbers, where it would look like a digit or hide a decimal point.
       const intoText = x(ceiling) - x(tip(rung))
       if (intoText > 3 && intoText < 1.1 * textWidth(rung.text) + 7) return
       drawn.push(rule(x(ceiling), middles[index] - row / 2, x(ceiling), middles[index] + row / 2, INK, { "stroke-dasharray": "4 3", "stroke-width": 1.5 }))

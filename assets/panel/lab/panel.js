@@ -1,4 +1,4 @@
-// The lab's screen. The server's `Lab` says what is on show; this chooses the bound and the picture, and draws.
+// The lab's screen. The server says which model is shown; this module chooses the bound and the picture, and draws.
 
 import { ADDRESS_MS, writeQuery } from "../util/address.js"
 import { listSymbols, setText, tabs, update, whyNot } from "../util/dom.js"
@@ -9,7 +9,7 @@ import { drawControls } from "./controls.js"
 import { drawCurve } from "./curve.js"
 import { Exploration } from "./exploration.js"
 import { drawLadder } from "./ladder.js"
-import { Line } from "./line.js"
+import { Connection } from "./connection.js"
 import { describe } from "./paper.js"
 import { Playback } from "./playback.js"
 import { Scene } from "./scene.js"
@@ -18,8 +18,8 @@ import { buildTerms, drawTerms, remarksOn } from "./terms.js"
 import { calculatorLink, drawAssumptions, drawLamSlider, drawRoughness, drawSentence, proofLink, swapNote } from "./words.js"
 
 export class Panel {
-  /** A static page has another `Source` than the server: one that holds every answer already. */
-  constructor(root, { base, page, link, secret, glossary }, Source = Line) {
+  /** `Source` is the class that answers the panel's requests: the server's `Connection`, or `StoredRuns` on a static page. */
+  constructor(root, { base, page, link, secret, glossary }, Source = Connection) {
     const parts = [...root.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part])
     Object.assign(this, { root, base, page, glossary, part: Object.fromEntries(parts), view: {} })
     this.replay = page === "start" && !Object.keys(link).length && !matchMedia("(prefers-reduced-motion)").matches
@@ -38,7 +38,7 @@ export class Panel {
     const press = (name, more) => line.send({ press: name, run: line.state.shown.run, ...more })
     const play = (changes) => this.source.set(changes)
     for (const name of ["train", "reset", "back"]) onPress(part[name], () => press(name))
-    // The second half of a double click would find the button under another name.
+    // Ignore the second click of a double click, by which time Stop has become Resume.
     part.stop.onclick = ({ detail }) => detail > 1 || part.stop.ariaDisabled === "true" || press(part.stop.dataset.press)
     onPress(part.retrain, () => press("retrain", { lam: this.source.feed.head.lams[this.source.lam] }))
     onPress(part.samples, async () => {
@@ -47,7 +47,7 @@ export class Panel {
       this.redraw()
     })
     part.run.onchange = () => line.send({ open: part.run.value })
-    // Other tabs may have added runs and data.
+    // Refresh the menus when one gets the focus, since other tabs may have added runs and data.
     root.addEventListener("focusin", ({ target }) => target.matches("select") && line.send({ look: true }))
     onPress(part.play, () => play({ playing: !this.source.playing, position: this.source.atEnd ? 0 : this.source.position }))
     part.frame.oninput = () => play({ playing: false, position: Math.min(+part.frame.value, this.source.last) })
@@ -89,7 +89,7 @@ export class Panel {
     this.redraw()
   }
 
-  /** Another model is on show. The chosen bound and picture stay, where it has them. */
+  /** Switches to another model, and keeps the chosen bound and picture if that model has them. */
   show({ shown, view, link }) {
     const data = `${link.dataset} ${link.data} ${link.ambient_dim}`
     if (!this.source) this.view = { bound: view.bound, scene: view.scene, axes: view.axes }
@@ -141,7 +141,7 @@ export class Panel {
     for (const control of root.querySelectorAll("[data-control]")) {
       control.classList.toggle("pv-removed", control.dataset.control.split(" ").some((name) => state.hidden.includes(name)))
     }
-    if (!source.ready) return // The last model stays in sight for that moment.
+    if (!source.ready) return // The previous model stays visible until this one has loaded.
 
     const model = { ...source.model(), exploring: !state.shown.run }
     const { head, bounds } = model
@@ -160,7 +160,7 @@ export class Panel {
     const scene = this.offerScenes(bound, model)
     if (bound) this.describeBound(bound, model)
 
-    // All sizes are read between the words and the charts, so the page is not laid out for each chart.
+    // Read all sizes after writing the text and before drawing, so that the browser lays the page out only once.
     const room = (box) => (box === part.scene ? box : box.firstChild).getBoundingClientRect()
     const sizes = new Map([...root.querySelectorAll(".pv-chart")].map((box) => [box, room(box)]))
     const ink = getComputedStyle(root).color
@@ -171,7 +171,7 @@ export class Panel {
     this.warmed = true
   }
 
-  /** Returns the scene to draw: the chosen one, or where the term under the pointer comes from. */
+  /** Returns the scene to draw: the chosen one, or the one that explains the term under the pointer. */
   offerScenes(bound, model) {
     const { part, pointed } = this
     const { head, scenes } = model
@@ -259,12 +259,12 @@ export class Panel {
   }
 }
 
-/** Streamlit calls this again for a new theme, and when it has cleared the address. */
+/** Creates or redraws the panel. Streamlit calls this again for a new theme, and after clearing the address. */
 export function attach(component) {
   const root = component.parentElement.querySelector(".pv")
   if (!root) return undefined
   root.panel ??= new Panel(root, component.data)
   root.panel.redraw()
-  // Streamlit also runs this for a call that a newer one overtook, while the panel is still in use.
+  // Streamlit also runs this clean-up for an outdated call, so close the panel only if it has left the page.
   return () => setTimeout(() => root.isConnected || root.panel.close())
 }

@@ -1,10 +1,10 @@
-// What a saved chart of the lab needs to be read alone.
+// The caption, legend and axis titles that a chart of the lab gets when it is saved.
 
 import { atLam } from "../util/numbers.js"
 import { INK, MUTED } from "../util/svg.js"
 
-/** For a chart that is saved as it is drawn: its `caption`, its `key` and the names of its `axes`.
- * A run's charts on a server also have the `url` of their figure, which is that of `Run.plot(kind=…)`. */
+/** Returns the `caption`, the legend (`key`) and the titles of the `axes` for a chart that is saved as it is drawn.
+ * A run's charts on a server also have the `url` of their figure, the same figure that `Run.plot(kind=…)` returns. */
 export function describe(kind, { base, source, view, line: { state } }, bound, model) {
   const { head, bounds, lam, picture, exploring } = model
   const caption = [(exploring ? state.about : head.about) + (exploring || picture?.final ? "" : ` Shown at step ${picture?.step ?? 0}.`)]

@@ -1,4 +1,4 @@
-// A run on show: which of its frames, and at which λ of its grid.
+// Plays a run back: keeps track of which frame is shown, and at which λ of the run's grid.
 
 const FRAME_MS = 140
 const SETTLE_MS = 250
@@ -21,7 +21,7 @@ export class Playback {
     return this.position === this.last && !this.feed.about.active
   }
 
-  /** The old frames stay until the new ones have come. While δ is dragged, `patch` keeps the last one fresh. */
+  /** Requests the frames for this δ and these axes. The old frames stay until then, and `patch` updates the last one. */
   follow(delta, axes) {
     const query = new URLSearchParams({ delta, columns: axes, best: this.view.best ?? "" }).toString()
     if (query === this.query) return
@@ -45,7 +45,7 @@ export class Playback {
       this.position = +(view.frame ?? (this.replay ? 0 : this.last))
       this.playing = (feed.about.active || this.replay) && !view.frame
     }
-    // A run that has just ended shows its certificate, also where the picture was paused.
+    // A run that has just ended shows its certificate, even if the playback was paused.
     const ended = before === feed && this.wasActive && !feed.about.active
     this.wasActive = feed.about.active
     this.set({ position: ended ? this.last : Math.min(this.position, this.last) })
@@ -63,7 +63,7 @@ export class Playback {
     this.onChange()
   }
 
-  /** Its part of the address. */
+  /** Returns the playback's values for the page's address. */
   link() {
     const { head } = this.feed ?? {}
     if (!head) return this.view
@@ -74,7 +74,7 @@ export class Playback {
     }
   }
 
-  /** What the panel draws. An exploration has the same shape. */
+  /** Returns everything that the panel draws, in the same shape as `Exploration.model`. */
   model() {
     const { head, frames, about } = this.feed
     const frame = frames[this.position]

@@ -1,4 +1,4 @@
-// How the model stands: the interval and the yardsticks under its picture, and advice beside the sliders.
+// How good the model is: its distance from the data and simple baselines under the picture, and advice by the sliders.
 
 import { element, renew, update } from "../util/dom.js"
 import { number } from "../util/numbers.js"

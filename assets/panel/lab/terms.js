@@ -5,7 +5,7 @@ import { offerSvg } from "../util/export.js"
 import { atLam, number } from "../util/numbers.js"
 import { INK, MUTED, SHADE, label, linear, path, rule, shape, textWidth, tickText } from "../util/svg.js"
 
-const LEAST_CHANGE = 1e-3 // As a share of the value. Less is no history to speak of.
+const LEAST_CHANGE = 1e-3 // As a share of the value. A term that changes less counts as constant.
 // On a phone the sentence is out of sight from this row, so the row itself says whether it is a guarantee.
 const SUM_LABELS = { certified: "sum: a bound", estimate: "estimated bound", invalid: "invalid: no bound" }
 
@@ -29,7 +29,7 @@ function row(term, onPoint) {
 }
 
 export function buildTerms(list, bound, onPoint) {
-  const key = `${bound.id} ${bound.symbols}` // Another K can turn λ into λ′.
+  const key = `${bound.id} ${bound.symbols}` // The symbols are in the key because a change of K can turn λ into λ′.
   if (list.dataset.bound === key) return
   const total = { name: "total", label: "", colour: INK, mathml: bound.mathml, meaning: bound.about, pictures: {} }
   list.replaceChildren(...[...bound.terms, total].map((term) => row(term, onPoint)))
@@ -72,7 +72,7 @@ function noteOn({ name, fixedBy }, bound, { picture, exploring }, value) {
   return exploring ? "paid by a run, for its certificate" : "paid at the last frame"
 }
 
-/** What the KL's row shows besides its term, for the caption. */
+/** Returns sentences for the caption on what the KL's row shows besides the term itself. */
 export function remarksOn({ name }, bound, { history, exploring }) {
   if (name !== "kl") return []
   const dips = history.entries.some(({ bounds }) => bounds[bound.id]?.divergence?.nats < 0)
@@ -82,7 +82,7 @@ export function remarksOn({ name }, bound, { history, exploring }) {
 export function drawTerms(list, sizeOf, bound, model) {
   const { history, lam } = model
   const now = model.bounds[bound.id]
-  let named = true // The first chart names the marks for all.
+  let named = true // Only the first chart labels the marks, which all charts share.
   for (const term of [...bound.terms, { name: "total", colour: INK }]) {
     const read = (at) => {
       const values = term.name === "total" ? at?.total : at?.terms[term.name]

@@ -2,7 +2,7 @@
 
 const decoded = new WeakMap()
 
-/** A list, or Plotly's typed-array form, as numbers. */
+/** Returns the numbers in a list or in one of Plotly's base64 arrays. */
 export function numbers(values = []) {
   if (!values.bdata) return values
   if (!decoded.has(values)) {
@@ -14,7 +14,7 @@ export function numbers(values = []) {
   return decoded.get(values)
 }
 
-/** The 256 colours of a scale, four bytes each. */
+/** Returns the 256 colours of a scale, four bytes each. */
 function palette(scale) {
   if (!decoded.has(scale)) {
     const pen = new OffscreenCanvas(256, 1).getContext("2d")
@@ -88,7 +88,7 @@ function heatmap(pen, trace, { x, y }) {
   pen.drawImage(cells, 0, 0)
 }
 
-/** `place` has the scales x and y, the colour of `ink`, and the `zoom` of the dots. */
+/** Paints one trace. `place` has the scales x and y, the colour of `ink`, and the `zoom` of the dots. */
 export function paint(pen, trace, place) {
   pen.save()
   const painter = trace.type === "heatmap" ? heatmap : trace.mode === "markers" ? markers : line

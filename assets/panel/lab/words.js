@@ -1,4 +1,4 @@
-// What the panel says about the bound on show. Every number and claim comes from the server.
+// What the panel says about the chosen bound. Every number and claim comes from the server.
 
 import { element, setText, update } from "../util/dom.js"
 import { atLam, number } from "../util/numbers.js"
@@ -19,7 +19,8 @@ export function drawSentence(part, bound, { head, bounds, lam, excuse }) {
   setText(part.status, atLam(now.vacuous, lam) ? `${now.status}, vacuous` : now.status)
 }
 
-/** Where one term alone reaches the ceiling, it says why. It never goes, or the button would move from under the pointer. */
+/** Returns the note by the button that swaps bounds. If one term alone reaches the ceiling, the note says why.
+ * There is always some note, so that the button does not move from under the pointer. */
 export function swapNote({ id, swap }, { bounds, lam }) {
   const [excess, { terms, ceiling }, twin] = [swap?.excess, bounds[id], bounds[swap?.bound]]
   if (!twin) return ""
@@ -30,7 +31,7 @@ export function swapNote({ id, swap }, { bounds, lam }) {
   return `${excess.why} ${excess.cure.replace("{total}", total)}`
 }
 
-/** U is matched coarsely, on the same few rows at every n, so it jumps when exploring begins. */
+/** Says that explored numbers are rough. The matching cost U uses only a few rows here, so it differs from a run's. */
 export function drawRoughness(part, bound) {
   const rough = bound.symbols.includes("U") ? "U is rough here, and a run's is usually lower." : "Quick estimates; nothing is stored."
   setText(part.roughness, `${rough} Train to certify.`)
@@ -47,7 +48,7 @@ export function drawAssumptions(part, bound, { head, assumptions: { [bound.id]: 
   part.assumptions.replaceChildren(...lines.map(({ state, text }) => element("li", "", [element("b", "", [state]), text])))
 }
 
-/** The slider of a run's bound, which walks the grid that the run fixed at launch. */
+/** Draws the λ slider, whose stops are the grid that the run fixed before training. */
 export function drawLamSlider(part, bound, { head, bounds, lam }) {
   const { best } = bounds[bound.id]
   const scaled = head.lamScale === 1 ? "" : `, λ′ = ${number(head.lams[lam] * head.lamScale)}`
@@ -63,7 +64,7 @@ export function calculatorLink(line, bound, { inputs = {} }, index, lam) {
   return `${line.addressOf("calculator")}?${query}`
 }
 
-/** `view` has the λ and the frame on show. */
+/** Returns the link to a bound's proof, at the λ and the frame in `view`. */
 export function proofLink(line, bound, view) {
   const { run, delta } = line.state.shown
   const query = Object.entries({ run, bound: bound.id, delta, ...view }).filter(([, value]) => value)

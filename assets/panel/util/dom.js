@@ -7,7 +7,7 @@ export function element(tag, className, children = []) {
   return made
 }
 
-/** Unchanged text is left alone: it costs no layout, and a screen reader does not say it again. */
+/** Sets a node's text only if it differs, which saves a layout and keeps a screen reader from repeating it. */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text
 }

@@ -1,4 +1,4 @@
-// Saving a chart as SVG, PNG or a page that needs no network. Exports have the colours of paper.
+// Saving a chart as SVG, PNG or a page that needs no network. Saved charts are dark on white in any theme.
 
 import { captioned } from "./caption.js"
 import { element } from "./dom.js"
@@ -32,14 +32,14 @@ export function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000)
 }
 
-/** The makers of the picture and of the page's body: for the server's figure if there is one, or else the chart's own. */
+/** Returns the functions that build a chart's SVG and HTML, from the server's figure if there is one. */
 async function makersOf({ own, about }) {
   const described = about()
   const reply = described.url && (await fetch(described.url).catch(() => null))
   return reply?.ok ? ofFigure(await reply.json()) : own(described)
 }
 
-/** Puts one menu in `box`. */
+/** Adds the save menu to `box`, once, and remembers which chart it saves. */
 function offer(box, chart) {
   box.chart = chart
   if (box.menu) return
@@ -62,7 +62,7 @@ function offer(box, chart) {
   box.append(box.menu)
 }
 
-/** A figure with no `caption` has one in its layout already. */
+/** Returns the functions that build a Plotly figure's SVG and HTML. Omit `caption` if the layout has one. */
 function ofFigure(figure, caption) {
   const svg = async () => {
     const { default: Plotly } = await import("../plotly.js")
@@ -81,7 +81,7 @@ function ofFigure(figure, caption) {
   return { svg, body }
 }
 
-/** A figure's `paper` has what changes in its layout when it is saved. If that has no title, `about` gives the caption. */
+/** Adds a save menu to a Plotly figure. `paper` is the layout for saving; if it has no title, `about` gives the caption. */
 export function offerFigure(box, name, title, { data, layout, paper = {} }, about = () => ({ caption: [title] })) {
   const changes = Object.entries(paper).map(([key, value]) => [key, typeof value === "object" ? { ...layout[key], ...value } : value])
   const own = ({ caption }) => ofFigure({ data, layout: { ...layout, ...Object.fromEntries(changes) } }, paper.title ? null : caption)

@@ -1,6 +1,6 @@
 // Showing numbers. Bounds are never formatted here: they arrive as text, rounded up.
 
-/** A measured value, to a few digits. */
+/** Formats a measured value with a few digits. */
 export function number(value, digits = 4, smallest = 1e-4) {
   const rounded = Number(value.toPrecision(digits))
   const size = Math.abs(rounded)
@@ -8,5 +8,5 @@ export function number(value, digits = 4, smallest = 1e-4) {
   return text.replace(/^(-?\d+)(?=\.|$)/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ",")).replaceAll("-", "−")
 }
 
-/** The entry for the chosen λ; a bound with no λ has only one. */
+/** Returns the value at the chosen index of λ. A bound with no λ has only one value. */
 export const atLam = (values, lam) => values[Math.min(lam, values.length - 1)]

@@ -15,13 +15,13 @@ export function shape(tag, attributes, children = []) {
 
 export const label = (x, y, text, attributes = {}) => shape("text", { x, y, ...attributes }, [text])
 
-/** About how wide a label is; measuring it would lay the page out again. */
+/** Estimates a label's width. Measuring it would make the browser lay the page out again. */
 export const textWidth = (text, size = 14) => 0.47 * size * text.length
 
 export const rule = (x1, y1, x2, y2, stroke = "var(--line)", attributes = {}) =>
   shape("line", { x1, y1, x2, y2, stroke, ...attributes })
 
-/** A line through the points that have a place; on a log axis, a value below zero has none. */
+/** Returns a line through the finite points. On a log axis this skips negative values. */
 export function path(xs, ys, stroke, width, dash = "none") {
   const points = xs.map((x, index) => [x, ys[index]]).filter(([, y]) => Number.isFinite(y))
   const style = { fill: "none", stroke, "stroke-width": width, "stroke-dasharray": dash, "stroke-linejoin": "round" }
@@ -35,7 +35,7 @@ export function logarithmic(low, high, from, to) {
   return (value) => place(Math.log10(value))
 }
 
-/** Round values from `low` to `high`, for an axis with room for about `most` labels. */
+/** Returns round values from `low` to `high`, for an axis with room for about `most` labels. */
 export function linearTicks(low, high, most) {
   const least = (high - low) / Math.max(most, 2)
   const stride = [1, 2, 5, 10].map((step) => step * 10 ** Math.floor(Math.log10(least))).find((step) => step >= least)
@@ -43,7 +43,7 @@ export function linearTicks(low, high, most) {
   return Array.from({ length: Math.floor(high / stride) - first + 1 || 0 }, (_, index) => (first + index) * stride)
 }
 
-/** Round values from `low` to `high`, for a log axis with room for about `most` labels. */
+/** Returns round values from `low` to `high`, for a log axis with room for about `most` labels. */
 export function logTicks(low, high, most) {
   const decades = Math.log10(high / low)
   const steps = decades * 3 <= most ? [1, 2, 5] : [1]

@@ -2,7 +2,7 @@
 
 export const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "reset" }
 export const PAPER = { text: "#1B2130", grid: "#DADEE9", font: "sans-serif", background: "#FFFFFF" }
-let webGl // Asking starts a graphics process, so only a chart that could use it asks.
+let webGl // Testing for WebGL starts a graphics process, so the test waits for a chart that could use it.
 const hasWebGl = () => (webGl ??= Boolean(document.createElement("canvas").getContext("webgl")))
 
 export function themeOf(element) {
@@ -11,7 +11,7 @@ export function themeOf(element) {
   return { text, grid, font, background: "rgba(0,0,0,0)" }
 }
 
-/** A copy, since Plotly writes into what it is given. On paper, points are vectors and not WebGL pixels. */
+/** Returns a copy of the figure in the theme's colours. A saved figure draws its points as vectors, without WebGL. */
 export function themed(figure, theme) {
   const { data, layout = {} } = JSON.parse(JSON.stringify(figure), (key, value) => {
     if (value === "ink" && /color$/.test(key)) return theme.text

@@ -1,4 +1,4 @@
-"""The lessons, by their number. Links and exercises name that number, so a new lesson goes at the end."""
+"""The lessons by number. Links and exercises use these numbers, so a new lesson goes at the end."""
 
 from pacviz.course.lessons import (
     coins,

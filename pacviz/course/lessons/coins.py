@@ -24,7 +24,7 @@ _ASKED = 1000
 
 @lru_cache(64)
 def training_errors(seed: int) -> Floats:
-    """The training error of each coin, for the slider's largest count. Smaller counts take the first."""
+    """Return each coin's training error, for the slider's largest count. A smaller count uses the first."""
     return random_stream(seed, Stream.DATA).binomial(N, RISK, _COUNTS[-1]) / N
 
 
@@ -33,7 +33,7 @@ def winner_error(seed: int, coins: int) -> float:
 
 
 def winner_exceeds(coins: int) -> Floats:
-    """For k = 0 … n, the probability that even the best coin makes more than k mistakes."""
+    """Return, for k = 0 … n, the probability that even the best coin makes more than k mistakes."""
     return np.asarray(bdtrc(np.arange(N + 1), N, RISK) ** coins)
 
 

@@ -36,7 +36,7 @@ _HOW = {
 
 @lru_cache(64)
 def _winner_errors(seed: int) -> dict[int, Floats]:
-    """For each number of coins, the winner's training error in each redraw."""
+    """Return, for each number of coins, the best coin's training error in each redraw of the data."""
     mistakes = random_stream(seed, Stream.DATA, 1).binomial(N, RISK, (_COUNTS[-1], REDRAWS))
     return {coins: mistakes[:coins].min(axis=0) / N for coins in _COUNTS}
 
@@ -46,7 +46,10 @@ def _rivals(state: State) -> int:
 
 
 def _bound_at(error: float, state: State) -> Case:
-    """The posterior is one coin, so the KL is −ln of that coin's prior weight, whichever coin wins."""
+    """Return the linear bound at this training error, by the method that the student chose.
+
+    The posterior is one coin, so the KL is −ln of that coin's prior weight, whichever coin wins.
+    """
     even = 1 / state["coins"]
     weight = {"fixed": 1, "paid": even, "model": 1, "prior": (1 + even) / 2}[state["method"]]
     kl = math.log(1 / weight)
@@ -54,7 +57,7 @@ def _bound_at(error: float, state: State) -> Case:
 
 
 def claims(state: State) -> Floats:
-    """The bound in each redraw."""
+    """Return the value of the bound in each redraw of the data."""
     return _winner_errors(state["seed"])[_rivals(state)] + _bound_at(0, state).total
 
 
@@ -63,7 +66,7 @@ def failures(state: State) -> int:
 
 
 def failure_probability(state: State) -> float:
-    """The exact probability that the bound fails, from the binomial distribution."""
+    """Return the exact probability that the bound fails, from the binomial distribution."""
     too_few = np.flatnonzero(np.arange(N + 1) / N + _bound_at(0, state).total < RISK)
     return float(1 - winner_exceeds(_rivals(state))[too_few[-1]]) if len(too_few) else 0.0
 

@@ -26,7 +26,7 @@ def _own_dimension() -> int:
 
 
 def cases(dimension: int) -> tuple[Case, Case]:
-    """Both formulas on the run's measurements, had its cube so many dimensions."""
+    """Return the diameter bound and the manifold bound, as if the run's cube had this `dimension`."""
     by_diameter = _wave().case(BY_DIAMETER)
     diameter = by_diameter.values["diameter"] * math.sqrt(dimension / _own_dimension())
     return by_diameter.with_values(diameter=diameter), _wave().case(BY_MANIFOLD)

@@ -33,13 +33,13 @@ _RIVALS = {sigma0: text for sigma0, text in SIGMA0.stops.items() if sigma0 != US
 
 
 def witness_gap(real: Floats, fake: Floats, corner: float) -> float:
-    """For f(x) = |x − corner|."""
+    """Return mean f(real) − mean f(fake) for the witness function f(x) = |x − corner|."""
     return float(np.abs(real - corner).mean() - np.abs(fake - corner).mean())
 
 
 @cache
 def fence(sigma0: float, among: int = len(SIGMA0.stops)) -> Interval:
-    """The intervals of `among` models hold together, if each starts from its share of δ."""
+    """Return the interval on W₁ of the GAN with this σ₀, at δ/`among`, so that all intervals hold at once."""
     found = interval(gan_with(sigma0).evidence, DELTA / among)
     assert found is not None
     return found
@@ -50,7 +50,7 @@ def _ends(found: Interval) -> str:
 
 
 def verdict(sigma0: float) -> str:
-    """How this GAN stands against the usual one."""
+    """Say whether the GAN with this σ₀ is provably nearer to the data than the default GAN, or further."""
     usual, rival = fence(USUAL), fence(sigma0)
     if usual.upper.total < rival.lower.total:
         return "further from the data"

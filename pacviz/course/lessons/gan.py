@@ -27,7 +27,7 @@ def gan_with(sigma0: float) -> ShownRun:
 
 @cache
 def _prior_mean() -> tuple[int, float]:
-    """How many weights the generator has, and their distance from zero."""
+    """Return the number of the generator's weights, and the norm of their prior mean."""
     mean = load_file(gan_with(USUAL).run.weights_path)["generator.prior_mean"]
     return mean.size, float(np.linalg.norm(mean))
 

@@ -20,14 +20,14 @@ BOUND = "vae-5.2"
 
 
 def pairs(state: State) -> tuple[Floats, Floats]:
-    """Data points, and the generated point that each is matched with."""
+    """Return data points, and the generated point that each is matched with."""
     run = vae_trained_at(state["trained"])
     real, fake = run.data[: state["points"]], run.arrays["generated"][: state["points"]].astype(np.float64)
     return real, fake[linear_sum_assignment(cdist(real, fake))[1]] if state["matching"] == "best" else fake
 
 
 def _bound(trained: float) -> Result:
-    """Theorem 5.2 at λ = n for every VAE, so that their terms can be compared."""
+    """Return Theorem 5.2 for the VAE trained at this λ. The bound uses λ = n, so that VAEs compare."""
     run = vae_trained_at(trained)
     return run.bound(BOUND, run.plan.n)
 
@@ -64,7 +64,7 @@ def _prediction() -> Prediction:
 def _transport(state: State) -> list[Block]:
     real, fake = pairs(state)
     cost = np.linalg.norm(real - fake, axis=1).mean()
-    x, y = np.hstack([real, fake, np.full_like(real, np.nan)]).reshape(-1, 2).T  # NaN lifts the pen.
+    x, y = np.hstack([real, fake, np.full_like(real, np.nan)]).reshape(-1, 2).T  # NaN breaks the line.
     axes = vae_trained_at(state["trained"]).scenes["Samples"]["layout"]
     traces = [
         line("pair", x, y, GREY, width=1),

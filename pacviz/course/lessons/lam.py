@@ -102,7 +102,7 @@ def _in_training(state: State) -> list[Block]:
 
 @cache
 def _rates(trained: float) -> tuple[Chart, float]:
-    """The formula's margin over the empirical loss against n, and where the VAE's ends."""
+    """Plot the bound minus the empirical loss against n. Also return the VAE's value at the largest n."""
     case = vae_trained_at(trained).case(BOUND)
     by_rule = curves.against_n(case)
     sizes = [point.values["n"] for point in by_rule["best λ"]]

@@ -29,7 +29,7 @@ _STATIC_CENTRES = (0, 0.2, 0.35, 0.45, 0.5, 0.54, 0.56, 0.58, 0.59, 0.6, 0.61, 0
 
 
 def sample(seed: int) -> tuple[Floats, Floats]:
-    """Points, and their labels as 0 or 1."""
+    """Draw n points on [0, 1], and their noisy labels as 0 or 1."""
     rng = random_stream(seed, Stream.DATA)
     points = rng.random(N)
     return points, ((points > BOUNDARY) ^ (rng.random(N) < NOISE)).astype(np.float64)
@@ -66,15 +66,15 @@ class Posterior:
         return classic.linear(error, classic.divergence(self.log_weights, LOG_PRIOR), N, self.lam, DELTA)
 
     def draw(self) -> tuple[int, float]:
-        """The index of one drawn threshold, and its single-draw bound."""
+        """Draw one threshold from the posterior, and return its index and its single-draw bound."""
         drawn = int(random_stream(self.seed, Stream.POSTERIOR).choice(len(THRESHOLDS), p=self.weights))
         ratio = self.log_weights[drawn] - LOG_PRIOR[drawn]
         return drawn, classic.single_draw(training_errors(self.seed)[drawn], ratio, N, self.lam, DELTA)
 
 
-@lru_cache(2048)  # Each part of the page asks for it.
+@lru_cache(2048)  # Several parts of the page need the same posterior.
 def _posterior(bell: tuple[float, float] | None, seed: int, lam: float) -> Posterior:
-    """A bell curve with this centre and width, or else the Gibbs posterior."""
+    """Return the bell-shaped posterior with this (centre, width), or the Gibbs posterior for None."""
     if bell is None:
         return Posterior(classic.gibbs(LOG_PRIOR, training_errors(seed), lam), seed, lam)
     centre, width = bell

@@ -1,1 +1,1 @@
-"""Proofs as chains of inequalities, with each link's value on a run."""
+"""Proofs as chains of inequalities, with the value of each step on a stored run."""

@@ -18,9 +18,9 @@ _ALLOWANCE = (
 
 @dataclass(frozen=True)
 class Step:
-    """`formula` is what has been shown once this step is taken, and `value` is its right side on the run.
+    """One inequality of a proof. `formula` is what is proved so far, and `value` is its right side.
 
-    `here` works the step out in the run's numbers. `picture` is a key of `pictures.PICTURES`.
+    `here` works the step out with the run's numbers. `picture` is a key of `pictures.PICTURES`.
     """
 
     name: str
@@ -35,47 +35,58 @@ class Step:
 
     @property
     def value_text(self) -> str:
+        """The value as text: rounded up if it is exact, and after ≈ if it is an estimate."""
         return f"≈ {short(self.value)}" if self.estimate_because else round_up(self.value)
 
 
 @dataclass(frozen=True)
 class Chain:
+    """The steps of one proof on one run, and the bound that they end on."""
+
     steps: tuple[Step, ...]
     result: Result
 
     @property
     def crossing(self) -> int | None:
-        """The step from which on the chain stays at or above the ceiling."""
+        """The index of the step at which the bound turns vacuous for good, or None if it does not."""
         if not self.result.vacuous or (ceiling := self.result.ceiling) is None:
             return None
         return 1 + max((index for index, step in enumerate(self.steps) if step.value < ceiling), default=0)
 
     def loss(self, index: int) -> float:
-        """What this step gives away. Between estimates it can come out negative."""
+        """Return how much the step at `index` loosens the bound. Between estimates this can be negative."""
         return self.steps[index].value - self.steps[index - 1].value
 
     def is_rough(self, index: int) -> bool:
-        """Whether that loss rests on an estimate."""
+        """Return whether the `loss` of the step at `index` is only an estimate."""
         return any(step.estimate_because for step in self.steps[index - 1 : index + 1])
 
     def loss_text(self, index: int) -> str:
-        return f"{'≈ ' * self.is_rough(index)}{short(self.loss(index))}"
+        """Return the `loss` of the step at `index` as text, after ≈ if it is an estimate."""
+        text = short(self.loss(index))
+        return f"≈ {text}" if self.is_rough(index) else text
 
     def label(self, index: int) -> str:
+        """Return the number and the name of the step at `index`."""
         return f"{index}. {self.steps[index].name}" if index else self.steps[0].name
 
 
 def short(value: float) -> str:
-    """Three digits. Sums in another order differ by less than is rounded away first."""
+    """Format a value with three digits. Floating-point noise below 1e-12 is shown as 0."""
     return f"{round(value, 12) + 0:.3g}".replace("-", "−")
 
 
 def before_allowance(result: Result) -> float:
+    """Return the theorem's own total, without the allowance that pacviz adds for a run's choices."""
     return result.total - result.terms.get("allowance", 0)
 
 
 def chain(result: Result, *steps: Step) -> Chain:
-    """`steps` end on the theorem's formula. A run then pays its allowance, or has no exact step at all."""
+    """Complete a proof whose `steps` end on the theorem's formula.
+
+    A last step adds the allowance, if the result has one. If the result is not certified, every step is
+    marked as an estimate.
+    """
     if "allowance" in result.terms:
         allowance = Step(
             "The allowance",

@@ -1,4 +1,4 @@
-"""What the proofs pass through and no bound needs, estimated from the points kept for a run's pictures."""
+"""Quantities that appear in the proofs but in no bound, estimated from the points stored for pictures."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -16,7 +16,7 @@ _ROWS = 1000
 
 @dataclass(frozen=True)
 class Points:
-    """`reconstructed[i]` is decoded from a code of `rows[i]`. A GAN has none."""
+    """A run's rows, their reconstructions (none for a GAN) and its generated points."""
 
     rows: Floats
     reconstructed: Floats
@@ -24,15 +24,15 @@ class Points:
 
     @cached_property
     def borrowed_loss(self) -> float:
-        """R′ = (1/n) Σᵢ E_q(z|xᵢ) E_x ℓ(z, x): the distance from a row to another row's reconstruction."""
+        """R′ = (1/n) Σᵢ E_q(z|xᵢ) E_x ℓ(z, x), the distance from a row to another's reconstruction."""
         losses = cdist(self.reconstructed, self.rows[:_ROWS])
         return float(losses[~np.eye(*losses.shape, dtype=bool)].mean())
 
     def luck_below_moment(self, rate: float) -> float:
-        """M(λ) − ln(Y)/λ, where `rate` is λ/n.
+        """Return M(λ) − ln(Y)/λ, where `rate` is λ/n.
 
         With y(x) = E_z∼p exp(rate·(E_x′ ℓ(z, x′) − ℓ(z, x))), Y is the product of the y(xᵢ). So ln(Y)/λ is
-        the mean of ln y over the rate, and M(λ) is ln of the mean of y over the rate.
+        the mean of ln y divided by the rate, and M(λ) is ln of the mean of y divided by the rate.
         """
         most = self._shortfalls.max(axis=0)
         log_y = rate * most + np.log(np.exp(rate * (self._shortfalls - most)).mean(axis=0))
@@ -40,13 +40,13 @@ class Points:
 
     @cached_property
     def _shortfalls(self) -> Floats:
-        """E_x′ ℓ(z, x′) − ℓ(z, x), with a row for each z and a column for each x."""
+        """The matrix of E_x′ ℓ(z, x′) − ℓ(z, x), with a row for each z and a column for each x."""
         losses = cdist(self.generated, self.rows[:_ROWS])
         return np.asarray(losses.mean(axis=1, keepdims=True) - losses)
 
     @cached_property
     def regenerated_to_generated(self) -> float:
-        """W₁(μ̂, g♯p), by the best matching of two small samples. It runs high."""
+        """An estimate of W₁(μ̂, g♯p) from the best matching of two small samples. It tends to be high."""
         count = min(len(self.reconstructed), len(self.generated))
         costs = cdist(self.reconstructed[:count], self.generated[:count])
         return float(costs[linear_sum_assignment(costs)].mean())
@@ -58,12 +58,13 @@ class Points:
         return points[[*divmod(int(cdist(points, points).argmax()), len(points))]]
 
     def span(self) -> float:
+        """Return the distance between the two points that lie furthest apart."""
         return float(np.linalg.norm(np.subtract(*self.furthest)))
 
 
-@lru_cache(maxsize=2)  # A proof is walked at one λ after another.
+@lru_cache(maxsize=2)  # The same run is asked for at each λ.
 def points_of(run: ShownRun) -> Points:
-    """As the bounds see them: an image is one long row."""
+    """Return a run's stored points in the bounds' units, with each image flattened to one row."""
     kept = (run.fit_rows, run.arrays.get("reconstructed", run.fit_rows[:0]), run.arrays["generated"][:_ROWS])
     space = run.plan.space
     return Points(*(space.points(rows.reshape(-1, space.dimension)).astype(np.float64) for rows in kept))

@@ -10,6 +10,7 @@ _START = r"W_1(P^*,P^g) \le"
 
 
 def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
+    """Return the proof of Theorem 3.1 (ii), with its values on this run."""
     theorem, result = THEOREMS["gan-3.1-ii"], run.bound("gan-3.1-ii", lam)
     terms, fresh, witness = result.terms, run.measured["test_transport"], run.measured.get("witness_gap")
     drawn = {name: theorem.latex[name] for name in ("empirical", "kl")}

@@ -1,4 +1,4 @@
-"""A chain's staircase, and the picture for each of its steps."""
+"""The staircase chart that sums a proof up, and the picture for each of the proof's steps."""
 
 import re
 from collections.abc import Callable
@@ -22,7 +22,7 @@ _FAINT = "rgba(135,147,165,0.16)"
 
 
 def staircase(chain: Chain, at: int | None = None) -> Chart:
-    """A row for each step, with a bar for what it gives away. The row `at` stands out."""
+    """Draw a bar for each step, as long as the step loosens the bound. The step `at` is highlighted."""
     steps, ceiling, crossing = chain.steps, chain.result.ceiling or 0, chain.crossing
     values = np.array([step.value for step in steps])
     starts, rows = np.append(0, values[:-1]), np.arange(len(steps))
@@ -78,7 +78,7 @@ def staircase(chain: Chain, at: int | None = None) -> Chart:
 
 
 def _beside_stair(chain: Chain, row: int, high: float) -> Json:
-    """What the step gives away, on whichever side of its bar has more room."""
+    """Label a step's bar with how much it loosens the bound, on the side that has more room."""
     low, top = sorted(step.value for step in chain.steps[row - 1 : row + 1])
     text = re.sub(r"^(≈ )?(?=\d)", r"\1+", chain.loss_text(row))
     text = f"<b>{text}<br>vacuous</b>" if row == chain.crossing else text
@@ -87,16 +87,16 @@ def _beside_stair(chain: Chain, row: int, high: float) -> Json:
 
 
 def _scene(caption: str, *names: str) -> Callable[[ShownRun, Result], tuple[Chart, str]]:
-    """The first of the lab's pictures that the run has. Images and single columns have fewer."""
+    """Return a function that draws the first of the named lab pictures that a run has, or its samples."""
 
     def draw(run: ShownRun, _: Result) -> tuple[Chart, str]:
         name = next((name for name in names if name in run.scenes), None)
-        return _shown(run, run.scenes[name or "Samples"], caption if name else "The model's samples.")
+        return _with_caption(run, run.scenes[name or "Samples"], caption if name else "The model's samples.")
 
     return draw
 
 
-def _shown(run: ShownRun, figure: Json, caption: str) -> tuple[Chart, str]:
+def _with_caption(run: ShownRun, figure: Json, caption: str) -> tuple[Chart, str]:
     if run.plan.space.is_image:
         return Chart({"data": figure["data"], "layout": figure["layout"]}, figure["alt"], 260), ""
     across, up = figure["layout"]["xaxis"], figure["layout"]["yaxis"]
@@ -108,7 +108,7 @@ def _borrowed(run: ShownRun, result: Result) -> tuple[Chart, str]:
     if "All pairs" not in run.scenes:
         return PICTURES["reconstructions"](run, result)
     caption = "Each line joins a row to the reconstruction of another. R′ is their mean length."
-    return _shown(run, _with_borrowed_codes(run), caption)
+    return _with_caption(run, _with_borrowed_codes(run), caption)
 
 
 @lru_cache(maxsize=2)
@@ -123,7 +123,7 @@ def _detour(run: ShownRun, result: Result) -> tuple[Chart, str]:
     [stop] = (trace for trace in run.scenes["Reconstructions"]["data"] if trace["name"] == "reconstructed")
     stop = stop | {"marker": {"color": charts.EMPIRICAL, "symbol": "circle-open", "size": 6}}
     caption = "The way from the data to the generated points leads through the reconstructions."
-    return _shown(run, samples | {"data": [*samples["data"], stop]}, caption)
+    return _with_caption(run, samples | {"data": [*samples["data"], stop]}, caption)
 
 
 def _markov(run: ShownRun, result: Result) -> tuple[Chart, str]:
@@ -181,22 +181,26 @@ def _moment(run: ShownRun, result: Result) -> tuple[Chart, str]:
 
 def _span(run: ShownRun, result: Result) -> tuple[Chart, str]:
     if run.plan.space.is_image:
-        return _shown(run, side_by_side(to_bytes(points_of(run).furthest), "The two that differ most"), "")
+        return _with_caption(
+            run, side_by_side(to_bytes(points_of(run).furthest), "The two that differ most"), ""
+        )
     if "Diameter" not in run.scenes:
         return PICTURES["samples"](run, result)
     scene, (x, y) = run.scenes["Samples"], run.placed(points_of(run).furthest).T
     caption = "The line joins the two points that lie furthest apart."
-    return _shown(run, scene | {"data": [*scene["data"], line("span s", x, y, "ink", width=3)]}, caption)
+    return _with_caption(
+        run, scene | {"data": [*scene["data"], line("span s", x, y, "ink", width=3)]}, caption
+    )
 
 
 def _diameter(run: ShownRun, result: Result) -> tuple[Chart, str]:
     if run.plan.space.is_image:
         corners = np.outer([0, 1], np.ones(run.plan.space.dimension))
-        return _shown(run, side_by_side(to_bytes(corners), "All black and all white are Δ apart"), "")
+        return _with_caption(run, side_by_side(to_bytes(corners), "All black and all white are Δ apart"), "")
     return _scene("Δ is the longest distance in the domain.", "Diameter")(run, result)
 
 
-# Each gives a chart and its caption.
+# For each kind of step, the function that returns its chart and the chart's caption.
 PICTURES: dict[str, Callable[[ShownRun, Result], tuple[Chart, str]]] = {
     "reconstructions": _scene("Rows, and their own reconstructions.", "Reconstructions"),
     "samples": _scene("The generator's points, over the data.", "Samples"),

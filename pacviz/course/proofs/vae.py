@@ -1,7 +1,8 @@
 """The proofs of the VAE paper's Theorems 4.3 and 5.2, from its supplement, and of `vae-matched`.
 
-The symbols are those of `bounds/formulas/vae.py`. Lemma B.1 bounds R′, the loss under borrowed codes, so each
-chain splits its quantity into R′ and a rest, and carries the rest along until its Lipschitz step.
+The symbols are defined with the VAE's formulas in `bounds/`. Lemma B.1 bounds R′, the loss when each row is
+reconstructed from another row's code. So each chain splits its quantity into R′ and a remainder, and carries
+the remainder along until its Lipschitz step.
 """
 
 import numpy as np
@@ -36,7 +37,11 @@ def _true_loss(result: Result) -> Step:
 
 
 def _lemma_b_1(run: ShownRun, result: Result, start: str, rest: float, because: str) -> list[Step]:
-    """Three steps that bound R′. `start` is the inequality up to R′, and `rest` what is carried along."""
+    """Return the three steps that bound R′.
+
+    `start` is the LaTeX of the inequality up to R′, `rest` is the value of the remainder that is carried
+    along, and `because` says why the steps' values are estimates.
+    """
     terms, lam = result.terms, result.lam
     assert lam is not None
     seen = terms["empirical"] + terms["kl"]
@@ -82,6 +87,7 @@ def _lemma_b_1(run: ShownRun, result: Result, start: str, rest: float, because: 
 
 
 def theorem_4_3(run: ShownRun, lam: float | None = None) -> Chain:
+    """Return the proof of Theorem 4.3, with its values on this run."""
     result, measured = run.bound("vae-4.3", lam), run.measured
     truth, borrowed = _true_loss(result), points_of(run).borrowed_loss
     gap, stretch = truth.value - borrowed, measured["k_encoder"] * measured["k_decoder"]
@@ -125,6 +131,7 @@ def theorem_4_3(run: ShownRun, lam: float | None = None) -> Chain:
 
 
 def theorem_5_2(run: ShownRun, lam: float | None = None) -> Chain:
+    """Return the proof of Theorem 5.2, with its values on this run."""
     result, measured, points = run.bound("vae-5.2", lam), run.measured, points_of(run)
     first, gap = measured["test_regeneration"], points.regenerated_to_generated
     borrowed, start = points.borrowed_loss, f"{_GENERATION} {_SECOND_LEG} +"
@@ -177,7 +184,7 @@ def theorem_5_2(run: ShownRun, lam: float | None = None) -> Chain:
 
 
 def matched(run: ShownRun, lam: float | None = None) -> Chain:
-    """This bound has a λ of its own, so `lam` changes nothing."""
+    """Return the proof of `vae-matched`. This bound chooses its own λ, so `lam` has no effect."""
     theorem, result, measured = THEOREMS["vae-matched"], run.bound("vae-matched", lam), run.measured
     terms, stretch = result.terms, 1 + measured["k_encoder"] * measured["k_decoder"]
     partners = Step(

@@ -1,4 +1,4 @@
-"""A proof as blocks to read: its staircase, then each step."""
+"""A proof as blocks to read: its staircase chart, then each step."""
 
 from collections.abc import Callable
 
@@ -35,17 +35,17 @@ HOW_TO_READ = (
 
 
 def proofs_of(run: RunFolder) -> dict[str, str]:
-    """The name of each of this run's bounds that has a chain, by its id."""
+    """Return {id: name} for each of the run's bounds that has a worked proof."""
     met = {theorem.id for theorem in report.applicable(run)[0]}
     return {bound_id: THEOREMS[bound_id].name for bound_id in PROOFS if bound_id in met}
 
 
 def proofs_page(run: ShownRun) -> Experiment:
-    """All of a run's proofs as one experiment, whose controls have the names of the lab's link."""
+    """Return all of a run's proofs as one experiment. Its controls are named as in the lab's link."""
     if not (names := proofs_of(run.run)):
         *first, last = (THEOREMS[bound_id].name for bound_id in PROOFS if bound_id != "vae-matched")
         raise InputError(
-            f"This run has none of the bounds that are walked through: {', '.join(first)} and {last}."
+            f"This run has none of the bounds that have a worked proof: {', '.join(first)} and {last}."
         )
     lams = {lam: f"{lam:,.6g}" for lam in run.plan.lam_grid}
     controls = (
@@ -65,7 +65,7 @@ def proofs_page(run: ShownRun) -> Experiment:
 
 
 def walk(run: ShownRun, bound_id: str, lam: float | None = None) -> list[Block]:
-    """The whole page of one proof. It holds no text of the user's."""
+    """Return the blocks of one proof. They hold no text from a user, so they need no escaping."""
     chain = PROOFS[bound_id](run, lam)
     about_lam = ""
     if not THEOREMS[bound_id].has_slider:
@@ -82,6 +82,7 @@ def walk(run: ShownRun, bound_id: str, lam: float | None = None) -> list[Block]:
 
 
 def where_it_loses(chain: Chain) -> str:
+    """Say at which step the bound turns vacuous, and which step loosens it most."""
     most, crossing = max(range(1, len(chain.steps)), key=chain.loss), chain.crossing
     subject = "That step also" if most == crossing else f"Step {most} ({chain.steps[most].name})"
     verb = "seems to give" if chain.is_rough(most) else "gives"
@@ -91,7 +92,7 @@ def where_it_loses(chain: Chain) -> str:
     if crossing is None:
         return f"**The chain ends below the ceiling.** {text}"
     before, after = chain.steps[crossing - 1 : crossing + 1]
-    by = " by these estimates," * chain.is_rough(crossing)
+    by = " by these estimates," if chain.is_rough(crossing) else ""
     return (
         f"**The bound turns vacuous at step {crossing} ({after.name}):**{by} it goes from "
         f"{before.value_text} to {after.value_text}, past the ceiling of "
@@ -100,6 +101,7 @@ def where_it_loses(chain: Chain) -> str:
 
 
 def step_blocks(run: ShownRun, chain: Chain, index: int) -> list[Block]:
+    """Return one step's explanation, formula, numbers, picture and source."""
     step = chain.steps[index]
     picture, caption = PICTURES[step.picture](run, chain.result)
     kind = "estimate" if step.estimate_because else "exact"
@@ -120,6 +122,7 @@ def step_blocks(run: ShownRun, chain: Chain, index: int) -> list[Block]:
 
 
 def _replacement(run: ShownRun, lam: float | None) -> list[Block]:
+    """Return the remark and the link that lead from the "all pairs" step to `vae-matched`."""
     if "vae-matched" not in proofs_of(run.run):
         return []
     result = run.bound("vae-matched")

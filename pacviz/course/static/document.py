@@ -1,4 +1,4 @@
-"""What a static page is made of: its scripts, its style, its packed numbers and its frame of HTML."""
+"""The parts of a static page: its scripts, its style, its compressed data and its HTML skeleton."""
 
 import base64
 import gzip
@@ -18,6 +18,7 @@ _PLOTLY_MODULE = {"panel/plotly.js": "export default window.Plotly"}
 
 
 def asset(name: str) -> str:
+    """Return the text of a file in `assets`."""
     return (ASSETS / name).read_text(encoding="utf-8")
 
 
@@ -50,7 +51,7 @@ def _import_path(importer: str, imported: str) -> str:
 
 
 def style() -> str:
-    """The app's style, in the colours of its two themes."""
+    """Return the CSS of a static page, with the colours of the app's light and dark themes."""
     themes = tomllib.loads((APP_ROOT / ".streamlit" / "config.toml").read_text(encoding="utf-8"))["theme"]
     light, dark = (
         " ".join(f"--st-{to_snake(name).replace('_', '-')}: {value};" for name, value in colours.items())
@@ -61,7 +62,10 @@ def style() -> str:
 
 
 def packed(name: str, text: str) -> str:
-    """A script that hands JSON to `unpack`, in assets/static/store.js. A page on a disk may fetch nothing."""
+    """Return a script that holds the JSON `text` compressed, for `unpack` in assets/static/store.js.
+
+    The data is a script because a page opened from a disk may not fetch files.
+    """
     content = base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
     return f'(window.pacviz ??= {{}})[{_script_json(name)}] = "{content}"\n'
 
@@ -72,7 +76,7 @@ def _script_json(value: Any) -> str:
 
 
 def document(title: str, head: str, body: str, catalogue: Any = None) -> str:
-    """`head` and `body` are HTML. The `catalogue` is for the page's script, and may hold users' text."""
+    """Return a whole page. `head` and `body` are HTML, and `catalogue` is JSON for the page's script."""
     return f"""<!doctype html>
 <html lang="en">
 <head>

@@ -1,4 +1,4 @@
-"""Stored runs in the lab's panel: one run, a sweep's runs, or the examples."""
+"""The lab's panel as a static page, for one run, a sweep's runs or the examples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,14 +16,14 @@ from pacviz.util.text import Json, printable
 from pacviz.views.panel.feed import ViewOptions, hideable, snapshot
 from pacviz.views.sweep_text import best_sentence
 
-_ROOM = 5_500_000  # Bytes for the frames, so that a whole page stays under 6 MB.
-_FRAME_BYTES = 20_000  # Few frames pack smaller.
-_ALONE = "Each run's bound holds alone, and does not pay for picking that run."
+_MAX_FRAME_BYTES = 5_500_000  # For all frames together, so that a whole page stays under 6 MB.
+_SMALL_FRAME_BYTES = 20_000  # Few compressed frames are smaller than this.
+_EACH_BOUND_ALONE = "Each run's bound holds alone, and does not pay for picking that run."
 
 
 @dataclass(frozen=True)
 class Page:
-    """What one file is to show. `names` has the owner's own name for a run."""
+    """The contents of one HTML file of runs. `names` maps a run's id to the name that its owner gave it."""
 
     title: str
     runs: Sequence[RunFolder]
@@ -32,6 +32,7 @@ class Page:
 
     @staticmethod
     def of_run(store: Store, run: RunFolder) -> "Page":
+        """Return the page of one run, or raise an InputError if the run has nothing to show."""
         if why_not := why_no_page(run):
             raise InputError(why_not)
         name = store.name(run)
@@ -39,10 +40,11 @@ class Page:
 
     @staticmethod
     def of_sweep(store: Store, sweep: Sweep) -> "Page":
+        """Return the page of a sweep's runs that have a result."""
         results = Results(sweep)
         runs = [cell.run for cell in results.cells if cell.run and not why_no_page(cell.run)]
         if not runs:
-            raise InputError(f"Sweep {sweep.id} can have a page once one of its runs has finished.")
+            raise InputError(f"Sweep {sweep.id} can be saved as a page once one of its runs has finished.")
         note = best_sentence(results, results.headline) or ""
         if len(runs) < len(results.cells):
             note = f"Only {len(runs)} of the sweep's {len(results.cells)} runs had a result. {note}"
@@ -53,7 +55,7 @@ class Page:
 
     @staticmethod
     def of(store: Store, name: str) -> "Page":
-        """Of the run or the sweep with this id."""
+        """Return the page of the run or the sweep whose id is `name`."""
         if sweep := Sweep.with_id(store, name):
             return Page.of_sweep(store, sweep)
         try:
@@ -64,19 +66,21 @@ class Page:
         return Page.of_run(store, run)
 
     def html(self) -> str:
-        room = _ROOM // len(self.runs)
-        packs = "".join(f"<script>{packed_run(run, room)}</script>\n" for run in self.runs)
+        """Return the page as one HTML file, with its scripts and its data inside."""
+        max_bytes = _MAX_FRAME_BYTES // len(self.runs)
+        packs = "".join(f"<script>{packed_run(run, max_bytes)}</script>\n" for run in self.runs)
         body = f"<main>{asset('panel/lab/panel.html')}</main>\n{packs}{script('static/lab.js')}"
         listed = catalogue([self.runs], self.runs[0], self.names, self.note) | {"alone": True}
         return document(printable(self.title), f"<style>{style()}</style>", body, listed)
 
 
 def own_data(run: RunFolder) -> DataReference | None:
+    """Return the user's own data that a run trained on, or None for a built-in dataset."""
     return None if run.settings.dataset else run.launch.data
 
 
 def disclosure(data: DataReference | None) -> str | None:
-    """What a page gives away of a user's own data."""
+    """Return the warning that a page reveals a user's rows, or None if there is no such data."""
     if data is None:
         return None
     return (
@@ -86,28 +90,32 @@ def disclosure(data: DataReference | None) -> str | None:
 
 
 def why_no_page(run: RunFolder) -> str | None:
+    """Say why a run cannot be saved as a page, or return None if it can."""
     if (progress := run.progress()).active:
-        return f"Run {run.id} can have a page once it has ended."
+        return f"Run {run.id} can be saved as a page once it has ended."
     if progress.state == "failed" or not run.frame_lines():
-        return f"Run {run.id} ended with no bound to show."
+        return f"Run {run.id} ended with no bound to show, so it cannot be saved as a page."
     return None
 
 
-def packed_run(run: RunFolder, room: int = _ROOM) -> str:
-    """With as many frames as fit in so many bytes, and at least the first and the last."""
-    most = room // _FRAME_BYTES
+def packed_run(run: RunFolder, max_bytes: int = _MAX_FRAME_BYTES) -> str:
+    """Return a run's data as a script, with as many frames as fit in `max_bytes`, and at least two."""
+    most = max_bytes // _SMALL_FRAME_BYTES
     while True:
         held = snapshot(run, ViewOptions(run.settings.delta), most_frames=max(most, 2))
         text = packed(run.id, held.news())
-        if len(text) <= room or len(held.frames) <= 2:
+        if len(text) <= max_bytes or len(held.frames) <= 2:
             return text
-        most = len(held.frames) * room // len(text)
+        most = len(held.frames) * max_bytes // len(text)
 
 
 def catalogue(
     groups: Sequence[Sequence[RunFolder]], first: RunFolder, names: dict[str, str | None], note: str = ""
 ) -> Json:
-    """For assets/static/shelf.js. Sliders lead from run to run within a group, and a menu between groups."""
+    """Return the list of a page's runs, for assets/static/stored-runs.js.
+
+    Sliders lead from run to run within a group, and a menu leads from group to group.
+    """
     return {
         "first": first.id,
         "groups": [_group(runs, names) for runs in groups],
@@ -118,6 +126,7 @@ def catalogue(
 
 
 def _group(runs: Sequence[RunFolder], names: dict[str, str | None]) -> Json:
+    """Describe a group of runs, with a control for each setting in which the runs differ."""
     texts = {run.id: _setting_texts(run) for run in runs}
     controls: list[Json] = []
     for name, field in type(runs[0].settings).model_fields.items():
@@ -129,7 +138,9 @@ def _group(runs: Sequence[RunFolder], names: dict[str, str | None]) -> Json:
             numeric = all(isinstance(value, int | float) for value in values.values())
             stops = sorted(values, key=values.__getitem__) if numeric else [*values]
             control = {"name": name, "label": field.title, "help": field.description, "texts": stops}
-            controls.append(control | {"numeric": numeric, "nickname": "in training" * (name == "lam")})
+            controls.append(
+                control | {"numeric": numeric, "nickname": "in training" if name == "lam" else ""}
+            )
     swept = [control["name"] for control in controls]
     entries = [
         {
@@ -143,11 +154,11 @@ def _group(runs: Sequence[RunFolder], names: dict[str, str | None]) -> Json:
         }
         for run in runs
     ]
-    return {"controls": controls, "runs": entries, "note": _ALONE if controls else ""}
+    return {"controls": controls, "runs": entries, "note": _EACH_BOUND_ALONE if controls else ""}
 
 
 def _setting_texts(run: RunFolder) -> dict[str, str]:
-    """The settings that apply to a run, as they were typed or else as it resolved them."""
+    """Return the settings that apply to a run as text: as typed, or else the default that was used."""
     asked, used = dict(run.settings), dict(run.recipe.settings)
     values = {name: used[name] if value is None else value for name, value in asked.items()}
     return {

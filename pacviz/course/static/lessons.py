@@ -1,4 +1,4 @@
-"""A lesson or a run's proofs computed ahead, for every combination of the controls' stops."""
+"""A lesson or a run's proofs, computed in advance for every combination of the controls' values."""
 
 import html
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -15,18 +15,19 @@ from pacviz.course.static.prose import to_html
 from pacviz.util.text import Json
 from pacviz.views.paper import figure_json
 
-PAGES = ("learn", "proof", "vae", "gan")  # The app's pages that the site has too.
+PAGES = ("learn", "proof", "vae", "gan")  # The pages of the app that the static site also has.
 
 
 def address(link: Link) -> str:
+    """Return a link's address on the static site."""
     return replace(link, page=f"{link.page}.html").address
 
 
 def lesson_json(number: int, seeds: Sequence[int]) -> str:
-    """For assets/static/lesson.js."""
+    """Return a lesson with all its outcomes for these seeds, for assets/static/lesson.js."""
 
     def outcomes(show: Callable[[State], list[Block]]) -> list[int]:
-        """A caption names every control, which is too much for a seeded lesson's thousands of states."""
+        """Compute every outcome. A seeded lesson has thousands, so its charts get no captions."""
         return sheet.outcomes(show if lesson.seeded else lambda at: with_captions(number, at, show(at)))
 
     lesson, texts = LESSONS[number], {seed: str(seed) for seed in seeds}
@@ -53,7 +54,7 @@ def lesson_json(number: int, seeds: Sequence[int]) -> str:
 
 
 def proofs_json(proofs: Experiment) -> str:
-    """For assets/static/proof.js."""
+    """Return a run's proofs with all their outcomes, for assets/static/proof.js."""
     sheet = _Sheet(proofs.controls)
     return sheet.json(task=_text_html(proofs.task), outcome=sheet.outcomes(proofs.show))
 
@@ -62,12 +63,14 @@ def _text_html(markdown: str) -> str:
     return to_html(str(render(markdown)))
 
 
-def _fewer(control: Control) -> Control:
+def _with_static_stops(control: Control) -> Control:
+    """Return the control with only the stops that the static site offers."""
     kept = control.static_stops or control.stops
     return replace(control, stops={value: text for value, text in control.stops.items() if value in kept})
 
 
-def _described(control: Control, controls: Mapping[str, Control]) -> Json:
+def _control_json(control: Control, controls: Mapping[str, Control]) -> Json:
+    """Describe a control for the page's script, which refers to each value by its index."""
     return {
         "name": control.name,
         "label": control.label,
@@ -81,22 +84,27 @@ def _described(control: Control, controls: Mapping[str, Control]) -> Json:
 
 
 class _Sheet:
-    """What assets/static/sheet.js draws. Each piece of JSON is in the pool once, and known by its place."""
+    """The data that assets/static/sheet.js draws.
+
+    Outcomes share most of their pieces, so each piece of JSON is stored once, in a list called the pool, and
+    is referred to by its place in that list.
+    """
 
     def __init__(self, controls: Iterable[Control], **fixed: Any) -> None:
-        self.controls = {control.name: _fewer(control) for control in controls}
+        self.controls = {control.name: _with_static_stops(control) for control in controls}
         combinations = product(*(control.stops for control in self.controls.values()))
         self.states = [fixed | dict(zip(self.controls, values, strict=True)) for values in combinations]
         self.places: dict[str, int] = {}
 
     def json(self, **page: Any) -> str:
-        page["controls"] = [_described(control, self.controls) for control in self.controls.values()]
+        """Return the JSON of the whole page: its parts, its controls and the pool."""
+        page["controls"] = [_control_json(control, self.controls) for control in self.controls.values()]
         return f'{{"page":{figure_json(page)},"pool":[{",".join(self.places)}]}}'
 
     def outcomes(self, show: Callable[[State], list[Block]]) -> list[int]:
-        """The place of the blocks for each state, the last control fastest.
+        """Return the place of the blocks for each state, with the last control varying fastest.
 
-        A state that agrees with an earlier one on all that `show` read there has the same outcome.
+        `show` is not called again for a state that differs only in values that `show` did not read.
         """
         known: dict[tuple[str, ...], dict[tuple[Any, ...], int]] = {}
 
@@ -104,7 +112,7 @@ class _Sheet:
             for names, found in known.items():
                 if (values := tuple(map(state.get, names))) in found:
                     return found[values]
-            place = self.blocks(show(watched := _Watched(state)))
+            place = self.blocks(show(watched := _RecordingState(state)))
             names = tuple(sorted(watched.read))
             known.setdefault(names, {})[tuple(map(state.get, names))] = place
             return place
@@ -112,9 +120,11 @@ class _Sheet:
         return [outcome(state) for state in self.states]
 
     def place(self, piece: Any) -> int:
+        """Add a piece to the pool unless it is there already, and return its place."""
         return self.places.setdefault(figure_json(piece), len(self.places))
 
     def blocks(self, blocks: list[Block]) -> int:
+        """Add a list of blocks to the pool, without links to pages that the site lacks. Return its place."""
         shown = (block for block in blocks if not isinstance(block, Link) or block.page in PAGES)
         return self.place([self.place(self._drawable(render(block))) for block in shown])
 
@@ -137,8 +147,8 @@ class _Sheet:
                 return {"html": f'<a class="pv-link" href="{to}">→ {label}</a>', "control": "links"}
 
 
-class _Watched(Mapping[str, Any]):
-    """A state that notes which of its values are read."""
+class _RecordingState(Mapping[str, Any]):
+    """A state that records which of its values are read."""
 
     def __init__(self, state: State) -> None:
         self._state, self.read = state, set[str]()

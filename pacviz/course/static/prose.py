@@ -12,6 +12,7 @@ _FORMULA_OR_DECIMAL = re.compile(r"\$([^$]+)\$|\d+\.\d+")
 _SLOT = "\ue000"  # A private-use character, which holds the place of a formula or a number during parsing.
 
 
+@lru_cache(maxsize=1024)
 def to_html(markdown: str) -> str:
     """Convert Streamlit's Markdown, with its badges and $formulas$, to HTML.
 

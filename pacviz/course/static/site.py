@@ -1,4 +1,4 @@
-"""The course, the proofs and the example labs as a folder of files. Every address in it is relative."""
+"""The static site: the course, the proofs and the example labs as files with relative links."""
 
 import html
 from collections import defaultdict
@@ -27,7 +27,7 @@ _OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring"}
 
 
 def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
-    """Each file's path, and the function that builds its text. Listing the paths is quick."""
+    """Yield each file's path with the function that builds its text. Listing the paths is quick."""
     seeds = [(seed + step) % 2**32 for step in range(_SEEDS)]
     proved = [ShownRun(run) for run in examples() if proofs_of(run)]
     yield "index.html", lambda: _page("index", "A course on PAC-Bayes bounds", _contents(seeds))
@@ -72,8 +72,9 @@ def _packed_proofs(shown: ShownRun) -> str:
 
 
 def _page(name: str, title: str, main: str, code: str = "", catalogue: Json | None = None) -> str:
+    """Return a page with the site's menu. `code` names its script in assets/static, if it has one."""
     links = "".join(
-        f'<a href="{page}.html"{" aria-current=page" * (page == name)}>{text}</a>'
+        f'<a href="{page}.html"{" aria-current=page" if page == name else ""}>{text}</a>'
         for page, text in _MENU.items()
     )
     menu = f'<nav class="pv-menu"><a href="index.html">{asset("logo.svg")}</a>{links}</nav>'

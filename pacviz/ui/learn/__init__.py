@@ -1,1 +1,1 @@
-"""The course's page."""
+"""The Learn and Proofs pages."""

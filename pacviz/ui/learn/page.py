@@ -1,4 +1,4 @@
-"""The course: one lesson in one column, from its question to its answer."""
+"""The Learn page: one lesson in one column, from its question to its answer."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,10 +14,10 @@ from pacviz.ui.learn.state import current_address, link_to
 from pacviz.ui.server.streamlit_internals import scroll_to_top
 from pacviz.ui.widgets.address import Address, bind_widget
 from pacviz.ui.widgets.components import live_slider, show_chart
-from pacviz.ui.widgets.text import show_text
 
 
 def show_course() -> None:
+    """Show the lesson that the link asks for."""
     address = current_address()
     state = dict(address.values)
     number, lesson = state["lesson"], LESSONS[state["lesson"]]
@@ -33,7 +33,7 @@ def show_course() -> None:
             _predict(lesson.prediction(), address)
         st.subheader(WORDS["try"], anchor=False)
         for index, experiment in enumerate(lesson.experiments):
-            _say(experiment.task)
+            _show_prose(experiment.task)
             with st.container(key=f"learn-card-{index}", border=True):
                 for control in experiment.controls:
                     show_control(control, lesson.controls, address)
@@ -55,11 +55,13 @@ def show_course() -> None:
     address.write()
 
 
-def _say(text: str) -> None:
-    show_text(unbroken(text))
+def _show_prose(text: str) -> None:
+    st.markdown(render(text), unsafe_allow_html=True)
 
 
 def _contents(address: Address[Any]) -> None:
+    """Show the menu of lessons."""
+
     def go(number: int) -> None:
         st.query_params.from_dict(link_to(number, address))
 
@@ -70,6 +72,7 @@ def _contents(address: Address[Any]) -> None:
 
 
 def _neighbours(address: Address[Any]) -> None:
+    """Show the links to the previous and the next lesson."""
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         for word, number in (("Previous", address.values.lesson - 1), ("Next", address.values.lesson + 1)):
             if number in LESSONS:
@@ -80,27 +83,30 @@ def _neighbours(address: Address[Any]) -> None:
 def _predict(prediction: Prediction, address: Address[Any]) -> None:
     choices, guess = dict(enumerate(prediction.choices, 1)), address.values.guess
     with st.container(key="learn-card-prediction", border=True):
-        _say(prediction.prompt)
+        _show_prose(prediction.prompt)
         address.choice(
             st.radio, WORDS["prediction"], "guess", choices, index=None, label_visibility="collapsed"
         )
         if guess and address.shows("answer"):
-            _say(prediction.feedback(guess - 1))
+            _show_prose(prediction.feedback(guess - 1))
 
 
 def show_control(control: Control, controls: Sequence[Control], address: Address[Any]) -> None:
+    """Show a slider or radio buttons, or only the control's value if the link hides the control."""
+
     def moved(to: Any) -> None:
         address.move(**{control.name: to, **control.implies})
 
     value, text = getattr(address.values, control.name), control.stops.__getitem__
     if not address.shows(control.name):
-        _say(f"{control.label}: {text(value)}")
-    elif isinstance(value, str):
+        _show_prose(f"{control.label}: {text(value)}")
+        return
+    if isinstance(value, str):
         address.choice(st.radio, control.label, control.name, control.stops, horizontal=True)
     else:
         key = f"{address.key}-{control.name}"
         live_slider(control.label, list(control.stops), value, moved, key=key, format_func=text)
-    for other in controls if address.shows(control.name) else ():
+    for other in controls:
         held = getattr(address.values, other.name)
         if not address.shows(other.name) and control.implies.get(other.name, held) != held:
             st.caption(

@@ -1,4 +1,4 @@
-"""The Proofs page: one run's chain of inequalities, at the bound, λ, δ and frame that its lab showed."""
+"""The Proofs page: a proof with one run's numbers, at the bound, λ, δ and frame that the link asks for."""
 
 from typing import Annotated
 
@@ -25,7 +25,7 @@ _OPENS_ON, _RECENT = "example-vae-two-gaussians", 60
 
 
 class ProofView(BaseModel, frozen=True):
-    """What is left out is the run's own: its first proof, its λ and δ, and its latest frame."""
+    """The values in the page's link. They default to the run's first proof, its λ and δ, and last frame."""
 
     run: str = _OPENS_ON
     bound: str | None = None
@@ -36,16 +36,19 @@ class ProofView(BaseModel, frozen=True):
 
 
 class ProofAddress(Address[ProofView]):
+    """The address of the Proofs page."""
+
     def link(self) -> dict[str, str]:
         return {name: text.removesuffix(".0") for name, text in super().link().items() if text}
 
     def open(self, run_id: str) -> None:
-        """Another run keeps the theorem, if it has it."""
+        """Switch to another run, and keep the chosen theorem if that run has it."""
         bound = self.values.bound if self.values.bound in proofs_of(current_store().open(run_id)) else None
         self.set(**dict(ProofView(run=run_id, bound=bound)))
 
 
 def show_proof() -> None:
+    """Show the proof that the link asks for, or the default proof if the link is unusable."""
     store, address = current_store(), ProofAddress.current(ProofView, "proof", ["links"])
     try:
         shown, page = _linked(store, address)
@@ -70,7 +73,7 @@ def show_proof() -> None:
 
 
 def _linked(store: Store, address: ProofAddress) -> tuple[ShownRun, Experiment]:
-    """A value that this run lacks gives way to its own, and a line says so."""
+    """Return the run and the proofs that the link asks for. A bad value is reported and ignored."""
     run, view = store.open(address.values.run), {}
     for name in ("bound_lam", "frame", "best"):
         try:
@@ -82,7 +85,8 @@ def _linked(store: Store, address: ProofAddress) -> tuple[ShownRun, Experiment]:
     frames = report.frames_with_bounds(run)
     at = int(view["frame"] or len(frames) - 1)
     if at not in range(len(frames)):
-        raise InputError(f"Run {run.id} has no bounds {'at that frame' if frames else 'to show'}.")
+        where = f"at frame {at}" if frames else "to show"
+        raise InputError(f"Run {run.id} has no bounds {where}.")
     shown = ShownRun(run, frames[at], address.values.delta, as_best=bool(view["best"]))
     page, names, bound = proofs_page(shown), proofs_of(run), address.values.bound
     if bound is not None and bound not in names:
@@ -95,6 +99,7 @@ def _linked(store: Store, address: ProofAddress) -> tuple[ShownRun, Experiment]:
 
 
 def _labels(store: Store, shown: RunFolder) -> dict[str, str]:
+    """Return {id: label} for the menu of runs: recent runs and examples that have a proof."""
     offered = (*store.readable_runs(_RECENT)[0], *examples())
     walked = (run for run in offered if proofs_of(run) and run.progress().state not in ("queued", "failed"))
     return {run.id: run_label(run, store.name(run), with_model=True) for run in (*walked, shown)}

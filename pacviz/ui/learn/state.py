@@ -1,4 +1,4 @@
-"""A lesson's state as a form, so that it lives in the link."""
+"""The values of a lesson's controls, kept in the page's address so that a link restores them."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -19,12 +19,15 @@ _MOST_LISTED = 15
 
 
 def _find(value: Any, stops: Collection[Any]) -> Any:
+    """Return the stop that equals `value`, which may be a number as text, or None if there is none."""
     with suppress(TypeError, ValueError):
         value = float(value)
     return next((stop for stop in stops if stop == value), None)
 
 
 def _one_of(name: str, stops: Collection[Any], default: Any) -> tuple[Any, Any]:
+    """Return the type and the default of a pydantic field that accepts only these stops."""
+
     def check(value: Any) -> Any:
         if value is None or (found := _find(value, stops)) is not None:
             return value if value is None else found
@@ -37,6 +40,7 @@ def _one_of(name: str, stops: Collection[Any], default: Any) -> tuple[Any, Any]:
 
 @cache
 def lesson_form(number: int) -> type[BaseModel]:
+    """Return the pydantic model that checks the values in a link to this lesson."""
     lesson = LESSONS[number]
     fields: dict[str, Any] = {
         "lesson": _one_of("lesson", LESSONS, number),
@@ -50,7 +54,7 @@ def lesson_form(number: int) -> type[BaseModel]:
 
 
 def current_address() -> Address[Any]:
-    """The address of the linked lesson or, with no link, of the lesson that was open last."""
+    """Return the address of the linked lesson or, without a link, of the lesson that was open last."""
     link = st.query_params.to_dict()
     number = (_find(link.get("lesson"), LESSONS) if link else st.session_state.get("learn-last")) or 1
     form = lesson_form(number)
@@ -62,7 +66,7 @@ def current_address() -> Address[Any]:
 
 
 def link_to(number: int, address: Address[Any]) -> dict[str, str]:
-    """The link to another lesson as the visitor left it, with this one's seed and hidden controls."""
+    """Return the query that opens another lesson as it was left, with the current seed and `hide`."""
     hidden = [name for name in _HIDEABLE if not address.shows(name)]
     left = st.session_state["learn-visited"].get(number, {})
     link = {"lesson": number, **left, "seed": address.values.seed, HIDE: ",".join(hidden) or None}

@@ -19,8 +19,8 @@ from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import show_text
 from pacviz.util.text import Json
 from pacviz.views import captions
+from pacviz.views.experiments import CHARTS
 from pacviz.views.paper import captioned
-from pacviz.views.papers import CHARTS
 
 _MNIST_NOT_COMPUTED = (
     "These are the published scores. Ours have not been computed: that takes MNIST, Inception-v3 and a GPU. "

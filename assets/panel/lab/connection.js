@@ -1,18 +1,18 @@
-// The websocket to this tab's lab on the server. `state` is the lab's, as far as it has been told.
+// The websocket to this tab's lab on the server. `state` is the lab's state as last received.
 
 import { Feed } from "./feed.js"
 
 const RETRY_MS = 1500
 
-export class Line {
-  /** `greeting` gives the first message. It holds the address, from which a restarted server takes up. */
+export class Connection {
+  /** `greeting` returns the first message, which holds the page's address so that a restarted server can resume. */
   constructor(base, greeting, onNews) {
     Object.assign(this, { base, greeting, onNews, state: {}, waiting: [] })
     this.url = `${location.origin.replace(/^http/, "ws")}${base}/lab`
     this.connect()
   }
 
-  /** Orders go one at a time. While one is under way, only a slider's latest position is kept. */
+  /** Queues a request. Requests are sent one at a time, and of a slider's waiting positions only the latest is kept. */
   send(order) {
     const last = this.waiting.at(-1)
     if (order.set && last?.set) Object.assign(last.set, order.set)
@@ -20,7 +20,7 @@ export class Line {
     this.flush()
   }
 
-  /** Whether the state does not know of this control's latest value yet. */
+  /** Returns whether the server has yet to confirm this control's latest value. */
   lags(name) {
     return [this.underWay, ...this.waiting].some((order) => name in (order?.set ?? {}))
   }
@@ -33,7 +33,7 @@ export class Line {
     return `${this.base.replace(/_pacviz$/, "")}${page}`
   }
 
-  /** Streamlit changes the path while the last page is still there. */
+  /** Returns whether the address still names this page. Streamlit changes it before the old page is removed. */
   isAt(page) {
     const here = this.addressOf(page === "start" ? "" : page)
     return location.pathname.replace(/\/(start)?$/, "") === here.replace(/\/$/, "")

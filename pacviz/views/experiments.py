@@ -1,4 +1,4 @@
-"""The papers' experiments as charts, from the rows of their documents."""
+"""The charts of the papers' experiments, drawn from the rows that `pacviz reproduce --json` prints."""
 
 from collections.abc import Callable, Sequence
 
@@ -22,6 +22,7 @@ def _log_figure(traces: list[Json], along: str, up: str) -> Json:
 
 
 def _vae(rows: list[Json]) -> dict[str, Json]:
+    """Plot our and the published results for a table of the VAE paper, against λ."""
     lams = [row["lam"] for row in rows]
 
     def pair(name: str, label: str, colour: str, symbol: str) -> list[Json]:
@@ -44,6 +45,7 @@ def _vae(rows: list[Json]) -> dict[str, Json]:
 
 
 def _gan(rows: list[Json]) -> dict[str, Json]:
+    """Plot both forms of Theorem 3.1 for a figure of the GAN paper, against σ₀."""
     sigmas, blue = [row["sigma0"] for row in rows], TERMS["empirical"].colour
 
     def form(bound_id: str, name: str, train: str, test: str) -> Json:
@@ -63,5 +65,5 @@ def _gan(rows: list[Json]) -> dict[str, Json]:
     }
 
 
-# By model: each chart under its text alternative.
+# For each model, the function that returns {description for screen readers: figure}.
 CHARTS: dict[str, Callable[[list[Json]], dict[str, Json]]] = {"vae": _vae, "wgan": _gan}

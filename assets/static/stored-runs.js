@@ -1,13 +1,13 @@
-// Stands where the lab's `Line` to the server would: it answers the panel's orders from stored runs.
+// Replaces the lab's `Connection` on a static page: it answers the panel's requests from stored runs.
 
 import { Link, catalogue, notHeld, placeOf, unpack } from "./store.js"
 
 const NEED_A_SERVER = ["train", "reset", "samples", "retrain", "calculator"]
-const NOT_AHEAD = { axes: "", best: "", data: "" }
-const MOST_KEPT = 12 // Unpacked runs, of some megabytes each.
+const NOT_PRECOMPUTED = { axes: "", best: "", data: "" }
+const MOST_KEPT = 12 // How many decompressed runs stay in memory. Each takes a few megabytes.
 const RUNS = catalogue.groups.flatMap((group) => group.runs.map((run) => ({ ...run, group })))
 
-export class Shelf {
+export class StoredRuns {
   constructor(_base, _greeting, onNews) {
     const link = new Link(location.search, catalogue.hideable)
     Object.assign(this, { onNews, hidden: link.hidden, feeds: new Map(), state: {}, count: 0 })
@@ -17,7 +17,7 @@ export class Shelf {
       const place = link.place(name, texts)
       if (place !== undefined) this.wanted = this.nearest(name, texts[place], this.wanted.group.runs)
     }
-    link.expect({ ...this.wanted.fixed, ...NOT_AHEAD })
+    link.expect({ ...this.wanted.fixed, ...NOT_PRECOMPUTED })
     this.open(this.wanted, link)
   }
 
@@ -27,7 +27,7 @@ export class Shelf {
     return group.runs.filter((run) => this.hidden.every((name) => run.settings[name] === settings[name]))
   }
 
-  /** Of the `runs` with this value, the one that keeps most of the other settings. */
+  /** Returns the run whose setting `name` is `text` and whose other settings are closest to the current run's. */
   nearest(name, text, runs) {
     const { settings, group } = this.wanted
     const kept = (run) => Object.keys(settings).filter((other) => run.settings[other] === settings[other]).length
