@@ -93,7 +93,7 @@ class Preparation(BaseModel, frozen=True):
     )
     separator: Literal["comma", "semicolon", "tab", "pipe", "space", "none"] | None = Field(
         default=None,
-        description="What separates a text file's columns: comma, semicolon, tab, pipe, space, or none for one "
+        description="The separator in a text file: comma, semicolon, tab, pipe, space, or none for one "
         "column. Default: it is detected.",
     )
     decimal: Literal[".", ","] | None = Field(

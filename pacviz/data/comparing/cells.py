@@ -80,7 +80,7 @@ def _check_blank_lines(grid: Grid) -> None:
         uneven = np.flatnonzero(steps > steps.min(initial=len(lines)))
         if len(uneven) > max(2, len(lines) // 100):
             raise InputError(
-                f"the file has blank lines in {len(uneven):,} places, such as line {lines[uneven[0]] + 1}, and "
+                f"there are blank lines in {len(uneven):,} places, as at line {lines[uneven[0]] + 1}, and "
                 "each may be a row on which the model failed; write NA for such a row, or remove the line"
             )
 
