@@ -35,7 +35,7 @@ def certify(
     Each generator gets a lower and an upper bound, so that several generators can be compared.
     """
     from pacviz.distances.comparing.scoring import score
-    from pacviz.views.comparison import Shown
+    from pacviz.views.comparison import ComparisonReport
 
     options = validated(Options, given_flags(values))
     if len(set(generated)) < len(generated):
@@ -44,7 +44,7 @@ def certify(
     models = {printable(path.name if names_differ else str(path)): path for path in generated}
     with progress(100) as report:
         found = score(real, models, fit, options.preparation, report).at(options.delta)
-    shown = Shown(found)
+    shown = ComparisonReport(found)
     if as_json:
         print_json(found.to_dict())
     else:

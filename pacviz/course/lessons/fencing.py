@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from pacviz.bounds.interval import Interval, interval
 from pacviz.bounds.result import percent_down, round_down, round_up
 from pacviz.course import charts
 from pacviz.course.blocks import Block, Chart, Formula
@@ -23,6 +22,8 @@ from pacviz.course.exercise import (
 )
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
 from pacviz.course.lessons.gan import BOUND, SIGMA0, USUAL, gan_with
+from pacviz.distances.distance import Interval
+from pacviz.distances.wasserstein import W1
 from pacviz.util.arrays import Floats
 from pacviz.util.tables import Table
 from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
@@ -33,14 +34,14 @@ _RIVALS = {sigma0: text for sigma0, text in SIGMA0.stops.items() if sigma0 != US
 
 
 def witness_gap(real: Floats, fake: Floats, corner: float) -> float:
-    """For f(x) = |x − corner|."""
+    """Return mean f(real) − mean f(fake) for the witness function f(x) = |x − corner|."""
     return float(np.abs(real - corner).mean() - np.abs(fake - corner).mean())
 
 
 @cache
 def fence(sigma0: float, among: int = len(SIGMA0.stops)) -> Interval:
-    """The intervals of `among` models hold together, if each starts from its share of δ."""
-    found = interval(gan_with(sigma0).evidence, DELTA / among)
+    """Return the interval on W₁ of the GAN with this σ₀, at δ/`among`, so that all intervals hold at once."""
+    found = W1.interval(gan_with(sigma0).evidence, DELTA / among)
     assert found is not None
     return found
 
@@ -50,7 +51,7 @@ def _ends(found: Interval) -> str:
 
 
 def verdict(sigma0: float) -> str:
-    """How this GAN stands against the usual one."""
+    """Say whether the GAN with this σ₀ is provably nearer to the data than the default GAN, or further."""
     usual, rival = fence(USUAL), fence(sigma0)
     if usual.upper.total < rival.lower.total:
         return "further from the data"
