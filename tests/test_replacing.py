@@ -198,7 +198,7 @@ class TestSite:
     def test_a_read_only_file_stops_the_site_even_with_force(self, tmp_path):
         out = tmp_path / "site"
         assert site(out) == 0
-        (out / "files" / "lab.js").chmod(0o444)
+        (out / "files" / "style.css").chmod(0o444)
         before = contents(out)
         assert (site(out, "--seed=1", "--force"), contents(out)) == (2, before)
 

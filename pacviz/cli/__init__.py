@@ -27,7 +27,6 @@ from pacviz.cli import (
     transfer,
 )
 from pacviz.util.errors import DivergedError, InputError, one_line
-from pacviz.util.text import printable
 from pacviz.util.version import __version__
 
 app = typer.Typer(

@@ -31,7 +31,7 @@ class Scorer:
         self.net = _network(scoring.features).eval().to(self.device)
         self._real: dict[tuple[str | None, int], Floats] = {}
 
-    def score(self, store: Store, run: RunFolder, on_progress: Callable[[int], None]) -> Score:
+    def score(self, store: Store, run: RunFolder, on_progress: Callable[[int], object]) -> Score:
         """Return the Fréchet distance between a run's samples and as many fit images.
 
         A stored score is reused.
