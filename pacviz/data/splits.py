@@ -211,6 +211,8 @@ def corners(fit: Floats, declared: Ranges | None) -> tuple[Floats, Floats]:
 def is_constant(values: Floats) -> bool:
     """Tell whether the values differ by no more than round-off, in double or in single precision."""
     width, size = float(values.max()) - float(values.min()), float(abs(values).max())
+    if math.isinf(size):
+        return False
     if width <= 1e-13 * size:
         return True
     # Whole numbers are exact, and a measurement has more values than rounding makes of one.

@@ -192,6 +192,13 @@ GUESSED = {
 }
 
 
+@pytest.mark.parametrize("infinity", ["inf", "-inf"])
+def test_a_column_with_an_infinity_among_the_fit_rows_is_refused_and_not_called_constant(infinity):
+    rows = "".join(f"{infinity if at % 2 else at / 7},{at / 3}\n" for at in range(40))
+    with pytest.raises(InputError, match="infinite"):
+        read(f"a,b\n{rows}")
+
+
 def notes_a_guess(notes):
     return sum("--encoding" in note for note in notes) == 1
 

@@ -75,6 +75,7 @@ def download(url: str, md5: str, path: Path, title: str) -> None:
             fetch = pooch.HTTPDownloader(_Counter(show), chunk_size=2**18, timeout=_TIMEOUT_SECONDS)
             pooch.retrieve(url, f"md5:{md5}", path.name, path.parent, downloader=fetch)
     except requests.HTTPError as error:
+        assert error.response is not None
         raise DownloadError(f"the server answered {error.response.status_code}") from None
     except requests.exceptions.ChunkedEncodingError:
         raise DownloadError("the connection was cut") from None
