@@ -49,7 +49,7 @@ class Scorer:
         return score
 
     @torch.no_grad()
-    def _features(self, points: Floats, on_progress: Callable[[int], None]) -> Floats:
+    def _features(self, points: Floats, on_progress: Callable[[int], object]) -> Floats:
         """Return the network's features of grey images, after resizing and normalising them as it expects."""
         wanted, side, found = self.net.pretrained_cfg, round(points.shape[1] ** 0.5), []
         mean, std = (

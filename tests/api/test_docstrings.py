@@ -12,22 +12,24 @@ from tests.tiny import without_workers
 
 
 def public_objects():
-    """Each name in `pacviz.__all__`, and each public method and property that pacviz defines on a class."""
+    """Each name in `pacviz.__all__`, and each public method and property that pacviz defines on a class.
+
+    A property needs no example of its own if its class explains it under Attributes, as in NumPy.
+    """
     found = {}
     for name in pacviz.__all__:
         found[name] = public = getattr(pacviz, name)
         bases = public.__mro__ if inspect.isclass(public) else ()
+        attributes = listed_names(sections(inspect.getdoc(public) or "").get("Attributes", ""))
         for base in (base for base in bases if base.__module__.startswith("pacviz")):
             for member, value in vars(base).items():
                 if isinstance(value, classmethod | staticmethod):
                     value = value.__func__
-                is_code = inspect.isfunction(value) or isinstance(value, property | cached_property)
-                if is_code and not member.startswith("_"):
+                is_property = isinstance(value, property | cached_property)
+                is_explained = is_property and value.__doc__ and member in attributes
+                if (is_property or inspect.isfunction(value)) and not (is_explained or member[0] == "_"):
                     found.setdefault(f"{name}.{member}", value)
     return found
-
-
-PUBLIC = public_objects()
 
 
 def sections(docstring):
@@ -40,6 +42,9 @@ def listed_names(section):
     """The names that a section such as Parameters explains, each on an indented line below it."""
     entries = re.findall(r"^([*\w][*\w, ]*?)(?: : .*)?\n {4}\S", section, flags=re.MULTILINE)
     return [name.strip("* ") for entry in entries for name in entry.split(",")]
+
+
+PUBLIC = public_objects()
 
 
 @pytest.mark.parametrize("name", PUBLIC)
