@@ -57,9 +57,9 @@ def certify(real: Any, generated: Any, fit: Any = None, delta: float = 0.05, **o
     --------
     These two uniform distributions are 0.5 apart:
 
-    >>> import numpy as np
+    >>> import numpy as np, pacviz
     >>> real, generated = np.random.default_rng(0).uniform(size=(2, 300))
-    >>> found = certify(real, generated + 0.5, scaling="none", domain="0:1.5")
+    >>> found = pacviz.certify(real, generated + 0.5, scaling="none", domain="0:1.5")
     >>> found.status, found.lower.total < 0.5 < found.upper.total
     ('certified', True)
     """
@@ -102,9 +102,9 @@ def compare(
 
     Examples
     --------
-    >>> import numpy as np
+    >>> import numpy as np, pacviz
     >>> real, good, shifted = np.random.default_rng(0).uniform(size=(3, 300))
-    >>> compare(real, {"good": good, "shifted": shifted + 2}).nearer
+    >>> pacviz.compare(real, {"good": good, "shifted": shifted + 2}).nearer
     [('good', 'shifted')]
     """
     if not isinstance(models, Mapping) or not models:
