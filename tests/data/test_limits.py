@@ -71,7 +71,7 @@ def test_the_largest_text_files_are_read(tmp_path, name, rows, columns, options)
 
 def test_a_large_table_gets_a_smaller_default_n_and_says_so(csv_file, monkeypatch):
     monkeypatch.setattr(splits, "_LARGE_TABLE", 399)
-    monkeypatch.setattr(splits, "_ITS_CERTIFICATE", 100)
+    monkeypatch.setattr(splits, "_LARGEST_CERTIFICATE", 100)
     data = load_data({"data": csv_file(["a", "b"], rows=200)})
     assert "The default n is 50" in data.reference.notes[0]
     assert [len(data.splits(make_settings("vae", n)).certificate) for n in ({}, {"n": 90})] == [50, 90]
