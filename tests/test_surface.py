@@ -100,7 +100,8 @@ def python_names():
         if not inspect.isclass(thing := getattr(pacviz, name)):
             found[f"{name}()"] = parameters(thing)
             continue
-        members = {key: member for key, member in vars(thing).items() if not key.startswith("_")}
+        bases = [base for base in reversed(thing.__mro__) if base.__module__.startswith("pacviz")]
+        members = {key: each for base in bases for key, each in vars(base).items() if not key.startswith("_")}
         fields = (
             [field.name for field in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
         )
