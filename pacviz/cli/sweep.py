@@ -28,9 +28,7 @@ from pacviz.views.sweep_text import (
     uncertified_sentences,
 )
 
-app = typer.Typer(
-    help="Train each combination of settings, and certify the best run.", rich_markup_mode=None
-)
+app = typer.Typer(help="Train each combination of settings, and certify the best run.", rich_markup_mode=None)
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Train on the Dask cluster at this address.")
 ]
