@@ -238,16 +238,9 @@ def test_one_word_far_down_decides_the_guess(word, encoding):
     assert grid.columns[1].text(30_000) == word and notes_a_guess(grid.notes)
 
 
-@pytest.mark.parametrize("cell", ["€1234,5", "1\xa0234,5\xa0€"])
+@pytest.mark.parametrize("cell", ["€1234,5", "£\xa01234,5", "1\xa0234,5\xa0€", "¥1234,5"])
 def test_western_signs_in_numbers_are_not_taken_for_letters(cell):
     assert read(("a;b\n" + f"{cell};2\n" * 50).encode("cp1252")).values.tolist() == [[1234.5, 2]] * 50
-
-
-@pytest.mark.parametrize("cell", ["£\xa01234,5", "¥1234,5"])
-def test_a_lone_currency_sign_may_need_the_encoding_and_a_note_says_so(cell):
-    content = ("a;b\n" + f"{cell};2\n" * 50).encode("cp1252")
-    assert notes_a_guess(read(content).notes)
-    assert read(content, encoding="cp1252").values.tolist() == [[1234.5, 2]] * 50
 
 
 @pytest.mark.parametrize("rows", [1, 150_000])

@@ -13,6 +13,8 @@ _UNMARKED = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp932", "gb18030", "cp949")
 _CANDIDATES = (*_MARKED, *_UNMARKED, *_CODE_PAGES)
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")
+# €, £, ¥ and the hard space, outside a word. Taken for letters, they would turn a column of prices into text.
+_CURRENCY = re.compile(rb"(?<![A-Za-z\x80-\xff])[\x80\xa0\xa3\xa5]+(?![A-Za-z\x80-\xff])")
 _SAMPLE_BYTES = 200_000  # chardet examines no more.
 _BLOCK_BYTES = 2**20
 
@@ -71,11 +73,16 @@ def _convert_from(content: bytes, encoding: str) -> bytes:
 
 
 def _convert_from_guess(content: bytes) -> tuple[bytes, tuple[str, ...]]:
-    if not (sample := _lines_outside_ascii(content)):
+    if _is_ascii_text(content):
         return _recode(content, "ascii", "strict") if b"\r" in content else content, ()
     import chardet
 
-    guess = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)
+    guess = chardet.detect(
+        _lines_with_letters_outside_ascii(content),
+        include_encodings=_CANDIDATES,
+        compat_names=False,
+        empty_input_encoding="cp1252",
+    )
     encoding = guess["encoding"] or "utf-8"  # chardet names none for a binary file, which is refused later.
     text = _recode(content, encoding, "replace")
     if encoding in _MARKED or (encoding == "utf-8" and "\ufffd".encode() not in text):
@@ -84,12 +91,16 @@ def _convert_from_guess(content: bytes) -> tuple[bytes, tuple[str, ...]]:
     return text, (note,)
 
 
-def _lines_outside_ascii(content: bytes) -> bytes:
-    """Return the first lines that are not ASCII text. A table's many lines of digits would drown them."""
+def _lines_with_letters_outside_ascii(content: bytes) -> bytes:
+    """Return the first lines that say something of the encoding. Lines of numbers would drown them."""
+
+    def is_telling(text: bytes) -> bool:
+        return not (_is_ascii_text(text) or _is_ascii_text(_CURRENCY.sub(b"", text)))
+
     file, sample = io.BytesIO(content), b""
     while len(sample) < _SAMPLE_BYTES and (block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES)):
-        if not _is_ascii_text(block):
-            sample += b"".join(line for line in block.splitlines(keepends=True) if not _is_ascii_text(line))
+        if is_telling(block):
+            sample += b"".join(filter(is_telling, block.splitlines(keepends=True)))
     return sample
 
 
