@@ -20,11 +20,16 @@ _IMAGES_AT_ONCE = 1000
 
 
 def sampler_of(run: Run) -> Sampler:
-    """Its seeds are none that a user is likely to have sampled with, and perhaps looked at."""
+    """Wrap a run as a sampler that knows its training rows.
+
+    It draws with seeds from 2³¹ up, whose samples a user is unlikely to have looked at already.
+    """
     store, seeds = Store(), count(2**31)
     folder, training, doubt = store.open(run.id), None, None
     try:
-        training = _images(store, folder) if folder.plan.space.is_image else _table(store, folder)
+        training = (
+            _training_images(store, folder) if folder.plan.space.is_image else _training_table(store, folder)
+        )
     except InputError:
         doubt = "the run's training rows are not on this machine, so it may have seen the real rows"
     return Sampler(lambda size: run.sample(size, seed=next(seeds)), training, doubt, is_independent=True)
@@ -34,8 +39,8 @@ def _trains_on_certificate_rows(folder: RunFolder) -> bool:
     return not folder.settings.facts().get("model_unseen")
 
 
-def _table(store: Store, folder: RunFolder) -> TrainingRows | None:
-    """None for data that is drawn afresh for each run."""
+def _training_table(store: Store, folder: RunFolder) -> TrainingRows | None:
+    """Return the table rows that a run trained on, or None if the run's data was synthetic."""
     import pandas as pd
 
     if not ((data := store.user_data(folder)) and isinstance(table := data.source, Table)):
@@ -44,7 +49,8 @@ def _table(store: Store, folder: RunFolder) -> TrainingRows | None:
     return TrainingRows(rows=pd.DataFrame(table.values[seen], columns=list(table.columns), copy=False))
 
 
-def _images(store: Store, folder: RunFolder) -> TrainingRows:
+def _training_images(store: Store, folder: RunFolder) -> TrainingRows:
+    """Return a test of whether a run trained on any of some given images."""
     splits = store.splits(folder)
     seen = [splits.fit, splits.certificate] if _trains_on_certificate_rows(folder) else [splits.fit]
     theirs = _fingerprints(to_bytes(splits.space.points(piece)) for part in seen for piece in _pieces(part))
@@ -64,7 +70,7 @@ def _pieces(images: Floats) -> list[Floats]:
 
 
 def _fingerprints(pieces: Iterable[Bytes]) -> Floats:
-    """Three exact numbers for each picture, so that tens of thousands are compared in a moment."""
+    """Return three exact numbers that identify each picture, so that thousands can be compared quickly."""
     found = []
     for pictures in pieces:
         weights = random_stream(0, Stream.DATA).integers(2**30, size=(pictures.shape[1], 3))

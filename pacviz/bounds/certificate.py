@@ -1,8 +1,9 @@
-"""A theorem applied to a model's evidence, with the price of looking.
+"""Applying a theorem to a model's evidence, and adding the allowance: the price of choosing after looking.
 
-A theorem holds for a λ and a model fixed before the data is seen. A run lets its user choose among |Λ|
-values of λ and T frames, so δ is shared out by a union bound (the VAE supplement, F.1 and F.2): half to the
-planned pair, and the other half equally among all pairs. A run picked among R starts from δ/R.
+A theorem holds for a λ and a model that are fixed before the data is seen. But a run lets its user choose
+among |Λ| values of λ and T frames, the moments at which it is measured. So δ is shared out by a union bound
+(the VAE supplement, F.1 and F.2): half to the planned pair, and the other half equally among all pairs. A run
+picked among R starts from δ/R. The allowance is how much the bound grows at that smaller δ.
 """
 
 from collections.abc import Callable
@@ -26,20 +27,20 @@ _CHOSEN_BLIND = Assumption(
 
 @dataclass(frozen=True)
 class Evidence:
-    """What is known of a model at one moment. By default that moment and λ were the only ones on offer."""
+    """Everything that is known of a model at one moment. `distances/evidence.py` builds it."""
 
-    measured: Inputs  # Its measurements, with the facts about it and its data.
-    launch_lam: float
-    lam_grid: tuple[float, ...]
-    lam_scale: float = 1.0  # λ′ / λ
-    planned_frames: int = 1
-    candidates: int = 1  # R: the runs among which this one was picked.
+    measured: Inputs  # The model's measurements, with the facts about the model and its data.
+    launch_lam: float  # The λ that was planned before training.
+    lam_grid: tuple[float, ...]  # The values of λ among which a user may choose afterwards.
+    lam_scale: float = 1.0  # The factor that turns λ into the λ′ of the formula.
+    planned_frames: int = 1  # The number of moments at which the run could have been stopped.
+    candidates: int = 1  # R, the number of runs among which this one was picked.
     doubt: str | None = None  # Why a total that would be certified is an estimate. It keeps its allowance.
-    final: bool = True  # The run's last frame, measured in full.
-    as_planned: bool = True  # It is also the last planned frame.
-    assumptions: tuple[Assumption, ...] = ()  # Besides its theorems' own.
-    estimate_because: str | None = None  # Why no bound may be certified from it.
-    # pacviz itself measured these values, or has verified them. Without that, nothing counts as checked.
+    final: bool = True  # Whether this is the run's last frame, which is measured in full.
+    as_planned: bool = True  # Whether the run reached its last planned frame, and was not stopped early.
+    assumptions: tuple[Assumption, ...] = ()  # The assumptions that hold besides each theorem's own.
+    estimate_because: str | None = None  # Why no bound may be certified. Such a bound pays no allowance.
+    # Whether pacviz itself measured or verified these values. If not, no assumption counts as checked.
     first_hand: bool = False
     scope: str = ""  # Which columns and rows a bound is about, as in "for the columns 'a' and 'b'".
 
@@ -65,13 +66,14 @@ class Curve:
 
     @property
     def best(self) -> int | None:
-        """The index of the best λ; None if nothing in the bound grows as λ shrinks."""
+        """The index of the λ with the smallest total, or None if nothing in the bound grows as λ shrinks."""
         if "kl" not in self.terms or not (self.terms["kl"] + self.terms["confidence"] > 0).all():
             return None
         return int(self.total.argmin())
 
 
 def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> Curve:
+    """Compute a bound at each of these values of λ. A total that can be certified pays the allowance."""
     if reason := theorem.unmet(evidence.measured):
         raise InputError(f"{theorem.id} does not apply to this run: {reason}.")
     sources = _from_evidence(theorem)
@@ -82,7 +84,7 @@ def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> C
         "delta": delta,
         "candidates": evidence.candidates,
     }
-    # A sampled empirical term takes half of the share, and the formula gets the rest.
+    # If the empirical term is a sampled average, its error takes half of the share of δ.
     share = delta * _share_of_delta(theorem, evidence, lams) / (2 if sources.sampling_error else 1)
     if sources.own_lam:
         inputs["lam"] = _derived(sources.own_lam, inputs | {"delta": float(share)})
@@ -122,6 +124,7 @@ def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> C
 
 
 def result(theorem: Theorem, evidence: Evidence, lam: float, delta: float) -> Result:
+    """Compute a bound at one λ, with its status and its assumptions."""
     on_grid = np.flatnonzero(np.isclose(evidence.lam_grid, lam, rtol=1e-12, atol=0))
     lam = evidence.lam_grid[on_grid[0]] if len(on_grid) else lam
     point = curve(theorem, evidence, np.array([lam]), delta)
@@ -144,6 +147,7 @@ def result(theorem: Theorem, evidence: Evidence, lam: float, delta: float) -> Re
 
 
 def assumptions(theorem: Theorem, evidence: Evidence) -> tuple[Assumption, ...]:
+    """List what a bound rests on: the theorem's premises, and then the evidence's own assumptions."""
     picked = Assumption(
         "checked",
         f"The allowance pays for picking this run among {evidence.candidates} after seeing results.",
@@ -183,6 +187,7 @@ def _why_estimate(theorem: Theorem, evidence: Evidence, lams: Floats) -> str | N
 
 
 def _share_of_delta(theorem: Theorem, evidence: Evidence, lams: Floats) -> Floats:
+    """Return the fraction of δ that the union bound gives to each λ at this frame."""
     if theorem.has_slider:
         planned, choices = evidence.as_planned & (lams == evidence.launch_lam), len(evidence.lam_grid)
     else:

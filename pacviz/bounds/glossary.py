@@ -62,7 +62,7 @@ GLOSSARY = {
     "B": "The KL plus the price of confidence, per row: (KL + ln(2√n/δ))/n.",
 }
 
-# How formulas write a symbol. Each match is removed before the next is tried, so the longer come first.
+# How formulas write a symbol. Each match is removed before the next is tried, so longer patterns go first.
 _LATEX = {
     r"K_\\phi": "Kφ",
     r"K_\\theta": "Kθ",
@@ -102,7 +102,7 @@ SYMBOL = re.compile(rf"(?<![^\W\d])(?<!['’])({'|'.join(map(re.escape, _IN_PROS
 
 
 def symbols_in(latex: str) -> list[str]:
-    """The symbols of a formula, in the glossary's order. One that it lacks is a KeyError."""
+    """Return the symbols of a formula in the glossary's order. An unknown symbol raises a KeyError."""
     found = set()
     for pattern, symbol in _LATEX.items():
         latex, count = re.subn(pattern, " ", latex)

@@ -1,9 +1,11 @@
 """What the theorems assume, and what must be known of the data and the model for each to apply.
 
-Most hold by the way in which a model is built and trained, which no measurement shows, so they are declared.
-Code checks three things as it measures. `Splits` refuses a certificate row outside the domain, and
-`to_points` projects outputs onto it. `certified_constant` takes the weights' norms. A matching must be a
-permutation.
+Most premises hold because of how a model is built and trained. No measurement can show that, so they are
+listed as declared. Three are checked while measuring:
+
+- The domain: `Splits` refuses a certificate row outside it, and `to_points` projects outputs onto it.
+- The Lipschitz constants: `certified_constant` computes them from the weights' norms.
+- The matching: `transport.py` checks that it is a permutation.
 """
 
 from pacviz.bounds.result import Assumption
@@ -86,7 +88,7 @@ ONE_DRAW = Premise(
 MATCHING = Premise(
     "U is the cost of a one-to-one matching, so it is at least the samples' W₁.",
     ("transport",),
-    "it needs U",
+    "it needs U, the cost of matching real with generated points",
     checked_by="transport",
 )
 PARTITION = Premise(
@@ -114,9 +116,9 @@ FIT_MATCHING = Premise(
 )
 WITNESS = Premise("The witness is 1-Lipschitz, and was made of fit rows and pilot points alone.")
 OWN_LAM = Premise(
-    "λ is below its limit. It and the centres were fixed without the certificate rows and the scored points."
+    "λ is below its limit. λ and the centres were fixed without the certificate rows and the scored points."
 )
-# For evidence with the measurement `outside`. No finite sample can show it.
+# Assumed wherever rows were clipped to a domain. No finite sample can show that it holds.
 NO_FARTHER_ROWS = Assumption(
     "declared", "No rows that are too rare to have been seen lie far beyond those that were seen."
 )

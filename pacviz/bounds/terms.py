@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Term:
+    """How one term of a bound is labelled, coloured and explained."""
+
     label: str
-    colour: str  # After Okabe and Ito; each shows on white and on the dark theme.
+    colour: str  # From Okabe and Ito's palette. Each is visible on white and on the dark theme.
     meaning: str
 
 

@@ -1,4 +1,4 @@
-"""A bound in plain words."""
+"""The sentences that say what a bound means."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -17,7 +17,7 @@ def claim(
     side: Side = "upper",
     scope: str = "",
 ) -> str:
-    """What the number means. Only a certified one is spoken of as holding with a probability."""
+    """Say what a bound's total means. Only a certified bound is said to hold with a probability."""
     if invalid_because:
         return f"The formula gives {total}, which is no bound here: {invalid_because}."
     total += f", {scope}" if scope else ""
@@ -29,14 +29,14 @@ def claim(
 
 
 def verdict(terms: Mapping[str, float], ceiling: float | None, true_risk: float | None = None) -> str:
-    """Which term dominates, and whether the total says anything."""
+    """Say which term of an upper bound is largest, and whether the bound is vacuous."""
     largest, total = max(terms, key=terms.__getitem__), sum(terms.values())
     share = terms[largest] / sum(max(term, 0) for term in terms.values())
     text = f"The {TERMS[largest].label} term dominates ({share:.0%})."
     if ceiling is not None and total >= ceiling:
         text += f" The bound is vacuous: {round_up(ceiling)} is known with no data."
     if true_risk is not None and true_risk > total:
-        text += " The value on the test rows is larger: it is noisy, and a distance runs high."
+        text += " The value on the test rows is larger, since it is noisy and samples overstate a distance."
     return text
 
 
@@ -48,13 +48,17 @@ _STAND_INS = {
 
 
 def yardstick_values(measured: Mapping[str, Any]) -> dict[str, float]:
-    """U on equally many points for the `model`, and for `mean`, `gaussian` and `real`, if measured."""
+    """Return the matching cost U of the "model" and of its stand-ins "mean", "gaussian" and "real".
+
+    The result is empty unless the model and at least one stand-in were measured.
+    """
     own = measured.get("transport", measured.get("model_transport"))
     others = {name: measured[key] for name in _STAND_INS if (key := f"{name}_transport") in measured}
     return {"model": own, **others} if own is not None and others else {}
 
 
 def yardsticks(measured: Mapping[str, Any]) -> str | None:
+    """Compare the model's matching cost with the yardsticks in a sentence, if they were measured."""
     if not (values := yardstick_values(measured)):
         return None
     *first, last = (f"{values[name]:.3g} {text}" for name, text in _STAND_INS.items() if name in values)
@@ -65,6 +69,7 @@ def yardsticks(measured: Mapping[str, Any]) -> str | None:
 
 
 def sentence(result: Result) -> str:
+    """Say what a result guarantees and, for an upper bound, which term is largest."""
     meaning = claim(
         result.quantity,
         total_text(result),
@@ -79,12 +84,14 @@ def sentence(result: Result) -> str:
     if result.invalid_because:
         return meaning
     if result.side == "lower":
-        return meaning + " The witness could not tell the two apart." * result.vacuous
+        if result.vacuous:
+            meaning += " The witness could not tell real from generated rows."
+        return meaning
     return f"{meaning} {verdict(result.terms, result.ceiling, result.true_risk)}"
 
 
 def each_alone(delta: float, results: Iterable[Result]) -> str:
-    """The probability of these results. A theorem that can fail in one more way is named, with its own."""
+    """Say with which probability each of these bounds holds, and name any that holds with less."""
     less = [
         f" {result.id} holds with only {percent_down(result.confidence)}."
         for result in results
@@ -97,7 +104,7 @@ def each_alone(delta: float, results: Iterable[Result]) -> str:
 
 
 def by_quantity(results: Iterable[Result]) -> dict[str, list[Result]]:
-    """Only bounds on the same quantity can be compared."""
+    """Group the results by the quantity that they bound, since only those of one group are comparable."""
     groups: dict[str, list[Result]] = {}
     for result in results:
         groups.setdefault(result.quantity, []).append(result)
@@ -105,6 +112,7 @@ def by_quantity(results: Iterable[Result]) -> dict[str, list[Result]]:
 
 
 def display(result: Result) -> Display:
+    """Lay out a result for a terminal or a notebook: its terms, its meaning and its assumptions."""
     rows = [[TERMS[name].label, f"{term:.4g}"] for name, term in result.terms.items()]
     assumed = [f"{assumption.state}: {assumption.text}" for assumption in result.assumptions]
     table = Table(["term", "value"], [*rows, ["total", total_text(result)]])

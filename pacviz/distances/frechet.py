@@ -7,13 +7,15 @@ from pacviz.util.errors import DivergedError
 
 
 def frechet_distance(x: Floats, y: Floats) -> float:
-    """‖m₁ − m₂‖² + tr(C₁ + C₂ − 2 (C₁C₂)^½), for the rows of x (n, d) and y (m, d).
+    """Return ‖m₁ − m₂‖² + tr(C₁ + C₂ − 2 (C₁C₂)^½), from the means m and covariances C of two samples.
 
-    With Cᵢ = RᵢᵀRᵢ, the root's trace is the sum of the singular values of R₁R₂ᵀ. That needs no matrix root,
-    which goes wrong where there are fewer rows than features.
+    With Cᵢ = RᵢᵀRᵢ, the root's trace is the sum of the singular values of R₁R₂ᵀ. This avoids taking a matrix
+    root, which goes wrong where there are fewer rows than features.
     """
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
-        raise DivergedError("The features are not finite.")
+        raise DivergedError(
+            "The images' features hold NaN or infinity, so their Fréchet distance is undefined."
+        )
     first, second = _factor(x), _factor(y)
     root = np.linalg.svd(first @ second.T, compute_uv=False).sum()
     between_means = np.square(x.mean(axis=0) - y.mean(axis=0)).sum()

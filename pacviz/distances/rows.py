@@ -1,4 +1,4 @@
-"""Rows as points of a bounded domain, a chunk at a time, so that images are never held whole as floats."""
+"""Reading rows as points of a domain, one chunk at a time, so that images are never all held as floats."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,33 +15,36 @@ _DRAWN_CHUNK = 2048
 
 
 def points(rows: Rows, domain: Domain) -> Floats:
-    """In float64, and projected."""
+    """Return the rows in float64, projected onto the domain."""
     if isinstance(domain, Pixels) and rows.dtype == np.uint8:
         return domain.from_bytes(rows)
     return domain.project(np.asarray(rows, np.float64))
 
 
 def chunks(rows: Rows, domain: Domain) -> Iterator[Floats]:
+    """Yield the rows as points, a few at a time."""
     size = max(_CHUNK_VALUES // rows.shape[1], 1)
     return (points(rows[at : at + size], domain) for at in range(0, len(rows), size))
 
 
 def each(function: Callable[[Floats], Floats], rows: Rows, domain: Domain) -> Floats:
-    """A function's value at every row."""
+    """Return the function's value at every row."""
     return np.concatenate([function(chunk) for chunk in chunks(rows, domain)])
 
 
 def mean(rows: Rows, domain: Domain) -> Floats:
+    """Return the mean of the rows, as a point of the domain."""
     total = np.sum([chunk.sum(axis=0) for chunk in chunks(rows, domain)], axis=0)
     return np.asarray(domain.project(total[None] / len(rows))[0])
 
 
 def radii(rows: Rows, centre: Floats, domain: Domain) -> Floats:
+    """Return the distance of every row from the centre."""
     return each(lambda chunk: np.linalg.norm(chunk - centre, axis=1), rows, domain)
 
 
 def reach(centre: Floats, domain: Domain) -> float:
-    """b: the largest distance from the centre to a point of the domain."""
+    """Return the largest distance from the centre to any point of the domain: b in the formulas."""
     if isinstance(domain, Ball):
         return domain.radius + float(np.linalg.norm(centre))
     low, high = (domain.low, domain.high) if isinstance(domain, Box) else ((0.0,), (1.0,))
@@ -49,12 +52,12 @@ def reach(centre: Floats, domain: Domain) -> float:
 
 
 def repeated(rows: Rows, count: int) -> Rows:
-    """So many rows: the first ones, and if those are too few, the same again."""
+    """Return the first `count` rows, starting again from the top if there are too few."""
     return rows[:count] if count <= len(rows) else rows[np.arange(count) % len(rows)]
 
 
 def gathered(draw: Callable[[int], Floats], count: int, columns: int) -> Rows:
-    """So many points, drawn a chunk at a time and kept in single precision, at half the memory."""
+    """Draw `count` points one chunk at a time, and keep them in single precision to halve their memory."""
     kept = np.empty((count, columns), np.float32)
     for part in np.split(kept, range(_DRAWN_CHUNK, count, _DRAWN_CHUNK)):
         part[:] = draw(len(part))

@@ -1,4 +1,4 @@
-"""What every model can do: take steps, take new settings between them, and measure itself."""
+"""The base class of all trainers: taking steps, changing settings between them, and measuring the model."""
 
 import pkgutil
 from abc import ABC, abstractmethod
@@ -34,16 +34,17 @@ _TAKEN_ON_TRUST = (
 
 
 class Trainer(ABC, Generic[S]):
-    """A model and its training on some splits. Plain settings get today's recipe.
+    """A model, with its training on some splits of the data.
 
-    `rng` decides the first weights, the batches and all noise; the settings' own seed is not read.
-    A subclass fills `nets`, `optimisers` and `noise`. With `step`, those are the whole state.
+    A recipe is the settings with every default resolved. If plain settings are given, they get the current
+    defaults. `rng` decides the first weights, the batches and all noise; the settings' own seed is not read.
+    A subclass fills `nets`, `optimisers` and `noise`, which together with `step` are the whole state.
     """
 
     nets: nn.Module
     optimisers: dict[str, Adam]
-    noise: dict[str, torch.Generator]  # For each stage.
-    estimate_rows: int  # How many rows of a split its estimates read.
+    noise: dict[str, torch.Generator]  # The random generator of each stage, by its name.
+    estimate_rows: int  # How many rows of a split an estimate reads.
     _meter: DistanceMeter | None = None
     _first_look: tuple[int, Settings] | None = None  # The step and the settings of the first `evidence`.
 
@@ -62,23 +63,23 @@ class Trainer(ABC, Generic[S]):
 
     @abstractmethod
     def train_step(self, stage: Stage, done: int) -> None:
-        """One step on the model's objective, after `done` steps of this stage."""
+        """Take one step on the model's objective, after `done` steps of this stage."""
 
     @abstractmethod
     def measure(self, frame: int, final: bool) -> Measurement:
-        """Estimates on a few rows, or the certificate's inputs if `final`. Training does not notice."""
+        """Measure the bounds' inputs: in full if `final`, or else on a few rows. Training is unaffected."""
 
     @classmethod
     @abstractmethod
     def generate(
         cls, recipe: Recipe, space: Space, weights: Tensors, rng: np.random.Generator, count: int
     ) -> Floats:
-        """Points from the model with these `final_weights`, in scaled units."""
+        """Draw `count` points, in scaled units, from the model that has these `final_weights`."""
 
     @classmethod
     @abstractmethod
     def modules(cls, recipe: Recipe, space: Space, weights: Tensors) -> dict[str, nn.Module]:
-        """That model's networks, as ordinary modules in the data's own units."""
+        """Return the networks with these `final_weights`, as ordinary modules in the data's own units."""
 
     @abstractmethod
     def _build(self) -> None:
@@ -96,7 +97,7 @@ class Trainer(ABC, Generic[S]):
 
     @property
     def kl_weight(self) -> float:
-        """The KL's factor in the objective."""
+        """The weight of the KL term in the training objective."""
         return 1 / self.recipe.lam
 
     @property
@@ -105,30 +106,30 @@ class Trainer(ABC, Generic[S]):
 
     @property
     def stage(self) -> Stage:
-        """That of the next step, or else the recipe's last."""
-        return self._place()[0] if self.steps_left else self.recipe.stages[-1]
+        """The current training stage, or the last one once training has ended."""
+        return self._stage_and_progress()[0] if self.steps_left else self.recipe.stages[-1]
 
     def take_step(self) -> None:
-        self.train_step(*self._place())
+        self.train_step(*self._stage_and_progress())
         self.step += 1
         if self.step % _RESTORE_STEPS == 0:
-            self._restore()
+            self._restore_lipschitz_constants()
 
     def train(self, until: int | None = None) -> None:
-        """Up to this step, or else the last. It leaves the Lipschitz constants as they were asked for."""
+        """Train up to the step `until`, or to the end, and then restore the Lipschitz constants."""
         until = self.step + self.steps_left if until is None else until
         while self.step < until:
             self.take_step()
             if self.step == until and until % _RESTORE_STEPS:
-                self._restore()
+                self._restore_lipschitz_constants()
 
     def change(self, **values: Any) -> None:
-        """New values of `live` settings, such as λ or σ₀. Training goes on from the weights as they are."""
+        """Change `live` settings, such as λ or σ₀. Training goes on from the current weights."""
         self.recipe = self.recipe.changed(**values)
         self._apply_settings()
 
     def follow(self, *stages: Stage) -> None:
-        """From here on, these stages in place of what was left."""
+        """Replace the remaining training with these stages."""
         self._stages, self._first_step = stages, self.step
 
     def evidence(self) -> Evidence:
@@ -161,15 +162,15 @@ class Trainer(ABC, Generic[S]):
         return {name: value.detach().cpu().clone() for name, value in self.nets.state_dict().items()}
 
     def prior_weights(self) -> Tensors:
-        """Those that make a prior over weights, if the model has one."""
+        """Return the weights that define the prior, if the model has a prior over weights."""
         return {}
 
     def final_weights(self) -> Tensors:
-        """What is kept of the last measured frame: all that `generate` and a check of the bound need."""
+        """Return the weights of the last measured frame: all that `generate` and `verify` need."""
         return self.weights()
 
     def state(self) -> Tensors:
-        """Everything that the recipe's later steps depend on, as named tensors."""
+        """Return everything that later training steps depend on, as named tensors."""
         state = {f"net.{name}": value for name, value in self.weights().items()}
         state["step"] = torch.tensor(self.step)
         state |= {f"stream.{name}": noise.get_state() for name, noise in self.noise.items()}
@@ -186,16 +187,16 @@ class Trainer(ABC, Generic[S]):
             for slot, value in optimiser.state.items():
                 value.copy_(state[f"optimiser.{name}.{slot}"])
 
-    def _place(self) -> tuple[Stage, int]:
-        """The next step's stage, and how many of its steps are done."""
+    def _stage_and_progress(self) -> tuple[Stage, int]:
+        """Return the stage of the next step, and how many of that stage's steps are done."""
         done = self.step - self._first_step
         for stage in self._stages:
             if done < stage.steps:
                 return stage, done
             done -= stage.steps
-        raise InputError(f"All {self.step:,} steps are taken; `follow` gives more.")
+        raise InputError(f"Training has ended after {self.step:,} steps; call `follow` to add more stages.")
 
-    def _restore(self) -> None:
+    def _restore_lipschitz_constants(self) -> None:
         for net in self.nets.children():
             if isinstance(net, LipschitzNet):
                 net.restore_()
@@ -218,7 +219,7 @@ class Trainer(ABC, Generic[S]):
 
 
 def make_trainer(splits: Splits, recipe: Recipe) -> Trainer[Any]:
-    """The recipe's own kind of trainer, at the recipe's seed."""
+    """Make the trainer that the recipe names, seeded with the recipe's seed."""
     return trainer_class(recipe)(splits, recipe, np.random.default_rng(recipe.settings.seed))
 
 
@@ -227,10 +228,11 @@ def trainer_class(recipe: Recipe) -> type[Trainer[Any]]:
 
 
 def find_device(name: str) -> torch.device:
+    """Return the device of this name. "auto" means a GPU if there is one, and otherwise the CPU."""
     if name == "auto":
         name = next(kind for kind in ("cuda", "mps", "cpu") if torch.get_device_module(kind).is_available())
     if not torch.get_device_module(name).is_available():
-        raise InputError(f"This PyTorch finds no {name} device; use the device cpu.")
+        raise InputError(f"The installed PyTorch finds no {name} device; set the device to cpu.")
     return torch.device(name)
 
 
@@ -239,6 +241,7 @@ def as_tensors(arrays: Mapping[str, Any]) -> Tensors:
 
 
 def under(prefix: str, tensors: Mapping[str, Tensor]) -> Tensors:
+    """Return the tensors whose names begin with `prefix` and a dot, with that beginning removed."""
     return {
         name.removeprefix(f"{prefix}."): v for name, v in tensors.items() if name.startswith(f"{prefix}.")
     }

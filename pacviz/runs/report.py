@@ -21,18 +21,18 @@ from pacviz.runs.disk.tables import signs_of
 from pacviz.util.errors import InputError
 from pacviz.util.fields import ARCHITECTURE
 
-_UNVERIFIED = "The stored numbers follow from the weights: imported, not verified."
+_UNVERIFIED = "The stored numbers follow from the weights. This run was imported, not verified."
 _REFUTED = "`verify` found that the stored numbers do not follow from the weights."
 
 
 def facts(run: RunFolder) -> dict[str, Any]:
-    """What is known before the first step."""
+    """Return what is known of a run before its first step, such as n and the domain's diameter."""
     plan = run.plan
     return {"n": plan.n, "outside": plan.outside, **plan.space.facts(), **run.recipe.settings.facts()}
 
 
 def applicable(run: RunFolder) -> tuple[list[Theorem], dict[str, str]]:
-    """The model's theorems whose assumptions this run meets, and for each other one, why not."""
+    """Return the theorems that apply to this run, and for each of its model's other theorems, why not."""
     # Before the first frame, it is only known which measurements there will be.
     theorems, known = run.settings.final_theorems(), dict.fromkeys(run.recipe.measures, True) | facts(run)
     unmet = {theorem.id: reason for theorem in theorems if (reason := theorem.unmet(known))}
@@ -40,12 +40,15 @@ def applicable(run: RunFolder) -> tuple[list[Theorem], dict[str, str]]:
 
 
 def headline(run: RunFolder) -> Theorem:
-    """The one bound that stands for a run. No measurement enters, so the choice costs no confidence."""
+    """Return the one bound that stands for a run. The choice reads no measurement, so it costs no δ."""
     return headline_among(applicable(run)[0], run.settings)
 
 
 def headline_among(theorems: list[Theorem], settings: Settings) -> Theorem:
-    """The first that can certify, or `held-out` for a VAE on a user's data: there 4.3 is usually vacuous."""
+    """Pick the first theorem that can certify.
+
+    On a user's own data, `held-out` is preferred if it applies, since Theorem 4.3 is usually vacuous there.
+    """
     certifying = [t for t in theorems if t.from_evidence and t.from_evidence.estimate_because is None]
     held_out = [t for t in certifying if t.id == "held-out" and settings.dataset is None]
     return (held_out or certifying or theorems)[0]
@@ -84,7 +87,7 @@ def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
 
 
 def why_not_certified(run: RunFolder) -> str | None:
-    """What makes every bound of this run an estimate at best. `verify` can change it, so cache with care."""
+    """Return why this run's bounds are at best estimates, or None. `verify` can change the answer."""
     reasons = [why_data_gives_estimates(run)]
     if (imported := origin(run)) and not imported.verified:
         reasons.append("this import is not verified: press Verify under Runs, or use pacviz verify")
@@ -92,6 +95,7 @@ def why_not_certified(run: RunFolder) -> str | None:
 
 
 def why_data_gives_estimates(run: RunFolder) -> str | None:
+    """Return why this run's data allows only estimates, or None if it allows a certificate."""
     if run.launch.format > 1 and has_tuned_defaults(run.recipe):  # Format 1 had no defaults for tables.
         return (
             f"an earlier pacviz tuned this run's defaults on the certificate rows of {run.settings.dataset}; "
@@ -101,19 +105,19 @@ def why_data_gives_estimates(run: RunFolder) -> str | None:
 
 
 def why_invalid(run: RunFolder) -> str | None:
-    """What makes every bound of this run invalid, as a sentence."""
+    """Return a sentence on why every bound of this run is invalid, or None."""
     return signs_of(run).why_invalid()
 
 
 def certified_frame(progress: Progress, frames: list[Frame]) -> Frame | None:
-    """The frame that carries the certificate. A failed run has none, whatever it wrote."""
+    """Return the frame that carries the certificate, or None. A failed run has none, whatever it wrote."""
     if progress.state in ("finished", "stopped") and frames and frames[-1].final:
         return frames[-1]
     return None
 
 
 def frames_with_bounds(run: RunFolder) -> list[Frame]:
-    """A failed run has none, and a final frame counts only once its run has ended well."""
+    """Return the frames whose bounds may be shown. The final one counts only once the run has ended well."""
     progress, frames = run.progress(), run.frames()
     if progress.state == "failed":
         return []
@@ -125,6 +129,7 @@ def has_samples(run: RunFolder) -> bool:
 
 
 def last_certified(run: RunFolder) -> Frame:
+    """Return the frame that carries the certificate. Raise an InputError if it is missing or damaged."""
     if frame := certified_frame(progress := run.progress(), run.frames()):
         stored_results(run, frame)
         return frame
@@ -134,28 +139,33 @@ def last_certified(run: RunFolder) -> Frame:
 
 
 def results(run: RunFolder, frame: Frame, lam: float, delta: float) -> dict[str, Result]:
-    """Some bounds are too dear to estimate, so a frame that is not final may lack them."""
+    """Compute a frame's bounds by their ids. Only a final frame has those that are costly to estimate."""
     known = evidence(run, frame)
     measured = [t for t in applicable(run)[0] if frame.final or not t.unmet(known.measured)]
     return {t.id: certificate.result(t, known, lam, delta) for t in measured}
 
 
 def advice_on(run: RunFolder, frame: Frame) -> list[str]:
-    """What holds this run back, and what to change."""
+    """Return sentences on what keeps this run's bound loose, and on what to change."""
     dimension = run.plan.space.dimension
     return run.settings.family.advice(run.recipe, dimension, evidence(run, frame), run.settings.delta)
 
 
 def stored_results(run: RunFolder, frame: Frame) -> dict[str, Result]:
-    """At the launch's λ and δ. A frame is stored only if it gives them, so any failure here is damage."""
+    """Compute a frame's bounds at the λ and δ that the run was launched with.
+
+    A frame is stored only if its bounds can be computed, so any failure here means that the run is damaged.
+    """
     try:
         return results(run, frame, run.plan.lam, run.settings.delta)
     except (LookupError, ValueError, TypeError, ArithmeticError):
-        raise InputError(f"Run {run.id} is damaged: its plan and its frames give no bounds.") from None
+        raise InputError(
+            f"Run {run.id} is damaged: no bounds can be computed from its stored measurements."
+        ) from None
 
 
 def overview(run: RunFolder, progress: Progress) -> dict[str, Any]:
-    """One entry of `pacviz runs --json`."""
+    """Return this run's entry in `pacviz runs --json`."""
     return {
         "run": run.id,
         "state": progress.state,
@@ -176,7 +186,7 @@ def _numbers(run: RunFolder, frame: Frame) -> dict[str, float]:
 
 
 def summary(run: RunFolder) -> dict[str, Any]:
-    """What `pacviz show --json` prints."""
+    """Return what `pacviz show --json` prints for this run."""
     progress, frames = run.progress(), run.frames()
     frame = certified_frame(progress, frames)
     bounds = stored_results(run, frame) if frame else {}

@@ -1,4 +1,4 @@
-"""Where two samples differ."""
+"""The figure of where a model's rows differ from the real ones, in one or two columns."""
 
 from collections.abc import Sequence
 
@@ -41,7 +41,7 @@ def difference_figure(contrast: Contrast) -> Json:
         curves = [line("real", centres, ours / step, BLUE), line("generated", centres, theirs / step, ORANGE)]
         layout = {"xaxis": axes[0], "yaxis": axis("density")}
         return {"data": [curve | {"fill": "tozeroy"} for curve in curves], "layout": layout}
-    # What a few rows add to a pixel keeps noise pale.
+    # The denominator is padded by the weight of a few rows, so that mere noise stays pale.
     reach = np.prod([max(np.sqrt(2 * np.pi) * blur, 1) for blur in blurs])
     excess = (theirs - ours) / (theirs + ours + 4 / len(real) / reach + 0.1 * (ours**2).sum())
     for at in (at for at, own in enumerate(labels) if own):
@@ -82,7 +82,7 @@ def difference_figure(contrast: Contrast) -> Json:
 
 
 def _pixel_edges(real: Floats, generated: Floats) -> Floats:
-    """For one column, from quantiles, so that a heavy tail does not squeeze the rest into one pixel."""
+    """Return one column's pixel edges. They span quantiles, so that a heavy tail squeezes nothing."""
     ends = np.concatenate([quantiles(rows, [0.005, 0.995]) for rows in (real, generated)])
     low, high = np.nan_to_num([np.fmin.reduce(ends, axis=None), np.fmax.reduce(ends, axis=None)])
     width = high - low if high - low > 1e-9 * abs(low) else 1 + 1e-6 * abs(low)
@@ -110,7 +110,7 @@ def _ticks(labels: Sequence[str]) -> Json:
 
 
 def _shares_figure(real: Floats, generated: Floats, name: str, labels: Sequence[str]) -> Json:
-    """For one category alone: the share of the rows that has each value."""
+    """Draw a single categorical column as bars: the share of each sample's rows that has each value."""
     places = np.arange(len(labels))
     bars = [
         trace(which, places, [np.mean(values == place) for place in places])

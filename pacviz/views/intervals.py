@@ -1,4 +1,4 @@
-"""Several generators' intervals on one axis, alone or above their pictures."""
+"""The figure of several generators' intervals on one axis, alone or above pictures of their rows."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -106,7 +106,7 @@ def test_the_sentence_says_what_the_number_means_and_what_dominates():
 
 
 def test_a_test_estimate_above_the_bound_is_explained():
-    assert "runs high" in sentence(bound("transport", measured={"test_transport": 0.9}))
+    assert "test rows" in sentence(bound("transport", measured={"test_transport": 0.9}))
 
 
 @pytest.mark.parametrize("value", [nan, inf])

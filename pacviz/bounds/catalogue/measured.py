@@ -1,7 +1,7 @@
-"""The entries of the bounds with a measured moment. Their mathematics is in `formulas/measured.py`.
+"""The table entries of the bounds with a measured moment. Their mathematics is in `formulas/measured.py`.
 
-Each has two functions of measurements. The one for λ reads the fit rows' and the pilots', and never the
-certificate rows' or the scored fake points'.
+Each bound has one function that chooses its λ, and one that computes its moment. The first reads only the fit
+rows and the pilots (generated points that are set aside), never the certificate rows or the scored points.
 """
 
 from dataclasses import replace
@@ -42,7 +42,7 @@ def _lower_moment(lam: Floats, n: int, copies: float, witness: Spread, fake_witn
 
 
 def loss_room(diameter: float, centre: float) -> float:
-    """How far a loss can lie above its centre: Δ − a, kept away from 0."""
+    """Return how far a loss can lie above its centre a. That is Δ − a, but never quite 0."""
     return max(diameter - centre, diameter / 1000)
 
 
@@ -64,13 +64,13 @@ def _matched_moment(lam: Floats, n: int, radii: Spread) -> Floats:
 
 _CONFIDENCE = {"confidence": r"\frac{\ln(1/\delta)}{\lambda}"}
 _RATIO = {"kl": r"\frac{1}{\lambda}\ln\frac{d\rho}{d\pi}(g)"}
-# A model that never saw the certificate split has no ratio, only a run has test rows, and only a table's
-# rows are clipped.
+# Measurements that may be missing: only a drawn generator has a density ratio, only a run has test rows,
+# and only a table's rows are clipped.
 _OPTIONAL = frozenset({"log_density_ratio", "test_transport", "outside"})
 
 
 def _upper_ceiling(inputs: Inputs) -> float | None:
-    """Clipped rows are at most Δ apart, so a total of more than Δ + `outside` says nothing new."""
+    """Return Δ + `outside`. Clipped rows are at most Δ apart, so a larger total says nothing new."""
     diameter = inputs.get("diameter")
     return None if diameter is None else float(diameter + (inputs.get("outside") or 0))
 

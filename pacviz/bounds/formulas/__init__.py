@@ -14,5 +14,5 @@ Terms = dict[str, Number]
 
 
 def pac_bayes(empirical: float, kl: Number, lam: Number, delta: Number) -> Terms:
-    """R̂ + KL/λ + ln(1/δ)/λ: the three terms that every theorem of both papers starts with."""
+    """Return R̂, KL/λ and ln(1/δ)/λ, the three terms with which every theorem of both papers starts."""
     return {"empirical": empirical, "kl": kl / lam, "confidence": -np.log(delta) / lam}

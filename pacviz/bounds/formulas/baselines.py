@@ -11,7 +11,7 @@ from pacviz.bounds.formulas import Number, Terms
 
 
 def held_out(*, n: int, delta: Number, empirical: float, diameter: float) -> Terms:
-    """Reconstruction, from the mean loss on unseen points.
+    """Bound the reconstruction loss by the mean loss on unseen points.
 
         R ≤ R̂ + Δ·√(ln(1/δ)/(2n))
 
@@ -28,7 +28,7 @@ def held_out(*, n: int, delta: Number, empirical: float, diameter: float) -> Ter
 
 
 def transport(*, n: int, delta: Number, empirical: float, diameter: float) -> Terms:
-    """Generation, from a matching of n unseen points with n generated ones.
+    """Bound the generator's W₁ by a matching of n unseen points with n generated ones.
 
         W₁(μ, g♯p) ≤ U + Δ·√(ln(1/δ)/n)
 

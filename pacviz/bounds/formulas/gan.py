@@ -25,14 +25,14 @@ from pacviz.bounds.formulas import Number, Terms, pac_bayes
 
 
 def _one_draw(empirical: float, log_density_ratio: float, lam: Number, delta: Number) -> Terms:
-    """Form ii. A ratio below ln δ is raised to it, or a small λ would drive the total to −∞."""
+    """Return form ii's first terms. The log ratio is raised to ln δ, or a small λ would give −∞."""
     return pac_bayes(empirical, np.maximum(log_density_ratio, np.log(delta)), lam, delta)
 
 
 def gan_3_1_i(
     *, n: int, m: int, lam: Number, delta: Number, empirical: float, kl: float, diameter: float
 ) -> Terms:
-    """The posterior on a bounded domain.
+    """Bound the posterior's average distance from the data, on a bounded domain.
 
         E_ρ d_F(P*, Pᵍ) ≤ R̂ + (KL + ln(1/δ))/λ + λΔ²/(4·min(m, n))
 
@@ -52,7 +52,7 @@ def gan_3_1_i(
 def gan_3_1_ii(
     *, n: int, m: int, lam: Number, delta: Number, empirical: float, kl: float, diameter: float
 ) -> Terms:
-    """One drawn generator on a bounded domain.
+    """Bound one drawn generator's W₁ from the data, on a bounded domain.
 
         W₁(P*, Pᵍ) ≤ U + (L + ln(1/δ))/λ + λΔ²/(4·min(m, n))
 
@@ -73,7 +73,7 @@ def gan_3_1_ii(
 def gan_3_4_i(
     *, n: int, m: int, lam: Number, delta: Number, empirical: float, kl: float, k_star: float, dim: int
 ) -> Terms:
-    """The posterior on a manifold: Theorem 3.1 (i), with K√d in the place of Δ.
+    """Bound the posterior's average distance on a manifold: Theorem 3.1 (i), with K√d in the place of Δ.
 
         E_ρ d_F(P*, Pᵍ) ≤ R̂ + (KL + ln(1/δ))/λ + λK²d/(4·min(m, n))
 
@@ -95,7 +95,7 @@ def gan_3_4_i(
 def gan_3_4_ii(
     *, n: int, m: int, lam: Number, delta: Number, empirical: float, kl: float, k_star: float, dim: int
 ) -> Terms:
-    """One drawn generator on a manifold: Theorem 3.1 (ii), with K√d in the place of Δ.
+    """Bound one drawn generator's W₁ on a manifold: Theorem 3.1 (ii), with K√d in the place of Δ.
 
         W₁(P*, Pᵍ) ≤ U + (L + ln(1/δ))/λ + λK²d/(4·min(m, n))
 
@@ -113,11 +113,11 @@ def gan_3_4_ii(
 
 
 def gan_3_5_i(*, n: int, m: int, lam: Number, delta: Number, empirical: float, kl: float) -> Terms:
-    """The posterior, measured by bounded critics. With all of them, d_F is the total variation, in [0, 2].
+    """Bound the posterior's average distance by bounded critics, which together give total variation.
 
         E_ρ d_F(P*, Pᵍ) ≤ R̂ + (KL + ln(1/δ))/λ + 4λ/min(m, n)
 
-    Premises: the critics take values in [−1, 1]. The domain may be unbounded.
+    Premises: the critics take values in [−1, 1], so d_F lies in [0, 2]. The domain may be unbounded.
 
     >>> terms = gan_3_5_i(n=1000, m=500, lam=50, delta=0.05, empirical=0.1, kl=2)
     >>> print(f"{sum(terms.values()):.3f}")
@@ -130,7 +130,7 @@ def gan_3_5_i(*, n: int, m: int, lam: Number, delta: Number, empirical: float, k
 
 
 def gan_3_5_ii(*, n: int, m: int, lam: Number, delta: Number, empirical: float, kl: float) -> Terms:
-    """One drawn generator, measured on the cells c of a partition.
+    """Bound the probability that one drawn generator misplaces among the cells c of a partition.
 
         Σ_c |P*(c) − Pᵍ(c)| ≤ U + (L + ln(1/δ))/λ + 4λ/min(m, n)
 

@@ -16,7 +16,7 @@ from pacviz.bounds.formulas import Number, Terms
 
 
 def _prices(lam: Number, delta: Number, moment: Number, kl: float | None = None) -> Terms:
-    """As in a GAN's form ii, a log ratio below ln δ is raised to it. That only loosens a bound."""
+    """Return the terms that follow the empirical one. Raising the log ratio to ln δ only loosens them."""
     prices = {"exponential_moment": moment, "confidence": -np.log(delta) / lam}
     return prices if kl is None else prices | {"kl": np.maximum(kl, np.log(delta)) / lam}
 
@@ -25,7 +25,7 @@ def w1_upper(
     *, lam: Number, delta: Number, empirical: float, moment: Number,
     kl: float | None = None, outside: float | None = None,
 ) -> Terms:  # fmt: skip
-    """The distance from the data to a generator, from above.
+    """Bound the distance from the data to a generator from above.
 
         W₁(P*, Pᵍ) ≤ U + (kl + ln(1/δ))/λ + (1/λ)·[Σᵢ ψ(λ·r(xᵢ)/n) + Σⱼ ψ(λ·r(yⱼ)/m)]
 
@@ -48,7 +48,7 @@ def w1_upper(
 def w1_lower(
     *, lam: Number, delta: Number, empirical: float, moment: Number, kl: float | None = None
 ) -> Terms:
-    """The same distance from below. Every term but the first is negative, or is `kl`.
+    """Bound the distance from the data to a generator from below. The later terms are subtracted.
 
         gap − (kl + ln(1/δ))/λ − (1/λ)·[Σᵢ ψ(λ(a − f(xᵢ))/n) + Σⱼ ψ(λ(f(yⱼ) − a′)/m)] ≤ W₁(P*, Pᵍ)
 
@@ -67,7 +67,7 @@ def w1_lower(
 
 
 def held_out_measured(*, lam: Number, delta: Number, empirical: float, moment: Number) -> Terms:
-    """A VAE's expected reconstruction loss R, from its losses ℓᵢ on unseen points, at one z each.
+    """Bound a VAE's expected reconstruction loss R by its losses ℓᵢ on unseen points, at one z each.
 
         R ≤ mean ℓᵢ + ln(1/δ)/λ + (1/λ)·Σᵢ ψ(λ(ℓᵢ − a)/n)
 
@@ -86,7 +86,7 @@ def vae_matched(
     *, lam: Number, delta: Number, empirical: float, moment: Number,
     k_encoder: float, k_decoder: float, transport: float,
 ) -> Terms:  # fmt: skip
-    """Theorem 4.3 with a matching in the place of all pairs. It has no KL.
+    """Bound the reconstruction loss as Theorem 4.3 does, but through a matching and with no KL.
 
         R ≤ R̂ + L·[U + ln(1/δ)/λ + (1/λ)·Σᵢ ψ(λ·r(xᵢ)/n)],   L = 1 + K_φ·K_θ
 

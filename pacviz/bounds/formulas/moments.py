@@ -21,15 +21,15 @@ _SHARES_OF_LIMIT = np.geomspace(1e-5, 0.99, 400)
 
 
 def psi(u: Floats) -> Floats:
-    """ψ(u) = −ln(1 − u) − u, for u < 1. It is convex, and about u²/2."""
+    """Return ψ(u) = −ln(1 − u) − u, for u < 1. ψ is convex, and about u²/2."""
     return -np.log1p(-u) - u
 
 
 def summarise(values: Floats, most: float) -> list[list[float]]:
-    """A few (value, weight) pairs whose mean of any convex function is at least that of the values.
+    """Return a few (value, weight) pairs whose mean of any convex function is at least that of the values.
 
-    Each value is shared between the knots on its two sides, in the proportion that keeps its place. No value
-    may exceed `most`, and then no knot does.
+    Each value's weight is split between the two nearest knots, so that their weighted mean is the value. No
+    value may exceed `most`, and then no knot does.
 
     >>> pairs = np.array(summarise(np.array([-1.0, 0.5, 2.0]), most=3))
     >>> print(f"{pairs[:, 0] @ pairs[:, 1]:.3f} {pairs[:, 0] ** 2 @ pairs[:, 1]:.3f}")
@@ -38,7 +38,7 @@ def summarise(values: Floats, most: float) -> list[list[float]]:
     # A margin past 0 keeps the knots apart, and steady, when every value is a rounding error.
     low, high = min(values.min(), 0.0), max(values.max(), most / 1000)
     if not high <= most * (1 + 1e-9):
-        raise ValueError(f"A value of {high:g} is above its limit, {most:g}.")
+        raise ValueError(f"Cannot summarise the value {high:g}, which is above its limit of {most:g}.")
     roots = np.linspace(-np.sqrt(-low), np.sqrt(high), _KNOTS)
     knots = np.concatenate([[low], (roots * np.abs(roots))[1:-1], [high]])
     left = np.minimum(np.searchsorted(knots, values, side="right") - 1, _KNOTS - 2)
@@ -48,12 +48,13 @@ def summarise(values: Floats, most: float) -> list[list[float]]:
 
 
 def mean_square(spread: Spread) -> float:
+    """Return the mean square of the values that `spread` summarises."""
     values, weights = _pairs(spread)
     return float(values**2 @ weights)
 
 
 def moment(lam: Number, *samples: Sample) -> Floats:
-    """(1/λ) Σᵢ ψ(λYᵢ/n), added over independent samples.
+    """Return (1/λ) Σᵢ ψ(λYᵢ/n), added up over independent samples.
 
     >>> print(f"{moment(10, (100, [[1, 0.5], [-1, 0.5]])):.4f}")
     0.0503
@@ -66,7 +67,7 @@ def moment(lam: Number, *samples: Sample) -> Floats:
 
 
 def best_lam(delta: float, limit: float, *pilots: Sample) -> float:
-    """The λ, at most 0.99 of its limit, at which samples like these would pay least."""
+    """Return the λ, up to 0.99 of `limit`, that gives the tightest bound for samples like `pilots`."""
     lams = limit * _SHARES_OF_LIMIT
     return float(lams[np.argmin(moment(lams, *pilots) - np.log(delta) / lams)])
 

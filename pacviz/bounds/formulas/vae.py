@@ -25,7 +25,7 @@ from pacviz.util.arrays import Floats
 def vae_3_1(
     *, lam: Number, delta: Number, empirical: float, kl: float, average_distance: float, moment: Number
 ) -> Terms:
-    """The general bound, for any loss ℓ(h, x) and any posterior q(h|x) that depends on the point.
+    """Bound any loss ℓ(h, x), for any posterior q(h|x) that depends on the point.
 
         R ≤ R̂ + (KL + ln(1/δ))/λ + K·D + M(λ)
 
@@ -49,7 +49,7 @@ def vae_4_2(
     *, lam: Number, delta: Number, empirical: float, kl: float,
     k_encoder: float, k_decoder: float, mean_distance: float, moment: Number,
 ) -> Terms:  # fmt: skip
-    """Reconstruction, for any data: Theorem 3.1 with K = K_φ·K_θ.
+    """Bound the reconstruction loss for any data: Theorem 3.1 with K = K_φ·K_θ.
 
         R ≤ R̂ + (KL + ln(1/δ))/λ + K_φ·K_θ·D + M(λ)
 
@@ -71,7 +71,7 @@ def vae_4_2(
 
 
 def plug_in_moment(loss_shortfall: list[list[float]], lam: Floats, n: int) -> Floats:
-    """M(λ) = (n/λ) ln E exp((λ/n) s), over (value, weight) pairs of s = E ℓ(z, x′) − ℓ(z, x).
+    """Return M(λ) = (n/λ) ln E exp((λ/n) s), over (value, weight) pairs of s = E ℓ(z, x′) − ℓ(z, x).
 
     >>> plug_in_moment([[-1, 0.5], [1, 0.5]], lam=np.array([100.0]), n=100).round(4)  # ln cosh 1
     array([0.4338])
@@ -89,7 +89,7 @@ def vae_4_3(
     *, n: int, lam: Number, delta: Number, empirical: float, kl: float,
     diameter: float, k_encoder: float, k_decoder: float,
 ) -> Terms:  # fmt: skip
-    """Reconstruction on a bounded domain.
+    """Bound the reconstruction loss on a bounded domain.
 
         R ≤ R̂ + (KL + ln(1/δ))/λ + K_φ·K_θ·Δ + λΔ²/(8n)
 
@@ -113,7 +113,7 @@ def vae_4_4(
     *, n: int, lam: Number, delta: Number, empirical: float, kl: float,
     k_encoder: float, k_decoder: float, k_star: float, dim: int, a: float,
 ) -> Terms:  # fmt: skip
-    """Reconstruction on a manifold with a Gaussian latent.
+    """Bound the reconstruction loss on a manifold with a Gaussian latent.
 
         R ≤ R̂ + (KL + ln(1/δ))/λ + K_φ·K_θ·K*·√((1 + a²)d*) + λK*²/(2n)
 
@@ -134,7 +134,7 @@ def vae_4_4(
 
 
 def latent_escapes(n: int, dim: int, a: float) -> float:
-    """Theorem 4.4's further failure probability (C.9): that some latent coordinate lies outside [−a, a].
+    """Return Theorem 4.4's further chance of failure (C.9), that a latent coordinate leaves [−a, a].
 
     The proof uses Bernoulli's inequality, which needs n·d* ≥ 2; a single coordinate counts as two.
 
@@ -145,7 +145,7 @@ def latent_escapes(n: int, dim: int, a: float) -> float:
 
 
 def vae_5_1(*, n: int, lam: Number, delta: Number, empirical: float, kl: float, diameter: float) -> Terms:
-    """Regeneration on a bounded domain.
+    """Bound the regenerations' W₁ on a bounded domain.
 
         W₁(μ, μ̂) ≤ R̂ + (KL + ln(1/δ))/λ + λΔ²/(8n)
 
@@ -166,7 +166,7 @@ def vae_5_2(
     *, n: int, lam: Number, delta: Number, empirical: float, kl: float,
     diameter: float, k_decoder: float, latent_gap: float,
 ) -> Terms:  # fmt: skip
-    """Generation on a bounded domain: Theorem 5.1, plus a bound on W₁(μ̂, g♯p).
+    """Bound the generator's W₁ on a bounded domain: Theorem 5.1, plus a bound on W₁(μ̂, g♯p).
 
         W₁(μ, g♯p) ≤ R̂ + (KL + ln(1/δ))/λ + λΔ²/(8n) + K_θ·G
 
@@ -189,7 +189,7 @@ def vae_5_2(
 
 
 def vae_5_3(*, n: int, lam: Number, delta: Number, empirical: float, kl: float, k_star: float) -> Terms:
-    """Regeneration on a manifold with a Gaussian latent.
+    """Bound the regenerations' W₁ on a manifold with a Gaussian latent.
 
         W₁(μ, μ̂) ≤ R̂ + (KL + ln(1/δ))/λ + λK*²/(2n)
 
@@ -208,7 +208,7 @@ def vae_5_4(
     *, n: int, lam: Number, delta: Number, empirical: float, kl: float,
     k_star: float, k_decoder: float, latent_gap: float,
 ) -> Terms:  # fmt: skip
-    """Generation on a manifold with a Gaussian latent: Theorem 5.3, plus a bound on W₁(μ̂, g♯p).
+    """Bound the generator's W₁ on a manifold with a Gaussian latent: Theorem 5.3, plus a latent gap.
 
         W₁(μ, g♯p) ≤ R̂ + (KL + ln(1/δ))/λ + λK*²/(2n) + K_θ·G
 
@@ -229,7 +229,7 @@ def vae_5_4(
 
 
 def vae_b_1(*, lam: Number, delta: Number, empirical: float, kl: float, moment: Number) -> Terms:
-    """The step before Theorem 3.1: the loss on a new point, under the posteriors of the n seen points.
+    """Bound the loss on a new point under the n seen points' posteriors: the step before Theorem 3.1.
 
         (1/n) Σᵢ E_q(h|xᵢ) E_x ℓ(h, x) ≤ R̂ + (KL + ln(1/δ))/λ + M(λ)
 
@@ -249,7 +249,7 @@ def vae_c_4(
     *, n: int, lam: Number, delta: Number, empirical: float, kl: float,
     k_encoder: float, k_decoder: float, k_star: float, dim: int,
 ) -> Terms:  # fmt: skip
-    """Reconstruction on a manifold with a uniform latent. Unlike Theorem 4.4, it keeps the full 1 − δ.
+    """Bound the reconstruction loss on a manifold with a uniform latent, with the full probability 1 − δ.
 
         R ≤ R̂ + (KL + ln(1/δ))/λ + K_φ·K_θ·K*·√d* + λK*²/(2n)
 
@@ -273,7 +273,7 @@ def vae_f_1(
     *, n: int, lam: Number, delta: Number, empirical: float, kl: float,
     diameter: float, k_encoder: float, k_decoder: float, k_sigma: float, sigma1: float,
 ) -> Terms:  # fmt: skip
-    """Reconstruction by a decoder with a learned deviation σ_θ(z). R and R̂ are in the loss ℓ/σ_θ(z).
+    """Bound the loss ℓ/σ_θ(z) of a decoder with a learned deviation σ_θ(z). R and R̂ are in that loss.
 
         R ≤ R̂ + (KL + ln(1/δ))/λ + K_φ·(K_σ·Δ/σ₁² + K_θ/σ₁)·Δ + λΔ²/(8nσ₁²)
 
@@ -299,7 +299,7 @@ def vae_f_1_manifold(
     *, n: int, lam: Number, delta: Number, empirical: float, kl: float,
     diameter: float, k_encoder: float, k_decoder: float, k_sigma: float, sigma1: float, k_star: float,
 ) -> Terms:  # fmt: skip
-    """`vae_f_1`, with the exponential moment of a manifold with a Gaussian latent.
+    """Bound the same loss as `vae_f_1`, with the exponential moment of a Gaussian manifold.
 
         R ≤ R̂ + (KL + ln(1/δ))/λ + K_φ·(K_σ·Δ/σ₁² + K_θ/σ₁)·Δ + λK*²/(2nσ₁²)
 

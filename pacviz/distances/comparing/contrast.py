@@ -1,4 +1,4 @@
-"""The columns in which two samples differ most. They are only drawn, so they may be picked by looking."""
+"""Finding the columns in which two samples differ most, for a picture. No bound depends on the choice."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,13 +19,16 @@ class Contrast:
     real: Floats
     generated: Floats
     names: list[str]
-    labels: list[list[str]]  # The name of each place of a category or a flag. Numbers have none.
+    labels: list[list[str]]  # For each column, the names of its categories. Numbers have none.
 
 
 def find_contrast(
     real: Floats, generated: Floats, names: Sequence[str], categories: Sequence[Sequence[str]] = ()
 ) -> Contrast:
-    """Pick the columns from shuffled rows. A column with `categories` holds places among them."""
+    """Pick the one or two columns in which two shuffled samples differ most.
+
+    `categories` lists the values of each column of text. Such a column holds indices into its list.
+    """
     real, generated = (rows[:_MOST_ROWS].astype(float, copy=False) for rows in (real, generated))
     labels = [
         _labels(np.concatenate([real[:, at], generated[:, at]]), categories[at] if categories else ())
@@ -39,6 +42,7 @@ def find_contrast(
 
 
 def jittered(rows: Floats, labels: Sequence[Sequence[str]]) -> Floats:
+    """Add a little noise to the columns that have labels, so that equal rows are drawn apart."""
     if not any(labels):
         return rows
     noise = np.random.default_rng(0).uniform(-JITTER, JITTER, rows.shape)
@@ -46,20 +50,20 @@ def jittered(rows: Floats, labels: Sequence[Sequence[str]]) -> Floats:
 
 
 def quantiles(rows: Floats, shares: Sequence[float]) -> Floats:
-    """Of each column without its gaps, or NaN for a column of nothing else."""
+    """Return each column's quantiles, ignoring gaps. A column that holds only gaps gets NaN."""
     columns = (column[~np.isnan(column)] for column in rows.T)
     return np.column_stack([np.quantile(own if len(own) else [np.nan], shares) for own in columns])
 
 
 def _labels(values: Floats, categories: Sequence[str]) -> list[str]:
-    """The name of each place of a category or a flag, or none for a column of numbers."""
+    """Return the label of each value of a category or a 0/1 flag. A column of numbers has no labels."""
     if categories:
         return [*categories, "other"] if (values == len(categories)).any() else list(categories)
     return ["0", "1"] if np.isin(values[~np.isnan(values)], [0, 1]).all() else []
 
 
 def _most_unlike(real: Floats, generated: Floats) -> list[int]:
-    """The two columns whose shares in a coarse grid differ most, among those that differ most alone."""
+    """Return the pair of columns in which the samples' coarse two-dimensional histograms differ most."""
     if real.shape[1] <= 2:
         return list(range(real.shape[1]))
     cuts = quantiles(real, np.linspace(0, 1, _COARSE + 1)[1:-1].tolist()).T

@@ -1,4 +1,4 @@
-"""What `certify` can be told, for flags, Python and the app."""
+"""The options of `certify`, shared by the command line, Python and the app."""
 
 from pydantic import Field
 
@@ -6,6 +6,8 @@ from pacviz.data.options import Preparation
 
 
 class Options(Preparation, frozen=True):
+    """How the rows are read and prepared, together with δ."""
+
     delta: float = Field(
         default=0.05, title="δ", description="The chance that any interval is wrong.", ge=1e-12, lt=1
     )

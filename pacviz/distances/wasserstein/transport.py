@@ -1,8 +1,8 @@
-"""U: the cost of an explicit one-to-one matching of two samples, so U ≥ their W₁.
+"""Matching two samples one to one. U, the mean distance between partners, is at least the samples' W₁.
 
 Both samples are grouped into cells, transport between the cells is solved exactly, and each unit of
-flow becomes one pair of real points. Every shortcut on the way can only make the matching worse: its
-cost is taken afresh, in float64 over all the points, after checking that it is a permutation.
+flow becomes one pair of points. A shortcut on the way can only make the matching worse, never U too small:
+the matching is checked to be a permutation, and its cost is computed afresh in float64 over all the points.
 """
 
 import math
@@ -21,9 +21,9 @@ from pacviz.distances.wasserstein.pot import ot
 from pacviz.util.arrays import Floats, Indices
 from pacviz.util.errors import DivergedError
 
-_MOST_EXACT = 1024  # Points, or cells, between which transport is solved exactly.
-_SPARING_CELLS = 704
-_WIDE_BLOCK = 2500  # Pairs that are matched together in high dimension.
+_MOST_EXACT = 1024  # The most points, or cells, between which transport is solved exactly.
+_FAST_CELLS = 704
+_WIDE_BLOCK = 2500  # The number of pairs that are matched together in high dimension.
 
 
 def matching_cost(x: Rows, y: Rows, domain: Domain) -> float:
@@ -32,51 +32,54 @@ def matching_cost(x: Rows, y: Rows, domain: Domain) -> float:
         return block_transport_cost(
             len(x), lambda at: points(x[at], domain), lambda at: points(y[at], domain)
         )
-    return transport_cost(points(x, domain), points(y, domain), sparing=True)
+    return transport_cost(points(x, domain), points(y, domain), fast_in_the_plane=True)
 
 
 def transport_cost(
-    x: Floats, y: Floats, cells: int | None = None, polish: bool = True, sparing: bool = False
+    x: Floats, y: Floats, cells: int | None = None, polish: bool = True, fast_in_the_plane: bool = False
 ) -> float:
-    """Mean ‖x − y‖ over a matching of the rows of x (n, d) and y (n, d); by default exact for n ≤ 1024.
+    """Return U, the mean of ‖x − y‖ over a matching of the rows of x (n, d) with those of y (n, d).
 
-    In the plane, `sparing` takes under half the time, for a cost that is larger by a few ten-thousandths of
-    the samples' spread. In more dimensions it would cost more, and changes nothing.
+    By default the matching is optimal for n ≤ 1024. Larger samples are grouped into `cells`, and `polish`
+    then improves the matching among neighbours. In one or two dimensions, `fast_in_the_plane` halves the
+    time, and raises U by a few ten-thousandths of the samples' spread. In more dimensions it has no effect.
     """
     if x.shape != y.shape or x.ndim != 2 or not len(x):
         raise ValueError(f"Transport needs two samples of one shape, not {x.shape} and {y.shape}.")
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
         raise DivergedError("the samples are no longer finite")
-    sparing = sparing and x.shape[1] <= 2 and len(x) > _MOST_EXACT
-    if sparing:
-        cells = _SPARING_CELLS
+    is_fast = fast_in_the_plane and x.shape[1] <= 2 and len(x) > _MOST_EXACT
+    if is_fast:
+        cells = _FAST_CELLS
     elif cells is None:
         cells = _MOST_EXACT if len(x) <= _MOST_EXACT else min(max(len(x) // 8, 640), _MOST_EXACT)
     x, y = np.asarray(x, np.float64), np.asarray(y, np.float64)
     partner = (
-        exact_matching(x, y) if len(x) <= cells else _matching_through_cells(x, y, cells, polish, sparing)
+        exact_matching(x, y) if len(x) <= cells else _matching_through_cells(x, y, cells, polish, is_fast)
     )
     return float(_lengths(x, y, partner).mean())
 
 
 def _lengths(x: Floats, y: Floats, partner: Indices) -> Floats:
     if not np.array_equal(np.sort(partner), np.arange(len(x))):
-        raise RuntimeError("The transport plan is not a matching.")
+        raise RuntimeError(
+            "The transport solver did not return a one-to-one matching; please report this bug."
+        )
     return np.asarray(np.linalg.norm(x - y[partner], axis=1))
 
 
 def block_transport_cost(count: int, x: Callable[[slice], Floats], y: Callable[[slice], Floats]) -> float:
-    """Mean ‖x − y‖ over the best matching within equal blocks, for high dimension, where cells are no help.
+    """Return U for the best matching within equal blocks of rows. In high dimension, cells are no help.
 
-    `x` and `y` give a slice of their `count` rows, once each, so that neither sample is ever held whole.
-    Rows in random order make the blocks random.
+    `x` and `y` each return a slice of their `count` rows, so that neither sample is ever held whole. If the
+    rows are in random order, the blocks are random too.
     """
     ends = np.linspace(0, count, -(-count // _WIDE_BLOCK) + 1).round().astype(int)
     total = 0.0
     for rows in (slice(start, stop) for start, stop in pairwise(ends)):
         ours, theirs = x(rows), y(rows)
         if not len(ours) == len(theirs) == rows.stop - rows.start:
-            raise ValueError(f"Transport needs {count} rows on each side.")
+            raise ValueError(f"Transport needs {count} rows on each side, but a sample has fewer.")
         # These distances only choose the matching, so their cancellation costs no rigour.
         partner = _cheapest(np.sqrt(squared_distances(ours, theirs)))
         total += _lengths(ours, theirs, partner).sum()
@@ -84,12 +87,12 @@ def block_transport_cost(count: int, x: Callable[[slice], Floats], y: Callable[[
 
 
 def squared_distances(x: Floats, y: Floats) -> Floats:
-    """By one matrix product, which is many times faster than `cdist` in high dimension."""
+    """Return all squared distances by one matrix product, which is far faster than `cdist` on images."""
     return np.asarray(np.maximum((x**2).sum(axis=1)[:, None] + (y**2).sum(axis=1) - 2 * x @ y.T, 0))
 
 
 def exact_matching(x: Floats, y: Floats) -> Indices:
-    """For each row of x, its partner in y under optimal transport."""
+    """Return the index of each row's partner in y, under optimal transport from x."""
     return _cheapest(cdist(x, y))
 
 
@@ -102,16 +105,16 @@ def _cheapest(cost: Floats) -> Indices:
 
 
 def optimal_critic(real: Floats, fake: Floats, at: Floats) -> Floats:
-    """A 1-Lipschitz function that attains W₁(real, fake), high on the real side, at the given points."""
+    """Evaluate, at the points `at`, a 1-Lipschitz function that attains W₁ and is high on real points."""
     _, log = ot.emd([], [], cdist(real, fake), log=True)
     return np.asarray((cdist(at, fake) - log["v"]).min(axis=1))
 
 
 def potentials(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
-    """Fake points yⱼ and their dual values vⱼ, for which minⱼ(‖x − yⱼ‖ − vⱼ) is about the best critic.
+    """Return fake points yⱼ and their dual values vⱼ, for which minⱼ(‖x − yⱼ‖ − vⱼ) is about the best critic.
 
-    The last few fakes are left out, until the two counts have no common factor. Then the dual has one
-    solution, up to a constant, and it follows the points smoothly.
+    The last few fakes are left out, until the two samples' sizes have no common factor. The dual problem then
+    has one solution, up to a constant, and that solution follows the points smoothly.
     """
     fake = fake[: next(count for count in range(len(fake), 0, -1) if math.gcd(count, len(real)) == 1)]
     cost = np.sqrt(squared_distances(real, fake)) if real.shape[1] > 100 else cdist(real, fake)
@@ -119,9 +122,9 @@ def potentials(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
     return fake, dual - dual.mean()
 
 
-def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool, sparing: bool) -> Indices:
+def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool, is_fast: bool) -> Indices:
     x_cell, y_cell = (
-        _group(p, cells) if polish else _group_again(p.tobytes(), len(p), cells) for p in (x, y)
+        _group(p, cells) if polish else _cached_group(p.tobytes(), len(p), cells) for p in (x, y)
     )
     (x_centres, x_counts), (y_centres, y_counts) = _centres(x, x_cell), _centres(y, y_cell)
     with warnings.catch_warnings():
@@ -129,7 +132,7 @@ def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool, spar
         plan = ot.emd(x_counts, y_counts, cdist(x_centres, y_centres), numItermax=10_000_000)
     flow = np.rint(plan).astype(np.intp)
     if not (np.array_equal(flow.sum(axis=1), x_counts) and np.array_equal(flow.sum(axis=0), y_counts)):
-        raise RuntimeError("The transport plan does not have the samples' marginals.")
+        raise RuntimeError("The transport solver's plan has the wrong marginals; please report this bug.")
 
     # Slot k is the k-th row of x in cell order; the slots bound for each y cell take its rows in turn.
     sources, targets = np.nonzero(flow)
@@ -139,9 +142,9 @@ def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool, spar
     partner[x_order[np.argsort(slot_target, kind="stable")]] = y_order
     if polish:
         # A second round, across the first one's seams, makes up for fewer cells.
-        shifts = (0, 0.5) if cells < _MOST_EXACT and not sparing else (0,)
+        shifts = (0, 0.5) if cells < _MOST_EXACT and not is_fast else (0,)
         # Beyond the plane cells are looser, and the solver meets fewer near ties, so larger blocks pay.
-        block = 32 if sparing else 64 if x.shape[1] <= 2 else 128
+        block = 32 if is_fast else 64 if x.shape[1] <= 2 else 128
         _polish(x, y, partner, x_order, block, shifts)
         _polish(x, y, partner, np.argsort(y_cell[partner], kind="stable"), block, shifts)
     return partner
@@ -157,13 +160,16 @@ def _polish(
 
 
 @lru_cache(maxsize=6)
-def _group_again(points: bytes, count: int, cells: int) -> Indices:
-    """The estimates of a run's frames meet the same real points each time, and the same fakes twice."""
+def _cached_group(points: bytes, count: int, cells: int) -> Indices:
+    """Call `_group` and cache its result, since a run's frames group the same points again and again."""
     return _group(np.frombuffer(points).reshape(count, -1), cells)
 
 
 def _group(points: Floats, cells: int) -> Indices:
-    """Label compact cells, neighbours with near labels: keep halving the loosest along their widest axis."""
+    """Return each point's cell, by halving the loosest cells along their widest axis until there are enough.
+
+    Neighbouring cells get neighbouring numbers.
+    """
     cell = np.zeros(len(points), dtype=np.intp)
     rows = np.arange(len(points))
     while (count := int(cell.max()) + 1) < cells:

@@ -1,6 +1,7 @@
-"""A 1-Lipschitz function that is high on the data and low on a generator's points.
+"""Choosing the witness: a 1-Lipschitz function that is high on the data and low on a generator's points.
 
-It is made of fit rows and pilot points alone. A poor one only weakens the lower end.
+The gap between its two means is at most W₁, which gives the lower bound. The witness is made of fit rows and
+pilot points alone, so a poor one only weakens that bound.
 """
 
 from dataclasses import dataclass
@@ -15,21 +16,21 @@ from pacviz.distances.wasserstein.transport import potentials
 from pacviz.util.arrays import Floats
 
 _MOST_ANCHORS, _LEAST_ANCHORS = 1500, 400
-_MOST_JUDGES = 5000
-_USUAL_SHARE = 0.0125  # Of δ. The witness is picked once, for every δ.
+_MOST_ROWS_TO_PICK_ON = 5000
+_USUAL_SHARE = 0.0125  # The lower bound's share of δ = 0.05. One witness serves for every δ.
 _CACHED_VALUES = 60_000
 
 
 @dataclass(frozen=True)
 class Cones:
-    """x ↦ sign · minⱼ (‖x − anchorⱼ‖ − heightⱼ), which is 1-Lipschitz for any anchors and heights."""
+    """The function x ↦ sign · minⱼ (‖x − anchorⱼ‖ − heightⱼ), 1-Lipschitz for any anchors and heights."""
 
     anchors: Floats
     heights: Floats
     sign: float = 1.0
 
     def __call__(self, at: Floats) -> Floats:
-        # A matrix product finds each point's cone. The value is taken afresh, free of its cancellation.
+        # A matrix product finds each point's cone. The value is then recomputed without cancellation.
         middle = self.anchors.mean(axis=0)
         x, y = at - middle, self.anchors - middle
         left = np.column_stack([x, (x**2).sum(axis=1), np.ones(len(x))])
@@ -49,7 +50,10 @@ class Cones:
 
 @dataclass(frozen=True)
 class Witness:
-    """The function f, its centres a and a′, and a − f and f − a′ on the rows that picked it."""
+    """A witness f, with its mean a on fit rows and its mean a′ on pilots.
+
+    `on_fit` summarises the values a − f, and `on_pilots` the values f − a′, on the rows that picked f.
+    """
 
     function: Cones
     real_centre: float
@@ -57,20 +61,20 @@ class Witness:
     on_fit: list[list[float]]
     on_pilots: list[list[float]]
 
-    def promise(self, n: int, m: int, diameter: float) -> float:
-        """The lower end, were the n + m points like the rows that picked it."""
+    def expected_bound(self, n: int, m: int, diameter: float) -> float:
+        """Return the lower bound on n real and m generated points that resemble this witness's own rows."""
         samples = (n, self.on_fit), (m, self.on_pilots)
         lam = best_lam(_USUAL_SHARE, min(n, m) / diameter, *samples)
         return float(self.real_centre - self.fake_centre - moment(lam, *samples) + np.log(_USUAL_SHARE) / lam)
 
 
 def pilots_wanted(n: int) -> int:
-    """More than this are of no use, and a small n cannot show what more would find."""
-    return _anchors(n) + min(max(n, _LEAST_ANCHORS), _MOST_JUDGES)
+    """Return how many pilots to draw for n real rows: some to build a witness, and the rest to pick one."""
+    return _anchors(n) + min(max(n, _LEAST_ANCHORS), _MOST_ROWS_TO_PICK_ON)
 
 
 def pick_witness(fit: Rows, pilots: Rows, domain: Domain, n: int, m: int) -> Witness:
-    """Three are built on at most half of the fit rows and the pilots, and one is picked on the rest."""
+    """Build three witnesses on at most half of the fit rows and pilots, and pick the best on the rest."""
     diameter, wanted = domain.diameter, pilots_wanted(n)
     assert diameter is not None
     real_count = min(_anchors(n), len(fit) // 2)
@@ -89,8 +93,8 @@ def pick_witness(fit: Rows, pilots: Rows, domain: Domain, n: int, m: int) -> Wit
         spreads = summarise(a - on_fit, diameter), summarise(on_pilots - a_fake, diameter)
         candidates.append(Witness(function, a, a_fake, *spreads))
     # Witnesses can tie, as on a line. Rounding must not decide, or another processor would pick another.
-    promises = np.array([witness.promise(n, m, diameter) for witness in candidates])
-    return candidates[int(np.argmax(promises >= promises.max() - 1e-5 * diameter))]
+    expected = np.array([witness.expected_bound(n, m, diameter) for witness in candidates])
+    return candidates[int(np.argmax(expected >= expected.max() - 1e-5 * diameter))]
 
 
 def _anchors(n: int) -> int:

@@ -1,4 +1,7 @@
-"""U for three stand-ins of a model, to set beside its own U on as many points. They are estimates."""
+"""Yardsticks: the matching cost U of three simple stand-ins for a model, to give the model's own U a scale.
+
+They are estimates, not bounds.
+"""
 
 from collections.abc import Callable
 
@@ -17,12 +20,13 @@ _MOST_FITTED_VALUES = 8_000_000
 def yardsticks(
     real: Rows, fit: Rows, domain: Domain, rng: np.random.Generator, cost: Cost = matching_cost
 ) -> dict[str, float]:
-    """From the real rows to the fit rows' mean, to one Gaussian fitted to them, and to the fit rows."""
+    """Return U from the real rows to each stand-in: the fit rows, their mean, and their Gaussian."""
     gaussian = _gaussian_sample(fit, domain, rng, len(real))
     return without_fitting(real, fit, domain, cost) | {"gaussian_transport": cost(real, gaussian, domain)}
 
 
 def without_fitting(real: Rows, fit: Rows, domain: Domain, cost: Cost = matching_cost) -> dict[str, float]:
+    """Return the two yardsticks that need no Gaussian: U to the fit rows, and U to their mean."""
     count = min(len(real), len(fit))
     return {
         "mean_transport": float(rows.radii(real, rows.mean(fit, domain), domain).mean()),

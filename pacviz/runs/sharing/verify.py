@@ -52,8 +52,10 @@ _MOST_UNDERSTATED = 1e-3  # The share by which a stored bound may be stronger th
 
 @dataclass(frozen=True)
 class Verdict:
+    """What `verify` found. A run is verified if there are no differences."""
+
     differences: list[str]
-    notes: list[str]  # They include all that is taken on trust.
+    notes: list[str]  # Remarks that fail nothing, including all that is taken on trust.
 
     @property
     def verified(self) -> bool:
@@ -61,6 +63,7 @@ class Verdict:
 
 
 def verify(store: Store, run: RunFolder) -> Verdict:
+    """Recompute a run's plan and final measurements, and list where they differ from the stored ones."""
     differences: list[str] = []
     notes: list[str] = []
     try:
@@ -70,16 +73,18 @@ def verify(store: Store, run: RunFolder) -> Verdict:
             raise InputError(f"There is no certificate: the run is {progress.state}, with no final frame.")
         with one_thread():
             splits = store.splits(run)
-            differences += _in_plan(run, splits, frame)
-            differences += _in_data(store, run)
-            differences += _in_frames(run.plan, frames, progress.state)
+            differences += _check_plan(run, splits, frame)
+            differences += _check_data(store, run)
+            differences += _check_frames(run.plan, frames, progress.state)
             if not differences:
-                differences += _in_measurements(run, splits, frame)
+                differences += _check_measurements(run, splits, frame)
         if (changed := changed_parts(run)) is None:
-            notes.append("It has no digests, so a change that moves no final measurement would not show.")
+            notes.append(
+                "This run has no digests (checksums), so an edit that moves no final measurement would not show."
+            )
         differences += [f"{part}: changed since the run's digests were taken." for part in changed or ()]
         notes += _notes(run, bool(differences))
-    except NoImagesError:  # That says nothing about the run.
+    except NoImagesError:  # Images that are missing on this machine say nothing about the run.
         raise
     except InputError as error:
         differences.append(str(error))
@@ -88,7 +93,7 @@ def verify(store: Store, run: RunFolder) -> Verdict:
     return Verdict(differences, notes)
 
 
-def _in_plan(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[str]:
+def _check_plan(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[str]:
     plan, recipe = run.plan, run.recipe
     wanted: dict[str, Any] = {"n": len(splits.certificate), "lam": recipe.lam}
     wanted |= {"space": splits.space.model_dump(), "clipped_share": splits.clipped_share}
@@ -110,8 +115,8 @@ def _rises(values: tuple[float, ...]) -> bool:
     return all(one < other for one, other in pairwise(values))
 
 
-def _in_data(store: Store, run: RunFolder) -> Iterator[str]:
-    """What the record says of the data. An older record may leave out the rows and the columns."""
+def _check_data(store: Store, run: RunFolder) -> Iterator[str]:
+    """Compare the record's description of the data with the stored table. Older records describe less."""
     stored, data = run.launch.data, store.user_data(run)
     if run.settings.dataset:
         yield from _compare("the data's name", stored.name, run.settings.dataset)
@@ -120,22 +125,22 @@ def _in_data(store: Store, run: RunFolder) -> Iterator[str]:
             yield from _compare("data.rows", stored.rows, len(table.values))
         if stored.columns is not None:
             yield from _compare("data.columns", stored.columns, table.columns)
-        if stored.signs is not None and not run.settings.dataset:  # Or else they are found when it is opened.
-            yield from _in_warnings(stored, stored.signs, table)
+        if stored.signs is not None and not run.settings.dataset:  # A named dataset has no signs to check.
+            yield from _check_warnings(stored, stored.signs, table)
 
 
-def _in_warnings(stored: DataReference, signs: Signs, table: Table) -> Iterator[str]:
-    """The record may say more than the stored numbers show, since its file also had dates and gaps."""
+def _check_warnings(stored: DataReference, signs: Signs, table: Table) -> Iterator[str]:
+    """Check that the record omits no warning. It may have more, from the original file's dates and gaps."""
     found = screened(table, stored.domain)
     for name, seen in found.signs:
         if seen and not getattr(signs, name):
-            yield f"data.signs.{name}: the table shows this sign, and the record does not."
+            yield f"data.signs.{name}: the stored table shows this fault, but the run's record omits it."
     if len(stored.warnings) < len(found.warnings):
         yield f"data.warnings: {len(stored.warnings)} stored, but the table gives {len(found.warnings)}."
 
 
-def _in_frames(plan: Plan, frames: list[Frame], state: str) -> Iterator[str]:
-    """The allowance depends on where the run ended, and a GAN's draw on the last frame's number."""
+def _check_frames(plan: Plan, frames: list[Frame], state: str) -> Iterator[str]:
+    """Check the frames against the plan. The allowance and a GAN's draw both depend on the last frame."""
     if len(frames) > len(plan.frame_steps):
         yield f"frames: {len(frames)} stored, but only {len(plan.frame_steps)} planned."
     for index, (frame, step) in enumerate(zip(frames, plan.frame_steps, strict=False)):
@@ -145,7 +150,7 @@ def _in_frames(plan: Plan, frames: list[Frame], state: str) -> Iterator[str]:
         yield f"state: {state}, though the last frame is at step {frames[-1].step} of {plan.steps}."
 
 
-def _in_measurements(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[str]:
+def _check_measurements(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[str]:
     on_cpu = run.recipe.settings.model_copy(update={"device": "cpu"})
     trainer = make_trainer(splits, run.recipe.model_copy(update={"settings": on_cpu}))
     stored, initial = as_tensors(run.tensors(run.weights_path)), trainer.weights()
@@ -154,7 +159,7 @@ def _in_measurements(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[s
         return
     for name in () if run.recipe.prior_steps else trainer.prior_weights():
         if not (name.startswith("critic.") or torch.allclose(stored[name], initial[name], rtol=0, atol=2e-6)):
-            yield f"weights {name}: not the seed's initial ones, as a random prior's are."
+            yield f"weights {name}: not the seed's initial ones, which a random prior must keep."
     trainer.nets.load_state_dict({name: stored[name] for name in initial})
     measured = trainer.measure(frame.index, final=True).scalars
 
@@ -162,7 +167,7 @@ def _in_measurements(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[s
     final = trainer.final_weights()
     for name in sorted((stored.keys() | final.keys()) - initial.keys()):
         if name not in final:
-            yield f"weights {name}: no part of this model."
+            yield f"weights {name}: stored, though this model has no such weights."
         elif not _fits(stored.get(name), final[name]) or not torch.allclose(
             stored[name], final[name], rtol=2e-7, atol=1e-12
         ):
@@ -172,7 +177,7 @@ def _in_measurements(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[s
         lines += _compare_measurement(
             name, frame.measured.get(name), measured.get(name), _tolerance(run, name)
         )
-    yield from lines or _in_bounds(run, frame, frame.model_copy(update={"measured": measured}))
+    yield from lines or _check_bounds(run, frame, frame.model_copy(update={"measured": measured}))
 
 
 def _tolerance(run: RunFolder, name: str) -> Tolerance:
@@ -195,8 +200,8 @@ def _compare_measurement(name: str, stored: Any, recomputed: Any, tolerance: Tol
         yield from _compare(name, stored, recomputed, tolerance)
 
 
-def _in_bounds(run: RunFolder, stored: Frame, recomputed: Frame) -> Iterator[str]:
-    """The room that each number is given must not add up to a stronger bound, whatever the recipe lists."""
+def _check_bounds(run: RunFolder, stored: Frame, recomputed: Frame) -> Iterator[str]:
+    """Check that small differences, each within its tolerance, do not add up to a stronger bound."""
     both = [report.evidence(run, frame) for frame in (stored, recomputed)]
     for theorem in run.settings.final_theorems():
         if not theorem.unmet(both[0].measured):
@@ -218,7 +223,7 @@ def _fits(tensor: torch.Tensor | None, like: torch.Tensor) -> bool:
 
 
 def _compare(name: str, stored: Any, wanted: Any, tolerance: Tolerance = EXACT) -> Iterator[str]:
-    """A line for each value that differs; of a list, only for the first."""
+    """Yield a line for each value that differs. A list gets a line only for its first difference."""
     if isinstance(stored, dict) and isinstance(wanted, dict):
         for key in stored | wanted:
             yield from _compare(f"{name}.{key}", stored.get(key), wanted.get(key), tolerance)
@@ -240,9 +245,9 @@ def _compare(name: str, stored: Any, wanted: Any, tolerance: Tolerance = EXACT) 
 def _notes(run: RunFolder, failed: bool) -> Iterator[str]:
     name, theirs = str(run.settings.dataset), run.launch.versions
     if (installed := packaged(run.settings)) and installed.reference.sha256 != run.launch.data.sha256:
-        yield f"Its table is not the {name} data that is installed here, but another version or other data."
+        yield f"The run's table is not the {name} data installed here, but another version or other data."
     others = [
         f"{key} {theirs.get(key)}" for key, ours in library_versions().items() if theirs.get(key) != ours
     ]
     if failed and others:
-        yield f"It was made with other versions than those installed here: {', '.join(others)}."
+        yield f"The run was made with other library versions than those installed here: {', '.join(others)}."
