@@ -13,9 +13,9 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.ratios import at_least, at_most, in_turns, seconds
 from benchmarks.training import default_model
+from pacviz.distances.catalogue import measurement_names
 from pacviz.distances.wasserstein.transport import transport_cost
 from pacviz.models.catalogue import make_settings
-from pacviz.models.settings import LOWER_END, UPPER_END
 from pacviz.models.trainer import as_tensors
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.store import Store
@@ -54,7 +54,7 @@ def timed_run(home: Path, model: str, without: str) -> tuple[float, int]:
     splits, plan, recipe = store.splits(run), run.plan, run.recipe
     if without == "measured bounds":  # As a run of the first release, which has no yardsticks either.
         recipe = recipe.model_copy(
-            update={"measures": tuple(set(recipe.measures) - {*LOWER_END, *UPPER_END, "losses"})}
+            update={"measures": tuple(set(recipe.measures) - {*measurement_names(), "losses"})}
         )
     if without == "frames":
         plan = plan.model_copy(update={"frame_steps": (plan.steps,)})

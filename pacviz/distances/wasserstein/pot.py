@@ -6,8 +6,8 @@ when it is first imported, so leaving them set would break a caller who later gi
 this module imports a NumPy-only copy, and then restores the environment and `sys.modules`. The caller's own
 `import ot` stays complete.
 
-The solvers that import no torch are slower on our problems: pylmcf by up to 2 times, OR-Tools by about 10
-times, and SciPy's `linprog` by more than 50 times.
+The solvers that import no torch are slower on our problems: pylmcf takes about twice as long, OR-Tools
+about 10 times, and SciPy's `linprog` more than 50 times.
 """
 
 import importlib

@@ -80,7 +80,7 @@ def verify(store: Store, run: RunFolder) -> Verdict:
                 differences += _check_measurements(run, splits, frame)
         if (changed := changed_parts(run)) is None:
             notes.append(
-                "This run has no digests (checksums), so an edit that moves no final measurement would not show."
+                "This run has no digests, so an edit that moves no final measurement would not show."
             )
         differences += [f"{part}: changed since the run's digests were taken." for part in changed or ()]
         notes += _notes(run, bool(differences))
