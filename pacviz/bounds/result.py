@@ -1,11 +1,12 @@
-"""The `Result` that every bound returns, and how its numbers are rounded for display."""
+"""The `Result` that every bound returns, with its sentence and the rounding of its numbers."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from pacviz.util.tables import Display
+from pacviz.bounds.terms import TERMS
+from pacviz.util.tables import Display, Table
 
 Status = Literal["certified", "estimate", "invalid", "formula"]
 Side = Literal["upper", "lower"]
@@ -126,15 +127,72 @@ class Result:
         return f"<pacviz.Result {brief(self)}>"
 
     def __str__(self) -> str:
-        return self._display().text()
+        return display(self).text()
 
     def _repr_html_(self) -> str:
-        return self._display().html()
+        return display(self).html()
 
-    def _display(self) -> "Display":
-        from pacviz.bounds.wording import display  # That module imports this one.
 
-        return display(self)
+def claim(
+    quantity: str,
+    total: str,
+    confidence: float,
+    estimate_because: str | None,
+    invalid_because: str | None,
+    side: Side = "upper",
+    scope: str = "",
+) -> str:
+    """Say what a bound's total means. Only a certified bound is said to hold with a probability."""
+    if invalid_because:
+        return f"The formula gives {total}, which is no bound here: {invalid_because}."
+    total += f", {scope}" if scope else ""
+    if estimate_because is None:
+        relation = "at least" if side == "lower" else "at most"
+        return f"With probability {percent_down(confidence)}, {quantity} is {relation} {total}."
+    bound = "lower bound" if side == "lower" else "bound"
+    return f"The {bound} on {quantity} is about {total}: an estimate, since {estimate_because}."
+
+
+def verdict(terms: Mapping[str, float], ceiling: float | None, true_risk: float | None = None) -> str:
+    """Say which term of an upper bound is largest, and whether the bound is vacuous."""
+    largest, total = max(terms, key=terms.__getitem__), sum(terms.values())
+    share = terms[largest] / sum(max(term, 0) for term in terms.values())
+    text = f"The {TERMS[largest].label} term dominates ({share:.0%})."
+    if ceiling is not None and total >= ceiling:
+        text += f" The bound is vacuous: {round_up(ceiling)} is known with no data."
+    if true_risk is not None and true_risk > total:
+        text += " The value on the test rows is larger, since it is noisy and samples overstate a distance."
+    return text
+
+
+def sentence(result: Result) -> str:
+    """Say what a result guarantees and, for an upper bound, which term is largest."""
+    meaning = claim(
+        result.quantity,
+        total_text(result),
+        result.confidence,
+        result.estimate_because,
+        result.invalid_because,
+        result.side,
+        result.scope,
+    )
+    if result.status == "formula":
+        meaning = f"If the inputs and assumptions hold, then {meaning[0].lower()}{meaning[1:]}"
+    if result.invalid_because:
+        return meaning
+    if result.side == "lower":
+        if result.vacuous:
+            meaning += " The witness could not tell real from generated rows."
+        return meaning
+    return f"{meaning} {verdict(result.terms, result.ceiling, result.true_risk)}"
+
+
+def display(result: Result) -> Display:
+    """Lay out a result for a terminal or a notebook: its terms, its meaning and its assumptions."""
+    rows = [[TERMS[name].label, f"{term:.4g}"] for name, term in result.terms.items()]
+    assumed = [f"{assumption.state}: {assumption.text}" for assumption in result.assumptions]
+    table = Table(["term", "value"], [*rows, ["total", total_text(result)]])
+    return Display(brief(result), table, [sentence(result)], (f"{len(assumed)} assumptions", assumed))
 
 
 def standing(result: Result) -> str:

@@ -1,7 +1,7 @@
 """Sentences about a typed bound. Typed numbers earn no certificate, so every claim is conditional."""
 
-from pacviz.bounds import wording
 from pacviz.bounds.result import round_up
+from pacviz.bounds.result import sentence as result_sentence
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import KlKind
 from pacviz.calculator.case import Case
@@ -35,7 +35,7 @@ def small_kl_warning(case: Case, n: int | None) -> str | None:
 
 def sentence(case: Case) -> str:
     """Return the sentence that states what the bound claims."""
-    return wording.sentence(case.result())
+    return result_sentence(case.result())
 
 
 def best_lam_line(case: Case) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from statistics import NormalDist
 
 import numpy as np
-from scipy import ndimage, special
 
 from pacviz.data.repeats import row_keys
 from pacviz.util.arrays import Floats, Indices, Mask
@@ -29,7 +29,7 @@ def series_sign(columns: Mapping[str, Floats], allow_many_groups: bool = False) 
     """
     if not columns or len(next(iter(columns.values()))) < _LEAST_ROWS:
         return None
-    least_score = -special.ndtri(_CHANCE / len(columns))
+    least_score = -NormalDist().inv_cdf(_CHANCE / len(columns))
     unsorted, restarts = _sorting(columns)
     scores = {
         name: _series_score(columns[name], restarts, least_score, allow_many_groups) for name in unsorted
@@ -225,4 +225,6 @@ def _is_resampled(values: Floats) -> bool:
     # On a grid, even one that a logarithm has bent, many gaps are as small as the smallest gap nearby.
     gaps = np.diff(distinct)
     gaps = gaps[gaps > 1e-12 * abs(distinct[1:])]  # The others are round-off.
-    return len(gaps) > 0 and bool(np.mean(gaps < 1.5 * ndimage.minimum_filter1d(gaps, 31)) < 0.15)
+    from scipy.ndimage import minimum_filter1d  # Slow to import, and seldom needed.
+
+    return len(gaps) > 0 and bool(np.mean(gaps < 1.5 * minimum_filter1d(gaps, 31)) < 0.15)

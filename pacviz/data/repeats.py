@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from pacviz.util.arrays import Floats, Indices, Mask
 
@@ -76,6 +75,8 @@ def in_the_same_order(ours: Floats, theirs: Floats) -> bool:
 
 def _too_often(events: Mask) -> bool:
     """Tell whether more events happened than chance explains, if each has probability at most 1/2."""
+    from scipy import special  # Slow to import, and most commands never test any rows.
+
     return bool(events.any() and special.bdtrc(events.sum() - 1, len(events), 0.5) < _CHANCE)
 
 
@@ -84,6 +85,8 @@ def _too_even(counts: Indices, least: int) -> bool:
 
     Let f(k) values occur k times. By Cauchy–Schwarz, E f(k)² ≤ (1 + 1/k) · E f(k − 1) · E f(k + 1).
     """
+    from scipy import special
+
     f = np.bincount(counts, minlength=counts.max() + 2)
     k = np.flatnonzero(f)
     k = k[k >= least]

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.result import Result, percent_down, standing
-from pacviz.bounds.wording import sentence
+from pacviz.bounds.result import Result, percent_down, sentence, standing
 from pacviz.calculator.case import Case
 from pacviz.calculator.inputs import TypedInputs
 from pacviz.calculator.wording import sentence as typed_sentence

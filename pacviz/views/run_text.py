@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.result import Result, brief, percent_down, standing, total_text
+from pacviz.bounds.result import Result, brief, percent_down, sentence, standing, total_text
 from pacviz.bounds.terms import TERMS
-from pacviz.bounds.wording import by_quantity, each_alone, sentence, yardsticks
+from pacviz.bounds.wording import by_quantity, each_alone, yardsticks
 from pacviz.distances.catalogue import DISTANCES
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder

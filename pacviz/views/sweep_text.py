@@ -1,9 +1,8 @@
 """A sweep's results as a table and as sentences, for the terminal, a notebook and the Sweeps page."""
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.result import Status, standing, total_text
+from pacviz.bounds.result import Status, sentence, standing, total_text
 from pacviz.bounds.terms import TERMS
-from pacviz.bounds.wording import sentence
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.runs import report
 from pacviz.runs.sweeps.results import Results

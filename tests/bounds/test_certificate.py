@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.certificate import Evidence, curve, result
 from pacviz.bounds.formulas.vae import latent_escapes
-from pacviz.bounds.result import percent_down, round_up
-from pacviz.bounds.wording import sentence
+from pacviz.bounds.result import percent_down, round_up, sentence
 from pacviz.util.errors import DivergedError, InputError
 
 N, DIAMETER, GRID, FRAMES = 20_000, sqrt(7.12), (100.0, 10_000.0, 20_000.0, 40_000.0), 30

@@ -5,7 +5,7 @@ import math
 import pytest
 
 import pacviz
-from pacviz.bounds.wording import sentence
+from pacviz.bounds.result import sentence
 from pacviz.views.panel import feed
 
 

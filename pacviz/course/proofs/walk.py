@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.result import round_up
-from pacviz.bounds.wording import sentence
+from pacviz.bounds.result import round_up, sentence
 from pacviz.course.blocks import Block, Chart
 from pacviz.course.examples import ShownRun
 from pacviz.course.lesson import Control, Experiment, State

@@ -44,6 +44,8 @@ def _claims(launch: Launch) -> Iterator[str]:
         f"the settings, λ = {plan.lam:,.6g} and δ = {launch.recipe.settings.delta:g} among them, "
         "were fixed without seeing a result on the certificate rows, beyond what the allowance pays for"
     )
+    if launch.recipe.defaults_from_other_tables and launch.recipe.settings.dataset:
+        yield "the defaults were chosen on other tables, and not on this dataset's certificate rows"
     if plan.lam_was_picked:
         yield f"λ was picked from another run's grid of {len(plan.lam_grid)} values, and no more"
     else:

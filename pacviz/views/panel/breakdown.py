@@ -9,10 +9,9 @@ from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.glossary import symbols_in
-from pacviz.bounds.result import round_up
+from pacviz.bounds.result import claim, round_up, verdict
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Inputs, KlKind, Theorem
-from pacviz.bounds.wording import claim, verdict
 from pacviz.util.arrays import Floats
 from pacviz.util.text import Json
 from pacviz.views.panel.origins import pictures_of
