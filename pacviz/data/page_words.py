@@ -13,6 +13,7 @@ _WORDS = {
     "pass --separator": "set Separator to",
     "pass --header": "set Header line to",
     "pass --independent": f"tick “{INDEPENDENT}”",
+    "use --columns or --exclude": "remove them under Columns",
     "with --exclude": "under Columns",
     "with --missing": "under Missing-value codes",
     "with --domain": "under Domain",

@@ -46,7 +46,7 @@ def test_the_example_then_files_then_stored_runs(page, visit):
     files(page, 1, later=FAR - 3)
     expect(page.get_by_text("near.csv is proved nearer to the data than")).to_contain_text("later.csv")
     files(page, 2, "a,c", fit=FAR)
-    expect(page.get_by_role("alert")).to_contain_text("fit.csv: it lacks 'b'")
+    expect(page.get_by_role("alert")).to_contain_text("no column 'b'")
     expect(page.get_by_text("How fit.csv is read")).to_be_visible()
 
     page.get_by_text("Stored runs").click()

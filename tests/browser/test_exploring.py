@@ -3,6 +3,7 @@
 import math
 import re
 
+import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -233,7 +234,8 @@ def test_the_buttons_mean_the_model_on_show_and_a_run_that_ends_meanwhile_takes_
 
 def test_ones_own_file_is_explored_and_stop_keeps_the_focus_and_shows_the_certificate(page, visit, server):
     visit("data")
-    upload(page, "mine.csv", "tall,wide\n" + "".join(f"{row % 17},{row * 7 % 31}\n" for row in range(200)))
+    rows = np.random.default_rng(0).integers([17, 31], size=(200, 2))
+    upload(page, "mine.csv", "tall,wide\n" + "".join(f"{tall},{wide}\n" for tall, wide in rows))
     expect(button(page, "Train a VAE")).to_be_visible()
     expect(page.get_by_role("button", name="Remove mine.csv")).to_be_visible()
     go_to(page, "VAE lab")

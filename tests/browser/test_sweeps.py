@@ -23,7 +23,7 @@ def test_a_sweep_fills_in_live_and_its_best_run_opens_with_the_same_certificate(
     expect(page.locator(".pv-figure .barlayer .point").first).to_be_attached()
     expect(page.get_by_role("img", name="Generated samples")).to_contain_text("Seed = 1")
     total = round_up(Results(sweep).best("vae-4.3")[1].total)
-    expect(page.get_by_text(f"is at most {total}.")).to_be_visible()
+    expect(page.get_by_text(f"is at most {total}, for the complete rows")).to_be_visible()
 
     page.get_by_text("The papers").click()
     expect(page.get_by_text("Shipped")).to_be_visible()

@@ -13,6 +13,7 @@ from pacviz.bounds.result import round_up
 from pacviz.calculator.sample_size import samples_needed
 from pacviz.calculator.typed import make_case
 from pacviz.calculator.wording import best_lam_line
+from pacviz.course.blocks import render
 from pacviz.course.handout import exercises, handout
 from pacviz.course.lessons import LESSONS, confidence
 from pacviz.ui.calculator.state import view_form
@@ -129,7 +130,8 @@ def lesson_shows(query):
     assert query.pop("hide") == "guess"  # So the answer is open.
     number = int(query["lesson"])
     state = dict(lesson_form(number).model_validate(query, extra="forbid"))
-    return " ".join(block for block in LESSONS[number].answer(state) if block.startswith("|"))
+    shown = map(render, LESSONS[number].answer(state))
+    return " ".join(text for text in shown if isinstance(text, str) and text.startswith("|"))
 
 
 @pytest.mark.parametrize("seeds", [range(25), pytest.param(range(25, 400), marks=pytest.mark.slow)], ids=len)

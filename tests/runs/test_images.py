@@ -125,7 +125,7 @@ def test_defaults_follow_the_data_and_the_preset_unless_they_are_set():
 
 def test_a_classroom_refuses_the_preset_paper(home):
     settings = make_settings("wgan", {"dataset": "mnist-5k", "preset": "paper", "steps": 2})
-    with pytest.raises(InputError, match="small only"):
+    with pytest.raises(InputError, match="only the preset 'small'"):
         Store(home, "ada", Limits()).submit(settings)
 
 
