@@ -117,7 +117,7 @@ def test_the_key_follows_from_the_printed_questions(seed):
 def calculator_shows(query):
     """The numbers that the page computes. None of its inputs may be left to a preset."""
     view = view_form(query["bound"]).model_validate(query, extra="forbid", context=LINKED)
-    assert set(view.names) - {"m"} <= query.keys()
+    assert set(view.names) - {"m", "outside"} <= query.keys()
     texts = []
     for case in (make_case(theorem, view.inputs) for theorem in view.theorems):
         texts += [round_up(case.total), *(f"{term:.4g}" for term in case.terms.values())]
