@@ -1,4 +1,7 @@
-"""`Certificate` and `Comparison`, which `certify` and `compare` return. Both are views of `Findings`."""
+"""`Certificate` and `Comparison`, which `certify` and `compare` return. Both are views of `Findings`.
+
+A *yardstick* is the distance from the data to a simple stand-in for a model, such as a Gaussian.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

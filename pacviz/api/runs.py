@@ -353,7 +353,9 @@ class Run:
             _ = asked.result
             yield asked
         except DivergedError:
-            raise InputError(f"At λ = {value:g} the bound {theorem.id} is too large to compute.") from None
+            raise InputError(
+                f"At λ = {value:g} the bound {theorem.id} is too large to compute; choose a λ nearer to n."
+            ) from None
 
     def _display(self) -> Display:
         try:

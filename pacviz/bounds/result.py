@@ -196,7 +196,7 @@ def display(result: Result) -> Display:
 
 
 def standing(result: Result) -> str:
-    """Return the result's status, followed by ", vacuous" if it is."""
+    """Return the result's status, followed by ", vacuous" if the bound is vacuous."""
     if result.vacuous and not result.invalid_because:
         return f"{result.status}, vacuous"
     return result.status

@@ -1,4 +1,7 @@
-"""Sentences about a model's yardsticks, and about several bounds together."""
+"""Sentences about a model's yardsticks, and about several bounds together.
+
+A *yardstick* is the distance from the data to a simple stand-in for a model, such as a Gaussian.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -51,7 +51,7 @@ class Case:
         return replace(self, values={**self.values, **changes})
 
     def at_n(self, n: float) -> Self:
-        """Return the same model on n rows.
+        """Return this case as it would be for the same model on n rows.
 
         A KL that is a sum over the rows is rescaled, and λ stays as it is.
         """
@@ -109,8 +109,9 @@ class Case:
         return best if 0 < best < math.inf else None
 
     def result(self) -> Result:
-        """Return the bound as a `Result` of status "formula", with every assumption declared and none
-        checked.
+        """Return the bound as a `Result`.
+
+        Its status is "formula", not "certified", since no assumption can be checked on typed numbers.
         """
         premises = (Assumption("declared", premise.text) for premise in self.theorem.premises)
         return Result(

@@ -1,4 +1,7 @@
-"""Curves of a typed bound against λ and against n. The model's measurements stay as they were typed."""
+"""Curves of a typed bound against λ and against n. The model's measurements stay as they were typed.
+
+A *case* is a theorem together with a number for each of its inputs.
+"""
 
 import math
 
@@ -26,7 +29,7 @@ def against_lam(case: Case) -> list[Case]:
 def against_n(case: Case) -> dict[str, list[Case]]:
     """Return the case at a range of n, once for each rule that sets λ.
 
-    A curve ends where no confidence is left.
+    A curve ends at the n where the probability that the bound holds falls to zero.
     """
     if why_no_curves(case):
         return {}

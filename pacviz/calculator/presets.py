@@ -84,7 +84,7 @@ _USUAL_START = {**PRESETS["WGAN on ring, σ₀ = 1e-3, form ii"].values, "target
 
 
 def starting_preset(theorem: Theorem) -> Mapping[str, float | str]:
-    """Return the preset's numbers, and the target ε, with which the calculator opens this theorem."""
+    """Return the numbers, and the target ε, with which the calculator opens this theorem."""
     return _STARTS.get(theorem.paper, _USUAL_START)
 
 

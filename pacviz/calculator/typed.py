@@ -1,4 +1,7 @@
-"""Turn what a user typed into a `Case`, or refuse it with the name of the missing or impossible input."""
+"""Turn what a user typed into a `Case`, or refuse it with the name of the missing or impossible input.
+
+A *case* is a theorem together with a number for each of its inputs.
+"""
 
 import math
 from collections.abc import Mapping
@@ -60,7 +63,8 @@ def find_typed(bound_id: str) -> Theorem:
     """Return the theorem with this id, or raise an InputError if the calculator does not offer it."""
     if isinstance(bound_id, str) and bound_id in THEOREMS.keys() - TYPED.keys():
         raise InputError(
-            f"{bound_id} takes no typed inputs: it needs a witness, which a run makes from its samples."
+            f"{bound_id} takes no typed inputs: it is measured on samples. Use `pacviz certify`, or train a "
+            "run."
         )
     return find_theorem(bound_id, TYPED.values())
 
@@ -75,7 +79,7 @@ def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
     case = Case(theorem, values)
     if case.shared_delta == 0:
         raise InputError(
-            f"{input_name('delta')} is too small to divide among so many choices; "
+            f"{input_name('delta')} is too small to divide among all the values of λ and the decoders; "
             "raise δ, or lower grid_size or decoders."
         )
     if "lam" in values:
@@ -89,7 +93,7 @@ def check_kl(theorem: Theorem, kl: float) -> None:
     if kl < 0 and "kl" in theorem.inputs and theorem.kl_kind is not KlKind.LOG_DENSITY_RATIO:
         raise InputError(
             f"{input_name('kl')} cannot be {kl:g} in {theorem.id}: "
-            "it may be negative only in a GAN's form ii, and in w1-upper."
+            "it may be negative only in w1-upper and in the GAN bounds whose ids end in -ii."
         )
 
 
@@ -116,9 +120,11 @@ def _check_possible(case: Case) -> None:
         least = math.sqrt(2 * (math.log(n * dim) - math.log(2 * (1 - delta))))
         raise InputError(
             f"{name} has no confidence left: 1 − δ − (n·d*/2)·exp(−a²/2) is {case.confidence:.3g}. "
-            f"a must be above {math.ceil(least * 100) / 100:g}."
+            f"The input a must be above {math.ceil(least * 100) / 100:g}."
         )
     shown = {f"the {TERMS[term].label} term": value for term, value in case.terms.items()}
     for what, value in (shown | {"the total": case.total, "the ceiling": case.ceiling or 0}).items():
         if not math.isfinite(value):
-            raise InputError(f"With these inputs, {what} of {name} is not a finite number.")
+            raise InputError(
+                f"With these inputs, {what} of {name} is not a finite number; use less extreme values."
+            )

@@ -42,7 +42,7 @@ def reproduce(
         if scoring.get("features") != "none":
             score = make_scorer(scoring, Store().check(experiment.design.cells[0], None)[2])
     elif changes:
-        raise InputError(f"--{next(iter(changes))} applies only to {mnist.NAME}.")
+        raise InputError(f"--{next(iter(changes))} applies only to the experiment {mnist.NAME}.")
     sweep = find_or_create_sweep(experiment.design, None, fresh, scheduler)
     code = train_sweep(sweep, scheduler)
     for run in sweep.runs():
@@ -66,7 +66,8 @@ def make_scorer(values: Mapping[str, str], recipe: Recipe) -> Callable[[RunFolde
         raise InputError("FID is for runs on images; choose a dataset of images, such as mnist.")
     if scoring.samples > recipe.fit_rows:
         raise InputError(
-            f"samples can be at most {recipe.fit_rows:,}, the number of fit images, not {scoring.samples:,}."
+            f"samples can be at most {recipe.fit_rows:,}, the number of training images, not "
+            f"{scoring.samples:,}."
         )
     from pacviz.runs.fid import Scorer
 

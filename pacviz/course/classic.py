@@ -2,6 +2,8 @@
 
 D = λ(R − R̂) has a log moment of at most λ²/(8n) (Hoeffding's lemma). D = n·kl(R̂‖R) has one of at most
 ln(2√n) (Maurer, 2004), and Pinsker's inequality loosens that form to McAllester's.
+
+D is the convex function by which that theorem compares the empirical risk R̂ with the true risk R.
 """
 
 import math

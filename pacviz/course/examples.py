@@ -1,4 +1,9 @@
-"""Stored runs, as lessons and proofs read them."""
+"""Stored runs, as lessons and proofs read them.
+
+A *frame* is a run's measurements at one step of training. A *scene* is one of the pictures that a lab
+offers. *Evidence* is the measurements and facts from which a model's bounds are computed. A bound's
+*status* says whether it is certified, only an estimate, or invalid.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -44,7 +49,7 @@ def _without_column_names(evidence: Evidence, run: RunFolder) -> Evidence:
 class ShownRun:
     """One frame of a stored run, as a lesson or a proof shows it: by default the last frame, at the run's δ.
 
-    With `as_best`, the bounds pay for picking this run as the best of its sweep.
+    With `as_best`, the bounds are widened to hold although the run was picked as the best of its sweep.
     """
 
     def __init__(

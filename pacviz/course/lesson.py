@@ -92,6 +92,6 @@ def numbers(*values: float) -> dict[float, str]:
 
 
 def hideable(lessons: Iterable[Lesson]) -> list[str]:
-    """Return the names that a link may hide. Every lesson accepts all, so they stay hidden throughout."""
+    """Return the names that a link may hide. All lessons accept the same names, so one link suits all."""
     controls = (control.name for lesson in lessons for control in lesson.controls)
     return [*dict.fromkeys(["lesson", "seed", "guess", "answer", "links", *controls])]

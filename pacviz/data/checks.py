@@ -17,7 +17,7 @@ class Checks:
 
     @staticmethod
     def of_signs(signs: Signs, options: Preparation, rows: str = "rows") -> "Checks":
-        """Return what follows from the signs seen in a table, given what its user declared in `options`."""
+        """Return the checks for a table, from its signs of failed premises and its user's declarations."""
         return Checks(
             violated=signs.why_invalid(rows),
             declared=tuple(signs.declared(options, rows)),

@@ -2,6 +2,9 @@
 
 The fit rows alone fix the encoding. It starts from *cells*, one float for each column: a number, 0 or 1 for a
 flag, the position of a category among its column's values, or NaN for a gap.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
 """
 
 import math
@@ -114,7 +117,10 @@ class Encoding:
                 ends = [(end - self.scaling.centre[at]) / self.scaling.spread[at] for end in field.domain]
                 low[self.starts[at]], high[self.starts[at]] = ends
         if not (high > low).any():
-            raise InputError("The fit rows are all the same, so they give no domain; give one with --domain.")
+            raise InputError(
+                "The real rows that set the domain are all the same, so they give no domain; give one with "
+                "--domain."
+            )
         enclosure = Enclosure(self, low, high)
         if not 1 / _WIDEST < enclosure.box.diameter < _WIDEST:
             raise InputError("The domain is too wide or too narrow to measure in; rescale the columns.")

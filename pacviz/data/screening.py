@@ -2,6 +2,9 @@
 
 Nothing here changes the rows. Outliers are sought among the fit rows only, since their remedy is a choice of
 domain, which must not depend on the certificate rows.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
 """
 
 import re
@@ -55,7 +58,10 @@ def _check_that_columns_vary(table: Table, fit: Floats) -> None:
     for at in np.flatnonzero(fit.min(axis=0) == fit.max(axis=0)):
         if (abs(table.incomplete[:, at] - fit[0, at]) > 0).any():
             name, value = table.columns[at], spelled(fit[0, at])
-            raise InputError(f"In the fit rows that have no gap, {name!r} is always {value}.")
+            raise InputError(
+                f"Column {name!r} is always {value} in the complete rows used for fitting; it varies only in "
+                "rows with a missing value."
+            )
 
 
 def outlier_warnings(columns: Columns, fit: Columns, signs: Signs) -> list[str]:

@@ -192,7 +192,11 @@ def assign_rows(table: Table) -> list[Indices]:
     spare = max(0, 2 - len(test))
     parts = [fit[spare:], certificate, np.concatenate([test, fit[:spare]])]
     if min(map(len, parts)) < 2:
-        raise InputError(f"Only {count} of {len(kept):,} rows are complete, too few to fill three splits.")
+        raise InputError(
+            f"Only {count} of {len(kept):,} rows are complete, too few to train, certify and test on; leave "
+            "out the "
+            "columns with many missing values."
+        )
     return parts
 
 

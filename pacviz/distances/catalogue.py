@@ -2,6 +2,8 @@
 
 To add a distance, describe it as a `Distance` in a module of its own, and register it at the end of this
 file. Every command imports this file, so that module should import slow libraries only when it measures.
+
+*Evidence* is the measurements and facts from which a model's bounds are computed.
 """
 
 from collections.abc import Callable
@@ -29,7 +31,7 @@ def measurement_names() -> list[str]:
 
 
 def intervals(evidence: Evidence, delta: float) -> list[Interval]:
-    """Return an interval for each distance that the evidence covers. Each has the whole δ to itself."""
+    """Return an interval for each distance that was measured. δ is not divided among the distances."""
     found = (distance.interval(evidence, delta) for distance in DISTANCES.values())
     return [interval for interval in found if interval]
 

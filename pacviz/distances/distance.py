@@ -101,7 +101,7 @@ class Distance:
     def interval(self, evidence: Evidence, delta: float) -> "Interval | None":
         """Return the interval that holds with probability 1 − δ, or None if a bound does not apply.
 
-        Each end gets δ/2, and pays its allowance from that share.
+        Each end gets δ/2, and any union bound over λ or over training steps divides that half further.
         """
         if not self.applies_to(evidence.measured):
             return None

@@ -31,8 +31,8 @@ def build_evidence(
     (`outside`), and how the model was built. They override any of the `measurements` with the same name.
     The `checks` become the assumptions, in their order.
 
-    The keywords are the fields of `Evidence`. By default, `lam` was the only λ and this was the only moment
-    at which the model could be measured.
+    The keywords are the fields of `Evidence`. Their defaults describe a model that was measured once and
+    has one fixed λ, so that its bounds need no union bound over λ or over training steps.
     """
     assumptions = [assumption for source in checks for assumption in _assumptions(source)]
     if facts.get("outside") is not None:

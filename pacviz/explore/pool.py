@@ -1,6 +1,9 @@
 """The server's side of exploring. Each browser tab has a seat: a place for its model in one of a few workers.
 
 These workers hold no training slot, so no number of explorers keeps a queued run waiting.
+
+*Live* settings are those that may change during training, such as λ. To *explore* a model is to keep
+training it while a user moves its sliders.
 """
 
 import itertools

@@ -1,4 +1,9 @@
-"""What an explored model starts from. Nothing here holds a certificate row or a test row."""
+"""What an explored model starts from. Nothing here holds a certificate row or a test row.
+
+A *recipe* is a run's settings with every default filled in. The *fit rows* are the real rows set aside for
+training and other choices; bounds are computed on the *certificate rows*. To *explore* a model is to keep
+training it while a user moves its sliders.
+"""
 
 import pkgutil
 from contextlib import suppress
@@ -82,5 +87,5 @@ def fixed_values(settings: Settings) -> dict[str, Any]:
 
 
 def shape_of(recipe: Recipe) -> tuple[object, ...]:
-    """Return what two recipes must agree in for one to use the other's weights."""
+    """Return a key that two recipes share if one can use the other's weights."""
     return recipe.model, fixed_values(recipe.settings) | {"device": None}, recipe.layers

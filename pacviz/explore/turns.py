@@ -1,4 +1,8 @@
-"""Share one core among many explored models. The model that has had the least time goes next."""
+"""Share one core among many explored models. The model that has had the least time goes next.
+
+A *seat* is one browser tab's place at a worker. To *explore* a model is to keep training it while a user
+moves its sliders.
+"""
 
 import time
 from collections import deque
@@ -39,7 +43,7 @@ class _SeatModel:
 
     @property
     def place_in_line(self) -> float:
-        """The seconds that the model has had, less a head start after a move. The lowest goes next."""
+        """The model's seconds of training, reduced if a slider has just moved. The lowest value goes next."""
         return self.used - _HEAD_START_SECONDS if self.moved else self.used
 
     def obey(self, order: Message) -> None:

@@ -1,4 +1,7 @@
-"""Messages between the server and an exploring worker: a line of JSON, then its arrays."""
+"""Messages between the server and an exploring worker: a line of JSON, then its arrays.
+
+A *seat* is one browser tab's place at a worker.
+"""
 
 import json
 import threading

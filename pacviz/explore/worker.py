@@ -2,6 +2,8 @@
 
 Orders arrive on standard input, and measurements go to standard output. The process ends when its input
 closes.
+
+To *explore* a model is to keep training it while a user moves its sliders.
 """
 
 import os

@@ -2,6 +2,10 @@
 
 The final frame is measured in full, by every distance. Earlier frames only estimate W₁'s upper bound, from
 the matching cost U that the model has measured anyway.
+
+A *frame* is a run's measurements at one step of training. The *fit rows* are the real rows set aside for
+training and other choices; bounds are computed on the *certificate rows*. A *yardstick* is the distance
+from the data to a simple stand-in for a model, such as a Gaussian.
 """
 
 from collections.abc import Callable, Collection
@@ -83,7 +87,7 @@ class DistanceMeter:
     def fit_transport(self, final: bool, real_transport: float) -> float:
         """Return the cost of matching the certificate rows with equally many fit rows.
 
-        The yardstick `real_transport` is reused where it is that very cost, or a good enough estimate.
+        The yardstick `real_transport` is reused where it equals this cost, or a good enough estimate.
         """
         real, fit = self.splits.certificate, self.splits.fit
         if not final:

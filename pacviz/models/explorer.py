@@ -1,6 +1,9 @@
 """An explorer keeps one model training while a user moves its sliders, and knows when it has settled.
 
 Each family has its own subclass, which decides how much training follows a move.
+
+A *recipe* is a run's settings with every default filled in. *Live* settings are those that may change
+during training, such as λ.
 """
 
 import math
@@ -25,7 +28,7 @@ class Explorer(ABC):
     """A model that goes on training from its current weights whenever its settings change.
 
     It starts from `weights`, or from its seed if there are none. `wanted` is the recipe that the user asks
-    for; the trainer's own recipe can lag behind it while a Lipschitz constant is being eased.
+    for; the trainer's own recipe can lag behind it while a Lipschitz constant is being changed gradually.
     """
 
     # The Lipschitz constants that move to a new value by small steps. Each is a factor on a network's output,
@@ -94,7 +97,7 @@ class Explorer(ABC):
         """Tell the trainer which steps to take now that the settings have moved away from `before`."""
 
     def _ease(self) -> None:
-        """Move each eased setting one small step towards its wanted value."""
+        """Move each setting that must change gradually one small step towards its wanted value."""
         now = dict(self.trainer.settings)
         self._easing = {name: value for name, value in self._easing.items() if value != now[name]}
         if self._easing:

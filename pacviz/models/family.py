@@ -1,6 +1,10 @@
 """What a family of models, such as the VAEs or the GANs, tells the rest of pacviz. It needs no torch.
 
 Code outside `models/` never asks which family a model belongs to. It asks `settings.family` for the answer.
+
+A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every
+default filled in. A slider's *stops* are the values that it can take. To *explore* a model is to keep
+training it while a user moves its sliders.
 """
 
 from abc import ABC, abstractmethod

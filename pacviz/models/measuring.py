@@ -1,4 +1,7 @@
-"""The tools with which every model measures itself, and prepares the arrays that a lab draws."""
+"""The tools with which every model measures itself, and prepares the arrays that a lab draws.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,6 +1,9 @@
 """A plan is what a run fixes at launch: above all its grid Λ of λ, and the steps of its T frames.
 
 The certificate pays for a choice among these |Λ| values and T frames, so no measurement may change them.
+
+A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every
+default filled in.
 """
 
 import numpy as np

@@ -42,18 +42,21 @@ class Recipe(BaseModel, frozen=True):
     @model_validator(mode="after")
     def _check_consistent(self) -> Self:
         if not isinstance(self.settings, Settings) or self.settings.left_to_default():
-            raise InputError("The stored recipe leaves settings unresolved: one that needs a value has none.")
+            raise InputError("The stored settings are incomplete: one that needs a value has none.")
         names, wanted = ([stage.name for stage in each] for each in (self.stages, self.settings.stages()))
         if names != wanted or self.layers.keys() != self.settings.layers().keys():
             raise InputError(
-                f"The stored recipe lists other networks or stages than a {self.settings.label} has."
+                f"The stored settings list other networks or stages than a {self.settings.label} has."
             )
         if self.steps != self.settings.steps:
-            raise InputError("The training stages in the stored recipe do not add up to its number of steps.")
+            raise InputError(
+                "The stored settings disagree: the training stages do not add up to the number of steps."
+            )
         optional = [name for name, field in type(self.settings).model_fields.items() if field.default is None]
         if wrong := [name for name in self.defaulted if name not in optional or name == "dataset"]:
             raise InputError(
-                f"The stored recipe is wrong: {wrong[0]} has no default for a recipe to fill in."
+                f"The stored settings are wrong: {wrong[0]} has no default, but is marked as left at its "
+                "default."
             )
         return self
 

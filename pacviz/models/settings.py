@@ -1,6 +1,8 @@
 """The settings that every model takes, its stages of training, and what it declares about itself.
 
 A frame is one stored measurement of a model during training. This module does not import torch.
+
+A *recipe* is a run's settings with every default filled in.
 """
 
 import math
@@ -140,7 +142,9 @@ class Settings(BaseModel):
 
     @classmethod
     def final_measures(cls) -> tuple[str, ...]:
-        """Return the names of all that a last frame may measure: the model's own, and every distance's."""
+        """Return the names of the measurements that a last frame may hold, for the model and every
+        distance.
+        """
         return tuple(dict.fromkeys([*cls.measures, *measurement_names()]))
 
     @classmethod

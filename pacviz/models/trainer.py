@@ -1,4 +1,8 @@
-"""The base class of all trainers: taking steps, changing settings between them, and measuring the model."""
+"""The base class of all trainers: taking steps, changing settings between them, and measuring the model.
+
+A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every
+default filled in. *Evidence* is the measurements and facts from which a model's bounds are computed.
+"""
 
 import pkgutil
 from abc import ABC, abstractmethod
@@ -36,9 +40,9 @@ _TAKEN_ON_TRUST = (
 class Trainer(ABC, Generic[S]):
     """A model, with its training on some splits of the data.
 
-    A recipe is the settings with every default resolved. If plain settings are given, they get the current
-    defaults. `rng` decides the first weights, the batches and all noise; the settings' own seed is not read.
-    A subclass fills `nets`, `optimisers` and `noise`, which together with `step` are the whole state.
+    If plain settings are given, they get the current defaults. `rng` decides the first weights, the
+    batches and all noise; the settings' own seed is not read. A subclass fills `nets`, `optimisers` and
+    `noise`, which together with `step` are the whole state.
     """
 
     nets: nn.Module
@@ -135,7 +139,8 @@ class Trainer(ABC, Generic[S]):
     def evidence(self) -> Evidence:
         """Measure the model in full, and return the evidence for its bounds at the λ of its settings.
 
-        Only the first look is paid for. If the model has changed since then, the bounds are estimates.
+        The guarantee covers only the model as it was first measured. If the model has changed since then,
+        the bounds are estimates.
         """
         self._first_look = self._first_look or (self.step, self.settings)
         has_changed = self._first_look != (self.step, self.settings)
@@ -166,7 +171,7 @@ class Trainer(ABC, Generic[S]):
         return {}
 
     def final_weights(self) -> Tensors:
-        """Return the weights of the last measured frame: all that `generate` and `verify` need."""
+        """Return the weights as they were last measured, which are all that `generate` and `verify` need."""
         return self.weights()
 
     def state(self) -> Tensors:

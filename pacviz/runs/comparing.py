@@ -1,4 +1,7 @@
-"""Comparing stored runs by what each measured on its own certificate split. No new samples are drawn."""
+"""Comparing stored runs by what each measured on its own certificate split. No new samples are drawn.
+
+A *yardstick* is the distance from the data to a simple stand-in for a model, such as a Gaussian.
+"""
 
 from collections.abc import Collection, Hashable, Mapping
 

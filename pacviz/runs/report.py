@@ -1,4 +1,8 @@
-"""A run's bounds, computed on demand from its stored measurements."""
+"""A run's bounds, computed on demand from its stored measurements.
+
+A *frame* is a run's measurements at one step of training. *Evidence* is the measurements and facts from
+which a model's bounds are computed.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -40,12 +44,12 @@ def applicable(run: RunFolder) -> tuple[list[Theorem], dict[str, str]]:
 
 
 def headline(run: RunFolder) -> Theorem:
-    """Return the one bound that stands for a run. The choice reads no measurement, so it costs no δ."""
+    """Return a run's main bound. The choice uses no measurement, so it takes no share of δ."""
     return headline_among(applicable(run)[0], run.settings)
 
 
 def headline_among(theorems: list[Theorem], settings: Settings) -> Theorem:
-    """Pick the first theorem that can certify.
+    """Pick the main bound among these theorems: the first that can give a certificate.
 
     On a user's own data, `held-out` is preferred if it applies, since Theorem 4.3 is usually vacuous there.
     """
@@ -55,7 +59,7 @@ def headline_among(theorems: list[Theorem], settings: Settings) -> Theorem:
 
 
 def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
-    """Return the evidence of one frame. With `as_best`, it pays for picking the run among its whole sweep."""
+    """Return the evidence of one frame. With `as_best`, δ is divided among all the runs of the sweep."""
     plan, imported = run.plan, origin(run)
     sweep_size = run.launch.sweep.size if run.launch.sweep else 1
     checks = [
@@ -139,7 +143,7 @@ def last_certified(run: RunFolder) -> Frame:
 
 
 def results(run: RunFolder, frame: Frame, lam: float, delta: float) -> dict[str, Result]:
-    """Compute a frame's bounds by their ids. Only a final frame has those that are costly to estimate."""
+    """Compute a frame's bounds, by their ids. Bounds that are slow to measure exist only at a final frame."""
     known = evidence(run, frame)
     measured = [t for t in applicable(run)[0] if frame.final or not t.unmet(known.measured)]
     return {t.id: certificate.result(t, known, lam, delta) for t in measured}
@@ -160,7 +164,8 @@ def stored_results(run: RunFolder, frame: Frame) -> dict[str, Result]:
         return results(run, frame, run.plan.lam, run.settings.delta)
     except (LookupError, ValueError, TypeError, ArithmeticError):
         raise InputError(
-            f"Run {run.id} is damaged: no bounds can be computed from its stored measurements."
+            f"Run {run.id} is damaged: no bounds can be computed from its stored measurements; train or "
+            "import the run again."
         ) from None
 
 

@@ -1,4 +1,7 @@
-"""A small picture of a run's samples over its data."""
+"""A small picture of a run's samples over its data.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
-"""The calculator's charts. When two theorems are compared, each has its own colour."""
+"""The calculator's charts. When two theorems are compared, each has its own colour.
+
+A *case* is a theorem together with a number for each of its inputs.
+"""
 
 from collections.abc import Sequence
 

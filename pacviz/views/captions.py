@@ -1,4 +1,7 @@
-"""Captions for saved charts and tables. They name the model, the data, the settings and the bound."""
+"""Captions for saved charts and tables. They name the model, the data, the settings and the bound.
+
+A bound's *status* says whether it is certified, only an estimate, or invalid.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,4 +1,8 @@
-"""A comparison's sentences, table and figures, made once for the terminal, the notebook and the app."""
+"""A comparison's sentences, table and figures, made once for the terminal, the notebook and the app.
+
+A *yardstick* is the distance from the data to a simple stand-in for a model, such as a Gaussian. A bound's
+*status* says whether it is certified, only an estimate, or invalid.
+"""
 
 from dataclasses import replace
 from typing import Literal
@@ -131,7 +135,8 @@ class ComparisonReport:
     def display(self) -> Display:
         """The whole report for a terminal or a notebook.
 
-        It says that no model saw the real rows, so it does not suit stored runs, some of which did.
+        The report states that no model saw the real rows. Do not use it for stored runs, since some train
+        on those rows.
         """
         notes = [*self.faults, *self.verdicts]
         for other in self.by_distance[1:]:

@@ -1,4 +1,8 @@
-"""What training would see of a user's data, for `pacviz data` and the Data page: words, tables, a figure."""
+"""What training would see of a user's data, for `pacviz data` and the Data page: words, tables, a figure.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,7 @@
-"""The figure of several generators' intervals on one axis, alone or above pictures of their rows."""
+"""The figure of several generators' intervals on one axis, alone or above pictures of their rows.
+
+A *yardstick* is the distance from the data to a simple stand-in for a model, such as a Gaussian.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

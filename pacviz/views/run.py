@@ -1,4 +1,7 @@
-"""The figures of one bound of one run, for `Run.plot` and for the labs' save buttons."""
+"""The figures of one bound of one run, for `Run.plot` and for the labs' save buttons.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,8 +35,7 @@ from pacviz.views.term_bars import one_bound, side_by_side
 class RunBound:
     """One bound of a run at a given λ and δ, evaluated at the last of `frames`.
 
-    A frame holds the measurements of one training step. With `as_best`, the bound also pays for picking this
-    run as the best of its sweep.
+    With `as_best`, the bound is widened to hold although the run was picked as the best of its sweep.
     """
 
     run: RunFolder
@@ -65,7 +67,11 @@ class RunBound:
 
     @property
     def estimates(self) -> list[float]:
-        """The total at each step of `history`, without the allowance, which only a last frame pays."""
+        """The bound's total at each step of `history`.
+
+        The totals leave out the allowance, the term that a certified bound adds for choosing λ and the
+        step afterwards.
+        """
         return [max(sum(r.terms.values()) - r.terms.get("allowance", 0), 0) for r in self.history.values()]
 
     @property
@@ -77,7 +83,8 @@ class RunBound:
     def lam_curve(self, name: str, colour: str, dash: str = "solid") -> LamCurve:
         """Return the bound over the run's grid of λ.
 
-        The training λ pays a smaller allowance than the others, so it is a mark below the line.
+        The training λ was fixed beforehand and gets a larger share of δ, so its bound is a mark below the
+        line.
         """
         plan, grid = self.run.plan, np.array(self.run.plan.lam_grid)
         curve, others = certificate.curve(self.theorem, self.evidence, grid, self.delta), grid != plan.lam

@@ -1,4 +1,7 @@
-"""A run's bounds as tables and sentences, for the terminal, a notebook and the Runs page."""
+"""A run's bounds as tables and sentences, for the terminal, a notebook and the Runs page.
+
+A bound's *status* says whether it is certified, only an estimate, or invalid.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,4 +1,7 @@
-"""Up to four runs compared on shared axes. Each run has its own letter, colour and dash."""
+"""Up to four runs compared on shared axes. Each run has its own letter, colour and dash.
+
+A bound's *status* says whether it is certified, only an estimate, or invalid.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +30,7 @@ _POINTS_SHOWN = 400
 
 @dataclass(frozen=True)
 class ComparedRun:
-    """One bound of a run that has at least one frame, at the λ and δ that the run was started with."""
+    """One bound of a run that has been measured at least once, at the run's own λ and δ."""
 
     letter: str
     run: RunFolder

@@ -1,4 +1,7 @@
-"""A sweep's results as a table and as sentences, for the terminal, a notebook and the Sweeps page."""
+"""A sweep's results as a table and as sentences, for the terminal, a notebook and the Sweeps page.
+
+A bound's *status* says whether it is certified, only an estimate, or invalid.
+"""
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import Status, sentence, standing, total_text

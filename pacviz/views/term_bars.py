@@ -1,4 +1,7 @@
-"""Bounds as bars that are split into their terms, for every page and for `Run.plot`."""
+"""Bounds as bars that are split into their terms, for every page and for `Run.plot`.
+
+A bound's *status* says whether it is certified, only an estimate, or invalid.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 

@@ -247,7 +247,7 @@ def test_categories_match_in_any_letter_case_and_another_coding_is_refused(rng):
         certify(real, generated.assign(sex=generated.sex.str.upper())).upper == certify(real, generated).upper
     )
     is_male = generated.sex == "male"
-    with pytest.raises(InputError, match="in column 'sex', where the fit rows have 'female' and 'male'"):
+    with pytest.raises(InputError, match="in column 'sex', where the real rows have 'female' and 'male'"):
         certify(real, generated.assign(sex=is_male * 1))
     with pytest.raises(InputError, match="column 'sex' mostly holds text"):
         certify(real.assign(sex=real.sex == "male"), generated.assign(sex=np.where(is_male, "Y", "N")))

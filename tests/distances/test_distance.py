@@ -161,8 +161,8 @@ def test_models_that_share_delta_each_get_their_share():
 def test_what_gives_no_interval_is_refused_in_one_line():
     real, fit, fakes, pilots = samples(6)
     for parts, domain, words in (
-        ((real, fit, fakes[:-1], pilots), cube(2), "a whole number of generated points"),
-        ((real, fit[:1], fakes, pilots), cube(2), "two or more fit rows"),
+        ((real, fit, fakes[:-1], pilots), cube(2), "needs a multiple of"),
+        ((real, fit[:1], fakes, pilots), cube(2), "two or more real rows"),
         ((real, fit, fakes, pilots * np.nan), cube(2), "finite numbers"),
         ((real, fit, fakes, pilots), Everywhere(), "finite diameter"),
     ):

@@ -255,7 +255,7 @@ def test_an_open_lab_trains_with_the_tick_as_it_is_now(store, is_stored):
 
 def test_repeated_rows_are_an_error_on_the_data_page_and_violate_an_explored_models_assumptions(store):
     page = load(TWICE)
-    assert "Every bound on them is invalid" in texts(page.error) and not page.checkbox
+    assert "Every bound on these rows is invalid" in texts(page.error) and not page.checkbox
     assumptions = lab_state(open_lab(store, data=store.data.offered()[0].id))["assumptions"]["vae-4.3"]
     assert [each["text"][:26] for each in assumptions if each["state"] == "violated"] == [
         "The rows repeat each other"

@@ -65,7 +65,7 @@ def loss_error(inputs: Inputs, delta: Floats) -> Floats:
 
 
 def _latent_limit(n: int, dim: int, delta: float, candidates: int) -> float:
-    """Return the a of Theorem 4.4 that costs a further 1% of confidence. No measurement enters."""
+    """Return Theorem 4.4's limit a on the latent coordinates, set to cost a further 1% of confidence."""
     spent = min(0.01, (1 - delta) / 2) / candidates
     return math.sqrt(2 * math.log(n * dim / (2 * spent)))
 

@@ -8,6 +8,8 @@ Each has a λ of its own, below a limit. λ, the centres and the witness are fix
 `kl` is ln (dρ/dπ)(g) for a generator drawn once from a posterior, and None for one that never saw the xᵢ.
 The argument is that of Fan, Grama and Liu, "Exponential inequalities for martingales with applications",
 2015, and of Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting", 2024.
+
+A *witness* is a 1-Lipschitz function that tells real points from generated ones.
 """
 
 import numpy as np

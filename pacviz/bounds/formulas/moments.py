@@ -4,7 +4,8 @@ For independent Y₁ … Yₙ with mean μ, and a fixed λ > 0 for which λY/n <
 
     μ ≤ mean Y + ln(1/δ)/λ + (1/λ) Σᵢ ψ(λYᵢ/n),   ψ(u) = −ln(1 − u) − u.
 
-λ follows δ, which may be chosen after measuring. So what is kept of the Yᵢ must give the sum for every λ.
+The best λ depends on δ, and a user may choose δ after the measuring. So the stored summary of the Yᵢ must
+be enough to compute the sum at any λ.
 """
 
 import numpy as np

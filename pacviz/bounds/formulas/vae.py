@@ -260,8 +260,8 @@ def vae_c_4(
     >>> print(f"{sum(terms.values()):.3f}")
     6.842
 
-    Reference: Proposition C.4, in section C.3.
-    Footnote 3 allows any distribution on the cube. The last term can then fail, so pacviz does not.
+    Reference: Proposition C.4, in section C.3. Footnote 3 allows any distribution on the cube. The last
+    term can then fail, so pacviz requires the uniform one.
     """
     return pac_bayes(empirical, kl, lam, delta) | {
         "average_distance": k_encoder * k_decoder * k_star * np.sqrt(dim),

@@ -24,7 +24,7 @@ _ASKED = 1000
 
 @lru_cache(64)
 def training_errors(seed: int) -> Floats:
-    """Return each coin's training error, for the slider's largest count. A smaller count uses the first."""
+    """Return the training errors of as many coins as the slider allows. Fewer coins use the first few."""
     return random_stream(seed, Stream.DATA).binomial(N, RISK, _COUNTS[-1]) / N
 
 

@@ -40,7 +40,10 @@ def witness_gap(real: Floats, fake: Floats, corner: float) -> float:
 
 @cache
 def fence(sigma0: float, among: int = len(SIGMA0.stops)) -> Interval:
-    """Return the interval on W₁ of the GAN with this σ₀, at δ/`among`, so that all intervals hold at once."""
+    """Return the interval on W₁ between the data and the GAN with this σ₀.
+
+    The interval uses δ/`among`, so that `among` such intervals all hold at once.
+    """
     found = W1.interval(gan_with(sigma0).evidence, DELTA / among)
     assert found is not None
     return found

@@ -1,4 +1,7 @@
-"""A proof as a chain: the true quantity, then one larger expression after another, up to the bound."""
+"""A proof as a chain: the true quantity, then one larger expression after another, up to the bound.
+
+The *allowance* is the term that a bound adds because λ and the step may be chosen after seeing results.
+"""
 
 from dataclasses import dataclass, replace
 

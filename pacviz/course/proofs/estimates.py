@@ -29,7 +29,7 @@ class Points:
         return float(losses[~np.eye(*losses.shape, dtype=bool)].mean())
 
     def luck_below_moment(self, rate: float) -> float:
-        """Return M(λ) − ln(Y)/λ, where `rate` is λ/n.
+        """Return by how much the sample's ln(Y)/λ lies below the exponential moment M(λ). `rate` is λ/n.
 
         With y(x) = E_z∼p exp(rate·(E_x′ ℓ(z, x′) − ℓ(z, x))), Y is the product of the y(xᵢ). So ln(Y)/λ is
         the mean of ln y divided by the rate, and M(λ) is ln of the mean of y divided by the rate.

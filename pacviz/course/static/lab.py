@@ -1,4 +1,7 @@
-"""The lab's panel as a static page, for one run, a sweep's runs or the examples."""
+"""The lab's panel as a static page, for one run, a sweep's runs or the examples.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

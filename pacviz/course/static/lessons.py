@@ -1,4 +1,7 @@
-"""A lesson or a run's proofs, computed in advance for every combination of the controls' values."""
+"""A lesson or a run's proofs, computed in advance for every combination of the controls' values.
+
+A slider's *stops* are the values that it can take.
+"""
 
 import html
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -97,7 +100,9 @@ class _Sheet:
         self.places: dict[str, int] = {}
 
     def json(self, **page: Any) -> str:
-        """Return the JSON of the whole page: its parts, its controls and the pool."""
+        """Return the JSON of the whole page: its parts, its controls and the pool of pieces that they
+        share.
+        """
         page["controls"] = [_control_json(control, self.controls) for control in self.controls.values()]
         return f'{{"page":{figure_json(page)},"pool":[{",".join(self.places)}]}}'
 

@@ -2,7 +2,8 @@
 them.
 
 A *flag* is a column of truth values, and a *gap* is a missing value. The *fit rows* are real rows that fix
-the columns, the scaling and the domain, and that no bound is computed on.
+the columns, the scaling and the domain, and that no bound is computed on. A *grid* is a table's parsed
+cells, before any row or column is chosen.
 """
 
 from collections.abc import Mapping, Sequence
@@ -193,7 +194,7 @@ def _places(labels: pa.StringArray, field: Field, who: str) -> Floats:
     if len(labels) >= MIN_ROWS and np.mean(is_other := cells == other) > _MOST_UNKNOWN:
         theirs = quoted(pc.unique(labels.filter(is_other))[:4].to_pylist(), 3)
         raise InputError(
-            f"{who} mostly have {theirs} in column {field.name!r}, where the fit rows have "
+            f"{who} mostly have {theirs} in column {field.name!r}, where the real rows have "
             f"{quoted(field.values, 3)}. Spell them alike, or leave the column out with --exclude."
         )
     return cells

@@ -1,6 +1,9 @@
 """Choosing which columns of the real rows are measured, and whether as numbers, flags or categories.
 
 Only the fit rows decide, since a guarantee allows no choice that depends on the certificate rows.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
 """
 
 from collections.abc import Sequence
@@ -109,7 +112,7 @@ def choose_fields(outline: Outline, fit: Sample, options: Preparation) -> tuple[
         others = "" if fields else "; nor can any other"
         raise InputError(f"Column {name!r} cannot be measured: {why}{others}.")
     if not fields:
-        raise InputError("--exclude leaves no column.")
+        raise InputError("--exclude leaves no column to measure; exclude fewer.")
     fullest = max(counts.values())
     sparse = frozenset(name for name, count in counts.items() if not options.columns and 2 * count < fullest)
     outline = replace(outline, unmeasured=unmeasured, sparse=sparse)
@@ -133,7 +136,8 @@ def _why_no_category(values: pa.StringArray) -> str | None:
 def _with_domains(fields: list[Field], outline: Outline, declared: Ranges | None) -> list[Field]:
     """Give each field its range from `--domain`.
 
-    A single range holds for every column of numbers, and a list may also have a range for each flag.
+    A single range holds for every column of numbers, and a list may also have a range for each column of
+    truth values.
     """
     if not declared:
         return fields

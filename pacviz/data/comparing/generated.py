@@ -169,7 +169,7 @@ class ComparisonRows:
         return generated
 
     def _sizes(self, real: int, available: int | None = None, pilots: int | None = None) -> Sizes:
-        """Share out the `available` generated rows. None serves twice, which would certify only the file."""
+        """Divide the `available` generated rows into pilots and scored rows, using no row twice."""
         n = min(real, self._most_rows)
         m, useful_pilots = self._wanted(n, self._dimension)
         if pilots is None:
@@ -191,7 +191,7 @@ class ComparisonRows:
         return self._guards.includes_real_rows(_read(real, name, np.arange, training.rows))
 
     def _size_notes(self, generated: Cells, sizes: Sizes) -> list[str]:
-        """Return a note that says why, if more than a quarter of the real rows go unused."""
+        """Return a note with the reason if more than a quarter of the real rows go unused."""
         real, held = len(self.reference.certificate_places), len(generated.values)
         if sizes.n >= 0.75 * real:
             return []

@@ -2,6 +2,9 @@
 
 The statistical tests are in `data/repeats.py` and `data/dependence.py`. They read every row, but can only
 withdraw a certificate, which never makes a wrong one more likely.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
 """
 
 from collections.abc import Iterable

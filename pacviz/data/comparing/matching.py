@@ -1,4 +1,8 @@
-"""Matching the columns of a model's table, or of the fit rows, to the columns of the real rows."""
+"""Matching the columns of a model's table, or of the fit rows, to the columns of the real rows.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*. A *grid* is a table's parsed cells, before any row or column is chosen.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -36,9 +40,9 @@ class Match:
 def readings(source: Source, own: Preparation, of_real: Preparation, has_subtotals: bool) -> Iterator[Grid]:
     """Yield the grids that a file can be read as, the most likely first.
 
-    `own` are the file's own options, and `of_real` are the real file's. An option of the real file is tried
-    last, unless the file leaves that option open, which its reader shows by naming the option in a note or an
-    error.
+    `own` are the file's own options, and `of_real` are the real file's. The real file's options are tried
+    last. But one is tried earlier if this file's reader names that option in a note or an error, since the
+    reader was then unsure of it.
     """
     grid = partial(source.grid, has_subtotals=has_subtotals)
     offered = {

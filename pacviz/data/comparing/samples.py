@@ -1,4 +1,8 @@
-"""Reading the real rows, the fit rows and each model's rows, with the real rows' columns."""
+"""Reading the real rows, the fit rows and each model's rows, with the real rows' columns.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
+"""
 
 import math
 from collections.abc import Callable
@@ -131,7 +135,8 @@ class Reader:
     def _check_lacking(self, match: Match) -> None:
         """Refuse a table that lacks a needed column.
 
-        A model may lack a flag, a category or a mostly empty column, which is then measured for no model.
+        A model may lack a column of truth values or of categories, or a mostly empty column, which is then
+        measured for no model.
         """
         outline = self.outline
         measured = [name for name in outline.kinds if name not in outline.unmeasured]
@@ -174,10 +179,14 @@ def drawn(
         batches.append(batch := read(_call(draw, size, who)))
         if batch.count != size:
             raise InputError(
-                f"{who} come from a function that gave {batch.count:,} rows when asked for {size:,}."
+                f"{who} come from a function that gave {batch.count:,} rows when asked for {size:,}; make "
+                "it return as many as it is asked for."
             )
         if batch.names != batches[0].names:
-            raise InputError(f"{who} come from a function whose columns change from call to call.")
+            raise InputError(
+                f"{who} come from a function whose columns change from call to call; make it return the same "
+                "columns each time."
+            )
         if len(batches) == _LEAST_CALLS and _all_alike(batches):
             raise InputError(
                 f"{who} come from a function that returns the same rows each time. Do not fix its seed: "

@@ -137,9 +137,11 @@ def _idx_content(path: Path) -> bytes:
     except (OSError, EOFError, zlib.error, struct.error):
         raise InputError(f"{path} is cut short or cannot be read; replace it, or delete it.") from None
     if kind != _BYTES_IN_THREE_DIMENSIONS:
-        raise InputError(f"{path} is not an IDX file of images.")
+        raise InputError(f"{path} is not an IDX file of images; replace or delete it.")
     if (height, width) != (STORED_SIDE, STORED_SIDE):
-        raise InputError(f"{path} holds images of {height} × {width} pixels, not 28 × 28.")
+        raise InputError(
+            f"{path} holds images of {height} × {width} pixels, not 28 × 28; replace or delete it."
+        )
     if len(content) != _HEADER.size + count * height * width:
         raise InputError(f"{path} does not hold the {count:,} images that it declares; replace or delete it.")
     return content

@@ -1,4 +1,7 @@
-"""The kinds of built-in dataset besides images: a distribution, a manifold or a packaged table."""
+"""The kinds of built-in dataset besides images: a distribution, a manifold or a packaged table.
+
+A run's data has three *splits*: fit rows to train on, certificate rows for the bounds, and test rows.
+"""
 
 import math
 from collections.abc import Callable

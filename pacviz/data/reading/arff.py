@@ -1,4 +1,7 @@
-"""Reading ARFF, the text format of Weka and OpenML, whose header declares each column's type."""
+"""Reading ARFF, the text format of Weka and OpenML, whose header declares each column's type.
+
+A *grid* is a table's parsed cells, before any row or column is chosen.
+"""
 
 import re
 

@@ -3,6 +3,9 @@
 A run skips such columns unless the user asks for them. Only the fit rows decide which, since a guarantee
 allows no choice that depends on the certificate rows. Dates and identifiers also give the rows other orders,
 in which dependence may show.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""Reading delimited text, such as CSV. The first rows give the layout, and Arrow splits the rest."""
+"""Reading delimited text, such as CSV. The first rows give the layout, and Arrow splits the rest.
+
+A *grid* is a table's parsed cells, before any row or column is chosen.
+"""
 
 import io
 import re
@@ -124,7 +127,9 @@ def read_delimited(content: bytes, options: Preparation) -> Grid:
 def _lines(text: bytes) -> Iterator[str]:
     for line in iter(partial(io.BytesIO(text).readline, _LONGEST_LINE + 1), b""):
         if len(line) > _LONGEST_LINE:
-            raise InputError(f"a line is longer than the limit, {_LONGEST_LINE // 10**6} MB")
+            raise InputError(
+                f"a line is longer than the limit, {_LONGEST_LINE // 10**6} MB; check the file's line endings"
+            )
         yield line.decode()
 
 

@@ -57,7 +57,7 @@ def open_file(path: Path, only_as: Preparation | None = None) -> "Upload":
     with errors_about(str(path)):
         try:
             if path.is_dir():
-                raise InputError("this is a folder, not a file")
+                raise InputError("this is a folder, not a file; give a file inside it")
             check_bytes(path.stat().st_size, MOST_MEGABYTES)
             with path.open("rb") as file:
                 # A pipe has no size to check.
@@ -107,7 +107,7 @@ class Upload(Source):
 
     def _parse(self, form: Preparation) -> Grid:
         if self.is_drawing:
-            raise InputError("this is a drawing, not a table")
+            raise InputError("this is a drawing, not a table; give a file of rows")
         for option in _APPLIES_TO:
             if getattr(form, option) is not None and not self.takes(option):
                 raise InputError(f"--{option} does not apply to {self._format}")

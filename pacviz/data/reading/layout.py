@@ -33,7 +33,10 @@ def find_layout(
     where 0 means no header. `sentences` are the lines whose separators look like punctuation.
     """
     if header_line and header_line not in rows:
-        raise InputError(f"--header names line {header_line}, which is blank or too far down")
+        raise InputError(
+            f"--header names line {header_line}, which is blank or too far down to be a header; give the "
+            "number of the line with the columns' names"
+        )
     if not rows:
         raise InputError("no column holds numbers: every cell is empty")
     body = {line: row for line, row in rows.items() if line > (header_line or 0)}

@@ -184,7 +184,7 @@ def _text_separator(sample: Sequence[str], present: Sequence[str], rival: str | 
 
 
 def _fitness(sample: Sequence[str], separator: str) -> tuple[bool, bool, bool, bool]:
-    """Score a separator by four tests, the most important first.
+    """Score how well a separator splits the lines, by four tests with the most important first.
 
     A good separator finds numbers, leaves no number stuck to text, gives rows of equal length, and fits a
     header.

@@ -1,4 +1,7 @@
-"""Turning a grid into a table of finite numbers: choosing its columns, its decimal mark and its rows."""
+"""Turning a grid into a table of finite numbers: choosing its columns, its decimal mark and its rows.
+
+A *grid* is a table's parsed cells, before any row or column is chosen.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +25,7 @@ _GUESSED_POINT = (
 
 @dataclass(frozen=True)
 class MarkHint:
-    """A hint from the real rows at the decimal mark of a column, for a file that does not show its own."""
+    """What the real rows show of a column's decimal mark, for a file that leaves its own mark unclear."""
 
     mark: str  # The decimal mark of the real file.
     size: float  # The mean size of the real numbers.
@@ -46,7 +49,7 @@ def tabulate(grid: Grid, options: Preparation) -> Table:
     rows = TableBuilder(tuple(grid.names[at] for at in chosen), grid.lines, options.missing, grid.uneven)
     for at in chosen:
         if not (column := grid.columns[at]).numbers and column.truths is None:
-            raise InputError(f"column {grid.names[at]!r} holds no numbers")
+            raise InputError(f"column {grid.names[at]!r} holds no numbers; choose other columns")
         numbers, column_notes = read_numbers(grid, at, options.decimal)
         rows.add(numbers, column.kinds < WORD)
         notes += column_notes
@@ -137,7 +140,7 @@ def with_gaps_for_codes(numbers: Floats, name: str, missing: Sequence[str] | Non
     if (is_infinite := np.isinf(numbers)).any():
         line = lines[is_infinite.argmax()]
         raise InputError(
-            f"column {name!r} is infinite on line {line}; pass --missing inf to read that as a gap"
+            f"column {name!r} is infinite on line {line}; pass --missing inf to read that as a missing value"
         )
     return numbers
 

@@ -92,7 +92,7 @@ def _convert_from_guess(content: bytes) -> tuple[bytes, tuple[str, ...]]:
 
 
 def _lines_with_letters_outside_ascii(content: bytes) -> bytes:
-    """Return the first lines that say something of the encoding. Lines of numbers would drown them."""
+    """Return the first lines that are not plain ASCII, since only such lines reveal the encoding."""
 
     def is_telling(text: bytes) -> bool:
         return not (_is_ascii_text(text) or _is_ascii_text(_CURRENCY.sub(b"", text)))

@@ -1,4 +1,7 @@
-"""Reading Parquet and .npy files, whose columns declare their types. Nothing is ever unpickled."""
+"""Reading Parquet and .npy files, whose columns declare their types. Nothing is ever unpickled.
+
+A *grid* is a table's parsed cells, before any row or column is chosen.
+"""
 
 import io
 import math

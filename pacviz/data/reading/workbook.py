@@ -1,4 +1,7 @@
-"""Reading XLSX workbooks with calamine, after a check of each sheet's size."""
+"""Reading XLSX workbooks with calamine, after a check of each sheet's size.
+
+A *grid* is a table's parsed cells, before any row or column is chosen.
+"""
 
 import io
 import re
@@ -150,7 +153,10 @@ def _sheet_files(archive: ZipFile, sheets: list[str]) -> dict[str, list[str]]:
 
 
 def _mended_copy(archive: ZipFile, scans: dict[str, SheetScan]) -> io.BytesIO:
-    """Copy the workbook with its far dates as text, and free the mended XML that the scans hold."""
+    """Return a copy of the workbook in which dates too large for calamine have become text.
+
+    The rewritten XML is taken out of `scans`, to free its memory.
+    """
     with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as copy:
         for file in dict.fromkeys(archive.namelist()):
             if (scan := scans.get(file)) and scan.mended_xml:

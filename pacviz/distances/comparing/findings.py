@@ -69,7 +69,7 @@ class Findings:
         return replace(self, delta=delta)
 
     def by(self, distance: Distance) -> "Findings":
-        """Return the same findings by another distance, which has the whole δ to itself."""
+        """Return the findings under another distance. δ is not divided among the distances."""
         return self if distance is self.distance else replace(self, distance=distance)
 
     def only(self, model: MeasuredModel) -> "Findings":
@@ -129,7 +129,7 @@ class Findings:
 
     @property
     def real_clipped_share(self) -> float:
-        """The largest share of the real rows that lay outside any model's box."""
+        """The largest share of the real rows that was clipped to the domain, over all the models."""
         return max(model.real_clipped_share for model in self.models)
 
     def to_dict(self) -> Json:

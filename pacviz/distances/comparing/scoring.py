@@ -2,6 +2,8 @@
 
 `data/comparing/` reads and checks the rows. This module turns them into points, measures them, and builds
 each model's evidence.
+
+*Evidence* is the measurements and facts from which a model's bounds are computed.
 """
 
 from collections.abc import Mapping

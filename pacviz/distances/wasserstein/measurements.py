@@ -1,4 +1,7 @@
-"""Taking the measurements that the bounds `w1-upper` and `w1-lower` read."""
+"""Taking the measurements that the bounds `w1-upper` and `w1-lower` read.
+
+A *witness* is a 1-Lipschitz function that tells real points from generated ones.
+"""
 
 from typing import Any
 
@@ -34,8 +37,8 @@ def measure(samples: Samples) -> dict[str, Any]:
         raise InputError("An interval on W₁ needs a domain of finite diameter; declare one with --domain.")
     if not 0 < n <= m or m % n or min(len(fit), len(pilots)) < 2:
         raise InputError(
-            f"An interval needs a whole number of generated points for each of the {n:,} real rows, not "
-            f"{m:,} in all, and two or more fit rows and pilot points."
+            f"An interval needs a multiple of {n:,} generated points, the number of real rows, not "
+            f"{m:,}. It also needs two or more real rows and generated points set aside."
         )
     by_name = {"radii": real, "fit_radii": fit, "fake_radii": fakes, "pilot_radii": pilots}
     if not all(np.isfinite(sample).all() for sample in by_name.values()):

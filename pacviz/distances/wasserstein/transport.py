@@ -69,7 +69,8 @@ def _lengths(x: Floats, y: Floats, partner: Indices) -> Floats:
 
 
 def block_transport_cost(count: int, x: Callable[[slice], Floats], y: Callable[[slice], Floats]) -> float:
-    """Return U for the best matching within equal blocks of rows. In high dimension, cells are no help.
+    """Return U for the best matching within equal blocks of rows, for data with too many dimensions for
+    cells.
 
     `x` and `y` each return a slice of their `count` rows, so that neither sample is ever held whole. If the
     rows are in random order, the blocks are random too.
@@ -161,7 +162,7 @@ def _polish(
 
 @lru_cache(maxsize=6)
 def _cached_group(points: bytes, count: int, cells: int) -> Indices:
-    """Call `_group` and cache its result, since a run's frames group the same points again and again."""
+    """Call `_group` and cache its result, since a run groups the same points each time it measures."""
     return _group(np.frombuffer(points).reshape(count, -1), cells)
 
 

@@ -2,6 +2,10 @@
 
 The gap between its two means is at most W₁, which gives the lower bound. The witness is made of fit rows and
 pilot points alone, so a poor one only weakens that bound.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*. *Pilots* are generated points that are set aside for making choices, and enter no
+bound.
 """
 
 from dataclasses import dataclass

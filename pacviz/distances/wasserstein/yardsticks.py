@@ -1,6 +1,9 @@
 """Yardsticks: the matching cost U of three simple stand-ins for a model, to give the model's own U a scale.
 
 They are estimates, not bounds.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
 """
 
 from collections.abc import Callable

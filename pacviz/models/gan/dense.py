@@ -1,4 +1,8 @@
-"""A GAN on points: its dense generator, and its measurements."""
+"""A GAN on points: its dense generator, and its measurements.
+
+The GAN paper's bounds have two forms: form i averages over the posterior, and form ii is for one drawn
+generator.
+"""
 
 from abc import abstractmethod
 from functools import partial
@@ -68,7 +72,7 @@ class DenseGan(Gan[G]):
     def _pooled(self, rng: np.random.Generator, count: int) -> Floats:
         """Sample at least `count` points from many drawn generators, in random order.
 
-        Form i measures these.
+        The bounds of form i are measured on these points.
         """
         drawn, each = (self._draw(rng)[1] for _ in range(DRAWN_GENERATORS)), -(-count // DRAWN_GENERATORS)
         return rng.permutation(np.concatenate([_fakes(self.net, self.space, g, rng, each) for g in drawn]))

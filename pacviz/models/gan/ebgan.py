@@ -44,7 +44,11 @@ class Ebgan(DenseGan[EbganSettings]):
         return _PlainEnergy((self.space.dimension, *self.recipe.layers["critic"], 1), noise)
 
     def _one_draw_distances(self, real: Floats, fakes: Floats, final: bool) -> dict[str, float]:
-        """Return the largest gap of any critic that is constant on each cell and has values in [−1, 1]."""
+        """Return Σ |real share − generated share| over the cells of a fixed grid that partitions the
+        space.
+
+        This sum is the largest gap of any critic that is constant on each cell and has values in [−1, 1].
+        """
         return {"cell_distance": float(np.abs(self._shortfall(real, fakes)).sum())}
 
     def _score(self, points: Floats) -> Floats:

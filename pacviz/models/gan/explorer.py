@@ -1,4 +1,7 @@
-"""How a GAN keeps training while a user moves its sliders."""
+"""How a GAN keeps training while a user moves its sliders.
+
+A slider's *stops* are the values that it can take.
+"""
 
 from collections.abc import Mapping
 from typing import Any

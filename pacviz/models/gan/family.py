@@ -1,4 +1,8 @@
-"""The GANs' family: its lab, its exploring and its size on disk."""
+"""The GANs' family: its lab, its exploring and its size on disk.
+
+A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every
+default filled in. To *explore* a model is to keep training it while a user moves its sliders.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -76,8 +80,8 @@ class GanFamily(Family):
 def distances_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> dict[str, float]:
     """Interpolate an explorer's distances between precomputed values of σ₀.
 
-    No term of a bound is a formula of σ₀, so `GanExplorer` measures the distances at each of the slider's
-    stops beforehand, and sends them as `measured["ahead"]`.
+    No formula gives a bound's terms from σ₀, so `GanExplorer` measures the distances at each of the
+    slider's stops beforehand, and sends them as `measured["ahead"]`.
     """
     stops = np.log(measured["ahead"]["stops"])
     distances: dict[str, float] = {}

@@ -1,4 +1,7 @@
-"""The settings of the GANs, and their default recipes."""
+"""The settings of the GANs, and their default recipes.
+
+A *recipe* is a run's settings with every default filled in.
+"""
 
 import math
 from collections.abc import Mapping
@@ -75,8 +78,10 @@ class GanSettings(Settings):
 
     @property
     def _fills_modes(self) -> bool:
-        """Whether this is `ring` with a latent above 2, whose own recipe draws the modes as discs, not
-        strokes.
+        """Whether the data is `ring` and the latent has over 2 dimensions.
+
+        That case has its own defaults, with which the generator fills each mode and does not just draw a
+        line through it.
         """
         return self.dataset == "ring" and (self.latent is None or self.latent > 2)
 

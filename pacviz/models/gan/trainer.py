@@ -2,6 +2,9 @@
 
 Section 4.1: the prior's mean learns from the fit rows; then the posterior learns from those and the
 certificate rows. A random prior has no stage, so its mean stays the initial weights.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
 """
 
 from abc import abstractmethod

@@ -18,7 +18,8 @@ _COMPARED_STEPS, _CLEARLY_BETTER = 20, 0.02
 
 
 class VaeExplorer(Explorer):
-    """A VAE that trains on after a move, and then races a hidden rival that starts from the seed.
+    """A VAE that keeps training after a slider moves. A hidden rival then trains from scratch, and
+    replaces the VAE if it does better.
 
     A posterior that has collapsed, or was bent by an extreme constant, can take thousands of steps to come
     back, where new weights take dozens. So the rival takes the model's place once it is clearly better.
@@ -46,7 +47,7 @@ class VaeExplorer(Explorer):
             self._objectives.append(float(self.trainer.objective))
 
     def measure(self) -> Measurement:
-        """Measure the model, with its KL as a sum over all held-back rows, however many n lets it read."""
+        """Measure the model. Its KL is scaled to a sum over all held-back rows, even if fewer were read."""
         measurement = super().measure()
         measurement.scalars["kl_sum"] *= len(self._splits.certificate) / len(self.trainer.splits.certificate)
         return measurement
@@ -71,7 +72,7 @@ class VaeExplorer(Explorer):
     def _new_rival(self) -> Vae:
         """Build a rival that trains for half a run's steps.
 
-        Large constants magnify a step, so they lower its rate.
+        Large Lipschitz constants magnify each step, so the learning rate is lowered for them.
         """
         rival, (stage,) = cast(Vae, make_trainer(self._splits, self.wanted)), self.wanted.stages
         rate = stage.rate * min(
@@ -85,7 +86,7 @@ class VaeExplorer(Explorer):
         self.trainer.follow()
 
     def _plan_steps_after_move(self, before: Recipe) -> None:
-        """Plan a sixth of a run's steps. Large constants magnify a step, so they lower the rate."""
+        """Plan a sixth of a run's steps, at a lower learning rate if the Lipschitz constants are large."""
         (stage,), values = self.wanted.stages, self.wanted.live_values
         if self.trainer.step == 0 and self.trainer.steps_left:  # No step is taken yet, so the plan stands.
             return

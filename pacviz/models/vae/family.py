@@ -1,4 +1,7 @@
-"""The VAE's family: its lab, its exploring, its advice and its size on disk."""
+"""The VAE's family: its lab, its exploring, its advice and its size on disk.
+
+To *explore* a model is to keep training it while a user moves its sliders.
+"""
 
 import math
 from collections.abc import Iterator, Mapping

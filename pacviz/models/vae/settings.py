@@ -1,4 +1,7 @@
-"""The VAE's settings, and its default recipe."""
+"""The VAE's settings, and its default recipe.
+
+A *recipe* is a run's settings with every default filled in.
+"""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal

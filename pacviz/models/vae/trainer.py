@@ -1,4 +1,8 @@
-"""Training the Lipschitz VAE of Mbacke, Clerc and Germain (NeurIPS 2023), section E of the supplement."""
+"""Training the Lipschitz VAE of Mbacke, Clerc and Germain (NeurIPS 2023), section E of the supplement.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
+"""
 
 import math
 from typing import Any

@@ -1,6 +1,8 @@
 """SHA-256 digests of a run's parts, which reveal a change that recomputing the final bounds would miss.
 
 Anyone can write new digests, so they catch accidents and careless edits, but never a forger.
+
+A *frame* is a run's measurements at one step of training.
 """
 
 import hashlib
@@ -59,7 +61,10 @@ def _digests(run: RunFolder) -> dict[str, str]:
             **{f"weights {name}": _described(tensor) for name, tensor in tensors},
         }
     except (OSError, ValueError, safetensors.SafetensorError):
-        raise InputError(f"Run {run.id} is damaged: its weights or its frames cannot be read.") from None
+        raise InputError(
+            f"Run {run.id} is damaged: its weights or its measurements cannot be read; train or import the "
+            "run again."
+        ) from None
     return {name: hashlib.sha256(content).hexdigest() for name, content in parts.items()}
 
 

@@ -94,7 +94,9 @@ class RunFolder:
     def launch(self) -> Launch:
         """The content of run.json, upgraded to the current format."""
         if (stored := self._read("run.json", Versioned).format) > FORMAT:
-            raise InputError(f"Run {self.id} has format {stored}; upgrade pacviz to open it.")
+            raise InputError(
+                f"Run {self.id} was saved in the newer format {stored}; upgrade pacviz to open it."
+            )
         try:
             document = json.loads((self.path / "run.json").read_bytes())
             return Launch.model_validate(migration.upgrade_launch(document) if stored == 1 else document)
@@ -179,7 +181,9 @@ class RunFolder:
         """Hold the run's lock for a `with` block, or raise an error if another process has it."""
         if (lock := self.try_lock(_LOCK_SECONDS)) is None:
             self.progress()  # This raises a clearer error if the run has been deleted.
-            raise InputError(f"Another process is training run {self.id}, or waiting to.")
+            raise InputError(
+                f"Another process is training run {self.id}, or waiting to; let it finish, or stop it."
+            )
         return releasing(lock)
 
     def request_stop(self) -> None:

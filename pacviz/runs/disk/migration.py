@@ -2,6 +2,8 @@
 
 Format 1 stored no recipe, and meant the constants below, which must never follow the current defaults. In
 formats 1 and 2, a table's notes could quote a cell, and its warnings guessed at what `Signs` now records.
+
+A *recipe* is a run's settings with every default filled in.
 """
 
 import re

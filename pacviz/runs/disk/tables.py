@@ -1,4 +1,7 @@
-"""Finding a run's stored table, and the signs that its rows break a premise of the bounds."""
+"""Finding a run's stored table, and the signs that its rows break a premise of the bounds.
+
+A *home* is the folder that holds all runs and their data.
+"""
 
 from contextlib import suppress
 from functools import lru_cache

@@ -2,6 +2,9 @@
 
 The previews, the domain and the warning about an outlier read no certificate row. The counts, the notes,
 `mean` and the other warnings read all rows.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
 """
 
 from collections.abc import Iterator

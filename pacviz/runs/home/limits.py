@@ -46,7 +46,10 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
             *(("batch × critic steps", stage.batch * stage.critic_steps, 512) for stage in recipe.stages),
         ]:
             if size > most:
-                raise InputError(f"This server allows {what} up to {most:,}, not {size:,}.")
+                raise InputError(
+                    f"This server allows {what} up to {most:,}, not {size:,}; use pacviz on your own machine "
+                    "for this run."
+                )
 
     def check_count(self, kept: int, more: int) -> None:
         """Refuse `more` runs if they would take a visitor who has `kept` runs over the limit."""

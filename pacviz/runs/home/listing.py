@@ -1,4 +1,7 @@
-"""Finding a home's runs and the example runs, while reading as little of a long history as possible."""
+"""Finding a home's runs and the example runs, while reading as little of a long history as possible.
+
+A *home* is the folder that holds all runs and their data.
+"""
 
 import os
 import re

@@ -1,4 +1,8 @@
-"""How much disk space a home's runs and data take, and how much a run may still write."""
+"""How much disk space a home's runs and data take, and how much a run may still write.
+
+A *frame* is a run's measurements at one step of training. A *home* is the folder that holds all runs and
+their data.
+"""
 
 import os
 from collections.abc import Collection
@@ -25,8 +29,10 @@ class DiskUsage(NamedTuple):
 
 
 def most_bytes(recipe: Recipe, dimension: int) -> int:
-    """Return an upper limit on the size of a run's folder: all its frames, and two checkpoints as one
-    replaces the other.
+    """Return an upper limit on the size of a run's folder.
+
+    The limit counts every frame, and two checkpoints, since the new one is written before the old one
+    goes.
     """
     settings, latent = recipe.settings, recipe.settings.resolved("latent")
     checkpoint = 4 * settings.family.checkpoint_size(recipe, dimension)  # In float32.

@@ -52,7 +52,7 @@ def packaged(settings: Settings) -> UserData | None:
 def splits_of(wanted: Settings | Recipe, data: UserData | None = None) -> Splits:
     """Split the user's data, or else the built-in dataset that the settings name.
 
-    A recipe also fixes how many fit and test rows are drawn.
+    If `wanted` is a `Recipe`, it also fixes how many rows are drawn for training and for testing.
     """
     settings = wanted.settings if isinstance(wanted, Recipe) else wanted
     fit_and_test_rows = (wanted.fit_rows, wanted.test_rows) if isinstance(wanted, Recipe) else None

@@ -1,4 +1,8 @@
-"""Creating and changing a home's runs. Pages and commands reach runs through a `Store`."""
+"""Creating and changing a home's runs. Pages and commands reach runs through a `Store`.
+
+A *recipe* is a run's settings with every default filled in. A *home* is the folder that holds all runs and
+their data.
+"""
 
 import errno
 import threading
@@ -151,11 +155,12 @@ class Store(Listing):
     def retrain(self, run: RunFolder, lam: float, delta: float, *, as_best: bool = False) -> RunFolder:
         """Queue the same run with another λ of its grid.
 
-        That λ was picked by looking at the bounds, so the new run's allowance pays for the whole grid. Pass
-        `as_best` if the run was picked as the best of its sweep, so that the new run pays for that pick too.
+        That λ was picked by looking at the bounds, so the new run divides δ among all the values of the
+        grid. Pass `as_best` if the run was picked as the best of its sweep, so that δ is divided among the
+        sweep's runs too.
         """
         if lam not in run.plan.lam_grid:
-            raise InputError(f"λ = {lam} is not on the grid of run {run.id}.")
+            raise InputError(f"λ = {lam} is not among the values of λ that run {run.id} offers.")
         recipe = run.recipe.changed(lam=f"{lam!r}".removesuffix(".0"), delta=delta)
         data = None if run.settings.dataset else self.user_data(run)
         return self.submit(recipe, data, run.plan.lam_grid, run.launch.sweep if as_best else None)
@@ -172,7 +177,7 @@ class Store(Listing):
         if reference_of(run.settings, data).images_sha256 != run.launch.data.images_sha256:
             raise InputError(
                 f"The {run.settings.dataset} images here are not those that run {run.id} trained on: "
-                "the hash differs."
+                "the hash differs. Use the same image files as the run did."
             )
         return splits_of(run.recipe, data)
 

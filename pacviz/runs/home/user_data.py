@@ -1,6 +1,7 @@
 """The tables and drawings that a home stores, each once, under the hash of its content.
 
-An *offer* is a record by which the labs list some stored data for the visitor who loaded it.
+An *offer* is a record by which the labs list some stored data for the visitor who loaded it. A *home* is
+the folder that holds all runs and their data.
 """
 
 import hashlib
@@ -127,7 +128,9 @@ class UserDataStore:
             arrays = read_arrays(self.path(reference))
             if _hash(arrays) == reference.sha256:
                 return UserData(reference.name, _source(arrays, reference), reference)
-        raise InputError(f"The data {reference.name!r} is missing or damaged in {self.home / 'data'}.")
+        raise InputError(
+            f"The data {reference.name!r} is missing or damaged in {self.home / 'data'}; load its file again."
+        )
 
     def data_of(self, run: RunFolder) -> UserData | None:
         """Return the table or drawing that a run trained on, or None for a synthetic dataset or images."""

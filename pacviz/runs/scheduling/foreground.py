@@ -36,7 +36,8 @@ def train(
 ) -> bool:
     """Train a run in this process, and return whether Ctrl-C was pressed.
 
-    The first Ctrl-C stops at the next frame, which is certified. A second stops at once, with no certificate.
+    The first Ctrl-C stops at the next measurement, and certifies the model. A second stops at once, with
+    no certificate.
     """
     interrupted = False
 

@@ -1,4 +1,7 @@
-"""A server's worker processes: one for each active run and one spare, as far as the cores allow."""
+"""A server's worker processes: one for each active run and one spare, as far as the cores allow.
+
+A *home* is the folder that holds all runs and their data.
+"""
 
 import math
 import subprocess

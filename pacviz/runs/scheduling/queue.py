@@ -6,6 +6,8 @@ and, for a run on a GPU, that GPU's lock.
 *Parties* take turns, and a party that has just been served goes to the back. In a classroom each visitor is a
 party. Otherwise each sweep is a party and all single runs are another, so a long sweep does not hold up a
 lab.
+
+A *home* is the folder that holds all runs and their data.
 """
 
 import hashlib

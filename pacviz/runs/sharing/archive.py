@@ -1,4 +1,7 @@
-"""A run as one zip file: its folder, and the table that it trained on (docs/runs.md)."""
+"""A run as one zip file: its folder, and the table that it trained on (docs/runs.md).
+
+A *home* is the folder that holds all runs and their data.
+"""
 
 import json
 import os
@@ -40,7 +43,8 @@ def export_run(store: Store, run: RunFolder, file: IO[bytes]) -> None:
         if data and is_example(run):
             if data.reference.sha256 != run.launch.data.sha256:
                 raise InputError(
-                    f"The installed {data.name} data is not the version that {run.id} trained on."
+                    f"The installed {data.name} data is not the version that {run.id} trained on; train a "
+                    "run of your own, and export that."
                 )
             data_store.keep(data)
         pack(run, file, data_store)
@@ -52,12 +56,16 @@ def import_run(store: Store, file: IO[bytes]) -> RunFolder:
     if store.limits:
         if (size := file.seek(0, os.SEEK_END)) > store.limits.max_upload * MB:
             raise InputError(
-                f"This server takes files up to {store.limits.max_upload} MB, not {size / MB:.1f} MB."
+                f"This server takes files up to {store.limits.max_upload} MB, not {size / MB:.1f} MB; "
+                "import the run with pacviz on your own machine."
             )
         most_bytes = min(most_bytes, _UNPACKED_PER_UPLOADED * store.limits.max_upload * MB)
     with opened(file, most_bytes) as (staged, data_store):
         if (progress := staged.progress()).active:
-            raise InputError(f"The archive is refused: its run is still {progress.state}.")
+            raise InputError(
+                f"The archive is refused: its run is still {progress.state}; export the run again when it "
+                "has ended."
+            )
         if earlier := _imported_before(store, staged):
             return earlier
         with store.new_folder(staged.launch.model, bytes_under(data_store.home)) as path:
@@ -119,7 +127,7 @@ def opened(
                 _store_table(run, data_store)
         except DamagedRunError as error:  # Its own message names the temporary folder.
             cause = f"its run is damaged: {error.file_name} cannot be read"
-            raise InputError(f"The archive is refused: {cause}.") from None
+            raise InputError(f"The archive is refused: {cause}. Export the run again.") from None
         except InputError as error:
             raise InputError(f"The archive is refused: {str(error).removesuffix('.')}.") from None
         except OSError as error:
@@ -148,16 +156,25 @@ def _store_table(run: RunFolder, data_store: UserDataStore) -> None:
     reference, table, dataset = run.launch.data, run.path / TABLE, run.settings.dataset
     if dataset and not isinstance(DATASETS[dataset], Packaged):
         if reference.sha256 is not None or table.exists():
-            raise InputError(f"it has a table, though {dataset} needs none")
+            raise InputError(
+                f"it holds a data file, though the built-in dataset {dataset} needs none; use an unchanged "
+                "file from `pacviz export`"
+            )
         return
     if reference.sha256 is None or not table.exists():
-        raise InputError(f"it lacks the data that the run trained on ({TABLE}, and its hash in run.json)")
+        raise InputError(
+            f"it lacks the data that the run trained on ({TABLE}, and its hash in run.json); use an "
+            "unchanged file from `pacviz export`"
+        )
     data_store.path(reference).parent.mkdir(parents=True, exist_ok=True)
     retry_if_locked(table.rename, data_store.path(reference))
     try:
         data_store.data_of(run)
     except InputError:
-        raise InputError(f"its {TABLE} is not the data that the run trained on: the hash differs") from None
+        raise InputError(
+            f"its {TABLE} is not the data that the run trained on: the hash differs; use an unchanged file "
+            "from `pacviz export`"
+        ) from None
 
 
 def _install(

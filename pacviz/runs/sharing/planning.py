@@ -1,6 +1,9 @@
 """Check a run's grid of λ and its planned frames, since their counts |Λ| and T enter the certified bound.
 
 The rule by which formats 1 and 2 were planned is written out here, and must never follow today's defaults.
+
+A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every
+default filled in.
 """
 
 import math

@@ -36,7 +36,7 @@ def unzip(file: IO[bytes], folder: Path, most_bytes: int) -> str:
     try:
         archive = ZipFile(file)
     except (*_BROKEN, OSError):
-        raise InputError("it is truncated, or not a zip file") from None
+        raise InputError("it is truncated, or not a zip file; copy or export the run again") from None
     with archive:
         root, entries = _run_entries(archive)
         # zipfile gives no more bytes than an entry declares, and fails on one that holds more.
@@ -47,7 +47,10 @@ def unzip(file: IO[bytes], folder: Path, most_bytes: int) -> str:
         _check_format(folder / "run.json")  # First, since a newer format may have other files.
         for name, entry in entries.items():
             if name != TABLE and not RUN_FILE.fullmatch(name):
-                raise InputError(f"it holds {name[:80]!r}, which is not one of a run's files")
+                raise InputError(
+                    f"it holds {name[:80]!r}, which is not one of a run's files; use an unchanged file from "
+                    "`pacviz export`"
+                )
             _extract(archive, entry, folder / name)
             if name.endswith(".npz"):
                 sizes[name] = max(sizes[name], _array_bytes(folder / name, name))
@@ -58,26 +61,37 @@ def unzip(file: IO[bytes], folder: Path, most_bytes: int) -> str:
 def _run_entries(archive: ZipFile) -> tuple[PurePosixPath, dict[str, ZipInfo]]:
     """Return the archive's folder that holds run.json, and the run's files by their paths within it."""
     if len(archive.infolist()) > _MOST_ENTRIES:
-        raise InputError(f"it holds more than {_MOST_ENTRIES:,} files")
+        raise InputError(
+            f"it holds more than {_MOST_ENTRIES:,} files; use an unchanged file from `pacviz export`"
+        )
     files: dict[PurePosixPath, ZipInfo] = {}
     for entry in archive.infolist():
         name = entry.filename.replace("\\", "/")  # As some Windows tools write it.
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", name):
-            raise InputError(f"the path {name[:80]!r} leads outside its folder")
+            raise InputError(
+                f"the path {name[:80]!r} leads outside its folder; use an unchanged file from `pacviz export`"
+            )
         if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
-            raise InputError(f"{name[:80]!r} is a link or a device, not a file")
+            raise InputError(
+                f"{name[:80]!r} is a link or a device, not a file; use an unchanged file from `pacviz export`"
+            )
         if name.endswith("/") or any(map(_SYSTEM_FILES.fullmatch, path.parts)):
             continue
         if files.setdefault(path, entry) is not entry:
-            raise InputError(f"it holds {name[:80]!r} twice")
+            raise InputError(f"it holds {name[:80]!r} twice; use an unchanged file from `pacviz export`")
     roots = [path.parent for path in files if path.name == "run.json"]
     if not roots:  # What is left of a truncated archive may end in an .npz file, itself a zip.
-        raise InputError("it holds no run.json, so it is truncated or not an export")
+        raise InputError(
+            "it holds no run.json, so it is truncated or not an export; copy or export the run again"
+        )
     if len(roots) > 1:
-        raise InputError(f"it holds {len(roots)} runs, not one")
+        raise InputError(f"it holds {len(roots)} runs, not one; import each run's own archive")
     if stray := next((path for path in files if roots[0] not in path.parents), None):
-        raise InputError(f"it holds {str(stray)[:80]!r}, which is outside the run's folder")
+        raise InputError(
+            f"it holds {str(stray)[:80]!r}, which is outside the run's folder; use an unchanged file from "
+            "`pacviz export`"
+        )
     entries = {str(path.relative_to(roots[0])): entry for path, entry in files.items()}
     return roots[0], {name: entry for name, entry in entries.items() if name not in _LOCAL}
 
@@ -99,7 +113,7 @@ def _check_format(launch: Path) -> None:
     try:
         stored = Versioned.model_validate_json(launch.read_bytes()).format
     except ValueError:
-        raise InputError("its run.json cannot be read") from None
+        raise InputError("its run.json cannot be read; export the run again") from None
     if stored > FORMAT:
         raise InputError(f"it has the newer format {stored}, and this pacviz reads {FORMAT}; upgrade pacviz")
 
@@ -108,7 +122,8 @@ def _open(archive: ZipFile, entry: ZipInfo) -> IO[bytes]:
     # zipfile inflates the other methods without a limit before it cuts them to the declared size.
     if entry.flag_bits & 1 or entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         raise InputError(
-            f"{entry.filename[-80:]!r} is encrypted, or compressed by another method than deflate"
+            f"{entry.filename[-80:]!r} is encrypted, or compressed by another method than deflate; use an "
+            "unchanged file from `pacviz export`"
         )
     if entry.header_offset < 0:
         raise BadZipFile
@@ -122,7 +137,9 @@ def _extract(archive: ZipFile, entry: ZipInfo, path: Path) -> None:
     except InputError:
         raise
     except _BROKEN:
-        raise InputError(f"{entry.filename[-80:]!r} is truncated or damaged") from None
+        raise InputError(
+            f"{entry.filename[-80:]!r} is truncated or damaged; copy or export the run again"
+        ) from None
 
 
 def _array_bytes(path: Path, name: str) -> int:
@@ -139,5 +156,5 @@ def _array_bytes(path: Path, name: str) -> int:
                     raise ValueError
                 total += max(entry.file_size, math.prod(shape) * dtype.itemsize)
     except (*_BROKEN, OSError):
-        raise InputError(f"its {name} is not a file of arrays of numbers") from None
+        raise InputError(f"its {name} is not a file of arrays of numbers; export the run again") from None
     return total

@@ -2,6 +2,10 @@
 
 The plan must follow from the recipe, the data and the drawn generator from the seed, and the measurements
 from the weights. A change in today's defaults fails no honest run.
+
+A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every
+default filled in. The *allowance* is the term that a bound adds because λ and the step may be chosen after
+seeing results.
 """
 
 import math
@@ -70,7 +74,10 @@ def verify(store: Store, run: RunFolder) -> Verdict:
         notes += taken_on_trust(run.launch)
         progress, frames = run.progress(), run.frames()
         if not (frame := report.certified_frame(progress, frames)):
-            raise InputError(f"There is no certificate: the run is {progress.state}, with no final frame.")
+            raise InputError(
+                f"There is no certificate: the run is {progress.state}, and has no final measurements to "
+                "verify."
+            )
         with one_thread():
             splits = store.splits(run)
             differences += _check_plan(run, splits, frame)

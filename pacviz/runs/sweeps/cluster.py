@@ -1,4 +1,7 @@
-"""A sweep on a Dask cluster. No disk is shared: a worker gets a recipe and data, and returns an archive."""
+"""A sweep on a Dask cluster. No disk is shared: a worker gets a recipe and data, and returns an archive.
+
+A *recipe* is a run's settings with every default filled in.
+"""
 
 import io
 import logging

@@ -65,7 +65,7 @@ class Design(BaseModel, frozen=True):
         )
 
     def same_as(self, other: "Design") -> bool:
-        """Tell whether two designs give the same numbers and the same statuses."""
+        """Tell whether two designs give the same numbers, and agree on which bounds are certified."""
         ours, theirs = (
             data and (data.id, data.signs and data.signs.why_estimate(data))
             for data in (self.data, other.data)

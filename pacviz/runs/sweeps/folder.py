@@ -1,4 +1,7 @@
-"""A sweep's folder, which holds its design and names the run for each cell, or combination of settings."""
+"""A sweep's folder, which holds its design and names the run for each cell, or combination of settings.
+
+A *recipe* is a run's settings with every default filled in.
+"""
 
 import json
 import shutil
@@ -94,7 +97,9 @@ class Sweep:
             if isinstance(cause := wrapped.get("error", error), InputError):
                 raise InputError(f"Sweep {self.id} is damaged, or needs a newer pacviz. {cause}") from None
             raise InputError(f"Sweep {self.id} is damaged: its sweep.json cannot be read.") from None
-        raise InputError(f"Sweep {self.id} has format {stored}; upgrade pacviz to open it.")
+        raise InputError(
+            f"Sweep {self.id} was saved in the newer format {stored}; upgrade pacviz to open it."
+        )
 
     @property
     def design(self) -> Design:
@@ -154,7 +159,7 @@ class Sweep:
         with self.store.writing():
             lock = try_lock(self.path / "lock", seconds=1)  # A page may be testing the lock just now.
         if lock is None:
-            raise InputError(f"Another command is working on sweep {self.id}.")
+            raise InputError(f"Another command is working on sweep {self.id}; let it finish, or end it.")
         with releasing(lock):
             runs = dict(enumerate(self.runs()))
             for run in filter(None, runs.values()):

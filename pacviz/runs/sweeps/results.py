@@ -1,4 +1,7 @@
-"""What a sweep has found so far, and the certificate of its best run."""
+"""What a sweep has found so far, and the certificate of its best run.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""Training one run into its folder, with checkpoints. Nothing here knows of homes or queues."""
+"""Training one run into its folder, with checkpoints. Nothing here knows of homes or queues.
+
+A *frame* is a run's measurements at one step of training. A *home* is the folder that holds all runs and
+their data.
+"""
 
 import time
 from collections.abc import Callable, Iterator

@@ -28,7 +28,7 @@ def generate(folder: RunFolder, count: int, seed: int) -> Floats:
 def generate_pieces(folder: RunFolder, count: int, seed: int) -> Iterator[Floats]:
     """Yield the points of `generate` in pieces.
 
-    Each piece is whole batches of the networks, so its size changes no digit.
+    Each piece consists of whole batches, so the size of the pieces does not change the points.
     """
     recipe, space, rng = folder.recipe, folder.plan.space, random_stream(seed, Stream.SAMPLING)
     rows = 1024 * max(1, _NUMBERS_AT_ONCE // (1024 * (space.dimension + recipe.settings.resolved("latent"))))

@@ -1,4 +1,7 @@
-"""A cache of trained priors, so that a run with another σ₀, λ or K trains only its posterior."""
+"""A cache of trained priors, so that a run with another σ₀, λ or K trains only its posterior.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 import hashlib
 import json

@@ -2,6 +2,9 @@
 
 A stopped run may continue although its certificate has been seen: its allowance paid for every planned frame,
 and the seed alone decides how training continues.
+
+A *frame* is a run's measurements at one step of training. The *allowance* is the term that a bound adds
+because λ and the step may be chosen after seeing results.
 """
 
 from pacviz.runs.disk import digests

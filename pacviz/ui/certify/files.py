@@ -78,7 +78,9 @@ def _columns(store: Store, uploads: Uploads, files: Files) -> dict[str, bool]:
         real = files.real.upload
         with st.spinner("Reading the rows"), _one_visitor_at_a_time:
             if store.limits and (count := len(real.grid(files.options).lines)) > store.limits.max_n:
-                raise InputError(f"This server allows {store.limits.max_n:,} real rows, not {count:,}.")
+                raise InputError(
+                    f"This server allows {store.limits.max_n:,} real rows, not {count:,}; upload fewer."
+                )
             uploads.columns = key, measurable_columns(real, files.described(files.fit), files.options)
     return uploads.columns[1]
 

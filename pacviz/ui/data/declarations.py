@@ -15,7 +15,7 @@ def show_signs(held: Held, signs: Signs, options: Preparation) -> None:
         question = f"{codes.cause}. Is it one? This table cannot be trained on until you answer."
         ask_about_codes(held, codes, question)
     if invalid := signs.why_invalid():
-        show_error(f"{invalid} Every bound on them is invalid.")
+        show_error(f"{invalid} Every bound on these rows is invalid.")
     elif signs.dependence and not options.independent:
         show_warning(f"The rows look dependent: {signs.dependence}. So every bound on them is an estimate.")
     if options.independent or (signs.dependence and not invalid):
@@ -37,7 +37,9 @@ def ask_about_codes(held: Held, codes: Codes, question: str) -> None:
         st.button("Yes, read it as a gap", on_click=declare, args=codes.declarations, disabled=is_stored)
         st.button("No, read it as a number", on_click=declare, args=("none",))
     if is_stored:
-        st.caption("Only this table's numbers were stored. To read it as a gap, load the file again.")
+        st.caption(
+            "Only this table's numbers were stored. To read this number as missing, load the file again."
+        )
 
 
 def independence_tick(held: Held) -> None:

@@ -1,4 +1,8 @@
-"""What training would see of a file or a drawing: its picture, its splits, and what was left out."""
+"""What training would see of a file or a drawing: its picture, its splits, and what was left out.
+
+The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
+*certificate rows*.
+"""
 
 from itertools import islice
 

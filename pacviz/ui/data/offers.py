@@ -53,12 +53,14 @@ def show_offered(store: Store, reopen: Callable[[str], None]) -> None:
     """List the visitor's data, with buttons to open and to remove each item."""
     if offered := trainable(store):
         whom = (
-            ", to you alone. Anyone with a run's link can see some of its fit rows." if store.visitor else ""
+            ", to you alone. Anyone with a run's link can see some of its training rows."
+            if store.visitor
+            else ""
         )
-        st.caption(f"**Offered in the labs and in sweeps**{whom}")
+        st.caption(f"**Available in the labs and in sweeps**{whom}")
         _list(store, offered, reopen)
     if waiting := [reference for reference in store.data.offered() if reference not in offered]:
-        st.caption("**Waiting for your answer** about a missing-value code")
+        st.caption("**Waiting for your answer** on whether a number in the data stands for a missing value")
         _list(store, waiting, reopen)
 
 

@@ -13,8 +13,8 @@ from pacviz.util.errors import InputError
 def train(store: Store, form: Form, data: UserData | None, seen: RunFolder, as_best: bool) -> RunFolder:
     """Queue a run with the form's settings.
 
-    If λ or the `seen` run itself was picked after seeing results on the same certificate rows, the new run
-    pays for that pick too.
+    If λ or the `seen` run itself was picked after seeing results on the same certificate rows, the new
+    run's bounds are widened to hold despite that pick.
     """
     if data:
         check_settled(store, data.reference)

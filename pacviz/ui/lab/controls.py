@@ -1,4 +1,10 @@
-"""A lab's controls, made from the settings' declarations. The browser only lays them out."""
+"""A lab's controls, made from the settings' declarations. The browser only lays them out.
+
+A slider's *stops* are the values that it can take.
+
+A *lab* is the page on which a user trains and inspects one family of models. Its *panel* is the script
+that draws the controls and charts in the browser.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

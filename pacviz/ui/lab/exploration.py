@@ -1,4 +1,11 @@
-"""An explored model as a lab shows it. Its terms follow the settings at once, from the last measurement."""
+"""An explored model as a lab shows it. Its terms follow the settings at once, from the last measurement.
+
+A *recipe* is a run's settings with every default filled in. *Evidence* is the measurements and facts from
+which a model's bounds are computed. *Live* settings are those that may change during training, such as λ.
+To *explore* a model is to keep training it while a user moves its sliders. A *lab* is the page on which a
+user trains and inspects one family of models. Its *panel* is the script that draws the controls and charts
+in the browser.
+"""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress

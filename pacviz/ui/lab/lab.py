@@ -1,6 +1,11 @@
 """One browser tab's lab, which shows either a stored run or a model that is being explored.
 
 The picture, the sentence, the Run box, the buttons and the address all follow from `Lab.state`.
+
+To *explore* a model is to keep training it while a user moves its sliders.
+
+A *lab* is the page on which a user trains and inspects one family of models. Its *panel* is the script
+that draws the controls and charts in the browser.
 """
 
 from collections.abc import Callable, Mapping
@@ -176,7 +181,7 @@ class Lab:
         return form.with_value("lam", repr((self.exploration or self.run).recipe.lam))
 
     def _show_form(self, form: Form, explore: bool = False, afresh: bool = False) -> None:
-        """Show the model that the form describes, by exploring unless it is the run.
+        """Show the model that the form describes: the stored run if it matches, or else an explored model.
 
         An InputError changes nothing.
         """
@@ -197,7 +202,9 @@ class Lab:
         run.progress()
         form = Form.of(run)
         if run.launch.model not in self.page.models:
-            raise InputError(f"Run {run.id} is of another model, the {run.settings.label}.")
+            raise InputError(
+                f"Run {run.id} is of another model, the {run.settings.label}; open it from the Runs page."
+            )
         self.close()
         self.run, self.form, self.shown, self._refused = run, form, self.shown + 1, {}
         self.view = {"best": "true"} if as_best and run.launch.sweep else {}
@@ -227,9 +234,7 @@ class Lab:
             self.shown += 1
 
     def _recover_if_run_deleted(self) -> None:
-        """Explore the current settings if the shown run has been deleted, and go back to an example instead
-        of it.
-        """
+        """Switch to exploring if the shown run has been deleted. Back then leads to an example run."""
         try:
             self.run.progress()
         except InputError as error:

@@ -1,6 +1,8 @@
 """Reading and writing a lab's address, in which every setting is spelled out.
 
 The key `run` names the run on show. While a model is explored, `from` names the run to go back to.
+
+To *explore* a model is to keep training it while a user moves its sliders.
 """
 
 from collections.abc import Mapping
@@ -45,7 +47,9 @@ def linked_run(
         run = store.open(link.get("run", link.get("from", "")))
         wanted = [link["model"]] if "run" in link and link.get("model") in models else models
         if run.launch.model not in wanted:
-            raise InputError(f"Run {run.id} is of another model, the {run.settings.label}.")
+            raise InputError(
+                f"Run {run.id} is of another model, the {run.settings.label}; open it from the Runs page."
+            )
         run.progress()
     except InputError as error:
         return None, [ignored_in_link(error)]

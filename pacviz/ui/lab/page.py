@@ -1,4 +1,8 @@
-"""A lab's page. It only mounts the panel, which then talks to its `Lab` over a websocket."""
+"""A lab's page. It only mounts the panel, which then talks to its `Lab` over a websocket.
+
+A *lab* is the page on which a user trains and inspects one family of models. Its *panel* is the script
+that draws the controls and charts in the browser.
+"""
 
 from functools import cache
 
@@ -25,7 +29,7 @@ def show_lab(page: str) -> None:
 
 
 def prepare_start_page() -> None:
-    """Cache the frames of the start page's example before the first visitor comes."""
+    """Cache the measurements of the start page's example run before the first visitor comes."""
     run = example_on(PAGES["start"].family.example_dataset, PAGES["start"].models)
     snapshot(run, ViewOptions(run.settings.delta))
 

@@ -2,6 +2,9 @@
 
 The panel sends its address, and then orders, each when the last has been answered. A new picture is sent
 only when the panel has drawn the last. So neither side can fall behind the other.
+
+A *lab* is the page on which a user trains and inspects one family of models. Its *panel* is the script
+that draws the controls and charts in the browser.
 """
 
 import asyncio

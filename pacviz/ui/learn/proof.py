@@ -1,4 +1,7 @@
-"""The Proofs page: a proof with one run's numbers, at the bound, λ, δ and frame that the link asks for."""
+"""The Proofs page: a proof with one run's numbers, at the bound, λ, δ and frame that the link asks for.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 from typing import Annotated
 

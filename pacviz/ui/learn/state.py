@@ -1,4 +1,7 @@
-"""The values of a lesson's controls, kept in the page's address so that a link restores them."""
+"""The values of a lesson's controls, kept in the page's address so that a link restores them.
+
+A slider's *stops* are the values that it can take.
+"""
 
 from collections.abc import Collection
 from contextlib import suppress

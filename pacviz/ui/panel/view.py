@@ -30,13 +30,16 @@ def _read_bound_lam(run: RunFolder, text: str) -> str:
     wanted, grid = resolve_lam(text, run.plan.n), run.plan.lam_grid
     nearest = min(grid, key=lambda lam: abs(lam - wanted))
     if not math.isclose(nearest, wanted, rel_tol=1e-4):
-        raise InputError(f"λ = {text} is not on this run's grid; the nearest is {nearest:g}.")
+        raise InputError(f"λ = {text} is not on this run's grid of λ values; the nearest is {nearest:g}.")
     return repr(nearest)
 
 
 def _read_frame(run: RunFolder, text: str) -> str:
     if text not in map(str, range(count := len(run.plan.frame_steps))):
-        raise InputError(f"frame must be a whole number from 0 to {count - 1}, not {text!r}.")
+        raise InputError(
+            f"frame, the position on the training timeline, must be a whole number from 0 to {count - 1}, "
+            f"not {text!r}."
+        )
     return text
 
 

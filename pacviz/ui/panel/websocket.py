@@ -1,4 +1,7 @@
-"""The websocket over which a panel follows a run. Whoever knows a run's id may watch it."""
+"""The websocket over which a panel follows a run. Whoever knows a run's id may watch it.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 import asyncio
 import logging

@@ -45,9 +45,9 @@ def show_side_by_side(store: Store, address: Address[Any], chosen: dict[str, Run
                 warning += " They are estimates until it passes Verify."
             st.warning(warning)
         if invalid := report.why_invalid(entry.run):
-            st.warning(f"The bounds of {letter} are invalid. {invalid}")
+            st.warning(f"The bounds of run {letter} are invalid. {invalid}")
         elif because := report.why_data_gives_estimates(entry.run):
-            st.warning(escape_markdown(f"The bounds of {letter} are estimates, since {because}."))
+            st.warning(escape_markdown(f"The bounds of run {letter} are estimates, since {because}."))
     if compared := _runs_with_the_bound(address, chosen):
         try:
             _charts(compared)
@@ -77,11 +77,11 @@ def _runs_with_the_bound(address: Address[Any], chosen: dict[str, RunEntry]) -> 
             show_error(str(error))
             continue
         if theorem not in applicable[letter]:
-            st.caption(f"{theorem.name} does not apply to {letter}.")
+            st.caption(f"{theorem.name} does not apply to run {letter}.")
         elif report.certified_frame(entry.progress, frames):
             compared.append(ComparedRun(letter, entry.run, theorem, frames))
         else:
-            st.caption(f"{letter} is {entry.progress.state}, and has no certificate to show.")
+            st.caption(f"Run {letter} is {entry.progress.state}, and has no certificate to show.")
     return compared
 
 
@@ -112,7 +112,7 @@ def _charts(compared: list[ComparedRun]) -> None:
             show_chart(figure, key="lambda", alt=alt, height=240)
             st.caption(
                 "The mark for the training λ lies below the curve: that λ was fixed before training, so its "
-                "bound pays a smaller allowance than a λ that is picked afterwards."
+                "bound is tighter than the bound at a λ that is picked after seeing the results."
             )
     places = [place for _ in compared[::2] for place in st.columns(2)]
     pictures = zip(places, compared, compare.samples(compared), strict=False)

@@ -82,7 +82,10 @@ def send_figure(request: Request) -> Response:
         frames = report.frames_with_bounds(run)
         known = {str(frame.index): frame for frame in frames}
         if (frame := known.get(asked.get("frame", ""))) is None:
-            raise InputError(f"Run {run.id} has no such frame.")
+            raise InputError(
+                f"Run {run.id} was not measured at the point of training that this link names; reload the "
+                "lab."
+            )
         theorem = find_theorem(asked.get("bound", ""), run.settings.final_theorems())
         lam = resolve_lam(asked.get("lam", ""), run.plan.n)
         delta = make_settings(run.launch.model, {"delta": asked.get("delta")}).delta

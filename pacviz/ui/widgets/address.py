@@ -190,7 +190,7 @@ def lab_link(run: RunFolder, label: str, **view: str) -> None:
 
 @contextmanager
 def download_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Show a progress bar for a dataset's download. Yield a function that takes bytes done and in all."""
+    """Show a progress bar for a dataset's download. Yield a function of the bytes done and the total."""
     bar = st.progress(0.0, f"{title}: connecting")
 
     def show(done: int, total: int) -> None:

@@ -1,4 +1,7 @@
-"""A model's bounds for every λ of a grid, ready to draw: the browser looks values up and computes none."""
+"""A model's bounds for every λ of a grid, ready to draw: the browser looks values up and computes none.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 from functools import cache
 

@@ -1,4 +1,7 @@
-"""The JSON that the live panel gets about a run. Each frame is prepared once for all viewers."""
+"""The JSON that the live panel gets about a run. Each frame is prepared once for all viewers.
+
+A *frame* is a run's measurements at one step of training.
+"""
 
 import json
 from collections.abc import Callable
@@ -40,7 +43,7 @@ def hideable(family: Family) -> list[str]:
 class ViewOptions:
     """How a viewer wants a run shown.
 
-    With `as_best`, its bounds pay for picking it as the best of its sweep.
+    With `as_best`, the bounds are widened to hold although the run was picked as the best of its sweep.
     """
 
     delta: float
@@ -155,7 +158,7 @@ def _arrays(run: RunFolder, index: int) -> dict[str, Any]:
 def last_bounds(run: RunFolder, options: ViewOptions) -> dict[str, Any] | None:
     """Compute the bounds of the certified frame, or None if there is none.
 
-    One frame is quick enough to follow δ.
+    Computing only this frame is quick enough to follow the δ slider.
     """
     if (frame := report.certified_frame(run.progress(), run.frames(-1))) is None:
         return None
@@ -173,7 +176,9 @@ def _bounds(run: RunFolder, evidence: Evidence, delta: float) -> dict[str, Any]:
 
 @lru_cache(maxsize=256)
 def _frame(path: Path, line: bytes, options: ViewOptions, with_bounds: bool, source: Origin | None) -> str:
-    """Return one frame as JSON. `source` only keys the cache, since verifying an imported run changes its
+    """Return one frame as JSON.
+
+    `source` serves only as a key of the cache, since verifying an imported run changes its bounds'
     statuses.
     """
     run, scenes = _opened(path, options.columns)

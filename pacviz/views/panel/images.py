@@ -1,4 +1,8 @@
-"""The pictures of a model of images."""
+"""The pictures of a model of images.
+
+A *frame* is a run's measurements at one step of training. A *scene* is one of the pictures that a lab
+offers.
+"""
 
 from collections.abc import Mapping
 from typing import Any

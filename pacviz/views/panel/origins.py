@@ -1,4 +1,7 @@
-"""Where each term of a bound comes from: the pictures that can show it, and the geometry that they add."""
+"""Where each term of a bound comes from: the pictures that can show it, and the geometry that they add.
+
+A *scene* is one of the pictures that a lab offers.
+"""
 
 import numpy as np
 

@@ -1,6 +1,8 @@
 """The pictures of a model: its samples over the data, its reconstructions, its latent space, its critic.
 
 A scene is a Plotly figure that is sent once. Each frame then patches the traces that move, by name.
+
+A *frame* is a run's measurements at one step of training.
 """
 
 import base64

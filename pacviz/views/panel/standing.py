@@ -1,4 +1,7 @@
-"""A model's intervals, yardsticks and advice, which the panel shows whichever bound is selected."""
+"""A model's intervals, yardsticks and advice, which the panel shows whichever bound is selected.
+
+A *yardstick* is the distance from the data to a simple stand-in for a model, such as a Gaussian.
+"""
 
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.wording import yardstick_values, yardsticks
