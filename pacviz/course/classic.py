@@ -26,7 +26,7 @@ LINEAR_LATEX = {
 
 
 def linear(empirical: float, kl: float, n: int, lam: float, delta: float) -> Case:
-    """Return the linear bound R̂ + (KL + ln(1/δ))/λ + λ/(8n), as a case of the calculator.
+    """Return the linear bound R̂ + (KL + ln(1/δ))/λ + λ/(8n), as the calculator's `Case`.
 
     The linear bound is the VAE paper's Theorem 3.1 with an average distance of zero.
     """

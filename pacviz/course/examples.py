@@ -79,7 +79,7 @@ class ShownRun:
         return certificate.curve(THEOREMS[bound_id], self.evidence, np.array(lams), self.delta)
 
     def case(self, bound_id: str) -> Case:
-        """Return the run's measurements as a calculator's case, which can be varied but certifies nothing."""
+        """Return the run's measurements as inputs for the calculator, where they certify nothing."""
         inputs = self.curve(bound_id, [self.plan.lam]).inputs
         return Case(THEOREMS[bound_id], {name: np.ravel(value)[0].item() for name, value in inputs.items()})
 

@@ -1,6 +1,8 @@
 """Comparing stored runs by what each measured on its own certificate split. No new samples are drawn.
 
 A *yardstick* is the distance from the data to a simple stand-in for a model, such as a Gaussian.
+
+The *certificate rows* are the real rows on which bounds are computed.
 """
 
 from collections.abc import Collection, Hashable, Mapping

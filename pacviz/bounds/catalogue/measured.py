@@ -1,7 +1,9 @@
 """The table entries of the bounds with a measured moment. Their mathematics is in `formulas/measured.py`.
 
-Each bound has one function that chooses its λ, and one that computes its moment. The first reads only the fit
-rows and the pilots (generated points that are set aside), never the certificate rows or the scored points.
+Each bound has one function that chooses its λ, and one that computes its moment. The moment is the
+exponential moment of a PAC-Bayes bound, here measured on the samples. The first function reads only real
+and generated rows that were set aside (the *fit rows* and the *pilots*), never the rows that the bound is
+computed on.
 """
 
 from dataclasses import replace

@@ -42,7 +42,8 @@ def check_out(out: Path, endings: Collection[str], force: bool) -> str:
     ending = next((ending for ending in endings if out.name.lower().endswith(ending)), None)
     if ending is None and out.suffix.lower() in _FORMATS.split():
         raise InputError(
-            f"Cannot write {out.name} in the format of its name; end the name in {', '.join(endings)}."
+            f"Cannot write {out.name}, since its ending is not a format of this command; end the name in "
+            f"{', '.join(endings)}."
         )
     if out != STANDARD_OUTPUT and not _is_stream(out):
         check_replaceable([out], force)

@@ -94,7 +94,10 @@ class Synthetic:
 
 @dataclass(frozen=True)
 class Embedded:
-    """A manifold in a dimension that the user picks, inside [−c, c]ᴰ or unbounded. It is never rescaled."""
+    """A dataset on a manifold, in a dimension that the user picks. Its points are never rescaled.
+
+    The domain is a cube around the origin, or else unbounded.
+    """
 
     about: str
     wave: Wave

@@ -1,4 +1,7 @@
-"""The VAE's encoder and decoder (section E of the VAE paper), and the measurements taken of them."""
+"""The VAE's encoder and decoder (section E of the VAE paper), and the measurements taken of them.
+
+The *certificate rows* are the real rows on which bounds are computed.
+"""
 
 import copy
 from collections.abc import Callable, Sequence

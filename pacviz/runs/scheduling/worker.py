@@ -1,7 +1,8 @@
 """A worker process: `python -m pacviz.runs.scheduling.worker HOME`.
 
-It drains the queue, then sleeps until a line arrives on its standard input. When that closes, because its
-parent has gone, it stops the runs that the last line named, finishes what else is queued, and exits.
+It drains the queue, then sleeps until a line arrives on its standard input. The input closes when the
+parent process has gone. The worker then stops the runs that the last line named, finishes what else is
+queued, and exits.
 """
 
 import importlib

@@ -1,4 +1,7 @@
-"""What the lab's Train button does."""
+"""What the lab's Train button does.
+
+The *certificate rows* are the real rows on which bounds are computed.
+"""
 
 from contextlib import suppress
 

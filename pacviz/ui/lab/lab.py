@@ -234,7 +234,7 @@ class Lab:
             self.shown += 1
 
     def _recover_if_run_deleted(self) -> None:
-        """Switch to exploring if the shown run has been deleted. Back then leads to an example run."""
+        """Switch to exploring if the shown run has been deleted, and point the Back button at an example."""
         try:
             self.run.progress()
         except InputError as error:
