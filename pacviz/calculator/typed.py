@@ -119,8 +119,8 @@ def _check_possible(case: Case) -> None:
         n, dim, delta = (case.values[key] for key in ("n", "dim", "delta"))
         least = math.sqrt(2 * (math.log(n * dim) - math.log(2 * (1 - delta))))
         raise InputError(
-            f"{name} has no confidence left: the probability that it holds, 1 − δ − (n·d*/2)·exp(−a²/2) is "
-            f"{case.confidence:.3g}. "
+            f"{name} has no confidence left: the probability that it holds, 1 − δ − (n·d*/2)·exp(−a²/2), "
+            f"is {case.confidence:.3g}. "
             f"The input a must be above {math.ceil(least * 100) / 100:g}."
         )
     shown = {f"the {TERMS[term].label} term": value for term, value in case.terms.items()}
