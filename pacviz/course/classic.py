@@ -2,6 +2,8 @@
 
 D = λ(R − R̂) has a log moment of at most λ²/(8n) (Hoeffding's lemma). D = n·kl(R̂‖R) has one of at most
 ln(2√n) (Maurer, 2004), and Pinsker's inequality loosens that form to McAllester's.
+
+D is the convex function by which that theorem compares the empirical risk R̂ with the true risk R.
 """
 
 import math
@@ -24,7 +26,7 @@ LINEAR_LATEX = {
 
 
 def linear(empirical: float, kl: float, n: int, lam: float, delta: float) -> Case:
-    """Return the linear bound R̂ + (KL + ln(1/δ))/λ + λ/(8n), as a case of the calculator.
+    """Return the linear bound R̂ + (KL + ln(1/δ))/λ + λ/(8n), as the calculator's `Case`.
 
     The linear bound is the VAE paper's Theorem 3.1 with an average distance of zero.
     """

@@ -1,4 +1,7 @@
-"""The kinds of built-in dataset besides images: a distribution, a manifold or a packaged table."""
+"""The kinds of built-in dataset besides images: a distribution, a manifold or a packaged table.
+
+A run's data has three *splits*: fit rows to train on, certificate rows for the bounds, and test rows.
+"""
 
 import math
 from collections.abc import Callable
@@ -91,7 +94,10 @@ class Synthetic:
 
 @dataclass(frozen=True)
 class Embedded:
-    """A manifold in a dimension that the user picks, inside [−c, c]ᴰ or unbounded. It is never rescaled."""
+    """A dataset on a manifold, in a dimension that the user picks. Its points are never rescaled.
+
+    The domain is a cube around the origin, or else unbounded.
+    """
 
     about: str
     wave: Wave
