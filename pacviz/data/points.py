@@ -161,7 +161,8 @@ class Enclosure:
                 moves[rows] = np.linalg.norm(piece - clipped, axis=1)
         if not np.isfinite(moves).all():
             raise InputError(
-                "A row lies too far from the others to measure; declare its value with --missing."
+                "A row lies too far from the others for its distance to be computed. If its extreme value "
+                "stands for a missing value, give that number to --missing; otherwise remove the row."
             )
         return points, moves
 

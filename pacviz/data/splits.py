@@ -154,7 +154,10 @@ def split_table(table: Table, n: int | None = None, preparation: Preparation | N
     moves = box.project(strays := certificate[~is_inside]) - strays
     outside = float(np.hypot.reduce(moves, axis=1, initial=0).sum() / len(certificate))
     if not math.isfinite(outside):
-        raise InputError("A row lies too far from the others to measure; declare its value with --missing.")
+        raise InputError(
+            "A row lies too far from the others for its distance to be computed. If its extreme value "
+            "stands for a missing value, give that number to --missing; otherwise remove the row."
+        )
     fit, certificate, test = (np.clip(part, low, high, out=part) for part in (fit, certificate, test))
     space = Space(columns=table.columns, domain=box, scaling=scaling)
     return Splits(fit, certificate, test, space, float(1 - is_inside.mean()), outside)

@@ -46,7 +46,8 @@ class Recipe(BaseModel, frozen=True):
         names, wanted = ([stage.name for stage in each] for each in (self.stages, self.settings.stages()))
         if names != wanted or self.layers.keys() != self.settings.layers().keys():
             raise InputError(
-                f"The stored settings list other networks or stages than a {self.settings.label} has."
+                "The stored settings are inconsistent: their networks or training stages are not those of "
+                f"the model that they name, the {self.settings.label}."
             )
         if self.steps != self.settings.steps:
             raise InputError(

@@ -49,7 +49,7 @@ def captioned(figure: Json, caption: Sequence[str], height: int = 340) -> Json:
 
 
 def on_paper(figure: Json) -> Json:
-    """Return the saved form of a `captioned` figure, as plain data that Plotly can draw directly."""
+    """Restyle a figure from `captioned` for saving to a file, and return it as plain data for Plotly."""
 
     def inked(part: Json) -> Json:
         colours = {key: _INK for key, value in part.items() if key.endswith("color") and value == "ink"}

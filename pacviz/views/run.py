@@ -99,7 +99,9 @@ class RunBound:
 
 
 def plot(bound: RunBound, kind: str) -> Json:
-    """Return a figure in its saved form. `kind` is a key of `KINDS`, or a term's name for its history."""
+    """Return a figure styled for saving to a file. `kind` is a key of `KINDS`, or a term's name for its
+    history.
+    """
     if kind in bound.result.terms:
         return on_paper(_history(bound, only=kind))
     if kind not in KINDS:

@@ -9,7 +9,7 @@ from tests.calculator.examples import PLAIN
 @pytest.mark.parametrize(
     ("bound_id", "changes", "words"),
     [
-        ("w1-lower", {}, "takes no typed inputs"),
+        ("w1-lower", {}, "needs samples"),
         ("vae-9", {}, "no bound 'vae-9'"),
         ("vae-4.3", {"diameter": None, "kl": None}, "also needs KL (kl), Δ (diameter)"),
         ("vae-4.3", {"radius": 1}, "'radius' is not an input"),

@@ -140,7 +140,7 @@ def test_digests_show_what_recomputing_cannot(copy, store):
         (lambda run: edit_launch(run, "recipe.settings.width", 8), "not of this model's shape"),
         (lambda run: edit_launch(run, "recipe.settings.width", None), "settings are incomplete"),
         (lambda run: edit_launch(run, "recipe.settings.steps", 7), "do not add up"),
-        (lambda run: edit_launch(run, "recipe.settings.prior", "random"), "other networks or stages"),
+        (lambda run: edit_launch(run, "recipe.settings.prior", "random"), "networks or training stages"),
         (lambda run: edit_launch(run, "recipe.fit_rows", 7), "recipe.fit_rows: stored 7"),
         (lambda run: edit_launch(run, "recipe.measures", []), "cannot be read"),
         (lambda run: edit_launch(run, "recipe.defaulted", ["dataset"]), "dataset has no default"),

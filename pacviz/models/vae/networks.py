@@ -89,7 +89,7 @@ class Reconstruction(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """A VAE's measurements, the loss of each certificate row, and the generated points that were matched."""
+    """A VAE's measurements, the loss of each certificate row, and a sample of generated points."""
 
     scalars: dict[str, Any]
     losses: Floats

@@ -160,7 +160,7 @@ class Store(Listing):
         sweep's runs too.
         """
         if lam not in run.plan.lam_grid:
-            raise InputError(f"λ = {lam} is not among the values of λ that run {run.id} offers.")
+            raise InputError(f"λ = {lam} is not on run {run.id}'s grid of λ values; choose one that is.")
         recipe = run.recipe.changed(lam=f"{lam!r}".removesuffix(".0"), delta=delta)
         data = None if run.settings.dataset else self.user_data(run)
         return self.submit(recipe, data, run.plan.lam_grid, run.launch.sweep if as_best else None)

@@ -35,14 +35,14 @@ def choosers(address: CalculatorAddress) -> None:
 
 def input_rows(address: CalculatorAddress) -> None:
     """Show a row of controls for each input of the chosen theorems."""
-    st.caption("**Inputs:** drag, or type")
+    st.caption("**Inputs:** drag a slider, or type a value")
     for name in address.values.names:
         if name not in _PRICES:
             input_row(address, name)
         if name == "kl" and address.shows("kl"):
             _kl_term_row(address)
     if prices := [name for name in address.values.names if name in _PRICES]:
-        st.caption("**The price of choosing afterwards**")
+        st.caption("**Choices made after seeing the results:** more options loosen the bound")
         for name in prices:
             input_row(address, name)
 

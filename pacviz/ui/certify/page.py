@@ -116,7 +116,7 @@ def _show_refusal(message: str, files: list[HeldFile]) -> None:
     """Show why the files were refused, with the controls that can mend the file that is named."""
     show_error(in_the_pages_words(message))
     if any(flag in message for flag in ("--missing", "--domain", "--exclude")):
-        st.caption(f"The control that can mend this error is under “{COMMON_CONTROLS}”.")
+        st.caption(f"To fix this error, change the settings under “{COMMON_CONTROLS}”.")
         return
     for file in (file for file in files if message.startswith(f"{file.name}: ")):
         with suppress(InputError):  # No control helps a file that cannot be opened.

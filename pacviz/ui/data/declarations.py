@@ -38,7 +38,8 @@ def ask_about_codes(held: Held, codes: Codes, question: str) -> None:
         st.button("No, read it as a number", on_click=declare, args=("none",))
     if is_stored:
         st.caption(
-            "Only this table's numbers were stored. To read this number as missing, load the file again."
+            "pacviz did not keep the original file. To treat this number as a missing value, load the "
+            "file again."
         )
 
 

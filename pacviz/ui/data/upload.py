@@ -76,7 +76,7 @@ def choose_table(store: Store, address: Address[DataView]) -> tuple[UserData, st
     if isinstance(held, ReopenedTable):
         if isinstance(held.prepared.source, Drawing):
             return held.prepared, held.id
-        st.caption("Only the chosen columns were stored. To choose others, load the file again.")
+        st.caption("pacviz kept only the columns that you chose. To choose others, load the file again.")
         return held.data(**declared, **scaling_widgets(held.bind, address.hidden)), held.id
     if held.upload.is_drawing:
         return held.data(), held.id

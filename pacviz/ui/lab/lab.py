@@ -1,6 +1,6 @@
 """One browser tab's lab, which shows either a stored run or a model that is being explored.
 
-The picture, the sentence, the Run box, the buttons and the address all follow from `Lab.state`.
+Everything on the page, and the page's URL, is computed from `Lab.state`.
 
 To *explore* a model is to keep training it while a user moves its sliders.
 

@@ -129,7 +129,7 @@ class Scenes:
         }
 
     def _comparisons(self) -> dict[str, list[Json]]:
-        """Draw the pairs of rows that the proofs of Theorem 4.3 and of its matched form compare.
+        """Draw the pairs of rows that are compared in the proofs of Theorem 4.3 and of `vae-matched`.
 
         Fit rows stand in for the new rows.
         """
