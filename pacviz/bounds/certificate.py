@@ -47,7 +47,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Curve:
-    """A bound at several values of λ. The totals are certified unless one of the two reasons is given."""
+    """A bound at several values of λ. The totals are certified unless a field gives a reason why not."""
 
     inputs: Inputs
     terms: dict[str, Floats]

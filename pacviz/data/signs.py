@@ -48,7 +48,7 @@ class Codes(BaseModel, frozen=True):
         return f"{self.where} looks like a code for a missing value"
 
     def question(self, options: Preparation) -> str:
-        """Return a message that names the likely codes, and the two ways to say what they are."""
+        """Return a message that names the likely codes, and says how to declare them missing or real."""
         as_gaps, as_numbers = (
             shlex.quote(listed([*(options.missing or ()), *more])) for more in (self.declarations, ["none"])
         )
@@ -59,7 +59,10 @@ class Codes(BaseModel, frozen=True):
 
 
 class UnsettledCodeError(InputError):
-    """The error for rows with likely missing-value `codes`. A page offers the two answers as buttons."""
+    """The error raised when numbers in the data, such as -999, may stand for missing values.
+
+    `codes` holds those numbers, so that a page can ask the user whether they do.
+    """
 
     def __init__(self, message: str, codes: Codes) -> None:
         super().__init__(message)

@@ -122,12 +122,12 @@ class Interval:
 
     @property
     def status(self) -> Status:
-        """The status of both ends, which is the same because they read the same evidence."""
+        """The status of the lower and the upper bound, which is the same because they read the same evidence."""
         return self.upper.status
 
     @property
     def text(self) -> str:
-        """The two ends, rounded outwards, as in "0.1204 to 0.3912"."""
+        """The lower and the upper bound, rounded outwards, as in "0.1204 to 0.3912"."""
         return f"{total_text(self.lower)} to {total_text(self.upper)}"
 
     @property

@@ -120,7 +120,7 @@ class ExplorerPool:
             self._admit()
 
     def dismiss(self, seat: Seat) -> None:
-        """Remove a seat for good, and give its place to a waiting one."""
+        """Remove a seat permanently, and give its place to a waiting one."""
         with self._lock:
             self._unseat(seat)
             self._waiting = [other for other in self._waiting if other is not seat]

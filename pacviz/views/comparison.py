@@ -47,7 +47,10 @@ class ComparisonReport:
 
     @property
     def table(self) -> Table:
-        """A table with a row for each model. Each further distance adds two columns for its ends."""
+        """A table with a row for each model.
+
+        Each distance after the first adds two columns, for its lower and its upper bound.
+        """
         others = [self._findings.by(distance) for distance in self._findings.distances[1:]]
         header = ["model", "at least", "at most", "status", "U", "real rows", "generated rows"]
         header += [f"{other.distance.symbol} {end}" for other in others for end in ("at least", "at most")]

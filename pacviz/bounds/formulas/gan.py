@@ -25,7 +25,10 @@ from pacviz.bounds.formulas import Number, Terms, pac_bayes
 
 
 def _one_draw(empirical: float, log_density_ratio: float, lam: Number, delta: Number) -> Terms:
-    """Return form ii's first terms. The log ratio is raised to ln δ, or a small λ would give −∞."""
+    """Return the first terms of a bound on one drawn generator (form ii).
+
+    A log ratio below ln δ is replaced by ln δ; otherwise the bound would tend to −∞ as λ shrinks.
+    """
     return pac_bayes(empirical, np.maximum(log_density_ratio, np.log(delta)), lam, delta)
 
 

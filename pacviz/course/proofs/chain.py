@@ -51,7 +51,7 @@ class Chain:
 
     @property
     def crossing(self) -> int | None:
-        """The index of the step at which the bound turns vacuous for good, or None if it does not."""
+        """The index of the step at which the bound becomes vacuous and stays so, or None if it does not."""
         if not self.result.vacuous or (ceiling := self.result.ceiling) is None:
             return None
         return 1 + max((index for index, step in enumerate(self.steps) if step.value < ceiling), default=0)

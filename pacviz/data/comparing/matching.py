@@ -38,11 +38,11 @@ class Match:
 
 
 def readings(source: Source, own: Preparation, of_real: Preparation, has_subtotals: bool) -> Iterator[Grid]:
-    """Yield the grids that a file can be read as, the most likely first.
+    """Parse a file of generated rows in each plausible way, and yield the grids, the most likely first.
 
-    `own` are the file's own options, and `of_real` are the real file's. The real file's options are tried
-    last. But one is tried earlier if this file's reader names that option in a note or an error, since the
-    reader was then unsure of it.
+    `own` holds the reading options given for this file, and `of_real` those given for the file of real rows.
+    There are up to three attempts. The first borrows from `of_real` only the options that the reader was
+    unsure of for this file, the second borrows none, and the third borrows all that `own` leaves unset.
     """
     grid = partial(source.grid, has_subtotals=has_subtotals)
     offered = {

@@ -76,7 +76,7 @@ class Synthetic:
         return points
 
     def splits(self, n: int | None, seed: int, fit_and_test_rows: tuple[int, int] | None = None) -> Splits:
-        """Draw the three splits.
+        """Draw the fit, certificate and test rows.
 
         Each has its own random stream, so changing n does not change the fit rows.
         """

@@ -210,7 +210,7 @@ def read_any(cells: pa.StringArray) -> Column:
 def read_plain(cells: pa.StringArray) -> tuple[Mask, Floats, Bytes]:
     """Parse only the bare numbers among the cells, several times faster than `read_any`.
 
-    Return a mask of those cells, their values and their kinds.
+    Return a mask of those cells, their values, and a code for each that says which decimal mark it allows.
     """
     start = bytes(memoryview(cells.buffers()[2] or b"")[:999])
     cells = pc.ascii_trim(cells, " ") if b" " in start else cells

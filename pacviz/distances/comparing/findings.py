@@ -102,7 +102,7 @@ class Findings:
 
     @property
     def ranked(self) -> list[tuple[MeasuredModel, Interval]]:
-        """The models with their intervals, sorted by the upper end. Invalid ones come last."""
+        """The models with their intervals, sorted by upper bound. Invalid ones come last."""
         pairs = [(model, self.intervals[model.name]) for model in self.models]
         return sorted(pairs, key=lambda pair: (pair[1].status == "invalid", pair[1].upper.total))
 

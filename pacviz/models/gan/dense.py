@@ -35,7 +35,10 @@ class DenseGan(Gan[G]):
 
     @abstractmethod
     def _one_draw_distances(self, real: Floats, fakes: Floats, final: bool) -> dict[str, float]:
-        """Return {name: distance} for one drawn generator. This is the empirical term of form ii."""
+        """Return {name: distance} between the real points and those of one drawn generator.
+
+        Each distance is the empirical term of a bound on that generator, such as Theorem 3.1 (ii).
+        """
 
     @torch.no_grad()
     def measure(self, frame: int, final: bool) -> Measurement:
@@ -72,7 +75,7 @@ class DenseGan(Gan[G]):
     def _pooled(self, rng: np.random.Generator, count: int) -> Floats:
         """Sample at least `count` points from many drawn generators, in random order.
 
-        The bounds of form i are measured on these points.
+        The bounds that average over the posterior are measured on these points.
         """
         drawn, each = (self._draw(rng)[1] for _ in range(DRAWN_GENERATORS)), -(-count // DRAWN_GENERATORS)
         return rng.permutation(np.concatenate([_fakes(self.net, self.space, g, rng, each) for g in drawn]))
@@ -138,7 +141,9 @@ class DenseGan(Gan[G]):
     def _critic_gaps(
         self, splits: dict[str, Floats], pooled: Floats, final: bool, known: dict[str, float]
     ) -> dict[str, float]:
-        """Return the critic's gap, form i's empirical term, for each split by its prefix.
+        """Return the gap between the critic's means on real and on generated points, for each split.
+
+        This gap is the empirical term of the bounds that average over the posterior.
 
         `known` holds the measurements that have been taken so far, form ii's distances among them.
         """

@@ -1,4 +1,6 @@
-"""What all GANs share: Gaussian weights, trained in the two stages of Mbacke, Clerc and Germain (ICML 2023).
+"""What all GANs share: Gaussian weights, trained first as a prior and then as a posterior.
+
+This follows Mbacke, Clerc and Germain (ICML 2023).
 
 Section 4.1: the prior's mean learns from the fit rows; then the posterior learns from those and the
 certificate rows. A random prior has no stage, so its mean stays the initial weights.

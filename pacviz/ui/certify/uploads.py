@@ -61,7 +61,7 @@ class Uploads:
 
 
 def show_uploaders(store: Store) -> Uploads:
-    """Show the three uploaders, and return the files that they hold."""
+    """Show the file uploaders, and return the files that they hold."""
     if _UPLOADS not in st.session_state:
         st.session_state[_UPLOADS] = (kept_uploads(_PAGE) or Uploads()).unread_copy()
     uploads: Uploads = st.session_state[_UPLOADS]

@@ -37,8 +37,8 @@ def _read_bound_lam(run: RunFolder, text: str) -> str:
 def _read_frame(run: RunFolder, text: str) -> str:
     if text not in map(str, range(count := len(run.plan.frame_steps))):
         raise InputError(
-            f"frame, the position on the training timeline, must be a whole number from 0 to {count - 1}, "
-            f"not {text!r}."
+            "The parameter 'frame', the position on the training timeline, must be a whole number "
+            f"from 0 to {count - 1}, not {text!r}."
         )
     return text
 
@@ -53,13 +53,13 @@ def _read_scene(run: RunFolder, text: str) -> str:
 
 def _read_axes(run: RunFolder, text: str) -> str:
     if read_columns(run.plan.space, text) is None:
-        raise InputError(f"axes must be the positions of two columns, such as 0,1, not {text!r}.")
+        raise InputError(f"The parameter 'axes' must be two column positions, such as 0,1, not {text!r}.")
     return text
 
 
 def _read_best(run: RunFolder, text: str) -> str:
     if text != "true" or run.launch.sweep is None:
-        raise InputError("best takes only the value true, and only for a run that belongs to a sweep.")
+        raise InputError("The parameter 'best' can only be 'true', and applies only to a run of a sweep.")
     return text
 
 

@@ -110,7 +110,10 @@ class _SweepsPage:
         return form_of(sweep.design) if data is None or self.store.data.offers(data.id) else {}
 
     def _refill_form(self, sweep: Sweep) -> None:
-        """Fill the form with a sweep's settings, unless that would need a change to a hidden field."""
+        """Fill the form with a sweep's settings.
+
+        Do nothing if the sweep differs from the form in a field that the page hides.
+        """
         form = self._form_of(sweep)
         if all(self.address.shows(k) or getattr(self.address.values, k) == v for k, v in form.items()):
             self.address.set(**form)

@@ -1,4 +1,8 @@
-"""The parts of a page that Streamlit lacks: our own scripts, a chart, a live slider and two columns."""
+"""Components that Streamlit lacks.
+
+This module embeds pacviz's own JavaScript, draws charts and live sliders, and lays out a page's inputs beside
+its results.
+"""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
