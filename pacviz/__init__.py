@@ -1,4 +1,4 @@
-"""Watch a PAC-Bayes bound being earned.
+"""Train VAEs and GANs, and compute PAC-Bayes bounds on them or on any generator's samples.
 
 - `train` and `sweep` train models and certify them; `open_run` and `list_runs` open stored runs.
 - `certify` and `compare` bound any generator's distance from the data, given its samples.

@@ -1,1 +1,1 @@
-"""The theorems, what they assume, and the price of looking. NumPy only."""
+"""The theorems, their assumptions, and the penalty for choosing λ after seeing results. NumPy only."""

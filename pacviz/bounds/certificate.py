@@ -1,4 +1,4 @@
-"""Applying a theorem to a model's evidence, and adding the allowance: the price of choosing after looking.
+"""Applying a theorem to a model's evidence, and adding a penalty for choices made after seeing results.
 
 A theorem holds for a λ and a model that are fixed before the data is seen. But a run lets its user choose
 among |Λ| values of λ and T frames, the moments at which it is measured. So δ is shared out by a union bound

@@ -1,4 +1,4 @@
-"""λ as users type it, and the fixed grid that the λ slider walks."""
+"""Parsing λ as users type it, such as n/2, and the fixed grid of values on the λ slider."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""The `Result` that every bound returns, with its sentence and the rounding of its numbers."""
+"""The `Result` that every bound returns, with a summary in words and the rounding of its numbers."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass

@@ -1,4 +1,4 @@
-"""Curves of a typed bound against λ and against n. The model's measurements stay as they were typed.
+"""Curves of a calculator's bound against λ and against n. The model's measurements stay as they were typed.
 
 A *case* is a theorem together with a number for each of its inputs.
 """

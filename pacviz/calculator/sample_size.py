@@ -1,4 +1,4 @@
-"""How many rows it takes to bring a typed bound down to a target ε."""
+"""How many rows it takes to bring a bound in the calculator down to a target ε."""
 
 from bisect import bisect_left
 from dataclasses import dataclass

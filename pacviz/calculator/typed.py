@@ -79,7 +79,7 @@ def make_case(theorem: Theorem, typed: Mapping[str, Any]) -> Case:
     case = Case(theorem, values)
     if case.shared_delta == 0:
         raise InputError(
-            f"{input_name('delta')} is too small to divide among all the values of λ and the decoders; "
+            f"{input_name('delta')} is too small: divided by grid_size × decoders, it rounds to 0; "
             "raise δ, or lower grid_size or decoders."
         )
     if "lam" in values:

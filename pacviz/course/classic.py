@@ -1,4 +1,4 @@
-"""The classic bounds for a loss in [0, 1], from Theorem 2.1 of the GAN paper with three choices of D.
+"""The classic bounds for a loss in [0, 1], from Theorem 2.1 of the GAN paper with three divergences D.
 
 D = λ(R − R̂) has a log moment of at most λ²/(8n) (Hoeffding's lemma). D = n·kl(R̂‖R) has one of at most
 ln(2√n) (Maurer, 2004), and Pinsker's inequality loosens that form to McAllester's.

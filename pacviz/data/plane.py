@@ -1,4 +1,4 @@
-"""A plane through the scaled data.
+"""A plane onto which the scaled data is projected.
 
 Pictures show this plane, and a grid of cells on it partitions the space.
 """

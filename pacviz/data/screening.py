@@ -1,4 +1,4 @@
-"""Screening a table for signs of a failed premise, and for what makes a true bound less useful than it seems.
+"""Checking a table for broken assumptions, and for traits that make even a valid bound misleading.
 
 Nothing here changes the rows. Outliers are sought among the fit rows only, since their remedy is a choice of
 domain, which must not depend on the certificate rows.

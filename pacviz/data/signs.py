@@ -1,4 +1,4 @@
-"""Signs that a premise of every bound fails for some rows, and what each sign does to a certificate.
+"""Signs that the rows break an assumption that all bounds make, and each sign's effect on a certificate.
 
 | sign       | result                                            | settled by      |
 |------------|---------------------------------------------------|-----------------|

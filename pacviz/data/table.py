@@ -1,4 +1,4 @@
-"""Rows of numbers, with an account of what was left out to get them."""
+"""A table of numbers, with a record of the rows and columns that were dropped in reading it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -122,7 +122,7 @@ class Interval:
 
     @property
     def status(self) -> Status:
-        """The status of the lower and the upper bound, which is the same because they read the same evidence."""
+        """The interval's status. Its lower and upper bounds share one, since they use the same evidence."""
         return self.upper.status
 
     @property

@@ -1,4 +1,4 @@
-"""Scoring a run's images in the features of a pretrained network. It needs the extra `fid`."""
+"""The FID of a run's images, from a pretrained network's features. Install `pacviz[fid]` to use it."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Points from a stored run's final model, and how many may be asked for."""
+"""Sampling points from a stored run's final model, and the limit on their number."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

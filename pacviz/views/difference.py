@@ -16,7 +16,10 @@ _SCALE = [[0, "rgba(43,140,214,1)"], [0.5, "rgba(135,147,165,0)"], [1, "rgba(230
 
 
 def difference_figure(contrast: Contrast) -> Json:
-    """Draw where a model has too few rows and too many. A category is drawn as bands, with jittered dots."""
+    """Draw where a model generates too few rows and where too many, compared with the real rows.
+
+    In a plot of two columns, each category of a categorical column gets a band with jittered dots.
+    """
     real, generated, names, labels = contrast.real, contrast.generated, contrast.names, contrast.labels
     if len(labels) == 1 and labels[0]:
         return _shares_figure(real[:, 0], generated[:, 0], names[0], labels[0])

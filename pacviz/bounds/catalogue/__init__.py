@@ -1,4 +1,4 @@
-"""The table of theorems. The calculator, the command line and the labs offer whatever stands here."""
+"""The table of theorems. The calculator, the command line and the labs offer every theorem listed here."""
 
 from collections.abc import Collection
 

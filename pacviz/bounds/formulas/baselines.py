@@ -1,4 +1,4 @@
-"""Two classical bounds that show what the VAE theorems cost. They are not the papers' results.
+"""Two classical bounds against which the VAE theorems are compared. They are not the papers' results.
 
 Both are for a model fixed without the n points, which are independent draws from μ. So they hold for a VAE,
 and never for a GAN's posterior. Δ is `diameter`, that of a domain which holds the data and the model's

@@ -1,4 +1,4 @@
-"""An exponential moment that is measured, and the λ that goes with it (docs/mathematics.md).
+"""Bounding an exponential moment from samples, and choosing λ for the resulting bound (docs/mathematics.md).
 
 For independent Y₁ … Yₙ with mean μ, and a fixed λ > 0 for which λY/n < 1 always, with probability 1 − δ
 

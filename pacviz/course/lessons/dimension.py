@@ -1,4 +1,4 @@
-"""Lesson 8: two ways to do without the diameter: a manifold, and total variation."""
+"""Lesson 8: two ways to free a bound from the domain's diameter: a manifold, and total variation."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Lesson 10: a witness bounds W₁ from below, and two intervals that do not meet rank their models."""
+"""Lesson 10: bounding W₁ from below, and ranking two models whose intervals do not overlap."""
 
 import math
 from functools import cache

@@ -1,4 +1,4 @@
-"""Lesson 5: Theorem 4.3 term by term, against the ceiling and the held-out baseline."""
+"""Lesson 5: Theorem 4.3 term by term, compared with the trivial bound and with a held-out bound."""
 
 from pacviz.bounds.result import percent_down, round_up
 from pacviz.calculator.presets import PRESETS

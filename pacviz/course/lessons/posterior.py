@@ -1,4 +1,6 @@
-"""Lesson 2: thresholds on a line. There are finitely many, so every risk and every KL is an exact sum."""
+"""Lesson 2: classifying points on a line by a threshold. There are finitely many thresholds, so every risk
+and every KL is an exact sum.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,5 +1,4 @@
-"""Taking a sample of a grid's rows with their numbers, flags, categories and gaps, as `certify` measures
-them.
+"""Converting rows of a grid into the sample that `certify` measures, keeping categories and gaps.
 
 A *flag* is a column of truth values, and a *gap* is a missing value. The *fit rows* are real rows that fix
 the columns, the scaling and the domain, and that no bound is computed on. A *grid* is a table's parsed

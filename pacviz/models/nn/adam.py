@@ -1,6 +1,6 @@
-"""Adam (Kingma and Ba, 2015), plain and along orthonormal weights.
+"""The Adam optimiser (Kingma and Ba, 2015), and a variant of it for orthonormal weight matrices.
 
-torch.optim cannot take a step along orthonormal weights, and its first use imports a compiler for seconds.
+torch.optim is not used: it has no such variant, and its first use spends seconds importing a compiler.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""What can be said of a user's data before training.
+"""Inspecting a user's data before training.
 
 The previews, the domain and the warning about an outlier read no certificate row. The counts, the notes,
 `mean` and the other warnings read all rows.

@@ -30,7 +30,9 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
         """Refuse a run that is larger than the server allows."""
         settings = recipe.settings
         if recipe.steps > self.max_steps:
-            raise InputError(f"This server allows {self.max_steps:,} steps a run, not {recipe.steps:,}.")
+            raise InputError(
+                f"This server allows {self.max_steps:,} steps per run, not {recipe.steps:,}; use fewer steps."
+            )
         if settings.image_side > STORED_SIDE:
             raise InputError("This server allows only the preset 'small'; 'paper' needs a GPU of your own.")
         if recipe.n > self.max_n:

@@ -1,4 +1,7 @@
-"""The Calculator page: inputs on the left, and on the right the bounds, their curves and the rows needed."""
+"""The Calculator page: inputs on the left, and on the right the bounds and their curves.
+
+The page also says how many rows would bring a bound down to a target.
+"""
 
 from typing import Any
 

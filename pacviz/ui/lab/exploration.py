@@ -1,4 +1,6 @@
-"""An explored model as a lab shows it. Its terms follow the settings at once, from the last measurement.
+"""A lab's view of a model that keeps training while the user moves its sliders.
+
+When a setting changes, the bound's terms are recomputed at once from the last measurement.
 
 A *recipe* is a run's settings with every default filled in. *Evidence* is the measurements and facts from
 which a model's bounds are computed. *Live* settings are those that may change during training, such as λ.

@@ -1,4 +1,4 @@
-"""The ticked runs of the Runs page, side by side."""
+"""A side-by-side comparison of the runs that the user selected on the Runs page."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Show text: our own with a tooltip on each symbol, and users' text escaped."""
+"""Show text on a page. pacviz's own text gets a tooltip on each symbol, and users' text is escaped."""
 
 import re
 from collections.abc import Mapping

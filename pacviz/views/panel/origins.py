@@ -1,4 +1,4 @@
-"""Where each term of a bound comes from: the pictures that can show it, and the geometry that they add.
+"""Illustrating a bound's terms: which pictures can show each term, and the lines drawn on them for it.
 
 A *scene* is one of the pictures that a lab offers.
 """
