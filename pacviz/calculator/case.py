@@ -29,7 +29,8 @@ def required_inputs(theorem: Theorem) -> list[str]:
 def inputs_of(theorem: Theorem) -> tuple[str, ...]:
     """Return the names of the inputs that the calculator takes for this theorem.
 
-    These are the formula's own, then `grid_size` and `decoders` if δ can be divided among such choices.
+    These are the formula's parameters, followed by `grid_size` and `decoders` if δ can be divided among such
+    choices.
     """
     names = list(theorem.inputs)
     if theorem.has_slider:

@@ -119,7 +119,7 @@ class ShownRun:
         return Scenes(self.plan, self.data).placed(points)
 
     def scenes_with(self, **changed: NDArray[Any]) -> dict[str, Json]:
-        """Return the lab's pictures of this frame, with any arrays in `changed` in place of the frame's own.
+        """Return the lab's pictures of this frame, where arrays in `changed` replace the stored ones.
 
         They have few enough dots to be drawn without WebGL.
         """

@@ -28,7 +28,7 @@ _WIDEST = 1e15  # The square of the domain's diameter must fit single precision,
 
 
 class Scaling(BaseModel, frozen=True):
-    """The scaling of each column, where own units = centre + spread × scaled units."""
+    """The scaling of each column: original value = centre + spread × scaled value."""
 
     centre: tuple[float, ...]
     spread: tuple[float, ...]
@@ -82,7 +82,7 @@ class Space(BaseModel, frozen=True):
     def caveats(self, clipped_share: float, n: int) -> list[str]:
         """Return the caveat that a bound on a table is about its scaled and clipped rows.
 
-        Other data has none.
+        Data that is not a table gets no caveat.
         """
         text = (
             f"Distances are in {self.units}, and the data is taken as clipped to the domain: "

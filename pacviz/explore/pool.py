@@ -40,7 +40,7 @@ class Seat:
         return self.settled or self.orders["paused"]
 
     def steer(self, values: Mapping[str, Any]) -> None:
-        """Send the model new values of its live settings."""
+        """Send the model new values of the settings that can change during training."""
         self.pool.order(self, {"values": values, "move": self.orders["move"] + 1})
 
     def pause(self, paused: bool) -> None:

@@ -58,7 +58,7 @@ class Explorer(ABC):
         return False
 
     def steer(self, values: Mapping[str, Any]) -> None:
-        """Take new values of the live settings, and plan more training if they change the objective."""
+        """Change settings during training, and plan more steps if the new values change the objective."""
         before, self.wanted = self.wanted, self.wanted.changed(**values)
         wanted, weight = self.wanted.live_values, self.trainer.kl_weight
         self._easing = {name: wanted.pop(name) for name in self.eased_settings if name in wanted}

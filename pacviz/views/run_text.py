@@ -126,7 +126,7 @@ def _interval_sentences(summary: Json) -> list[str]:
 
 
 def _fixed_lam(result: Result) -> float | None:
-    """Return the λ of a bound that chooses its own, or None where the user chooses λ."""
+    """Return λ if the bound chooses it automatically, or None if the user chooses it."""
     return four_digits(result.lam) if result.lam and not THEOREMS[result.id].has_slider else None
 
 

@@ -135,8 +135,8 @@ class Reader:
     def _check_lacking(self, match: Match) -> None:
         """Refuse a table that lacks a needed column.
 
-        A model may lack a column of truth values or of categories, or a mostly empty column, which is then
-        measured for no model.
+        A model may lack a column of truth values or of categories, or a mostly empty column. Such a column is
+        then left out for all models.
         """
         outline = self.outline
         measured = [name for name in outline.kinds if name not in outline.unmeasured]

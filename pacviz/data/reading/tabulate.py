@@ -79,8 +79,8 @@ def read_numbers(
         return column.read("."), [*notes, _GUESSED_POINT]
     row = int((column.kinds >= DOUBTFUL_POINT).argmax())
     raise InputError(
-        f"{column.text(row)!r} on line {grid.lines[row]} could have decimals or thousands;"
-        " give the decimal mark with --decimal . or --decimal ,"
+        f"{column.text(row)!r} on line {grid.lines[row]} could have decimals or thousands, since its "
+        "point or comma can be read either way; give the decimal mark with --decimal . or --decimal ,"
     )
 
 

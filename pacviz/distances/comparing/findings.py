@@ -118,7 +118,7 @@ class Findings:
 
     @property
     def notes(self) -> list[str]:
-        """The notes on the real rows, then each model's own, prefixed by its name if there are several."""
+        """The notes on the real rows, then those on each model, with its name if there are several."""
         own = (
             f"{model.name}: {note}" if len(self.models) > 1 else note
             for model in self.models

@@ -52,8 +52,8 @@ class ConvGenerator(nn.Module):
     def forward(self, weights: Tensor, z: Tensor, learning: bool = False) -> Tensor:
         """Generate images from the latents `z`.
 
-        Batch normalisation uses its stored statistics, unless `learning`: then it uses the batch's own, and
-        moves the stored ones towards them.
+        Batch normalisation uses its stored statistics, unless `learning`: then it uses the batch's
+        statistics, and moves the stored ones towards them.
         """
         layers = zip(self.kernels, self.gains, strict=True)
         parts = weights.split(

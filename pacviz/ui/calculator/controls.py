@@ -78,7 +78,7 @@ def input_row(address: CalculatorAddress, name: str) -> None:
 
 
 def _kl_term_row(address: CalculatorAddress) -> None:
-    """Show a box for KL/λ under the KL's own. Typing in either box updates both."""
+    """Show an input box for KL/λ below the box for the KL. Typing in either box updates both."""
     view = address.values
     term = "" if view.lam_number is None else f"{view.inputs['kl'] / view.lam_number:.6g}"
     with st.container(key="calculator-row-kl-term"):

@@ -88,7 +88,10 @@ class Exploration:
         return _shape(form) == self._shape
 
     def steer(self, form: Form) -> None:
-        """Send the form's live settings to the model. An InputError changes nothing."""
+        """Send the model those of the form's settings that can change during training.
+
+        If a value is invalid, raise an InputError and leave the model as it was.
+        """
         settings, n = form.settings, form.settings.n or self._usual_n
         if self.data.same_at_any_seed:
             check_n(n, self._usual_n, self._rows)

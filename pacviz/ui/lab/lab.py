@@ -183,7 +183,7 @@ class Lab:
     def _show_form(self, form: Form, explore: bool = False, afresh: bool = False) -> None:
         """Show the model that the form describes: the stored run if it matches, or else an explored model.
 
-        An InputError changes nothing.
+        If the form is invalid, raise an InputError and leave the lab as it was.
         """
         if self.exploration and self.exploration.can_take(form) and not afresh:
             self.exploration.steer(form)

@@ -128,7 +128,9 @@ class Address(Generic[F]):
         self.faults.append(fault)
 
     def attempt(self, action: Callable[[], object]) -> None:
-        """Run `action`, showing the progress of any download. An InputError becomes a message."""
+        """Run `action`, showing the progress of any download. If it raises an InputError, report the error on
+        the page.
+        """
         try:
             with downloads_shown(download_bar):
                 action()

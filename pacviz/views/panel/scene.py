@@ -151,7 +151,7 @@ class Scenes:
         return self._in_own_units(self.plane.coordinates(points.astype(np.float64)))
 
     def _in_own_units(self, coordinates: Array) -> Array:
-        """Convert coordinates to the columns' own units.
+        """Convert scaled coordinates back to the columns' original units.
 
         Principal components mix columns, so they stay scaled.
         """
