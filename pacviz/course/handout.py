@@ -22,7 +22,9 @@ def exercises(seed: int) -> dict[int, Exercise]:
 
 
 def _draw(lesson: Lesson, rng: Random) -> Exercise:
-    """Draw an exercise whose parts all have different answers, so that students can compare the parts."""
+    """Generate a random exercise whose parts all have different answers, so that students can compare the
+    parts.
+    """
     while True:
         exercise = lesson.exercise(rng)
         if len({f"{part.value:.3g}" for part in exercise.parts}) == len(exercise.parts):

@@ -106,7 +106,10 @@ def likely_codes(distinct: Floats, counts: Indices) -> list[int]:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _are_codes(group: Floats, count: int, rest: Floats) -> bool:
-    """Tell whether a few extreme values, which occur `count` times in all, are codes beside the `rest`."""
+    """Tell whether a few extreme values, which occur `count` times in all, look like missing-value codes.
+
+    `rest` holds the column's other values.
+    """
     gap, width = max(rest[0] - group[-1], group[0] - rest[-1]), rest[-1] - rest[0]
     if gap <= 2 and group[0] > 0:  # Such as the years 95, 96 and 97.
         return False

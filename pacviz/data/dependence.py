@@ -115,7 +115,7 @@ def _is_sorted(values: Floats) -> bool:
 
 
 def _breaks_ties(values: Floats, is_tied: Mask) -> bool:
-    """Tell whether the values move only one way between tied neighbours, and often enough to show it."""
+    """Tell whether this column sorts the rows that `is_tied` marks as tied with their neighbours."""
     fewer, more = sorted(np.count_nonzero(_rises(each) & is_tied) for each in (values, -values))
     return bool(fewer == 0 and more > _FEW_TURNS)
 

@@ -54,7 +54,10 @@ def duplicated(rows: Floats) -> bool:
 
 
 def dealt_from(pool: Floats, rows: Floats) -> bool:
-    """Tell whether `rows` hold each row of the pool once, where independent draws would take some twice."""
+    """Tell whether `rows` look drawn from `pool` without replacement.
+
+    Independent draws would take some rows of the pool more often than others.
+    """
     keys = row_keys(column.astype(np.float32) for column in np.concatenate([pool, rows]).T)
     values, at = np.unique(keys, return_inverse=True)
     taken = np.bincount(at[len(pool) :], minlength=len(values))
@@ -81,7 +84,7 @@ def _too_often(events: Mask) -> bool:
 
 
 def _too_even(counts: Indices, least: int) -> bool:
-    """Tell whether values occur `least` or more times with counts too alike for independent draws.
+    """Tell whether the counts that are at least `least` are too alike to come from independent draws.
 
     Let f(k) values occur k times. By Cauchy–Schwarz, E f(k)² ≤ (1 + 1/k) · E f(k − 1) · E f(k + 1).
     """

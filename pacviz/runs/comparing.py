@@ -35,7 +35,7 @@ def count_tried(runs: Collection[RunFolder]) -> int:
 
 
 def measured_runs(runs: Mapping[str, RunFolder], among: int) -> Findings:
-    """Return the findings on these named runs, with the yardsticks of the first.
+    """Return the findings on these named runs. The yardsticks are taken from the first run.
 
     `among` is the number of comparable runs from which they were picked. All of those share δ, so the
     picking may have depended on their results.

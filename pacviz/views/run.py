@@ -99,8 +99,9 @@ class RunBound:
 
 
 def plot(bound: RunBound, kind: str) -> Json:
-    """Return a figure styled for saving to a file. `kind` is a key of `KINDS`, or a term's name for its
-    history.
+    """Return a figure styled for saving to a file.
+
+    `kind` is a key of `KINDS`, or the name of a term to plot against the training step.
     """
     if kind in bound.result.terms:
         return on_paper(_history(bound, only=kind))

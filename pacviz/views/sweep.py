@@ -47,7 +47,10 @@ def _term_means(groups: Mapping[str, list[Result]]) -> dict[str, list[float]]:
 
 
 def _over_seeds(groups: Mapping[str, list[Result]], read: str, name: str, symbol: str) -> Json:
-    """Mark the mean of the results' attribute `read`, with a whisker from its smallest to its largest."""
+    """Return a trace with each group's mean and an error bar from its minimum to its maximum.
+
+    `read` names the attribute of a `Result` that is plotted.
+    """
     values = [
         np.array([getattr(result, read) for result in group] or [None], float) for group in groups.values()
     ]

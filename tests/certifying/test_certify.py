@@ -118,7 +118,7 @@ FIXED = rows(1, 20_000).to_numpy()
             "no column 'b', which the real rows have .but there is 'c'",
         ),
         ({"fit": rows(1, columns="a")}, "The fit rows: there is no column 'b'"),
-        ({"generated": np.ones((50, 3))}, r"as many columns as the real rows, 2 \('a' and 'b'\), not 3"),
+        ({"generated": np.ones((50, 3))}, r"it has 3, and they have 2 \('a' and 'b'\)"),
         ({"real": REAL.replace(REAL.a[7], np.inf)}, "The real rows: column 'a' is infinite on line 8"),
         ({"generated": rows(1).replace(rows(1).a[7], np.inf)}, "The generated rows: column 'a' is infinite"),
         ({"generated": rows(1) * 1e200}, "too far from the others"),

@@ -24,7 +24,10 @@ _ASKED = 1000
 
 @lru_cache(64)
 def training_errors(seed: int) -> Floats:
-    """Return the training errors of as many coins as the slider allows. Fewer coins use the first few."""
+    """Return the training errors of as many coins as the slider allows.
+
+    A lower position of the slider takes the first entries of the same array.
+    """
     return random_stream(seed, Stream.DATA).binomial(N, RISK, _COUNTS[-1]) / N
 
 

@@ -118,8 +118,8 @@ def _by_position(real: Outline, grid: Grid) -> Match:
             return Match(matches[0], [], by_position=real.is_named or grid.header is not None)
     numbers = [name for name, kind in real.kinds.items() if kind != "category"] or list(real.kinds)
     raise InputError(
-        f"the table must have as many columns as the real rows, {len(numbers):,} ({quoted(numbers)}), "
-        f"not {len(grid.names) or len(grid.columns):,}"
+        "the table must have as many columns as the real rows: it has "
+        f"{len(grid.names) or len(grid.columns):,}, and they have {len(numbers):,} ({quoted(numbers)})"
     )
 
 

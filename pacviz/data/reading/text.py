@@ -105,7 +105,7 @@ def _lines_with_letters_outside_ascii(content: bytes) -> bytes:
 
 
 def _is_ascii_text(content: bytes) -> bool:
-    """Tell whether all bytes are ASCII and none is zero, as some are in every line of UTF-16 and UTF-32."""
+    """Tell whether all bytes are ASCII and none is zero. Zero bytes suggest UTF-16 or UTF-32."""
     return content.isascii() and b"\0" not in content
 
 
