@@ -26,8 +26,8 @@ def _linear(low: float, high: float, step: float) -> list[float]:
 def _input(symbol: str, help_text: str, stops: list[float], default: Any = None, **limits: Any) -> Any:
     """Declare an input.
 
-    `help_text` follows the glossary's entry. The slider offers `stops`, but any value within the limits is
-    valid.
+    `help_text` is appended to the glossary's entry for `symbol`. The slider offers `stops`, but any value
+    within the limits is valid.
     """
     help_text = f"{GLOSSARY.get(symbol, '')} {help_text}".strip()
     extra: dict[str, Any] = {"stops": stops}

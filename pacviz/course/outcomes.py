@@ -22,7 +22,11 @@ def with_captions(number: int, state: State, blocks: list[Block]) -> list[Block]
 
 
 def _caption(number: int, state: State, beside: list[Block], alt: str) -> list[str]:
-    """Describe a chart by its lesson, the results and the run `beside` it, and the controls' values."""
+    """Return the lines of a saved chart's caption.
+
+    The caption names the lesson, the controls' values, and any results or run in the blocks `beside` the
+    chart.
+    """
     lesson = LESSONS[number]
     controls = {control.label: control.stops[state[control.name]] for control in lesson.controls}
     if lesson.seeded:

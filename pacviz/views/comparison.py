@@ -23,7 +23,10 @@ _TRUST = "Taken on trust: no model ever saw the real rows, and all rows are inde
 
 
 class ComparisonReport:
-    """The presentation of some findings. It leads with their own distance, and adds any others."""
+    """The text, tables and figures that present a comparison of generators.
+
+    The report is mainly about `findings.distance`. Any other distances that were measured come after it.
+    """
 
     def __init__(self, findings: Findings) -> None:
         self._findings, self._reference, self._ranked = findings, findings.reference, findings.ranked

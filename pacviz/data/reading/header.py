@@ -59,7 +59,7 @@ class FirstRows:
         return self.cell_counts[at, row[at].strip()] > own
 
     def reports_failure(self, row: Row) -> bool:
-        """Tell whether the row holds a model's apology, or only words such as "error" where numbers belong."""
+        """Tell whether the row holds an apology, or only words such as "error" where numbers belong."""
         words = list(filter(is_word, self.numeric_cells(row)))
         return any(map(_APOLOGY.search, row)) or (bool(words) and all(map(_FAILURE.fullmatch, words)))
 

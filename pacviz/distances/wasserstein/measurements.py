@@ -37,8 +37,8 @@ def measure(samples: Samples) -> dict[str, Any]:
         raise InputError("An interval on W₁ needs a domain of finite diameter; declare one with --domain.")
     if not 0 < n <= m or m % n or min(len(fit), len(pilots)) < 2:
         raise InputError(
-            f"An interval needs a multiple of {n:,} generated points, the number of real rows, not "
-            f"{m:,}. It also needs two or more real rows and generated points set aside."
+            f"With {n:,} real rows, an interval needs a multiple of {n:,} generated points, not {m:,}. "
+            "Besides those, two or more real rows and two or more generated points must be set aside."
         )
     by_name = {"radii": real, "fit_radii": fit, "fake_radii": fakes, "pilot_radii": pilots}
     if not all(np.isfinite(sample).all() for sample in by_name.values()):

@@ -147,7 +147,10 @@ def _check_warnings(stored: DataReference, signs: Signs, table: Table) -> Iterat
 
 
 def _check_frames(plan: Plan, frames: list[Frame], state: str) -> Iterator[str]:
-    """Check the frames against the plan. The allowance and a GAN's draw both depend on the last frame."""
+    """Yield a message for each way in which the stored frames differ from the plan.
+
+    Which frame is last matters: it affects the allowance, and which generator a GAN draws from its posterior.
+    """
     if len(frames) > len(plan.frame_steps):
         yield f"frames: {len(frames)} stored, but only {len(plan.frame_steps)} planned."
     for index, (frame, step) in enumerate(zip(frames, plan.frame_steps, strict=False)):
