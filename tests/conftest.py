@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -11,10 +12,14 @@ from threadpoolctl import threadpool_limits
 
 import pacviz
 from pacviz.runs.home.store import Store
+from tests.tiny import measure_coarsely
 
 # No test, and no process that a test starts, reaches the public hosts of the images.
 os.environ["PACVIZ_MIRROR"] = "none"
 os.environ.pop("PACVIZ_IMAGES", None)
+# The tests start many processes, each of which would otherwise compile all of pacviz again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 # Those tests fork, signal and limit processes as only Unix can.
 collect_ignore = [] if find_spec("resource") else ["faults"]
 
@@ -25,6 +30,18 @@ def one_thread():
     torch.set_num_threads(1)
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def frozen_imports():
+    """Keep the garbage collector from searching the objects of the imported libraries again and again."""
+    gc.freeze()
+
+
+@pytest.fixture
+def coarse_measuring(monkeypatch):
+    """Make the runs of this test's own process measure themselves quickly, with looser bounds."""
+    measure_coarsely(monkeypatch)
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,17 @@ def without_workers(monkeypatch):
     monkeypatch.setattr(Pool, "wake", lambda _: Queue(Store()).drain())
 
 
+def measure_coarsely(monkeypatch):
+    """Make runs measure with fewer generated points, cells and drawn generators, by the same code.
+
+    The bounds stay true but are looser. The numbers differ from those of a stored run or another process.
+    """
+    monkeypatch.setattr("pacviz.distances.wasserstein.measurements._WANTED_FAKES", 2000)
+    monkeypatch.setattr("pacviz.distances.wasserstein.transport._MOST_EXACT", 128)
+    monkeypatch.setattr("pacviz.distances.wasserstein.transport._FAST_CELLS", 96)
+    monkeypatch.setattr("pacviz.models.gan.dense.DRAWN_GENERATORS", 3)
+
+
 def shrink_runs(monkeypatch):
     """Whatever was asked for, a run takes STEPS steps in this process, and has ROWS rows in each split."""
     check = Splits.__post_init__

@@ -19,7 +19,7 @@ from pacviz.runs.sharing.verify import verify
 from pacviz.views.panel.feed import head_of
 from tests.tiny import without_workers
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("coarse_measuring")]
 RNG = np.random.default_rng(0)
 CLEAN = pd.DataFrame(RNG.normal(50, 9, (400, 3)).round(2), columns=["a", "b", "c"])
 JOINED = CLEAN[:60].loc[np.repeat(np.arange(60), 30)]

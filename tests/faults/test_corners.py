@@ -23,7 +23,10 @@ from tests.data.idx import put_images
 from tests.faults.processes import TINY, tiny
 
 # A warning would print a line of our source.
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("error::RuntimeWarning"),
+    pytest.mark.usefixtures("coarse_measuring"),
+]
 LAMS = [5e-324, 1e-300, 1e-30, LARGEST_LAM, 1e300]
 
 

@@ -20,6 +20,8 @@ from pacviz.views.sweep_text import results_table
 from tests.runs.test_archive import exported
 from tests.sweeps.test_sweep import swept
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 
 @pytest.mark.parametrize("model", ["vae", "wgan", "ebgan"])
 def test_a_run_shows_its_interval_and_its_yardsticks(small_run, capsys, model):

@@ -17,6 +17,8 @@ from pacviz.views.panel import feed
 from tests.runs.test_archive import exported, files_of, zipped
 from tests.tiny import without_workers
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 
 @pytest.fixture
 def command(capsys):

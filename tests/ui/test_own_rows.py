@@ -23,6 +23,8 @@ from pacviz.views.difference import difference_figure
 from pacviz.views.panel.feed import ViewOptions, last_bounds, to_json
 from tests.ui.test_nothing_lost import on_its_own, press, visit  # noqa: F401
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 WAKE = Pool.wake
 TICK = "The rows are independent draws"
 REAL, NEAR = (
