@@ -21,6 +21,8 @@ from pacviz.runs import report
 from pacviz.runs.home.sources import load_data
 from pacviz.util.errors import InputError
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 CASES = Path(__file__).with_name("cases")
 PEOPLE = pd.DataFrame(
     np.random.default_rng(0).normal([170, 70], [9, 8], (400, 2)).round(1), columns=["h", "w"]

@@ -20,6 +20,8 @@ from pacviz.runs.comparing import measured_runs
 from pacviz.runs.sharing.verify import verify
 from pacviz.views.comparison import ComparisonReport
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 # The toy distance is the gap between the shares of real and of generated points whose first coordinate is
 # positive. Hoeffding's inequality bounds it on both sides.
 

@@ -137,6 +137,7 @@ def test_a_stopped_run_ends_where_the_release_ended_it(unpack, store, capsys, fi
     assert (store.open(then["run"]).path / "run.json").read_bytes() == launch
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_a_sweep_makes_its_missing_runs_by_the_defaults_of_its_launch(unpack, store, capsys, monkeypatch):
     unpack("1-more")
     without_workers(monkeypatch)
@@ -151,6 +152,7 @@ def test_a_sweep_makes_its_missing_runs_by_the_defaults_of_its_launch(unpack, st
         assert run["architecture"] == {"latent": 5, "width": 100, "depth": 3}
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_a_sweep_of_format_2_makes_its_missing_run_by_its_stored_recipe(unpack, store, capsys, monkeypatch):
     then = unpack("2")["wgan"]
     without_workers(monkeypatch)
@@ -162,6 +164,7 @@ def test_a_sweep_of_format_2_makes_its_missing_run_by_its_stored_recipe(unpack, 
     assert (made["lam"], made["architecture"]) == (then["lam"], then["architecture"])
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_a_state_that_another_optimiser_saved_is_trained_again(unpack, store, capsys):
     run = store.open(unpack("1")["vae"]["run"])
     path = run.checkpoint_path

@@ -16,6 +16,8 @@ from pacviz.runs.home.store import Store
 from tests.support import build_model
 from tests.tiny import without_workers
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 
 def command(capsys, line, code=0):
     assert cli.run([*line.split(), "--json"]) == code

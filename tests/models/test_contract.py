@@ -11,7 +11,10 @@ from tests.support import build_model
 
 VARIANTS = [("vae", {}), ("wgan", {"critic": "network"}), ("wgan", {"critic": "exact"})]
 VARIANTS += [("vae", {"variance": "learned"}), ("ebgan", {}), ("ebgan", {"energy": "plain"})]
-pytestmark = pytest.mark.parametrize(("name", "values"), VARIANTS)
+pytestmark = [
+    pytest.mark.parametrize(("name", "values"), VARIANTS),
+    pytest.mark.usefixtures("coarse_measuring"),
+]
 
 
 def same(a, b):

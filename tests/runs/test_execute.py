@@ -7,6 +7,8 @@ from pacviz.models.gan.wgan import Wgan
 from pacviz.runs import report
 from pacviz.runs.scheduling import foreground
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 
 def measurements(run):
     return [frame.measured for frame in run.frames()]

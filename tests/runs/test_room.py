@@ -12,6 +12,8 @@ from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.folder import Sweep
 from pacviz.util.errors import InputError
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 MB = 1_000_000
 
 

@@ -23,6 +23,7 @@ from pacviz.runs.sharing.repeat import repeat_caveats, repeat_command
 from pacviz.runs.sharing.verify import verify
 from pacviz.runs.training.execute import execute
 from tests.support import assert_same, change_the_defaults
+from tests.tiny import measure_coarsely
 
 KINDS = {
     "vae": ("vae", {"variance": "learned"}),
@@ -34,15 +35,17 @@ KINDS = {
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     store, runs = Store(tmp_path_factory.mktemp("trained")), {}
-    for kind, (model, values) in KINDS.items():
-        run = store.create(make_settings(model, {"dataset": "penguins", "n": 150, "steps": 6} | values))
-        run.set_state(execute(run, store.splits(run)))
-        runs[kind] = run.path
+    with pytest.MonkeyPatch.context() as patch:
+        measure_coarsely(patch)
+        for kind, (model, values) in KINDS.items():
+            run = store.create(make_settings(model, {"dataset": "penguins", "n": 150, "steps": 6} | values))
+            run.set_state(execute(run, store.splits(run)))
+            runs[kind] = run.path
     return runs
 
 
 @pytest.fixture
-def copy(trained, store):
+def copy(trained, store, coarse_measuring):
     """With no digests, as a forger would leave it: only recomputing can find a change."""
 
     def make(kind):
@@ -160,6 +163,7 @@ def test_a_changed_record_is_named(copy, store, spoil, cause):
     assert cause in differences(store, run)
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_runs_verify_sample_and_resume_after_every_default_has_changed(store, small_run, monkeypatch):
     runs = [small_run("vae", dataset="penguins", n=None, steps=None), small_run("wgan", dataset="circle")]
     stopped = store.create(runs[1].settings)
@@ -243,6 +247,7 @@ def test_an_archive_with_an_edited_allowance_fails_and_its_import_is_invalid(cop
     assert {bound["status"] for bound in report.summary(imported)["bounds"].values()} == {"invalid"}
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_a_stopped_run_cannot_drop_the_frames_that_it_never_reached(store):
     run = store.create(make_settings("vae", {"dataset": "ring", "n": 100, "steps": 200}))
     run.set_state(execute(run, store.splits(run), on_frame=lambda _: run.stop_marker.touch()))
@@ -334,6 +339,7 @@ def test_a_picked_lam_must_come_from_a_whole_grid(copy, store):
     assert differences(store, run) == "plan.lam_grid: stored with 41 values, but the recipe gives 40."
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_runs_that_are_planned_by_other_defaults_verify_where_those_are_installed(
     store, small_run, monkeypatch
 ):
@@ -354,6 +360,7 @@ def test_the_u_between_real_images_stands_if_a_matching_costs_no_more(store, sma
     assert differences(store, run) == ""
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_a_random_prior_may_differ_from_the_seeds_by_rounding_only(store, small_run):
     ((run := small_run("wgan", prior="random", latent=1, steps=2)).path / FILE).unlink()
     assert differences(store, run) == ""

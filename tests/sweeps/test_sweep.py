@@ -60,6 +60,7 @@ def test_bad_input_gets_one_line_before_anything_is_stored(home, capsys, flags, 
     assert not list(home.glob("*/*"))
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_a_sigma0_sweep_trains_one_prior_a_seed_and_gives_the_numbers_of_runs_alone(
     store, monkeypatch, tmp_path
 ):
@@ -73,6 +74,7 @@ def test_a_sigma0_sweep_trains_one_prior_a_seed_and_gives_the_numbers_of_runs_al
     assert alone.bound("gan-3.1-ii").total == results.cells[-1].bounds["gan-3.1-ii"].total
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_the_best_run_pays_for_all_that_were_launched_failed_ones_too(store):
     results = swept(store, "vae", lam="1e-60,n,10*n", delta="0.1")
     assert [cell.state for cell in results.cells] == ["failed", "finished", "finished"]
@@ -88,6 +90,7 @@ def test_the_best_run_pays_for_all_that_were_launched_failed_ones_too(store):
     assert results.best("vae-4.2") is None  # An estimate.
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_a_retrained_run_keeps_the_sweep_only_if_it_was_picked_as_the_best(store):
     cell, _ = swept(store, "vae", seed="0,1").best("held-out")
     lam = cell.run.plan.lam_grid[0]
@@ -98,6 +101,7 @@ def test_a_retrained_run_keeps_the_sweep_only_if_it_was_picked_as_the_best(store
     assert any("or is based on" in a.text for a in report.evidence(picked, cell.frame).assumptions)
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_where_delta_is_swept_the_best_run_holds_at_the_smallest(store):
     assert swept(store, "vae", delta="0.5,0.01").best("held-out")[1].confidence == 0.99
 
@@ -122,6 +126,7 @@ def test_an_interrupted_sweep_resumes_without_redoing_finished_runs(store, spawn
     assert sorted(store.run_ids()) == sorted(entry["run"] for entry in summary["runs"])
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_resuming_replaces_a_damaged_run_and_keeps_a_named_one(store):
     sweep = swept(store, "vae", seed="0,1,2").sweep
     damaged, named, unnamed = sweep.runs()
@@ -136,6 +141,7 @@ def test_resuming_replaces_a_damaged_run_and_keeps_a_named_one(store):
     assert [run.path.exists() for run in (damaged, named, unnamed)] == [True, True, False]
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_deleting_a_sweep_takes_its_runs_along(store):
     sweep = swept(store, "vae", seed="0,1").sweep
     sweep.delete()
@@ -153,6 +159,7 @@ def test_a_sweep_of_an_unknown_model_is_one_line_and_hides_no_other(store, capsy
     assert "no model 'flow'" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("coarse_measuring")
 def test_a_run_deleted_while_the_results_are_read_is_waiting_again(store, monkeypatch):
     sweep = swept(store, "vae").sweep
     runs = sweep.runs()
