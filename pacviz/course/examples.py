@@ -1,4 +1,9 @@
-"""Stored runs, as lessons and proofs read them."""
+"""Stored runs, as lessons and proofs read them.
+
+A *frame* is a run's measurements at one step of training. A *scene* is one of the pictures that a lab
+offers. *Evidence* is the measurements and facts from which a model's bounds are computed. A bound's
+*status* says whether it is certified, only an estimate, or invalid.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -44,7 +49,7 @@ def _without_column_names(evidence: Evidence, run: RunFolder) -> Evidence:
 class ShownRun:
     """One frame of a stored run, as a lesson or a proof shows it: by default the last frame, at the run's δ.
 
-    With `as_best`, the bounds pay for picking this run as the best of its sweep.
+    With `as_best`, the bounds are widened to hold although the run was picked as the best of its sweep.
     """
 
     def __init__(
@@ -74,7 +79,7 @@ class ShownRun:
         return certificate.curve(THEOREMS[bound_id], self.evidence, np.array(lams), self.delta)
 
     def case(self, bound_id: str) -> Case:
-        """Return the run's measurements as a calculator's case, which can be varied but certifies nothing."""
+        """Return the run's measurements as inputs for the calculator, where they certify nothing."""
         inputs = self.curve(bound_id, [self.plan.lam]).inputs
         return Case(THEOREMS[bound_id], {name: np.ravel(value)[0].item() for name, value in inputs.items()})
 
