@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 import pacviz
+from pacviz.runs.home.sources import splits_of
 from pacviz.runs.home.store import Store
 from tests.tiny import measure_coarsely
 
@@ -42,6 +44,16 @@ def frozen_imports():
 def coarse_measuring(monkeypatch):
     """Make the runs of this test's own process measure themselves quickly, with looser bounds."""
     measure_coarsely(monkeypatch)
+
+
+@pytest.fixture
+def few_test_rows(monkeypatch):
+    """Cut the test split, which no bound reads, to 40 rows in this test's own process."""
+
+    def with_few(*arguments):
+        return replace(splits := splits_of(*arguments), test=splits.test[:40])
+
+    monkeypatch.setattr("pacviz.runs.home.store.splits_of", with_few)
 
 
 @pytest.fixture(autouse=True)

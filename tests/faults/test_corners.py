@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from dataclasses import replace
 from itertools import product
 from typing import Literal, get_args, get_origin
 
@@ -16,7 +15,6 @@ from pacviz.bounds.lam import LARGEST_LAM
 from pacviz.data.named.images import IMAGE_SETS
 from pacviz.models.catalogue import MODELS, Settings
 from pacviz.runs import report
-from pacviz.runs.home.sources import splits_of
 from pacviz.runs.sharing.unzip import _MOST_WEIGHT_BYTES
 from pacviz.util.fields import ARCHITECTURE
 from tests.data.idx import put_images
@@ -25,17 +23,9 @@ from tests.faults.processes import TINY, tiny
 # A warning would print a line of our source.
 pytestmark = [
     pytest.mark.filterwarnings("error::RuntimeWarning"),
-    pytest.mark.usefixtures("coarse_measuring"),
+    pytest.mark.usefixtures("coarse_measuring", "few_test_rows"),
 ]
 LAMS = [5e-324, 1e-300, 1e-30, LARGEST_LAM, 1e300]
-
-
-@pytest.fixture(autouse=True)
-def few_test_rows(monkeypatch):
-    def with_few(*arguments):
-        return replace(splits := splits_of(*arguments), test=splits.test[:40])
-
-    monkeypatch.setattr("pacviz.runs.home.store.splits_of", with_few)
 
 
 def ends(kind, name):

@@ -93,6 +93,7 @@ def test_mnist_5k_has_exactly_500_of_each_digit():
 
 
 @pytest.mark.parametrize("model", ["vae", "wgan"])
+@pytest.mark.usefixtures("few_test_rows")
 def test_a_run_on_mnist_5k_verifies_and_stays_an_estimate(small_run, store, command, statuses, model):
     original = small_run(model, dataset="mnist-5k", n=20, steps=2)
     run = import_run(store, exported(store, original))
@@ -103,6 +104,7 @@ def test_a_run_on_mnist_5k_verifies_and_stays_an_estimate(small_run, store, comm
         assert "500 of each digit" in (shown := command("show", each.id)) and "tuned" in shown
 
 
+@pytest.mark.usefixtures("few_test_rows")
 def test_sweeps_and_the_papers_table_on_mnist_5k_certify_nothing(command, monkeypatch):
     without_workers(monkeypatch)
     tiny = ["--dataset=mnist-5k", "--n=20", "--steps=2"]
