@@ -41,9 +41,10 @@ def frozen_imports():
 
 
 @pytest.fixture
-def coarse_measuring(monkeypatch):
-    """Make the runs of this test's own process measure themselves quickly, with looser bounds."""
-    measure_coarsely(monkeypatch)
+def coarse_measuring(request, monkeypatch):
+    """Make the runs in this test's own process measure quickly, with looser bounds, except in a slow test."""
+    if not request.node.get_closest_marker("slow"):
+        measure_coarsely(monkeypatch)
 
 
 @pytest.fixture

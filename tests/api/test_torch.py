@@ -12,6 +12,8 @@ from scipy.stats import ks_2samp
 
 import pacviz
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 
 @contextmanager
 def setting(read, write, value):

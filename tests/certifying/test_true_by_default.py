@@ -172,7 +172,6 @@ def test_the_command_exits_0_for_an_estimate_and_takes_the_declaration(rng, tmp_
 
 
 @pytest.mark.parametrize("white", [1, 255])
-@pytest.mark.usefixtures("coarse_measuring", "few_test_rows")
 def test_an_image_run_is_guarded_against_its_training_images(white):
     run = pacviz.train("vae", dataset="mnist-5k", n=40, steps=2, width=8)
     fit, _, test = IMAGE_SETS["mnist-5k"].load().parts

@@ -196,7 +196,7 @@ def test_a_seat_whose_turn_stalled_is_still_the_next_to_answer_a_move(monkeypatc
 @pytest.mark.parametrize(("slow_pictures", "moves"), [(1, False), (1, True), (3, True)])
 def test_a_slow_picture_does_not_put_off_the_next(monkeypatch, slow_pictures, moves):
     turns, start = Turns(), start_of("wgan", dataset="grid", width=8)
-    stalls, ticks, lost = [3.0] * slow_pictures, itertools.count(step=0.005), [0.0]
+    stalls, ticks, lost = [0.3] * slow_pictures, itertools.count(step=0.005), [0.0]
     measure = GanExplorer.measure
 
     def stalled(explorer):

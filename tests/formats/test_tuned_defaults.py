@@ -11,6 +11,8 @@ from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.scheduling import foreground
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 PAPERS = {"lam": "n", "k_encoder": 2, "k_decoder": 2}
 REASON = "an earlier pacviz tuned this run's defaults on the certificate rows of {}"
 

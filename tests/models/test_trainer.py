@@ -15,6 +15,8 @@ from pacviz.models.vae.trainer import Vae
 from pacviz.util.errors import InputError
 from tests.support import build_model
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 SPLITS = DATASETS["two-gaussians"].splits(400, seed=0)
 
 

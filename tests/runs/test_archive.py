@@ -18,6 +18,8 @@ from pacviz.runs.sharing.archive import export_run, import_run, pack, unpack
 from pacviz.runs.training.execute import execute
 from pacviz.util.errors import InputError
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 EXAMPLE = "example-vae-airports"
 
 

@@ -20,6 +20,8 @@ from pacviz.util.errors import InputError
 from tests.data.idx import put_images
 from tests.support import assert_same, wait_until
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 SMALL = {"dataset": "penguins", "n": 60, "steps": 12}
 
 

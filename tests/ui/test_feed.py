@@ -8,6 +8,8 @@ import pacviz
 from pacviz.bounds.result import sentence
 from pacviz.views.panel import feed
 
+pytestmark = pytest.mark.usefixtures("coarse_measuring")
+
 
 def news(run, delta=0.05, columns=None):
     return json.loads(feed.snapshot(run, feed.ViewOptions(delta, columns)).news())
