@@ -1,7 +1,9 @@
+import gc
 import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -10,11 +12,16 @@ import torch
 from threadpoolctl import threadpool_limits
 
 import pacviz
+from pacviz.runs.home.sources import splits_of
 from pacviz.runs.home.store import Store
+from tests.tiny import measure_coarsely
 
 # No test, and no process that a test starts, reaches the public hosts of the images.
 os.environ["PACVIZ_MIRROR"] = "none"
 os.environ.pop("PACVIZ_IMAGES", None)
+# The tests start many processes, each of which would otherwise compile all of pacviz again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 # Those tests fork, signal and limit processes as only Unix can.
 collect_ignore = [] if find_spec("resource") else ["faults"]
 
@@ -25,6 +32,29 @@ def one_thread():
     torch.set_num_threads(1)
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def frozen_imports():
+    """Keep the garbage collector from searching the objects of the imported libraries again and again."""
+    gc.freeze()
+
+
+@pytest.fixture
+def coarse_measuring(request, monkeypatch):
+    """Make the runs in this test's own process measure quickly, with looser bounds, except in a slow test."""
+    if not request.node.get_closest_marker("slow"):
+        measure_coarsely(monkeypatch)
+
+
+@pytest.fixture
+def few_test_rows(monkeypatch):
+    """Cut the test split, which no bound reads, to 40 rows in this test's own process."""
+
+    def with_few(*arguments):
+        return replace(splits := splits_of(*arguments), test=splits.test[:40])
+
+    monkeypatch.setattr("pacviz.runs.home.store.splits_of", with_few)
 
 
 @pytest.fixture(autouse=True)
