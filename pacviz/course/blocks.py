@@ -34,7 +34,9 @@ class Chart:
     height: int = 280
 
     def with_caption(self, caption: Sequence[str]) -> "Chart":
-        """Return the chart with the paragraphs that stand above it when it is saved."""
+        """Return a copy of the chart with a caption. The caption appears above the chart only in a saved
+        file.
+        """
         return replace(self, figure=captioned(self.figure, caption))
 
 
@@ -88,7 +90,10 @@ def _results(results: Mapping[str, str]) -> str:
 
 
 def _formula(formula: Formula) -> str:
-    """Set each term apart, in its colour and above its label, so that a long formula wraps between terms."""
+    """Return a formula as markup, with each term in its own colour and with its label underneath.
+
+    The terms are separate elements, so that a long formula can wrap between them.
+    """
     terms = [
         f'<span class="pv-summand" style="color: {term.colour}">{_math(formula.terms[name])}'
         f"<small>{html.escape(term.label)}</small></span>"

@@ -49,7 +49,7 @@ def plot(traces: list[Json], xaxis: Json, yaxis: Json, **layout: Any) -> Json:
 
 
 def scene(figure: Json, alt: str, height: int, **axes: Any) -> Chart:
-    """Make a chart of one of the lab's scatter plots. The axis titles appear only when it is saved."""
+    """Wrap a lab page's scatter plot as a lesson's `Chart`. Axis titles appear only in a saved file."""
     paper = {name: {"title": figure["layout"][name].get("title")} for name in ("xaxis", "yaxis")}
     xaxis, yaxis = (figure["layout"][name] | {"title": None, **axes} for name in ("xaxis", "yaxis"))
     margin = {"l": 25, "r": 5, "t": 30, "b": 20}
@@ -57,7 +57,11 @@ def scene(figure: Json, alt: str, height: int, **axes: Any) -> Chart:
 
 
 def terms(bound: Case | Result, reach: Sequence[Case | Result] = ()) -> Chart:
-    """Draw a bound's terms as bars, on an axis that stays still while a slider moves through `reach`."""
+    """Draw a bound's terms as bars.
+
+    `reach` lists the bounds at a slider's other positions. The axis is long enough for all of them, so it
+    stays still while the slider moves.
+    """
     figure = term_bars(bound, [bound, *reach])
     listed = ", ".join(f"{TERMS[name].label} {term:.4g}" for name, term in bound.terms.items())
     result = bound.result() if isinstance(bound, Case) else bound

@@ -1,9 +1,11 @@
-"""The classic bounds for a loss in [0, 1], from Theorem 2.1 of the GAN paper with three divergences D.
+"""The classic PAC-Bayes bounds for a loss in [0, 1], derived from Theorem 2.1 of the GAN paper.
 
-D = λ(R − R̂) has a log moment of at most λ²/(8n) (Hoeffding's lemma). D = n·kl(R̂‖R) has one of at most
-ln(2√n) (Maurer, 2004), and Pinsker's inequality loosens that form to McAllester's.
+That theorem compares the empirical risk R̂ with the true risk R through a convex function D, and needs an
+upper bound on ln E[exp(D)].
 
-D is the convex function by which that theorem compares the empirical risk R̂ with the true risk R.
+The choice D = λ(R − R̂) gives the linear bound, where ln E[exp(D)] ≤ λ²/(8n) by Hoeffding's lemma. The choice
+D = n·kl(R̂‖R) gives the kl bound, where ln E[exp(D)] ≤ ln(2√n) (Maurer, 2004). Applying Pinsker's inequality
+to the kl bound gives McAllester's looser bound.
 """
 
 import math
@@ -26,9 +28,10 @@ LINEAR_LATEX = {
 
 
 def linear(empirical: float, kl: float, n: int, lam: float, delta: float) -> Case:
-    """Return the linear bound R̂ + (KL + ln(1/δ))/λ + λ/(8n), as the calculator's `Case`.
+    """Return the linear bound R̂ + (KL + ln(1/δ))/λ + λ/(8n), as a `Case`: a theorem with its inputs.
 
-    The linear bound is the VAE paper's Theorem 3.1 with an average distance of zero.
+    The theorem used is Theorem 3.1 of the VAE paper, which equals the linear bound when its "average
+    distance" term is zero.
     """
     typed = {"empirical": empirical, "kl": kl, "n": n, "lam": lam, "delta": delta}
     return typed_case("vae-3.1", **typed, average_distance=0, moment=lam / (8 * n))
@@ -56,7 +59,11 @@ def mcallester(empirical: float, kl: float, n: int, delta: float) -> float:
 
 
 def inverted_kl(empirical: float, kl: float, n: int, delta: float) -> float:
-    """Return the largest R with kl(R̂‖R) ≤ (KL + ln(2√n/δ))/n. The bisection errs on the high side."""
+    """Return the largest R with kl(R̂‖R) ≤ (KL + ln(2√n/δ))/n.
+
+    R is found by bisection. The upper end of the last interval is returned, so that the result is still an
+    upper bound.
+    """
     budget, low, high = _budget(kl, n, delta), empirical, 1.0
     for _ in range(50):
         middle = (low + high) / 2

@@ -38,7 +38,11 @@ TRAINING_LAM = Control("trained", "λ in training", {0.25: "n/4", 1: "n", 10: "1
 
 
 def _without_column_names(evidence: Evidence, run: RunFolder) -> Evidence:
-    """Remove a user's column names from the evidence's texts, since a proof renders those texts as markup."""
+    """Remove a user's column names from the evidence's texts.
+
+    A proof renders those texts without escaping them, so a column name could otherwise inject HTML or
+    Markdown.
+    """
     scope = evidence.scope.replace(quoted(run.plan.space.columns), "that the run trained on")
     if evidence.doubt and (cause := report.why_data_gives_estimates(run)):
         vaguer = "its table shows a sign that a premise fails, which the lab names"
@@ -49,7 +53,8 @@ def _without_column_names(evidence: Evidence, run: RunFolder) -> Evidence:
 class ShownRun:
     """One frame of a stored run, as a lesson or a proof shows it: by default the last frame, at the run's δ.
 
-    With `as_best`, the bounds are widened to hold although the run was picked as the best of its sweep.
+    Set `as_best` if the run was picked as the best of a sweep. The bounds are then loosened, so that they
+    remain valid despite that selection.
     """
 
     def __init__(
@@ -79,7 +84,10 @@ class ShownRun:
         return certificate.curve(THEOREMS[bound_id], self.evidence, np.array(lams), self.delta)
 
     def case(self, bound_id: str) -> Case:
-        """Return the run's measurements as inputs for the calculator, where they certify nothing."""
+        """Return one bound's theorem with the run's measurements as its inputs, for the calculator.
+
+        The calculator only evaluates the formula, so its result is not a certificate.
+        """
         inputs = self.curve(bound_id, [self.plan.lam]).inputs
         return Case(THEOREMS[bound_id], {name: np.ravel(value)[0].item() for name, value in inputs.items()})
 
@@ -96,8 +104,10 @@ class ShownRun:
         return Link(label, "proof", query | ({} if self.frame.final else {"frame": self.frame.index}))
 
     def play_link(self, symbols: str, bound_id: str, scene: str, *played: str) -> Link:
-        """Return a link to the lab, exploring from this run's weights, with only the sliders named in
-        `played`.
+        """Return a link to the lab page, where the model goes on training from this run's weights.
+
+        The page shows only the sliders named in `played`. `symbols` names those sliders in the link's label,
+        as in "Play λ on a live VAE".
         """
         settings = self.run.settings
         others = (name for name in type(settings).model_fields if name not in played)
@@ -119,9 +129,9 @@ class ShownRun:
         return Scenes(self.plan, self.data).placed(points)
 
     def scenes_with(self, **changed: NDArray[Any]) -> dict[str, Json]:
-        """Return the lab's pictures of this frame, where arrays in `changed` replace the stored ones.
+        """Return this frame's scenes by name. A keyword argument replaces the stored array of the same name.
 
-        They have few enough dots to be drawn without WebGL.
+        The scenes have few enough points to be drawn without WebGL.
         """
         arrays = self.arrays | {"generated": self.arrays["generated"][:_DOTS]} | changed
         scenes = ImageScenes(self.fit_rows) if self.plan.space.is_image else Scenes(self.plan, self.data)

@@ -17,7 +17,10 @@ Random = np.random.Generator
 
 @dataclass(frozen=True)
 class Part:
-    """One question of an exercise, with its answer and working. `check` links to a page that shows it."""
+    """One question of an exercise, with its answer and its worked solution.
+
+    `check` links to a page of the app on which a student can check the answer.
+    """
 
     ask: str
     value: float
@@ -74,10 +77,13 @@ def between(rng: Random, low: float, high: float) -> float:
 
 
 def typed_case(bound_id: str, **typed: Any) -> Case:
-    """Return a theorem on typed inputs. n is kept even if unused, since the calculator always shows n."""
+    """Return the theorem `bound_id` with the keyword arguments as its inputs, for the calculator.
+
+    The input n is kept even if the theorem does not use it, since the calculator always shows n.
+    """
     return make_case(THEOREMS[bound_id], typed).with_values(n=typed["n"])
 
 
 def in_calculator(case: Case, label: str = "the calculator", **more_inputs: float | str) -> Link:
-    """Return a link that opens the calculator on this case."""
+    """Return a link that opens the calculator with the theorem and the input values of `case`."""
     return Link(label, "calculator", {"bound": case.theorem.id, **more_inputs, **case.values})

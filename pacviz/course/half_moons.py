@@ -36,7 +36,10 @@ def mixture(rows: Floats, components: int, rng: np.random.Generator) -> Callable
 
 
 def worked_example(n: int) -> Findings:
-    """Measure mixtures of 1, 4 and 16 Gaussians against n real rows. The mixtures do not depend on n."""
+    """Measure how far mixtures of 1, 4 and 16 Gaussians are from n points of the half-moons.
+
+    The three mixtures are the same for every n.
+    """
     fitting, real = np.random.default_rng(0).spawn(2)
     fit = half_moons(fitting, _FIT_ROWS)
     models = {name: mixture(fit, components, fitting) for name, components in _MIXTURES.items()}

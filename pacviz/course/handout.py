@@ -49,7 +49,10 @@ def _exercise(number: int, exercise: Exercise, answers: bool, url: str) -> Json:
 
 
 def _checks(exercise: Exercise) -> list[Link]:
-    """Return each link that shows an answer once, labelled with the letters of the parts that it checks."""
+    """Return the links with which a student can check an exercise's answers, without duplicates.
+
+    Each link's label names the parts that it checks, as in "Check (a), (c) in the calculator".
+    """
     links, letters = {}, defaultdict(list)
     for letter, part in zip(ascii_lowercase, exercise.parts, strict=False):
         if part.check:

@@ -38,7 +38,10 @@ class Control:
 
 @dataclass(frozen=True)
 class Prediction:
-    """A multiple-choice question. `choices` maps each answer to its feedback, and `right` is an index."""
+    """A multiple-choice question. `choices` maps each answer to its feedback.
+
+    `right` is the index of the correct answer.
+    """
 
     prompt: str
     choices: Mapping[str, str]
@@ -65,7 +68,11 @@ def experiment(task: str, *controls: Control) -> Callable[[Callable[[State], lis
 
 @dataclass(frozen=True)
 class Lesson:
-    """A lesson's parts in reading order. A part that holds numbers is a function, called when needed."""
+    """A lesson's parts, in reading order.
+
+    Parts that contain computed numbers are stored as functions, so that nothing is computed until the part is
+    shown.
+    """
 
     title: str
     question: str
@@ -82,16 +89,22 @@ class Lesson:
         return [control for each in self.experiments for control in each.controls]
 
     def state(self, **changes: Any) -> State:
-        """Return the seed and each control's default value, with `changes` applied."""
+        """Return the lesson's starting state: {name: default value} for each control, and the seed 0.
+
+        Keyword arguments override these values.
+        """
         return {"seed": 0} | {control.name: control.default for control in self.controls} | changes
 
 
 def numbers(*values: float) -> dict[float, str]:
-    """Return a slider's stops: each value with its text."""
+    """Return {value: label} for the values that a slider can take, such as {1000: "1,000"}."""
     return {value: f"{value:,.10g}" for value in values}
 
 
 def hideable(lessons: Iterable[Lesson]) -> list[str]:
-    """Return the names that a link may hide. All lessons accept the same names, so one link suits all."""
+    """Return the names of the controls and sections that `hide=` in a lesson's URL can remove.
+
+    The list covers all the lessons together, so the same `hide=` is accepted by every lesson.
+    """
     controls = (control.name for lesson in lessons for control in lesson.controls)
     return [*dict.fromkeys(["lesson", "seed", "guess", "answer", "links", *controls])]

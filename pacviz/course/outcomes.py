@@ -1,4 +1,4 @@
-"""The blocks of a lesson that follow its controls, with a caption for each chart that a student saves."""
+"""The parts of a lesson that change with its controls, and captions for the charts that a student saves."""
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.course.blocks import Block, Chart, Link
@@ -24,8 +24,8 @@ def with_captions(number: int, state: State, blocks: list[Block]) -> list[Block]
 def _caption(number: int, state: State, beside: list[Block], alt: str) -> list[str]:
     """Return the lines of a saved chart's caption.
 
-    The caption names the lesson, the controls' values, and any results or run in the blocks `beside` the
-    chart.
+    The caption names the lesson and the values of its controls. `beside` holds the blocks that are shown with
+    the chart, and any results or run that they mention go into the caption too.
     """
     lesson = LESSONS[number]
     controls = {control.label: control.stops[state[control.name]] for control in lesson.controls}

@@ -20,9 +20,10 @@ _DASHES = {"λ = n": "dot", "λ = √n": "dash"}
 
 
 def term_bars(case: Case | Result, reach: Sequence[Case | Result]) -> Json:
-    """Draw a small chart with a bar for each term and one for the total.
+    """Draw a small chart of one bound, with a bar for each term and one for the total.
 
-    The axis is long enough for every bound in `reach`, so that it stays still while a slider moves.
+    `reach` lists the bounds at a slider's other positions. The axis is long enough for all of them, so it
+    stays still while the slider moves.
     """
     result, *others = (each.result() if isinstance(each, Case) else each for each in (case, *reach))
     figure = one_bound(result, others, term_label)
@@ -38,7 +39,10 @@ def term_bars(case: Case | Result, reach: Sequence[Case | Result]) -> Json:
 
 
 def against_lam(cases: Sequence[Case]) -> Json | None:
-    """Plot each case's total against λ, and mark the typed and the best λ. Return None if none has a λ."""
+    """Plot each case's total bound against λ, and mark the λ that the user entered and the best λ.
+
+    Return None if no case's theorem has a λ.
+    """
     drawn = []
     for case, colour in zip(cases, _COLOURS, strict=False):
         if points := curves.against_lam(case):
@@ -51,7 +55,11 @@ def against_lam(cases: Sequence[Case]) -> Json | None:
 
 
 def against_n(cases: Sequence[Case]) -> Json | None:
-    """Plot each case's total against n, with a line for each rule for λ, and the empirical loss below."""
+    """Plot each case's total bound against the sample size n, or return None if there is nothing to plot.
+
+    Each rule for choosing λ, such as λ = n or λ = √n, gets a line. A horizontal line shows the empirical
+    loss.
+    """
     traces: list[Json] = []
     totals = [cases[0].values["empirical"]]
     for case, colour in zip(cases, _COLOURS, strict=False):
@@ -73,5 +81,5 @@ def against_n(cases: Sequence[Case]) -> Json | None:
 
 
 def _along(name: str, points: list[Case]) -> tuple[list[float], list[float]]:
-    """Return the values of the input `name` at the points, and the points' totals."""
+    """Return a curve's x and y values: the input called `name` in each case, and each case's total bound."""
     return [point.values[name] for point in points], [point.total for point in points]

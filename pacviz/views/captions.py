@@ -30,7 +30,8 @@ def model_and_data(settings: Settings, data: DataReference | None) -> str:
 def of_recipe(recipe: Recipe, data: DataReference, **instead: float | None) -> str:
     """Describe a recipe, which is a run's settings with every default filled in.
 
-    A keyword argument replaces the value of that setting in the text, and None leaves the setting out.
+    Keyword arguments override settings in the text. For example, `delta=0.01` shows that δ in place of the
+    recipe's, and `delta=None` leaves δ out.
     """
     values = dict(recipe.settings) | {"lam": recipe.lam} | instead
     listed = _settings(recipe.settings, {name: [value] for name, value in values.items()})
@@ -59,7 +60,8 @@ def units(run: RunFolder) -> str:
 def of_design(design: Design, recipes: Sequence[Recipe] = ()) -> str:
     """Describe a sweep's model and data, and list the values that each setting takes.
 
-    Pass the runs' `recipes` to list the settings that were left at their defaults too.
+    `design` is the plan of the sweep. To list also the settings that were left at their defaults, pass
+    `recipes`, which holds the complete settings of each run.
     """
     cells = [dict(cell) for cell in design.cells]
     for cell, recipe in zip(cells, recipes, strict=False):
@@ -103,7 +105,7 @@ def of_experiment(experiment: Experiment) -> list[str]:
 
 
 def of_case(case: Case) -> str:
-    """Describe a theorem that was computed on typed inputs, and list the inputs."""
+    """Describe a theorem that the calculator evaluated on numbers from the user, and list those numbers."""
     fields = TypedInputs.model_fields
     typed = ", ".join(f"{fields[name].title} = {_number(value)}" for name, value in case.values.items())
     return f"{case.theorem.name} as a formula, on typed inputs: {typed}. {typed_sentence(case)}"

@@ -25,7 +25,8 @@ _TRUST = "Taken on trust: no model ever saw the real rows, and all rows are inde
 class ComparisonReport:
     """The text, tables and figures that present a comparison of generators.
 
-    The report is mainly about `findings.distance`. Any other distances that were measured come after it.
+    A comparison can measure several kinds of distance. The report is mainly about one of them,
+    `findings.distance`, and presents the others afterwards.
     """
 
     def __init__(self, findings: Findings) -> None:
@@ -34,7 +35,7 @@ class ComparisonReport:
 
     @property
     def by_distance(self) -> list["ComparisonReport"]:
-        """One report for each distance that was measured, starting with this report."""
+        """One report for each kind of distance that was measured, starting with this report."""
         return [self, *(ComparisonReport(self._findings.by(each)) for each in self._findings.distances[1:])]
 
     @property
@@ -52,7 +53,8 @@ class ComparisonReport:
     def table(self) -> Table:
         """A table with a row for each model.
 
-        Each distance after the first adds two columns, for its lower and its upper bound.
+        If several kinds of distance were measured, each further kind adds two columns: a lower and an upper
+        bound.
         """
         others = [self._findings.by(distance) for distance in self._findings.distances[1:]]
         header = ["model", "at least", "at most", "status", "U", "real rows", "generated rows"]
@@ -80,7 +82,9 @@ class ComparisonReport:
         return [*estimates, *self.reasons("invalid")]
 
     def reasons(self, status: Literal["estimate", "invalid"]) -> list[str]:
-        """Return a sentence for each cause that gives some models this status."""
+        """Return sentences that say why models have this status. Models with the same reason share a
+        sentence.
+        """
         names_by_cause: dict[str | None, list[str]] = {}
         for model, interval in self._ranked:
             if interval.status == status:
@@ -93,12 +97,15 @@ class ComparisonReport:
 
     @property
     def looks_dependent(self) -> bool:
-        """Whether a sign of dependence makes some model's interval an estimate."""
+        """Whether some model's interval is only an estimate, and its rows do not look independent."""
         return any(model.looks_dependent and one.status == "estimate" for model, one in self._ranked)
 
     @property
     def verdicts(self) -> list[str]:
-        """The sentences that say which models are proved nearer, and which cannot be told apart."""
+        """The sentences that say which model is proved nearer to the data than which other.
+
+        Further sentences name the pairs of models that cannot be told apart.
+        """
         start = "" if self.distance is DEFAULT_DISTANCE else f"By {self.distance.in_a_sentence}, "
         left_out = f", {self._reference.left_out}" if self._reference.left_out else ""
         return [
@@ -113,14 +120,19 @@ class ComparisonReport:
 
     @property
     def remarks(self) -> list[str]:
-        """The sentences on the yardsticks and on the clipped rows, followed by the notes."""
+        """The report's closing sentences.
+
+        The first is on the yardsticks, and the second is on rows that were clipped to the domain. Any other
+        notes from the comparison follow.
+        """
         return [self._yardstick_remark, self._clipping_remark, *self._findings.notes]
 
     @property
     def assumptions(self) -> list[Assumption]:
-        """All intervals' assumptions: the violated first, then the declared, then the checked.
+        """The assumptions behind all the intervals.
 
-        An assumption that only some models make begins with their names.
+        Violated assumptions come first, then those that are taken on trust, then those that pacviz checked.
+        If an assumption applies to only some models, its text begins with those models' names.
         """
         names_by_assumption: dict[Assumption, list[str]] = {}
         by_distance = [self._findings.by(distance) for distance in self._findings.distances]
@@ -141,8 +153,8 @@ class ComparisonReport:
     def display(self) -> Display:
         """The whole report for a terminal or a notebook.
 
-        The report states that no model saw the real rows. Do not use it for stored runs, since some train
-        on those rows.
+        The report states that no model saw the real rows. So do not use this property to compare pacviz's
+        stored runs, some of which were trained on the real rows.
         """
         notes = [*self.faults, *self.verdicts]
         for other in self.by_distance[1:]:
@@ -166,12 +178,12 @@ class ComparisonReport:
 
     @property
     def pictures(self) -> dict[str, Json]:
-        """A figure for each model, by its name, of where its rows differ from the real ones."""
+        """{model's name: figure}, where each figure shows how that model's rows differ from the real rows."""
         return {model.name: difference_figure(model.contrast) for model, _ in self._ranked if model.contrast}
 
     @property
     def whole_figure(self) -> Json:
-        """One figure with the intervals by every distance, and the `pictures` below them."""
+        """One figure with a chart of the intervals for each kind of distance, and the `pictures` below."""
         reports = self.by_distance
         figure, height = stack_figures([report._intervals for report in reports], self.pictures)
         below = "Below, as an estimate: where each model's rows differ from the real ones."

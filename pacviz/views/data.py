@@ -38,7 +38,11 @@ def domain_sentence(inspection: Inspection) -> str:
 
 
 def preview_table(inspection: Inspection, fit_rows: int) -> Table:
-    """Return a row for each column of the data: its domain, its scaling and its first `fit_rows` values."""
+    """Return a table with a row for each column of the data.
+
+    A row gives the column's allowed range, its scaling, and its values in the first few fit rows. `fit_rows`
+    is the number of values to show.
+    """
     space, first = inspection.splits.space, inspection.fit_rows[:fit_rows]
     numbers: dict[str, Sequence[float]] = {
         "domain from": inspection.domain[:, 0].tolist(),

@@ -85,7 +85,11 @@ def difference_figure(contrast: Contrast) -> Json:
 
 
 def _pixel_edges(real: Floats, generated: Floats) -> Floats:
-    """Return one column's pixel edges. They span quantiles, so that a heavy tail squeezes nothing."""
+    """Return the edges of the heat map's pixels along one column of the data.
+
+    The range is based on the 0.5% and 99.5% quantiles, so that a few outliers do not squeeze the other points
+    into one pixel.
+    """
     ends = np.concatenate([quantiles(rows, [0.005, 0.995]) for rows in (real, generated)])
     low, high = np.nan_to_num([np.fmin.reduce(ends, axis=None), np.fmax.reduce(ends, axis=None)])
     width = high - low if high - low > 1e-9 * abs(low) else 1 + 1e-6 * abs(low)
@@ -93,7 +97,10 @@ def _pixel_edges(real: Floats, generated: Floats) -> Floats:
 
 
 def _as_bands(values: Floats, along: int) -> Floats:
-    """Widen each category to several pixels, with a clear margin if there is room for one."""
+    """Stretch a heat map along its categorical axis `along`, so that each category is several pixels wide.
+
+    The outermost pixels of each category are set to zero, which leaves a gap between categories.
+    """
     count = values.shape[along]
     pixels = max(_PIXELS // count, 1)
     offsets = (np.arange(pixels) + 0.5) / pixels - 0.5
@@ -113,7 +120,10 @@ def _ticks(labels: Sequence[str]) -> Json:
 
 
 def _shares_figure(real: Floats, generated: Floats, name: str, labels: Sequence[str]) -> Json:
-    """Draw a single categorical column as bars: the share of each sample's rows that has each value."""
+    """Draw a bar chart of one categorical column.
+
+    Each category gets two bars: its share of the real rows, and its share of the generated rows.
+    """
     places = np.arange(len(labels))
     bars = [
         trace(which, places, [np.mean(values == place) for place in places])

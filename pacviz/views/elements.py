@@ -77,7 +77,7 @@ def over_steps(traces: list[Json], title: str) -> Json:
 def log_line(
     name: str, x: ArrayLike, y: ArrayLike, colour: str, dash: str = "solid", width: float = 2.5
 ) -> Json:
-    """Return a line for `log_chart`, which shows its values under the pointer."""
+    """Return a line for `log_chart`. Hovering over the line shows its values."""
     return line(name, x, y, colour, dash, width=width) | {"hovertemplate": "%{x:,.6~g}: %{y:.4g}"}
 
 

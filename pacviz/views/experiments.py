@@ -22,7 +22,7 @@ def _log_figure(traces: list[Json], along: str, up: str) -> Json:
 
 
 def _vae(rows: list[Json]) -> dict[str, Json]:
-    """Plot our and the published results for a table of the VAE paper, against λ."""
+    """Plot one table of the VAE paper against λ, with pacviz's results beside the published ones."""
     lams = [row["lam"] for row in rows]
 
     def pair(name: str, label: str, colour: str, symbol: str) -> list[Json]:
@@ -45,7 +45,11 @@ def _vae(rows: list[Json]) -> dict[str, Json]:
 
 
 def _gan(rows: list[Json]) -> dict[str, Json]:
-    """Plot both forms of Theorem 3.1 for a figure of the GAN paper, against σ₀."""
+    """Reproduce a figure of the GAN paper: plot the bound of Theorem 3.1 against σ₀.
+
+    The theorem has two versions, and each gets a chart. One measures the distance with the GAN's critic, and
+    the other by matching real and generated points.
+    """
     sigmas, blue = [row["sigma0"] for row in rows], TERMS["empirical"].colour
 
     def form(bound_id: str, name: str, train: str, test: str) -> Json:

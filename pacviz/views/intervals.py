@@ -19,14 +19,16 @@ _ACROSS = 2
 
 
 def estimate_text(value: float) -> str:
-    """Write an estimate with three significant digits, or as a whole number if it has more."""
+    """Format an estimate with three significant digits. A value of 1,000 or more is rounded to a whole
+    number.
+    """
     return f"{value:#.3g}".removesuffix(".") if value < 999 else f"{value:.0f}"
 
 
 def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str, float], title: str) -> Json:
     """Draw a bar for each model's interval, from the top down, and a line for each yardstick.
 
-    `title` is that of the distance's axis. An invalid interval has a line of text in place of its bar.
+    `title` labels the distance axis. An invalid interval gets a line of text in place of a bar.
     """
     count, traces, keyed = len(intervals), [], set()
     ends = [one.upper.total for one in intervals.values() if one.status != "invalid"]
@@ -65,7 +67,10 @@ def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str,
 
 
 def key_html(figure: Json) -> str:
-    """Return the legend of an `intervals_figure` as HTML. On a phone, Plotly's would crowd out the bars."""
+    """Return the legend of an `intervals_figure` as HTML.
+
+    Plotly's built-in legend is not used, because on a phone it would leave little room for the bars.
+    """
 
     def entry(name: str, color: str, dash: str, width: float) -> str:
         stroke = {"solid": "solid", "dot": "dotted"}.get(dash, "dashed")
@@ -76,7 +81,7 @@ def key_html(figure: Json) -> str:
 
 
 def titled(picture: Json, name: str) -> Json:
-    """Title a picture with its model's name, and hide its legend, since the page has one for all."""
+    """Title a picture with its model's name, and hide its legend. All the pictures share one legend."""
     title = {
         "text": as_label(name),
         "x": 0.5,

@@ -35,7 +35,8 @@ from pacviz.views.term_bars import one_bound, side_by_side
 class RunBound:
     """One bound of a run at a given λ and δ, evaluated at the last of `frames`.
 
-    With `as_best`, the bound is widened to hold although the run was picked as the best of its sweep.
+    Set `as_best` if the run was picked as the best of a sweep. The bound is then loosened, so that it remains
+    valid despite that selection.
     """
 
     run: RunFolder
@@ -67,10 +68,10 @@ class RunBound:
 
     @property
     def estimates(self) -> list[float]:
-        """The bound's total at each step of `history`.
+        """The bound's total at each step of `history`, without the term called "allowance".
 
-        The totals leave out the allowance, the term that a certified bound adds for choosing λ and the
-        step afterwards.
+        A certified bound adds that term so that it stays valid when λ and the training step are chosen after
+        seeing the results.
         """
         return [max(sum(r.terms.values()) - r.terms.get("allowance", 0), 0) for r in self.history.values()]
 
@@ -81,10 +82,10 @@ class RunBound:
         return [about, captions.of_result(self.run, self.result)]
 
     def lam_curve(self, name: str, colour: str, dash: str = "solid") -> LamCurve:
-        """Return the bound over the run's grid of λ.
+        """Return the curve of the bound over the run's grid of λ values.
 
-        The training λ was fixed beforehand and gets a larger share of δ, so its bound is a mark below the
-        line.
+        The λ used in training is drawn as a separate marker, below the curve. The failure probability δ is
+        divided among the values of λ, and the training λ gets a larger share, which makes its bound tighter.
         """
         plan, grid = self.run.plan, np.array(self.run.plan.lam_grid)
         curve, others = certificate.curve(self.theorem, self.evidence, grid, self.delta), grid != plan.lam

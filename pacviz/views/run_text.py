@@ -22,7 +22,10 @@ _NO_CERTIFICATE = "This run has no certificate."
 
 
 def bounds_table(results: Mapping[str, Result]) -> Table:
-    """Return a column for each result, under its key: the terms, the total, the probability, the status."""
+    """Return a table with a column for each result, headed by the result's key in `results`.
+
+    The rows give the bound's terms, its total, the probability that it holds, and its status.
+    """
     found = list(results.values())
 
     def row(label: str, cell: Callable[[Result], Cell]) -> list[Cell]:
@@ -47,7 +50,11 @@ def term_names(results: Sequence[Result]) -> list[str]:
 
 
 def test_label(results: Sequence[Result]) -> str:
-    """Return the label for the results' values on test rows: a specific one if they all share it."""
+    """Return the label of the table row that shows each bounded quantity as measured on test data.
+
+    Each theorem has a label for that measurement. If the results' labels differ, return the general label "on
+    test rows".
+    """
     labels = {THEOREMS[result.id].quantity.on_test_rows for result in results}
     return labels.pop() if len(labels) == 1 else "on test rows"
 
@@ -100,7 +107,8 @@ def full_report(run: RunFolder) -> Iterator[str | Table]:
 def short_report(run: RunFolder, reword: Callable[[str], str]) -> Display:
     """Return what a notebook shows of a run: one line for each bound, and notes.
 
-    `reword` is applied to the warnings and notes about the data, which name options as command-line flags.
+    The warnings and notes about the data mention command-line flags. Each is passed through the function
+    `reword`, so that the caller can name Python arguments instead.
     """
     summary = report.summary(run)
     title, about = f"Run {run.id}, {summary['state']}", captions.of_run(run, summary["step"])

@@ -30,7 +30,10 @@ _POINTS_SHOWN = 400
 
 @dataclass(frozen=True)
 class ComparedRun:
-    """One bound of a run that has been measured at least once, at the run's own λ and δ."""
+    """One run in the comparison, with the bound to show for it. The bound uses the run's own λ and δ.
+
+    The run must have been measured at least once.
+    """
 
     letter: str
     run: RunFolder
@@ -111,7 +114,11 @@ def settings_table(runs: dict[str, RunFolder]) -> Table:
 
 
 def _settings(run: RunFolder) -> dict[str, Cell]:
-    """Return a run's settings by their titles, with λ, n and the steps as the numbers that were used."""
+    """Return {title: value} for a run's settings.
+
+    λ, n and the number of steps are given as the numbers that the run really used, and not as a formula such
+    as "10*n".
+    """
     settings, plan, data = run.settings, run.plan, run.launch.data
     values = run.recipe.settings.model_dump() | {"lam": plan.lam}
     values["dataset"] = settings.dataset or data.label

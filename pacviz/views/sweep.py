@@ -26,7 +26,11 @@ _FRAME = {"color": GREY, "width": 0.5}
 
 
 def _by_setting(results: Results, bound_id: str) -> tuple[str, dict[str, list[Result]]]:
-    """Return the x axis title, and for each tick on the axis the finished results of all seeds."""
+    """Group a sweep's results for a chart. Return the title of the x axis, and {tick label: results}.
+
+    Runs that differ only in their seed share a tick, unless the seed is the only swept setting. A run with no
+    result for this bound is left out.
+    """
     titles = [results.design.title(name) for name in results.design.swept if name != "seed"]
     groups: dict[str, list[Result]] = defaultdict(list)
     for cell in results.cells:

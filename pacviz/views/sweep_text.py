@@ -51,7 +51,10 @@ def invalid_sentence(results: Results, bound_id: str) -> str | None:
 
 
 def uncertified_sentences(results: Results) -> dict[str, Status]:
-    """Return each reason why the data allows no certificate, with the status that the bounds get instead."""
+    """Return a sentence for each problem with the data that keeps the sweep's bounds from being certified.
+
+    Each sentence also says which status the bounds get instead.
+    """
     runs = [cell.run for cell in results.cells if cell.run]
     if reason := next(filter(None, map(report.why_invalid, runs)), None):
         return {f"No run on this data is certified. {reason}": "invalid"}

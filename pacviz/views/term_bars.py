@@ -37,7 +37,11 @@ def stacks(terms: Mapping[str, Mapping[str, float]], upright: bool = False) -> l
 def one_bound(
     result: Result, reach: Sequence[Result] = (), label: Callable[[str], str] = lambda name: TERMS[name].label
 ) -> Json:
-    """Draw a bar for each term and one for the total, on an axis long enough for the bounds in `reach`."""
+    """Draw a bar for each term of `result`, and one for its total.
+
+    The axis is also long enough for the other bounds in `reach`, so it can stay still when the user switches
+    to one of them.
+    """
     rows = {f"{label(name)}  <b>{term:.4g}</b>": {name: term} for name, term in result.terms.items()}
     total = f"total  <b>{total_text(result)}</b>"
     figure = _figure(rows | {total: result.terms}, result.quantity)
@@ -97,7 +101,11 @@ def _marks(name: str, values: Mapping[str, float], symbol: str) -> list[Json]:
 
 
 def _ceiling(ceiling: float, high: float) -> Json:
-    """Return the layout that marks the ceiling: a dashed line, or an arrow if it lies beyond `high`."""
+    """Return the layout that marks the ceiling, the value at which a bound becomes vacuous.
+
+    The mark is a dashed line. If the ceiling lies beyond `high`, the end of the axis, the mark is a label
+    with an arrow.
+    """
     axes, text = {"xref": "x", "yref": "paper"}, f"ceiling {round_up(ceiling)}"
     label = axes | {"y": 1, "yanchor": "bottom", "showarrow": False}
     if ceiling > high:

@@ -24,9 +24,10 @@ _ASKED = 1000
 
 @lru_cache(64)
 def training_errors(seed: int) -> Floats:
-    """Return the training errors of as many coins as the slider allows.
+    """Return the training error of each coin, for the largest number of coins that the slider allows.
 
-    A lower position of the slider takes the first entries of the same array.
+    A coin is a classifier that guesses at random. When the slider is set to k coins, the lesson uses the
+    first k entries of this array.
     """
     return random_stream(seed, Stream.DATA).binomial(N, RISK, _COUNTS[-1]) / N
 

@@ -1,4 +1,8 @@
-"""Lesson 3: lesson 1's quiz, redrawn a thousand times, with honest bounds and cheating ones."""
+"""Lesson 3: how often a bound fails.
+
+Lesson 1 picks the best of many coins, which are classifiers that guess at random. This lesson repeats that
+experiment on a thousand fresh datasets, with valid bounds and with bounds that break the theorem's rules.
+"""
 
 import math
 from functools import lru_cache
@@ -46,9 +50,10 @@ def _rivals(state: State) -> int:
 
 
 def _bound_at(error: float, state: State) -> Case:
-    """Return the linear bound at this training error, by the method that the student chose.
+    """Return the linear PAC-Bayes bound at this training error, by the method that the student chose.
 
-    The posterior is one coin, so the KL is −ln of that coin's prior weight, whichever coin wins.
+    The posterior puts all its weight on the best coin. So the KL is −ln(w), where w is the prior weight that
+    the chosen method gives to that coin.
     """
     even = 1 / state["coins"]
     weight = {"fixed": 1, "paid": even, "model": 1, "prior": (1 + even) / 2}[state["method"]]

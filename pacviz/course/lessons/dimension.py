@@ -26,7 +26,11 @@ def _own_dimension() -> int:
 
 
 def cases(dimension: int) -> tuple[Case, Case]:
-    """Return the diameter bound and the manifold bound, as if the run's cube had this `dimension`."""
+    """Return two bounds for the lesson's example run: one uses the domain's diameter, and one the manifold.
+
+    The run's domain is a cube. Its diameter is rescaled as if the cube had `dimension` dimensions. The
+    manifold bound does not depend on `dimension`.
+    """
     by_diameter = _wave().case(BY_DIAMETER)
     diameter = by_diameter.values["diameter"] * math.sqrt(dimension / _own_dimension())
     return by_diameter.with_values(diameter=diameter), _wave().case(BY_MANIFOLD)

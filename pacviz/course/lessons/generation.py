@@ -27,7 +27,10 @@ def pairs(state: State) -> tuple[Floats, Floats]:
 
 
 def _bound(trained: float) -> Result:
-    """Return Theorem 5.2 for the VAE trained at this λ. The bound uses λ = n, so that VAEs compare."""
+    """Return the bound of Theorem 5.2 for the example VAE that was trained with λ/n equal to `trained`.
+
+    The bound itself always uses λ = n, so that the bounds of different VAEs can be compared.
+    """
     run = vae_trained_at(trained)
     return run.bound(BOUND, run.plan.n)
 

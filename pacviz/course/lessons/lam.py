@@ -102,7 +102,11 @@ def _in_training(state: State) -> list[Block]:
 
 @cache
 def _rates(trained: float) -> tuple[Chart, float]:
-    """Plot the bound minus the empirical loss against n. Also return the VAE's value at the largest n."""
+    """Plot the margin, which is the bound minus the empirical loss, against the sample size n.
+
+    `trained` is the λ/n with which the example VAE was trained. Return the chart, and the margin at the
+    largest n when the bound uses λ = n.
+    """
     case = vae_trained_at(trained).case(BOUND)
     by_rule = curves.against_n(case)
     sizes = [point.values["n"] for point in by_rule["best λ"]]

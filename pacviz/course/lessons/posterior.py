@@ -68,7 +68,9 @@ class Posterior:
         return classic.linear(error, classic.divergence(self.log_weights, LOG_PRIOR), N, self.lam, DELTA)
 
     def draw(self) -> tuple[int, float]:
-        """Draw one threshold from the posterior, and return its index and its single-draw bound."""
+        """Draw one threshold from the posterior. Return its index, and the bound on the risk of that one
+        threshold.
+        """
         drawn = int(random_stream(self.seed, Stream.POSTERIOR).choice(len(THRESHOLDS), p=self.weights))
         ratio = self.log_weights[drawn] - LOG_PRIOR[drawn]
         return drawn, classic.single_draw(training_errors(self.seed)[drawn], ratio, N, self.lam, DELTA)
@@ -76,7 +78,11 @@ class Posterior:
 
 @lru_cache(2048)  # Several parts of the page need the same posterior.
 def _posterior(bell: tuple[float, float] | None, seed: int, lam: float) -> Posterior:
-    """Return the bell-shaped posterior with this (centre, width), or the Gibbs posterior for None."""
+    """Return a posterior over the thresholds.
+
+    If `bell` is a pair (centre, width), the posterior is bell-shaped. If `bell` is None, it is the Gibbs
+    posterior at this λ.
+    """
     if bell is None:
         return Posterior(classic.gibbs(LOG_PRIOR, training_errors(seed), lam), seed, lam)
     centre, width = bell

@@ -21,9 +21,10 @@ _ALLOWANCE = (
 
 @dataclass(frozen=True)
 class Step:
-    """One inequality of a proof. `formula` is what is proved so far, and `value` is its right side.
+    """One inequality of a proof. `formula` is what is proved so far, and `value` is its right-hand side.
 
-    `here` works the step out with the run's numbers. `picture` is a key of `pictures.PICTURES`.
+    The field `here` is a text that repeats the step with the run's numbers. The field `picture` is a key of
+    `pictures.PICTURES`.
     """
 
     name: str
@@ -51,13 +52,16 @@ class Chain:
 
     @property
     def crossing(self) -> int | None:
-        """The index of the step at which the bound becomes vacuous and stays so, or None if it does not."""
+        """The index of the step where the bound turns vacuous for good, or None if it ends non-vacuous."""
         if not self.result.vacuous or (ceiling := self.result.ceiling) is None:
             return None
         return 1 + max((index for index, step in enumerate(self.steps) if step.value < ceiling), default=0)
 
     def loss(self, index: int) -> float:
-        """Return how much the step at `index` loosens the bound. Between estimates this can be negative."""
+        """Return how much the step at `index` loosens the bound: its value minus the previous step's value.
+
+        The result can be negative if either value is only an estimate.
+        """
         return self.steps[index].value - self.steps[index - 1].value
 
     def is_rough(self, index: int) -> bool:
@@ -80,7 +84,7 @@ def short(value: float) -> str:
 
 
 def before_allowance(result: Result) -> float:
-    """Return the theorem's own total, without the allowance that pacviz adds for a run's choices."""
+    """Return the bound's total minus its allowance, which leaves the value of the theorem's formula."""
     return result.total - result.terms.get("allowance", 0)
 
 

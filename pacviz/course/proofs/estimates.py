@@ -24,15 +24,19 @@ class Points:
 
     @cached_property
     def borrowed_loss(self) -> float:
-        """R′ = (1/n) Σᵢ E_q(z|xᵢ) E_x ℓ(z, x), the distance from a row to another's reconstruction."""
+        """The mean distance from a row to the reconstruction of a different row.
+
+        The proofs call this R′ = (1/n) Σᵢ E_q(z|xᵢ) E_x ℓ(z, x).
+        """
         losses = cdist(self.reconstructed, self.rows[:_ROWS])
         return float(losses[~np.eye(*losses.shape, dtype=bool)].mean())
 
     def luck_below_moment(self, rate: float) -> float:
-        """Return by how much the sample's ln(Y)/λ lies below the exponential moment M(λ). `rate` is λ/n.
+        """Estimate how much a proof loosens when it replaces a random quantity Y by its expectation.
 
-        With y(x) = E_z∼p exp(rate·(E_x′ ℓ(z, x′) − ℓ(z, x))), Y is the product of the y(xᵢ). So ln(Y)/λ is
-        the mean of ln y divided by the rate, and M(λ) is ln of the mean of y divided by the rate.
+        Y is the product of y(x) over the n rows x, where y(x) = E_z∼p exp(rate·(E_x′ ℓ(z, x′) − ℓ(z, x))) and
+        `rate` is λ/n. The result is (ln E[Y] − ln Y)/λ. It is computed as (ln(mean of y) − mean of ln
+        y)/rate.
         """
         most = self._shortfalls.max(axis=0)
         log_y = rate * most + np.log(np.exp(rate * (self._shortfalls - most)).mean(axis=0))
@@ -40,13 +44,21 @@ class Points:
 
     @cached_property
     def _shortfalls(self) -> Floats:
-        """The matrix of E_x′ ℓ(z, x′) − ℓ(z, x), with a row for each z and a column for each x."""
+        """A matrix with a row for each generated point and a column for each real point.
+
+        An entry is the generated point's mean distance to all the real points, minus its distance to that
+        column's real point.
+        """
         losses = cdist(self.generated, self.rows[:_ROWS])
         return np.asarray(losses.mean(axis=1, keepdims=True) - losses)
 
     @cached_property
     def regenerated_to_generated(self) -> float:
-        """An estimate of W₁(μ̂, g♯p) from the best matching of two small samples. It tends to be high."""
+        """An estimate of the Wasserstein distance between the reconstructions and the generated points.
+
+        The estimate is the mean distance in the best matching of two small samples, which tends to be too
+        high.
+        """
         count = min(len(self.reconstructed), len(self.generated))
         costs = cdist(self.reconstructed[:count], self.generated[:count])
         return float(costs[linear_sum_assignment(costs)].mean())

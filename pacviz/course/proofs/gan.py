@@ -1,4 +1,7 @@
-"""The proof of the GAN paper's Theorem 3.1 (ii), for one drawn generator and one fake sample."""
+"""The proof of the GAN paper's Theorem 3.1 (ii).
+
+The theorem is about one generator, whose weights are drawn from the posterior, and one sample of its points.
+"""
 
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.course.blocks import Formula

@@ -22,7 +22,10 @@ _FAINT = "rgba(135,147,165,0.16)"
 
 
 def staircase(chain: Chain, at: int | None = None) -> Chart:
-    """Draw a bar for each step, as long as the step loosens the bound. The step `at` is highlighted."""
+    """Draw a bar for each step of a proof. A bar's length is the amount by which the step loosens the bound.
+
+    The step with the index `at` is highlighted.
+    """
     steps, ceiling, crossing = chain.steps, chain.result.ceiling or 0, chain.crossing
     values = np.array([step.value for step in steps])
     starts, rows = np.append(0, values[:-1]), np.arange(len(steps))
@@ -87,7 +90,11 @@ def _beside_stair(chain: Chain, row: int, high: float) -> Json:
 
 
 def _scene(caption: str, *names: str) -> Callable[[ShownRun, Result], tuple[Chart, str]]:
-    """Return a function that draws the first of the named lab pictures that a run has, or its samples."""
+    """Return a function that draws one of a run's pictures, with this caption.
+
+    The function uses the first picture in `names` that the run has. If the run has none of them, the function
+    draws the model's samples.
+    """
 
     def draw(run: ShownRun, _: Result) -> tuple[Chart, str]:
         name = next((name for name in names if name in run.scenes), None)

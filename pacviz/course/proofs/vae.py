@@ -1,8 +1,8 @@
-"""The proofs of the VAE paper's Theorems 4.3 and 5.2, from its supplement, and of `vae-matched`.
+"""The proofs of the VAE paper's Theorems 4.3 and 5.2, from its supplement, and of the bound `vae-matched`.
 
-The symbols are defined with the VAE's formulas in `bounds/`. Lemma B.1 bounds R′, the loss when each row is
-reconstructed from another row's code. So each chain splits its quantity into R′ and a remainder, and carries
-the remainder along until its Lipschitz step.
+The symbols are defined with the VAE's formulas in `bounds/`. R′ is the loss when each row is reconstructed
+from another row's latent code, and the paper's Lemma B.1 bounds R′. So a proof first writes its quantity as
+R′ plus a remainder. It then bounds R′ by the lemma, and the remainder by Lipschitz continuity.
 """
 
 import numpy as np
@@ -37,10 +37,11 @@ def _true_loss(result: Result) -> Step:
 
 
 def _lemma_b_1(run: ShownRun, result: Result, start: str, rest: float, because: str) -> list[Step]:
-    """Return the three steps that bound R′.
+    """Return the three proof steps of Lemma B.1, which bound R′.
 
-    `start` is the LaTeX of the inequality up to R′, `rest` is the value of the remainder that is carried
-    along, and `because` says why the steps' values are estimates.
+    Each step's inequality ends in R′, or a bound on R′, plus a remainder. `start` is the LaTeX that comes
+    before R′, and `rest` is the value of the remainder. `because` is the reason, shown to the reader, why the
+    steps' values are only estimates.
     """
     terms, lam = result.terms, result.lam
     assert lam is not None

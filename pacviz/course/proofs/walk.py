@@ -40,7 +40,10 @@ def proofs_of(run: RunFolder) -> dict[str, str]:
 
 
 def proofs_page(run: ShownRun) -> Experiment:
-    """Return all of a run's proofs as one experiment. Its controls are named as in the lab's link."""
+    """Return all of a run's proofs as one `Experiment`, with controls that choose the bound and λ.
+
+    The controls are named `bound` and `bound_lam`, like the matching parameters in the URL of a lab page.
+    """
     if not (names := proofs_of(run.run)):
         *first, last = (THEOREMS[bound_id].name for bound_id in PROOFS if bound_id != "vae-matched")
         raise InputError(
@@ -121,7 +124,11 @@ def step_blocks(run: ShownRun, chain: Chain, index: int) -> list[Block]:
 
 
 def _replacement(run: ShownRun, lam: float | None) -> list[Block]:
-    """Return the remark and the link that lead from the "all pairs" step to `vae-matched`."""
+    """Return a remark on the proof step that compares all pairs of rows, with a link to a tighter proof.
+
+    The tighter proof is that of the bound `vae-matched`, which avoids the step. Return an empty list if the
+    run does not have that bound.
+    """
     if "vae-matched" not in proofs_of(run.run):
         return []
     result = run.bound("vae-matched")

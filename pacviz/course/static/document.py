@@ -23,10 +23,10 @@ def asset(name: str) -> str:
 
 
 def script(entry: str) -> str:
-    """Return the HTML that runs a module of `assets`, with every module that it imports embedded.
+    """Return the HTML that runs the JavaScript module `entry` from `assets`, with all its imports embedded.
 
-    A page opened from a disk may not load modules from files, but it may from `data:` URLs. So an import
-    map gives each module's name such a URL.
+    Browsers do not let a page that is opened from a disk load modules from files. So each module is embedded
+    as a `data:` URL, and an import map links the module's name to that URL.
     """
     sources = {path.relative_to(ASSETS).as_posix(): path.read_text("utf-8") for path in ASSETS.rglob("*.js")}
     sources |= _PLOTLY_MODULE

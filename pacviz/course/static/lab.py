@@ -83,7 +83,7 @@ def own_data(run: RunFolder) -> DataReference | None:
 
 
 def disclosure(data: DataReference | None) -> str | None:
-    """Return the warning that a page reveals a user's rows, or None if there is no such data."""
+    """Return the warning that a saved page reveals rows of the user's data, or None if `data` is None."""
     if data is None:
         return None
     return (
@@ -117,7 +117,8 @@ def catalogue(
 ) -> Json:
     """Return the list of a page's runs, for assets/static/stored-runs.js.
 
-    Sliders lead from run to run within a group, and a menu leads from group to group.
+    The runs come in `groups`. On the page, a menu chooses the group, and sliders choose a run within the
+    group.
     """
     return {
         "first": first.id,
@@ -161,7 +162,10 @@ def _group(runs: Sequence[RunFolder], names: dict[str, str | None]) -> Json:
 
 
 def _setting_texts(run: RunFolder) -> dict[str, str]:
-    """Return the settings that apply to a run as text: as typed, or else the default that was used."""
+    """Return the text of each setting that applies to a run.
+
+    The text is the value that the user entered, or else the default that the run used.
+    """
     asked, used = dict(run.settings), dict(run.recipe.settings)
     values = {name: used[name] if value is None else value for name, value in asked.items()}
     return {

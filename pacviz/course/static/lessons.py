@@ -27,10 +27,17 @@ def address(link: Link) -> str:
 
 
 def lesson_json(number: int, seeds: Sequence[int]) -> str:
-    """Return a lesson with all its outcomes for these seeds, for assets/static/lesson.js."""
+    """Return a lesson as JSON for assets/static/lesson.js.
+
+    The JSON holds what the lesson shows for every combination of the controls' values and `seeds`.
+    """
 
     def outcomes(show: Callable[[State], list[Block]]) -> list[int]:
-        """Compute every outcome. A seeded lesson has thousands, so its charts get no captions."""
+        """Compute what `show` displays for every combination of the controls' values.
+
+        A lesson that also has a seed has thousands of combinations, so its charts get no captions, to keep
+        the page small.
+        """
         return sheet.outcomes(show if lesson.seeded else lambda at: with_captions(number, at, show(at)))
 
     lesson, texts = LESSONS[number], {seed: str(seed) for seed in seeds}
@@ -57,7 +64,9 @@ def lesson_json(number: int, seeds: Sequence[int]) -> str:
 
 
 def proofs_json(proofs: Experiment) -> str:
-    """Return a run's proofs with all their outcomes, for assets/static/proof.js."""
+    """Return a run's proofs as JSON for assets/static/proof.js, with every combination of the controls'
+    values.
+    """
     sheet = _Sheet(proofs.controls)
     return sheet.json(task=_text_html(proofs.task), outcome=sheet.outcomes(proofs.show))
 
@@ -89,8 +98,8 @@ def _control_json(control: Control, controls: Mapping[str, Control]) -> Json:
 class _Sheet:
     """The data that assets/static/sheet.js draws.
 
-    Outcomes share most of their pieces, so each piece of JSON is stored once, in a list called the pool, and
-    is referred to by its place in that list.
+    Most texts and charts are the same for many values of the controls. So each piece of JSON is stored once,
+    in a list called the pool, and is referred to by its index in that list.
     """
 
     def __init__(self, controls: Iterable[Control], **fixed: Any) -> None:
@@ -107,9 +116,11 @@ class _Sheet:
         return f'{{"page":{figure_json(page)},"pool":[{",".join(self.places)}]}}'
 
     def outcomes(self, show: Callable[[State], list[Block]]) -> list[int]:
-        """Return the place of the blocks for each state, with the last control varying fastest.
+        """Call `show` for every state, which is a combination of the controls' values, and store its blocks.
 
-        `show` is not called again for a state that differs only in values that `show` did not read.
+        Return the index in the pool of each state's blocks. The states are ordered with the last control
+        varying fastest. If two states differ only in values that `show` does not read, `show` is called once
+        for both.
         """
         known: dict[tuple[str, ...], dict[tuple[Any, ...], int]] = {}
 
@@ -125,16 +136,26 @@ class _Sheet:
         return [outcome(state) for state in self.states]
 
     def place(self, piece: Any) -> int:
-        """Add a piece to the pool unless it is there already, and return its place."""
+        """Add a piece of JSON to the pool, the list of shared pieces, unless it is there already. Return its
+        index.
+        """
         return self.places.setdefault(figure_json(piece), len(self.places))
 
     def blocks(self, blocks: list[Block]) -> int:
-        """Add a list of blocks to the pool, without links to pages that the site lacks. Return its place."""
+        """Add a list of blocks to the pool, the list of shared pieces of JSON, and return its index in the
+        pool.
+
+        Links to pages that the static site does not have are left out.
+        """
         shown = (block for block in blocks if not isinstance(block, Link) or block.page in PAGES)
         return self.place([self.place(self._drawable(render(block))) for block in shown])
 
     def _drawable(self, block: str | Chart | Link) -> Json:
-        """Return a rendered block as HTML, or as a chart whose parts are places in the pool."""
+        """Return a rendered block in the form that the page's script draws.
+
+        A text or a link becomes HTML. A chart's parts are stored in the pool, the list of shared pieces of
+        JSON, and the chart refers to them by index.
+        """
         match block:
             case str():
                 return {"html": to_html(block)}
@@ -153,7 +174,7 @@ class _Sheet:
 
 
 class _RecordingState(Mapping[str, Any]):
-    """A state that records which of its values are read."""
+    """A mapping of the controls' values that records which keys are read."""
 
     def __init__(self, state: State) -> None:
         self._state, self.read = state, set[str]()

@@ -55,8 +55,9 @@ def _mathml(latex: str) -> str:
 def describe(bound_id: str, lam_is_scaled: bool, pays_outside: bool = False) -> Json:
     """Describe a theorem for the panel: its name, terms and symbols, which are the same in every frame.
 
-    With `lam_is_scaled`, the formulas show λ′ = Kλ in place of λ, for a critic whose K is not 1. With
-    `pays_outside`, they include the term for rows outside the domain, which only a run on a table has.
+    Set `lam_is_scaled` if the critic's Lipschitz constant K is not 1. The formulas then show λ′ = Kλ in place
+    of λ. Set `pays_outside` for a run on a user's table. The formulas then include the term that accounts for
+    rows outside the domain.
     """
     theorem = THEOREMS[bound_id]
     lam, lam_latex = ("λ′", r"\lambda\text{′}") if lam_is_scaled and theorem.has_slider else ("λ", r"\lambda")
@@ -92,9 +93,10 @@ def describe(bound_id: str, lam_is_scaled: bool, pays_outside: bool = False) -> 
 
 
 def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
-    """Compute one frame's bound for the panel. Each list has an entry for every λ of the grid.
+    """Compute one frame's bound at every λ of the run's grid, as JSON for the panel.
 
-    A bound with no λ slider has one entry in each list.
+    The lists of terms and totals have one entry for each λ. If the user cannot choose the bound's λ, the
+    lists have a single entry.
     """
     lams = evidence.lam_grid if theorem.has_slider else [evidence.launch_lam]
     curve = certificate.curve(theorem, evidence, np.array(lams), delta)
@@ -146,7 +148,11 @@ def formula_terms(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
 
 
 def _divergence(theorem: Theorem, inputs: Inputs) -> Json | None:
-    """Return the KL before it is divided by λ. A larger λ lets the KL climb, even as the term KL/λ falls."""
+    """Return the KL divergence itself, not divided by λ, or None if the theorem has no KL.
+
+    The panel shows this value because the bound's term KL/λ can mislead. Training with a larger λ can raise
+    the KL while KL/λ falls.
+    """
     if "kl" not in theorem.inputs or "kl" not in inputs:
         return None
     if theorem.kl_kind is KlKind.SUM_OVER_ROWS:

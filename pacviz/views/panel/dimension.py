@@ -1,5 +1,7 @@
-"""The chart that motivates the manifold theorems: a cube's diameter grows with its dimension, and K* does
-not.
+"""A chart that shows why the theorems for data on a manifold are useful.
+
+A cube's diameter grows with its dimension, and so does a bound that uses the diameter. The manifold theorems
+use the manifold's Lipschitz constant K* instead, which does not grow.
 """
 
 import numpy as np
@@ -15,8 +17,11 @@ _DIMENSIONS = np.arange(2, 101)
 
 
 def dimension_scenes(plan: Plan, theorems: list[Theorem], settings: Settings) -> list[Json]:
-    """Chart two theorems' exponential moments against the dimension D. Only a manifold in a cube has this
-    chart.
+    """Plot the exponential-moment term of two theorems against the dimension D of the data.
+
+    One theorem uses the domain's diameter, and the other uses the manifold. Return a list with that one
+    chart. The list is empty unless the data lies on a known manifold in a bounded domain, and `theorems` has
+    both kinds.
     """
     manifold, diameter, here = plan.space.manifold, plan.space.domain.diameter, len(plan.space.columns)
     if manifold is None or diameter is None:

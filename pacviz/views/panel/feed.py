@@ -43,7 +43,8 @@ def hideable(family: Family) -> list[str]:
 class ViewOptions:
     """How a viewer wants a run shown.
 
-    With `as_best`, the bounds are widened to hold although the run was picked as the best of its sweep.
+    Set `as_best` if the run was picked as the best of a sweep. The bounds are then loosened, so that they
+    remain valid despite that selection.
     """
 
     delta: float
@@ -53,9 +54,10 @@ class ViewOptions:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A run at one moment, as the panel is sent it.
+    """The data that the panel receives about a run at one moment.
 
-    `about` is the run's state. `head`, which no frame changes, and the `frames` are JSON texts.
+    `about` is the run's current state. `head` is JSON text with everything that is the same in all frames.
+    `frames` holds the JSON text of each frame.
     """
 
     about: dict[str, Any]
@@ -118,7 +120,11 @@ def _opened(path: Path, columns: Columns) -> tuple[RunFolder, Scenes | ImageScen
 
 
 def shown_theorems(run: RunFolder) -> list[Theorem]:
-    """Return the run's theorems that every frame estimates, since the panel follows a bound across frames."""
+    """Return the theorems that the panel shows for this run.
+
+    The panel plots a bound over the course of training, so it shows only theorems that can be computed at
+    every frame.
+    """
     return [theorem for theorem in report.applicable(run)[0] if theorem in run.settings.theorems()]
 
 
@@ -156,9 +162,9 @@ def _arrays(run: RunFolder, index: int) -> dict[str, Any]:
 
 
 def last_bounds(run: RunFolder, options: ViewOptions) -> dict[str, Any] | None:
-    """Compute the bounds of the certified frame, or None if there is none.
+    """Compute the bounds at the one frame that the run certifies, or return None if there is no such frame.
 
-    Computing only this frame is quick enough to follow the δ slider.
+    The other frames are skipped, so this is quick enough to call whenever the δ slider moves.
     """
     if (frame := report.certified_frame(run.progress(), run.frames(-1))) is None:
         return None
@@ -176,10 +182,11 @@ def _bounds(run: RunFolder, evidence: Evidence, delta: float) -> dict[str, Any]:
 
 @lru_cache(maxsize=256)
 def _frame(path: Path, line: bytes, options: ViewOptions, with_bounds: bool, source: Origin | None) -> str:
-    """Return one frame as JSON.
+    """Return one frame as JSON. `line` is the frame as it is stored in the run's folder.
 
-    `source` serves only as a key of the cache, since verifying an imported run changes its bounds'
-    statuses.
+    The body does not use `source`, which records where an imported run came from. Verifying the run changes
+    `source` and can change the status of its bounds, so the argument keeps the cache from returning an
+    outdated result.
     """
     run, scenes = _opened(path, options.columns)
     frame = run.parse_frame(line)

@@ -20,13 +20,13 @@ _PAIRS_ACROSS = 4
 
 
 class ImageScenes:
-    """The scenes of a model of images. It has the same `figures` and `patches` as `Scenes`."""
+    """The scenes of a model that generates images. `figures` and `patches` work as in `Scenes`."""
 
     def __init__(self, data: Bytes) -> None:
         self.data = data
 
     def figures(self, arrays: Mapping[str, Any]) -> list[Json]:
-        """Return the scenes, with the fit images drawn but none of the model's yet."""
+        """Return the scenes' figures, with only real images drawn. `patches` adds the model's images."""
         scenes = [_figure("Samples", "generated", "From the same latent points at every step")]
         if "reconstructed" in arrays:
             scenes.append(_figure("Reconstructions", "reconstructed", "A fit image, then its reconstruction"))
@@ -37,7 +37,7 @@ class ImageScenes:
         return scenes
 
     def patches(self, arrays: Mapping[str, Any]) -> Json:
-        """Return one frame's image sheets, by the name of the trace that shows each."""
+        """Return one frame's grids of images, each under the name of the Plotly trace that shows it."""
         sheets = {
             "generated": sheet(arrays["generated"], _ACROSS),
             "nearest": _pairs(arrays["generated"], arrays["nearest"]),
@@ -48,7 +48,7 @@ class ImageScenes:
 
 
 def scenes_of(run: RunFolder, columns: tuple[int, ...] | None = None) -> Scenes | ImageScenes:
-    """Return the scenes that suit the run's data: sheets of images, or clouds of points."""
+    """Return the scenes that suit the run's data: grids of images for image data, or else scatter plots."""
     data = run.shown_data()
     return ImageScenes(data) if run.plan.space.is_image else Scenes(run.plan, data, columns)
 

@@ -40,7 +40,10 @@ _SHOWN_BY: dict[str, dict[str, str]] = {
 
 
 def pictures_of(theorem: Theorem, inputs: set[str]) -> dict[str, str]:
-    """Return {scene: caption} for the pictures that explain a term which depends on these inputs."""
+    """Return {scene: caption} for the pictures that illustrate one term of a theorem.
+
+    `inputs` names the theorem's inputs that the term depends on.
+    """
     reads = theorem.from_evidence.reads if theorem.from_evidence else {}
     sources = {reads.get(name, name) for name in inputs}
     return {k: v for source, shown in _SHOWN_BY.items() if source in sources for k, v in shown.items()}
@@ -58,7 +61,11 @@ def matched(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
 
 
 def all_pairs(seen: Floats, new: Floats) -> tuple[Floats, Floats]:
-    """Pair each of the first few new rows with every seen row, and return the pairs' two ends."""
+    """Pair each of the first few rows of `new` with every row of `seen`.
+
+    Return two arrays with one row for each pair: the first holds the rows from `new`, and the second the rows
+    from `seen`.
+    """
     new = new[:_FANS]
     return np.repeat(new, len(seen), axis=0), np.tile(seen, (len(new), 1))
 
@@ -74,5 +81,8 @@ def circle(radius: float = 1, corners: int = 90) -> Floats:
 
 
 def ellipses(mean: Floats, std: Floats) -> Floats:
-    """Return the points of a Plotly line that outlines the first few posteriors at one standard deviation."""
+    """Return the points of a Plotly line that draws an ellipse for each of the first few Gaussian posteriors.
+
+    Each ellipse is centred on a row of `mean`, and its radii are the same row of `std`.
+    """
     return np.asarray(mean[:_POSTERIORS, None] + std[:_POSTERIORS, None] * circle(corners=24)).reshape(-1, 2)

@@ -54,9 +54,11 @@ def _line(name: str, colour: str, width: float = 1, dash: str = "solid") -> Json
 
 
 class Scenes:
-    """The scenes of a model of points, projected on the plan's plane or on two chosen `columns`.
+    """The scenes of a model that generates points rather than images.
 
-    Heat maps are computed on the plan's plane, so scenes on chosen columns have none.
+    By default the points are projected on `plan.plane`, a plane that was fixed before training. Pass
+    `columns` to plot two columns of the data instead. Heat maps are then left out, because they were computed
+    only on the default plane.
     """
 
     def __init__(self, plan: Plan, data: Array, columns: tuple[int, ...] | None = None) -> None:
@@ -66,9 +68,10 @@ class Scenes:
         self.flat = len(self.plane.axes) == 1
 
     def figures(self, arrays: Mapping[str, Array]) -> list[Json]:
-        """Return the scenes that these arrays allow.
+        """Return the figure of each scene that can be drawn from a frame's `arrays`.
 
-        The panel opens on the first; one marked `extra` has no tab.
+        The panel shows the first scene when it opens. It makes a tab for each scene, except for scenes marked
+        `extra`.
         """
         data, generated = self._cloud("data", GREY) | self._points(self.data), self._cloud("generated", PINK)
         others = [self._cloud("other_draws", PINK, opacity=0.3)] if "other_draws" in arrays else []
@@ -100,7 +103,11 @@ class Scenes:
         return [{"name": name, **figure} for name, figure in scenes.items()]
 
     def patches(self, arrays: Mapping[str, Array]) -> Json:
-        """Return one frame's data for the moving traces, by trace name, and the titles of the latent axes."""
+        """Return what changes in the scenes from one frame to the next.
+
+        The result holds this frame's data for each changing trace, by trace name, and the axis titles of the
+        latent-space scene.
+        """
         clouds = ("generated", "other_draws", "prior", "reconstructed")
         traces, titles = {name: self._points(arrays[name]) for name in clouds if name in arrays}, {}
         traces |= {name: {"z": _packed(arrays[name])} for name in ("critic", "cells") if name in arrays}
@@ -129,9 +136,11 @@ class Scenes:
         }
 
     def _comparisons(self) -> dict[str, list[Json]]:
-        """Draw the pairs of rows that are compared in the proofs of Theorem 4.3 and of `vae-matched`.
+        """Return two scenes that show which rows a proof compares.
 
-        Fit rows stand in for the new rows.
+        The proof of Theorem 4.3 compares each new row with every training row. The proof of the bound
+        `vae-matched` compares each new row with just one. Both scenes take their "new" rows from the stored
+        data, as an illustration.
         """
         count, scenes = min(MATCHED, len(self.data) // 2), {}
         seen, new = self.data[:count], self.data[count : 2 * count]
@@ -198,7 +207,7 @@ class Scenes:
         return [_line("domain", GREY, dash="dot") | _xy(self._in_own_units(edge))]
 
     def _diameter(self) -> Array | None:
-        """Return the two ends of a longest segment in the domain, as the picture shows them."""
+        """Return the plot coordinates of two points of the domain that are as far apart as possible."""
         domain = self.space.domain
         if self.flat or not isinstance(domain, Ball | Box):
             return None
@@ -227,7 +236,11 @@ class Scenes:
         }
 
     def _partition(self, cells: Array) -> Json:
-        """Draw the cells of Theorem 3.5 (ii), coloured by the probability that the generator misplaces."""
+        """Draw the grid of cells into which Theorem 3.5 (ii) divides the domain.
+
+        A cell's colour shows whether the generator puts too many samples in the cell or too few, compared
+        with the data.
+        """
         corners = self._in_own_units(np.array([self.plane.low, self.plane.high]))
         edges = np.linspace(corners[0], corners[1], CELLS_A_SIDE + 1)
         heat = self._heat(

@@ -16,7 +16,7 @@ _NAMES = {"model": "this model", "mean": "the mean", "gaussian": "a Gaussian", "
 def standing(evidence: Evidence, delta: float, recipe: Recipe, columns: int, is_trained: bool) -> Json:
     """Return the intervals, the yardsticks and the advice for the panel.
 
-    A model that is still being trained gets no advice, which would only flicker.
+    A model that is still being trained gets no advice, because the advice would keep changing.
     """
     return {
         **json_by_distance(lambda distance: _interval(distance, evidence, delta)),
@@ -35,7 +35,7 @@ def _interval(distance: Distance, evidence: Evidence, delta: float) -> Json:
 
 
 def _yardsticks(evidence: Evidence) -> Json | None:
-    """Rank the model among its three stand-ins, with the nearest to the data first."""
+    """Rank the model and its simple stand-ins by their distance to the data, with the nearest first."""
     if not (values := yardstick_values(evidence.measured)):
         return None
     return {
