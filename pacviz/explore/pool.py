@@ -1,9 +1,10 @@
 """The server's side of exploring. Each browser tab has a seat: a place for its model in one of a few workers.
 
-These workers hold no training slot, so no number of explorers keeps a queued run waiting.
+These workers do not count towards the limit on how many runs may train at once, so exploring never keeps a
+queued run waiting.
 
-*Live* settings are those that may change during training, such as λ. To *explore* a model is to keep
-training it while a user moves its sliders.
+*Live* settings are those that may change during training, such as λ. To *explore* a model is to keep training
+it while a user moves its sliders.
 """
 
 import itertools
@@ -36,7 +37,9 @@ class Seat:
 
     @property
     def resting(self) -> bool:
-        """Whether the model needs no work just now, because it has settled or is paused."""
+        """Whether the model needs no training just now, because its training has settled or the user paused
+        it.
+        """
         return self.settled or self.orders["paused"]
 
     def steer(self, values: Mapping[str, Any]) -> None:
@@ -85,9 +88,10 @@ class _Worker:
 
 
 class ExplorerPool:
-    """The exploring workers, and the seats that use them or wait for them.
+    """The worker processes for exploring, and the seats that use them or wait for them.
 
-    When all places are taken, a resting model gives up its place. It starts again at its user's next move.
+    When all places are taken, a model that has stopped training gives up its place to a waiting one. It
+    starts again when its user next moves a slider.
     """
 
     def __init__(self, home: Path, workers: int, seats_a_worker: int = SEATS_A_WORKER) -> None:
@@ -109,7 +113,10 @@ class ExplorerPool:
                 worker.outbox.close()
 
     def order(self, seat: Seat, order: Mapping[str, Any]) -> None:
-        """Pass an order to the seat's worker, or queue the seat if it has none."""
+        """Send an order, such as new slider values, to the seat's worker.
+
+        A seat that has no worker yet joins the queue for one.
+        """
         with self._lock:
             seat.orders |= order
             seat.settled &= "values" not in order

@@ -45,9 +45,9 @@ class Start:
         return cls(make_recipe(settings.model_copy(update={"steps": None}), splits), splits.space, rows)
 
     def with_weights_of(self, run: RunFolder) -> Self:
-        """Return a start with the run's weights, if the run trained the same networks on the same fit rows.
+        """Return a copy of this `Start` that begins from the run's trained weights.
 
-        Otherwise return this start unchanged.
+        If the run trained other networks, or trained on other fit rows, return this `Start` unchanged.
         """
         with suppress(InputError):
             frame = report.last_certified(run)
@@ -59,7 +59,11 @@ class Start:
 
     @cached_property
     def splits(self) -> Splits:
-        """The fit rows, with some held back to stand in for both the certificate split and the test split."""
+        """The splits for exploring, all made from the fit rows.
+
+        The last few fit rows are left out of training. They serve as both the certificate split and the test
+        split, since exploring must not see the real ones.
+        """
         count = max(1, min(_MOST_HELD_BACK, len(self.rows) // 4))
         held_back = self.rows[-count:]
         return Splits(self.rows[:-count], held_back, held_back, self.space)
@@ -76,7 +80,10 @@ class Start:
 
 
 def make_explorer(start: Start) -> "Explorer":
-    """Build the explorer that the model's family names. This imports torch, so only a worker calls it."""
+    """Build the object that trains this kind of model (a VAE or a GAN) while its sliders move.
+
+    This imports torch, so only a worker process calls it.
+    """
     kind: type[Explorer] = pkgutil.resolve_name(start.recipe.settings.family.explorer)
     return kind(start.splits, start.recipe, start.weights)
 

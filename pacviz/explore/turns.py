@@ -24,7 +24,7 @@ _TRAINING_FOR_A_PICTURE = 6
 
 
 class _SeatModel:
-    """One seat's explorer inside a worker, with the orders that it has received."""
+    """One browser tab's model inside a worker, with the orders sent to it, such as slider values."""
 
     def __init__(self) -> None:
         self.orders = Message({})
@@ -43,7 +43,10 @@ class _SeatModel:
 
     @property
     def place_in_line(self) -> float:
-        """The model's seconds of training, reduced if a slider has just moved. The lowest value goes next."""
+        """The model's priority: the model with the lowest value trains next.
+
+        The value is the seconds that the model has trained, reduced if its user has just moved a slider.
+        """
         return self.used - _HEAD_START_SECONDS if self.moved else self.used
 
     def obey(self, order: Message) -> None:

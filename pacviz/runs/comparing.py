@@ -17,9 +17,10 @@ from pacviz.runs.disk.folder import RunFolder
 
 
 def comparable_by(run: RunFolder) -> Hashable | None:
-    """Return a key that runs share if they have the same data, columns, scaling and domain.
+    """Return a key that is equal for runs with the same data, columns, scaling and domain.
 
-    A run that has no interval cannot be compared, and gets None.
+    Runs are compared by their lower and upper bounds on the distance from the data. Return None for a run to
+    which those two bounds do not both apply.
     """
     applicable, _ = report.applicable(run)
     if not all(bound in applicable for bound in DEFAULT_DISTANCE.bounds):
@@ -35,10 +36,10 @@ def count_tried(runs: Collection[RunFolder]) -> int:
 
 
 def measured_runs(runs: Mapping[str, RunFolder], among: int) -> Findings:
-    """Return the findings on these named runs. The yardsticks are taken from the first run.
+    """Gather the stored measurements of these runs, given as {name: run}, for a comparison.
 
-    `among` is the number of comparable runs from which they were picked. All of those share δ, so the
-    picking may have depended on their results.
+    The yardsticks are taken from the first run. `among` is the number of comparable runs from which these
+    were picked. δ is divided among all of those, so the bounds hold even if the best runs were picked.
     """
     reference = _summarise_reference(next(iter(runs.values())))
     return Findings(reference, tuple(_as_model(name, run, reference) for name, run in runs.items()), among)
@@ -69,7 +70,10 @@ def _as_model(name: str, run: RunFolder, reference: ReferenceSummary) -> Measure
         real, generated = map(space.to_own_units, (run.shown_data(), run.arrays(frame.index)["generated"]))
         contrast = find_contrast(real, generated, space.columns)
     if plan.n != reference.yardstick_rows:
-        notes.append(f"This run's matching cost U was taken on {plan.n:,} rows, unlike the yardsticks.")
+        notes.append(
+            f"This run's matching cost U was taken on {plan.n:,} rows, and that of the simple baseline"
+            f" models on {reference.yardstick_rows:,}, so the costs are not directly comparable."
+        )
     return MeasuredModel(
         name=name,
         evidence={each.name: evidence for each in DISTANCES.values() if each.applies_to(evidence.measured)},

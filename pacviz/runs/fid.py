@@ -32,9 +32,10 @@ class Scorer:
         self._real: dict[tuple[str | None, int], Floats] = {}
 
     def score(self, store: Store, run: RunFolder, on_progress: Callable[[int], object]) -> Score:
-        """Return the Fréchet distance between a run's samples and as many fit images.
+        """Return the Fréchet distance between a run's generated images and the same number of training
+        images.
 
-        A stored score is reused.
+        If the run already has a score with the same settings, that score is returned.
         """
         asked, space, count = self.scoring.model_dump(), run.plan.space, self.scoring.samples
         score = next((old for old in stored_scores(run) if old.model_dump(include=set(asked)) == asked), None)

@@ -25,7 +25,10 @@ from pacviz.runs.disk.tables import signs_of
 from pacviz.util.errors import InputError
 from pacviz.util.fields import ARCHITECTURE
 
-_UNVERIFIED = "The stored numbers follow from the weights. This run was imported, not verified."
+_UNVERIFIED = (
+    "The stored numbers follow from the weights. This is only assumed, since the run was "
+    "imported, not verified; `pacviz verify` checks it."
+)
 _REFUTED = "`verify` found that the stored numbers do not follow from the weights."
 
 
@@ -44,14 +47,18 @@ def applicable(run: RunFolder) -> tuple[list[Theorem], dict[str, str]]:
 
 
 def headline(run: RunFolder) -> Theorem:
-    """Return a run's main bound. The choice uses no measurement, so it takes no share of δ."""
+    """Return the theorem whose bound is shown as the run's main result.
+
+    It is chosen without looking at any measurement, so δ need not be divided among the theorems.
+    """
     return headline_among(applicable(run)[0], run.settings)
 
 
 def headline_among(theorems: list[Theorem], settings: Settings) -> Theorem:
-    """Pick the main bound among these theorems: the first that can give a certificate.
+    """Pick the theorem to show as the main result: the first one that can give a certified bound.
 
-    On a user's own data, `held-out` is preferred if it applies, since Theorem 4.3 is usually vacuous there.
+    On a user's own data, the bound `held-out` is preferred if it applies, since the VAE paper's Theorem 4.3
+    is usually vacuous there.
     """
     certifying = [t for t in theorems if t.from_evidence and t.from_evidence.estimate_because is None]
     held_out = [t for t in certifying if t.id == "held-out" and settings.dataset is None]
@@ -59,7 +66,11 @@ def headline_among(theorems: list[Theorem], settings: Settings) -> Theorem:
 
 
 def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
-    """Return the evidence of one frame. With `as_best`, δ is divided among all the runs of the sweep."""
+    """Return the evidence of one frame.
+
+    Pass `as_best` if the run was picked as the best of its sweep. δ is then divided among all the runs of the
+    sweep, so that the bound stays valid.
+    """
     plan, imported = run.plan, origin(run)
     sweep_size = run.launch.sweep.size if run.launch.sweep else 1
     checks = [
@@ -68,7 +79,10 @@ def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
         Checks(declared=run.launch.data.warnings),
     ]
     if sweep_size > 1 and not as_best:
-        text = f"This run is, or is based on, one of a sweep's {sweep_size} runs, not picked by its result."
+        text = (
+            f"This run is, or is based on, one of a sweep's {sweep_size} runs. The bound assumes that "
+            "the run was not picked by its result."
+        )
         checks.append(Checks(declared=(text,)))
     if imported and not imported.verified:
         checks.append(
@@ -91,7 +105,10 @@ def evidence(run: RunFolder, frame: Frame, as_best: bool = False) -> Evidence:
 
 
 def why_not_certified(run: RunFolder) -> str | None:
-    """Return why this run's bounds are at best estimates, or None. `verify` can change the answer."""
+    """Return the reason why this run's bounds cannot be certified, or None if there is no such reason.
+
+    One reason is that the run was imported and not yet checked; `pacviz verify` can remove that one.
+    """
     reasons = [why_data_gives_estimates(run)]
     if (imported := origin(run)) and not imported.verified:
         reasons.append("this import is not verified: press Verify under Runs, or use pacviz verify")
@@ -114,14 +131,20 @@ def why_invalid(run: RunFolder) -> str | None:
 
 
 def certified_frame(progress: Progress, frames: list[Frame]) -> Frame | None:
-    """Return the frame that carries the certificate, or None. A failed run has none, whatever it wrote."""
+    """Return the run's final frame, from which its certified bounds are computed.
+
+    Return None if the run has not ended yet, or if it failed, even after writing a final frame.
+    """
     if progress.state in ("finished", "stopped") and frames and frames[-1].final:
         return frames[-1]
     return None
 
 
 def frames_with_bounds(run: RunFolder) -> list[Frame]:
-    """Return the frames whose bounds may be shown. The final one counts only once the run has ended well."""
+    """Return the frames whose bounds may be shown.
+
+    A failed run has no such frames. The final frame is included only once the run is `finished` or `stopped`.
+    """
     progress, frames = run.progress(), run.frames()
     if progress.state == "failed":
         return []
@@ -133,7 +156,9 @@ def has_samples(run: RunFolder) -> bool:
 
 
 def last_certified(run: RunFolder) -> Frame:
-    """Return the frame that carries the certificate. Raise an InputError if it is missing or damaged."""
+    """Return the final frame, which gives the certified bounds. Raise an InputError if it is missing or
+    damaged.
+    """
     if frame := certified_frame(progress := run.progress(), run.frames()):
         stored_results(run, frame)
         return frame
@@ -143,7 +168,10 @@ def last_certified(run: RunFolder) -> Frame:
 
 
 def results(run: RunFolder, frame: Frame, lam: float, delta: float) -> dict[str, Result]:
-    """Compute a frame's bounds, by their ids. Bounds that are slow to measure exist only at a final frame."""
+    """Return {theorem id: bound} for one frame.
+
+    Bounds that need slow measurements are included only for the run's final frame.
+    """
     known = evidence(run, frame)
     measured = [t for t in applicable(run)[0] if frame.final or not t.unmet(known.measured)]
     return {t.id: certificate.result(t, known, lam, delta) for t in measured}

@@ -1,4 +1,4 @@
-"""SHA-256 digests of a run's parts, which reveal a change that recomputing the final bounds would miss.
+"""SHA-256 digests of a run's files. They reveal edits that recomputing the final bounds would not notice.
 
 Anyone can write new digests, so they catch accidents and careless edits, but never a forger.
 
@@ -30,9 +30,10 @@ def write_digests(run: RunFolder) -> None:
 
 
 def with_launch(digests: bytes, before: bytes, after: bytes) -> bytes:
-    """Update the digests for a run.json that pacviz has rewritten from `before` to `after`.
+    """Return the content of digests.json, updated after pacviz rewrote run.json from `before` to `after`.
 
-    If the old digest did not match `before`, it is left as it is, so the damage still shows.
+    If the stored digest does not match `before`, run.json had already been altered. The digest is then left
+    as it is, so that the alteration can still be detected.
     """
     old, new = (hashlib.sha256(_canonical(launch)).hexdigest().encode() for launch in (before, after))
     return digests.replace(old, new)

@@ -130,7 +130,8 @@ class RunFolder:
     def progress(self) -> Progress:
         """Return the run's state.
 
-        A `running` run whose lock is free has died, and is marked `failed` here.
+        A process holds the run's lock while it trains the run. If the state is `running` but nobody holds the
+        lock, that process has died, and this method marks the run as `failed`.
         """
         if (progress := self._stored_progress()).state != "running":
             return progress
@@ -187,7 +188,10 @@ class RunFolder:
         return releasing(lock)
 
     def request_stop(self) -> None:
-        """Stop a queued run now, or ask a running run to stop at its next frame, which is then certified."""
+        """Stop a queued run now, or ask a running run to stop at its next frame.
+
+        The model at that frame becomes the run's final model, for which the certified bounds are computed.
+        """
         if not self.progress().active:
             return
         self.stop_marker.touch()
@@ -243,7 +247,7 @@ class RunFolder:
         return self._read_arrays(f"frames/{frame:04}.npz", needed="generated")
 
     def shown_data(self) -> NDArray[Any]:
-        """Read the fit rows that pictures show behind the samples."""
+        """Read the training rows that pictures show behind the generated samples."""
         return self._read_arrays("data.npz", needed="fit")["fit"]
 
     def tensors(self, path: Path) -> dict[str, NDArray[Any]]:
@@ -284,7 +288,7 @@ class RunFolder:
 
 
 def shown_rows(splits: Splits) -> NDArray[Any]:
-    """Return the first fit rows, which pictures show behind the samples."""
+    """Return the first rows of the training data, which pictures show behind the generated samples."""
     if splits.space.is_image:
         return to_bytes(splits.space.points(splits.fit[:_SHOWN_IMAGES]))
     return splits.fit[: int(np.clip(_SHOWN_VALUES // splits.fit.shape[1], 200, SHOWN_ROWS))]

@@ -1,7 +1,7 @@
-"""What was found out about a run on this machine, which is no part of its certificate and is never exported.
+"""Results about a run that were computed on this machine. They are not part of its bounds, nor exported.
 
-imported.json says that the run came from an archive, and whether `verify` accepted it. scores.json holds the
-run's Fréchet distances.
+imported.json says that the run came from an archive, and whether `pacviz verify` accepted it. scores.json
+holds the run's Fréchet distances, such as FID.
 """
 
 from contextlib import suppress
@@ -16,7 +16,7 @@ SCORES = "scores.json"
 
 
 class Origin(BaseModel, frozen=True):
-    """The mark of an imported run, with the result of `verify`."""
+    """The content of an imported run's imported.json: whether `pacviz verify` accepted the run."""
 
     verified: bool | None = None  # None until `verify` has run.
 
@@ -27,7 +27,7 @@ class Origin(BaseModel, frozen=True):
 
 
 def origin(run: RunFolder) -> Origin | None:
-    """Return the mark of an imported run, or None if the run was trained here."""
+    """Read the run's imported.json, or return None if the run was trained here and not imported."""
     try:
         return Origin.model_validate_json((run.path / ORIGIN_FILE).read_bytes())
     except FileNotFoundError:

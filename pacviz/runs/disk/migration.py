@@ -1,9 +1,10 @@
-"""Reading runs and sweeps of older formats as the current format. No stored file is ever rewritten.
+"""Reading runs and sweeps of older file formats as the current format. No stored file is ever rewritten.
 
-Format 1 stored no recipe, and meant the constants below, which must never follow the current defaults. In
-formats 1 and 2, a table's notes could quote a cell, and its warnings guessed at what `Signs` now records.
+A *recipe* is a run's settings with every default filled in. Format 1 stored no recipe, so one is rebuilt from
+the defaults of that time. They are the constants below, which must not change when today's defaults do.
 
-A *recipe* is a run's settings with every default filled in.
+In formats 1 and 2, the notes about a user's table could quote its cells. Problems such as repeated rows were
+stored only as warning texts; the current format records them in `Signs`.
 """
 
 import re
@@ -66,7 +67,7 @@ def with_defaults(model: str, values: Json) -> Json:
 
 
 def sweep_recipe(cell: Settings, splits: Splits) -> Recipe:
-    """Return the recipe of a run that a format 1 sweep has not yet trained."""
+    """Return the recipe for the settings `cell`, a run that a format 1 sweep has not yet trained."""
     n, rows = len(splits.certificate), (len(splits.fit), len(splits.test))
     if splits.space.scaling is None and not splits.space.is_image:
         fit, usual_n = _DRAWN_ROWS[cell.dataset or "drawing"]
@@ -76,9 +77,11 @@ def sweep_recipe(cell: Settings, splits: Splits) -> Recipe:
 
 
 def has_tuned_defaults(recipe: Recipe) -> bool:
-    """Tell whether a recipe uses a default that format 2 tuned on the certificates of the same dataset.
+    """Tell whether a recipe uses a default that was tuned by looking at the bounds on its own dataset.
 
-    A recipe does not record whether Kφ, Kθ or the critic were typed, so their values decide.
+    The pacviz that wrote format 2 had such defaults for `airports` and `penguins`, and a run that uses one
+    cannot be certified. A recipe does not say whether the user chose Kφ, Kθ or the critic, so any value that
+    equals the tuned default counts as tuned.
     """
     values = dict(recipe.settings)
     if recipe.defaults_from_other_tables or values["dataset"] not in ("airports", "penguins"):
@@ -124,7 +127,11 @@ def _recipe(model: str, asked: Json, n: int, rows: tuple[int, int], columns: int
 
 
 def _vae(asked: Json) -> tuple[Json, Json, list[Json]]:
-    """Return a format 1 VAE's default sizes (latent, width and depth), its other layers, and its stages."""
+    """Return the defaults that format 1 used for a VAE with the settings `asked`.
+
+    They are the main sizes (latent, width and depth), the layer widths of its other networks, and the
+    training stages.
+    """
     on_images = asked["dataset"] in _IMAGES
     steps, rate = (2000, 3e-3) if on_images else (600 if asked["dataset"] in _SIMPLE else 800, 6e-3)
     stage = {"name": "training", "steps": steps, "batch": 256, "rate": rate, "betas": (0.9, 0.9)}
@@ -133,7 +140,11 @@ def _vae(asked: Json) -> tuple[Json, Json, list[Json]]:
 
 
 def _gan(model: str, asked: Json, columns: int) -> tuple[Json, Json, list[Json]]:
-    """Return a format 1 GAN's default sizes (latent, width and depth), its other layers, and its stages."""
+    """Return the defaults that format 1 used for a GAN with the settings `asked`.
+
+    They are the main sizes (latent, width and depth), the layer widths of its other networks, and the
+    training stages.
+    """
     dataset, later_steps = asked["dataset"], 300
     sizes, layers = {"latent": min(max(columns, 2), 32), "width": 128, "depth": 3}, {"critic": [64, 64, 64]}
     prior: Json = {"name": "prior", "steps": 1400 if dataset in _SIMPLE else 3300, "batch": 256, "rate": 2e-3}

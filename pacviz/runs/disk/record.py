@@ -1,7 +1,8 @@
 """The records in which a run is stored (docs/runs.md).
 
-A record ignores keys that it does not know. A change needs a new FORMAT, and a step in `migration.py`, if old
-runs cannot meet it or if an older pacviz must not overlook it.
+A record ignores keys that it does not know, so adding an optional key is safe. Raise FORMAT, and add a step
+to `migration.py`, if a change would make old runs unreadable, or if an older pacviz would give wrong results
+by ignoring the new key.
 """
 
 import hashlib
@@ -27,8 +28,9 @@ State = Literal["queued", "running", "finished", "stopped", "failed"]
 class DataReference(Preparation, frozen=True):
     """The record of which data a run trained on, and of how that data was read.
 
-    `sha256` names the stored table or drawing. A synthetic dataset has none, and is drawn again from the
-    seed. Images are not stored with a run, so `images_sha256` tells whether a machine has the same images.
+    A table or a drawing is stored in a file named after its hash, `sha256`. A synthetic dataset has no such
+    file, since it can be sampled again from the seed. Images are not stored with a run, so `images_sha256`
+    tells whether a machine has the same images.
     """
 
     name: str
@@ -60,7 +62,10 @@ class DataReference(Preparation, frozen=True):
 
     @property
     def label(self) -> str:
-        """The data's name, size and scaling, which tell several readings of one file apart in a list."""
+        """The data's name, size and scaling, for a list.
+
+        The same file may be loaded twice with different options, so its name alone would be ambiguous.
+        """
         details = [f"{self.rows:,} × {len(self.columns)}"] if self.rows and self.columns else []
         details += {"column": [], "common": ["common scale"], "none": ["unscaled"]}[self.scaling]
         details += ["declared domain"] if self.domain else []
@@ -74,7 +79,7 @@ class DataReference(Preparation, frozen=True):
 class Membership(BaseModel, frozen=True):
     """A run's position among the `size` runs of a sweep.
 
-    A run retrained from a sweep's best keeps that position.
+    If a sweep's best run is retrained with another λ, the new run gets the same position.
     """
 
     id: str
@@ -131,9 +136,9 @@ class Progress(BaseModel, frozen=True):
 
 
 class Frame(BaseModel, frozen=True, allow_inf_nan=False):
-    """The measurements at one step of training, a line of frames.jsonl.
+    """The measurements at one step of training, stored as a line of frames.jsonl.
 
-    Only a `final` frame is measured in full.
+    Slow measurements are taken only for a run's last frame, which is marked `final`.
     """
 
     index: int

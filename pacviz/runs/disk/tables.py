@@ -1,6 +1,7 @@
-"""Finding a run's stored table, and the signs that its rows break a premise of the bounds.
+"""Finding the table that a run trained on, and checking it for rows that break the bounds' assumptions.
 
-A *home* is the folder that holds all runs and their data.
+A *sign* is evidence of such a problem, for example repeated rows. A *home* is the folder that holds all runs
+and their data.
 """
 
 from contextlib import suppress
@@ -21,9 +22,9 @@ def table_path(home: Path, reference: DataReference) -> Path:
 
 
 def signs_of(run: RunFolder) -> Signs:
-    """Return the signs of failed premises in a run's table.
+    """Return the signs that a run's table breaks an assumption of the bounds.
 
-    Formats 1 and 2 stored no signs, so for those runs the stored table is searched.
+    Runs saved in the old file formats 1 and 2 did not record any signs, so their table is checked now.
     """
     data = run.launch.data
     if data.signs is not None:

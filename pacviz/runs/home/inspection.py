@@ -1,10 +1,10 @@
 """Inspecting a user's data before training.
 
-The previews, the domain and the warning about an outlier read no certificate row. The counts, the notes,
-`mean` and the other warnings read all rows.
-
 The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
 *certificate rows*.
+
+Users choose settings from the previews, the domain and the warning about an outlier, so these are computed
+without the certificate rows. The counts, the notes, `mean` and the other warnings use all rows.
 """
 
 from collections.abc import Iterator
@@ -71,7 +71,8 @@ class Inspection:
     def clipped(self) -> tuple[int, int]:
         """The number of rows outside the domain, and the number of rows that were checked.
 
-        Certificate rows are not checked, nor are the fit rows if the domain was made from them.
+        Certificate rows are never checked, since they must stay unseen. The fit rows are skipped too if the
+        domain was computed from them.
         """
         if not isinstance(table := self.data.source, Table):
             return 0, len(self.splits.test)
@@ -141,7 +142,8 @@ def _advice(splits: Splits) -> tuple[str, ...]:
         )
     if splits.space.scaling and not 0.1 < (typical := spread / np.sqrt(fit.shape[1])) < 10:
         lines.append(
-            f"The rows lie about {typical:.3g} from their mean, and the networks are made for about 1. "
+            f"The rows lie about {typical:.3g} from their mean, but the networks work best when that "
+            "distance is about 1. "
             "Expect a poor fit unless the columns are scaled."
         )
     return tuple(lines)

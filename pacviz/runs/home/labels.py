@@ -10,7 +10,10 @@ from pacviz.util.fields import ARCHITECTURE
 
 
 def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:
-    """Describe the run's slider settings, and each of its other choices that differs from the default."""
+    """Return a short text for each slider setting of the run, and for other choices that are not the default.
+
+    With `changed_only`, sliders that are at their default are left out too.
+    """
     settings, values = run.settings, run.settings.model_dump()
     shown = []
     for name, field in type(settings).model_fields.items():

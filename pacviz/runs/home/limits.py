@@ -66,7 +66,10 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
         return self.max_disk * MB - sum(disk_usage(home))
 
     def no_room(self, home: Path, needed: int, own: int) -> InputError:
-        """Return the error for a visitor who needs `needed` bytes and could free `own` bytes."""
+        """Return the error that tells a visitor that the server lacks `needed` bytes of disk space.
+
+        `own` is the number of bytes that the visitor could free by deleting their own runs and data.
+        """
         free = self.free_bytes(home)
         if needed > self.max_disk * MB:
             remedy = "Ask for fewer runs or for smaller ones, or ask the server's host for more room"

@@ -1,4 +1,4 @@
-"""Finding a home's runs and the example runs, while reading as little of a long history as possible.
+"""Finding a home's runs and the example runs. Few files are read, so that this stays fast with many runs.
 
 A *home* is the folder that holds all runs and their data.
 """
@@ -87,7 +87,11 @@ class Listing:
 
 
 def new_id(kind: str) -> str:
-    """Make an id that sorts by time. Its end is random, since anyone who knows an id can watch the run."""
+    """Make an id that sorts by the time of its creation.
+
+    Its last characters are random so that it cannot be guessed, since anyone who knows an id can view the
+    run.
+    """
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{kind}-{secrets.token_hex(6)}"
 
 
@@ -120,10 +124,11 @@ def _remembered(path: Path, *stamp: int) -> RunFolder:
 
 
 class EndedRuns:
-    """The ids of the runs that have ended, which the queue skips so that a long history costs nothing.
+    """The ids of the runs that have ended. The queue skips these runs, so it stays fast when there are many.
 
-    Finished runs are listed in a file for all processes; losing the file only makes them read more. Stopped
-    and failed runs are remembered in memory, until any run is resumed.
+    Finished runs are listed in a file that all processes share. If that file is lost, each run's state is
+    simply read again. Stopped and failed runs can be resumed, so they are remembered only in memory, and are
+    forgotten whenever any run is resumed.
     """
 
     def __init__(self, home: Path) -> None:

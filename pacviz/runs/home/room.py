@@ -22,7 +22,7 @@ _UNCOUNTED = ("priors", "images")
 
 
 class DiskUsage(NamedTuple):
-    """The bytes that are on disk, and the bytes that are reserved."""
+    """The bytes that are already on disk, and the bytes that are reserved for unfinished runs."""
 
     written: int
     reserved: int  # What unfinished runs may still write.
@@ -31,8 +31,8 @@ class DiskUsage(NamedTuple):
 def most_bytes(recipe: Recipe, dimension: int) -> int:
     """Return an upper limit on the size of a run's folder.
 
-    The limit counts every frame, and two checkpoints, since the new one is written before the old one
-    goes.
+    The limit counts every frame and two checkpoints, since a new checkpoint is written before the old one is
+    deleted.
     """
     settings, latent = recipe.settings, recipe.settings.resolved("latent")
     checkpoint = 4 * settings.family.checkpoint_size(recipe, dimension)  # In float32.
@@ -73,9 +73,11 @@ def disk_usage(home: Path, run_ids: Collection[str] | None = None) -> DiskUsage:
 
 @lru_cache(maxsize=100_000)
 def _usage_of_run(path: str, changed: int) -> DiskUsage:
-    """Measure one run. `changed`, the folder's modification time, only keys the cache.
+    """Measure one run's disk usage. The result is cached until `changed`, the folder's modification time,
+    moves.
 
-    New frames do not change that time, so an active run is counted with all that it may still write.
+    Writing a frame does not alter that time. To keep the cached total safe, it includes everything that an
+    active run may still write.
     """
     run, reserved = RunFolder(Path(path)), 0
     written = bytes_under(run.path)

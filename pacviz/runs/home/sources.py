@@ -17,12 +17,19 @@ from pacviz.util.errors import InputError
 
 
 def load_data(values: Mapping[str, Any]) -> UserData | None:
-    """Read the user's file for training, as `read_data` does, and refuse unexplained missing-value codes."""
+    """Read the user's file for training, as `read_data` does.
+
+    Refuse the file if a number such as -999 seems to mark missing values, and the user has not said whether
+    it does.
+    """
     return data.settled() if (data := read_data(values)) else None
 
 
 def read_data(values: Mapping[str, Any]) -> UserData | None:
-    """Read the file that the `DataOptions` among `values` name, or return None if they name no file."""
+    """Read the user's data file, or return None if no file is given.
+
+    `values` holds both model settings and `DataOptions`, which say which file to read and how.
+    """
     options = make_options(values)
     if options.data is None:
         if flags := options.flags():
@@ -39,7 +46,7 @@ def make_options(values: Mapping[str, Any]) -> DataOptions:
 
 
 def without_data(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the values that are not `DataOptions`."""
+    """Return the model's settings in `values`, leaving out the `DataOptions` for reading a file."""
     return {name: value for name, value in values.items() if name not in DataOptions.model_fields}
 
 
@@ -50,9 +57,10 @@ def packaged(settings: Settings) -> UserData | None:
 
 
 def splits_of(wanted: Settings | Recipe, data: UserData | None = None) -> Splits:
-    """Split the user's data, or else the built-in dataset that the settings name.
+    """Split the data into rows for training, for the bounds and for testing.
 
-    If `wanted` is a `Recipe`, it also fixes how many rows are drawn for training and for testing.
+    Without the user's `data`, the built-in dataset named in `wanted` is used. `wanted` is a run's settings or
+    its `Recipe`; a recipe also fixes how many rows are drawn for training and for testing.
     """
     settings = wanted.settings if isinstance(wanted, Recipe) else wanted
     fit_and_test_rows = (wanted.fit_rows, wanted.test_rows) if isinstance(wanted, Recipe) else None
@@ -69,7 +77,7 @@ def splits_of(wanted: Settings | Recipe, data: UserData | None = None) -> Splits
 
 
 def reference_of(settings: Settings, data: UserData | None) -> DataReference:
-    """Return the record by which a run names its data."""
+    """Return the record that a run stores to identify the data that it trains on."""
     if data:
         return data.reference
     if (name := str(settings.dataset)) not in IMAGE_SETS:

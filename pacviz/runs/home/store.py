@@ -57,8 +57,8 @@ class Store(Listing):
     ) -> RunFolder:
         """Create a run's folder without queueing the run. Bad data is refused before anything is written.
 
-        Plain settings get the current defaults. If λ was picked by looking at another run's bounds,
-        `picked_from` is the grid that it was picked from.
+        If `settings` is not yet a recipe, the current defaults are filled in. If λ was picked by looking at
+        another run's bounds, `picked_from` is the list of λ values that it was picked from.
         """
         data, splits, recipe = self.check(settings, data)
         reference, plan = reference_of(recipe.settings, data), make_plan(recipe, splits, picked_from)
@@ -86,8 +86,10 @@ class Store(Listing):
 
     @contextmanager
     def new_folder(self, model: str, more_bytes: int) -> Iterator[Path]:
-        """Yield a hidden folder for a new run, within the limits, and move it among the runs once it is
-        filled.
+        """Yield a hidden folder in which to write a new run, after checking that the limits leave room for
+        it.
+
+        When the `with` block ends, the folder is moved to its place beside the other runs.
         """
         path = self.runs_path / new_id(model)
         with _admitting, self.writing(), scratch_beside(path) as scratch:
@@ -116,9 +118,9 @@ class Store(Listing):
             TemporaryFile(dir=self.home).close()
 
     def check_room(self, runs: int, more_bytes: int) -> None:
-        """Refuse to add `runs` runs and `more_bytes` bytes if the limits leave no room.
+        """Refuse to add `runs` runs and `more_bytes` bytes if that would exceed the classroom's limits.
 
-        Cached priors are deleted to make room.
+        If disk space is short, the cached weights of trained priors are deleted first.
         """
         if (limits := self.limits) is None:
             return
@@ -153,11 +155,11 @@ class Store(Listing):
                 note_resumed(self.home)
 
     def retrain(self, run: RunFolder, lam: float, delta: float, *, as_best: bool = False) -> RunFolder:
-        """Queue the same run with another λ of its grid.
+        """Queue a copy of the run with another λ, taken from the run's planned list of λ values.
 
-        That λ was picked by looking at the bounds, so the new run divides δ among all the values of the
-        grid. Pass `as_best` if the run was picked as the best of its sweep, so that δ is divided among the
-        sweep's runs too.
+        The user picked that λ by looking at the bounds. To stay valid, the new run divides δ among all the
+        values in the list. Pass `as_best` if the run was picked as the best of its sweep, so that δ is
+        divided among the sweep's runs too.
         """
         if lam not in run.plan.lam_grid:
             raise InputError(f"λ = {lam} is not on run {run.id}'s grid of λ values; choose one that is.")

@@ -1,7 +1,7 @@
 """The tables and drawings that a home stores, each once, under the hash of its content.
 
-An *offer* is a record by which the labs list some stored data for the visitor who loaded it. A *home* is
-the folder that holds all runs and their data.
+Each visitor has a list of the data that they loaded, from which they choose what to train on. An *offer* is
+one entry of that list. A *home* is the folder that holds all runs and their data.
 """
 
 import hashlib
@@ -48,17 +48,20 @@ class UserData:
 
     @staticmethod
     def fresh(name: str, source: Table | Drawing, preparation: Preparation) -> "UserData":
-        """Wrap data that has just been read, and screen a table for warnings.
+        """Make a `UserData` from data that has just been read. A table is checked for problems such as
+        repeated rows.
 
-        Stored data is not screened again.
+        Data that was stored earlier keeps its warnings, and is not checked again.
         """
         if isinstance(source, Table):
             source = screened(source, preparation.domain)
         return UserData(name, source, preparation)
 
     def settled(self) -> "UserData":
-        """Return this data, or refuse it if it holds a likely missing-value code that the user has not
-        explained.
+        """Return this data if it is ready for training.
+
+        Refuse it if a number such as -999 seems to mark missing values, and the user has not said whether it
+        does.
         """
         if isinstance(self.source, Table):
             self.source.signs.refuse_codes(self.preparation, self.name)
@@ -66,7 +69,7 @@ class UserData:
 
     @cached_property
     def reference(self) -> DataReference:
-        """The record by which a run names this data."""
+        """The record that a run stores to identify this data."""
         name, sha256, source = printable(self.name), _hash(self.arrays()), self.source
         if isinstance(source, Drawing):
             return DataReference(name=name, sha256=sha256, kind="drawing")
@@ -96,7 +99,7 @@ class UserData:
 
 
 class UserDataStore:
-    """A home's stored tables and drawings, and one visitor's offers of them."""
+    """A home's stored tables and drawings, and the list of those that one visitor has loaded."""
 
     def __init__(self, home: Path, visitor: str | None = None) -> None:
         self.home, self.visitor = home, visitor
@@ -217,10 +220,10 @@ class UserDataStore:
         return list(unneeded.values())
 
     def _records(self) -> Iterator[Path]:
-        """Yield every record that may refer to data.
+        """Yield the path of every JSON file that may refer to stored data.
 
-        Runs that are being created come before the other runs, so that a run which moves meanwhile is not
-        missed.
+        A new run is written in a hidden folder and then moved beside the other runs. The hidden folders are
+        listed first, so a run that is moved during the listing is still found.
         """
         yield from self.home.glob("offers/*/*.json")
         yield from (folder / "sweep.json" for folder in self.home.glob("sweeps/*/"))
@@ -241,9 +244,9 @@ def _source(arrays: Arrays, reference: DataReference) -> Table | Drawing:
     values, kept = arrays["values"], arrays.get("kept")
     columns = reference.columns or tuple(f"x{at + 1}" for at in range(values.shape[1]))
     if values.dtype != "<f8" or values.shape[1:] != (len(columns),) or not np.isfinite(values).all():
-        raise ValueError("These are not the table's numbers.")
+        raise ValueError("The stored table is not an array of finite floats with the recorded columns.")
     if kept is not None and (kept.dtype != bool or kept.ndim != 1 or kept.sum() != len(values)):
-        raise ValueError("These are not the table's rows.")
+        raise ValueError("The stored mask of kept rows does not match the table's number of rows.")
     signs = find_signs(columns, values) if reference.signs is None else reference.signs
     return Table(columns, values, reference.notes, reference.warnings, kept, signs=signs)
 

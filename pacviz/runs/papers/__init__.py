@@ -1,1 +1,1 @@
-"""The experiments of the two papers, as sweeps whose results stand beside the published ones."""
+"""The experiments of the two papers, run as sweeps, with our results shown next to the published ones."""

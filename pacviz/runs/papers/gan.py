@@ -1,4 +1,7 @@
-"""Figures 1 and 2 of the GAN paper: Theorem 3.1 at seven values of σ₀."""
+"""Figures 1 and 2 of the GAN paper: Theorem 3.1 at seven values of σ₀.
+
+The theorem has two forms. Form i measures the generator with a critic, and form ii with a transport cost.
+"""
 
 from pacviz.bounds.published import GAN_SIGMA0
 from pacviz.bounds.result import round_up
@@ -11,13 +14,13 @@ from pacviz.util.text import Json
 FORM_I, FORM_II = "gan-3.1-i", "gan-3.1-ii"
 PAPERS_LAM = "n/512"  # Its n/1024 counts the fit rows too.
 _DISCREPANCIES = (
-    "The paper plots these results and prints no values, so there is no difference to take: its findings "
-    "stand beside ours instead.",
-    "The paper calls form i a certificate. With one trained critic in place of the best one it is an "
-    "estimate, and it can lie below the transport cost. Form ii is certified, each for its own σ₀; a pick "
-    "among them needs δ/R.",
-    "The paper calls σ₀ both a covariance and a standard deviation; here it is the latter. Its λ = n/1024 "
-    "counts all training rows, which is n/512 here.",
+    "The paper plots these results but prints no numbers, so we compare our results with its conclusions.",
+    "The paper calls form i of Theorem 3.1, which uses a critic, a certificate. That needs the best possible "
+    "critic. With a trained critic it is only an estimate, and it can lie below the transport cost. Form ii "
+    "uses the transport cost itself, and is certified for each σ₀ separately. To pick the best of R values "
+    "of σ₀, divide δ by R.",
+    "The paper calls σ₀ both a covariance and a standard deviation; here it is a standard deviation. In the "
+    "paper's λ = n/1024, n counts all training rows. Our n counts half of them, so the same λ is n/512 here.",
 )
 
 
@@ -53,10 +56,10 @@ def _findings(rows: list[Json]) -> list[str]:
     totals = [round_up(row["bounds"][FORM_II]["total"]) for row in (best, second, worst)]
     return [
         f"The paper finds the train and the test risk close. Ours differ by at most {gap:.2g}.",
-        f"The paper finds its bounds non-vacuous. Our form ii starts at {totals[0]}, where "
+        f"The paper finds its bounds non-vacuous. Our smallest certified bound is {totals[0]}, where "
         f"{round_up(best['bounds'][FORM_II]['ceiling'])} is known with no data.",
-        f"The worst is {worst['label']}, with form ii at {totals[2]}; the next is {second['label']}, at "
-        f"{totals[1]}.",
+        f"The largest certified bound is {totals[2]}, at {worst['label']}; the second largest is "
+        f"{totals[1]}, at {second['label']}.",
     ]
 
 

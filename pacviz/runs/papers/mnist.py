@@ -20,8 +20,8 @@ NAME = "gan-mnist"
 CHANGEABLE = ["dataset", "preset", "steps", "n", "device"]
 _AS_PUBLISHED = {"dataset": "mnist", "preset": "paper", "lam": PAPERS_LAM}
 _FORMS = (
-    "The paper gives no certificate here. Under a gradient penalty form i is invalid, but form ii needs no "
-    "critic"
+    "The paper gives no certificate here. Form i of Theorem 3.1 needs a Lipschitz critic, which a gradient "
+    "penalty does not guarantee. We report form ii, which uses a transport cost and needs no critic"
 )
 _RECIPE = (
     "The paper gives neither its learning rates nor its number of steps, and takes FID from PyTorch-Ignite "
@@ -42,7 +42,10 @@ def _row(_: int, cell: Cell) -> Json:
 
 
 def _table(rows: list[Json]) -> tables.Table:
-    """Tabulate the six published scores beside ours. Only scores from one feature network are shown."""
+    """Make a table of the paper's six FID scores and our own.
+
+    Scores from different feature networks cannot be compared, so ours are shown for one network only.
+    """
     ours = {row["sigma0"]: row for row in rows}
     kind = next((row["score"]["name"] for row in rows if row["score"]), "FID")
     lines: list[list[tables.Cell]] = []
@@ -62,7 +65,8 @@ def _findings(rows: list[Json]) -> list[str]:
     totals = sorted(row["bounds"][FORM_II]["total"] for row in rows)
     yardsticks = rows[0]["yardsticks"]
     lines = [
-        f"Form ii goes from {round_up(totals[0])} to {round_up(totals[-1])}. U is {yardsticks['real']:.2f} "
+        f"Our bounds go from {round_up(totals[0])} to {round_up(totals[-1])}. For comparison, the "
+        f"transport cost U is {yardsticks['real']:.2f} "
         f"between two real samples, and {yardsticks['mean']:.2f} for the mean image."
     ]
     scores = [row["score"] for row in rows if row["score"]]
@@ -71,7 +75,7 @@ def _findings(rows: list[Json]) -> list[str]:
             "Our feature network is not Inception-v3, so our scores are not FID and cannot be compared."
         )
     if any(score["samples"] != Scoring().samples for score in scores):
-        lines.append("The paper's scores are on 2,000 samples, and these are not.")
+        lines.append("The paper's scores are on 2,000 samples, but ours use a different number.")
     return lines
 
 
@@ -94,7 +98,7 @@ def experiment(changes: Mapping[str, str]) -> Experiment:
     status = (
         f". Here it is an estimate, since {because}."
         if because
-        else ": it is certified, each for its own σ₀."
+        else ": it is certified for each σ₀ separately."
     )
     return Experiment(
         NAME, title, design, _row, _table, _findings, (*changed, _FORMS + status, _RECIPE), "gan-3.1-ii"

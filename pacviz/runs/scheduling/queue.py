@@ -3,9 +3,9 @@
 A *slot* is a lock that stands for one core. A process may train a run while it holds a slot, the run's lock
 and, for a run on a GPU, that GPU's lock.
 
-*Parties* take turns, and a party that has just been served goes to the back. In a classroom each visitor is a
-party. Otherwise each sweep is a party and all single runs are another, so a long sweep does not hold up a
-lab.
+Queued runs are grouped into *parties*, which take turns to have one run trained. In a classroom, each
+visitor's runs are a party. Otherwise each sweep is a party, and all other runs together are one more, so a
+single run need not wait for a long sweep to end.
 
 A *home* is the folder that holds all runs and their data.
 """
@@ -64,7 +64,11 @@ class Queue:
         return found | {"queued": in_turn(self.store.home, found["queued"], found["running"])}
 
     def drain(self) -> None:
-        """Train queued runs until none is left. A run that cannot even be marked as failed is skipped."""
+        """Train queued runs until none is left.
+
+        If a run fails and its state cannot be written either, it is skipped, so that it is not retried
+        forever.
+        """
         stuck: set[str] = set()
         while waiting := [run for run in self.active()["queued"] if run.id not in stuck]:
             for run in waiting:

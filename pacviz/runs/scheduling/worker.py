@@ -1,8 +1,8 @@
 """A worker process: `python -m pacviz.runs.scheduling.worker HOME`.
 
-It drains the queue, then sleeps until a line arrives on its standard input. The input closes when the
-parent process has gone. The worker then stops the runs that the last line named, finishes what else is
-queued, and exits.
+It trains queued runs until none is left, then sleeps until a line arrives on its standard input. Each line
+may list the ids of runs to stop if the parent process ends. When the parent ends, the input closes. The
+worker then stops the runs listed in the last line, trains the rest of the queue, and exits.
 """
 
 import importlib

@@ -94,7 +94,10 @@ def pack(run: RunFolder, file: IO[bytes], data_store: UserDataStore | None = Non
 
 
 def _shareable(launch: bytes) -> bytes:
-    """Remove from a run.json the cells that notes of formats 1 and 2 could quote."""
+    """Return the content of a run.json with any of the user's table cells removed.
+
+    In the old file formats 1 and 2, the notes about a table could quote its cells, which may be private.
+    """
     document = json.loads(launch)
     data = without_cells(document["data"])
     return launch if data == document["data"] else json.dumps(document | {"data": data}, indent=1).encode()
@@ -151,7 +154,8 @@ def _check_run(run: RunFolder) -> None:
 def _store_table(run: RunFolder, data_store: UserDataStore) -> None:
     """Move an unpacked run's table into the store, and check its hash.
 
-    The table must be in the archive, or a bare hash could open a table that another visitor stored.
+    The archive must contain the table itself. If its hash were enough, a visitor could read another visitor's
+    stored table by importing a run that names that hash.
     """
     reference, table, dataset = run.launch.data, run.path / TABLE, run.settings.dataset
     if dataset and not isinstance(DATASETS[dataset], Packaged):

@@ -1,9 +1,11 @@
-"""Check a run's grid of λ and its planned frames, since their counts |Λ| and T enter the certified bound.
+"""Check a run's *grid*, the λ values at which its bound may be read, and the steps of its planned frames.
 
-The rule by which formats 1 and 2 were planned is written out here, and must never follow today's defaults.
+The certified bound grows with the number of λ values and of frames, so a run must not understate either. The
+rule that chose them in the old file formats 1 and 2 is written out here, and must not change when today's
+defaults do.
 
-A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every
-default filled in.
+A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every default
+filled in.
 """
 
 import math
@@ -30,10 +32,10 @@ _GRID_CENTRES: dict[str, Callable[[int, dict[str, Any]], float]] = {
 
 
 def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
-    """Yield a line if the grid or the frames are not those that the run's recipe gives.
+    """Yield a message if the run's stored grid or frame steps differ from those that follow from its recipe.
 
-    `todays` is the plan that the installed pacviz makes for that recipe. It is accepted too, since the run
-    may have been made here.
+    They may follow either the old rule or the current one. `todays` is the plan that the current rule gives
+    for the recipe.
     """
     plan = launch.plan
     if launch.model in _GRID_CENTRES:
@@ -47,7 +49,10 @@ def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
         frames_are_planned = plan.frame_steps in (frames, todays.frame_steps)
     if plan.lam_was_picked and launch.format > 1:
         if not (is_planned or _is_another_runs_grid(plan, todays)):
-            yield f"plan.lam_grid: λ was picked, but no run has this grid of {len(plan.lam_grid)} values."
+            yield (
+                "plan.lam_grid: the record says that λ was picked from another run's grid of λ values, "
+                f"but no run has this grid of {len(plan.lam_grid)} values: pacviz never makes such a grid."
+            )
     elif not is_planned:
         yield _difference("plan.lam_grid", plan.lam_grid, grid)
     if not frames_are_planned:
@@ -55,7 +60,11 @@ def planning_differences(launch: Launch, todays: Plan) -> Iterator[str]:
 
 
 def planned_grid(recipe: Recipe) -> tuple[float, ...]:
-    """Return the grid of formats 1 and 2: λ, and the round values within two decades of a centre."""
+    """Return the grid of λ values that formats 1 and 2 used.
+
+    It holds the run's own λ, and round values such as 1, 1.25, 1.6 and 2 from c/100 to 100·c. The centre c
+    depends on the model; for a VAE it is n.
+    """
     lam, centre = recipe.lam, _GRID_CENTRES[recipe.model](recipe.n, dict(recipe.settings))
     in_range = (value for value in _ROUND_LAMS if centre / 100 <= value <= centre * 100)
     return tuple(sorted({lam, *(value for value in in_range if not math.isclose(value, lam))}))
@@ -80,8 +89,8 @@ def planned_frames(recipe: Recipe) -> tuple[int, ...]:
 def _is_another_runs_grid(plan: Plan, todays: Plan) -> bool:
     """Return whether the plan's grid could be the grid of some other run, from which its λ was picked.
 
-    That run's λ, n and K are not stored. But any run's grid is an unbroken stretch of round values, plus the
-    run's own λ.
+    The other run's settings are not stored, so its grid cannot be recomputed. Only the pattern is checked:
+    every grid is a series of consecutive round values (1, 1.25, 1.6, 2, ...), plus at most one other λ.
     """
     held = (any(math.isclose(value, lam) for lam in plan.lam_grid) for value in _ROUND_LAMS)
     stretch = max(sum(group) for _, group in groupby(held))

@@ -10,7 +10,7 @@ from pacviz.runs.disk.record import Launch
 def repeat_command(run: RunFolder) -> str:
     """Return the POSIX shell command that trains a run again.
 
-    It spells out the defaults, in case they change.
+    The command includes the settings that were left at their defaults, since a later pacviz may have others.
     """
     values = run.recipe.settings.model_dump()
     words = ["pacviz", "train", run.launch.model, *([] if run.settings.dataset else run.launch.data.flags())]
@@ -24,10 +24,18 @@ def repeat_command(run: RunFolder) -> str:
 def repeat_caveats(run: RunFolder) -> list[str]:
     """Return sentences on what the repeat command needs, and on how its result will differ from the run."""
     caveats = [
-        (not run.settings.dataset, f"Run it in the folder that holds {run.launch.data.name}, as a file."),
+        (not run.settings.dataset, f"Run it in the folder that holds the data file {run.launch.data.name}."),
         (run.progress().state == "stopped", "This run was stopped; the command trains to the end."),
-        (run.plan.lam_was_picked, "This run's allowance pays for picking its λ; the command's does not."),
-        (not run.recipe.is_usual, "This run's recipe has other rates or layers than the command's."),
+        (
+            run.plan.lam_was_picked,
+            "This run's λ was picked after seeing results, so its bound includes an extra term. The "
+            "command treats λ as fixed in advance, and leaves that term out.",
+        ),
+        (
+            not run.recipe.is_usual,
+            "This run used other rates of learning or other layer sizes than the command will, so the"
+            " results will differ.",
+        ),
     ]
     return [text for applies, text in caveats if applies]
 
@@ -42,12 +50,16 @@ def _claims(launch: Launch) -> Iterator[str]:
     yield "the weights were trained as the recipe says, which only repeating the run can show"
     yield (
         f"the settings, λ = {plan.lam:,.6g} and δ = {launch.recipe.settings.delta:g} among them, "
-        "were fixed without seeing a result on the certificate rows, beyond what the allowance pays for"
+        "were fixed without seeing a result on the certificate rows, except for the choices of λ "
+        "and of the stopping step that the bound already accounts for"
     )
     if launch.recipe.defaults_from_other_tables and launch.recipe.settings.dataset:
         yield "the defaults were chosen on other tables, and not on this dataset's certificate rows"
     if plan.lam_was_picked:
-        yield f"λ was picked from another run's grid of {len(plan.lam_grid)} values, and no more"
+        yield (
+            f"λ was picked from another run's grid of {len(plan.lam_grid)} values, and no more values "
+            "were tried"
+        )
     else:
         yield "λ was not picked by looking at another run's bound"
     if launch.sweep:
@@ -61,5 +73,11 @@ def _claims(launch: Launch) -> Iterator[str]:
             "the stored table is what its name, its column names and its notes say, "
             "and its rows are independent draws"
         )
-        yield "the warnings about the rest of the table's file, such as its gaps and its dates, are complete"
-    yield "the earlier frames, the pictures, and any U that is stored higher than it is recomputed"
+        yield (
+            "no warning is missing about the parts of the original file that were not stored, such as"
+            " empty cells and date columns"
+        )
+    yield (
+        "the measurements before the last step, the pictures, and any stored matching cost U that"
+        " is above its recomputed value (which only loosens the bound)"
+    )

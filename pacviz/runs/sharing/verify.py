@@ -1,11 +1,12 @@
-"""Checking a run's claim against its stored recipe, its data and its weights (docs/runs.md).
+"""Checking that a run's stored bounds follow from its recipe, its data and its weights (docs/runs.md).
 
-The plan must follow from the recipe, the data and the drawn generator from the seed, and the measurements
-from the weights. A change in today's defaults fails no honest run.
+The planned λ values and frames are recomputed from the recipe, and the measurements from the weights. The
+data splits, and the generator that a GAN samples from its posterior, are recomputed from the seed. The stored
+recipe is used throughout, so a run still passes after pacviz's defaults have changed.
 
-A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every
-default filled in. The *allowance* is the term that a bound adds because λ and the step may be chosen after
-seeing results.
+A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every default
+filled in. The *allowance* is the term that a bound adds because λ and the step may be chosen after seeing
+results.
 """
 
 import math
@@ -87,7 +88,8 @@ def verify(store: Store, run: RunFolder) -> Verdict:
                 differences += _check_measurements(run, splits, frame)
         if (changed := changed_parts(run)) is None:
             notes.append(
-                "This run has no digests, so an edit that moves no final measurement would not show."
+                "This run has no digests (checksums of its files), so an edit is detected only if it "
+                "changes a final measurement."
             )
         differences += [f"{part}: changed since the run's digests were taken." for part in changed or ()]
         notes += _notes(run, bool(differences))
@@ -113,7 +115,10 @@ def _check_plan(run: RunFolder, splits: Splits, frame: Frame) -> Iterator[str]:
     yield from _compare("recipe.test_rows", recipe.test_rows, len(splits.test))
     yield from planning_differences(run.launch, make_plan(recipe, splits))
     if plan.lam not in plan.lam_grid or not _rises((0, *plan.lam_grid, math.inf)):
-        yield "plan.lam_grid: not a rising list of positive numbers that holds the launch λ."
+        yield (
+            "plan.lam_grid: not a rising list of positive numbers that includes the λ with which the "
+            "run was trained."
+        )
     if (sweep := run.launch.sweep) and sweep.index not in range(sweep.size):
         yield f"sweep.size: a sweep of {sweep.size} runs has no run with the index {sweep.index}."
 
@@ -123,7 +128,10 @@ def _rises(values: tuple[float, ...]) -> bool:
 
 
 def _check_data(store: Store, run: RunFolder) -> Iterator[str]:
-    """Compare the record's description of the data with the stored table. Older records describe less."""
+    """Yield a message wherever run.json describes the data differently from the stored table.
+
+    Older runs did not record every detail, such as the number of rows. Missing details are not checked.
+    """
     stored, data = run.launch.data, store.user_data(run)
     if run.settings.dataset:
         yield from _compare("the data's name", stored.name, run.settings.dataset)
@@ -137,7 +145,11 @@ def _check_data(store: Store, run: RunFolder) -> Iterator[str]:
 
 
 def _check_warnings(stored: DataReference, signs: Signs, table: Table) -> Iterator[str]:
-    """Check that the record omits no warning. It may have more, from the original file's dates and gaps."""
+    """Yield a message if the stored table raises a warning that the run's record omits.
+
+    Extra warnings in the record are fine. They may concern dates or empty cells in the original file, which
+    the stored table no longer has.
+    """
     found = screened(table, stored.domain)
     for name, seen in found.signs:
         if seen and not getattr(signs, name):
@@ -169,7 +181,10 @@ def _check_measurements(run: RunFolder, splits: Splits, frame: Frame) -> Iterato
         return
     for name in () if run.recipe.prior_steps else trainer.prior_weights():
         if not (name.startswith("critic.") or torch.allclose(stored[name], initial[name], rtol=0, atol=2e-6)):
-            yield f"weights {name}: not the seed's initial ones, which a random prior must keep."
+            yield (
+                f"weights {name}: not the seed's initial ones. This run's prior is random and never "
+                "trained, so its weights must equal those that the seed gives at the start."
+            )
     trainer.nets.load_state_dict({name: stored[name] for name in initial})
     measured = trainer.measure(frame.index, final=True).scalars
 
@@ -181,7 +196,10 @@ def _check_measurements(run: RunFolder, splits: Splits, frame: Frame) -> Iterato
         elif not _fits(stored.get(name), final[name]) or not torch.allclose(
             stored[name], final[name], rtol=2e-7, atol=1e-12
         ):
-            yield f"weights {name}: not the seed's draw from the stored posterior."
+            yield (
+                f"weights {name}: not the seed's draw from the stored posterior. Sampling a generator from"
+                " that posterior with the run's seed gives other weights."
+            )
     lines: list[str] = []
     for name in sorted(frame.measured.keys() | (measured.keys() & set(run.recipe.measures))):
         lines += _compare_measurement(
@@ -211,7 +229,10 @@ def _compare_measurement(name: str, stored: Any, recomputed: Any, tolerance: Tol
 
 
 def _check_bounds(run: RunFolder, stored: Frame, recomputed: Frame) -> Iterator[str]:
-    """Check that small differences, each within its tolerance, do not add up to a stronger bound."""
+    """Yield a message if the stored measurements give a tighter bound than the recomputed ones.
+
+    Each measurement may differ a little from its recomputed value, and such differences could add up.
+    """
     both = [report.evidence(run, frame) for frame in (stored, recomputed)]
     for theorem in run.settings.final_theorems():
         if not theorem.unmet(both[0].measured):

@@ -130,7 +130,7 @@ def _refuse_other_versions(client: Any, checked: set[str]) -> int:
 
 
 def _sharing_a_prior(sweep: Sweep, indices: list[int]) -> list[list[int]]:
-    """Group the indices of a sweep's runs by the prior that the runs share."""
+    """Group the given run indices so that runs which would train the same prior are in the same group."""
     groups: dict[object, list[int]] = defaultdict(list)
     for index in indices:
         groups[sweep.recipes[index].prior_key() or index].append(index)

@@ -1,7 +1,7 @@
 """The design of a sweep: the values of each setting as they were typed, and the runs that they make.
 
-A *cell* is one combination of the values. In typed text, a comma separates two values or the thousands of
-one.
+A *cell* is one combination of the values. In typed text a comma can separate two values, as in "100,200", or
+mark thousands, as in "10,000".
 """
 
 import math
@@ -65,7 +65,7 @@ class Design(BaseModel, frozen=True):
         )
 
     def same_as(self, other: "Design") -> bool:
-        """Tell whether two designs give the same numbers, and agree on which bounds are certified."""
+        """Tell whether two designs would give the same results, including which bounds count as certified."""
         ours, theirs = (
             data and (data.id, data.signs and data.signs.why_estimate(data))
             for data in (self.data, other.data)
@@ -85,9 +85,10 @@ def make_design(model: str, texts: Mapping[str, str], data: DataReference | None
 
 
 def combinations(model: str, values: Mapping[str, Sequence[str]]) -> list[dict[str, str]]:
-    """Return every combination of the values.
+    """Return every combination of the values, ordered so that all those with the same seed come together.
 
-    The seed changes slowest, so that one whole curve is finished first and its prior stays cached.
+    The results for one seed are then complete early, and its runs can reuse a trained prior while it is still
+    in the cache.
     """
     applies, names = type(make_settings(model, {})).applies, sorted(values, key=lambda name: name != "seed")
     grid = [dict(zip(names, each, strict=True)) for each in product(*map(values.__getitem__, names))]

@@ -152,8 +152,9 @@ class Sweep:
     def resuming(self, in_place: bool = False) -> Iterator[list[int]]:
         """Lock the sweep, and yield the indices of the cells that still have to be trained.
 
-        Their interrupted runs are deleted, unless a run has a name or there is no room to train again. If
-        `in_place` is true, a run with a checkpoint is queued to continue instead.
+        The stopped or failed runs of those cells are deleted, except runs that the user has named. If there
+        is no room for the new runs, an error is raised and nothing is deleted. If `in_place` is true, a run
+        that has a checkpoint is queued to continue from it, and its cell is not yielded.
         """
         self._must_own("resume")
         with self.store.writing():
@@ -178,7 +179,7 @@ class Sweep:
 
     @property
     def on_cluster(self) -> bool:
-        """Whether a command holds the sweep's lock, as it does while it trains the sweep on a cluster."""
+        """Whether a command is training this sweep on a cluster and so holds the sweep's lock."""
         with suppress(OSError):
             if (self.path / "lock").exists():
                 if (lock := try_lock(self.path / "lock")) is None:
@@ -214,7 +215,8 @@ def _recipes(
 ) -> list[Recipe]:
     """Return the recipe of each cell.
 
-    Making splits is slow, so cells with splits of equal sizes share them.
+    A recipe needs the sizes of the data splits. Splitting is slow, so it is done once for all cells whose
+    splits have the same sizes.
     """
     recipes: dict[Settings, Recipe] = {}
     for _, group in groupby(sorted(design.cells, key=_sizes), _sizes):

@@ -88,7 +88,9 @@ class Results:
 
     @cached_property
     def theorems(self) -> dict[str, Theorem]:
-        """The theorems that apply to any run of the sweep, or all of the model's while there is no run."""
+        """The theorems that apply to at least one run of the sweep, or all the model's theorems if it has no
+        run yet.
+        """
         found = {t.id for cell in self.cells if cell.run for t in report.applicable(cell.run)[0]}
         return {t.id: t for t in self.design.kind.final_theorems() if t.id in found or not found}
 
@@ -107,11 +109,11 @@ class Results:
         )
 
     def best(self, bound_id: str) -> tuple[Cell, Result] | None:
-        """Return the run with the smallest certified bound, and that bound after paying for the pick among
-        all runs.
+        """Return the run with the smallest certified bound, and its bound with δ divided among all the runs.
 
-        If δ itself is swept, all runs are compared at the smallest δ, since the pick may fall on any of them.
-        A lower bound picks no run, since neither a small nor a large one shows that a run is good.
+        Dividing δ keeps the bound valid although the run was picked for its result. If the runs have
+        different values of δ, the smallest is used for all of them. No run is picked by a lower bound, since
+        a lower bound cannot show that a model is good.
         """
         if THEOREMS[bound_id].side == "lower":
             return None

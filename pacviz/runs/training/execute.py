@@ -40,8 +40,9 @@ def execute(
 ) -> State:
     """Train a run and write a frame at each planned step, until the last step or a request to stop.
 
-    `priors` is the folder that caches trained priors for other runs, and `room` returns the bytes that are
-    free for it. A run that already has frames keeps them, and continues from its checkpoint.
+    `priors` is the folder in which trained priors are cached for other runs. `room` is a function that
+    returns how many bytes are free for that cache. A run that already has frames keeps them, and continues
+    from its checkpoint.
     """
     plan, settings, earlier = folder.plan, folder.settings, folder.frames()
     if earlier and earlier[-1].step == plan.steps:  # Only the final state was left to write.
@@ -111,7 +112,8 @@ def one_thread() -> Iterator[None]:
 class Checkpoint:
     """The saved training state from which an interrupted run continues.
 
-    The seed fixes the training, so a missing or old checkpoint only makes resuming take longer.
+    Training with the same seed always gives the same result. If the checkpoint is old or missing, the lost
+    steps are simply trained again.
     """
 
     def __init__(self, folder: RunFolder, trainer: Trainer[Any]) -> None:
@@ -119,8 +121,10 @@ class Checkpoint:
         self._saved_at = time.monotonic()
 
     def restore(self, latest: int) -> None:
-        """Load the checkpoint, unless it is from another optimiser or beyond the step `latest`, as after a
-        power cut.
+        """Load the checkpoint, if it can be used.
+
+        It is ignored if a different optimiser wrote it, or if its step is later than `latest`. The latter can
+        happen when a power cut loses the last frames but not the checkpoint.
         """
         with suppress(InputError):
             state = as_tensors(self.folder.tensors(self.folder.checkpoint_path))

@@ -17,7 +17,9 @@ _NUMBERS_AT_ONCE = 1_000_000
 
 
 def generate(folder: RunFolder, count: int, seed: int) -> Floats:
-    """Draw points from the model that the run's certificate is about, in the data's own units."""
+    """Sample points from the run's final model, the one that its bounds describe, in the data's original
+    units.
+    """
     points, done = np.empty((count, folder.plan.space.dimension)), 0
     for piece in generate_pieces(folder, count, seed):
         points[done : done + len(piece)] = piece
@@ -26,9 +28,9 @@ def generate(folder: RunFolder, count: int, seed: int) -> Floats:
 
 
 def generate_pieces(folder: RunFolder, count: int, seed: int) -> Iterator[Floats]:
-    """Yield the points of `generate` in pieces.
+    """Yield the same points as `generate`, as a series of smaller arrays.
 
-    Each piece consists of whole batches, so the size of the pieces does not change the points.
+    Points are always sampled in batches of the same size, so dividing them into arrays does not change them.
     """
     recipe, space, rng = folder.recipe, folder.plan.space, random_stream(seed, Stream.SAMPLING)
     rows = 1024 * max(1, _NUMBERS_AT_ONCE // (1024 * (space.dimension + recipe.settings.resolved("latent"))))

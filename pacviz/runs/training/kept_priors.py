@@ -1,4 +1,4 @@
-"""Trimming the cache of trained priors. This needs no torch, so that the server can make room."""
+"""Trimming the cache of trained priors. This module avoids torch, so that the web server can import it."""
 
 from contextlib import suppress
 from pathlib import Path

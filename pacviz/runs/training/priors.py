@@ -1,6 +1,7 @@
-"""A cache of trained priors, so that a run with another σ₀, λ or K trains only its posterior.
+"""A cache of trained priors. A GAN run trains a prior first, and then a posterior.
 
-A *frame* is a run's measurements at one step of training.
+Runs that differ only in σ₀, λ or the Lipschitz constant K have the same prior, so it is trained
+once. A *frame* is a run's measurements at one step of training.
 """
 
 import hashlib
@@ -36,9 +37,9 @@ def _training_code() -> str:
 class PriorCache:
     """The cached weights of one prior, at each frame of its training.
 
-    A run that finds the weights loads them in place of training and measures them as usual, so its frames are
-    the same either way. If another run is training the same prior, this run waits until that is done, or
-    until it is asked to stop.
+    A run that finds its prior in the cache loads each frame's weights and measures them. It gets the same
+    frames as if it had trained the prior itself. If another run is still training the same prior, this run
+    waits until that is done, or until it is asked to stop.
     """
 
     def __init__(

@@ -1,10 +1,9 @@
 """Resuming a run that was stopped, or whose process died.
 
-A stopped run may continue although its certificate has been seen: its allowance paid for every planned frame,
-and the seed alone decides how training continues.
+A stopped run may continue although the user has seen its bound. The bound was made to hold at all planned
+frames at once, and the rest of the training depends only on the seed, so the new bound is valid too.
 
-A *frame* is a run's measurements at one step of training. The *allowance* is the term that a bound adds
-because λ and the step may be chosen after seeing results.
+A *frame* is a run's measurements at one step of training.
 """
 
 from pacviz.runs.disk import digests
@@ -28,10 +27,10 @@ def why_not_resumable(run: RunFolder) -> str | None:
 
 
 def reopen(run: RunFolder) -> int:
-    """Undo a run's ending so that training can continue, and return the number of frames that it keeps.
+    """Prepare an ended run to continue training, and return the number of frames that it keeps.
 
-    The caller must hold the run's lock. A half-written line is removed, and so is a final frame, which is
-    then measured again as an estimate.
+    The caller must hold the run's lock. A half-written last line of frames.jsonl is removed. So is a frame
+    marked `final`: training goes on past that step, which is measured again as an ordinary frame.
     """
     log, kept = run.path / "frames.jsonl", sum(not frame.final for frame in run.frames())
     if log.exists():
