@@ -13,7 +13,10 @@ _CERTIFICATE_SHARE = 0.45  # Of a file's rows.
 
 
 def advice_on_sample_size(evidence: Evidence, delta: float) -> list[str]:
-    """Return one sentence on the rows needed if the small n loosens W₁'s upper bound much, or else none."""
+    """Return advice on how many rows would tighten the upper bound on W₁, as a list of one text.
+
+    The list is empty if that bound does not apply, or if the small sample size n adds little to it.
+    """
     known = evidence.measured
     if UPPER.unmet(known) or not known.get("mean_transport"):
         return []

@@ -1,9 +1,11 @@
 """Applying a theorem to a model's evidence, and adding a penalty for choices made after seeing results.
 
 A theorem holds for a λ and a model that are fixed before the data is seen. But a run lets its user choose
-among |Λ| values of λ and T frames, the moments at which it is measured. So δ is shared out by a union bound
-(the VAE supplement, F.1 and F.2): half to the planned pair, and the other half equally among all pairs. A run
-picked among R starts from δ/R. The allowance is how much the bound grows at that smaller δ.
+among |Λ| values of λ, and among T frames, the steps of training at which the model is measured. So δ is
+shared out by a union bound (the VAE supplement, F.1 and F.2). Half goes to the pair of λ and frame that was
+planned at launch, and the other half is divided equally among all pairs. If the run was itself picked among R
+runs, δ is first divided by R. A smaller δ makes the bound larger, and that increase is called the
+*allowance*.
 """
 
 from collections.abc import Callable
@@ -47,7 +49,10 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Curve:
-    """A bound at several values of λ. The totals are certified unless a field gives a reason why not."""
+    """A bound at several values of λ.
+
+    The totals are certified unless `estimate_because` or `invalid_because` gives a reason why they are not.
+    """
 
     inputs: Inputs
     terms: dict[str, Floats]
@@ -66,14 +71,21 @@ class Curve:
 
     @property
     def best(self) -> int | None:
-        """The index of the λ with the smallest total, or None if nothing in the bound grows as λ shrinks."""
+        """The index of the λ with the smallest total.
+
+        This is None unless the KL term and the confidence term have a positive sum. Without that sum, a
+        smaller λ is always better, so no λ is best.
+        """
         if "kl" not in self.terms or not (self.terms["kl"] + self.terms["confidence"] > 0).all():
             return None
         return int(self.total.argmin())
 
 
 def curve(theorem: Theorem, evidence: Evidence, lams: Floats, delta: float) -> Curve:
-    """Compute a bound at each of these values of λ. A total that can be certified pays the allowance."""
+    """Compute a bound at each of these values of λ.
+
+    A total that can be certified includes the allowance, the penalty for choices made after seeing results.
+    """
     if reason := theorem.unmet(evidence.measured):
         raise InputError(f"{theorem.id} does not apply to this run: {reason}.")
     sources = _from_evidence(theorem)

@@ -37,7 +37,9 @@ def lam_text(value: object) -> str:
 
 
 def lam_grid(launch: float, low: float, high: float) -> tuple[float, ...]:
-    """Return ten round values a decade from `low` to `high`, together with the λ that the run is launched at.
+    """Return the values on the λ slider: round numbers from `low` to `high`, ten for each power of ten.
+
+    The grid also includes `launch`, the λ with which the run was started.
 
     No measurement enters, so the grid is fixed before the data is seen.
     """

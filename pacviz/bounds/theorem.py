@@ -27,11 +27,12 @@ def keywords(function: Callable[..., Any]) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Quantity:
-    """The quantity that a theorem bounds. Bounds with the same `ladder` can be compared side by side.
+    """The quantity that a theorem bounds, such as a reconstruction loss.
 
-    `on_test_rows` is the label of the matching measurement on the test split. For a distance, that
-    measurement only approximates the quantity. `ceiling` gives the largest value possible, above which a
-    bound is vacuous.
+    `ladder` names a group of quantities whose bounds can be compared side by side. `on_test_rows` is the
+    label shown for the quantity's estimate on the test split, such as "test loss". For a distance, that
+    estimate is only rough. `ceiling` gives the largest value that the quantity can have, above which a bound
+    is vacuous.
     """
 
     text: str
@@ -66,8 +67,9 @@ class Premise:
 class FromEvidence:
     """How a formula's inputs are read from a model's measurements.
 
-    An input is read under its own name, unless `reads` maps it to another name or to a function. Such a
-    function is called with the measurements that its parameters name.
+    By default, an input is the measurement of the same name. `reads` can map the input to another
+    measurement's name, or to a function. For example, `lambda n, kl: kl / n` would be called with the
+    measurements "n" and "kl".
     """
 
     reads: Mapping[str, str | Callable[..., Number]]

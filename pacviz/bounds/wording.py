@@ -37,7 +37,10 @@ def yardsticks(measured: Mapping[str, Any]) -> str | None:
 
 
 def each_alone(delta: float, results: Iterable[Result]) -> str:
-    """Say with which probability each of these bounds holds, and name any that holds with less."""
+    """Say that each certified bound holds with probability 1 − δ, but that the smallest of several may not.
+
+    The text also names each certified bound in `results` whose probability is below 1 − δ.
+    """
     less = [
         f" {result.id} holds with only {percent_down(result.confidence)}."
         for result in results

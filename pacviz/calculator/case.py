@@ -68,7 +68,7 @@ class Case:
     def terms(self) -> dict[str, float]:
         """The bound's terms by name.
 
-        The allowance is the price of picking λ or a decoder after seeing the data.
+        The term "allowance" is the penalty for picking λ or a decoder after seeing the data.
         """
         terms = self._terms_at(delta=self.values["delta"])
         if self.shared_delta < self.values["delta"]:

@@ -18,7 +18,10 @@ def why_no_curves(case: Case) -> str | None:
 
 
 def against_lam(case: Case) -> list[Case]:
-    """Return the case at a range of λ that reaches well past both the typed λ and the best λ."""
+    """Return copies of the case that differ only in λ, for plotting the bound against λ.
+
+    The values of λ extend 30 times below and above both the λ that the user typed and the best λ.
+    """
     if "lam" not in case.values or why_no_curves(case):
         return []
     marked = [case.values["lam"], case.best_lam or case.values["lam"]]
@@ -27,7 +30,9 @@ def against_lam(case: Case) -> list[Case]:
 
 
 def against_n(case: Case) -> dict[str, list[Case]]:
-    """Return the case at a range of n, once for each rule that sets λ.
+    """Return curves of the bound against n, one for each way to choose λ: "λ = n", "λ = √n" and "best λ".
+
+    Each curve is a list of copies of the case, at growing n.
 
     A curve ends at the n where the probability that the bound holds falls to zero.
     """

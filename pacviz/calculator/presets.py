@@ -89,5 +89,8 @@ def starting_preset(theorem: Theorem) -> Mapping[str, float | str]:
 
 
 def starting_values(theorem: Theorem) -> dict[str, float | str]:
-    """Return the theorem's starting preset, filled up with a value for each input that any theorem needs."""
+    """Return the calculator's initial value for every input, including inputs that only other theorems use.
+
+    The values come from this theorem's starting preset where it has them.
+    """
     return {**_OTHERS, **starting_preset(theorem), **_WITH_OWN_LAM.get(theorem.id, {})}

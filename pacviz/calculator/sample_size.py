@@ -29,7 +29,10 @@ class SampleSize:
 
 
 def samples_needed(case: Case, target: float) -> SampleSize:
-    """Find the smallest n whose total is at most `target`, at the best λ or, if none is best, the typed λ."""
+    """Find the smallest n at which the bound is at most `target`.
+
+    The best λ is used at each n. If the bound has no best λ, the λ that the user typed is used.
+    """
     if reason := why_no_curves(case):
         return SampleSize(f"The number of rows needed cannot be computed: {reason}.")
 
@@ -58,7 +61,11 @@ def samples_needed(case: Case, target: float) -> SampleSize:
 
 
 def _blocked(limit: Case, target: float) -> SampleSize:
-    """Name the term that keeps the total above the target. Terms that do not depend on n are blamed first."""
+    """Return the answer that no n is enough, naming the term that keeps the bound above `target`.
+
+    `limit` is the bound at a very large n. If the terms that do not depend on n reach the target by
+    themselves, the largest of them is named. Otherwise the largest of the other terms is named.
+    """
     constant = {name: term for name, term in limit.terms.items() if name in _CONSTANT_TERMS}
     others = {name: term for name, term in limit.terms.items() if name not in _CONSTANT_TERMS}
     blamed = constant if sum(constant.values()) >= target else others

@@ -14,7 +14,10 @@ _LEAST_KL_A_ROW = 0.005  # In nats. With less, a VAE's codes all but ignore its 
 
 
 def term_label(name: str) -> str:
-    """Return a term's label for a screen that also shows the inputs, where "KL" alone would be ambiguous."""
+    """Return a term's label in the calculator.
+
+    Some labels differ from the usual ones, so that a term such as KL/λ is not mistaken for the input KL.
+    """
     return _SCALED_TERMS.get(name, TERMS[name].label)
 
 

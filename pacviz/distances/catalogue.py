@@ -31,13 +31,19 @@ def measurement_names() -> list[str]:
 
 
 def intervals(evidence: Evidence, delta: float) -> list[Interval]:
-    """Return an interval for each distance that was measured. δ is not divided among the distances."""
+    """Return an interval for each distance that was measured.
+
+    Each interval holds with probability 1 − δ by itself. No union bound is taken over the distances.
+    """
     found = (distance.interval(evidence, delta) for distance in DISTANCES.values())
     return [interval for interval in found if interval]
 
 
 def json_by_distance(describe: Callable[[Distance], Json]) -> Json:
-    """Return the default distance's JSON keys, with those of each other distance nested under its name."""
+    """Call `describe` on every distance, and merge the results into one JSON object.
+
+    The default distance's keys are at the top level. Each other distance's keys are nested under its name.
+    """
     others = (distance for distance in DISTANCES.values() if distance is not DEFAULT_DISTANCE)
     return describe(DEFAULT_DISTANCE) | {distance.name: describe(distance) for distance in others}
 

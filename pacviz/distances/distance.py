@@ -101,7 +101,8 @@ class Distance:
     def interval(self, evidence: Evidence, delta: float) -> "Interval | None":
         """Return the interval that holds with probability 1 − δ, or None if a bound does not apply.
 
-        Each end gets δ/2, and any union bound over λ or over training steps divides that half further.
+        The lower and the upper bound each get δ/2. If λ or the training step was chosen after seeing results,
+        a union bound divides each half further.
         """
         if not self.applies_to(evidence.measured):
             return None

@@ -1,4 +1,7 @@
-"""The one builder of evidence. A stored run, a trainer, an explored model and `certify` all go through it."""
+"""Building *evidence*: the measurements and facts from which a model's bounds are computed.
+
+Stored runs, trainers, the labs' live models and `certify` all build their evidence here.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -33,11 +33,12 @@ _MATCHED_ROWS = 4096
 
 
 class DistanceMeter:
-    """The measurer of distances for one model's splits.
+    """Measures the distances between one model's samples and its real data.
 
-    `measures` are the names of the measurements in the run's recipe. A distance with none among them was
-    added after the run was made, and is not measured. Estimates read the first `estimate_rows` of a split,
-    and whatever training cannot change is estimated only once.
+    `measures` names the measurements that the run was set up to take. A distance is skipped if none of its
+    measurements is named there, which happens for a run that is older than the distance. Quick estimates read
+    only the first `estimate_rows` rows of a split. Values that do not depend on the model are estimated once
+    and then reused.
     """
 
     def __init__(
@@ -87,7 +88,8 @@ class DistanceMeter:
     def fit_transport(self, final: bool, real_transport: float) -> float:
         """Return the cost of matching the certificate rows with equally many fit rows.
 
-        The yardstick `real_transport` is reused where it equals this cost, or a good enough estimate.
+        `real_transport` is a similar cost that was already measured as a yardstick. To save time, it is
+        returned instead where it is the same number, and for a quick estimate on images.
         """
         real, fit = self.splits.certificate, self.splits.fit
         if not final:
@@ -105,7 +107,10 @@ class DistanceMeter:
 
     @cached_property
     def _estimated_fit_transport(self) -> float:
-        """A fine estimate of `fit_transport`. A Lipschitz constant would multiply a coarse one's error."""
+        """An estimate of `fit_transport`, by a careful matching of the first certificate rows.
+
+        A quick, coarse matching would not do, since the bound multiplies this cost by a Lipschitz constant.
+        """
         real = self.splits.certificate[:_MATCHED_ROWS]
         return matching_cost(real, rows.repeated(self.splits.fit, len(real)), self.domain)
 

@@ -50,7 +50,7 @@ class Explorer(ABC):
 
     @property
     def changes(self) -> bool:
-        """Whether the model on show is still being trained."""
+        """Whether the model that the user sees is still being trained."""
         return bool(self.trainer.steps_left or self._easing)
 
     def shows_at_once(self, values: Mapping[str, Any]) -> bool:

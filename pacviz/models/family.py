@@ -55,7 +55,7 @@ class Family(ABC):
 
     @abstractmethod
     def lam_stops(self, n: int) -> dict[str, float]:
-        """Return the stops of the lab's λ slider as {the text that it sends: the value of λ}."""
+        """Return the values of the lab's λ slider, as {λ written as text, such as "n": its number}."""
 
     def arrays_to_draw(
         self, recipe: "Recipe", frame_steps: Sequence[int], frame: int, read_frame: Callable[[int], Arrays]

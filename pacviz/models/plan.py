@@ -1,6 +1,7 @@
 """A plan is what a run fixes at launch: above all its grid Λ of λ, and the steps of its T frames.
 
-The certificate pays for a choice among these |Λ| values and T frames, so no measurement may change them.
+A user may later pick any of these |Λ| values and T frames, and the certified bound includes a penalty for
+that choice. The penalty is valid only if they were fixed before anything was measured.
 
 A *frame* is a run's measurements at one step of training. A *recipe* is a run's settings with every
 default filled in.

@@ -42,7 +42,7 @@ class Recipe(BaseModel, frozen=True):
     @model_validator(mode="after")
     def _check_consistent(self) -> Self:
         if not isinstance(self.settings, Settings) or self.settings.left_to_default():
-            raise InputError("The stored settings are incomplete: one that needs a value has none.")
+            raise InputError("The stored settings are incomplete: a required setting has no value.")
         names, wanted = ([stage.name for stage in each] for each in (self.stages, self.settings.stages()))
         if names != wanted or self.layers.keys() != self.settings.layers().keys():
             raise InputError(
@@ -110,7 +110,10 @@ class Recipe(BaseModel, frozen=True):
         return repr([self.model, settings, self.fit_rows, self.layers, self.stages[0]])
 
     def changed(self, **values: Any) -> "Recipe":
-        """Return a copy with new values for live settings, which shape no network, stage or split."""
+        """Return a copy with new values for settings that may change during training, such as λ.
+
+        Such settings do not affect the networks' sizes, the training stages or the splits of the data.
+        """
         for name, value in values.items():
             if not self.settings.hint(name, "live") or value is None:
                 raise InputError(f"{name} cannot change to {value!r} once a model is built; make a new one.")

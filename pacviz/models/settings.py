@@ -36,9 +36,9 @@ def _known_dataset(name: str) -> str:
 
 
 def is_own_or_table(dataset: object) -> bool:
-    """Return whether `dataset` means a user's own data (None) or a packaged table.
+    """Return whether `dataset` is None, which means a user's own data, or names a table packaged with pacviz.
 
-    The two share their defaults.
+    Both kinds of data get the same default settings.
     """
     return dataset is None or isinstance(DATASETS.get(str(dataset)), Packaged)
 
@@ -163,7 +163,10 @@ class Settings(BaseModel):
 
     @classmethod
     def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the defaults that differ from the declared ones, given the other settings in `values`."""
+        """Return {setting: default} for each setting whose default changes with the choices in `values`.
+
+        For example, choosing a dataset of images changes the default of the VAE's Kθ.
+        """
         return {}
 
     @classmethod
@@ -273,7 +276,7 @@ class Settings(BaseModel):
         raise NotImplementedError
 
     def layers(self) -> dict[str, tuple[int, ...]]:
-        """Return the sizes of the hidden layers that no setting describes, by the name of their network."""
+        """Return {network's name: hidden layer sizes} for the networks whose sizes the user cannot set."""
         raise NotImplementedError
 
     def stages(self) -> tuple[Stage, ...]:

@@ -44,7 +44,10 @@ def _lower_moment(lam: Floats, n: int, copies: float, witness: Spread, fake_witn
 
 
 def loss_room(diameter: float, centre: float) -> float:
-    """Return how far a loss can lie above its centre a. That is Δ − a, but never quite 0."""
+    """Return Δ − a, the most by which a loss in [0, Δ] can exceed the fixed value a (`centre`).
+
+    Δ is `diameter`. The result is at least Δ/1000, so that it is safe to divide by.
+    """
     return max(diameter - centre, diameter / 1000)
 
 
@@ -72,7 +75,11 @@ _OPTIONAL = frozenset({"log_density_ratio", "test_transport", "outside"})
 
 
 def _upper_ceiling(inputs: Inputs) -> float | None:
-    """Return Δ + `outside`. Clipped rows are at most Δ apart, so a larger total says nothing new."""
+    """Return the value above which the upper bound on W₁ is vacuous, or None if the domain is unbounded.
+
+    Rows that were clipped to the domain are at most its diameter Δ apart. The input `outside`, the mean
+    distance by which clipping moved the rows, is added to Δ.
+    """
     diameter = inputs.get("diameter")
     return None if diameter is None else float(diameter + (inputs.get("outside") or 0))
 

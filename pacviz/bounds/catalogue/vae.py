@@ -65,7 +65,11 @@ def loss_error(inputs: Inputs, delta: Floats) -> Floats:
 
 
 def _latent_limit(n: int, dim: int, delta: float, candidates: int) -> float:
-    """Return Theorem 4.4's limit a on the latent coordinates, set to cost a further 1% of confidence."""
+    """Choose the number a of Theorem 4.4, which assumes that every latent coordinate lies in [−a, a].
+
+    The chance that a coordinate lies outside lowers the bound's confidence. So a is chosen to keep that
+    chance at 1% or less. If the run was picked among several `candidates`, they share the 1%.
+    """
     spent = min(0.01, (1 - delta) / 2) / candidates
     return math.sqrt(2 * math.log(n * dim / (2 * spent)))
 

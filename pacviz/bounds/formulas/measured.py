@@ -18,7 +18,11 @@ from pacviz.bounds.formulas import Number, Terms
 
 
 def _prices(lam: Number, delta: Number, moment: Number, kl: float | None = None) -> Terms:
-    """Return the terms that follow the empirical one. Raising the log ratio to ln δ only loosens them."""
+    """Return the terms that a bound adds to its empirical term: the moment, ln(1/δ)/λ and, if given, kl/λ.
+
+    `kl` is a log density ratio, so it may be negative. A value below ln δ is replaced by ln δ, which only
+    loosens the bound.
+    """
     prices = {"exponential_moment": moment, "confidence": -np.log(delta) / lam}
     return prices if kl is None else prices | {"kl": np.maximum(kl, np.log(delta)) / lam}
 

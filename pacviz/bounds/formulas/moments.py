@@ -27,10 +27,11 @@ def psi(u: Floats) -> Floats:
 
 
 def summarise(values: Floats, most: float) -> list[list[float]]:
-    """Return a few (value, weight) pairs whose mean of any convex function is at least that of the values.
+    """Compress many values into a short histogram, and return it as (position, weight) pairs.
 
-    Each value's weight is split between the two nearest knots, so that their weighted mean is the value. No
-    value may exceed `most`, and then no knot does.
+    Each value's weight is split between the two nearest positions, in a way that keeps its mean. So the mean
+    of a convex function over the histogram is at least its mean over the values, and a bound computed from
+    the histogram stays valid. No value may exceed `most`.
 
     >>> pairs = np.array(summarise(np.array([-1.0, 0.5, 2.0]), most=3))
     >>> print(f"{pairs[:, 0] @ pairs[:, 1]:.3f} {pairs[:, 0] ** 2 @ pairs[:, 1]:.3f}")
@@ -49,7 +50,7 @@ def summarise(values: Floats, most: float) -> list[list[float]]:
 
 
 def mean_square(spread: Spread) -> float:
-    """Return the mean square of the values that `spread` summarises."""
+    """Return the mean square of some values, given `spread`, the stored summary of those values."""
     values, weights = _pairs(spread)
     return float(values**2 @ weights)
 
@@ -68,7 +69,10 @@ def moment(lam: Number, *samples: Sample) -> Floats:
 
 
 def best_lam(delta: float, limit: float, *pilots: Sample) -> float:
-    """Return the λ, up to 0.99 of `limit`, that gives the tightest bound for samples like `pilots`."""
+    """Return the λ that minimises the bound on the samples `pilots`. It is at most 0.99 × `limit`.
+
+    These samples are set aside for choosing λ, and stand in for those on which the bound is computed.
+    """
     lams = limit * _SHARES_OF_LIMIT
     return float(lams[np.argmin(moment(lams, *pilots) - np.log(delta) / lams)])
 

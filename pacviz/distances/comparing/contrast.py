@@ -14,7 +14,7 @@ _MOST_ROWS, _COARSE, _MOST_COLUMNS = 40_000, 8, 12
 
 @dataclass(frozen=True)
 class Contrast:
-    """Real and generated rows in one or two columns, in their own units. A gap is NaN."""
+    """Real and generated rows in one or two columns, in their original units. A missing value is NaN."""
 
     real: Floats
     generated: Floats
@@ -50,7 +50,7 @@ def jittered(rows: Floats, labels: Sequence[Sequence[str]]) -> Floats:
 
 
 def quantiles(rows: Floats, shares: Sequence[float]) -> Floats:
-    """Return each column's quantiles, ignoring gaps. A column that holds only gaps gets NaN."""
+    """Return each column's quantiles, ignoring missing values. A column with every value missing gets NaN."""
     columns = (column[~np.isnan(column)] for column in rows.T)
     return np.column_stack([np.quantile(own if len(own) else [np.nan], shares) for own in columns])
 

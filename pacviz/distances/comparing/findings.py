@@ -52,10 +52,11 @@ class MeasuredModel:
 
 @dataclass(frozen=True)
 class Findings:
-    """The measured models of a comparison, seen by one distance and at one δ.
+    """The results of comparing several models with the real rows, for one distance and one δ.
 
-    With probability 1 − δ, every certified interval holds, and so does every pair in `nearer`. Neither δ nor
-    the distance affects the measurements, so `at` and `by` change them without measuring again.
+    With probability 1 − δ, all certified intervals hold together, and so does every ranking in `nearer`. The
+    measurements are stored for all distances and do not depend on δ. So the method `at` changes δ, and the
+    method `by` changes the distance, without measuring again.
     """
 
     reference: ReferenceSummary
@@ -69,11 +70,17 @@ class Findings:
         return replace(self, delta=delta)
 
     def by(self, distance: Distance) -> "Findings":
-        """Return the findings under another distance. δ is not divided among the distances."""
+        """Return the same models' findings for another distance.
+
+        δ stays the same: the guarantee is for each distance by itself, not for all distances together.
+        """
         return self if distance is self.distance else replace(self, distance=distance)
 
     def only(self, model: MeasuredModel) -> "Findings":
-        """Return the findings on one of the models, which keeps its share of δ."""
+        """Return the findings on one of the models alone.
+
+        Its interval does not change: δ is still divided by the original number of models.
+        """
         return replace(self, models=(model,))
 
     @property
@@ -164,7 +171,10 @@ class Findings:
         }
 
     def _certified_pairs(self) -> dict[tuple[str, str], bool]:
-        """Return, for each pair of certified models in ranked order, whether their intervals lie apart."""
+        """Return {(a, b): whether model a's upper bound is below model b's lower bound}.
+
+        The keys are all pairs of names of certified models, with the better-ranked model first.
+        """
         certified = [(model.name, one) for model, one in self.ranked if one.status == "certified"]
         return {(a, b): x.upper.total < y.lower.total for (a, x), (b, y) in combinations(certified, 2)}
 

@@ -44,9 +44,10 @@ _SEPARATE_SAMPLES = Checks(
 
 
 def score(real: Any, models: Mapping[str, Any], fit: Any, options: Preparation, report: Report) -> Findings:
-    """Measure each of the named `models`, which are tables of rows or functions of a number of rows.
+    """Measure how far each of the named `models` is from the real rows.
 
-    `report` is told what is being done, and how many percent of the work are done.
+    A model is either a table of generated rows, or a function that takes a count and generates that many
+    rows. `report` is called with a description of the current step and the percentage of the work done.
     """
 
     def progress(start: float, percent: float, index: int, doing: str, done: float) -> None:
@@ -140,7 +141,11 @@ def _evidence(
     reference: ReferenceSummary,
     outside: float | None = None,
 ) -> Evidence:
-    """Measure one distance. `outside` is the mean distance by which the rows were moved, if clipped."""
+    """Measure one distance for one model, and return the evidence for its bounds.
+
+    `outside` is the mean distance by which clipping to the domain moved the rows, or None if they were not
+    clipped.
+    """
     checks = [_UNSEEN, *own.checks, _SEPARATE_SAMPLES]
     if outside is not None:
         clipping = (

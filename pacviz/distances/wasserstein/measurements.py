@@ -19,9 +19,10 @@ _WANTED_FAKES, _MOST_VALUES = 20_000, 20_000_000
 
 
 def copies(n: int, columns: int, domain: Domain) -> int:
-    """Return how many generated points to score for each of the n real rows.
+    """Return how many generated points the bounds use for each of the n real rows.
 
-    That is 4, or more for a small n. It is 1 on images, and less than 4 where memory would run short.
+    That is usually 4, and more for a small n. It is 1 on images, and less than 4 where memory would run
+    short.
     """
     if isinstance(domain, Pixels):
         return 1

@@ -112,10 +112,11 @@ def optimal_critic(real: Floats, fake: Floats, at: Floats) -> Floats:
 
 
 def potentials(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
-    """Return fake points yⱼ and their dual values vⱼ, for which minⱼ(‖x − yⱼ‖ − vⱼ) is about the best critic.
+    """Solve the dual transport problem, and return the fake points yⱼ with their dual values vⱼ.
 
-    The last few fakes are left out, until the two samples' sizes have no common factor. The dual problem then
-    has one solution, up to a constant, and that solution follows the points smoothly.
+    The function x ↦ minⱼ(‖x − yⱼ‖ − vⱼ) then approximates the 1-Lipschitz function that best separates the
+    two samples. The last few fake points are dropped, until the samples' sizes have no common factor. That
+    makes the solution unique up to a constant, so it does not jump when the points move slightly.
     """
     fake = fake[: next(count for count in range(len(fake), 0, -1) if math.gcd(count, len(real)) == 1)]
     cost = np.sqrt(squared_distances(real, fake)) if real.shape[1] > 100 else cdist(real, fake)
@@ -154,7 +155,11 @@ def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool, is_f
 def _polish(
     x: Floats, y: Floats, partner: Indices, order: Indices, block: int, shifts: tuple[float, ...]
 ) -> None:
-    """Rematch exactly within blocks of rows that are neighbours in `order`."""
+    """Improve the matching `partner` in place, by solving it exactly within small blocks of nearby rows.
+
+    A block is `block` consecutive rows of `order`. Each of the `shifts` makes one pass, with the blocks'
+    boundaries moved by that fraction of a block.
+    """
     for shift in shifts:
         for rows in np.split(np.roll(order, int(shift * block)), range(block, len(order), block)):
             partner[rows] = partner[rows][exact_matching(x[rows], y[partner[rows]])]
@@ -167,9 +172,10 @@ def _cached_group(points: bytes, count: int, cells: int) -> Indices:
 
 
 def _group(points: Floats, cells: int) -> Indices:
-    """Return each point's cell, by halving the loosest cells along their widest axis until there are enough.
+    """Cluster the points into at most `cells` groups, and return the number of each point's group.
 
-    Neighbouring cells get neighbouring numbers.
+    The most spread-out groups are repeatedly split in two, along the axis on which they vary most. Groups
+    that lie near each other get nearby numbers.
     """
     cell = np.zeros(len(points), dtype=np.intp)
     rows = np.arange(len(points))

@@ -56,7 +56,8 @@ class Cones:
 class Witness:
     """A witness f, with its mean a on fit rows and its mean a′ on pilots.
 
-    `on_fit` summarises the values a − f, and `on_pilots` the values f − a′, on the rows that picked f.
+    `on_fit` is a histogram of a − f(x) over fit rows x, and `on_pilots` is one of f(y) − a′ over pilots y.
+    Both come from the rows on which the candidate witnesses were compared.
     """
 
     function: Cones
@@ -66,7 +67,10 @@ class Witness:
     on_pilots: list[list[float]]
 
     def expected_bound(self, n: int, m: int, diameter: float) -> float:
-        """Return the lower bound on n real and m generated points that resemble this witness's own rows."""
+        """Predict the lower bound that this witness would give on n real and m generated points.
+
+        The prediction uses the witness's values on the fit rows and the pilots.
+        """
         samples = (n, self.on_fit), (m, self.on_pilots)
         lam = best_lam(_USUAL_SHARE, min(n, m) / diameter, *samples)
         return float(self.real_centre - self.fake_centre - moment(lam, *samples) + np.log(_USUAL_SHARE) / lam)
@@ -78,7 +82,10 @@ def pilots_wanted(n: int) -> int:
 
 
 def pick_witness(fit: Rows, pilots: Rows, domain: Domain, n: int, m: int) -> Witness:
-    """Build three witnesses on at most half of the fit rows and pilots, and pick the best on the rest."""
+    """Build three candidate witnesses, and return the one that promises the highest lower bound.
+
+    The candidates are built from at most half of the fit rows and pilots, and compared on other ones.
+    """
     diameter, wanted = domain.diameter, pilots_wanted(n)
     assert diameter is not None
     real_count = min(_anchors(n), len(fit) // 2)

@@ -141,11 +141,11 @@ class DenseGan(Gan[G]):
     def _critic_gaps(
         self, splits: dict[str, Floats], pooled: Floats, final: bool, known: dict[str, float]
     ) -> dict[str, float]:
-        """Return the gap between the critic's means on real and on generated points, for each split.
+        """Return, for each split, the gap between the critic's means on real and on generated points.
 
-        This gap is the empirical term of the bounds that average over the posterior.
-
-        `known` holds the measurements that have been taken so far, form ii's distances among them.
+        This gap is the empirical term of the bounds that average over the posterior. `pooled` are the
+        generated points. `known` holds the measurements taken so far, such as the distances for one drawn
+        generator.
         """
         on_fakes = self._score(pooled)
         return {

@@ -21,9 +21,10 @@ class Ebgan(DenseGan[EbganSettings]):
             prior      min over m₀ of  (2/m) E |f(x̂)|                         the same, but for the 2/m
             posterior  min over ρ of  E_g∼ρ [that] + KL(ρ‖π)/λ                equation (11)
 
-        x̂ and m₀ are as in the WGAN. With `--energy plain`, the critic's second term takes |f(x̂)| for f(x̂).
-        The 2/m is pacviz's: it scales energies from 0 to m to the range of a critic in [−1, 1].
-        Training does not clip the energy at m; `_score`, which is measured, does.
+        x is a real row, x̂ a generated point, and m₀ the mean of the prior π over the generator's weights.
+        With `--energy plain`, the critic's second term uses |f(x̂)| in place of f(x̂). pacviz adds the factor
+        2/m, so that energies from 0 to m span a range of 2, as a critic in [−1, 1] does. Training does not
+        clip the energy at m, but `_score` does when the model is measured.
         """
         margin, (real, fake) = self.settings.margin, self._real_and_fake(stage)
         on_real, on_fake = self.critic(torch.cat([real, fake.detach()])).chunk(2)

@@ -17,10 +17,10 @@ from pacviz.models.recipe import Recipe
 
 
 class GanExplorer(Explorer):
-    """A GAN that also measures its distance at each stop of the σ₀ slider, so the terms can follow σ₀ at
-    once.
+    """A GAN that keeps training, and measures its distance to the data at every stop of the σ₀ slider.
 
-    It takes these measurements before and after its posterior trains, one for each call of `take_step`.
+    When the user drags σ₀, the bound's terms can then be updated at once from those measurements. They are
+    taken before and after the posterior trains, one for each call of `take_step`.
     """
 
     trainer: Gan[Any]
@@ -37,7 +37,10 @@ class GanExplorer(Explorer):
         return not (self.changes or self._unmeasured_stops)
 
     def shows_at_once(self, values: Mapping[str, Any]) -> bool:
-        """Return whether σ₀ has moved: it scales the noise on the weights, with no step of training."""
+        """Return whether `values` change σ₀.
+
+        σ₀ scales the noise on the generator's weights, so a new σ₀ changes the samples without any training.
+        """
         return "sigma0" in values and values["sigma0"] != dict(self.wanted.settings)["sigma0"]
 
     def take_step(self) -> None:
@@ -76,7 +79,10 @@ class GanExplorer(Explorer):
         return Measurement(own.scalars, {**own.arrays, **self.trainer.other_draws()})
 
     def _plan_steps_after_run(self) -> None:
-        """Plan the posterior stage. The critic is new, so it starts at the prior stage's higher rate."""
+        """Plan to train the posterior, starting from the weights of a finished run.
+
+        The critic starts from new weights, so it gets the higher learning rate of the prior's training stage.
+        """
         first, last = self.wanted.stages[0], self.wanted.stages[-1]
         self.trainer.follow(last.model_copy(update={"critic_rate": first.critic_rate, "critic_decay": 1.0}))
 

@@ -58,7 +58,10 @@ class GanFamily(Family):
         return arrays | {"prior": of_prior["generated"]}
 
     def estimate_at(self, recipe: "Recipe", measured: Mapping[str, Any], held_back: int) -> dict[str, Any]:
-        """Move the distances to the recipe's σ₀, if the explorer has measured them at each σ₀ by now."""
+        """Return the measurements, with the distances interpolated to the recipe's σ₀.
+
+        The distances stay as they are until the explorer has measured them at each value of the σ₀ slider.
+        """
         estimate = super().estimate_at(recipe, measured, held_back)
         if "ahead" in measured:
             estimate |= distances_at_sigma0(dict(recipe.settings)["sigma0"], measured)
@@ -78,10 +81,10 @@ class GanFamily(Family):
 
 
 def distances_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> dict[str, float]:
-    """Interpolate an explorer's distances between precomputed values of σ₀.
+    """Estimate the distances to the data at `sigma0`, by interpolating between measured values of σ₀.
 
-    No formula gives a bound's terms from σ₀, so `GanExplorer` measures the distances at each of the
-    slider's stops beforehand, and sends them as `measured["ahead"]`.
+    No formula gives a distance from σ₀. So `GanExplorer` measures the distances beforehand at each value that
+    the σ₀ slider can take, and they arrive here in `measured["ahead"]`.
     """
     stops = np.log(measured["ahead"]["stops"])
     distances: dict[str, float] = {}

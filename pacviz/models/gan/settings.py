@@ -78,22 +78,24 @@ class GanSettings(Settings):
 
     @property
     def _fills_modes(self) -> bool:
-        """Whether the data is `ring` and the latent has over 2 dimensions.
+        """Whether the dataset is `ring` and the latent has more than 2 dimensions.
 
-        That case has its own defaults, with which the generator fills each mode and does not just draw a
-        line through it.
+        Such a GAN gets its own default settings. They make the samples cover each of the ring's clusters,
+        where they would otherwise lie on a thin line through the cluster.
         """
         return self.dataset == "ring" and (self.latent is None or self.latent > 2)
 
     def default_lam(self, n: int, diameter: float | None = None) -> str:
-        """Return the λ that minimises ln(2/δ)/λ′ + λ′·width²/(4n), which is what the bound adds when the KL
-        is 0.
+        """Return, as text, the λ that gives the smallest bound when the KL is 0.
+
+        The bound then adds ln(2/δ)/λ′ + λ′·w²/(4n) to its empirical term. Here λ′ is λ × `lam_scale`, and w
+        is `_moment_width`, usually the domain's diameter.
         """
         best = 2 * math.sqrt(n * math.log(2 / self.delta)) / self._moment_width(diameter)
         return repr(float(f"{best / self.lam_scale:.3g}"))
 
     def _moment_width(self, diameter: float | None) -> float:
-        """Return the width in the exponential moment, which is the diameter Δ in Theorem 3.1."""
+        """Return w in the exponential-moment term λw²/(4n). In Theorem 3.1, w is the diameter Δ."""
         return diameter or 1.0
 
     def lam_range(self, n: int) -> tuple[float, float]:

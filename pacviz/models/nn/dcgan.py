@@ -16,11 +16,12 @@ def _kernel_width(side: int) -> int:
 
 
 class ConvGenerator(nn.Module):
-    """A generator that takes all its parameters as one vector, so that none can escape the KL.
+    """A convolutional generator that takes all its parameters as one vector, so the KL covers them all.
 
-    `sizes` are the latent's and each layer's channels. Each layer doubles the picture, up to `side`.
-    If `normalised`, each hidden channel has a batch normalisation, with its gain among the parameters.
-    Its stored means and variances are all that this module holds.
+    `sizes` are the latent's dimension and then each layer's number of channels. Each layer doubles the
+    image's width, up to `side` pixels. If `normalised`, the hidden layers use batch normalisation, whose
+    gains are part of the vector. The module itself stores only the normalisation's running means and
+    variances.
     """
 
     statistics: Tensor

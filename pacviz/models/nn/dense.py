@@ -25,7 +25,10 @@ def tall(matrix: Tensor) -> Tensor:
 
 
 def halves(x: Tensor) -> tuple[Tensor, ...]:
-    """Return views of the two halves of the rows, which GroupSort pairs. An odd last row is left out."""
+    """Return views of the first and the second half of x's rows. An odd last row is left out.
+
+    The GroupSort activation compares each row of the first half with the same row of the second.
+    """
     return x.split_with_sizes([half := x.shape[0] // 2, half, x.shape[0] % 2])[:2]
 
 

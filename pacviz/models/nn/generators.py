@@ -1,4 +1,7 @@
-"""Networks that take all their parameters as one vector, so that none can escape the KL."""
+"""Generator networks that take all their parameters as one vector.
+
+The prior and the posterior are distributions over that vector, so their KL covers every parameter.
+"""
 
 import math
 from dataclasses import dataclass

@@ -21,10 +21,10 @@ _MOST_BJORCK_STEPS = 100
 class LipschitzNet(nn.Module):
     """x ↦ scale × (a GroupSort network with orthonormal weights), after Anil, Lucas and Grosse (2019).
 
-    `sizes` are the widths from the input to the output. The first layer's biases start within the first of
-    `bias_spreads` of zero, and all others within the second. The one parameter, `vector`, holds every layer.
-    Any optimiser trains it, and `restore_` then brings the network's constant back to `scale`.
-    It has first derivatives only.
+    `sizes` are the layers' widths from the input to the output. With `bias_spreads` = (a, b), the first
+    layer's biases start in [−a, a] and all others in [−b, b]. All weights and biases are in one parameter,
+    `vector`. Any optimiser can train it, and `restore_` then brings the Lipschitz constant back to `scale`.
+    The network does not support second derivatives.
 
     >>> net = LipschitzNet([2, 16, 1], scale=3.0)
     >>> optimiser = torch.optim.SGD(net.parameters(), lr=0.1)

@@ -55,7 +55,7 @@ class WithWeights(nn.Module):
 
 
 def named(**parts: nn.Module | None) -> nn.Sequential:
-    """Chain the parts under their names, leaving out each that is None."""
+    """Build an `nn.Sequential` whose layers are named by the keywords. Keywords set to None are left out."""
     return nn.Sequential(OrderedDict((name, part) for name, part in parts.items() if part is not None))
 
 

@@ -18,11 +18,11 @@ _COMPARED_STEPS, _CLEARLY_BETTER = 20, 0.02
 
 
 class VaeExplorer(Explorer):
-    """A VAE that keeps training after a slider moves. A hidden rival then trains from scratch, and
-    replaces the VAE if it does better.
+    """A VAE that keeps training after a slider moves.
 
-    A posterior that has collapsed, or was bent by an extreme constant, can take thousands of steps to come
-    back, where new weights take dozens. So the rival takes the model's place once it is clearly better.
+    A VAE whose posterior has collapsed, or that was trained with an extreme Lipschitz constant, can need
+    thousands of steps to recover, while new weights need only dozens. So a second VAE, the *rival*, is then
+    trained from scratch in the background. It replaces the first VAE if its objective is clearly better.
     """
 
     trainer: Vae
@@ -53,7 +53,10 @@ class VaeExplorer(Explorer):
         return measurement
 
     def _train_rival(self) -> None:
-        """Take one step of the rival, and show the rival in the model's place if it has won."""
+        """Train the rival, a second VAE started from scratch, for one step.
+
+        The rival replaces the VAE that the user sees once its objective is clearly better.
+        """
         if self._rival is None:
             own = fmean(self._objectives)
             self._rival, self._objective_to_beat = self._new_rival(), own - _CLEARLY_BETTER * abs(own)
@@ -70,9 +73,9 @@ class VaeExplorer(Explorer):
             self._rival, self._rival_is_due = None, False
 
     def _new_rival(self) -> Vae:
-        """Build a rival that trains for half a run's steps.
+        """Build the rival, a second VAE with new weights, to be trained for half as many steps as a run.
 
-        Large Lipschitz constants magnify each step, so the learning rate is lowered for them.
+        Large Lipschitz constants magnify the effect of each step, so they get a lower learning rate.
         """
         rival, (stage,) = cast(Vae, make_trainer(self._splits, self.wanted)), self.wanted.stages
         rate = stage.rate * min(
@@ -86,7 +89,10 @@ class VaeExplorer(Explorer):
         self.trainer.follow()
 
     def _plan_steps_after_move(self, before: Recipe) -> None:
-        """Plan a sixth of a run's steps, at a lower learning rate if the Lipschitz constants are large."""
+        """Plan the training that follows a slider's move: a sixth as many steps as a full run has.
+
+        The learning rate is lowered if the Lipschitz constants are large.
+        """
         (stage,), values = self.wanted.stages, self.wanted.live_values
         if self.trainer.step == 0 and self.trainer.steps_left:  # No step is taken yet, so the plan stands.
             return

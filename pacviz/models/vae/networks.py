@@ -175,10 +175,11 @@ class VaeEvaluator:
 
 
 def loss_shortfall(losses: Floats, bins: int = 48) -> list[list[float]]:
-    """Summarise E ℓ(z, x′) − ℓ(z, x) over a (z, x) table of losses, as (value, weight) pairs.
+    """Return a histogram of how far each loss lies below its row's mean, as (value, weight) pairs.
 
-    Theorem 4.2's exponential moment follows from it for any λ. Each bin stands at the mean of its own
-    entries, so the whole keeps its mean of zero.
+    `losses` has a row for each code z and a column for each point x, so the values are E ℓ(z, x′) − ℓ(z, x).
+    Theorem 4.2's exponential moment can be computed from the histogram at any λ. Each bin's value is the mean
+    of its entries, so the histogram's mean is still zero.
     """
     shortfall = (losses.mean(axis=1, keepdims=True) - losses).ravel()
     place = ((shortfall - shortfall.min()) * ((bins - 1e-6) / (np.ptp(shortfall) or 1))).astype(np.intp)

@@ -160,8 +160,9 @@ class ImageVae(Vae):
     """The VAE on images. Its layers stay dense, since a kernel's norm does not bound a convolution."""
 
     def _error(self, x: Tensor, decoded: Tensor) -> Tensor:
-        """Return x − decoded, but 0 where a black pixel is undershot, since the bounds clip outputs to [0,
-        1].
+        """Return x − decoded, but 0 at each pixel where x is 0 (black) and `decoded` is negative.
+
+        The bounds clip outputs to [0, 1], so such a pixel counts as correct.
         """
         return torch.where((x == 0) & (decoded < 0), 0, x - decoded)
 
@@ -175,7 +176,10 @@ class ImageVae(Vae):
 
 
 def _estimated_loss_spreads(losses: Floats) -> dict[str, float]:
-    """Estimate `_loss_spreads` from the certificate rows' losses alone, which saves a forward pass."""
+    """Estimate the mean and the spread of the fit rows' losses by those of the certificate rows' `losses`.
+
+    This is a quick substitute for `_loss_spreads`, which must also run the model on the fit rows.
+    """
     return {"fit_reconstruction": float(losses.mean())} | dict.fromkeys(
         ("losses", "fit_losses"), float(losses.std())
     )
