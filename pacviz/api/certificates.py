@@ -29,7 +29,10 @@ class _FindingsView:
         self._findings = findings
 
     def __getattr__(self, name: str) -> Self:
-        """Return the same result by the distance with this name."""
+        """Return this result for another distance between distributions, named as an attribute.
+
+        `name` must be a key of `DISTANCES`.
+        """
         if name not in DISTANCES:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         return type(self)(self._findings.by(DISTANCES[name]))

@@ -16,9 +16,10 @@ _COLUMNS = ("total", "status", "probability", "vacuous", "ceiling", "true_risk")
 
 
 def results_frame(rows: Sequence[tuple[Mapping[str, Any], Result | None]]) -> "pd.DataFrame":
-    """Build a table from pairs of a row's leading columns and its result.
+    """Build a DataFrame with one row for each computed bound.
 
-    The columns for the terms come last, and are NaN where a result lacks the term.
+    Each item of `rows` is a pair: the values of the first columns, and the bound's result. The bound's terms
+    fill the last columns, with NaN for a term that this bound does not have.
     """
     import pandas as pd
 

@@ -22,7 +22,8 @@ _IMAGES_AT_ONCE = 1000
 def sampler_of(run: Run) -> Sampler:
     """Wrap a run as a sampler that knows its training rows.
 
-    It draws with seeds from 2³¹ up, whose samples a user is unlikely to have looked at already.
+    The sampler's seeds start at 2³¹. A bound needs fresh samples, and a user is unlikely to have looked at
+    the samples of such large seeds.
     """
     store, seeds = Store(), count(2**31)
     folder, training, doubt = store.open(run.id), None, None
@@ -50,7 +51,7 @@ def _training_table(store: Store, folder: RunFolder) -> TrainingRows | None:
 
 
 def _training_images(store: Store, folder: RunFolder) -> TrainingRows:
-    """Return a test of whether a run trained on any of some given images."""
+    """Return an object whose `include(images)` says whether the run was trained on any of `images`."""
     splits = store.splits(folder)
     seen = [splits.fit, splits.certificate] if _trains_on_certificate_rows(folder) else [splits.fit]
     theirs = _fingerprints(to_bytes(splits.space.points(piece)) for part in seen for piece in _pieces(part))

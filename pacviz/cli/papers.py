@@ -66,8 +66,8 @@ def make_scorer(values: Mapping[str, str], recipe: Recipe) -> Callable[[RunFolde
         raise InputError("FID is for runs on images; choose a dataset of images, such as mnist.")
     if scoring.samples > recipe.fit_rows:
         raise InputError(
-            f"samples can be at most {recipe.fit_rows:,}, the number of training images, not "
-            f"{scoring.samples:,}."
+            f"The FID's number of samples can be at most {recipe.fit_rows:,}, the number of training "
+            f"images, not {scoring.samples:,}; lower --samples."
         )
     from pacviz.runs.fid import Scorer
 

@@ -46,7 +46,9 @@ def sample(
     """Write points from a run's final model, in the data's own units."""
     samples, ending = Samples.checked(Store().open(run), n, seed), check_out(out, _WRITERS, force)
     if ending == ".png" and not samples.run.plan.space.is_image:
-        raise InputError(f"Run {run} is not on images; write its points to a .csv file.")
+        raise InputError(
+            f"Run {run} is not on images, so it cannot give a .png; write its points to a .csv file."
+        )
     if ending == ".xlsx" and n > (most := min(_WORKBOOK_ROWS, _WORKBOOK_CELLS // len(samples.columns))):
         raise InputError(f"A workbook takes at most {most:,} of these points; use .csv or .parquet for more.")
     if out == STANDARD_OUTPUT:  # Show no progress bar: on a terminal it would mix with the points.

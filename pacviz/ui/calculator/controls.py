@@ -89,7 +89,10 @@ def _kl_term_row(address: CalculatorAddress) -> None:
 
 
 def _position(view: CalculatorView, name: str) -> float:
-    """Return the number at which an input's slider stands."""
+    """Return the number at which an input's slider stands.
+
+    λ may be typed as text, such as "n/2", so the slider of λ stands at the value of that text.
+    """
     if name != "lam":
         return float(view.inputs.get(name, view.inputs["n"]))
     return view.lam_number or math.sqrt(view.inputs["n"])

@@ -144,7 +144,7 @@ def _curves(cases: list[Case], address: CalculatorAddress) -> None:
 
 
 def _held_as_n_grows(case: Case) -> str:
-    """Return the caption that says what stays fixed along the curves against n."""
+    """Return the caption that says which inputs stay fixed in the chart of the bound against n."""
     if reason := curves.why_no_curves(case):
         return f"There is no curve: {reason}."
     if "kl" not in case.values:

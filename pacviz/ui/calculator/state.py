@@ -64,7 +64,10 @@ class CalculatorView(BaseModel, frozen=True):
 
     @property
     def kl_is_a_sum(self) -> bool:
-        """Whether the KL's box holds a sum over the rows. It does for a theorem with no KL, too."""
+        """Whether the input "kl" is a sum of one KL divergence per row, and so grows with n.
+
+        The value is also True for a theorem that has no KL term.
+        """
         return self.theorem.kl_kind in (KlKind.SUM_OVER_ROWS, None)
 
     @property
@@ -84,7 +87,10 @@ class CalculatorView(BaseModel, frozen=True):
 
 @cache
 def view_form(bound_id: str) -> type[CalculatorView]:
-    """Return the class that reads a link to this theorem. Its defaults are the theorem's starting values."""
+    """Return the pydantic model that checks the values in a link to this theorem.
+
+    An input that the link leaves out gets the value that the calculator first shows for the theorem.
+    """
     fields: dict[str, Any] = {
         name: (Annotated[Any, BeforeValidator(partial(_read_one, name))], start)
         for name, start in _every_input(starting_values(TYPED[bound_id])).items()
@@ -109,7 +115,11 @@ class CalculatorAddress(Address[CalculatorView]):
         self.set(**{name: None if optional and not text.strip() else text})
 
     def enter_kl_term(self, text: str) -> None:
-        """Set the KL from a typed KL/λ. A λ of "best" becomes a number, or it would move with the new KL."""
+        """Set the KL to λ times the value that the visitor typed in the box for KL/λ.
+
+        If λ is set to "best", it is first fixed at its current value. Otherwise the new KL would change the
+        best λ, and KL/λ would no longer be what the visitor typed.
+        """
 
         def multiply() -> None:
             term, lam = read({"kl": text})["kl"], self.values.lam_number or 1
@@ -119,7 +129,11 @@ class CalculatorAddress(Address[CalculatorView]):
         self.attempt(multiply)
 
     def drag(self, name: str, value: float) -> None:
-        """Set an input from its slider. Dragging n rescales a KL that is a sum over the rows."""
+        """Set an input from its slider.
+
+        If the KL is a sum over the n rows, dragging n changes the KL in proportion: doubling n doubles the
+        KL.
+        """
         inputs = self.values.inputs
         if name == "n" and self.values.kl_is_a_sum and self.shows("kl"):
             self.enter("kl", f"{inputs['kl'] * value / inputs['n']:.12g}")

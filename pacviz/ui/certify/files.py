@@ -30,8 +30,8 @@ _one_visitor_at_a_time = threading.Lock()
 class Files:
     """The uploaded files, with the options for reading them.
 
-    `forms` maps each file's id to that file's own options. `options` holds the real file's options together
-    with the options that all files share.
+    `forms` maps each file's id to the options that describe its format, such as the separator. `options`
+    holds the real file's format options, and the options that apply to all files, such as the columns.
     """
 
     real: HeldFile
@@ -86,9 +86,11 @@ def _columns(store: Store, uploads: Uploads, files: Files) -> dict[str, bool]:
 
 
 def _column_options(found: dict[str, bool], chosen: list[str]) -> dict[str, Any]:
-    """Turn the chosen columns into the option `exclude` if possible, and otherwise into `columns`.
+    """Return the reading option that selects the `chosen` columns.
 
-    With `exclude`, the result still says why the other columns are not measured.
+    `found` maps each column to whether it is chosen by default. If the visitor only removed default columns,
+    the option is `exclude`, so that the report can still explain why pacviz itself left other columns out. If
+    the visitor added a column, the option is `columns`.
     """
     if not chosen:
         raise InputError("Choose at least one column.")

@@ -97,7 +97,10 @@ def _from_samples(store: Store, address: Address[CertifyView], right: AbstractCo
 
 
 def _from_example(address: Address[CertifyView]) -> Findings:
-    """Show the example's heading and its choice of size, and return its measurements."""
+    """Show the built-in example's heading and its buttons for the number of real rows.
+
+    Return the example's measurements for the chosen number.
+    """
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("#### Example: three mixtures, fitted to two half-moons", width="stretch")
         about = "More real rows narrow the intervals, and so tell more models apart."
@@ -127,10 +130,10 @@ def _show_refusal(message: str, files: list[HeldFile]) -> None:
 
 
 def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None = None) -> None:
-    """Show the intervals, the verdicts, the pictures and the assumptions.
+    """Show each model's interval, which models are proved nearer, the pictures and the assumptions.
 
-    `reword` adapts a message to this page. `real` is the visitor's file of real rows, which holds their
-    declaration of independence.
+    `reword` adapts a warning's text to this page. `real` is the uploaded file of real rows. It records
+    whether the visitor has declared the rows independent.
     """
     shown = ComparisonReport(found)
     with st.container():

@@ -61,7 +61,10 @@ def choose_runs(store: Store, address: Address[CertifyView]) -> tuple[str, Findi
 
 
 def _comparable_groups(store: Store) -> tuple[list[dict[str, RunFolder]], dict[str, str]]:
-    """Return the groups of runs that can be compared, each by run id, and a distinct name for each run."""
+    """Sort the stored runs into groups whose members can be compared with each other.
+
+    Return the list of groups, each as {run id: run}, and {run id: name to display} for all these runs.
+    """
     groups, names = defaultdict[Hashable, dict[str, RunFolder]](dict), {}
     for entry in all_entries(store)[0]:
         run = entry.run

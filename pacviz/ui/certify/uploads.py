@@ -30,7 +30,11 @@ _SLOTS = {
 
 @dataclass
 class Uploads:
-    """The files in each uploader, with the cached columns and result and the options that gave each."""
+    """The files in each uploader, and two caches of what was computed from them.
+
+    `columns` caches the files' columns, and `result` caches the measurements. Each cache is a pair of the
+    options that were used and the value that they gave.
+    """
 
     slots: dict[str, list[HeldFile]] = field(default_factory=lambda: {slot: [] for slot in _SLOTS})
     columns: tuple[Hashable, dict[str, bool]] | None = None
@@ -46,7 +50,10 @@ class Uploads:
         return replace(self, slots=slots)
 
     def set_files(self, slot: str, files: list[HeldFile]) -> None:
-        """Replace one uploader's files. A new file cancels the visitor's declaration of independence."""
+        """Replace one uploader's files.
+
+        If any file is new, the checkbox that declares the real rows independent is cleared.
+        """
         if {file.id for file in files} - {file.id for file in self.slots[slot]}:
             for real in self.slots["real"]:
                 real.choices.pop("independent", None)
@@ -54,7 +61,10 @@ class Uploads:
         drop_uploads(_PAGE)
 
     def keep(self) -> bool:
-        """Keep the uploads in the server's memory for a reload, and return whether they fit."""
+        """Keep the uploads in the server's memory, so that they survive a reload of the page.
+
+        Return False if they are too large to be kept.
+        """
         size = sum(len(file.content) for file in self.files)
         is_usable = len(self.slots["generated"]) <= MOST_MODELS
         return is_usable and keep_uploads(_PAGE, self.unread_copy(), size)

@@ -66,7 +66,10 @@ def missing_widget(held: Held) -> str:
 
 
 def columns_widget(found: dict[str, bool], bind: Bind, hidden: Collection[str] = ()) -> list[str]:
-    """Show the box of columns and return the choice. `found` marks the columns chosen by default."""
+    """Show the menu of columns, and return the chosen names.
+
+    `found` maps each column's name to whether the column is chosen by default.
+    """
     usual = [name for name, is_usual in found.items() if is_usual]
     with unless_hidden("columns", hidden):
         return st.multiselect("Columns", found, wrap=True, **bind(f"columns {hash(tuple(found))}", usual))

@@ -10,7 +10,11 @@ from pacviz.ui.widgets.text import escape_markdown, show_error, show_warning
 
 
 def show_signs(held: Held, signs: Signs, options: Preparation) -> None:
-    """Warn of each sign that a premise fails for a table, with the control that answers the warning."""
+    """Warn of each sign that a table breaks an assumption of the bounds.
+
+    Where the visitor can settle the doubt, show a control too. For example, rows that look dependent get a
+    checkbox that declares them independent.
+    """
     if codes := signs.unsettled_codes(options):
         question = f"{codes.cause}. Is it one? This table cannot be trained on until you answer."
         ask_about_codes(held, codes, question)

@@ -29,7 +29,10 @@ _HTML = """<div class="pv-drawing">
 
 
 class _Canvas(NamedTuple):
-    """The strokes on the canvas at one moment. Canvases with one `origin` are versions of one drawing."""
+    """The strokes on the canvas at one moment.
+
+    `origin` identifies the drawing, so all versions of one drawing have the same `origin`.
+    """
 
     origin: str
     shape: str
@@ -74,7 +77,10 @@ class _CanvasHistory:
         self.canvas = canvas
 
     def _restore(self, canvas: _Canvas) -> None:
-        """Bring back an earlier or later canvas. A version of the same drawing keeps the present name."""
+        """Bring back an earlier or later canvas, for Undo or Redo.
+
+        If that canvas is a version of the current drawing, the drawing keeps its current name.
+        """
         self.canvas = (
             canvas._replace(name=self.canvas.name) if canvas.origin == self.canvas.origin else canvas
         )

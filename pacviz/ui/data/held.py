@@ -32,9 +32,10 @@ class Held:
     choices: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
     def bind(self, name: str, default: Any, place: str = "data") -> dict[str, Any]:
-        """Return the arguments that make a widget show and set a choice.
+        """Return the arguments that tie a Streamlit widget to `self.choices[name]`.
 
-        Two widgets for the same choice need different values of `place`.
+        The widget shows that value, or `default`, and stores any change. `place` is part of the widget's key,
+        so two widgets for the same choice need different values of `place`.
         """
         value = self.choices.get(name, default)
         return bind_widget(f"{place}-{self.id}-{name}", value, partial(self.choices.__setitem__, name))

@@ -29,7 +29,11 @@ def _offer(store: Store, data: UserData) -> None:
 
 
 def offer_draft(store: Store, origin: str, data: UserData) -> None:
-    """Offer data as a draft, in place of the last draft from the upload or drawing `origin`."""
+    """List data in the labs as a draft.
+
+    `origin` is the id of the upload or drawing that the data came from. An earlier draft with the same
+    `origin` is replaced.
+    """
     drafts: dict[str, tuple[DataReference, bool]] = st.session_state.setdefault(_DRAFTS, {})
     last, is_draft = drafts.get(origin, (None, False))
     if last == (now := data.reference):  # The id alone would miss a new name or declaration.

@@ -73,9 +73,10 @@ def _reopen(store: Store, address: Address[DataView], data_id: str) -> None:
 
 
 def _choose(store: Store, address: Address[DataView]) -> tuple[Inspection, str | None]:
-    """Show the controls of the data. Return its inspection, and the id of its upload or drawing.
+    """Show the controls that choose a file or a drawing.
 
-    The id is None for an example.
+    Return a description of what training would see of the data, and the id of the upload or drawing. The id
+    is None for an example.
     """
     address.choice(st.radio, "Source", "source", _SOURCES, horizontal=True, label_visibility="collapsed")
     if address.values.source == "table":
@@ -123,7 +124,11 @@ def _train_or_sweep(store: Store, data: UserData, models: list[type[Settings]], 
 
 
 def _within_limits(store: Store, usual: Settings, data: UserData) -> dict[str, int]:
-    """Return n and the steps, lowered to a classroom server's limits, where the defaults exceed them."""
+    """Return the settings that must be lowered for a run on this data to meet a classroom server's limits.
+
+    For example, the result is {"n": 5000} if the default n is 8,000 and the server allows 5,000. Only `n` and
+    `steps` are checked.
+    """
     if store.limits is None:
         return {}
     sizes = {

@@ -23,7 +23,10 @@ _PAGE = "data"
 
 
 def restore_file(store: Store) -> str:
-    """Restore the browser's last file in a new session. Return the id of the file's data, or ""."""
+    """Bring back, after a reload of the page, the file that this browser last uploaded.
+
+    Return the id of the data that was read from the file, or "" if there is no such data.
+    """
     if _HELD in st.session_state:
         return ""
     file, data_id = kept_uploads(_PAGE) or (None, "")
@@ -35,7 +38,10 @@ def restore_file(store: Store) -> str:
 
 
 def keep_file(data_id: str) -> None:
-    """Keep the file for a reload, with the id of its data, or "" if it was refused."""
+    """Keep the visitor's uploaded file in the server's memory, so that it survives a reload of the page.
+
+    `data_id` is the id of the data that was read from the file, or "" if the file was refused.
+    """
     if isinstance(held := st.session_state[_HELD], HeldFile):
         keep_uploads(_PAGE, (held.unread_copy(), data_id), len(held.content))
 

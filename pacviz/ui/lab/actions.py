@@ -16,8 +16,9 @@ from pacviz.util.errors import InputError
 def train(store: Store, form: Form, data: UserData | None, seen: RunFolder, as_best: bool) -> RunFolder:
     """Queue a run with the form's settings.
 
-    If λ or the `seen` run itself was picked after seeing results on the same certificate rows, the new
-    run's bounds are widened to hold despite that pick.
+    `seen` is the run that the visitor was looking at. Its λ may have been picked for giving a small bound,
+    or, with `as_best`, it may have been picked as the best run of a sweep. If the new run reuses that choice
+    on the same certificate rows, its bounds are widened so that they still hold.
     """
     if data:
         check_settled(store, data.reference)

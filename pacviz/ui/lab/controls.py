@@ -88,8 +88,9 @@ def describe_controls(
 
 
 def _stops(name: str, recipe: Recipe, limits: ControlLimits) -> dict[str, float]:
-    """Return a slider's stops as {the text that it sends: the value}. Dragging the slider does not change
-    them.
+    """Return the values that a slider can take, as {text that the browser sends: number}.
+
+    The result does not depend on the slider's own position, so the scale stays still during a drag.
     """
     if name == "lam":
         return recipe.settings.family.lam_stops(recipe.n)

@@ -165,7 +165,11 @@ class Exploration:
         )
 
     def _pictures(self, axes: str, news: Message | None) -> tuple[list[Json], Json | None]:
-        """Return the scenes, and the last measurement's points to draw in them. Both are cached."""
+        """Return the figures of the lab's pictures, and the newest points to draw in them.
+
+        The points come from `news`, the model's last measurement, and are None before the first one. Both
+        results are cached.
+        """
         arrays: Mapping[str, Any] = news.arrays if news else {}
         wanted, scenes, figures = self._scenes
         if scenes is None or wanted != (axes, bool(arrays)):

@@ -22,9 +22,10 @@ class Form:
 
     @classmethod
     def of(cls, run: RunFolder) -> Self:
-        """Return the form that repeats a run.
+        """Return the form whose settings would train this run again.
 
-        A network size is spelled out if its default has since changed.
+        If pacviz's default for a network size has changed since the run was trained, the form states the size
+        that the run used.
         """
         used, today = dict(run.recipe.settings), run.settings.default_sizes(run.plan.space)
         moved = {name: used[name] for name, size in today.items() if used[name] != size}
@@ -34,15 +35,15 @@ class Form:
 
     @property
     def values(self) -> dict[str, Any]:
-        """The settings that apply, by name."""
+        """The settings by name, without those that have no effect for the chosen model and data."""
         values = dict(self.settings)
         return {name: value for name, value in values.items() if self.settings.applies(name, values)}
 
     def with_value(self, name: str, text: str, pinned: Collection[str] = ()) -> Self:
         """Return the form with one setting changed to `text`. An empty text means the default.
 
-        If this changes the default of another setting that stood at its default, that setting follows, unless
-        it is `pinned`.
+        Some defaults depend on other settings, such as the dataset. A setting that was at its old default
+        moves to its new default, unless it is named in `pinned`.
         """
         before = {**self.set_aside, **self.values}
         values, model, own = dict(before), self.settings.model, self.data_id

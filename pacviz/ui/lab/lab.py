@@ -113,7 +113,7 @@ class Lab:
             self._reload_lists()
 
     def close(self) -> None:
-        """Stop exploring, and give up the place at the worker."""
+        """Stop exploring, and free the worker process to train another visitor's model."""
         if self.exploration:
             self.exploration.seat.leave()
         self.exploration = None
@@ -153,7 +153,7 @@ class Lab:
         try:
             form = self.form.with_value(name, text, pinned=self.hidden)
             if form.settings.model not in self.page.models:
-                raise InputError(f"This lab has no model {text!r}.")
+                raise InputError(f"This lab has no model {text!r}; choose one from its menu of models.")
             if name == "k_critic" or (name == "delta" and self.exploration):
                 form = self._with_lam_held(form)
             try:
@@ -172,9 +172,11 @@ class Lab:
             self._refused = {k: v for k, v in self._refused.items() if k != name and k in self.form.values}
 
     def _with_lam_held(self, form: Form) -> Form:
-        """Pin a default λ that depends on other sliders at its current value.
+        """Return the form with λ fixed at its current value, if λ is at a default that follows other sliders.
 
-        Otherwise moving K would move λ so as to cancel the change, and moving δ would start training again.
+        Such a default depends on the critic's Lipschitz constant K and on δ. If λ were not fixed, dragging K
+        would also move λ, which would hide the effect of K. Dragging δ would move λ too, and a new λ makes
+        the model train again.
         """
         if form.settings.lam or not form.settings.family.default_lam_follows_sliders:
             return form
@@ -305,7 +307,10 @@ class Lab:
         return heading | {"run": run.id, "owned": owned, "samples": file.about, "file": file.name}
 
     def _last_bounds(self) -> Json | None:
-        """Return the run's final bounds right after δ has moved, so that they follow the slider at once."""
+        """Return the stored run's final bounds at the new δ, if the visitor has just moved the slider of δ.
+
+        The panel can then update its numbers at once. Return None at any other time.
+        """
         if self._delta_just_moved and not self.exploration:
             with suppress(InputError, DivergedError):
                 return last_bounds(

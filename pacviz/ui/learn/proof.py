@@ -89,7 +89,7 @@ def _linked(store: Store, address: ProofAddress) -> tuple[ShownRun, Experiment]:
     at = int(view["frame"] or len(frames) - 1)
     if at not in range(len(frames)):
         where = f"at frame {at}" if frames else "to show"
-        raise InputError(f"Run {run.id} has no bounds {where}.")
+        raise InputError(f"Run {run.id} has no bounds {where}; choose another run or step of training.")
     shown = ShownRun(run, frames[at], address.values.delta, as_best=bool(view["best"]))
     page, names, bound = proofs_page(shown), proofs_of(run), address.values.bound
     if bound is not None and bound not in names:

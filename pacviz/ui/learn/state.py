@@ -69,7 +69,10 @@ def current_address() -> Address[Any]:
 
 
 def link_to(number: int, address: Address[Any]) -> dict[str, str]:
-    """Return the query that opens another lesson as it was left, with the current seed and `hide`."""
+    """Return the URL query that opens lesson `number` with its controls as the visitor last set them.
+
+    The current lesson's seed and its list of hidden controls carry over.
+    """
     hidden = [name for name in _HIDEABLE if not address.shows(name)]
     left = st.session_state["learn-visited"].get(number, {})
     link = {"lesson": number, **left, "seed": address.values.seed, HIDE: ",".join(hidden) or None}

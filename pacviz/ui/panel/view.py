@@ -59,7 +59,10 @@ def _read_axes(run: RunFolder, text: str) -> str:
 
 def _read_best(run: RunFolder, text: str) -> str:
     if text != "true" or run.launch.sweep is None:
-        raise InputError("The parameter 'best' can only be 'true', and applies only to a run of a sweep.")
+        raise InputError(
+            "The parameter 'best' can only be 'true', and applies only to a run of a sweep; "
+            "remove it from the link."
+        )
     return text
 
 

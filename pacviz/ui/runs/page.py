@@ -54,7 +54,11 @@ class _RunsPage:
         self.store, self.address = current_store(), Address.current(RunsView, "runs", ["list", "import"])
 
     def show(self, arriving: bool) -> None:
-        """Show the page. On `arriving` with no link, tick the newest run, or else two examples."""
+        """Show the page.
+
+        `arriving` means that the visitor has just opened the page with no link to particular runs. Their
+        newest run is then selected, or two example runs if they have no runs.
+        """
         address = self.address
         entries, damaged = all_entries(self.store)
         entries.sort(key=lambda entry: is_example(entry.run) and entry.run.id not in _FIRST_EXAMPLES)
@@ -172,7 +176,10 @@ class _RunsPage:
 
 
 def _kinds(entry: RunEntry) -> tuple[str, ...]:
-    """Return the options of the filter Show that match a run."""
+    """Return the options of the page's "Show" filter under which this run is listed.
+
+    An example is ("all", "imported", "finished").
+    """
     source = "example" if is_example(entry.run) else "imported" if entry.origin else "own"
     return "all", source, entry.progress.state
 

@@ -37,7 +37,7 @@ def access_checks(is_classroom: bool) -> list[Middleware]:
 
 
 def _own_names(allowed_origins: Collection[str]) -> list[str]:
-    """Return the host names by which the only user of this server can be expected to reach it."""
+    """Return the host names to accept on a server with one user, such as "localhost"."""
     address = st.get_option("server.address") or ""
     names = ["localhost", "*.localhost", address]
     names += map(_host_name, [st.get_option("browser.serverAddress"), *allowed_origins])
@@ -47,7 +47,10 @@ def _own_names(allowed_origins: Collection[str]) -> list[str]:
 
 
 def _host_patterns(hosts: Collection[str]) -> list[str]:
-    """Rewrite Streamlit's patterns for Starlette, so that both accept the same hosts."""
+    """Rewrite the host patterns of Streamlit's `server.allowedHosts` in the form that Starlette expects.
+
+    Streamlit and Starlette then accept the same hosts.
+    """
     patterns = []
     for host in (host.strip().lower().rstrip(".") for host in hosts):
         if host == "*":
@@ -84,7 +87,10 @@ def _is_ip_address(host: str) -> bool:
 
 
 class _OriginCheck:
-    """Middleware that refuses requests from another origin, which Starlette's CORSMiddleware lets in."""
+    """Middleware that refuses a request whose Origin header names another website.
+
+    Starlette's CORSMiddleware is not enough, because it still passes such a request on to the app.
+    """
 
     def __init__(self, app: ASGIApp, allowed_origins: Collection[str]) -> None:
         self._app, self._allowed_origins = app, allowed_origins

@@ -94,10 +94,10 @@ def _show_page_error(error: Exception) -> bool:
 
 
 class _PageTurns:
-    """A lock that makes pages rerun one after another, and that expires after half a second.
+    """A lock that lets only one page rerun at a time. The lock is freed after half a second at most.
 
-    Python runs one thread at a time, so thirty reruns at once would end no sooner than thirty in a row, and
-    they would starve the websockets that carry the live updates.
+    Python runs one thread at a time, so running thirty pages at once is no faster than running them in turn.
+    It would also leave too little time for the websockets that carry the live updates.
     """
 
     def __init__(self) -> None:

@@ -28,7 +28,10 @@ def script_routes() -> list[Route]:
 
 
 def _page(_: Request) -> Response:
-    """Serve Streamlit's page with our scripts named in its head, so that the browser fetches all at once."""
+    """Serve Streamlit's HTML page with pacviz's scripts listed in its <head>.
+
+    The browser then downloads these scripts while Streamlit itself is still loading.
+    """
     scripts = f"{route_prefix()}/panel"
     modules = (path.relative_to(_SCRIPTS).as_posix() for path in _SCRIPTS.glob("*/*.js"))
     head = f'<script src="{scripts}/history.js" defer></script>'
@@ -54,7 +57,10 @@ def _plotly(request: Request) -> Response:
 
 @cache  # Streamlit would compress its 5 MB anew for each visitor.
 def _plotly_gzipped() -> bytes:
-    """Return Plotly's bundle as a gzipped JavaScript module that leaves `window.Plotly` to Streamlit."""
+    """Return plotly.js as a gzipped JavaScript module.
+
+    The module does not take over the global `window.Plotly`, because Streamlit uses that name.
+    """
     bundle = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
     before = b"const theirs = window.Plotly, module = {exports: {}};\n"
     after = b"\n;window.Plotly = theirs;\nexport default module.exports;\n"

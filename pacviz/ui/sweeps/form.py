@@ -21,9 +21,10 @@ _USUAL_DATASET = _OPENS_ON.family.suggested_sweep["dataset"]
 
 
 class _FixedFields(BaseModel, frozen=True):
-    """The address's fields other than the model's settings, which the subclass `SweepsView` adds as texts.
+    """The fields of the Sweeps page's URL that are the same for every model.
 
-    `data` is the id of the user's own data. When it is set, `dataset` is ignored.
+    The subclass `SweepsView` adds a text field for each setting of the models. `data` is the id of the user's
+    own data. When `data` is set, the setting `dataset` is ignored.
     """
 
     tab: Literal["sweep", "papers"] = "sweep"
@@ -57,15 +58,16 @@ SweepsAddress = Address[_FixedFields]
 
 
 def form_of(design: Design) -> dict[str, str]:
-    """Return the form's texts that would give this sweep."""
+    """Return the text to put in each of the form's boxes in order to repeat this sweep."""
     texts = {name: ", ".join(design.values.get(name, ())) for name in _SETTINGS}
     return {"model": design.model, "data": design.data.id if design.data else "", **texts}
 
 
 def _usual(kind: type[Settings], name: str, datasets: str) -> str:
-    """Return a setting's default as text, or "default" if it differs among the listed datasets.
+    """Return a setting's default value as text.
 
-    An empty `datasets` stands for a user's file.
+    `datasets` lists dataset names with commas between, or is empty for a user's own file. If these datasets
+    do not share one default value, return the word "default".
     """
     chosen = [{"dataset": part.strip() or None} for part in datasets.split(",")]
     forms = [kind.model_construct(None, **each, **kind.defaults_with(each)) for each in chosen]

@@ -105,14 +105,15 @@ class _SweepsPage:
             st.button("Yes, delete", type="primary", on_click=self.address.attempt, args=[delete])
 
     def _form_of(self, sweep: Sweep) -> dict[str, str]:
-        """Return the form's values for a sweep, or nothing if the sweep's data is no longer available."""
+        """Return the form's values for a sweep, or {} if the sweep's data is no longer available."""
         data = sweep.design.data
         return form_of(sweep.design) if data is None or self.store.data.offers(data.id) else {}
 
     def _refill_form(self, sweep: Sweep) -> None:
         """Fill the form with a sweep's settings.
 
-        Do nothing if the sweep differs from the form in a field that the page hides.
+        A link can hide some of the form's fields. If a hidden field would have to change, the whole form is
+        left as it is, because the visitor could not change that field back.
         """
         form = self._form_of(sweep)
         if all(self.address.shows(k) or getattr(self.address.values, k) == v for k, v in form.items()):
@@ -124,7 +125,11 @@ class _SweepsPage:
         self._start(make_design(view.model, view.texts(), data))
 
     def _start(self, design: Design) -> None:
-        """Start a sweep, or resume an unfinished one of the same design, as after a second click."""
+        """Start a sweep.
+
+        If an unfinished sweep has the same settings, resume that one. A second click on Train therefore makes
+        no duplicate.
+        """
         if design.data:
             check_settled(self.store, design.data)
         sweep = find_sweep(self.store, design)

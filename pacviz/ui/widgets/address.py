@@ -42,7 +42,7 @@ def unless_hidden(control: str, hidden: Collection[str]) -> AbstractContextManag
 
 
 def hold_address() -> None:
-    """Leave the address as it is in this rerun: browsers limit how often a page may change it."""
+    """Skip updating the browser's URL in this rerun, since browsers limit how often a page may change it."""
     st.session_state[_HELD] = True
 
 

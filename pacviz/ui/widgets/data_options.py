@@ -22,12 +22,20 @@ def trainable(store: Store) -> list[DataReference]:
 
 
 def is_settled(store: Store, reference: DataReference) -> bool:
-    """Return whether the owner has answered for every number that looks like a missing-value code."""
+    """Return whether no question about missing values is still open for this table.
+
+    When a number such as -999 looks like a code for a missing value, the table's owner must say on the Data
+    page whether it is one.
+    """
     return not (reference.signs or _found_signs(store.home, reference)).unsettled_codes(reference)
 
 
 def check_settled(store: Store, reference: DataReference) -> None:
-    """Refuse data with a number that looks like a missing-value code, until its owner has answered."""
+    """Raise an InputError if a question about missing values is still open for this table.
+
+    When a number such as -999 looks like a code for a missing value, the table's owner must say on the Data
+    page whether it is one.
+    """
     if not is_settled(store, reference):
         raise InputError(
             f"A number in {reference.name} looks like a code for a missing value. Open that table on the "
@@ -37,7 +45,10 @@ def check_settled(store: Store, reference: DataReference) -> None:
 
 @lru_cache(maxsize=256)
 def _found_signs(home: Path, reference: DataReference) -> Signs:
-    """Look for signs of failed premises in a table that was stored before such signs were recorded."""
+    """Check a stored table for signs that it breaks the bounds' assumptions, such as repeated rows.
+
+    This is needed only for tables from an older pacviz, which did not store the result of the check.
+    """
     with suppress(InputError):
         if reference.kind == "table" and isinstance(
             table := UserDataStore(home).load(reference).source, Table
