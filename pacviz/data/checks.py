@@ -8,7 +8,11 @@ from pacviz.data.signs import Signs
 
 @dataclass(frozen=True)
 class Checks:
-    """What one source, such as the real rows or a generator, shows about the premises of every bound."""
+    """The results of checking one source of rows, such as the real data, against the premises of the bounds.
+
+    `violated` says why the bounds are invalid, and `doubt` why they are only estimates. `checked` lists the
+    tests that passed, and `declared` what the user asked pacviz to assume.
+    """
 
     violated: str | None = None  # A sentence that says which premise fails. It makes every bound invalid.
     checked: tuple[str, ...] = ()  # What pacviz has tested, or has done itself.
@@ -17,7 +21,11 @@ class Checks:
 
     @staticmethod
     def of_signs(signs: Signs, options: Preparation, rows: str = "rows") -> "Checks":
-        """Return the checks for a table, from its signs of failed premises and its user's declarations."""
+        """Turn the problems found in a table, such as duplicate rows, into `Checks`.
+
+        `options` holds what the user declared, such as `--independent`. `rows` is what the sentences call the
+        table's rows, such as "real rows".
+        """
         return Checks(
             violated=signs.why_invalid(rows),
             declared=tuple(signs.declared(options, rows)),

@@ -37,7 +37,8 @@ def is_numeric_code(code: str) -> bool:
 def find_codes(columns: Mapping[str, Floats]) -> dict[float, dict[str, int]]:
     """Return {likely missing-value code: {column: how many cells hold it}}. The columns may hold NaN.
 
-    A code that stands out in one column is sought in all, and listed wherever it is not ordinary data.
+    If -999 stands out in one column, the other columns are searched for -999 too. A column is not listed if
+    the number blends in with its other values.
     """
     plain = {}
     for name, values in columns.items():
@@ -65,7 +66,11 @@ def _tally(values: Floats) -> tuple[Floats, Indices]:
 
 
 def _is_odd_one(at: int, distinct: Floats, counts: Indices) -> bool:
-    """Tell whether a negative value is far commoner than its neighbours, or the only negative value."""
+    """Tell whether the negative value `distinct[at]` stands out in its column.
+
+    It does if it is the only negative value, or occurs far more often than the values nearest to it.
+    `distinct` holds the column's sorted values, and `counts` how often each occurs.
+    """
     nearby = np.concatenate([counts[max(at - 5, 0) : at], counts[at + 1 : at + 6]])
     is_only_negative = at == 0 and (distinct[1:2] >= 0).all()
     return len(nearby) > 0 and bool(is_only_negative or counts[at] > 5 + 5 * nearby.max())
@@ -86,9 +91,9 @@ def _is_ordinary(value: float, count: int, others: Floats, counts: Indices) -> b
 
 
 def likely_codes(distinct: Floats, counts: Indices) -> list[int]:
-    """Return the positions of the likely codes among a column's sorted, distinct values.
+    """Return the positions of the likely missing-value codes among a column's sorted, distinct values.
 
-    A code lies at either end, and well apart from the rest.
+    A likely code is among the smallest or the largest values, and far from the rest, as -999 is among ages.
     """
     found: list[int] = []
     low, high = 0, len(distinct)

@@ -22,10 +22,13 @@ _FEW_POINTS = 20  # A generator that repeats fewer distinct rows has collapsed, 
 
 
 def series_sign(columns: Mapping[str, Floats], allow_many_groups: bool = False) -> str | None:
-    """Say in which column neighbouring rows are alike, or return None if sorting or chance explains it.
+    """Return a clause that names a column in which neighbouring rows are alike, as in a time series.
 
-    `columns` are in the rows' order, and may hold NaN. `allow_many_groups` lets any number of groups of about
-    150 rows or more pass, as a mixture returns its samples component by component.
+    Return None if there is no such column, or if sorting or chance explains the likeness. `columns` are in
+    the rows' order, and may hold NaN.
+
+    A mixture model may return its samples one component after another, which also makes neighbours alike.
+    With `allow_many_groups`, any number of such groups is accepted if each has about 150 rows or more.
     """
     if not columns or len(next(iter(columns.values()))) < _LEAST_ROWS:
         return None
@@ -43,9 +46,9 @@ def series_sign(columns: Mapping[str, Floats], allow_many_groups: bool = False) 
 
 
 def copies_sign(columns: Mapping[str, Floats]) -> str | None:
-    """Say what share of the rows are copies, or return None if independent draws could agree as often.
+    """Return a clause that says what share of the rows are exact copies of other rows.
 
-    `columns` may hold NaN, which equals NaN here.
+    Return None if independent draws could give that many equal rows. Two NaNs count as equal.
     """
     if not columns or (total := len(next(iter(columns.values())))) < 2 * _FEW_POINTS:
         return None
@@ -71,9 +74,10 @@ def copies_sign(columns: Mapping[str, Floats]) -> str | None:
 
 
 def _sorting(columns: Mapping[str, Floats]) -> tuple[list[str], Indices]:
-    """Return the columns by which the rows are not sorted, and the rows at which a sorted column restarts.
+    """Return the names of the unsorted columns, and the rows at which a sorted column starts over.
 
-    A column may be sorted throughout, within a few groups, or to break the ties of other sorted columns.
+    For example, the column 1, 2, 3, 1, 2, 3 starts over at its second 1. A column also counts as sorted if it
+    only orders the rows that are tied in other sorted columns.
     """
     unsorted, restarts = dict(columns), np.empty(0, int)
     is_tied = np.ones(len(next(iter(columns.values()))) - 1, bool)
@@ -93,7 +97,7 @@ def _rises(values: Floats) -> Mask:
 
 
 def _steps(values: Floats) -> tuple[Indices, Indices]:
-    """Return the rows that move against the column's usual direction, and the rows that move along it."""
+    """Find the rows where the column rises and the rows where it falls, and return the shorter list first."""
     places = np.flatnonzero(~np.isnan(values))
     up, down = places[1:][_rises(values[places])], places[1:][_rises(-values[places])]
     return (up, down) if len(up) < len(down) else (down, up)
@@ -107,7 +111,10 @@ def _turns(values: Floats) -> int:
 
 
 def _is_sorted(values: Floats) -> bool:
-    """Tell whether the values are sorted within a few groups, or are a simple function of sorted values."""
+    """Tell whether the values are sorted, perhaps separately within a few groups.
+
+    Values that change direction only a few times count too, such as the squares of sorted numbers.
+    """
     if (turns := _turns(values)) > 2 * _FEW_GROUPS:
         return False
     against, along = map(len, _steps(values))
@@ -121,9 +128,10 @@ def _breaks_ties(values: Floats, is_tied: Mask) -> bool:
 
 
 def _series_score(values: Floats, restarts: Indices, least_score: float, allow_many_groups: bool) -> float:
-    """Return by how many standard errors neighbouring values are alike.
+    """Return a z-score for how much more alike neighbouring values are than values further apart.
 
-    Return 0 if the score is below `least_score`, or if sorting explains it.
+    Return 0 if the score is below `least_score`, or if sorting explains it. `restarts` are the rows at which
+    a sorted column starts over.
     """
     places = np.flatnonzero(~np.isnan(values))
     if len(places) < _LEAST_ROWS:
@@ -144,10 +152,11 @@ def _series_score(values: Floats, restarts: Indices, least_score: float, allow_m
 
 
 def _likeness(ranks: Floats, stretches: int) -> float:
-    """Return by how many standard errors neighbours are nearer in rank than rows that are 4 to 20 apart.
+    """Return a z-score for how much nearer in rank neighbouring rows are than rows 4 to 20 places apart.
 
-    The result is 0 unless neighbours are clearly nearer in most stretches of the rows, since the borders
-    between a few large groups lie in only a few stretches.
+    The rows are cut into `stretches` consecutive parts, and the result is 0 unless neighbours are clearly
+    nearer in most parts. This ignores rows that merely come in a few large groups, which affect only the
+    parts where two groups meet.
     """
     lag = min(max(len(ranks) // 100, 4), 20)
     near, far = abs(ranks[1 : 1 - lag] - ranks[:-lag]), abs(ranks[lag:] - ranks[:-lag])
@@ -167,10 +176,11 @@ def _without_trends(values: Floats, groups: Indices) -> Floats:
 
 
 def _columns_of_blocks(columns: Mapping[str, Floats]) -> list[str]:
-    """Return the columns that tell the blocks apart, if the rows form 5 to 40 blocks of equal rows.
+    """Detect a table that consists of 5 to 40 blocks, each of which is one row repeated, as after a join.
 
-    So few blocks would otherwise pass for large groups. At least two such columns are needed, and none may be
-    sorted.
+    Return the columns whose value differs between most blocks. Return [] if there are no such blocks, if
+    fewer than two columns differ, or if one of those columns is sorted. The test for a time series misses
+    such a table, because it accepts a few large groups of similar rows.
     """
     keys = row_keys(columns.values())
     starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
@@ -186,7 +196,10 @@ def _are_many_copies(counts: Indices, total: int) -> bool:
 
 
 def _levels(columns: Mapping[str, Floats]) -> dict[str, int]:
-    """Return {name: number of distinct values}, largest first, without columns that only restate another."""
+    """Return {column name: number of distinct values}, with the largest number first.
+
+    A column is left out if it only restates another, as a height in inches restates one in centimetres.
+    """
     levels, seen = {}, set()
     for name, values in columns.items():
         distinct, ranks = np.unique(values, return_inverse=True)
@@ -207,7 +220,11 @@ def _is_alone(columns: Sequence[Floats]) -> Mask:
 
 
 def _fill_a_grid(distinct: Mapping[str, Floats], levels: Mapping[str, int]) -> bool:
-    """Tell whether two coarse columns determine the rows, as two dice determine their sum and product."""
+    """Tell whether two columns with few values are enough to tell all the distinct rows apart.
+
+    For example, in a table of two dice with their sum and product, the dice determine the row. Such a table
+    has few possible rows, so equal rows are no sign of copying.
+    """
     count = len(next(iter(distinct.values())))
     coarse = [name for name in levels if 2 * levels[name] <= count][-6:]
     return any(
@@ -218,7 +235,10 @@ def _fill_a_grid(distinct: Mapping[str, Floats], levels: Mapping[str, int]) -> b
 
 
 def _is_resampled(values: Floats) -> bool:
-    """Tell whether a column repeats its values about equally often, although they lie on no grid."""
+    """Tell whether a column looks resampled: its values repeat, and all about equally often.
+
+    Evenly spaced values do not count, since rounding explains why they repeat.
+    """
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     if len(distinct) < 50 or counts.mean() < 4 / 3 or counts.var() > 1.5 * (counts.mean() - 1):
         return False

@@ -75,7 +75,7 @@ class Preparation(BaseModel, frozen=True):
     missing: Annotated[tuple[str, ...] | None, BeforeValidator(_codes)] = Field(
         default=None,
         description="Codes that stand for a missing value, as -999,9999, or as age=99 for one column. "
-        "none: a number that looks like such a code is a number.",
+        "Give none to read numbers that look like such codes as ordinary data.",
     )
     independent: bool = Field(
         default=False, description="Declare that the rows are independent draws, even if they look dependent."
@@ -112,7 +112,10 @@ class Preparation(BaseModel, frozen=True):
 
     @property
     def has_no_other_codes(self) -> bool:
-        """Whether the user passed `--missing none`, which says that every undeclared number is data."""
+        """Whether the user passed `none` to `--missing`.
+
+        A number such as -999 is then read as ordinary data, unless `--missing` lists that number too.
+        """
         return "none" in map(str.lower, self.missing or ())
 
     def flags(self) -> list[str]:

@@ -38,7 +38,10 @@ class Field:
 
     @property
     def width(self) -> int:
-        """The number of coordinates that the column takes, not counting the one that marks its gaps."""
+        """The number of coordinates that encode the column's value in a point.
+
+        The extra coordinate that marks a missing value is not counted.
+        """
         return len(self.values) + 1
 
 
@@ -133,9 +136,10 @@ class Encoding:
 
 @dataclass(frozen=True)
 class Enclosure:
-    """A box in the space of an encoding's points.
+    """A box that encoded rows are clipped to, with the corners `low` and `high`.
 
-    Clipped points all agree in a coordinate where the box has no width, so `box` omits such coordinates.
+    Where `low` equals `high`, all clipped points have the same coordinate, which adds nothing to any
+    distance. The property `box` therefore leaves such coordinates out.
     """
 
     encoding: Encoding
@@ -167,7 +171,7 @@ class Enclosure:
         return points, moves
 
     def ranges(self) -> list[list[float] | None]:
-        """Return the box's ends for each field in the field's own units, or None for a category."""
+        """Return the box's [low, high] for each column in unscaled units, or None for a category."""
         scaling, starts = self.encoding.scaling, self.encoding.starts
         ends = np.array([self.low[starts], self.high[starts]]) * scaling.spread + scaling.centre
         fields = self.encoding.fields

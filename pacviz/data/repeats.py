@@ -49,14 +49,15 @@ def overlap(real: Floats, training: Floats) -> bool:
 
 
 def duplicated(rows: Floats) -> bool:
-    """Tell whether a sample repeats its own rows in a way that independent draws do not, such as in pairs."""
+    """Tell whether a sample repeats its rows too regularly for independent draws, such as each row twice."""
     return _too_even(np.unique(row_keys(rows.T), return_counts=True)[1], least=2)
 
 
 def dealt_from(pool: Floats, rows: Floats) -> bool:
     """Tell whether `rows` look drawn from `pool` without replacement.
 
-    Independent draws would take some rows of the pool more often than others.
+    The sign is that the rows of the pool are used too evenly. Independent draws would take some of them
+    several times, and others never.
     """
     keys = row_keys(column.astype(np.float32) for column in np.concatenate([pool, rows]).T)
     values, at = np.unique(keys, return_inverse=True)
@@ -84,9 +85,11 @@ def _too_often(events: Mask) -> bool:
 
 
 def _too_even(counts: Indices, least: int) -> bool:
-    """Tell whether the counts that are at least `least` are too alike to come from independent draws.
+    """Tell whether too many values occur equally often to have come from independent draws.
 
-    Let f(k) values occur k times. By Cauchy–Schwarz, E f(k)² ≤ (1 + 1/k) · E f(k − 1) · E f(k + 1).
+    `counts` says how often each distinct value occurs. Let f(k) be the number of values that occur k times.
+    For independent draws, Cauchy–Schwarz gives E f(k)² ≤ (1 + 1/k) · E f(k − 1) · E f(k + 1). The test looks
+    for a k ≥ `least` at which the counts clearly break this inequality.
     """
     from scipy import special
 
@@ -99,10 +102,10 @@ def _too_even(counts: Indices, least: int) -> bool:
 
 
 def _roundings(rows: Floats, other: Floats) -> Iterator[Keys]:
-    """Yield hashes of the rows under several roundings.
+    """Round `rows` in several ways, and yield their hashes each time, so that rounded copies can be found.
 
-    These are single precision, the decimals that `other` was written with, and one to eight digits of each
-    column's spread.
+    The rows are rounded to single precision, then to as many decimals as the numbers in `other` have, and
+    then to between one and eight digits, counted from the first digit of each column's spread.
     """
     with np.errstate(all="ignore"):
         some = other[:_SAMPLE_ROWS]

@@ -29,9 +29,10 @@ _REMEDY = re.compile(r"pass --(exclude|missing) ((?:'[^']*'|\"'\"|[\w@%+=:,./-])
 
 
 def screened(table: Table, domain: Ranges | None) -> Table:
-    """Return the table with its signs of failed premises, its warnings, and a note on discrete columns.
+    """Check a table, and return it with the findings in its `signs`, `warnings` and `notes`.
 
-    If rows with gaps have left too little to split, refuse the table and name the gaps as the cause.
+    The checks look for repeated or dependent rows, missing-value codes, outliers and discrete columns. If too
+    few complete rows remain to be split, raise an error that names the columns with missing values.
     """
     try:
         fit = table.values[assign_rows(table)[0]]
@@ -122,9 +123,10 @@ def gap_warnings(table: Table, however_few: bool = False) -> list[str]:
 
 @np.errstate(all="ignore")
 def _shift(table: Table, incomplete: Floats) -> str:
-    """Return a clause on the column whose mean the dropped rows move most, or "" if no mean moves clearly.
+    """Say how dropping the incomplete rows changed a column's mean, as a clause for a warning.
 
-    A clear move is a tenth of a standard deviation, and more than chance explains.
+    The clause names the column whose mean moved most. Return "" unless a mean moved by at least a tenth of a
+    standard deviation, and by more than chance explains.
     """
     shifts = {}
     for name, kept, lost in zip(table.columns, table.values.T, incomplete.T, strict=True):
@@ -152,9 +154,10 @@ def _outlier(fit: Floats) -> tuple[float, float] | None:
 
 
 def _is_discrete(distinct: Floats, counts: Indices) -> bool:
-    """Tell whether a column has two values, or whole numbers that are few or small.
+    """Tell whether a column looks like a flag or a count.
 
-    Heights rounded to centimetres do not count as discrete.
+    A flag has just two values. A count holds repeated whole numbers, with at most 10 distinct values or a
+    median of size at most 20. So heights rounded to centimetres are not discrete.
     """
     median = distinct[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
     is_coarse = (len(distinct) <= 10 or abs(median) <= 20) and 2 * len(distinct) <= counts.sum()

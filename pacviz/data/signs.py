@@ -103,7 +103,9 @@ class Signs(BaseModel, frozen=True):
         return "; and ".join(reasons) or None
 
     def declared(self, options: Preparation, rows: str = "rows") -> list[str]:
-        """Return a sentence for each declaration by which the user overrules these signs."""
+        """Return a sentence for each assumption that the user declared, such as that the rows are
+        independent.
+        """
         sentences = []
         if options.independent:
             although = f", although {self.dependence}" if self.dependence else ""
@@ -169,9 +171,9 @@ def describe_codes(columns: Columns) -> Codes | None:
 
 
 def declaring(columns: Columns, code: float, names: list[str]) -> list[str]:
-    """Return the values for `--missing` that declare a code in the named columns.
+    """Return the values to pass to `--missing` so that `code` is read as missing in the columns `names`.
 
-    The code is limited to those columns if another column holds the same number as data.
+    The result is usually like ["99"]. If another column holds 99 as real data, it is like ["age=99"].
     """
     text = spelled(code)
     others = (values for name, values in columns.items() if name not in names)

@@ -183,8 +183,8 @@ def split_places(count: int) -> list[Indices]:
 def assign_rows(table: Table) -> list[Indices]:
     """Return the indices of the table's fit, certificate and test rows.
 
-    Only a row's position in the file decides, never a seed or the chosen columns, so that a row which a
-    preview has shown cannot turn up in a certificate.
+    Only a row's position in the file decides its split, never a seed or the chosen columns. A user who has
+    looked at the fit rows can therefore never get them as certificate rows by changing a setting.
     """
     if (count := len(table.values)) < MIN_ROWS:
         raise InputError(f"The data has {count} usable rows; at least {MIN_ROWS} are needed.")

@@ -50,9 +50,10 @@ def lipschitz(
 
 
 def architecture(name: str, usual: str, unless: When | None = None) -> Any:
-    """Declare `latent`, `width` or `depth`, with `usual` as the default in words.
+    """Declare a setting for a network's size. `name` is "latent", "width" or "depth".
 
-    The upper limits keep the largest network small enough for an exported run.
+    `usual` is the text that follows "Default:" in the setting's help. The upper limits keep the weights small
+    enough that a run can still be exported to an archive.
     """
     meaning, least, most = {
         "latent": ("The size of the latent z", 1, 128),

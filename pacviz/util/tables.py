@@ -81,7 +81,11 @@ class Table(NamedTuple):
         return "\n".join(f"| {' | '.join(map(cell_text, row))} |" for row in lines)
 
     def csv(self, caption: Sequence[str] = ()) -> str:
-        """Return CSV. The caption goes in the first cell of an extra column, where it breaks no reader."""
+        """Return the table as CSV.
+
+        The caption goes in the first cell of an extra column, since a line of its own would confuse CSV
+        parsers.
+        """
         header, rows = self
         if caption:
             sentences = " ".join(f"{part.removesuffix('.')}." for part in caption if part)

@@ -47,7 +47,11 @@ class Rows:
 
     @staticmethod
     def real(grid: Grid) -> "Rows":
-        """Return the rows of real data, leaving out uneven rows and anything below the last row."""
+        """Return the rows of a table of real data.
+
+        Rows with the wrong number of cells are left out, and so are the blank lines and remarks below the
+        data.
+        """
         filled = np.flatnonzero(grid.is_filled)
         empty = np.concatenate(
             [grid.lines[~grid.is_filled & ~grid.is_data], grid.blank.lines if grid.blank else []]
@@ -58,9 +62,10 @@ class Rows:
 
     @staticmethod
     def generated(grid: Grid) -> "Rows":
-        """Return a model's rows.
+        """Return the rows of a table that a model generated.
 
-        An unreadable row may be the model's failure, so it counts as a row of gaps.
+        An unreadable row counts as a row of missing values. The model may have failed there, and dropping the
+        row would hide the failure.
         """
         _check_blank_lines(grid)
         filled = np.flatnonzero(grid.is_filled)

@@ -37,7 +37,10 @@ class Outline:
     in_the_file: dict[str, Kind]  # The kind of every column, whether it is measured or not.
 
     def groups(self) -> list[list[str]]:
-        """Return each list of real columns that an array without column names may stand for."""
+        """Return the lists of real columns that an array without column names might hold.
+
+        For example, the array might hold all the columns, or only the columns of numbers.
+        """
         groups = [
             [name for name, kind in columns.items() if kind in kinds and name not in left_out]
             for columns in (self.kinds, self.in_the_file)
@@ -134,10 +137,10 @@ def _why_no_category(values: pa.StringArray) -> str | None:
 
 
 def _with_domains(fields: list[Field], outline: Outline, declared: Ranges | None) -> list[Field]:
-    """Give each field its range from `--domain`.
+    """Return the fields, each with the range that the user declared for it with `--domain`.
 
-    A single range holds for every column of numbers, and a list may also have a range for each column of
-    truth values.
+    A single range applies to every column of numbers. Several ranges are matched in order to the columns of
+    numbers, or to the columns of numbers and of truth values together.
     """
     if not declared:
         return fields

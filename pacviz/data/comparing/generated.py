@@ -1,8 +1,9 @@
 """Reading each model's rows for a comparison, and dividing them into pilots and scored rows.
 
-A model's *pilots* are generated rows that are set aside to choose its box, its witness and its λ. Its bounds
-are then computed on other rows, the *scored* ones. Which rows play which part depends only on how many there
-are, never on their values.
+A model's *pilots* are generated rows that are set aside for the choices that precede measuring: the box that
+rows are clipped to, λ, and the *witness* (the function that gives the lower bound). The model's bounds are
+then computed on other rows, the *scored* ones. Only the number of rows decides which become pilots, never
+their values.
 """
 
 from collections.abc import Callable, Mapping
@@ -35,7 +36,11 @@ ModelProgress = Callable[[int, str, float], None]
 
 @dataclass(frozen=True)
 class TrainingRows:
-    """What a model was trained on: the `rows` themselves, or a test of whether they `include` given rows."""
+    """A model's training data, kept to check that the model never saw the real rows.
+
+    Either `rows` holds the training rows, or `include` is a function that tells whether given rows are among
+    them.
+    """
 
     rows: Any = None
     include: Callable[[Floats], bool] | None = None
@@ -62,7 +67,7 @@ class Sizes:
 
 @dataclass(frozen=True)
 class ModelRows:
-    """One model's rows, with the real rows to measure them against. All have the reference's columns."""
+    """One model's generated rows, and the real rows to measure them against, all with the same columns."""
 
     real: Floats
     scored: Floats
@@ -113,7 +118,10 @@ class ComparisonRows:
 
     @property
     def fit(self) -> Floats:
-        """The fit rows, or as many of them as there is memory for once they become points."""
+        """The fit rows, which are the real rows set aside to fix the scaling and the domain.
+
+        If they would not all fit in memory once encoded as vectors, only the first ones are returned.
+        """
         return self.reference.fit[: self._most_rows]
 
     @property
@@ -125,7 +133,10 @@ class ComparisonRows:
         return notes
 
     def take(self, name: str) -> ModelRows:
-        """Test one model's rows for copies and dependence, and hand them over. A model can be taken once."""
+        """Return the rows of the model `name`, after testing them for copies and dependence.
+
+        This object then forgets those rows to free memory, so call this only once for each model.
+        """
         cells, sizes = self._generated.pop(name).keeping(self.reference.real.names), self.sizes[name]
         sampler = self._samplers.get(name)
         is_independent = sampler is not None and sampler.is_independent
@@ -191,7 +202,7 @@ class ComparisonRows:
         return self._guards.includes_real_rows(_read(real, name, np.arange, training.rows))
 
     def _size_notes(self, generated: Cells, sizes: Sizes) -> list[str]:
-        """Return a note with the reason if more than a quarter of the real rows go unused."""
+        """Return a note that says why real rows go unused, if more than a quarter of them do."""
         real, held = len(self.reference.certificate_places), len(generated.values)
         if sizes.n >= 0.75 * real:
             return []
@@ -215,7 +226,8 @@ def _gap_notes(generated: Cells) -> list[str]:
         )
     if partly := int(is_gap.any(axis=1).sum()) - empty:
         notes.append(
-            f"{partly:,} of {count:,} generated rows have a gap in some column. The gaps are measured."
+            f"{partly:,} of {count:,} generated rows have a gap in some column. "
+            "These rows are kept, and their missing values count towards the distance."
         )
     return notes
 

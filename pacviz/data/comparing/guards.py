@@ -48,14 +48,18 @@ class Guards:
         )
         fault = signs.why_invalid(_REAL)
         if any(tests.fit is not None and repeats.copied(tests.real, tests.fit) for tests in self._tests):
-            fault = "The real rows repeat fit rows more often than chance explains; keep the two apart."
-        passed = "No more real rows are duplicates, or fit rows, than chance explains."
+            fault = (
+                "The real rows repeat fit rows more often than chance explains; "
+                "give fit rows that are not among the real rows."
+            )
+        passed = "The real rows repeat each other, and the fit rows, no more often than chance explains."
         return self._checks(fault, passed, signs, _REAL)
 
     def check_generated(self, generated: Cells, is_independent: bool, was_trained_on_real: bool) -> Checks:
-        """Test a model's rows for copies of real or fit rows, for duplicates, and for dependence.
+        """Test a model's rows for copies of real rows, for duplicates, and for dependence.
 
-        Real rows that were set aside as fit rows count too, since they show whether a model saw this table.
+        Copies of the real rows that were set aside as fit rows count too, since they also show that the model
+        saw the real table. `is_independent` skips the test for dependence.
         """
         if was_trained_on_real:
             fault = "The real rows repeat rows that this run was trained on; give rows that it never saw."
@@ -110,7 +114,7 @@ class _Tests:
         if fit is not None and (repeats.in_the_same_order(fit, rows) or repeats.dealt_from(fit, rows)):
             return "The generated rows are the fit rows; give the model's own samples instead."
         if repeats.duplicated(rows):
-            return "The generated rows repeat each other as independent draws do not; use each draw once."
+            return "The generated rows repeat each other more than chance explains; use each draw once."
         return None
 
     def dependence_in(self, generated: Cells) -> str | None:

@@ -40,9 +40,11 @@ class Match:
 def readings(source: Source, own: Preparation, of_real: Preparation, has_subtotals: bool) -> Iterator[Grid]:
     """Parse a file of generated rows in each plausible way, and yield the grids, the most likely first.
 
-    `own` holds the reading options given for this file, and `of_real` those given for the file of real rows.
-    There are up to three attempts. The first borrows from `of_real` only the options that the reader was
-    unsure of for this file, the second borrows none, and the third borrows all that `own` leaves unset.
+    `own` holds the reading options, such as the separator, that the user gave for this file. `of_real` holds
+    the options for the file of real rows, which may fill in what `own` leaves unset.
+
+    There are up to three attempts. The first takes from `of_real` only the options that could not be detected
+    for sure in this file. The second takes nothing from `of_real`, and the third takes all it can.
     """
     grid = partial(source.grid, has_subtotals=has_subtotals)
     offered = {
@@ -126,7 +128,8 @@ def _by_position(real: Outline, grid: Grid) -> Match:
 def _could_be(real: Outline, names: list[str], grid: Grid, positions: list[int]) -> bool:
     """Tell whether the grid's columns at `positions` could be the real columns `names`.
 
-    They must be as many, and no column of numbers may stand for a category.
+    The two lists must have the same length. A grid column that holds only numbers cannot match a real column
+    of categories.
     """
     return len(names) == len(positions) and not any(
         (real.kinds.get(name) or real.in_the_file[name]) == "category"

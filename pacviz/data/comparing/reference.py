@@ -66,7 +66,7 @@ class Reference:
 
     @property
     def scope(self) -> str:
-        """The phrase that names the columns and rows that a verdict is about."""
+        """A phrase for the result of a comparison, which says which columns and real rows were measured."""
         text = f"for {_the_columns(self.real.names)}"
         if self.unmeasured:
             text += f" but not {quoted(self.unmeasured)}"
@@ -74,7 +74,7 @@ class Reference:
 
     @property
     def limits(self) -> str:
-        """The phrase that names what a verdict leaves out, or "" if it leaves out nothing."""
+        """A phrase that names the columns and real rows that were not measured, or "" if all were."""
         left_out = [_the_columns(self.unmeasured)] if self.unmeasured else []
         if self.incomplete:
             left_out.append("the real rows that have a gap")
@@ -118,10 +118,10 @@ def numbers_of(cells: Cells, fields: Sequence[Field]) -> dict[str, Floats]:
 
 
 def make_reference(rows: RealRows, pilots: Mapping[str, Cells], options: Preparation) -> Reference:
-    """Keep the columns that all models have, and fit their scaling.
+    """Keep the columns that all models have, and fit the scaling of those columns.
 
-    `pilots` has an entry for each model. Real rows with gaps are kept if any model's pilots have a gap, and
-    left out otherwise.
+    `pilots` has an entry for each model. If any model's pilots have a missing value, the real rows with
+    missing values are kept. Otherwise those real rows are left out.
     """
     outline = rows.reader.outline
     unmeasured = dict(outline.unmeasured)
@@ -148,14 +148,16 @@ def make_reference(rows: RealRows, pilots: Mapping[str, Cells], options: Prepara
     if incomplete := int(np.count_nonzero(~is_kept)):
         gappy = quoted(name for name, values in real.by_name.items() if np.isnan(values).any())
         notes.append(
-            f"Left out {incomplete:,} of {len(is_kept):,} real rows for gaps in {gappy}: no model has gaps."
+            f"Left out {incomplete:,} of {len(is_kept):,} real rows for gaps in {gappy}: no model has gaps, "
+            "so only complete rows are compared."
         )
     if is_kept.sum() < MIN_ROWS or min(len(places), len(fit)) < 2:
         raise InputError(" ".join(["Too few real rows and fit rows have no gap.", *notes[-1:], *warnings]))
     encoding = Encoding.fitted(fields, fit, options)
     if encoding.constant and options.scaling == "column":
         notes.append(
-            f"Constant in the fit rows, and so measured in their own units: {quoted(encoding.constant)}."
+            "These columns are constant in the fit rows, so they cannot be standardised and keep their "
+            f"own units: {quoted(encoding.constant)}."
         )
     bounded = {
         field.name: np.clip(fit[:, at], *field.domain) if field.domain else fit[:, at]
@@ -178,8 +180,9 @@ def _gap_warnings(real: Cells, fields: list[Field], is_kept: Mask) -> list[str]:
 def measurable_columns(real: Any, fit: Any, options: Preparation) -> dict[str, bool]:
     """Return {name: whether it is measured by default} for each real column that can be measured.
 
-    A page calls this before its user chooses columns. So it raises no error that leaving out a column could
-    mend: a likely missing-value code, an infinity, or a column that the fit rows lack.
+    The app calls this to list the columns that its user can choose from. The user may still leave a faulty
+    column out, so no error is raised here for a likely missing-value code, an infinity, or a column that the
+    fit rows lack.
     """
     lenient = options.model_copy(update={"missing": (*(options.missing or ()), "inf", "-inf", "none")})
     rows = None

@@ -168,9 +168,10 @@ def drawn(
     draw: Callable[[int], Any], read: Callable[[Any], Cells], count: int, who: str,
     advance: Callable[[float], None],
 ) -> Cells:  # fmt: skip
-    """Draw at least `count` rows from a model's sampling function.
+    """Draw at least `count` rows from a model's sampling function, in several calls.
 
-    All calls ask for the same number of rows, which exposes a function that resets its seed.
+    Every call asks for the same number of rows. A function that resets its seed then returns identical
+    batches, and is refused.
     """
     calls = max(_LEAST_CALLS, math.ceil(count / _MOST_ROWS_PER_CALL))
     size, batches = math.ceil(count / calls), list[Cells]()
@@ -209,6 +210,9 @@ def _call(draw: Callable[[int], Any], count: int, who: str) -> Any:
 
 
 def _all_alike(batches: list[Cells]) -> bool:
-    """Tell whether all batches are identical. A model that has collapsed to one point does not count."""
+    """Tell whether all batches are identical, which suggests that the sampling function resets its seed.
+
+    Return False if every row is the same point, since a collapsed model explains that too.
+    """
     first, *others = (np.nan_to_num(batch.values, nan=np.inf) for batch in batches)
     return bool((first != first[0]).any()) and all(np.array_equal(first, other) for other in others)

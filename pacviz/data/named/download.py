@@ -48,7 +48,11 @@ def downloads_shown(bar: Bar) -> Iterator[None]:
 
 @dataclass
 class _Counter:
-    """An adapter that passes pooch's progress to `show`, through the few methods of tqdm that pooch calls."""
+    """An adapter that passes the progress of a download to the function `show`.
+
+    The download library, pooch, expects a tqdm progress bar, so this class has the tqdm methods that pooch
+    calls.
+    """
 
     show: Callable[[int, int], object]
     total: int = 0

@@ -21,9 +21,11 @@ Sampler = Callable[[np.random.Generator, int], Floats]
 
 @dataclass(frozen=True)
 class Wave:
-    """A sine wave in a plane of ℝᴰ, as data with a known generator g* whose constant K* does not depend on D.
+    """Data on a sine wave that lies in a plane of ℝᴰ.
 
-    g*(w) = Q (length × t, height × sin(frequency × t)), where t is the centred latent and QᵀQ = I.
+    The data's true generator g* is known, and its Lipschitz constant K* does not depend on D. g*(w) = Q
+    (length × t, height × sin(frequency × t)), where t is the latent w minus its mean, and the two orthonormal
+    columns of Q span the plane.
     """
 
     latent: Literal["gaussian", "uniform"]
@@ -33,9 +35,9 @@ class Wave:
 
     @property
     def manifold(self) -> Manifold:
-        """The wave's manifold.
+        """The wave's manifold, with the Lipschitz constant K* of the map from the latent to the wave.
 
-        K* is the greatest speed along the wave, enlarged slightly to cover rounding.
+        K* is the greatest length of that map's derivative, enlarged slightly to cover rounding.
         """
         speed = math.hypot(self.length, self.height * self.frequency)
         return Manifold(latent=self.latent, dim=1, k_star=speed * (1 + 1e-12))
@@ -51,7 +53,10 @@ class Wave:
 
 
 def _plane(dimension: int) -> Floats:
-    """Return two orthonormal rows of the cosine transform, whose plane is tilted to every axis."""
+    """Return two orthonormal vectors that span a plane which is not aligned with any coordinate axis.
+
+    They are rows of the discrete cosine transform.
+    """
     rows = np.cos(np.pi * np.outer([dimension // 3, dimension - 1], np.arange(dimension) + 0.5) / dimension)
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 

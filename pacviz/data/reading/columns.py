@@ -111,7 +111,10 @@ def are_dates(words: pa.ChunkedArray | pa.StringArray, pattern: str = _ANY_DATE)
 
 
 def row_orders(grid: Grid, rows: Indices) -> tuple[RowOrder, ...]:
-    """Return the order of `rows` by each of the first few columns of dates or of recurring identifiers."""
+    """Sort `rows` by each column of dates or of repeated identifiers, and return the resulting orders.
+
+    Only the first few such columns are used. A shuffled time series shows its dependence in these orders.
+    """
     orders = []
     for at, name in grid.names.items():
         column = grid.columns[at]

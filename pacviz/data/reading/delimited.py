@@ -134,9 +134,9 @@ def _lines(text: bytes) -> Iterator[str]:
 
 
 def _take_comments(text: bytes, header_line: int | None) -> tuple[bytes, dict[int, str]]:
-    """Return the text with its # comments blanked, and the comments by line number.
+    """Return the text with its # comment lines blanked, and {line number: comment}.
 
-    Nothing is taken if # starts the data too, as in #1 or #ff0000.
+    If the lines that start with # seem to be data, such as #1 or #ff0000, the text is returned unchanged.
     """
     comments, line, counted, padded = {}, 0, 0, b"\n" + text
 
@@ -180,9 +180,9 @@ def _last_text_has_separators(row: Row, width: int, numeric: list[int]) -> bool:
 
 
 def _overflows(row: Row, width: int, separator: str) -> bool:
-    """Tell whether a row has too many cells.
+    """Tell whether a row has more than `width` cells.
 
-    Blank spare cells do not count, unless a number such as 1,037 may have been split.
+    Blank cells at the end are ignored, unless a comma may have split a number, as 1,037 into 1 and 037.
     """
     if "".join(row[width:]).strip():
         return True

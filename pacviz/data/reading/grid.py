@@ -86,7 +86,11 @@ class Grid:
 
     @cached_property
     def is_data(self) -> Mask:
-        """A mask of the rows that have a place in a run's splits, whichever columns are chosen."""
+        """A mask of the rows that count as data when the table is split for training, certifying and testing.
+
+        These are the rows that hold a number, and the rows with the wrong number of cells. The mask does not
+        depend on which columns the user chooses.
+        """
         return np.isin(self.lines, self.uneven.lines if self.uneven else []) | (self._fullest_kinds >= ANY)
 
     @property
@@ -139,7 +143,10 @@ class Grid:
         )
 
     def _remarks_from(self, start: int) -> Indices:
-        """Return the rows from `start` on that hold only words which their columns lack higher up."""
+        """Return the rows from `start` on that look like remarks, such as "Source: WHO".
+
+        A remark holds only words, and none of them occurs in the same column above `start`.
+        """
         is_remark = self._fullest_kinds[start:] == WORD
         for column in self.columns if is_remark.any() else ():
             is_word = column.kinds[start:] == WORD

@@ -59,7 +59,11 @@ class FirstRows:
         return self.cell_counts[at, row[at].strip()] > own
 
     def reports_failure(self, row: Row) -> bool:
-        """Tell whether the row holds an apology, or only words such as "error" where numbers belong."""
+        """Tell whether the row reports a failure in place of data.
+
+        It does if a cell has a phrase such as "sorry" or "unable to", or if the only words in the columns of
+        numbers are words such as "error".
+        """
         words = list(filter(is_word, self.numeric_cells(row)))
         return any(map(_APOLOGY.search, row)) or (bool(words) and all(map(_FAILURE.fullmatch, words)))
 
@@ -88,10 +92,10 @@ class FirstRows:
 
 
 def find_header(sample: FirstRows, first_numbers: int) -> tuple[int, Row | None, int]:
-    """Choose the line above `first_numbers` that best names the columns.
+    """Choose the header among the lines above `first_numbers`, which is the first line of numbers.
 
-    Return the line's number, its names, and the number of an equally likely line or 0. If no line could be
-    the header, return (0, None, 0).
+    Return the header's line number, its column names, and the number of another line that is as likely to be
+    the header (0 if there is no such line). If no line could be the header, return (0, None, 0).
     """
     candidates = _candidates(sample, first_numbers)
     first = next((line for line in candidates if line not in sample.sentences), first_numbers)
@@ -151,8 +155,9 @@ def _candidates(sample: FirstRows, first_numbers: int) -> dict[int, Row]:
 def find_text_header(sample: FirstRows) -> tuple[int, Row | None, bool]:
     """Find the header of a table that has no column of numbers.
 
-    Return the table's first line, the names on that line or None, and whether they are surely names. A name
-    shows in a column that repeats its values, as a text that is not among those values.
+    Return the number of the table's first line, the column names on that line (None if it seems to be data),
+    and whether the line is surely a header. For example, "sex" above a column that repeats "male" and
+    "female" is surely a name, because "sex" never occurs again in that column.
     """
     width, usual = len(sample.usual_row), count_filled(sample.usual_row)
     columns = enumerate(zip(*sample.data, strict=True))
@@ -203,5 +208,8 @@ def _counts_columns(cells: Sequence[str]) -> bool:
 
 
 def _is_fraction(cell: str) -> bool:
-    """Tell whether the cell holds a number with a sign, a mark or an exponent, which is no likely name."""
+    """Tell whether the cell holds a number that is more than digits, such as -3, 2.5 or 1e4.
+
+    A column may be named 2024, but is hardly ever named by such a number.
+    """
     return is_number(cell) and not cell.strip().isdigit()

@@ -77,9 +77,10 @@ def _data_rows(
 
 
 def _cut_to_header_width(rows: dict[int, Row], header: Row | None, sentences: Collection[int]) -> list[Row]:
-    """Cut the rows of numbers to the header's length, if separators in their last text make most longer.
+    """Return the rows that hold numbers, each cut to as many cells as the header has.
 
-    Otherwise return no rows.
+    This is for a file whose last column is unquoted text with separators in it, which makes most rows longer
+    than the header. For any other file, return an empty list.
     """
     numbers = {line: row for line, row in rows.items() if any(map(is_number, row))}
     width, _ = commonest_width(map(len, numbers.values()))
@@ -125,7 +126,7 @@ def _header_of_numbers(sample: FirstRows) -> tuple[int, Row | None, list[str]]:
         # R's row names beside a sparse column look like trailing separators with a stray remark.
         notes.append(
             f"Line {line} is one name short, so the first column was left unnamed; "
-            f"if the last one is, pass --header {line}."
+            f"if it is the last column that has no name, pass --header {line}."
         )
     return line, header, notes
 
@@ -155,7 +156,10 @@ def _is_data(row: Row, numeric: Sequence[int]) -> bool:
 
 
 def _first_row(sample: FirstRows, first_numbers: int) -> int:
-    """Return the first line of a table without a header, counting failed rows above the first numbers."""
+    """Return the number of the line on which the data starts, in a table without a header.
+
+    This is `first_numbers`, unless a row of data above it has words such as "error" in place of numbers.
+    """
     failed = (line for line, row in sample.rows.items() if line < first_numbers and sample.is_failed_row(row))
     return next(failed, first_numbers)
 

@@ -78,9 +78,10 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 
 def find_sentences(lines: Iterable[str], separator: str) -> set[int]:
-    """Return the numbers of the first lines that look like prose, with a space after each separator.
+    """Return the line numbers of the lines near the top that look like prose, such as "Sales, by region".
 
-    Return none if most lines look so.
+    Such a line has a space after each separator. If half or more of the lines with separators look like that,
+    the spaces are just the file's style, and the result is empty.
     """
     parted = {at: line for at, line in enumerate(islice(lines, _SAMPLE_ROWS), 1) if separator in line}
     spaced = {at for at, line in parted.items() if line.count(separator + " ") == line.count(separator)}
@@ -158,7 +159,8 @@ def _doubt(line: int, separator: str, was_split: bool) -> tuple[str]:
 def _text_separator(sample: Sequence[str], present: Sequence[str], rival: str | None) -> str | None:
     """Return the separator if the lines are a table of text, and None otherwise.
 
-    `rival` is a separator that finds some numbers, as a space does in "Room 12".
+    `present` lists the separators that occur in the lines. `rival` is another candidate, which splits off
+    some numbers, as a space does in "Room 12". A separator must fit the lines better than `rival`.
     """
 
     def even_lines(separator: str) -> int:

@@ -79,7 +79,7 @@ class SheetScan:
             self._time_cell_start = self._parser.CurrentByteIndex
 
     def _extend_to_addresses(self) -> None:
-        """Widen the extent to the filled cells that were seen since the last call."""
+        """Raise `rows` and `columns` to cover the cell addresses, such as "B7", seen since the last call."""
         addresses = pa.array(self._addresses, pa.string())
         self._addresses.clear()
         rows = pc.unique(pc.ascii_ltrim(addresses, ascii_letters)).to_pylist()
@@ -102,7 +102,9 @@ class SheetScan:
             self._copied_until = self._parser.CurrentByteIndex
 
     def _refuse_doctype(self, *declaration: object) -> None:
-        raise expat.ExpatError("A sheet has no document type, whose entities could multiply its size.")
+        raise expat.ExpatError(
+            "The sheet's XML has a DOCTYPE, which is refused since it could expand hugely."
+        )
 
 
 def _row_number(address: str) -> int:

@@ -20,7 +20,7 @@ _TIME_RESPELLINGS = (
 
 
 def usual_spelling(words: pa.StringArray) -> pa.StringArray:
-    """Spell words in NFC, truth values as `true` and `false`, and dates as `2024-01-31 09:30:00`."""
+    """Convert words to Unicode NFC, truth values to `true` or `false`, and dates to `2024-01-31 09:30:00`."""
     distinct = words.dictionary_encode()
     words = pc.replace_substring_regex(distinct.dictionary, r"\r\n?", "\n")
     if (accented := ~np.asarray(pc.string_is_ascii(words))).any():
@@ -36,7 +36,10 @@ def usual_spelling(words: pa.StringArray) -> pa.StringArray:
 
 
 def spell_durations(durations: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Spell durations as pandas does, such as `2 days 09:30:00`. A bare count would look measured."""
+    """Spell durations as pandas does, such as `2 days 09:30:00`.
+
+    A plain count of seconds would be mistaken for a column of measurements.
+    """
     ticks, unit = durations.cast(pa.int64()), durations.type.unit
     days, rest = np.divmod(ticks.fill_null(0).to_numpy(), np.timedelta64(1, "D") // np.timedelta64(1, unit))
     clock = pa.array(rest).cast(pa.timestamp(unit)).cast(pa.time64("ns")).cast(pa.string())

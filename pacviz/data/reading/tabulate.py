@@ -25,7 +25,10 @@ _GUESSED_POINT = (
 
 @dataclass(frozen=True)
 class MarkHint:
-    """What the real rows show of a column's decimal mark, for a file that leaves its own mark unclear."""
+    """A column's decimal mark and typical size in the real data.
+
+    They help to read the same column in a model's file, where a cell such as 1.234 could mean 1234.
+    """
 
     mark: str  # The decimal mark of the real file.
     size: float  # The mean size of the real numbers.
@@ -98,10 +101,10 @@ def _decimal_mark(grid: Grid, column: Column) -> str | None:
 
 
 def _hinted_mark(grid: Grid, column: Column, hint: MarkHint) -> str:
-    """Choose the decimal mark with the help of the real rows.
+    """Choose the decimal mark for a column whose cells, such as 1.234, can be read in two ways.
 
-    If the file suggests another mark, the two readings differ 1,000-fold, so the size of the real numbers
-    decides.
+    The mark of the real data, `hint.mark`, is the default. If the real data has a comma but this file
+    suggests a point, choose the reading whose numbers are nearer in size to the real ones.
     """
     if hint.mark == "." or not _point_is_likely(grid, column):
         return hint.mark
@@ -111,7 +114,8 @@ def _hinted_mark(grid: Grid, column: Column, hint: MarkHint) -> str:
 def _point_is_likely(grid: Grid, column: Column) -> bool:
     """Tell whether the point in cells such as 1.234 is probably a decimal mark.
 
-    Beside whole numbers such as 987, or between semicolons, the point may well mark thousands.
+    The point may instead mark thousands if the column also has whole numbers such as 987, or if the file's
+    separator is a semicolon, as is usual where decimals are written with a comma.
     """
     beside_whole = grid.separator != "," and column.counts[ANY]
     against = _votes(grid, column)[","] or beside_whole or grid.separator == ";"
@@ -123,9 +127,10 @@ def _doubtful_marks(column: Column) -> set[str]:
 
 
 def _votes(grid: Grid, column: Column) -> dict[str, int]:
-    """Count the cells that allow only one decimal mark, by mark.
+    """Return {decimal mark: the number of cells that can be read only with that mark}.
 
-    If the column has none, count in the whole file.
+    For example, 2.5 counts for the point, and 1.234 for neither mark. If no cell of this column counts, the
+    cells of all numeric columns are counted.
     """
     votes = {mark: column.counts[kind] for mark, kind in SURE.items()}
     if any(votes.values()):

@@ -90,10 +90,13 @@ def _block_of_statistics(column: Column, data: Indices) -> Indices:
 
 
 def _sum_errors(values: Floats, rows: Indices, others: Indices, is_sum: Mask | None = None) -> Floats:
-    """Return the relative error of each of `rows` as the sum of the rows just above, just below, or all.
+    """Measure how far each of `rows` is from being a total of other values in the column.
 
-    `others` are further totals, which no sum includes. For labelled rows, `is_sum` marks the labels that name
-    a sum, since "Average" and "All" may also be categories.
+    Each row is compared with three sums: of the block above it, of the block below it, and of the whole
+    column. The smallest relative error is returned. `others` are further rows of totals, which the sums skip.
+
+    Pass `is_sum` if the rows have labels; they are then compared with means too. It marks the labels that
+    clearly name a sum, such as "Total". "Average" and "All" are less clear, as they may be categories.
     """
     own, rest = values[rows], np.append(np.nan, values)
     rest[rows + 1] = rest[others + 1] = np.nan

@@ -81,7 +81,10 @@ class Workbook:
         if options.sheet is None and (others := [repr(other) for other in self.sheets if other != name]):
             notes.append(f"Read sheet {name!r}; --sheet picks another: {', '.join(others)}.")
         if len(grid.names) == 1 and re.search(r"\w[,;]\w", only := next(iter(grid.names.values()))):
-            notes.append(f"{only!r} was read as one column; if it is several, split it with Text to Columns.")
+            notes.append(
+                f"{only!r} was read as one column; if it is several, split it with Text to Columns "
+                "in your spreadsheet program."
+            )
         return replace(grid, notes=(*notes, *layout.notes, *left_out(layout.above, "above the data")))
 
     def _size_fault(self, name: str) -> str | None:
