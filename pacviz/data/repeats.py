@@ -14,7 +14,7 @@ from pacviz.util.arrays import Floats, Indices, Mask
 
 _CHANCE = 1e-6  # Each test's chance of a false alarm. On continuous data an alarm takes 20 copies.
 _LEAST_CHANGES = 19
-_DIGITS = range(8)  # The digits to round a column to, counted from the first digit of its spread.
+_DIGITS = range(8)  # A column is rounded to these decimals, in units of its spread's power of ten.
 _FEW_SHARED = 5
 _SAMPLE_ROWS = 2000
 
@@ -105,7 +105,7 @@ def _roundings(rows: Floats, other: Floats) -> Iterator[Keys]:
     """Round `rows` in several ways, and yield their hashes each time, so that rounded copies can be found.
 
     The rows are rounded to single precision, then to as many decimals as the numbers in `other` have, and
-    then to between one and eight digits, counted from the first digit of each column's spread.
+    then to ever finer steps, each a power of ten that is scaled to the column's interquartile range.
     """
     with np.errstate(all="ignore"):
         some = other[:_SAMPLE_ROWS]

@@ -1,4 +1,4 @@
-"""The server's side of exploring. Each browser tab has a seat: a place for its model in one of a few workers.
+"""The server's side of exploring. Each browser tab has a *seat*: its claim to a place in a worker process.
 
 These workers do not count towards the limit on how many runs may train at once, so exploring never keeps a
 queued run waiting.
@@ -88,10 +88,10 @@ class _Worker:
 
 
 class ExplorerPool:
-    """The worker processes for exploring, and the seats that use them or wait for them.
+    """The worker processes for exploring, and the queue of browser tabs that wait for one.
 
-    When all places are taken, a model that has stopped training gives up its place to a waiting one. It
-    starts again when its user next moves a slider.
+    Each worker holds a few models. When all workers are full, a model that has stopped training is removed
+    to make room for a waiting one. The removed model starts again when its user next moves a slider.
     """
 
     def __init__(self, home: Path, workers: int, seats_a_worker: int = SEATS_A_WORKER) -> None:

@@ -85,7 +85,7 @@ class Explorer(ABC):
             trainer.splits = replace(self._splits, certificate=rows, test=rows)
         own = trainer.measure(0, final=False)
         if not all(np.isfinite(value).all() for value in (*own.scalars.values(), *own.arrays.values())):
-            raise DivergedError("a measurement is no longer finite")
+            raise DivergedError("measuring the model gave NaN or infinity")
         return own
 
     @abstractmethod

@@ -26,7 +26,10 @@ _EACH_BOUND_ALONE = "Each run's bound holds alone, and does not pay for picking 
 
 @dataclass(frozen=True)
 class Page:
-    """The contents of one HTML file of runs. `names` maps a run's id to the name that its owner gave it."""
+    """A static HTML page that shows one or more runs.
+
+    `names` maps a run's id to the name that its owner gave it.
+    """
 
     title: str
     runs: Sequence[RunFolder]

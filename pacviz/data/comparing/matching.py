@@ -114,7 +114,8 @@ def _by_position(real: Outline, grid: Grid) -> Match:
             (names for names, own in zip(fitting, measured, strict=True) if own != measured[0]), None
         ):
             raise InputError(
-                f"the columns have no names, and could be {quoted(fitting[0])}, or {quoted(other)}; name them"
+                f"the columns have no names, and could be {quoted(fitting[0])}, or {quoted(other)}; "
+                "add a header row to say which of these real columns they are"
             )
         if matches:
             return Match(matches[0], [], by_position=real.is_named or grid.header is not None)

@@ -61,7 +61,7 @@ class Reader:
 
     @staticmethod
     def of_real(given: Any, options: Preparation) -> tuple["Reader", Sample]:
-        """Read the real rows, and return a reader for tables like them, and the rows themselves."""
+        """Read the real table. Return a reader for other tables with the same columns, and the real rows."""
         source = open_rows(given, REAL)
         with errors_about(source.name):
             rows = Rows.real(source.grid(options))

@@ -1,8 +1,8 @@
 """Recognising columns that are not measurements, such as row numbers, identifiers and dates.
 
 A run skips such columns unless the user asks for them. Only the fit rows decide which, since a guarantee
-allows no choice that depends on the certificate rows. Dates and identifiers also give the rows other orders,
-in which dependence may show.
+allows no choice that depends on the certificate rows. The rows are also sorted by their dates and
+identifiers, so that other checks can test whether neighbouring rows depend on each other.
 
 The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
 *certificate rows*.

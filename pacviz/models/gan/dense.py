@@ -1,4 +1,4 @@
-"""A GAN on points: its dense generator, and its measurements.
+"""A GAN whose generator is a fully connected network, and its measurements.
 
 The GAN paper's bounds have two forms: form i averages over the posterior, and form ii is for one drawn
 generator.

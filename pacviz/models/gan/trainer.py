@@ -3,7 +3,7 @@
 This follows Mbacke, Clerc and Germain (ICML 2023).
 
 Section 4.1: the prior's mean learns from the fit rows; then the posterior learns from those and the
-certificate rows. A random prior has no stage, so its mean stays the initial weights.
+certificate rows. With `prior="random"` the prior is not trained, so its mean stays at the initial weights.
 
 The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
 *certificate rows*.

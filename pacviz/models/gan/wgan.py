@@ -14,7 +14,7 @@ _PICTURED_ROWS = 256
 
 
 class Wgan(DenseGan[WganSettings]):
-    """The trainer of the WGAN on points."""
+    """The trainer of the WGAN whose generator is a fully connected network."""
 
     def train_step(self, stage: Stage, done: int) -> None:
         """Take one step of the critic f, and then one of the generator, on the same batch.

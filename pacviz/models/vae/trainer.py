@@ -46,7 +46,7 @@ _SHOWN_CODES = 200
 
 
 class Vae(Trainer[VaeSettings]):
-    """The trainer of the Lipschitz VAE on points. It trains on the fit rows alone."""
+    """The trainer of the Lipschitz VAE with fully connected networks. It trains on the fit rows alone."""
 
     nets: Autoencoder
     estimate_rows = ESTIMATE_ROWS

@@ -81,8 +81,8 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
             remedy = "Deleting yours would not free enough; ask the server's host for more room"
         up, down = math.ceil(10 * needed / MB) / 10, max(0, 10 * free // MB) / 10
         return InputError(
-            f"This needs {up:,} MB, and {down:,} of this server's {self.max_disk:,} MB for runs and data "
-            f"are free. {remedy}."
+            f"This needs {up:,} MB, but only {down:,} MB are free, of the {self.max_disk:,} MB that this "
+            f"server allows for runs and data. {remedy}."
         )
 
 

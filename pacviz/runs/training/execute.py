@@ -72,7 +72,7 @@ def execute(
                 final = step == plan.steps or folder.stop_requested
                 measurement = trainer.measure(index, final)
                 if not all(np.isfinite(value).all() for value in measurement.scalars.values()):
-                    raise DivergedError("a measurement is no longer finite")
+                    raise DivergedError("measuring the model gave NaN or infinity")
                 seconds = round(time.perf_counter() - started, 3)
                 frame = Frame(
                     index=index, step=step, seconds=seconds, final=final, measured=measurement.scalars
