@@ -107,7 +107,7 @@ def test_the_example_beats_the_mean_image_and_needs_no_data(command, tmp_path, m
         ("reproduce gan-mnist --samples 50", "pip install '.[fid]'"),
         ("reproduce gan-mnist", "at most 90"),
         ("reproduce gan-mnist --steps 2,3", "one value"),
-        ("reproduce gan-figure-1 --steps 2", "only to gan-mnist"),
+        ("reproduce gan-figure-1 --steps 2", "only to the experiment gan-mnist"),
     ],
 )
 def test_what_cannot_be_done_is_one_line(command, store, monkeypatch, words, cause):

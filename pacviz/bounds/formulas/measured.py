@@ -36,7 +36,7 @@ def w1_upper(
         W₁(P*, Pᵍ) ≤ U + (kl + ln(1/δ))/λ + (1/λ)·[Σᵢ ψ(λ·r(xᵢ)/n) + Σⱼ ψ(λ·r(yⱼ)/m)]
 
     U is `empirical`, the cost of a matching of the m = k·n fake points with k copies of each real one.
-    The bound needs λ < n/b. If the generator was trained on the real points, `kl` must be given.
+    Premises: λ < n/b. If the generator was trained on the real points, `kl` must be given.
 
     Where the points were clipped to X, `outside` is added: the mean distance by which clipping moved a real
     point, plus the same for a fake one. By the triangle inequality, U + `outside` is at least the matching's

@@ -100,7 +100,7 @@ def _lines_with_letters_outside_ascii(content: bytes) -> bytes:
     file, sample = io.BytesIO(content), b""
     while len(sample) < _SAMPLE_BYTES and (block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES)):
         if is_telling(block):
-            sample += b"".join(filter(is_telling, block.splitlines(keepends=True)))
+            sample += b"".join(line for line in block.splitlines(keepends=True) if is_telling(line))
     return sample
 
 

@@ -118,7 +118,8 @@ def _ask_about_codes(error: UnsettledCodeError, uploads: Uploads) -> None:
 def _show_refusal(message: str, files: list[HeldFile]) -> None:
     """Show why the files were refused, with the controls that can mend the file that is named."""
     show_error(in_the_pages_words(message))
-    if any(flag in message for flag in ("--missing", "--domain", "--exclude")):
+    lacks_a_column = "--columns" in message  # The file's header or separator may have been misread.
+    if not lacks_a_column and any(flag in message for flag in ("--missing", "--domain", "--exclude")):
         st.caption(f"To fix this error, change the settings under “{COMMON_CONTROLS}”.")
         return
     for file in (file for file in files if message.startswith(f"{file.name}: ")):
