@@ -209,7 +209,8 @@ def test_the_shares_that_were_moved_onto_the_domain_are_shown():
 def test_outside_is_the_mean_move_of_the_real_rows_plus_that_of_the_generated_ones():
     real, generated = np.random.default_rng(0).uniform(size=(2, 8000))
     found = certify(real, generated + 0.5, domain="0:0.9", scaling="none")
-    assert found.upper.terms["outside"] == pytest.approx(0.1**2 / 2 + 0.6**2 / 2, abs=0.005)
+    margin = 3 * np.sqrt((0.1**3 / 3 - 0.005**2 + 0.6**3 / 3 - 0.18**2) / 6000)  # Three standard errors.
+    assert found.upper.terms["outside"] == pytest.approx(0.1**2 / 2 + 0.6**2 / 2 + margin, abs=0.005)
     assert found.lower.total < 0.5 < found.upper.total and "outside" not in found.lower.terms
     assert any(
         "too rare to have been seen" in one.text for one in found.assumptions if one.state == "declared"

@@ -104,7 +104,7 @@ def _measure_model(
     (real, real_moves), (fakes, fake_moves) = enclosure.clip(own.real), enclosure.clip(own.scored)
     fit, pilots = (enclosure.clip(cells)[0] for cells in (rows.fit, own.pilots))
     clipped = Samples(real, fit, fakes, pilots, enclosure.box)
-    outside = float(real_moves.mean() + fake_moves.mean())
+    outside = _outside(real_moves, fake_moves)
 
     evidence = {}
     for distance in DISTANCES.values():
@@ -127,6 +127,15 @@ def _measure_model(
         domain=enclosure.ranges(),
         looks_dependent=own.looks_dependent,
     )
+
+
+def _outside(real_moves: Floats, fake_moves: Floats) -> float:
+    """Return the mean distance by which clipping moved a real row and a generated one, plus a margin.
+
+    The margin is three standard errors. Where a few far rows make up the mean, it is often too low alone.
+    """
+    error = np.hypot(*(moves.std() / np.sqrt(len(moves)) for moves in (real_moves, fake_moves)))
+    return float(real_moves.mean() + fake_moves.mean() + 3 * error)
 
 
 def _unclipped(own: ModelRows, fit: Floats, encoding: Encoding) -> Samples:
