@@ -43,7 +43,7 @@ def overlap(real: Floats, training: Floats) -> bool:
 
     If neither sample repeats a row of its own, a few shared rows are enough.
     """
-    ours, theirs = (np.unique(row_keys(c.astype(np.float32) for c in rows.T)) for rows in (real, training))
+    ours, theirs = (np.unique(single_precision_keys(rows)) for rows in (real, training))
     all_differ = (len(ours), len(theirs)) == (len(real), len(training))
     return (all_differ and np.isin(ours, theirs).sum() >= _FEW_SHARED) or copied(real, training)
 
@@ -59,7 +59,7 @@ def dealt_from(pool: Floats, rows: Floats) -> bool:
     The sign is that the rows of the pool are used too evenly. Independent draws would take some of them
     several times, and others never.
     """
-    keys = row_keys(column.astype(np.float32) for column in np.concatenate([pool, rows]).T)
+    keys = single_precision_keys(np.concatenate([pool, rows]))
     values, at = np.unique(keys, return_inverse=True)
     taken = np.bincount(at[len(pool) :], minlength=len(values))
     return _too_even(taken[np.unique(at[: len(pool)])], least=1)
@@ -111,7 +111,7 @@ def _roundings(rows: Floats, other: Floats) -> Iterator[Keys]:
         some = other[:_SAMPLE_ROWS]
         written = [d for d in range(9) if np.allclose(some.round(d), some, rtol=2e-7, atol=0)][:1]
         first = -np.floor(np.log10(_spreads(rows[:_SAMPLE_ROWS]))).astype(int)
-    yield row_keys(column.astype(np.float32) for column in rows.T)
+    yield single_precision_keys(rows)
     for decimals in [*(np.full_like(first, d) for d in written), *(first + digit for digit in _DIGITS)]:
         yield row_keys(column.round(d) for column, d in zip(rows.T, decimals, strict=True))
 
@@ -120,6 +120,11 @@ def _spreads(rows: Floats) -> Floats:
     """Return each column's interquartile range, or its whole range if that is 0, or 1 if it is constant."""
     middle, whole = np.ptp(np.quantile(rows, [0.25, 0.75], axis=0), axis=0), np.ptp(rows, axis=0)
     return np.where(middle > 0, middle, np.where(whole > 0, whole, 1.0))
+
+
+def single_precision_keys(rows: Floats) -> Keys:
+    """Return a hash of each row that is the same for a copy of the row in single precision."""
+    return row_keys(column.astype(np.float32) for column in rows.T)
 
 
 def row_keys(columns: Iterable[NDArray[np.floating]]) -> Keys:

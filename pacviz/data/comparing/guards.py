@@ -120,9 +120,7 @@ class _Tests:
     def dependence_in(self, generated: Cells) -> str | None:
         rows = self.rows(generated)
         if self.fit is not None:  # A model may draw its own training rows again and again, independently.
-            ours, theirs = (
-                repeats.row_keys(c.astype(np.float32) for c in each.T) for each in (rows, self.fit)
-            )
+            ours, theirs = map(repeats.single_precision_keys, (rows, self.fit))
             rows = rows[~np.isin(ours, theirs)]
         series = series_sign(self.columns(generated), allow_many_groups=True)
         return series or copies_sign(dict(zip(self._names, rows.T, strict=True)))
