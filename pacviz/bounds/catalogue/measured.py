@@ -24,9 +24,15 @@ _DISTANCE = Quantity(
 
 
 def _upper_lam(
-    delta: float, n: int, copies: float, reach: float, fit_radii: Spread, pilot_radii: Spread
+    delta: float,
+    n: int,
+    copies: float,
+    reach: float,
+    fit_radii: Spread,
+    pilot_radii: Spread,
+    planned_kl: float | None,
 ) -> float:
-    return best_lam(delta, n / reach, (n, fit_radii), (copies * n, pilot_radii))
+    return best_lam(delta, n / reach, (n, fit_radii), (copies * n, pilot_radii), planned_kl=planned_kl)
 
 
 def _upper_moment(lam: Floats, n: int, copies: float, radii: Spread, fake_radii: Spread) -> Floats:
@@ -34,9 +40,15 @@ def _upper_moment(lam: Floats, n: int, copies: float, radii: Spread, fake_radii:
 
 
 def _lower_lam(
-    delta: float, n: int, copies: float, diameter: float, fit_witness: Spread, pilot_witness: Spread
+    delta: float,
+    n: int,
+    copies: float,
+    diameter: float,
+    fit_witness: Spread,
+    pilot_witness: Spread,
+    planned_kl: float | None,
 ) -> float:
-    return best_lam(delta, n / diameter, (n, fit_witness), (copies * n, pilot_witness))
+    return best_lam(delta, n / diameter, (n, fit_witness), (copies * n, pilot_witness), planned_kl=planned_kl)
 
 
 def _lower_moment(lam: Floats, n: int, copies: float, witness: Spread, fake_witness: Spread) -> Floats:
@@ -69,9 +81,9 @@ def _matched_moment(lam: Floats, n: int, radii: Spread) -> Floats:
 
 _CONFIDENCE = {"confidence": r"\frac{\ln(1/\delta)}{\lambda}"}
 _RATIO = {"kl": r"\frac{1}{\lambda}\ln\frac{d\rho}{d\pi}(g)"}
-# Measurements that may be missing: only a drawn generator has a density ratio, only a run has test rows,
-# and only a table's rows are clipped.
-_OPTIONAL = frozenset({"log_density_ratio", "test_transport", "outside"})
+# Values that may be missing: only a drawn generator has a density ratio and a KL that was planned for, only
+# a run has test rows, and only a table's rows are clipped.
+_OPTIONAL = frozenset({"log_density_ratio", "planned_kl", "test_transport", "outside"})
 
 
 def _upper_ceiling(inputs: Inputs) -> float | None:

@@ -68,13 +68,16 @@ def moment(lam: Number, *samples: Sample) -> Floats:
     return np.asarray(sum(sums) / lam)
 
 
-def best_lam(delta: float, limit: float, *pilots: Sample) -> float:
+def best_lam(delta: float, limit: float, *pilots: Sample, planned_kl: float | None = None) -> float:
     """Return the λ that minimises the bound on the samples `pilots`. It is at most 0.99 × `limit`.
 
     These samples are set aside for choosing λ, and stand in for those on which the bound is computed.
+    `planned_kl` stands in for the KL. It is fixed before training, since the measured KL depends on the
+    certificate rows.
     """
     lams = limit * _SHARES_OF_LIMIT
-    return float(lams[np.argmin(moment(lams, *pilots) - np.log(delta) / lams)])
+    nats = (planned_kl or 0) - np.log(delta)
+    return float(lams[np.argmin(moment(lams, *pilots) + nats / lams)])
 
 
 def _pairs(spread: Spread) -> Floats:
