@@ -37,7 +37,7 @@ def sampler_of(run: Run) -> Sampler:
 
 
 def _trains_on_certificate_rows(folder: RunFolder) -> bool:
-    return not folder.settings.facts().get("model_unseen")
+    return not folder.settings.facts(folder.plan.space).get("model_unseen")
 
 
 def _training_table(store: Store, folder: RunFolder) -> TrainingRows | None:

@@ -20,7 +20,7 @@ def yardstick_values(measured: Mapping[str, Any]) -> dict[str, float]:
 
     The result is empty unless the model and at least one stand-in were measured.
     """
-    own = measured.get("transport", measured.get("model_transport"))
+    own = measured.get("model_transport", measured.get("transport"))
     others = {name: measured[key] for name in _STAND_INS if (key := f"{name}_transport") in measured}
     return {"model": own, **others} if own is not None and others else {}
 

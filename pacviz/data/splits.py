@@ -5,9 +5,9 @@ on the *certificate* rows, and the *test* rows estimate the true risk.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -128,6 +128,17 @@ class Splits:
     @cached_property
     def plane(self) -> Plane:
         return Plane.of(self.space.domain, self.fit)
+
+    def with_fit_rows(self, count: int | None) -> Self:
+        """Return these splits with only the first `count` fit rows, or unchanged if `count` is None.
+
+        The scaling and the domain stay those of the whole fit split, so the units do not depend on `count`.
+        """
+        if count is not None and count > len(self.fit):
+            raise InputError(
+                f"fit_rows can be at most {len(self.fit):,}, about 45% of the data's rows, not {count:,}."
+            )
+        return self if count is None else replace(self, fit=self.fit[:count])
 
 
 def split_table(table: Table, n: int | None = None, preparation: Preparation | None = None) -> Splits:

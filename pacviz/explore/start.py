@@ -84,7 +84,7 @@ def make_explorer(start: Start) -> "Explorer":
 
     This imports torch, so only a worker process calls it.
     """
-    kind: type[Explorer] = pkgutil.resolve_name(start.recipe.settings.family.explorer)
+    kind: type[Explorer] = pkgutil.resolve_name(start.recipe.settings.explorer)
     return kind(start.splits, start.recipe, start.weights)
 
 

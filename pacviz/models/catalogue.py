@@ -32,6 +32,9 @@ __all__ = [
     "validated",
 ]
 
+# What a run that was stored before these settings existed has in effect.
+_BEFORE_THEY_EXISTED = {"generator": "dense", "fit_rows": None}
+
 
 def make_settings(model: str, values: Mapping[str, Any]) -> Settings:
     """Return the model's validated settings, or raise an InputError that names the first bad value."""
@@ -43,7 +46,9 @@ def make_settings(model: str, values: Mapping[str, Any]) -> Settings:
 
 def stored_settings(model: str, values: Mapping[str, Any]) -> Settings:
     """Rebuild a model's settings from stored values. None may be missing, since defaults can have changed."""
-    applies = MODELS.get(model, Settings).applies
+    kind = MODELS.get(model, Settings)
+    applies, before = kind.applies, {k: v for k, v in _BEFORE_THEY_EXISTED.items() if k in kind.model_fields}
+    values = before | dict(values)
     settings = make_settings(model, {name: value for name, value in values.items() if applies(name, values)})
     if missing := [name for name, _ in settings if name not in values and applies(name, values)]:
         raise InputError(f"The stored settings have no value for {missing[0]}.")

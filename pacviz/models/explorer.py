@@ -83,7 +83,10 @@ class Explorer(ABC):
         rows = held_back[: self.wanted.n]  # No more than n, since U is larger on few rows.
         if len(rows) != len(trainer.splits.certificate):
             trainer.splits = replace(self._splits, certificate=rows, test=rows)
-        own = trainer.measure(0, final=False)
+        return self._checked_measurement()
+
+    def _checked_measurement(self) -> Measurement:
+        own = self.trainer.measure(0, final=False)
         if not all(np.isfinite(value).all() for value in (*own.scalars.values(), *own.arrays.values())):
             raise DivergedError("measuring the model gave NaN or infinity")
         return own

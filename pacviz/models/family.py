@@ -88,6 +88,10 @@ class Family(ABC):
 
     # How much room it takes.
 
+    def frame_bytes(self, recipe: "Recipe", dimension: int) -> int:
+        """Return an upper limit on the size of one frame's arrays, for points of this dimension."""
+        return 10_000 + 600 * dimension + 800 * recipe.settings.latent_size(dimension)
+
     @abstractmethod
     def checkpoint_size(self, recipe: "Recipe", dimension: int) -> int:
         """Return an upper limit on the count of numbers in a checkpoint, for data of this dimension."""

@@ -53,7 +53,8 @@ class Recipe(BaseModel, frozen=True):
             raise InputError(
                 "The stored settings disagree: the training stages do not add up to the number of steps."
             )
-        optional = [name for name, field in type(self.settings).model_fields.items() if field.default is None]
+        values = dict(self.settings)
+        optional = [name for name in values if self.settings.default_of(name, values) is None]
         if wrong := [name for name in self.defaulted if name not in optional or name == "dataset"]:
             raise InputError(
                 f"The stored settings are wrong: {wrong[0]} has no default, but is marked as left at its "

@@ -26,7 +26,7 @@ from pacviz.util.errors import InputError
 from pacviz.util.fields import setting
 
 if TYPE_CHECKING:
-    from pacviz.models.family import Family
+    from pacviz.models.family import Family, SliderGuide
 
 
 def _known_dataset(name: str) -> str:
@@ -43,9 +43,11 @@ def is_own_or_table(dataset: object) -> bool:
     return dataset is None or isinstance(DATASETS.get(str(dataset)), Packaged)
 
 
-_MANIFOLDS = ("dataset", tuple(name for name, data in DATASETS.items() if isinstance(data, Embedded)))
-ON_IMAGES = ("dataset", tuple(IMAGE_SETS))
+_MANIFOLDS = {"dataset": tuple(name for name, data in DATASETS.items() if isinstance(data, Embedded))}
+ON_IMAGES = {"dataset": tuple(IMAGE_SETS)}
+WITH_A_MIXTURE = {"generator": ("mixture",)}
 _MOST_VALUES = 10_000_000
+_MAY_STAY_EMPTY = ("dataset", "fit_rows")  # A recipe has the number of fit rows in a field of its own.
 # On a bounded domain, every model measures its samples for W₁'s bounds and for the yardsticks.
 OF_SAMPLES = (*W1.measurements, *YARDSTICK_MEASUREMENTS)
 DatasetName = Annotated[str, AfterValidator(_known_dataset)]
@@ -115,12 +117,21 @@ class Settings(BaseModel):
         "λ",
         f"{GLOSSARY['λ']} Training uses it too. A number, n, n/2, 2*n or sqrt(n). "
         "Default: for a VAE n, or 4*n on tables and drawings; "
-        "for a GAN, the λ that is best when the KL is 0.",
+        "for a GAN, the λ that is best when the KL is 0, or 4 nats a parameter for a mixture.",
         live=True,
     )
     delta: float = setting(0.05, "δ", GLOSSARY["δ"], live=True, ge=1e-12, lt=1)
     n: int | None = setting(
         None, "n", f"{GLOSSARY['n']} Default: the dataset's own.", live=True, ge=2, le=2_250_000
+    )
+    fit_rows: int | None = setting(
+        None,
+        "Fit rows",
+        "The number of rows on which a VAE, or a GAN's learned prior, trains. "
+        "On a table or images it can only be lowered. Default: the dataset's own.",
+        unless=WITH_A_MIXTURE,
+        ge=2,
+        le=2_250_000,
     )
     steps: int | None = setting(
         None, "Steps", "Training steps in all. Default: enough for the dataset.", ge=2, le=10_000_000
@@ -156,10 +167,23 @@ class Settings(BaseModel):
     @classmethod
     def applies(cls, name: str, values: Mapping[str, Any]) -> bool:
         """Return whether the setting `name` has any effect, given the values of the other settings."""
-        when, unless = cls.hint(name, "when"), cls.hint(name, "unless")
-        if unless and values.get(unless[0]) in unless[1]:
-            return False
-        return when is None or values.get(when[0]) in when[1]
+        return cls.why_not_applied(name, values) is None
+
+    @classmethod
+    def why_not_applied(cls, name: str, values: Mapping[str, Any]) -> str | None:
+        """Return a sentence on why the setting `name` has no effect with these values, or None."""
+        for other, listed in (cls.hint(name, "unless") or {}).items():
+            if values.get(other) in listed:
+                return f"{name} does not apply when {other} is {values[other]}."
+        for other, listed in (cls.hint(name, "when") or {}).items():
+            if values.get(other) not in listed:
+                return f"{name} applies only when {other} is {' or '.join(listed)}."
+        return None
+
+    @classmethod
+    def default_of(cls, name: str, values: Mapping[str, Any]) -> Any:
+        """Return the default of the setting `name`, given the values of the other settings."""
+        return cls.defaults_with(values).get(name, cls.model_fields[name].default)
 
     @classmethod
     def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -187,14 +211,14 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
+        values = dict(self)
         for name, field in type(self).model_fields.items():
-            if getattr(self, name) != field.default and not self.applies(name, dict(self)):
-                if unless := self.hint(name, "unless"):
-                    raise InputError(f"{name} does not apply when {unless[0]} is {getattr(self, unless[0])}.")
-                other, values = self.hint(name, "when")
-                raise InputError(f"{name} applies only when {other} is {' or '.join(values)}.")
-        if (self.n or 0) > self.most_n:
-            raise InputError(f"n can be at most {self.most_n:,} in {self.ambient_dim} dimensions.")
+            is_chosen = values[name] != field.default and values[name] != self.default_of(name, values)
+            if is_chosen and (reason := self.why_not_applied(name, values)):
+                raise InputError(reason)
+        for name in ("n", "fit_rows"):
+            if (values[name] or 0) > self.most_n:
+                raise InputError(f"{name} can be at most {self.most_n:,} in {self.ambient_dim} dimensions.")
         if self.on_images and "images" not in self.trainers:
             raise InputError(f"The {self.label} does not train on images; use the WGAN or the VAE.")
         return self
@@ -219,6 +243,24 @@ class Settings(BaseModel):
         return self.trainers["images" if self.on_images else "points"]
 
     @property
+    def explorer(self) -> str:
+        """The class that keeps the model training while its sliders move, as "module:class"."""
+        return self.family.explorer
+
+    @property
+    def slider_guides(self) -> "Mapping[str, SliderGuide]":
+        """The words beside each of the lab's sliders, by the name of the setting."""
+        return self.family.slider_guides
+
+    def stops(self, name: str) -> tuple[float, ...]:
+        """Return the main values on the slider of the setting `name`."""
+        return tuple(self.hint(name, "stops"))
+
+    def latent_size(self, dimension: int) -> int:
+        """Return how many random numbers make one generated point of this dimension."""
+        return self.resolved("latent")
+
+    @property
     def image_side(self) -> int:
         return STORED_SIDE
 
@@ -230,7 +272,8 @@ class Settings(BaseModel):
     def left_to_default(self) -> tuple[str, ...]:
         """Return the names of the settings that are still None, for a recipe to fill in."""
         values = dict(self)
-        return tuple(k for k, v in values.items() if v is None and k != "dataset" and self.applies(k, values))
+        empty = (name for name, value in values.items() if value is None and name not in _MAY_STAY_EMPTY)
+        return tuple(name for name in empty if self.applies(name, values))
 
     def resolved(self, name: str) -> int:
         """Return a whole-number setting that a recipe has filled in, such as `latent`."""
@@ -241,7 +284,7 @@ class Settings(BaseModel):
         """The sizes of the hidden layers, from `width` and `depth` once a recipe has filled those in."""
         return (self.resolved("width"),) * self.resolved("depth")
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self, space: Space) -> dict[str, Any]:
         """Return what the theorems may rely on, because of how the model is built and trained."""
         raise NotImplementedError
 
@@ -258,17 +301,17 @@ class Settings(BaseModel):
     def defaults_for(self, splits: Splits) -> dict[str, Any]:
         """Return the current default, on these splits, of each setting that may be left as None."""
         n, fit_rows = len(splits.certificate), len(splits.fit)
-        lam = self.default_lam(n, splits.space.domain.diameter)
+        lam = self.default_lam(n, splits.space)
         return {"n": n, "steps": self.default_steps(fit_rows), "lam": lam} | self.default_sizes(splits.space)
 
     def default_steps(self, fit_rows: int) -> int:
         return sum(stage.steps for stage in self.stages())
 
-    def default_sizes(self, space: Space) -> dict[str, int]:
-        """Return the default `latent`, `width` and `depth` for data in this space."""
+    def default_sizes(self, space: Space) -> dict[str, Any]:
+        """Return the defaults that depend on the data's space, such as `latent`, `width` and `depth`."""
         raise NotImplementedError
 
-    def default_lam(self, n: int, diameter: float | None = None) -> str:
+    def default_lam(self, n: int, space: Space) -> str:
         raise NotImplementedError
 
     def lam_range(self, n: int) -> tuple[float, float]:

@@ -152,7 +152,7 @@ class Trainer(ABC, Generic[S]):
         )
         return build_evidence(
             self.measure(0, True).scalars,
-            {"n": n, "outside": self.splits.outside, **self.space.facts(), **self.settings.facts()},
+            {"n": n, "outside": self.splits.outside, **self.space.facts(), **self.settings.facts(self.space)},
             [checks],
             first_hand=True,
             scope=self.space.scope(clipped_share),

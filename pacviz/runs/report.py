@@ -35,7 +35,12 @@ _REFUTED = "`verify` found that the stored numbers do not follow from the weight
 def facts(run: RunFolder) -> dict[str, Any]:
     """Return what is known of a run before its first step, such as n and the domain's diameter."""
     plan = run.plan
-    return {"n": plan.n, "outside": plan.outside, **plan.space.facts(), **run.recipe.settings.facts()}
+    return {
+        "n": plan.n,
+        "outside": plan.outside,
+        **plan.space.facts(),
+        **run.recipe.settings.facts(plan.space),
+    }
 
 
 def applicable(run: RunFolder) -> tuple[list[Theorem], dict[str, str]]:

@@ -10,7 +10,7 @@ from pacviz.util.errors import InputError, described
 from pacviz.util.numbers import plain_number
 
 Form = TypeVar("Form", bound=BaseModel)
-When = tuple[str, tuple[str, ...]]
+When = Mapping[str, tuple[str, ...]]  # {the name of another setting: some of its values}
 ARCHITECTURE = ("latent", "width", "depth")
 _LIMIT_WORDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 # What a field wants, by pydantic's code for the error.
@@ -33,11 +33,11 @@ def setting(
 ) -> Any:
     """Declare a setting with its title, its help and its `limits`, such as `ge=0`.
 
-    `stops` are the values on the app's slider; any value within the limits is valid. `when=(name, values)`
-    makes the setting apply only while the setting `name` has one of the values, and `unless` only while it
+    `stops` are the values on the app's slider; any value within the limits is valid. `when={name: values}`
+    makes the setting apply only while each named setting has one of its values, and `unless` only while each
     has none of them. A `live` setting can change between two training steps.
     """
-    extra: dict[str, Any] = {"stops": list(stops), "when": when, "unless": unless, "live": live}
+    extra: dict[str, Any] = {"stops": list(stops), "when": when or {}, "unless": unless or {}, "live": live}
     return Field(default, title=title, description=help_text, json_schema_extra=extra, **limits)
 
 

@@ -120,7 +120,7 @@ def _settings(run: RunFolder) -> dict[str, Cell]:
     as "10*n".
     """
     settings, plan, data = run.settings, run.plan, run.launch.data
-    values = run.recipe.settings.model_dump() | {"lam": plan.lam}
+    values = run.recipe.settings.model_dump() | {"lam": plan.lam, "fit_rows": run.recipe.fit_rows}
     values["dataset"] = settings.dataset or data.label
     own = {
         str(field.title): values[name]

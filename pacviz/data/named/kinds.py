@@ -80,15 +80,16 @@ class Synthetic:
             points[outside] = self.sampler(rng, int(outside.sum()))
         return points
 
-    def splits(self, n: int | None, seed: int, fit_and_test_rows: tuple[int, int] | None = None) -> Splits:
+    def splits(
+        self, n: int | None, seed: int, fit_rows: int | None = None, test_rows: int | None = None
+    ) -> Splits:
         """Draw the fit, certificate and test rows.
 
         Each has its own random stream, so changing n does not change the fit rows.
         """
         n = n or self.default_n
         # The test split is larger than a small n, so that the true risk is steadier than the bound.
-        fit_rows, test_rows = fit_and_test_rows or (self.fit_size, max(n, min(5 * n, self.default_n), 1000))
-        sizes = (fit_rows, n, test_rows)
+        sizes = (fit_rows or self.fit_size, n, test_rows or max(n, min(5 * n, self.default_n), 1000))
         fit, certificate, test = (
             self.draw(random_stream(seed, Stream.DATA, index), size) for index, size in enumerate(sizes)
         )

@@ -53,7 +53,7 @@ class GanExplorer(Explorer):
             self._train()
 
     def _measure_at(self, sigma0: float) -> None:
-        own = self.trainer.settings.sigma0
+        own = self.trainer.settings.prior_std
         self.trainer.change(sigma0=sigma0)
         self._distances_by_sigma0[sigma0] = self.trainer.quick_distances()
         self.trainer.change(sigma0=own)
@@ -74,7 +74,7 @@ class GanExplorer(Explorer):
         if len(self._distances_by_sigma0) == len(self._stops):
             points = [self._distances_by_sigma0[stop] for stop in self._stops]
             distances = {name: [point[name] for point in points] for name in points[0]}
-            own.scalars["sigma0"] = self.trainer.settings.sigma0
+            own.scalars["sigma0"] = self.trainer.settings.prior_std
             own.scalars["ahead"] = {"stops": self._stops, "distances": distances}
         return Measurement(own.scalars, {**own.arrays, **self.trainer.other_draws()})
 

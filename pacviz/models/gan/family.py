@@ -4,18 +4,38 @@ A *frame* is a run's measurements at one step of training. A *recipe* is a run's
 default filled in. To *explore* a model is to keep training it while a user moves its sliders.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from pacviz.models.family import Arrays, Family, SliderGuide, count_weights, finer_stops
+from pacviz.models.gan.mixture_prior import parameter_count
 
 if TYPE_CHECKING:
     from pacviz.models.recipe import Recipe
 
 _LAMS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
 _PREFIXES = ("", "test_", "repeated_")  # While exploring, all three name the same measurement.
+MIXTURE_GUIDES = {
+    "lam": SliderGuide(
+        "weight of the fit",
+        "A larger λ makes learning cheaper, so the clouds shrink onto the data, but the charge for an unlucky "
+        "sample grows. With a small λ the clouds swell back to the prior.",
+    ),
+    "sigma0": SliderGuide(
+        "prior's width",
+        "How far from the middle the prior expects a centre. A narrow prior makes it dear to reach the data, "
+        "and a wide one makes it dear to pin a centre down.",
+    ),
+    "components": SliderGuide(
+        "centres", "More centres can fit the data better, but each one has to pay for its place in the KL."
+    ),
+    "n": SliderGuide(
+        "rows", "The rows that train the model and also certify it. With more, the same KL costs less."
+    ),
+}
 
 
 class GanFamily(Family):
@@ -43,7 +63,7 @@ class GanFamily(Family):
     default_lam_follows_sliders = True  # It depends on δ and on the critic's K.
     explorer = "pacviz.models.gan.explorer:GanExplorer"
     # The critic and the posterior have trained on certificate rows. `net` holds the prior's batch statistics.
-    blind_weights = ("generator.prior_mean", "net.")
+    blind_weights = ("generator.prior_mean", "net.", "log_noise.prior_mean")
     lipschitz_constants = ("k_generator", "k_critic")
 
     def lam_stops(self, n: int) -> dict[str, float]:
@@ -52,22 +72,37 @@ class GanFamily(Family):
     def arrays_to_draw(
         self, recipe: "Recipe", frame_steps: Sequence[int], frame: int, read_frame: Callable[[int], Arrays]
     ) -> Arrays:
-        """Return the frame's arrays, and under "prior" the samples of the prior's latest frame."""
+        """Return the frame's arrays, and under "prior" the samples of the prior's latest frame.
+
+        A mixture's frame describes the prior itself, and needs no samples of it.
+        """
         arrays, prior_frame = read_frame(frame), min(frame, frame_steps.index(recipe.prior_steps))
+        if _components(recipe):
+            return arrays
         of_prior = arrays if prior_frame == frame else read_frame(prior_frame)
         return arrays | {"prior": of_prior["generated"]}
 
     def estimate_at(self, recipe: "Recipe", measured: Mapping[str, Any], held_back: int) -> dict[str, Any]:
-        """Return the measurements, with the distances interpolated to the recipe's σ₀.
+        """Return the measurements, carried over to the recipe's σ₀.
 
-        The distances stay as they are until the explorer has measured them at each value of the σ₀ slider.
+        A new σ₀ moves a network's samples. Their distances stay as they are until the explorer has measured
+        them at each value of the σ₀ slider. It leaves a mixture's samples alone, and changes the KL.
         """
         estimate = super().estimate_at(recipe, measured, held_back)
         if "ahead" in measured:
             estimate |= distances_at_sigma0(dict(recipe.settings)["sigma0"], measured)
+        if "centres" in measured:
+            more = more_kl_at_sigma0(dict(recipe.settings)["sigma0"], measured)
+            estimate |= {name: measured[name] + more for name in ("kl", "log_density_ratio")}
         return estimate
 
+    def frame_bytes(self, recipe: "Recipe", dimension: int) -> int:
+        # Each centre has a mean and a deviation for each coordinate, in at most single precision.
+        return super().frame_bytes(recipe, dimension) + 8 * _components(recipe) * (dimension + 1)
+
     def checkpoint_size(self, recipe: "Recipe", dimension: int) -> int:
+        if components := _components(recipe):
+            return 9 * parameter_count(components, dimension)
         settings, layers, latent = recipe.settings, recipe.layers, recipe.settings.resolved("latent")
         if settings.on_images:  # A kernel is at most 4 × 4.
             generator = 16 * count_weights(latent, *layers["generator"], 1)
@@ -78,6 +113,22 @@ class GanFamily(Family):
         # A generator's weight has a prior mean, a shift and a spread, each with Adam's two moments.
         # A critic's weight has two moments for each of the two stages.
         return 9 * generator + 5 * critic
+
+
+def _components(recipe: "Recipe") -> int:
+    """Return the number of a mixture's centres, or 0 if the generator is a network."""
+    values = dict(recipe.settings)
+    return (
+        int(values["components"])
+        if recipe.settings.applies("components", values) and "components" in values
+        else 0
+    )
+
+
+def more_kl_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> float:
+    """Return by how much a mixture's KL grows if its prior gets the width `sigma0` and its posterior stays."""
+    ratio, centres = measured["sigma0"] / sigma0, measured["centres"]
+    return float(centres["squares"] * (ratio**2 - 1) / 2 - centres["count"] * math.log(ratio))
 
 
 def distances_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> dict[str, float]:

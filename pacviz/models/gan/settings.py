@@ -14,9 +14,19 @@ from pacviz.data.domain import STORED_SIDE
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.kinds import Embedded, Synthetic
 from pacviz.data.splits import Space
-from pacviz.models.gan.family import GAN
-from pacviz.models.settings import OF_SAMPLES, ON_IMAGES, Settings, Stage, is_own_or_table, register_model
-from pacviz.util.errors import InputError
+from pacviz.models.family import SliderGuide
+from pacviz.models.gan.family import GAN, MIXTURE_GUIDES
+from pacviz.models.gan.mixture_prior import MixturePrior, planned_kl
+from pacviz.models.settings import (
+    OF_SAMPLES,
+    ON_IMAGES,
+    WITH_A_MIXTURE,
+    Settings,
+    Stage,
+    is_own_or_table,
+    register_model,
+)
+from pacviz.util.errors import InputError, described
 from pacviz.util.fields import architecture, lipschitz, setting
 
 _MEASURED = ("kl", "log_density_ratio", "critic_gap", "test_critic_gap", "k_critic")
@@ -29,6 +39,9 @@ _FILLING_MODES = _ON_SIMPLE_DATA | {"rate": 4e-3, "decay": 2.3}
 # A Lipschitz generator cannot follow a faster critic.
 _ON_A_MANIFOLD = _ADVERSARIAL | {"critic_rate": 2e-3}
 _MATCHED = {"rate": 1e-2, "betas": (0.9, 0.99)}
+_OF_A_MIXTURE: dict[str, Any] = {"batch": 128, "rate": 0.08, "betas": (0.8, 0.95)}
+_ONLY_DENSE_ON_POINTS = {**ON_IMAGES, **WITH_A_MIXTURE}
+_USUAL_SIGMA0, _MOST_DENSE_SIGMA0 = 1e-3, 10
 _ON_IMAGES = {
     "small": {"rate": 4e-3, "critic_rate": 4e-3, "batch": 32, "penalised": 16},
     "paper": {"rate": 1e-4, "critic_rate": 1e-4, "batch": 64, "penalised": 64, "critic_steps": 5},
@@ -42,37 +55,67 @@ class GanSettings(Settings):
     family = GAN
     remedy = "a smaller σ₀ or a larger λ"
 
-    sigma0: float = setting(
-        1e-3,
+    sigma0: float | None = setting(
+        _USUAL_SIGMA0,
         "σ₀",
-        GLOSSARY["σ₀"],
+        f"{GLOSSARY['σ₀']} For a mixture it follows the size of the domain unless set.",
         (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1),
         live=True,
         gt=0,
-        le=10,
+        le=1e15,
     )
     prior: Literal["learned", "random"] = setting(
         "learned",
         "Prior",
         "learned: its mean trains on the fit rows. random: it is the initial weights, and sees no data.",
+        unless=WITH_A_MIXTURE,
     )
-    latent: int | None = architecture("latent", "usually the number of columns; 8 on ring; 24 on images")
-    width: int | None = architecture("width", "128 in the generator; 32 if it is Lipschitz", ON_IMAGES)
-    depth: int | None = architecture("depth", "3 in the generator; 2 if it is Lipschitz", ON_IMAGES)
+    latent: int | None = architecture(
+        "latent", "usually the number of columns; 8 on ring; 24 on images", WITH_A_MIXTURE
+    )
+    width: int | None = architecture(
+        "width", "128 in the generator; 32 if it is Lipschitz", _ONLY_DENSE_ON_POINTS
+    )
+    depth: int | None = architecture(
+        "depth", "3 in the generator; 2 if it is Lipschitz", _ONLY_DENSE_ON_POINTS
+    )
+
+    @model_validator(mode="after")
+    def _prior_suits_the_generator(self) -> Self:
+        if not self.is_mixture and not 0 < (self.sigma0 or 0) <= _MOST_DENSE_SIGMA0:
+            raise InputError(
+                f"σ₀ (sigma0) must be a number above 0 and at most {_MOST_DENSE_SIGMA0}, not {described(self.sigma0)}."
+            )
+        return self
+
+    @property
+    def is_mixture(self) -> bool:
+        """Whether the generator is a mixture of Gaussians, and not a network."""
+        return False
+
+    @property
+    def prior_std(self) -> float:
+        """σ₀, once a recipe has filled it in."""
+        assert self.sigma0 is not None
+        return self.sigma0
 
     @property
     def generator_constant(self) -> float | None:
         """The Lipschitz constant that every drawn generator must have, or None if there is no such limit."""
         return None
 
-    def facts(self) -> dict[str, Any]:
-        return {"prior_unseen": True}
+    def facts(self, space: Space) -> dict[str, Any]:
+        return {"prior_unseen": True, "planned_kl": self.planned_kl(space)}
+
+    def planned_kl(self, space: Space) -> float:
+        """Return the KL for which every λ of the run is chosen. A network's posterior hardly moves."""
+        return 0.0
 
     @property
     def usual_lam(self) -> str:
         return "best for a KL of 0"
 
-    def default_sizes(self, space: Space) -> dict[str, int]:
+    def default_sizes(self, space: Space) -> dict[str, Any]:
         latent = 8 if self._fills_modes else min(max(space.dimension, 2), 32)
         return {"latent": latent, "width": 128, "depth": 3}
 
@@ -85,13 +128,14 @@ class GanSettings(Settings):
         """
         return self.dataset == "ring" and (self.latent is None or self.latent > 2)
 
-    def default_lam(self, n: int, diameter: float | None = None) -> str:
-        """Return, as text, the λ that gives the smallest bound when the KL is 0.
+    def default_lam(self, n: int, space: Space) -> str:
+        """Return, as text, the λ that gives the smallest bound if the KL turns out as planned.
 
-        The bound then adds ln(2/δ)/λ′ + λ′·w²/(4n) to its empirical term. Here λ′ is λ × `lam_scale`, and w
+        The bound adds (KL + ln(2/δ))/λ′ + λ′·w²/(4n) to its empirical term. Here λ′ is λ × `lam_scale`, and w
         is `_moment_width`, usually the domain's diameter.
         """
-        best = 2 * math.sqrt(n * math.log(2 / self.delta)) / self._moment_width(diameter)
+        nats = self.planned_kl(space) + math.log(2 / self.delta)
+        best = 2 * math.sqrt(n * nats) / self._moment_width(space.domain.diameter)
         return repr(float(f"{best / self.lam_scale:.3g}"))
 
     def _moment_width(self, diameter: float | None) -> float:
@@ -137,29 +181,47 @@ class WganSettings(GanSettings):
         "images": "pacviz.models.gan.images:ImageWgan",
     }
     measures = (*_MEASURED, "transport", "test_transport", "k_generator", *OF_SAMPLES)
-    fact_names = ("prior_unseen", "critic_slope", "cube_latent")
+    fact_names = ("prior_unseen", "planned_kl", "critic_slope", "cube_latent")
 
+    generator: Literal["dense", "mixture"] = setting(
+        "dense",
+        "Generator",
+        "dense: a neural network, whose prior does nearly all the learning. mixture: K Gaussians, whose prior "
+        "sees no row, and which train on the very rows that certify them.",
+    )
+    components: int = setting(
+        8,
+        "K",
+        "The number of centres in the mixture.",
+        (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20, 25, 32, 40, 48, 64),
+        WITH_A_MIXTURE,
+        live=True,
+        ge=1,
+        le=128,
+    )
     k_critic: float = lipschitz(
-        1.0, "Critic's K", f"{GLOSSARY['K']} The bound uses λ′ = Kλ.", unless=ON_IMAGES
+        1.0, "Critic's K", f"{GLOSSARY['K']} The bound uses λ′ = Kλ.", unless=_ONLY_DENSE_ON_POINTS
     )
     critic: Literal["network", "exact"] = setting(
         "network",
         "Critic",
         "network: a Lipschitz network. exact: optimal transport on each batch. "
         "On tables and drawings it is exact unless set.",
-        unless=ON_IMAGES,
+        unless=_ONLY_DENSE_ON_POINTS,
     )
     k_generator: float = lipschitz(
         4.0,
         "Generator's K",
         f"{GLOSSARY['K']} This one holds for every drawn generator.",
-        ("dataset", ("uniform-manifold",)),
+        {"dataset": ("uniform-manifold",)},
+        WITH_A_MIXTURE,
     )
     preset: Literal["small", "paper"] = setting(
         "small",
         "Preset",
         "small: a thin DCGAN at 28 × 28, for a CPU. paper: the standard one at 64 × 64, which needs a GPU.",
         when=ON_IMAGES,
+        unless=WITH_A_MIXTURE,
     )
 
     @model_validator(mode="after")
@@ -175,9 +237,40 @@ class WganSettings(GanSettings):
 
     @classmethod
     def defaults_with(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        if values.get("generator") == "mixture":  # Its σ₀ waits for the data's domain.
+            return {"critic": "exact", "prior": "random", "sigma0": None}
         if is_own_or_table(values.get("dataset")):
             return {"critic": "exact"}
         return {"device": "auto"} if values.get("preset") == "paper" else {}
+
+    @property
+    def is_mixture(self) -> bool:
+        return self.generator == "mixture"
+
+    @property
+    def trainer(self) -> str:
+        return "pacviz.models.gan.mixture:Mixture" if self.is_mixture else super().trainer
+
+    @property
+    def explorer(self) -> str:
+        return "pacviz.models.gan.mixture_explorer:MixtureExplorer" if self.is_mixture else super().explorer
+
+    @property
+    def slider_guides(self) -> Mapping[str, SliderGuide]:
+        return MIXTURE_GUIDES if self.is_mixture else super().slider_guides
+
+    def stops(self, name: str) -> tuple[float, ...]:
+        return (0.1, 0.3, 1, 2, 5, 10, 30) if self.is_mixture and name == "sigma0" else super().stops(name)
+
+    def latent_size(self, dimension: int) -> int:
+        return dimension + 1 if self.is_mixture else super().latent_size(dimension)
+
+    @property
+    def usual_lam(self) -> str:
+        return "best for the planned KL" if self.is_mixture else super().usual_lam
+
+    def planned_kl(self, space: Space) -> float:
+        return planned_kl(self.components, space.dimension) if self.is_mixture else 0.0
 
     @property
     def image_side(self) -> int:
@@ -196,14 +289,14 @@ class WganSettings(GanSettings):
     def generator_constant(self) -> float | None:
         return self.k_generator if self.applies("k_generator", dict(self)) else None
 
-    def facts(self) -> dict[str, Any]:
-        return super().facts() | {
-            "critic_slope": "penalised" if self.on_images else "proven",
+    def facts(self, space: Space) -> dict[str, Any]:
+        return super().facts(space) | {
+            "critic_slope": "penalised" if self.on_images and not self.is_mixture else "proven",
             "cube_latent": self.latent if self.generator_constant else None,
         }
 
     def default_steps(self, fit_rows: int) -> int:
-        if self.critic == "exact" and is_own_or_table(self.dataset):
+        if self.critic == "exact" and not self.is_mixture and is_own_or_table(self.dataset):
             # Chosen by benchmarks/table_defaults.py: more steps come no nearer to the test rows.
             return 300 if fit_rows < 400 else 600
         return super().default_steps(fit_rows)
@@ -212,17 +305,26 @@ class WganSettings(GanSettings):
     def _fills_modes(self) -> bool:
         return super()._fills_modes and self.critic == "network"
 
-    def default_sizes(self, space: Space) -> dict[str, int]:
+    def default_sizes(self, space: Space) -> dict[str, Any]:
+        if self.is_mixture:
+            return {"sigma0": MixturePrior.of(space).scale}
         defaults = super().default_sizes(space)
         if self.generator_constant and (manifold := space.manifold):
             return defaults | {"latent": manifold.dim, "width": 32, "depth": 2}
         return defaults | ({"latent": 100 if self.preset == "paper" else 24} if self.on_images else {})
 
     def layers(self) -> dict[str, tuple[int, ...]]:
+        if self.is_mixture:
+            return {}
         if self.on_images:
             return {"generator": _CHANNELS[self.preset][::-1], "critic": _CHANNELS[self.preset]}
         # A narrow last layer lets the generator go slower than K, which orthonormal layers alone could not.
         return super().layers() | ({"generator_end": (8,)} if self.generator_constant else {})
+
+    def stages(self) -> tuple[Stage, ...]:
+        if self.is_mixture:
+            return (Stage(name="posterior", steps=400 if self.components <= 16 else 600, **_OF_A_MIXTURE),)
+        return super().stages()
 
     def _usual_steps(self) -> tuple[int, int]:
         if self.on_images:
@@ -250,7 +352,7 @@ class EbganSettings(GanSettings):
     trainers: ClassVar = {"points": "pacviz.models.gan.ebgan:Ebgan"}
     measures = (*_MEASURED, "cell_distance", "test_cell_distance", "model_transport", *OF_SAMPLES)
     measures_last = ("model_transport", *OF_SAMPLES)  # Its other frames match no points.
-    fact_names = ("prior_unseen", "critic_bounded")
+    fact_names = ("prior_unseen", "planned_kl", "critic_bounded")
 
     margin: float = setting(
         3.0,
@@ -267,8 +369,8 @@ class EbganSettings(GanSettings):
         "lipschitz: of slope at most 1. plain: a free network, which tends to lose modes.",
     )
 
-    def facts(self) -> dict[str, Any]:
-        return super().facts() | {"critic_bounded": True}
+    def facts(self, space: Space) -> dict[str, Any]:
+        return super().facts(space) | {"critic_bounded": True}
 
     @property
     def _fills_modes(self) -> bool:

@@ -44,7 +44,7 @@ class Gan(Trainer[G]):
     def _build(self) -> None:
         noise = self._torch_stream(Stream.TRAINING)
         self.noise = {"prior": noise, "posterior": self._torch_stream(Stream.POSTERIOR)}
-        self.generator = GaussianWeights(self._initial_weights(noise), self.settings.sigma0)
+        self.generator = GaussianWeights(self._initial_weights(noise), self.settings.prior_std)
         self.critic = self._make_critic(noise)
         self.nets = nn.ModuleDict({"generator": self.generator, "critic": self.critic}).to(self.device)
 
@@ -60,7 +60,7 @@ class Gan(Trainer[G]):
         self._drawn: Tensor | None = None
 
     def _apply_settings(self) -> None:
-        self.generator.prior_std = self.settings.sigma0
+        self.generator.prior_std = self.settings.prior_std
 
     def _weights_to_train(self, stage: Stage) -> Tensor:
         """Return the prior's mean m₀ in the prior stage, and one draw g ∼ ρ in the posterior stage."""

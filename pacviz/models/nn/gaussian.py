@@ -1,4 +1,6 @@
-"""A diagonal Gaussian over a vector of weights."""
+"""A diagonal Gaussian over an array of weights."""
+
+import math
 
 import torch
 from torch import Tensor, nn
@@ -26,6 +28,27 @@ class GaussianWeights(nn.Module):
         """Return KL(ρ‖π) = ½ Σ (u² + e²ˢ − 1 − 2s) as a tensor that training can differentiate."""
         return _kl(self.shift, self.log_ratio)
 
+    def kl_of_each(self) -> Tensor:
+        """Return what each weight adds to the KL."""
+        return _twice_the_kl_of_each(self.shift, self.log_ratio).detach() / 2
+
+    def means_and_deviations(self) -> tuple[Tensor, Tensor]:
+        """Return the mean and the standard deviation of each weight under ρ."""
+        mean, shift, log_ratio = (part.detach() for part in self.parameters())
+        return mean + self.prior_std * shift, self.prior_std * log_ratio.exp()
+
+    @torch.no_grad()
+    def change_prior_std(self, prior_std: float) -> None:
+        """Give π a new standard deviation σ₀, and leave ρ the same distribution."""
+        self.shift.mul_(self.prior_std / prior_std)
+        self.log_ratio.add_(math.log(self.prior_std / prior_std))
+        self.prior_std = prior_std
+
+    def summary(self) -> dict[str, float]:
+        """Return the number of weights and Σ (u² + e²ˢ), from which the KL follows at any other σ₀."""
+        shift, log_ratio = self._in_float64()
+        return {"count": shift.numel(), "squares": float((shift.square() + (2 * log_ratio).exp()).sum())}
+
     def exact_kl(self) -> float:
         """Return KL(ρ‖π), computed in float64 for a bound."""
         return float(_kl(*self._in_float64()))
@@ -44,4 +67,8 @@ class GaussianWeights(nn.Module):
 
 
 def _kl(shift: Tensor, log_ratio: Tensor) -> Tensor:
-    return (shift.square() + torch.expm1(2 * log_ratio) - 2 * log_ratio).sum() / 2
+    return _twice_the_kl_of_each(shift, log_ratio).sum() / 2
+
+
+def _twice_the_kl_of_each(shift: Tensor, log_ratio: Tensor) -> Tensor:
+    return shift.square() + torch.expm1(2 * log_ratio) - 2 * log_ratio

@@ -12,7 +12,7 @@ from pacviz.models.settings import OF_SAMPLES, ON_IMAGES, Settings, Stage, is_ow
 from pacviz.models.vae.family import VAE
 from pacviz.util.fields import architecture, lipschitz, setting
 
-_LEARNED = ("variance", ("learned",))
+_LEARNED = {"variance": ("learned",)}
 
 
 @register_model
@@ -63,19 +63,19 @@ class VaeSettings(Settings):
             # Chosen with λ by benchmarks/table_defaults.py. Kφ·Kθ, for which the bounds pay, stays 4.
             return {"k_encoder": 1.0, "k_decoder": 4.0}
         # Images lie far apart, and a decoder that cannot reach them draws faint smudges.
-        return {"k_decoder": 6.0} if values.get("dataset") in ON_IMAGES[1] else {}
+        return {"k_decoder": 6.0} if values.get("dataset") in ON_IMAGES["dataset"] else {}
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self, space: Space) -> dict[str, Any]:
         return {"model_unseen": True, "sigma1": self.sigma1 if self.variance == "learned" else None}
 
     @property
     def usual_lam(self) -> str:
         return "4*n" if is_own_or_table(self.dataset) else "n"
 
-    def default_sizes(self, space: Space) -> dict[str, int]:
+    def default_sizes(self, space: Space) -> dict[str, Any]:
         return {"latent": 8 if self.on_images else 5, "width": 100, "depth": 3}
 
-    def default_lam(self, n: int, diameter: float | None = None) -> str:
+    def default_lam(self, n: int, space: Space) -> str:
         return self.usual_lam
 
     def lam_range(self, n: int) -> tuple[float, float]:

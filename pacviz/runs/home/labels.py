@@ -14,12 +14,16 @@ def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:
 
     With `changed_only`, sliders that are at their default are left out too.
     """
-    settings, values = run.settings, run.settings.model_dump()
+    settings, values, used = run.settings, run.settings.model_dump(), dict(run.recipe.settings)
     shown = []
     for name, field in type(settings).model_fields.items():
-        changed = values[name] != field.default
-        if settings.hint(name, "stops") and settings.applies(name, values) and (changed or not changed_only):
-            shown.append(f"{field.title} = {values[name]:g}")
+        changed = values[name] != field.default and values[name] is not None
+        if not settings.applies(name, values):
+            continue
+        if settings.hint(name, "stops") and (changed or not changed_only):
+            shown.append(f"{field.title} = {used[name]:g}")
+        elif changed and name == "fit_rows":
+            shown.append(f"{values[name]:,} fit rows")
         elif changed and name in ARCHITECTURE:
             shown.append(f"{name} {values[name]}")
         elif changed and name not in Settings.model_fields:

@@ -34,9 +34,9 @@ def most_bytes(recipe: Recipe, dimension: int) -> int:
     The limit counts every frame and two checkpoints, since a new checkpoint is written before the old one is
     deleted.
     """
-    settings, latent = recipe.settings, recipe.settings.resolved("latent")
+    settings = recipe.settings
     checkpoint = 4 * settings.family.checkpoint_size(recipe, dimension)  # In float32.
-    frame = 72 * dimension if settings.on_images else 10_000 + 600 * dimension + 800 * latent
+    frame = 72 * dimension if settings.on_images else settings.family.frame_bytes(recipe, dimension)
     records = 150_000 + 1000 * dimension
     return 2 * checkpoint + len(frame_steps(recipe)) * frame + records
 

@@ -68,12 +68,12 @@ def splits_of(wanted: Settings | Recipe, data: UserData | None = None) -> Splits
         return data.splits(settings, fit_and_test_rows)
     dataset = DATASETS[str(settings.dataset)]
     if isinstance(dataset, Packaged):
-        return split_table(dataset.load(), settings.n)
+        return split_table(dataset.load(), settings.n).with_fit_rows(settings.fit_rows)
     if isinstance(dataset, ImageSet):
-        return dataset.splits(settings.n, settings.image_side)
+        return dataset.splits(settings.n, settings.image_side).with_fit_rows(settings.fit_rows)
     if isinstance(dataset, Embedded):
         dataset = dataset.in_dimension(settings.ambient_dim)
-    return dataset.splits(settings.n, settings.seed, fit_and_test_rows)
+    return dataset.splits(settings.n, settings.seed, *(fit_and_test_rows or (settings.fit_rows, None)))
 
 
 def reference_of(settings: Settings, data: UserData | None) -> DataReference:

@@ -86,9 +86,11 @@ class UserData:
         )
 
     def splits(self, settings: Settings, fit_and_test_rows: tuple[int, int] | None = None) -> Splits:
+        """Split the data. `fit_and_test_rows` are the numbers of such rows that a stored run has drawn."""
         if isinstance(self.source, Drawing):
-            return self.source.dataset.splits(settings.n, settings.seed, fit_and_test_rows)
-        return split_table(self.source, settings.n, self.preparation)
+            counts = fit_and_test_rows or (settings.fit_rows, None)
+            return self.source.dataset.splits(settings.n, settings.seed, *counts)
+        return split_table(self.source, settings.n, self.preparation).with_fit_rows(settings.fit_rows)
 
     def arrays(self) -> Arrays:
         """Return the arrays that are stored for this data."""

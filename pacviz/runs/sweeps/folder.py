@@ -242,7 +242,7 @@ def _check_room(
 
 def _sizes(cell: Settings) -> str:
     """Return a key that is equal for cells whose splits have the same sizes."""
-    return repr([cell.dataset, cell.ambient_dim, cell.image_side, cell.n])
+    return repr([cell.dataset, cell.ambient_dim, cell.image_side, cell.n, cell.fit_rows])
 
 
 def own_sweeps(store: Store) -> list[Sweep]:

@@ -33,7 +33,8 @@ def generate_pieces(folder: RunFolder, count: int, seed: int) -> Iterator[Floats
     Points are always sampled in batches of the same size, so dividing them into arrays does not change them.
     """
     recipe, space, rng = folder.recipe, folder.plan.space, random_stream(seed, Stream.SAMPLING)
-    rows = 1024 * max(1, _NUMBERS_AT_ONCE // (1024 * (space.dimension + recipe.settings.resolved("latent"))))
+    numbers_a_row = space.dimension + recipe.settings.latent_size(space.dimension)
+    rows = 1024 * max(1, _NUMBERS_AT_ONCE // (1024 * numbers_a_row))
     with plain_torch():
         weights = _weights(folder)
     for done in range(0, count, rows):

@@ -19,6 +19,7 @@ from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.record import DataReference
 from pacviz.ui.lab.form import Form
 from pacviz.ui.widgets.data_options import data_options, own_option
+from pacviz.util.fields import number_kind
 from pacviz.util.text import Json
 
 _DELTAS = (1e-6, 1e-4, 1e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5)
@@ -68,7 +69,7 @@ def describe_controls(
             "help": f"{DATASETS[settings.dataset].about} {about}" if settings.dataset else about,
         }
     )
-    last, guides = ("n", "delta"), {**_SHARED_GUIDES, **settings.family.slider_guides}
+    last, guides = ("n", "delta"), {**_SHARED_GUIDES, **settings.slider_guides}
     for name in (*(name for name in values if name not in ("dataset", *last)), *last):
         field, value, used = type(settings).model_fields[name], values[name], dict(recipe.settings)[name]
         control: Json = {"name": name, "label": field.title, "help": field.description}
@@ -82,6 +83,7 @@ def describe_controls(
             control |= {"stops": [*stops], "position": int(nearest), "nickname": nickname, "help": about}
             value = value or (used if used == settings.usual_lam else now)
         else:
+            used = recipe.fit_rows if name == "fit_rows" else used
             control |= {"placeholder": "default" if name == "steps" else _text(used), "more": True}
         controls.append(control | {"text": refused.get(name, _text(value)), "refused": name in refused})
     return controls
@@ -96,12 +98,15 @@ def _stops(name: str, recipe: Recipe, limits: ControlLimits) -> dict[str, float]
         return recipe.settings.family.lam_stops(recipe.n)
     if name == "n":
         most = min(limits.most_n or _SIZES[-1], _SIZES[-1], recipe.settings.most_n)
-        if not limits.rows_are_limited or most < recipe.fit_rows:
-            return {f"{size:.0f}": size for size in finer_stops(_SIZES[2:]) if size <= most}
-        # The certificate split is about as large as the fit split, and by default n is all of it.
-        sizes = [size for size in (2, 5, *finer_stops(_SIZES)) if size < 0.9 * recipe.fit_rows]
-        return {f"{size:.0f}": size for size in sizes} | {"": recipe.fit_rows}
-    declared = _DELTAS if name == "delta" else tuple(recipe.settings.hint(name, "stops"))
+        # The certificate split is about as large as the whole fit split, or 4.5 times the test split.
+        rows = round(4.5 * recipe.test_rows) if recipe.settings.fit_rows else recipe.fit_rows
+        if not limits.rows_are_limited or most < rows:
+            return {f"{size:.0f}": size for size in finer_stops(_SIZES[1:]) if size <= most}
+        sizes = [size for size in (2, 5, *finer_stops(_SIZES)) if size < 0.9 * rows]
+        return {f"{size:.0f}": size for size in sizes} | {"": rows}  # By default n is all of them.
+    declared = _DELTAS if name == "delta" else recipe.settings.stops(name)
+    if number_kind(type(recipe.settings), name) is int:
+        return {f"{value:g}": value for value in declared}
     return {f"{value:g}": value for value in finer_stops(declared)}
 
 

@@ -95,9 +95,11 @@ class Exploration:
         settings, n = form.settings, form.settings.n or self._usual_n
         if self.data.same_at_any_seed:
             check_n(n, self._usual_n, self._rows)
-        values = {name: dict(settings)[name] for name in self.recipe.live_values}
-        usual_lam = settings.default_lam(n, self.start.space.domain.diameter)
-        values |= {"n": n, "lam": settings.lam or usual_lam}
+        space, typed = self.start.space, dict(settings)
+        usual = {"n": n, "lam": settings.default_lam(n, space), **settings.default_sizes(space)}
+        values = {
+            name: usual[name] if typed[name] is None else typed[name] for name in self.recipe.live_values
+        }
         recipe = self.recipe.changed(**values)
         _ = recipe.lam  # Refuses a multiple of n that is too large.
         if values != self.seat.orders.get("values"):
@@ -157,7 +159,7 @@ class Exploration:
         measured = settings.family.estimate_at(recipe, measured, len(self.start.splits.certificate))
         return build_evidence(
             measured,
-            {"n": recipe.n, **self.start.space.facts(), **settings.facts()},
+            {"n": recipe.n, **self.start.space.facts(), **settings.facts(self.start.space)},
             [Checks.of_signs(self.data.signs or Signs(), self.data)],
             estimate_because=_BECAUSE,
             lam=recipe.lam,

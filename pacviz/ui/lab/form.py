@@ -27,7 +27,7 @@ class Form:
         If pacviz's default for a network size has changed since the run was trained, the form states the size
         that the run used.
         """
-        used, today = dict(run.recipe.settings), run.settings.default_sizes(run.plan.space)
+        used, today = dict(run.recipe.settings), run.recipe.settings.default_sizes(run.plan.space)
         moved = {name: used[name] for name, size in today.items() if used[name] != size}
         return cls(
             run.settings.model_copy(update=moved), None if run.settings.dataset else run.launch.data.id
@@ -59,6 +59,8 @@ class Form:
         is_other = (model, values.get("dataset")) != (self.settings.model, self.settings.dataset)
         if is_other and "latent" not in pinned:
             values.pop("latent", None)  # A latent size chosen for other data or another model would mislead.
+        if name == "generator" and values.get(name) != before.get(name):
+            values = {k: v for k, v in values.items() if k in pinned or k not in ("sigma0", "lam", "steps")}
         kind = MODELS[model]
         values |= {k: v for k, v in kind.moved_defaults(before, values).items() if k not in pinned}
         used = {k for k in values if k == name or (k in kind.model_fields and kind.applies(k, values))}

@@ -1,6 +1,7 @@
 """What the Sweeps page holds in its address, and the form that starts a sweep."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any, Literal, Self
 
 import streamlit as st
@@ -39,8 +40,9 @@ class _FixedFields(BaseModel, frozen=True):
         kind, entered = MODELS[self.model], dict(self) | ({"dataset": ""} if self.data else {})
 
         def applies(name: str) -> bool:
-            other = (kind.hint(name, "when") or kind.hint(name, "unless") or [name])[0]
-            return any(kind.applies(name, {other: part.strip()}) for part in entered[other].split(","))
+            others = [*kind.hint(name, "when"), *kind.hint(name, "unless")]
+            lists = (map(str.strip, entered[other].split(",")) for other in others)
+            return any(kind.applies(name, dict(zip(others, each, strict=True))) for each in product(*lists))
 
         return {name: entered[name] for name in kind.model_fields if applies(name)}
 

@@ -1,0 +1,95 @@
+"""How the mixture generator keeps training while a user moves its sliders.
+
+A run's mixture trains on its certificate rows, which exploring must not read. So here some of the fit rows
+play their part, and the held-back fit rows serve as the test rows.
+"""
+
+import math
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.cluster.vq import kmeans2
+
+from pacviz.data.splits import Splits
+from pacviz.models.explorer import Explorer
+from pacviz.models.family import Arrays
+from pacviz.models.gan.mixture import Mixture
+from pacviz.models.measuring import Measurement
+from pacviz.models.recipe import Recipe
+from pacviz.util.arrays import Stream
+
+_CLUSTERED_ROWS = 1000
+_SETTLING_STEPS, _SETTLING_RATE = 300, 0.06
+_SETTLED_LOG_RATIO = -3.5  # About where training leaves a cloud's width, against the data's scale.
+
+
+class MixtureExplorer(Explorer):
+    """A mixture that keeps training. Unlike other models, it trains again when n moves."""
+
+    trainer: Mixture
+
+    def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
+        self._all_rows = splits
+        super().__init__(self._splits_for(recipe.n), recipe, weights)
+
+    def shows_at_once(self, values: Mapping[str, Any]) -> bool:
+        """Return whether `values` change K, since new centres are placed without any training."""
+        return values.get("components", self.trainer.settings.components) != self.trainer.settings.components
+
+    def steer(self, values: Mapping[str, Any]) -> None:
+        before, rows = self.wanted, self._splits_for(values.get("n", self.wanted.n))
+        has_other_rows = len(rows.certificate) != len(self.trainer.splits.certificate)
+        if has_other_rows:
+            self.trainer.splits = rows
+        super().steer(values)
+        if has_other_rows:
+            self._plan_steps_after_move(before)
+
+    def measure(self) -> Measurement:
+        own = self._checked_measurement()
+        own.scalars["sigma0"] = self.trainer.settings.prior_std
+        own.scalars["centres"] = self.trainer.centres.summary()
+        return own
+
+    def _splits_for(self, n: int) -> Splits:
+        """Return splits whose certificate rows are the first n fit rows, or all of them if there are fewer."""
+        return replace(self._all_rows, certificate=self._all_rows.fit[:n])
+
+    def _plan_steps_after_run(self) -> None:
+        """Start near where a run ends. The run's own posterior has seen certificate rows, and is not used."""
+        self._place_centres()
+        self._settle()
+
+    def _plan_steps_after_move(self, before: Recipe) -> None:
+        trainer = self.trainer
+        if trainer.settings.components != dict(before.settings)["components"]:
+            self._place_centres()
+        elif (
+            trainer.centres.shift.std(dim=0, correction=0).max() < (first := trainer.first_means()).std() / 2
+        ):
+            with torch.no_grad():  # A small λ has drawn the centres together, and they must part again.
+                trainer.centres.shift.copy_(first)
+        self._settle()
+
+    def _settle(self) -> None:
+        update = {"steps": _SETTLING_STEPS, "rate": _SETTLING_RATE}
+        self.trainer.follow(self.wanted.stages[-1].model_copy(update=update))
+
+    def _place_centres(self) -> None:
+        """Put narrow clouds on the clusters of the rows, so that the first picture is near the last."""
+        trainer, settings = self.trainer, self.trainer.settings
+        rows = trainer.space.points(trainer.splits.certificate[:_CLUSTERED_ROWS])
+        count = min(settings.components, len(np.unique(rows, axis=0)))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # An empty cluster keeps its centre, which is good enough.
+            found = kmeans2(rows, count, iter=4, minit="++", seed=trainer.streams(Stream.TRAINING))[0]
+        means = np.resize(found, trainer.centres.shift.shape)
+        with torch.no_grad():
+            trainer.centres.shift.copy_(torch.from_numpy((means - trainer.prior.middle) / settings.prior_std))
+            trainer.centres.log_ratio.fill_(
+                _SETTLED_LOG_RATIO + math.log(trainer.prior.scale / settings.prior_std)
+            )
