@@ -29,6 +29,7 @@ RUNS: dict[str, dict[str, Any]] = {
     "wgan-ring-sigma-0.01": {"dataset": "ring", "sigma0": 0.01},
     "wgan-ring-sigma-0.03": {"dataset": "ring", "sigma0": 0.03},
     "wgan-ring-sigma-0.1": {"dataset": "ring", "sigma0": 0.1},
+    "wgan-ring-mixture": {"dataset": "ring", "generator": "mixture"},
     "wgan-grid": {"dataset": "grid"},
     "wgan-fashion-mnist": {"dataset": "fashion-mnist"},
     "wgan-uniform-manifold": {"dataset": "uniform-manifold", "ambient_dim": 10},

@@ -82,7 +82,7 @@ export class Scene {
   scalesFor(data) {
     const { scene, size } = this.wanted
     const [width, height] = [size.width - MARGIN.left - MARGIN.right, size.height - this.top - MARGIN.bottom]
-    const extent = (axis) => data.flatMap((trace) => [...numbers(trace[axis])])
+    const extent = (axis) => data.flatMap((trace) => [...numbers(trace[axis])]).filter(Number.isFinite)
     let across = this.zoom?.across ?? scene.layout.xaxis.range ?? [Math.min(...extent("x")), Math.max(...extent("x"))]
     let up = this.zoom?.up ?? scene.layout.yaxis.range ?? [Math.min(0, ...extent("y")), 1.1 * Math.max(...extent("y"))]
     if (scene.layout.yaxis.scaleanchor) {

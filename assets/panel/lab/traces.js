@@ -47,6 +47,18 @@ function markers(pen, trace, { x, y, zoom }) {
   }
 }
 
+/** Writes each point's text above it, with a pale or dark edge that keeps it readable over the points. */
+function texts(pen, trace, { x, y, ink }) {
+  const [xs, ys] = [trace.x, trace.y].map(numbers)
+  const isDarkInk = Number(ink.match(/\d+/)[0]) < 128
+  Object.assign(pen, { font: `600 ${trace.textfont.size}px sans-serif`, textAlign: "center", lineWidth: 3, lineJoin: "round" })
+  Object.assign(pen, { fillStyle: ink, strokeStyle: isDarkInk ? "#fffc" : "#000c" })
+  for (const [at, text] of trace.text.entries()) {
+    pen.strokeText(text, x(xs[at]), y(ys[at]) - 13)
+    pen.fillText(text, x(xs[at]), y(ys[at]) - 13)
+  }
+}
+
 function line(pen, trace, { x, y, ink }) {
   const { color, width, dash } = trace.line
   const [xs, ys] = [trace.x, trace.y].map(numbers)
@@ -61,9 +73,12 @@ function line(pen, trace, { x, y, ink }) {
   }
   pen.stroke()
   if (!trace.fill || !xs.length) return
-  pen.lineTo(x(xs.at(-1)), y(0))
-  pen.lineTo(x(xs[0]), y(0))
-  pen.globalAlpha = 0.3
+  if (trace.fill === "toself") pen.fillStyle = trace.fillcolor
+  else {
+    pen.lineTo(x(xs.at(-1)), y(0))
+    pen.lineTo(x(xs[0]), y(0))
+    pen.globalAlpha = 0.3
+  }
   pen.fill()
 }
 
@@ -91,7 +106,8 @@ function heatmap(pen, trace, { x, y }) {
 /** Paints one trace. `place` has the scales x and y, the colour of `ink`, and the `zoom` of the dots. */
 export function paint(pen, trace, place) {
   pen.save()
-  const painter = trace.type === "heatmap" ? heatmap : trace.mode === "markers" ? markers : line
+  const painter = trace.type === "heatmap" ? heatmap : trace.mode.startsWith("markers") ? markers : line
   painter(pen, trace, place)
+  if (trace.text && trace.mode === "markers+text") texts(pen, trace, place)
   pen.restore()
 }

@@ -34,7 +34,7 @@ from pacviz.util.arrays import Floats, Indices, Stream
 from pacviz.util.errors import DivergedError
 
 # The posterior starts with its means apart, or all centres would get the same gradient and never part.
-FIRST_SPREAD, _FIRST_LOG_RATIO = 0.5, -1.0
+_FIRST_SPREAD, _FIRST_LOG_RATIO = 0.5, -1.0
 _MOST_RATE_FACTOR = 3
 _CHUNK = 2048
 
@@ -95,10 +95,8 @@ class Mixture(Trainer[WganSettings]):
             scalars |= self.meter.estimate(self.recipe.n, fakes, scalars["transport"])
 
         if space.is_image:
-            shown = np.float64(draw(self.streams(Stream.DISPLAY), SHOWN_IMAGES))
-            return Measurement(
-                scalars, with_nearest_images(space, np.asarray(shown), [self.splits.certificate])
-            )
+            shown = draw(self.streams(Stream.DISPLAY), SHOWN_IMAGES).astype(np.float64)
+            return Measurement(scalars, with_nearest_images(space, shown, [self.splits.certificate]))
         generated = draw(self.streams(Stream.DISPLAY), shown_count(space))
         return Measurement(scalars, {"generated": generated, **self._clouds()})
 
@@ -124,11 +122,15 @@ class Mixture(Trainer[WganSettings]):
         """Return the posterior, and under "drawn" the generator that was last measured."""
         return self.weights() | {"drawn": self._drawn}
 
-    def first_means(self) -> Tensor:
-        """Return the posterior's means before training, in units of σ₀ from the prior's middle."""
-        shape = self.settings.components, self.space.dimension
-        spread = FIRST_SPREAD * min(1, self.prior.scale / self.settings.prior_std)
-        return spread * torch.randn(shape, generator=self._torch_stream(Stream.TRAINING)).to(self.device)
+    @torch.no_grad()
+    def start_posterior(self) -> None:
+        """Set the posterior to where training starts: narrower than the prior, and with its means apart."""
+        share = min(1, self.prior.scale / self.settings.prior_std)  # A very wide prior would start too wide.
+        spread = torch.randn(self.centres.shift.shape, generator=self._torch_stream(Stream.TRAINING))
+        self.centres.shift.copy_(_FIRST_SPREAD * share * spread)
+        self.centres.log_ratio.fill_(_FIRST_LOG_RATIO + math.log(share))
+        self.log_noise.shift.zero_()
+        self.log_noise.log_ratio.fill_(_FIRST_LOG_RATIO)
 
     def _build(self) -> None:
         self.estimate_rows = 256 if self.space.is_image else 4096
@@ -137,10 +139,7 @@ class Mixture(Trainer[WganSettings]):
         self.centres = GaussianWeights(middles, sigma0)
         self.log_noise = GaussianWeights(torch.tensor([math.log(self.prior.noise)]), 1.0)
         self.nets = nn.ModuleDict({"centres": self.centres, "log_noise": self.log_noise}).to(self.device)
-        with torch.no_grad():
-            self.centres.shift.copy_(self.first_means())
-            self.centres.log_ratio.fill_(_FIRST_LOG_RATIO + math.log(min(1, self.prior.scale / sigma0)))
-            self.log_noise.log_ratio.fill_(_FIRST_LOG_RATIO)
+        self.start_posterior()
         (stage,), others = self.recipe.stages, (self.log_noise.shift, self.log_noise.log_ratio)
         self.optimisers = {
             "means": Adam([self.centres.shift], stage.betas),

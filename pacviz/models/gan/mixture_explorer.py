@@ -23,7 +23,8 @@ from pacviz.models.recipe import Recipe
 from pacviz.util.arrays import Stream
 
 _CLUSTERED_ROWS = 1000
-_SETTLING_STEPS, _SETTLING_RATE = 300, 0.06
+_STEPS_OF_A_PAUSE = 80  # A slider that is being dragged moves more often than this.
+_MERGED = 0.4  # A cloud's standard deviation, against the data's scale, above which it covers its neighbours.
 _SETTLED_LOG_RATIO = -3.5  # About where training leaves a cloud's width, against the data's scale.
 
 
@@ -34,6 +35,7 @@ class MixtureExplorer(Explorer):
 
     def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
         self._all_rows = splits
+        self._may_need_parting, self._moved_at = False, 0
         super().__init__(self._splits_for(recipe.n), recipe, weights)
 
     def shows_at_once(self, values: Mapping[str, Any]) -> bool:
@@ -49,6 +51,19 @@ class MixtureExplorer(Explorer):
         if has_other_rows:
             self._plan_steps_after_move(before)
 
+    def take_step(self) -> None:
+        """Take a step of training. Once a drag has paused, start anew if the clouds still overlap.
+
+        Clouds that a small λ has merged part too slowly by themselves, and would end far from a run's.
+        """
+        super().take_step()
+        trainer = self.trainer
+        if self._may_need_parting and trainer.step == self._moved_at + _STEPS_OF_A_PAUSE:
+            deviations = trainer.centres.means_and_deviations()[1]
+            if deviations.mean() > _MERGED * min(trainer.prior.scale, trainer.settings.prior_std):
+                trainer.start_posterior()
+                trainer.follow(*self.wanted.settings.stages())
+
     def measure(self) -> Measurement:
         own = self._checked_measurement()
         own.scalars["sigma0"] = self.trainer.settings.prior_std
@@ -56,28 +71,23 @@ class MixtureExplorer(Explorer):
         return own
 
     def _splits_for(self, n: int) -> Splits:
-        """Return splits whose certificate rows are the first n fit rows, or all of them if there are fewer."""
-        return replace(self._all_rows, certificate=self._all_rows.fit[:n])
+        """Return splits whose certificate rows are the first n fit rows, or all of them if there are fewer.
+
+        The yardsticks need other rows than those, and get the held-back ones.
+        """
+        return replace(self._all_rows, certificate=self._all_rows.fit[:n], fit=self._all_rows.test)
 
     def _plan_steps_after_run(self) -> None:
         """Start near where a run ends. The run's own posterior has seen certificate rows, and is not used."""
         self._place_centres()
-        self._settle()
+        self.trainer.follow(*self.wanted.settings.stages())
 
     def _plan_steps_after_move(self, before: Recipe) -> None:
-        trainer = self.trainer
-        if trainer.settings.components != dict(before.settings)["components"]:
+        if self.trainer.settings.components != dict(before.settings)["components"]:
             self._place_centres()
-        elif (
-            trainer.centres.shift.std(dim=0, correction=0).max() < (first := trainer.first_means()).std() / 2
-        ):
-            with torch.no_grad():  # A small λ has drawn the centres together, and they must part again.
-                trainer.centres.shift.copy_(first)
-        self._settle()
-
-    def _settle(self) -> None:
-        update = {"steps": _SETTLING_STEPS, "rate": _SETTLING_RATE}
-        self.trainer.follow(self.wanted.stages[-1].model_copy(update=update))
+        self._may_need_parting = self.wanted.lam >= before.lam
+        self.trainer.follow(*self.wanted.settings.stages())
+        self._moved_at = self.trainer.step
 
     def _place_centres(self) -> None:
         """Put narrow clouds on the clusters of the rows, so that the first picture is near the last."""

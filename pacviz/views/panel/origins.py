@@ -17,7 +17,10 @@ _CODES = {
     "Latent space": "Each ellipse is one row's posterior. The less it is like the prior, the larger the KL."
 }
 _ERRORS = {"Reconstructions": "The mean distance from a row to its reconstruction."}
-_DRAWS = {"Prior": "The KL is the price of moving the generator's weights away from the prior's."}
+_DRAWS = {
+    "Posterior": "Each centre pays for how much narrower its cloud is than the prior's, and for how far it moved.",
+    "Prior": "The KL is the price of moving the generator's weights away from the prior's.",
+}
 _PAIRS = {
     "Matching": f"U is the mean length of such segments: here for {MATCHED} rows, in the bound for all.",
     "Nearest": "U matches samples one to one with real images; their nearest ones are closer still.",

@@ -18,6 +18,7 @@ from pacviz.data.plane import CELLS_A_SIDE, Plane
 from pacviz.models.plan import Plan
 from pacviz.util.text import Json
 from pacviz.views.elements import BLUE, GREY, ORANGE, PINK
+from pacviz.views.panel.clouds import CLOUDS, PRICES, PRIOR, Clouds
 from pacviz.views.panel.origins import MATCHED, all_pairs, circle, ellipses, matched, segments
 from pacviz.views.paper import as_label
 
@@ -27,6 +28,7 @@ _CRITIC_SCALE = [[0, "rgba(230,159,0,0.5)"], [0.5, "rgba(135,147,165,0)"], [1, "
 _LOSS, _KL = TERMS["empirical"].colour, TERMS["kl"].colour
 _LINKED = 100
 _BINS = 60
+_WIDER = 1.16
 
 
 def _packed(values: Array) -> Json:
@@ -42,6 +44,11 @@ def _xy(points: Array) -> Json:
 def _dots(name: str, colour: Any, size: float, opacity: float, **marker: Any) -> Json:
     style = {"color": colour, "size": size, "opacity": opacity, **marker}
     return {"type": "scattergl", "mode": "markers", "name": name, "marker": style}
+
+
+def _tinted(colour: str, opacity: float) -> str:
+    """Return a colour such as #2b8cd6 with this opacity."""
+    return "rgba({},{},{},{})".format(*bytes.fromhex(colour[1:]), opacity)
 
 
 def _line(name: str, colour: str, width: float = 1, dash: str = "solid") -> Json:
@@ -76,7 +83,8 @@ class Scenes:
         data, generated = self._cloud("data", GREY) | self._points(self.data), self._cloud("generated", PINK)
         others = [self._cloud("other_draws", PINK, opacity=0.3)] if "other_draws" in arrays else []
         samples = self._figure([data, *others, generated])
-        scenes = {"Samples": samples}
+        scenes = {"Posterior": self._posterior_figure(data, generated)} if "centre_means" in arrays else {}
+        scenes["Samples"] = samples
         if "critic" in arrays and self.has_heat:
             heat = self._heat("critic", arrays["critic"], self.window, "← fake · critic · real →")
             scenes["Samples and critic"] = samples | {"data": [heat | {"zsmooth": "best"}, *samples["data"]]}
@@ -115,6 +123,11 @@ class Scenes:
             traces["matching"] = self._segments(*matched(self.data, arrays["generated"]))
         if "reconstructed" in arrays and not self.flat:
             traces["links"] = self._segments(self.data[:_LINKED], arrays["reconstructed"][:_LINKED])
+        if "centre_means" in arrays:
+            posterior = Clouds(arrays, self.plane, self._in_own_units)
+            middles, prices = posterior.prices()
+            traces |= {PRIOR: _xy(posterior.prior()), CLOUDS: _xy(posterior.centres())}
+            traces[PRICES] = _xy(middles) | {"text": prices}
         if "latent_mean" in arrays:
             mean, std = (arrays[name].astype(np.float64) for name in ("latent_mean", "latent_std"))
             used = np.resize(np.sort(np.argsort(-mean.var(axis=0))[:2]), 2)
@@ -134,6 +147,22 @@ class Scenes:
             name: scene | {"data": [each | patches["traces"].get(each["name"], {}) for each in scene["data"]]}
             for name, scene in scenes.items()
         }
+
+    def _posterior_figure(self, data: Json, generated: Json) -> Json:
+        """Return the scene of a mixture: each centre's cloud and price, over the data and the samples."""
+        prior, clouds = _line(PRIOR, _KL, 1.5, dash="dash"), _line(CLOUDS, _KL, 4 if self.flat else 1.5)
+        if not self.flat:
+            prior |= {"fill": "toself", "fillcolor": _tinted(_KL, 0.06)}
+            clouds |= {"fill": "toself", "fillcolor": _tinted(_KL, 0.16)}
+            generated = self._cloud("generated", PINK, 2.5, 0.5)
+        prices = _dots(PRICES, _KL, 3, 1) | {"type": "scatter", "mode": "markers+text"}
+        prices |= {"textposition": "top center", "textfont": {"color": "ink", "size": 12}}
+        figure = self._figure([data, prior, generated, clouds, prices])
+        for axis in figure["layout"].values():
+            if "range" in axis:  # The usual prior reaches a little beyond the domain.
+                middle, half = np.mean(axis["range"]), np.ptp(axis["range"]) / 2
+                axis["range"] = [middle - _WIDER * half, middle + _WIDER * half]
+        return figure
 
     def _comparisons(self) -> dict[str, list[Json]]:
         """Return two scenes that show which rows a proof compares.

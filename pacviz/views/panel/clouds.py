@@ -1,0 +1,58 @@
+"""Drawing a mixture's posterior: the *cloud* of places where each centre may be drawn, inside the prior's."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from pacviz.data.plane import Plane
+from pacviz.util.arrays import Floats
+from pacviz.views.panel.origins import circle
+
+PRIOR, CLOUDS, PRICES = "prior's cloud", "a centre's cloud", "its KL in nats"
+_MOST_PRICES = 32  # With more centres the numbers would hide the picture.
+_DEVIATIONS = 2  # A cloud is drawn out to this many standard deviations.
+_RUG_STEP = -0.012  # With one column, the clouds are bars under the histogram, this far apart.
+
+
+class Clouds:
+    """The outlines of one frame's clouds on a plane.
+
+    `to_picture` converts coordinates on the plane to the units of the picture's axes.
+    """
+
+    def __init__(
+        self, arrays: Mapping[str, Floats], plane: Plane, to_picture: Callable[[Floats], Floats]
+    ) -> None:
+        self._plane, self._to_picture = plane, to_picture
+        self._means, self._deviations, self._nats, self._prior = (
+            arrays[name].astype(np.float64)
+            for name in ("centre_means", "centre_deviations", "centre_nats", "prior_cloud")
+        )
+
+    def prior(self) -> Floats:
+        """Return the outline of the prior, which all centres share."""
+        return self._outline(*self._prior, row=2)
+
+    def centres(self) -> Floats:
+        """Return the outlines of all centres' clouds, with a NaN after each."""
+        pairs = zip(self._means, self._deviations, strict=True)
+        return np.concatenate([self._outline(mean, deviation, row=1) for mean, deviation in pairs])
+
+    def prices(self) -> tuple[Floats, list[str]]:
+        """Return the middle of each cloud, and as text the nats that its centre adds to the KL."""
+        middles = self._to_picture(self._plane.coordinates(self._means))
+        if middles.shape[1] == 1:
+            middles = np.column_stack([middles, np.full(len(middles), _RUG_STEP)])
+        is_crowded = len(middles) > _MOST_PRICES
+        return middles, ["" if is_crowded else f"{nats:,.{int(nats < 99.95)}f}" for nats in self._nats]
+
+    def _outline(self, mean: Floats, deviation: Floats, row: int) -> Floats:
+        """Return the ellipse that a diagonal Gaussian casts on the plane, or with one column a bar in `row`."""
+        middle, scaled_axes = self._plane.coordinates(mean), np.array(self._plane.axes) * deviation
+        directions, lengths, _ = np.linalg.svd(scaled_axes, full_matrices=False)
+        if len(middle) == 1:
+            ends = self._to_picture(middle + _DEVIATIONS * lengths * np.array([[-1], [1], [np.nan]]))
+            return np.column_stack([ends, np.full(3, row * _RUG_STEP)])
+        return self._to_picture(
+            middle + circle(_DEVIATIONS, 90 if row == 2 else 28) @ (directions * lengths).T
+        )
