@@ -212,9 +212,10 @@ class Settings(BaseModel):
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
         values = dict(self)
-        for name, field in type(self).model_fields.items():
-            is_chosen = values[name] != field.default and values[name] != self.default_of(name, values)
-            if is_chosen and (reason := self.why_not_applied(name, values)):
+        for name in values:
+            if (reason := self.why_not_applied(name, values)) and values[name] != self.default_of(
+                name, values
+            ):
                 raise InputError(reason)
         for name in ("n", "fit_rows"):
             if (values[name] or 0) > self.most_n:

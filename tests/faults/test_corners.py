@@ -45,8 +45,7 @@ def ends(kind, name):
 
 def needs(kind, name):
     """The other setting, if any, that gives this one a meaning."""
-    other, values = kind.hint(name, "when") or (None, ())
-    return {other: values[-1]} if other else {}
+    return {other: values[-1] for other, values in kind.hint(name, "when").items()}
 
 
 def corners(kind):

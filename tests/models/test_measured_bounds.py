@@ -88,5 +88,5 @@ def test_after_the_first_an_estimate_matches_nothing_more_than_the_papers_bounds
         monkeypatch.setattr(f"pacviz.{module}.transport_cost", lambda *_, **__: calls.append(1) or 1.0)
     measured = model.measure(1, final=False).scalars
     assert len(calls) == {"vae": 3, "wgan": 2}[name]
-    known = {"n": 40, **model.space.facts(), **model.settings.facts(), **measured}
+    known = {"n": 40, **model.space.facts(), **model.settings.facts(model.space), **measured}
     assert THEOREMS["w1-upper"].unmet(known) is None and THEOREMS["w1-lower"].unmet(known)

@@ -142,3 +142,43 @@ def test_the_ebgan_finds_the_ring_and_is_certified(store, seed):
     assert (bound.status, bound.ceiling) == ("certified", 2)
     assert bound.true_risk <= bound.total < 0.8
     assert untrained > 1.5
+
+
+@pytest.mark.parametrize("seed", [SEEDS[0], *(pytest.param(seed, marks=slow) for seed in SEEDS[1:])])
+def test_the_mixture_earns_its_bound_on_ring(seed):
+    run = pacviz.train("wgan", dataset="ring", generator="mixture", components=8, seed=seed)
+    bound = run.summary()["bounds"]["gan-3.1-ii"]
+    print(bound["total"], bound["terms"], certified_interval(run), modes_and_share(run, "ring"))
+    assert bound["status"] == "certified" and bound["total"] <= 0.5
+    assert bound["terms"]["kl"] >= bound["total"] / 5
+    assert modes_and_share(run, "ring")[0] == 8
+
+
+@slow
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_mixture_on_grid_is_certified_below_one(seed):
+    run = pacviz.train("wgan", dataset="grid", generator="mixture", components=25, seed=seed)
+    print(total := run.summary()["bounds"]["gan-3.1-ii"]["total"])
+    assert total < 1
+
+
+def mixture_total(**values):
+    run = pacviz.train("wgan", dataset="ring", generator="mixture", n=4000, **values)
+    return run.summary()["bounds"]["gan-3.1-ii"]["total"]
+
+
+@slow
+def test_the_bound_picks_the_rings_eight_clusters():
+    totals = np.array([[mixture_total(components=k, seed=seed) for k in (2, 4, 8, 16, 32)] for seed in SEEDS])
+    print(totals.round(2))
+    assert (totals.argmin(axis=1) == 2).sum() >= 4
+
+
+@slow
+@pytest.mark.parametrize(
+    ("name", "ends"), [("components", (1, 64)), ("sigma0", (0.1, 30)), ("lam", (1, 30_000))]
+)
+def test_the_mixtures_best_bound_lies_inside_each_sliders_range(name, ends):
+    totals = [mixture_total(seed=1, **values) for values in ({}, *({name: end} for end in ends))]
+    print(name, totals)
+    assert totals[0] < min(totals[1:])

@@ -132,4 +132,4 @@ def test_a_model_declares_exactly_what_it_measures_and_vouches_for(name):
     estimated = {key for each in trainers for key in each.measure(0, final=False).scalars}
     assert estimated == set(kind.measures) - set(kind.measures_last)
     assert set(kind.measures_last) <= trainers[0].measure(0, final=True).scalars.keys() <= set(kind.measures)
-    assert {key for each in trainers for key in each.settings.facts()} == set(kind.fact_names)
+    assert {key for each in trainers for key in each.settings.facts(each.space)} == set(kind.fact_names)

@@ -46,7 +46,7 @@ _READS: dict[str, Any] = {"m": "n", "k_star": _larger_constant}
 _BY_CRITIC = FromEvidence(
     _READS | {"empirical": "critic_gap"},
     "test_critic_gap",
-    estimate_because="the theorem asks for each generator's best critic, not one for them all",
+    estimate_because="the theorem averages over all generators, each with its own best critic",
 )
 _BY_MATCHING = FromEvidence(_READS | {"empirical": "transport", "kl": "log_density_ratio"}, "test_transport")
 _BY_CELLS = FromEvidence(

@@ -96,10 +96,10 @@ class MixtureExplorer(Explorer):
         count = min(settings.components, len(np.unique(rows, axis=0)))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # An empty cluster keeps its centre, which is good enough.
-            found = kmeans2(rows, count, iter=4, minit="++", seed=trainer.streams(Stream.TRAINING))[0]
-        means = np.resize(found, trainer.centres.shift.shape)
+            found, cluster = kmeans2(rows, count, iter=4, minit="++", seed=trainer.streams(Stream.TRAINING))
+        prior, means = trainer.prior, np.resize(found, trainer.centres.shift.shape)
+        noise = max(float(np.std(rows - found[cluster])), prior.noise / 10)
         with torch.no_grad():
-            trainer.centres.shift.copy_(torch.from_numpy((means - trainer.prior.middle) / settings.prior_std))
-            trainer.centres.log_ratio.fill_(
-                _SETTLED_LOG_RATIO + math.log(trainer.prior.scale / settings.prior_std)
-            )
+            trainer.centres.shift.copy_(torch.from_numpy((means - prior.middle) / settings.prior_std))
+            trainer.centres.log_ratio.fill_(_SETTLED_LOG_RATIO + math.log(prior.scale / settings.prior_std))
+            trainer.log_noise.shift.fill_(math.log(noise / prior.noise))
