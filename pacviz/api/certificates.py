@@ -13,6 +13,7 @@ from pacviz.bounds.result import Assumption, Result, Status
 from pacviz.distances.catalogue import DISTANCES
 from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.distance import Interval
+from pacviz.distances.kernel import KERNEL
 from pacviz.util.tables import Display
 from pacviz.views.comparison import ComparisonReport
 from pacviz.views.paper import on_paper
@@ -37,8 +38,13 @@ class _FindingsView:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         return type(self)(self._findings.by(DISTANCES[name]))
 
+    @property
+    def kernel(self) -> Self:
+        """The same result for the kernel distance, with the same attributes and a δ of its own."""
+        return type(self)(self._findings.by(KERNEL))
+
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(distance.name for distance in self._findings.distances[1:])]
+        return sorted({*super().__dir__(), *(distance.name for distance in self._findings.distances[1:])})
 
     def __repr__(self) -> str:
         return self._display().text()
@@ -86,15 +92,18 @@ class _FindingsView:
 
 
 class Certificate(_FindingsView):
-    """An interval on the Wasserstein distance W₁ between the data and one generator.
+    """Intervals on the distance between the data and one generator.
 
-    `pacviz.certify` returns one. If `status` is "certified", then with probability `confidence` the distance
-    lies between ``lower.total`` and ``upper.total``.
+    `pacviz.certify` returns one. If `status` is "certified", then with probability `confidence` the
+    Wasserstein distance W₁ lies between ``lower.total`` and ``upper.total``. The kernel distance has its own
+    interval, from ``kernel.lower.total`` to ``kernel.upper.total``.
 
     Attributes
     ----------
     lower, upper : Result
         The two ends of the interval, each with its terms and its assumptions.
+    kernel : Certificate
+        The same result for the kernel distance.
     status : {"certified", "estimate", "invalid"}
         Whether the interval is a guarantee.
     confidence : float
@@ -165,7 +174,7 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
     """A mapping from each model's name to its `Certificate`, with the ranking that they prove.
 
     `pacviz.compare` returns one. The certified intervals hold all together with probability 1 − δ, and so
-    does every pair in `nearer`.
+    does every pair in `nearer`. They are about W₁, and `kernel` has the same for the kernel distance.
 
     Attributes
     ----------
@@ -173,6 +182,8 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
         The pairs (a, b) for which model a is proved nearer to the data than model b.
     undecided : list of (str, str)
         The pairs of certified models whose intervals overlap.
+    kernel : Comparison
+        The same comparison by the kernel distance, which decides far more pairs on three or more columns.
 
     Examples
     --------
@@ -183,6 +194,8 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
     (['good', 'shifted'], 'certified')
     >>> found.nearer, found.undecided
     ([('good', 'shifted')], [])
+    >>> found.kernel.nearer, found["shifted"].kernel.lower.total > 0.5
+    ([('good', 'shifted')], True)
     """
 
     def __init__(self, findings: Findings) -> None:
@@ -209,13 +222,14 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
         return self._findings.undecided
 
     def table(self) -> "pd.DataFrame":
-        """Return the intervals as a table, sorted by their upper ends.
+        """Return the intervals as a table, in the order of the printed report.
 
         Returns
         -------
         pandas.DataFrame
             One row for each model, with the columns ``lower``, ``upper``, ``status``, ``yardstick``, ``n``
-            (real rows), ``m`` (generated rows) and ``clipped_share``. An invalid interval's ends are NaN.
+            (real rows), ``m`` (generated rows), ``clipped_share``, ``kernel_lower`` and ``kernel_upper``.
+            An invalid interval's ends are NaN.
 
         Examples
         --------
@@ -228,14 +242,14 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
 
         rows = {
             model.name: {
-                **_ends(interval),
+                **_ends(self._findings.intervals[model.name]),
                 "status": interval.status,
                 "yardstick": model.yardstick,
                 "n": model.n,
                 "m": model.m,
                 "clipped_share": model.clipped_share,
             }
-            for model, interval in self._findings.ranked
+            for model, interval in self._findings.leading.ranked
         }
         for distance in self._findings.distances[1:]:
             for name, interval in self._findings.by(distance).intervals.items():

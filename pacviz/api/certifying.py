@@ -19,7 +19,7 @@ __all__ = ["Certificate", "Comparison", "certify", "compare"]
 
 
 def certify(real: Any, generated: Any, fit: Any = None, delta: float = 0.05, **options: Any) -> Certificate:
-    """Bound the Wasserstein distance W₁ between the data and a generator from both sides.
+    """Bound a generator's distance from the data from both sides, by W₁ and by the kernel distance.
 
     Rows may be given as an array, a DataFrame, a tensor or the path of a file.
 

@@ -115,6 +115,10 @@ FIT_MATCHING = Premise(
     checked_by="fit_transport",
 )
 WITNESS = Premise("The witness is 1-Lipschitz, and was made of fit rows and pilot points alone.")
+FIXED_KERNEL = Premise(
+    "The kernel's frequencies come from a fixed seed, and its bandwidth from the fit rows."
+)
+KERNEL_WITNESS = Premise("The kernel distance's witness was made of fit rows and pilot points alone.")
 OWN_LAM = Premise(
     "λ is below its limit. λ and the centres were fixed without the certificate rows and the scored points."
 )

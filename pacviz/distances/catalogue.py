@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.certificate import Evidence
 from pacviz.distances.distance import Distance, Interval
+from pacviz.distances.kernel import KERNEL
 from pacviz.distances.wasserstein import W1
 from pacviz.util.text import Json
 
@@ -49,3 +50,4 @@ def json_by_distance(describe: Callable[[Distance], Json]) -> Json:
 
 
 register_distance(W1)
+register_distance(KERNEL)

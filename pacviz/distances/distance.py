@@ -59,7 +59,7 @@ class Distance:
     title, symbol, in_a_sentence
         What captions, axes and sentences call the distance.
     unit
-        The unit of its values, or None if they are in the units of the scaled data.
+        The unit of its values, None if they are in the units of the scaled data, or "" if they have none.
     lower, upper
         The two bounds. The upper one also gives the `ceiling`.
     measure
@@ -72,6 +72,16 @@ class Distance:
         If not, `certify` passes them on unclipped, and runs on unbounded data are measured too.
     has_yardsticks
         Whether the yardsticks of `wasserstein/yardsticks.py` can be drawn on this distance's axis.
+    meaning
+        One sentence that tells a reader what the distance measures.
+    defined_by
+        The measurements that are part of the distance's definition, such as a bandwidth. Two models can be
+        compared by this distance only if those are equal.
+    leads_from
+        The number of columns from which this distance comes first in a report, or None if it never does.
+    forecast
+        A function that predicts the `empirical` terms of the lower and the upper bound on more rows. It takes
+        the measurements, the factor by which every sample grows, and the number of columns.
     """
 
     name: str
@@ -85,6 +95,10 @@ class Distance:
     measurements: Mapping[str, Tolerance]
     needs_bounded_domain: bool = False
     has_yardsticks: bool = False
+    meaning: str = ""
+    defined_by: tuple[str, ...] = ()
+    leads_from: int | None = None
+    forecast: Callable[[Inputs, float, int], tuple[float, float]] | None = None
 
     @property
     def bounds(self) -> tuple[Theorem, Theorem]:

@@ -5,12 +5,15 @@ A *yardstick* is the distance from the data to a simple stand-in for a model, su
 The *certificate rows* are the real rows on which bounds are computed.
 """
 
+import math
 from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
 
 from pacviz.bounds.wording import yardstick_values
 from pacviz.distances.catalogue import DEFAULT_DISTANCE, DISTANCES
 from pacviz.distances.comparing.contrast import find_contrast
 from pacviz.distances.comparing.findings import Findings, MeasuredModel, ReferenceSummary
+from pacviz.distances.distance import Distance
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
@@ -42,7 +45,27 @@ def measured_runs(runs: Mapping[str, RunFolder], among: int) -> Findings:
     were picked. δ is divided among all of those, so the bounds hold even if the best runs were picked.
     """
     reference = _summarise_reference(next(iter(runs.values())))
-    return Findings(reference, tuple(_as_model(name, run, reference) for name, run in runs.items()), among)
+    models = [_as_model(name, run, reference) for name, run in runs.items()]
+    for distance in DISTANCES.values():
+        if why := _why_incomparable(distance, models):
+            reference = replace(
+                reference, notes=(*reference.notes, f"The {distance.title} is left out: {why}.")
+            )
+            for at, model in enumerate(models):
+                others = {name: each for name, each in model.evidence.items() if name != distance.name}
+                models[at] = replace(model, evidence=others)
+    return Findings(reference, tuple(models), among)
+
+
+def _why_incomparable(distance: Distance, models: list[MeasuredModel]) -> str | None:
+    """Return why the runs that have measured this distance cannot all be compared by it, or None."""
+    measured = [model.evidence[distance.name].measured for model in models if distance.name in model.evidence]
+    if 0 < len(measured) < len(models):
+        return "some of these runs were stored without its measurements"
+    for name in distance.defined_by:
+        if not all(math.isclose(each[name], measured[0][name]) for each in measured):
+            return "it is defined by the fit rows, and these runs have different ones"
+    return None
 
 
 def _summarise_reference(run: RunFolder) -> ReferenceSummary:
@@ -50,6 +73,7 @@ def _summarise_reference(run: RunFolder) -> ReferenceSummary:
     scope, costs = plan.space.scope(plan.clipped_share), yardstick_values(report.last_certified(run).measured)
     return ReferenceSummary(
         columns=plan.space.columns,
+        dimension=plan.space.dimension,
         units=plan.space.units,
         scaling=plan.space.scaling,
         scope=scope,

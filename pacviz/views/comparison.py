@@ -9,9 +9,9 @@ from typing import Literal
 
 from pacviz.bounds.result import Assumption, percent_down, standing, total_text
 from pacviz.data.signs import IF_INDEPENDENT
-from pacviz.distances.catalogue import DEFAULT_DISTANCE
 from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.distance import Interval
+from pacviz.distances.wasserstein import W1
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
 from pacviz.util.tables import Cell, Display, Table
 from pacviz.util.text import Json, joined
@@ -22,56 +22,108 @@ from pacviz.views.paper import captioned
 _TRUST = "Taken on trust: no model ever saw the real rows, and all rows are independent draws."
 
 
-class ComparisonReport:
-    """The text, tables and figures that present a comparison of generators.
-
-    A comparison can measure several kinds of distance. The report is mainly about one of them,
-    `findings.distance`, and presents the others afterwards.
-    """
+class DistanceReport:
+    """The caption, the verdicts and the chart of a comparison by one distance."""
 
     def __init__(self, findings: Findings) -> None:
-        self._findings, self._reference, self._ranked = findings, findings.reference, findings.ranked
-        self.distance = findings.distance
+        self.findings, self.distance = findings, findings.distance
 
     @property
-    def by_distance(self) -> list["ComparisonReport"]:
-        """One report for each kind of distance that was measured, starting with this report."""
-        return [self, *(ComparisonReport(self._findings.by(each)) for each in self._findings.distances[1:])]
+    def subject(self) -> str:
+        """What was measured, without a full stop."""
+        title, scope = self.distance.title, self.findings.reference.scope
+        return f"{title[0].upper()}{title[1:]} to the data, {', '.join(filter(None, [self.scale, scope]))}"
 
     @property
     def caption(self) -> str:
         """What was measured, and with which probability the intervals hold."""
-        about = filter(None, [f"in {self._units}", self._reference.scope])
-        title = self.distance.title
-        text = f"{title[0].upper()}{title[1:]} to the data, {', '.join(about)}."
-        if not (certified := sum(interval.status == "certified" for _, interval in self._ranked)):
-            return f"{text} Nothing is certified."
-        which = "The certified interval holds" if certified == 1 else "The certified intervals hold together"
-        return f"{text} {which} with probability {percent_down(self._findings.confidence)}."
+        return f"{self.subject}. {_guarantee(self.findings)}."
+
+    @property
+    def verdicts(self) -> list[str]:
+        """The sentences that say which model is proved nearer to the data than which other.
+
+        Further sentences name the pairs of models that cannot be told apart.
+        """
+        findings, left_out = self.findings, self.findings.reference.left_out
+        start = f"By {self.distance.in_a_sentence}, " if len(findings.distances) > 1 else ""
+        return [
+            f"{start}{model.name} {relation} {_joined(others)}{f', {left_out}' if left_out else ''}."
+            for relation, pairs in (
+                ("is proved nearer to the data than", findings.nearer),
+                ("cannot be told apart from", findings.undecided),
+            )
+            for model, _ in findings.ranked
+            if (others := [b for a, b in pairs if a == model.name])
+        ]
+
+    @property
+    def chart(self) -> Json:
+        """The figure of the models' intervals, without a caption."""
+        symbol = self.distance.symbol
+        return intervals_figure(
+            {model.name: interval for model, interval in self.findings.ranked},
+            self.findings.reference.yardsticks if self.distance.has_yardsticks else {},
+            f"{symbol[0].upper()}{symbol[1:]} distance to the data, {self.scale}",
+        )
+
+    @property
+    def scale(self) -> str:
+        if self.distance.unit == "":
+            return f"on a scale from 0 to {self.distance.ceiling({}):g}"
+        return f"in {self.distance.unit or self.findings.reference.units}"
+
+
+class ComparisonReport:
+    """The text, tables and figures that present a comparison of generators, by every distance."""
+
+    def __init__(self, findings: Findings) -> None:
+        findings = findings.leading
+        self._findings, self._reference, self._ranked = findings, findings.reference, findings.ranked
+        # The first is the distance that leads the report, and orders its table.
+        self.by_distance = [DistanceReport(findings.by(each)) for each in findings.distances]
+
+    @property
+    def caption(self) -> str:
+        """What was measured, and with which probability the intervals hold."""
+        first, *others = self.by_distance
+        if not others:
+            return first.caption
+        beside = _joined([f"{other.distance.symbol}, {other.scale}" for other in others])
+        return f"{first.subject}; and beside it {beside}. {_guarantee(self._findings, by_each=True)}."
 
     @property
     def table(self) -> Table:
-        """A table with a row for each model.
-
-        If several kinds of distance were measured, each further kind adds two columns: a lower and an upper
-        bound.
-        """
-        others = [self._findings.by(distance) for distance in self._findings.distances[1:]]
-        header = ["model", "at least", "at most", "status", "U", "real rows", "generated rows"]
-        header += [f"{other.distance.symbol} {end}" for other in others for end in ("at least", "at most")]
+        """A table with a row for each model, and a lower and an upper bound by each distance."""
+        parts = self.by_distance
+        header = [f"{part.distance.symbol} {end}" for part in parts for end in ("at least", "at most")]
         rows: list[list[Cell]] = [
             [
                 model.name,
-                *_ends(interval),
+                *(end for part in parts for end in _ends(part.findings.intervals[model.name])),
                 standing(interval.upper),
                 estimate_text(model.yardstick),
                 model.n,
                 model.m,
-                *(end for other in others for end in _ends(other.intervals[model.name])),
             ]
             for model, interval in self._ranked
         ]
-        return Table(header, rows)
+        return Table(["model", *header, "status", "U", "real rows", "generated rows"], rows)
+
+    @property
+    def disagreements(self) -> list[str]:
+        """A sentence for each distance that proves the opposite of the leading one, for some pair of models."""
+        first, *others = self.by_distance
+        sentences = []
+        for other in others:
+            if pairs := [(a, b) for a, b in first.findings.nearer if (b, a) in other.findings.nearer]:
+                listed = "; ".join(f"{a} is nearer than {b}" for a, b in pairs)
+                sentences.append(
+                    f"The distances disagree. By {first.distance.in_a_sentence}, {listed}, and by "
+                    f"{other.distance.in_a_sentence} the opposite is proved. Both can be true, since they "
+                    "weigh a model's faults differently."
+                )
+        return sentences
 
     @property
     def faults(self) -> list[str]:
@@ -99,24 +151,6 @@ class ComparisonReport:
     def looks_dependent(self) -> bool:
         """Whether some model's interval is only an estimate, and its rows do not look independent."""
         return any(model.looks_dependent and one.status == "estimate" for model, one in self._ranked)
-
-    @property
-    def verdicts(self) -> list[str]:
-        """The sentences that say which model is proved nearer to the data than which other.
-
-        Further sentences name the pairs of models that cannot be told apart.
-        """
-        start = "" if self.distance is DEFAULT_DISTANCE else f"By {self.distance.in_a_sentence}, "
-        left_out = f", {self._reference.left_out}" if self._reference.left_out else ""
-        return [
-            f"{start}{model.name} {relation} {_joined(others)}{left_out}."
-            for relation, pairs in (
-                ("is proved nearer to the data than", self._findings.nearer),
-                ("cannot be told apart from", self._findings.undecided),
-            )
-            for model, _ in self._ranked
-            if (others := [b for a, b in pairs if a == model.name])
-        ]
 
     @property
     def remarks(self) -> list[str]:
@@ -156,9 +190,10 @@ class ComparisonReport:
         The report states that no model saw the real rows. So do not use this property to compare pacviz's
         stored runs, some of which were trained on the real rows.
         """
-        notes = [*self.faults, *self.verdicts]
-        for other in self.by_distance[1:]:
-            notes += [other.caption, *other.verdicts]
+        notes = self.faults
+        for part in self.by_distance:
+            notes += filter(None, [part.distance.meaning, *part.verdicts])
+        notes += self.disagreements
         if any(interval.status == "certified" for _, interval in self._ranked):
             notes.append(_TRUST)
         assumptions = "Assumptions", [f"{one.state}: {one.text}" for one in self.assumptions]
@@ -171,10 +206,10 @@ class ComparisonReport:
         reasons = self.reasons("estimate") + self.reasons("invalid")
         return [" ".join([f"From {n:,} real rows.", *reasons, self._yardstick_remark, self._clipping_remark])]
 
-    @property
-    def intervals(self) -> Json:
-        """The figure of the models' intervals by this report's distance, with its caption."""
-        return captioned(self._intervals, [self.caption, *self.about], 150 + 44 * len(self._ranked))
+    def intervals(self, part: DistanceReport) -> Json:
+        """Return the figure of the models' intervals by one distance, with its caption."""
+        caption = [part.caption, part.distance.meaning, *self.about]
+        return captioned(part.chart, caption, 150 + 44 * len(self._ranked))
 
     @property
     def pictures(self) -> dict[str, Json]:
@@ -184,22 +219,10 @@ class ComparisonReport:
     @property
     def whole_figure(self) -> Json:
         """One figure with a chart of the intervals for each kind of distance, and the `pictures` below."""
-        reports = self.by_distance
-        figure, height = stack_figures([report._intervals for report in reports], self.pictures)
+        figure, height = stack_figures([part.chart for part in self.by_distance], self.pictures)
+        meanings = " ".join(part.distance.meaning for part in self.by_distance)
         below = "Below, as an estimate: where each model's rows differ from the real ones."
-        return captioned(figure, [*(report.caption for report in reports), *self.about, below], height)
-
-    @property
-    def _units(self) -> str:
-        return self.distance.unit or self._reference.units
-
-    @property
-    def _intervals(self) -> Json:
-        return intervals_figure(
-            {model.name: interval for model, interval in self._ranked},
-            self._reference.yardsticks if self.distance.has_yardsticks else {},
-            f"{self.distance.symbol} to the data, in {self._units}",
-        )
+        return captioned(figure, [self.caption, meanings, *self.disagreements, *self.about, below], height)
 
     @property
     def _yardstick_remark(self) -> str:
@@ -216,9 +239,18 @@ class ComparisonReport:
             shares = [f"up to {real}"]
             shares += [f"{m.clipped_share:.2%} of the rows of {m.name}" for m in models if m.clipped_share]
         remark = f"Clipped to the domain: {_joined(shares)}."
-        if all("outside" in interval.upper.terms for _, interval in self._ranked):
-            remark += " The upper end pays for how far they were moved."
+        if all("outside" in one.upper.terms for one in self._findings.by(W1).intervals.values()):
+            remark += " The upper end of W₁ pays for how far they were moved."
         return remark
+
+
+def _guarantee(findings: Findings, by_each: bool = False) -> str:
+    """Say with which probability the certified intervals hold, without a full stop."""
+    if not (certified := sum(interval.status == "certified" for interval in findings.intervals.values())):
+        return "Nothing is certified"
+    which = "certified interval holds" if certified == 1 else "certified intervals hold together"
+    start = "For each distance by itself, the" if by_each else "The"
+    return f"{start} {which} with probability {percent_down(findings.confidence)}"
 
 
 def _ends(interval: Interval) -> list[Cell]:

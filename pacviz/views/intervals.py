@@ -4,6 +4,7 @@ A *yardstick* is the distance from the data to a simple stand-in for a model, su
 """
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 
 from pacviz.bounds.result import percent_down
@@ -15,7 +16,7 @@ from pacviz.views.paper import as_label, captioned
 
 _STYLES = {"real": (TEAL, "dot"), "gaussian": (BROWN, "dash"), "mean": (GREY, "dashdot")}
 _ROW, _PICTURE, _GAP = 44, 210, 85  # In pixels.
-_ACROSS = 2
+_ACROSS, _LABEL_LETTERS = 2, 26
 
 
 def estimate_text(value: float) -> str:
@@ -23,6 +24,12 @@ def estimate_text(value: float) -> str:
     number.
     """
     return f"{value:#.3g}".removesuffix(".") if value < 999 else f"{value:.0f}"
+
+
+def wrapped_label(name: str) -> str:
+    """Return a model's name as a label, on several lines if it is as long as the name of a run."""
+    width = max(_LABEL_LETTERS, len(name) // 3 + 8)
+    return "<br>".join(map(as_label, textwrap.wrap(name.replace(" = ", "\xa0=\xa0"), width)))
 
 
 def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str, float], title: str) -> Json:
@@ -55,7 +62,7 @@ def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str,
         if value > right:
             legend += " (off the axis)"
         rulers.append(line(legend, [value] * 2, span, *_STYLES[name], width=1.5))
-    names = [as_label(name) for name in intervals]
+    names = [wrapped_label(name) for name in intervals]
     ticks = {"tickvals": list(range(count)), "ticktext": names, "showgrid": False, "zeroline": False}
     layout = {
         "xaxis": axis(title, range=[0, right], zeroline=False),
@@ -83,14 +90,15 @@ def key_html(figure: Json) -> str:
 def titled(picture: Json, name: str) -> Json:
     """Title a picture with its model's name, and hide its legend. All the pictures share one legend."""
     title = {
-        "text": as_label(name),
+        "text": wrapped_label(name),
         "x": 0.5,
         "y": 1,
         "yanchor": "top",
-        "pad": {"t": 4},
+        "pad": {"t": 16 if len(name) > _LABEL_LETTERS else 4},
         "font": {"size": 14},
     }
-    layout = {"title": title, "showlegend": False, "margin": {"l": 44, "r": 8, "t": 26, "b": 40}}
+    top = 26 + 17 * str(title["text"]).count("<br>")
+    layout = {"title": title, "showlegend": False, "margin": {"l": 44, "r": 8, "t": top, "b": 40}}
     figure = picture | {"layout": picture["layout"] | layout}
     return captioned(figure, [f"Where the rows of {name} differ from the real ones: an estimate."], 480)
 

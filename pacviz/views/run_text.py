@@ -38,7 +38,9 @@ def bounds_table(results: Mapping[str, Result]) -> Table:
         rows.append(row("its own λ", _fixed_lam))
     for name in term_names(found):
         rows.append([TERMS[name].label, *(four_digits(r.terms.get(name)) for r in found)])
-    rows += [row("total", total_text), row(test_label(found), lambda r: four_digits(r.true_risk))]
+    rows.append(row("total", total_text))
+    if any(r.true_risk is not None for r in found):
+        rows.append(row(test_label(found), lambda r: four_digits(r.true_risk)))
     if any(map(_probability, found)):
         rows.append(row("holds with", _probability))
     return Table(["", *results], [*rows, row("status", standing)])

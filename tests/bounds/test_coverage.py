@@ -18,7 +18,8 @@ from pacviz.bounds.formulas.moments import moment, summarise
 from pacviz.data.domain import Box
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.kinds import Synthetic
-from pacviz.distances.wasserstein import W1
+from pacviz.distances.catalogue import DISTANCES
+from pacviz.distances.kernel.waves import Waves
 from pacviz.models.catalogue import make_settings
 from pacviz.models.nn.dense import layers_of
 from pacviz.models.plan import make_plan
@@ -75,6 +76,24 @@ def generator_at(place, model, domain_end, truth):
     return model, {"sigma0": 1e-6, "lam": 7}, line, rig
 
 
+def generator_among_the_data():
+    """The same data, and a generator at 0.5. The kernel distance follows from the characteristic functions."""
+    model, settings, line, place = generator_at(0.5, "wgan", 2.2, truth=None)
+
+    def rig(gan):
+        def truth(name):
+            waves = Waves.fitted(gan.splits.fit, line.domain)
+            omega = waves.directions / waves.bandwidth
+            return np.sqrt(
+                np.mean(np.abs(np.exp(1j * omega) * np.sin(omega) / omega - np.exp(0.5j * omega)) ** 2)
+            )
+
+        place(gan)
+        return truth
+
+    return model, settings, line, rig
+
+
 def slow_generator():
     """With K = 0.001 and no bias, every generator stays within 0.001 of the origin."""
 
@@ -100,6 +119,7 @@ PROBLEMS = {
     "vae-4.4 vae-5.3 vae-5.4": constant_decoder("gaussian-manifold"),
     # Disjoint supports on a line: W₁ is the difference of the means.
     "gan-3.1-ii w1-upper w1-lower": generator_at(2.1, "wgan", 2.2, truth=1.1),
+    "kernel-upper kernel-lower": generator_among_the_data(),
     "gan-3.4-ii": slow_generator(),
     # Cells of width 1: the data is half in the generator's cell and half in the next.
     "gan-3.5-ii": generator_at(0.5, "ebgan", 32, truth=1.0),
@@ -125,8 +145,8 @@ def test_violations_stay_within_delta_and_the_empirical_term_alone_is_caught(nam
     recipe, reference = make_recipe(settings, splits), DataReference(name="known")
     monkeypatch.setattr("pacviz.distances.wasserstein.measurements.copies", lambda *_: 4)
     monkeypatch.setattr("pacviz.distances.wasserstein.witness._LEAST_ANCHORS", N)
-    if "w1-lower" not in names:
-        recipe = recipe.model_copy(update={"measures": tuple(set(recipe.measures) - set(W1.measurements))})
+    unused = {name for each in DISTANCES.values() if each.lower.id not in names for name in each.measurements}
+    recipe = recipe.model_copy(update={"measures": tuple(set(recipe.measures) - unused)})
     run = RunFolder.create(tmp_path / "run", recipe, splits, reference, make_plan(recipe, splits))
     model = make_trainer(splits, recipe)
     monkeypatch.setattr(model, "_pictures", lambda *_: {})

@@ -231,13 +231,13 @@ def test_names_stay_text_and_the_picture_finds_the_columns_that_differ():
     found = compare(real, {"<img src=x>": generated})
     assert "<img" not in found._repr_html_() and ">&lt;img src=x&gt;</td>" in found._repr_html_()
     figure = found.plot()
-    assert [figure.layout[name].title.text for name in ("xaxis2", "yaxis2")] == ["&lt;b&gt;", "d"]
+    assert [figure.layout[name].title.text for name in ("xaxis3", "yaxis3")] == ["&lt;b&gt;", "d"]
     assert "<img" not in figure.to_json().replace("\\u003c", "<")
-    (bar,) = figure.select_traces({"name": "certified at 95%"})
-    assert bar.x == ends(found["<img src=x>"])
+    bars = [bar.x for bar in figure.select_traces({"name": "certified at 95%"})]
+    assert bars == [ends(found.kernel["<img src=x>"]), ends(found["<img src=x>"])]
     z = np.array(next(figure.select_traces({"type": "heatmap"})).z)
     assert z[32, 32] > 0.2 and z[22, 42] < -0.2  # Too many on the diagonal, and too few beside it.
-    assert len(certify(real["a"], generated["a"]).plot().data) == 7
+    assert len(certify(real["a"], generated["a"]).plot().data) == 9
 
 
 def test_a_warning_is_printed_in_keywords_and_the_figure_names_the_rows_and_has_no_template():

@@ -87,7 +87,7 @@ def test_both_ends_are_the_formulas_written_out():
 
     assert float(total_text(found.lower)) <= found.lower.total < 0.5 < found.upper.total
     ends = f"{total_text(found.lower)} and {total_text(found.upper)}"
-    assert found.sentence == f"With probability 90%, the distance is between {ends}."
+    assert found.sentence == f"With probability 90%, the Wasserstein distance is between {ends}."
 
 
 @pytest.mark.parametrize("columns", [1, 3, 12])

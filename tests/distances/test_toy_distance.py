@@ -93,9 +93,9 @@ def test_a_comparison_has_it_under_its_name_and_keeps_its_own_meaning(request):
     assert found.toy.nearer == [("near", "far")] and found.toy["far"].upper == far.upper
     assert found.table().loc["far", "toy_upper"] == far.upper.total
     assert "Toy at most" in repr(found) and "By the toy distance, near" in repr(found)
-    assert [title.split()[0] for title in axis_titles(found.plot())[:2]] == ["W₁", "Toy"]
+    assert [title.split()[0] for title in axis_titles(found.plot())[:3]] == ["W₁", "Kernel", "Toy"]
     assert far.upper.total in [
-        bar.x[1] for bar in found.plot().select_traces({"xaxis": "x2", "mode": "lines"})
+        bar.x[1] for bar in found.plot().select_traces({"xaxis": "x3", "mode": "lines"})
     ]
 
 
@@ -116,7 +116,7 @@ def test_the_command_prints_it_as_json(toy, tmp_path, capsys):
     printed = json.loads(capsys.readouterr().out)
     assert printed["toy"] == {"nearer": [["near.csv", "far.csv"]], "undecided": []}
     for model in printed["models"]:
-        assert list(model["bounds"]) == ["w1-lower", "w1-upper", "toy-lower", "toy-upper"]
+        assert list(model["bounds"])[-2:] == ["toy-lower", "toy-upper"]
         assert model["toy"]["interval"]["upper"] == model["bounds"]["toy-upper"]["total"]
         assert model["interval"]["upper"] == model["bounds"]["w1-upper"]["total"]
 
@@ -159,6 +159,9 @@ def test_a_run_from_before_it_lists_its_bounds_as_not_applicable_and_still_verif
     assert {"toy-lower", "toy-upper"} <= summary["not_applicable"].keys()
     assert summary["toy"] == {"interval": None} and summary["interval"] == report.summary(new)["interval"]
     assert verify(store, old).verified
-    for runs, names in (({"new": new}, ["w1", "toy"]), ({"new": new, "old": old}, ["w1"])):
+    for runs, names in (
+        ({"new": new}, ["w1", "kernel", "toy"]),
+        ({"new": new, "old": old}, ["w1", "kernel"]),
+    ):
         parts = ComparisonReport(measured_runs(runs, among=2)).by_distance
         assert [part.distance.name for part in parts] == names

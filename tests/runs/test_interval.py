@@ -39,7 +39,9 @@ def test_a_run_shows_its_interval_and_its_yardsticks(small_run, capsys, model):
 
     assert cli.run(["show", run.id]) == 0
     printed = capsys.readouterr().out
-    assert f"With probability 95%, the distance is between {round_down(lower.total)} and " in printed
+    assert (
+        f"With probability 95%, the Wasserstein distance is between {round_down(lower.total)} and " in printed
+    )
     assert "for one fitted Gaussian" in printed and "true risk" not in printed
 
     # The panel draws bounds from above, through every frame.

@@ -320,3 +320,13 @@ def test_a_category_is_drawn_as_bands_of_one_colour_with_jittered_dots():
     bars = difference_figure(find_contrast(real[:, :1], real[:, :1] * 2, ["sex"], [["female", "male"]]))
     assert bars["layout"]["xaxis"]["ticktext"] == ["female", "male", "other"]
     assert [each["y"] for each in bars["data"]] == [[0.5, 0.5, 0], [0.5, 0, 0.5]]
+
+
+def test_stored_runs_are_told_apart_by_their_settings_and_names_on_the_certify_page(small_run, store):
+    runs = [small_run(n=100, lam=lam) for lam in (11, 77)]
+    store.rename(runs[0], "first try")
+    page = visit("certify", source="runs", runs=",".join(run.id for run in runs))
+    (table,) = (each.proto.body for each in page.get("html") if "<table" in each.proto.body)
+    for run, words in zip(runs, (["first try", "λ = 11"], ["λ = 77"]), strict=True):
+        (name,) = re.findall(rf"<td[^>]*>([^<]*{run.id[-6:]})</td>", table)
+        assert all(word in name for word in (*words, "VAE", "seed 0"))

@@ -2,13 +2,19 @@
 
 from collections.abc import Collection
 
-from pacviz.bounds.catalogue import gan, measured, vae
+from pacviz.bounds.catalogue import gan, kernel, measured, vae
 from pacviz.bounds.theorem import Theorem
 from pacviz.util.errors import InputError, described
 
-THEOREMS = {theorem.id: theorem for theorem in (*vae.THEOREMS, *gan.THEOREMS, *measured.THEOREMS)}
-# The theorems that the calculator offers. A lower bound needs samples, so it cannot use typed numbers.
-TYPED = {bound_id: theorem for bound_id, theorem in THEOREMS.items() if theorem.side == "upper"}
+THEOREMS = {
+    theorem.id: theorem for theorem in (*vae.THEOREMS, *gan.THEOREMS, *measured.THEOREMS, *kernel.THEOREMS)
+}
+# The theorems that the calculator offers. Lower bounds and the kernel distance need samples.
+TYPED = {
+    bound_id: theorem
+    for bound_id, theorem in THEOREMS.items()
+    if theorem.side == "upper" and theorem not in kernel.THEOREMS
+}
 
 
 def theorems_for(supplied: set[str]) -> list[Theorem]:

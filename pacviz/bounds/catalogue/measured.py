@@ -79,8 +79,12 @@ def _matched_moment(lam: Floats, n: int, radii: Spread) -> Floats:
     return moment(lam, (n, radii))
 
 
-_CONFIDENCE = {"confidence": r"\frac{\ln(1/\delta)}{\lambda}"}
-_RATIO = {"kl": r"\frac{1}{\lambda}\ln\frac{d\rho}{d\pi}(g)"}
+CONFIDENCE_LATEX = {"confidence": r"\frac{\ln(1/\delta)}{\lambda}"}
+RATIO_LATEX = {"kl": r"\frac{1}{\lambda}\ln\frac{d\rho}{d\pi}(g)"}
+WITNESS_LATEX = {name: f"-{latex}" for name, latex in (RATIO_LATEX | CONFIDENCE_LATEX).items()} | {
+    "empirical": r"\frac{1}{n}\Sigma_i\,f_i-\frac{1}{m}\Sigma_j\,f_j",
+    "exponential_moment": r"-M(\lambda)",
+}
 # Values that may be missing: only a drawn generator has a density ratio and a KL that was planned for, only
 # a run has test rows, and only a table's rows are clipped.
 _OPTIONAL = frozenset({"log_density_ratio", "planned_kl", "test_transport", "outside"})
@@ -102,7 +106,13 @@ UPPER = Theorem(
     "A matching with many generated points, and an exponential moment as measured.",
     replace(_DISTANCE, ceiling=_upper_ceiling),
     formulas.w1_upper,
-    {"empirical": "U", **_RATIO, **_CONFIDENCE, "exponential_moment": r"M(\lambda)", "outside": "O"},
+    {
+        "empirical": "U",
+        **RATIO_LATEX,
+        **CONFIDENCE_LATEX,
+        "exponential_moment": r"M(\lambda)",
+        "outside": "O",
+    },
     (p.UNSEEN_OR_DRAWN, *p.BOUNDED, p.REPEATED_MATCHING, p.OWN_LAM, p.IID),
     FromEvidence(
         {"empirical": "repeated_transport", "kl": "log_density_ratio", "moment": _upper_moment},
@@ -118,11 +128,7 @@ LOWER = Theorem(
     "The gap of one 1-Lipschitz witness, which was fixed on the fit rows.",
     replace(_DISTANCE, ceiling=lambda inputs: None),
     formulas.w1_lower,
-    {name: f"-{latex}" for name, latex in (_RATIO | _CONFIDENCE).items()}
-    | {
-        "empirical": r"\frac{1}{n}\Sigma_i\,f_i-\frac{1}{m}\Sigma_j\,f_j",
-        "exponential_moment": r"-M(\lambda)",
-    },
+    WITNESS_LATEX,
     (p.UNSEEN_OR_DRAWN, *p.BOUNDED, p.WITNESS, p.OWN_LAM, p.IID),
     FromEvidence(
         {"empirical": "witness_gap", "kl": "log_density_ratio", "moment": _lower_moment},
@@ -140,7 +146,7 @@ THEOREMS = (
         "The mean loss on unseen rows, with an exponential moment as measured in place of its worst case.",
         RECONSTRUCTION,
         formulas.held_out_measured,
-        {"empirical": r"\frac{1}{n}\Sigma_i\,\ell(z_i,x_i)", **_CONFIDENCE}
+        {"empirical": r"\frac{1}{n}\Sigma_i\,\ell(z_i,x_i)", **CONFIDENCE_LATEX}
         | {"exponential_moment": r"\frac{1}{\lambda}\Sigma_i\,\psi(\frac{\lambda(\ell_i-\bar\ell)}{n})"},
         (p.UNSEEN, *p.BOUNDED, p.OWN_LAM, p.IID),
         FromEvidence(

@@ -1,4 +1,4 @@
-"""One pure function for each theorem: `vae` and `gan` follow the papers; `baselines` and `measured` add more.
+"""One pure function for each theorem: `vae` and `gan` follow the papers; the other modules add more.
 
 A function's keywords are the theorem's inputs, and it returns the named terms whose sum is the bound.
 Each inequality holds with probability at least 1 − δ, for a λ > 0 fixed before the n points are seen.

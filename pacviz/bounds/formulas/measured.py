@@ -17,14 +17,14 @@ import numpy as np
 from pacviz.bounds.formulas import Number, Terms
 
 
-def _prices(lam: Number, delta: Number, moment: Number, kl: float | None = None) -> Terms:
+def prices(lam: Number, delta: Number, moment: Number, kl: float | None = None) -> Terms:
     """Return the terms that a bound adds to its empirical term: the moment, ln(1/δ)/λ and, if given, kl/λ.
 
     `kl` is a log density ratio, so it may be negative. A value below ln δ is replaced by ln δ, which only
     loosens the bound.
     """
-    prices = {"exponential_moment": moment, "confidence": -np.log(delta) / lam}
-    return prices if kl is None else prices | {"kl": np.maximum(kl, np.log(delta)) / lam}
+    terms = {"exponential_moment": moment, "confidence": -np.log(delta) / lam}
+    return terms if kl is None else terms | {"kl": np.maximum(kl, np.log(delta)) / lam}
 
 
 def w1_upper(
@@ -49,7 +49,7 @@ def w1_upper(
     Reference: the lemma, for f(x) − f(c) and f(c) − f(y), with f the critic that attains W₁.
     """
     moved = {} if outside is None else {"outside": outside}
-    return {"empirical": empirical} | moved | _prices(lam, delta, moment, kl)
+    return {"empirical": empirical} | moved | prices(lam, delta, moment, kl)
 
 
 def w1_lower(
@@ -68,9 +68,7 @@ def w1_lower(
 
     Reference: the lemma, for a − f(x) and f(y) − a′; W₁ is at least the gap of any 1-Lipschitz f.
     """
-    return {"empirical": empirical} | {
-        name: -price for name, price in _prices(lam, delta, moment, kl).items()
-    }
+    return {"empirical": empirical} | {name: -price for name, price in prices(lam, delta, moment, kl).items()}
 
 
 def held_out_measured(*, lam: Number, delta: Number, empirical: float, moment: Number) -> Terms:
@@ -86,7 +84,7 @@ def held_out_measured(*, lam: Number, delta: Number, empirical: float, moment: N
 
     Reference: the lemma, for ℓ − a.
     """
-    return {"empirical": empirical} | _prices(lam, delta, moment)
+    return {"empirical": empirical} | prices(lam, delta, moment)
 
 
 def vae_matched(
@@ -108,5 +106,5 @@ def vae_matched(
 
     Reference: E_q ℓ(z, x) is L-Lipschitz in x, by Proposition 4.1; then `w1_upper`, with S as the generator.
     """
-    distance = {"average_distance": transport} | _prices(lam, delta, moment)
+    distance = {"average_distance": transport} | prices(lam, delta, moment)
     return {"empirical": empirical} | {name: (1 + k_encoder * k_decoder) * t for name, t in distance.items()}

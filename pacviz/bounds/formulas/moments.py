@@ -8,6 +8,8 @@ The best λ depends on δ, and a user may choose δ after the measuring. So the 
 be enough to compute the sum at any λ.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from pacviz.bounds.formulas import Number
@@ -75,9 +77,16 @@ def best_lam(delta: float, limit: float, *pilots: Sample, planned_kl: float | No
     `planned_kl` stands in for the KL. It is fixed before training, since the measured KL depends on the
     certificate rows.
     """
+    return cheapest_lam(delta, limit, lambda lams: moment(lams, *pilots), planned_kl)
+
+
+def cheapest_lam(
+    delta: float, limit: float, planned_moment: Callable[[Floats], Floats], planned_kl: float | None
+) -> float:
+    """Return the λ ≤ 0.99 × `limit` that minimises `planned_moment`(λ) + (`planned_kl` + ln(1/δ))/λ."""
     lams = limit * _SHARES_OF_LIMIT
     nats = (planned_kl or 0) - np.log(delta)
-    return float(lams[np.argmin(moment(lams, *pilots) + nats / lams)])
+    return float(lams[np.argmin(planned_moment(lams) + nats / lams)])
 
 
 def _pairs(spread: Spread) -> Floats:

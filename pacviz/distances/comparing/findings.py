@@ -20,6 +20,7 @@ class ReferenceSummary:
     """A description of the real rows against which all the models of a comparison were measured."""
 
     columns: tuple[str, ...]  # Images have none.
+    dimension: int  # The number of columns, or else of pixels or features.
     units: str
     scaling: Scaling | None
     scope: str  # Which columns and rows were measured, as in "for the columns 'a' and 'b'".
@@ -64,6 +65,8 @@ class Findings:
     among: int  # The number of models that share δ. It counts any that were tried but are not shown.
     delta: float = 0.05
     distance: Distance = DEFAULT_DISTANCE
+    # What `by` has returned, so that each distance's intervals are computed once.
+    _by_distance: dict[str, "Findings"] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def at(self, delta: float) -> "Findings":
         """Return the same findings at another δ."""
@@ -74,7 +77,11 @@ class Findings:
 
         δ stays the same: the guarantee is for each distance by itself, not for all distances together.
         """
-        return self if distance is self.distance else replace(self, distance=distance)
+        if distance is self.distance:
+            return self
+        if distance.name not in self._by_distance:
+            self._by_distance[distance.name] = replace(self, distance=distance)
+        return self._by_distance[distance.name]
 
     def only(self, model: MeasuredModel) -> "Findings":
         """Return the findings on one of the models alone.
@@ -92,6 +99,19 @@ class Findings:
             if distance is not self.distance and all(name in model.evidence for model in self.models)
         )
         return [self.distance, *others]
+
+    @property
+    def leading(self) -> "Findings":
+        """The findings for the distance that a report begins with.
+
+        Unless another distance than the default was asked for, the number of columns alone decides. No
+        result does, since picking the better of two guarantees would weaken both.
+        """
+        if self.distance is not DEFAULT_DISTANCE:
+            return self
+        dimension = self.reference.dimension
+        suited = [each for each in self.distances if each.leads_from and each.leads_from <= dimension]
+        return self.by(max(suited, key=lambda each: each.leads_from or 0))
 
     @property
     def confidence(self) -> float:
@@ -166,6 +186,7 @@ class Findings:
                 for model in self.models
             ],
             **json_by_distance(verdicts),
+            "leading": self.leading.distance.name,
             "notes": self.notes,
             "warnings": list(reference.warnings),
         }

@@ -68,7 +68,8 @@ def score(real: Any, models: Mapping[str, Any], fit: Any, options: Preparation, 
 
 
 def _rows_wanted(n: int, dimension: int) -> tuple[int, int]:
-    return n * copies(n, dimension, Everywhere()), pilots_wanted(n)
+    # The kernel distance's witness is as sharp as its pilots are many.
+    return n * copies(n, dimension, Everywhere()), max(pilots_wanted(n), n)
 
 
 def _summarise_reference(rows: ComparisonRows) -> ReferenceSummary:
@@ -79,6 +80,7 @@ def _summarise_reference(rows: ComparisonRows) -> ReferenceSummary:
     costs = yardsticks(real, fit, enclosure.box, random_stream(0, Stream.YARDSTICK))
     return ReferenceSummary(
         columns=reference.real.names,
+        dimension=len(reference.real.names),
         units=encoding.scaling.units,
         scaling=encoding.scaling,
         scope=reference.scope,

@@ -8,6 +8,7 @@ projected onto the domain, and none is dropped.
 from typing import Any
 
 from pacviz.bounds.catalogue.measured import LOWER, UPPER
+from pacviz.bounds.theorem import Inputs
 from pacviz.distances.distance import EXACT, MATCHED, SAMPLED, SUMMARISED, Distance, Samples
 
 _FOR_THE_MATCHING = {
@@ -35,11 +36,22 @@ def _measure(samples: Samples) -> dict[str, Any]:
     return measure(samples)
 
 
+def _forecast(measured: Inputs, growth: float, dimension: int) -> tuple[float, float]:
+    """Predict the `empirical` terms of the lower and the upper bound on `growth` times as many rows.
+
+    The witness's gap stands in for the true distance. A matching's cost approaches that distance as
+    n^(−1/dimension), and no faster than 1/√n.
+    """
+    gap = max(measured["witness_gap"], 0)
+    return gap, gap + (measured["repeated_transport"] - gap) * growth ** (-1 / max(dimension, 2))
+
+
 W1 = Distance(
     name="w1",
     title="Wasserstein distance W₁",
     symbol="W₁",
-    in_a_sentence="the distance",
+    in_a_sentence="the Wasserstein distance",
+    meaning="W₁ is how far the model's rows must move, on average, to become the data.",
     unit=None,
     lower=LOWER,
     upper=UPPER,
@@ -47,4 +59,6 @@ W1 = Distance(
     measurements=_FOR_THE_MATCHING | WITNESS_MEASUREMENTS,
     needs_bounded_domain=True,
     has_yardsticks=True,
+    leads_from=1,
+    forecast=_forecast,
 )

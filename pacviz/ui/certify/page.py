@@ -31,9 +31,9 @@ _SOURCES = {"samples": "Files of samples", "runs": "Stored runs"}
 _CONFIDENCES = {"0.1": "90%", "0.05": "95%", "0.01": "99%"}
 _ROWS = {"500": "500", "4000": "4,000", "16000": "16,000"}
 _HOW_TO_READ = (
-    "A bar holds a model's true Wasserstein distance W₁ from the data: how far its points must move, on "
-    "average, to become the data. Where two bars do not meet, one model is proved nearer. The dashed lines "
-    "are for scale: U is only an estimate of that distance, here for three simple stand-ins for a model."
+    "A bar holds a model's true distance from the data. Where two bars of a chart do not meet, one model is "
+    "proved nearer. The dashed lines are for scale: U is only an estimate of W₁, here for three simple "
+    "stand-ins for a model."
 )
 _KEYS = {
     True: "Where the samples differ: :blue[**too few**] generated rows, and :orange[**too many**]. "
@@ -147,12 +147,15 @@ def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None =
         for warning in found.reference.warnings:
             show_warning(reword(warning))
     for part in shown.by_distance:
-        key = "intervals" if part is shown else f"intervals-{part.distance.name}"
-        alt, figure = f"{part.caption} The table below has the numbers.", part.intervals
+        key = f"intervals-{part.distance.name}"
+        alt, figure = f"{part.caption} The table below has the numbers.", shown.intervals(part)
+        st.markdown(f"**By {part.distance.in_a_sentence}.** {part.distance.meaning}")
         st.html(key_html(figure))
         figure["layout"] |= {"showlegend": False, "margin": {"l": 8, "r": 12, "t": 4, "b": 8}}
         show_chart(figure, key=key, alt=alt, height=70 + 40 * len(found.models), min_width=320)
         st.markdown("  \n".join(map(escape_markdown, part.verdicts or [part.caption])))
+    for sentence in shown.disagreements:
+        st.info(escape_markdown(sentence))
     pictures = list(shown.pictures.items())
     if pictures:
         st.markdown(_KEYS[len(found.reference.columns) > 1])

@@ -9,7 +9,7 @@ import streamlit as st
 from pacviz.distances.comparing.findings import Findings
 from pacviz.runs.comparing import comparable_by, count_tried, measured_runs
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.home.listing import is_example
+from pacviz.runs.home.labels import run_label
 from pacviz.runs.home.store import Store
 from pacviz.ui.certify.state import MOST_MODELS, CertifyView
 from pacviz.ui.runs.entries import all_entries
@@ -71,8 +71,7 @@ def _comparable_groups(store: Store) -> tuple[list[dict[str, RunFolder]], dict[s
         with suppress(InputError):
             if entry.headline and (key := comparable_by(run)):
                 groups[key][run.id] = run
-                own = f"{entry.name or run.settings.label} {run.id[-6:]}"
-                names[run.id] = run.id.removeprefix("example-") if is_example(run) else own
+                names[run.id] = run_label(run, entry.name, with_model=True)
     return list(groups.values()), names
 
 
