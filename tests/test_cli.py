@@ -28,6 +28,7 @@ def test_train_show_and_runs_tell_the_same_story(capsys):
     statuses = {name: bound["status"] for name, bound in trained["bounds"].items()}
     certified = dict.fromkeys(["vae-4.3", "vae-5.1", "vae-5.2", "held-out", "transport"], "certified")
     certified |= dict.fromkeys(["held-out-measured", "vae-matched", "w1-upper", "w1-lower"], "certified")
+    certified |= dict.fromkeys(["kernel-upper", "kernel-lower"], "certified")
     assert statuses == certified | {"vae-4.2": "estimate"}
     for bound in trained["bounds"].values():
         assert bound["total"] == pytest.approx(max(sum(bound["terms"].values()), 0))

@@ -112,7 +112,7 @@ class ComparisonReport:
 
     @property
     def disagreements(self) -> list[str]:
-        """A sentence for each distance that proves the opposite of the leading one, for some pair of models."""
+        """A sentence for each distance that proves the opposite of the leading one for some models."""
         first, *others = self.by_distance
         sentences = []
         for other in others:

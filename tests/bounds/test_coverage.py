@@ -77,7 +77,7 @@ def generator_at(place, model, domain_end, truth):
 
 
 def generator_among_the_data():
-    """The same data, and a generator at 0.5. The kernel distance follows from the characteristic functions."""
+    """The same data, and a generator at 0.5. The truth follows from the characteristic functions."""
     model, settings, line, place = generator_at(0.5, "wgan", 2.2, truth=None)
 
     def rig(gan):

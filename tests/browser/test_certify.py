@@ -17,16 +17,16 @@ def files(page, index, header="a,b", **tables):
 
 def test_the_example_then_files_then_stored_runs(page, visit):
     visit("certify")
-    expect(page.get_by_text("16 Gaussians is proved nearer to the data than 1 Gaussian")).to_be_visible()
+    expect(page.get_by_text("16 Gaussians is proved nearer to the data than 1 Gaussian").first).to_be_visible()
     expect(page.locator(".pv-figure .heatmaplayer image")).to_have_count(3)
 
-    expect(page.locator(".pv-key span")).to_have_count(4)
-    expect(page.locator(".pv-key")).to_contain_text("(off the axis)")
+    expect(page.locator(".pv-key span")).to_have_count(5)
+    expect(page.locator(".pv-key").first).to_contain_text("(off the axis)")
 
     files(page, 0, real=REAL)
     expect(page.get_by_text("Now add the generated rows")).to_be_visible()
     files(page, 1, near=NEAR, far=FAR + 3, copy=REAL)
-    expect(page.get_by_text("near.csv is proved nearer to the data than far.csv.")).to_be_visible()
+    expect(page.get_by_text("near.csv is proved nearer to the data than far.csv.")).to_have_count(2)
     expect(page.get_by_role("alert")).to_contain_text("Invalid for copy.csv")
     upper = total_text(pacviz.certify(REAL, NEAR, delta=0.05 / 3).upper)
     expect(page.get_by_role("row", name="near.csv")).to_contain_text(upper)
@@ -44,13 +44,13 @@ def test_the_example_then_files_then_stored_runs(page, visit):
     expect(page.get_by_role("row", name="near.csv")).to_contain_text(upper)
     expect(page.locator("input[type=file]")).to_have_count(3)
     files(page, 1, later=FAR - 3)
-    expect(page.get_by_text("near.csv is proved nearer to the data than")).to_contain_text("later.csv")
+    expect(page.get_by_text("near.csv is proved nearer to the data than").first).to_contain_text("later.csv")
     files(page, 2, "a,c", fit=FAR)
     expect(page.get_by_role("alert")).to_contain_text("no column 'b'")
     expect(page.get_by_text("How fit.csv is read")).to_be_visible()
 
     page.get_by_text("Stored runs").click()
-    expect(page.get_by_text("wgan-ring is proved nearer to the data than")).to_be_visible()
+    expect(page.get_by_text("WGAN on ring is proved nearer to the data than")).to_be_visible()
     menu(page, "Data").click()
     page.get_by_role("option", name="airports").click()
     expect(page.get_by_role("heading", name="Runs on airports")).to_be_visible()
@@ -64,7 +64,7 @@ def test_the_example_then_files_then_stored_runs(page, visit):
 
 def test_a_classroom_refuses_a_file_beyond_its_limit(page, classroom):
     page.goto(f"{classroom[0]}/certify")
-    expect(page.get_by_text("is proved nearer to the data")).to_be_visible()
+    expect(page.get_by_text("is proved nearer to the data").first).to_be_visible()
     files(page, 0, real=np.random.default_rng(0).integers(10, size=(50_001, 2)))
     expect(page.get_by_text("real.csv")).to_be_visible()
     files(page, 1, near=NEAR)
@@ -78,7 +78,7 @@ def test_a_classroom_keeps_files_for_their_visitor_alone(page, classroom):
     expect(page.get_by_text("Now add the generated rows")).to_be_visible()
     with as_a_stranger(page):
         page.goto(link)
-        expect(page.get_by_text("is proved nearer to the data")).to_be_visible()
+        expect(page.get_by_text("is proved nearer to the data").first).to_be_visible()
         assert "secret.csv" not in page.content()
     page.goto(link)
     expect(page.get_by_role("button", name="Close secret.csv")).to_be_visible()

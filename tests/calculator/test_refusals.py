@@ -10,6 +10,7 @@ from tests.calculator.examples import PLAIN
     ("bound_id", "changes", "words"),
     [
         ("w1-lower", {}, "needs samples"),
+        ("kernel-upper", {}, "needs samples"),
         ("vae-9", {}, "no bound 'vae-9'"),
         ("vae-4.3", {"diameter": None, "kl": None}, "also needs KL (kl), Δ (diameter)"),
         ("vae-4.3", {"radius": 1}, "'radius' is not an input"),

@@ -115,10 +115,10 @@ def test_a_theorem_applies_to_whatever_has_its_measurements_and_premises():
 def test_each_model_gets_the_theorems_of_its_paper_and_the_measured_bounds():
     offered = {name: " ".join(sorted(t.id for t in kind.final_theorems())) for name, kind in MODELS.items()}
     assert offered == {
-        "vae": "held-out held-out-measured transport vae-4.2 vae-4.3 vae-4.4 vae-5.1 vae-5.2 vae-5.3 vae-5.4 "
-        "vae-c.4 vae-f.1 vae-matched w1-lower w1-upper",
-        "wgan": "gan-3.1-i gan-3.1-ii gan-3.4-i gan-3.4-ii w1-lower w1-upper",
-        "ebgan": "gan-3.5-i gan-3.5-ii w1-lower w1-upper",
+        "vae": "held-out held-out-measured kernel-lower kernel-upper transport vae-4.2 vae-4.3 vae-4.4 "
+        "vae-5.1 vae-5.2 vae-5.3 vae-5.4 vae-c.4 vae-f.1 vae-matched w1-lower w1-upper",
+        "wgan": "gan-3.1-i gan-3.1-ii gan-3.4-i gan-3.4-ii kernel-lower kernel-upper w1-lower w1-upper",
+        "ebgan": "gan-3.5-i gan-3.5-ii kernel-lower kernel-upper w1-lower w1-upper",
     }
 
 

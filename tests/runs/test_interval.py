@@ -62,7 +62,7 @@ def test_a_lower_bound_is_rounded_down():
 
 def test_a_sweep_picks_by_the_upper_end_and_never_by_the_lower(store):
     results = swept(store, "ebgan", sigma0="0.001,0.01", n="40", steps="2")
-    assert results.summary()["best"].keys() == {"gan-3.5-ii", "w1-upper"}
+    assert results.summary()["best"].keys() == {"gan-3.5-ii", "w1-upper", "kernel-upper"}
     cell, best = results.best("w1-upper")
     assert best.total == pytest.approx(pacviz.open_run(cell.run.id).bound("w1-upper", delta=0.05 / 2).total)
     header, rows = results_table(results, "w1-lower")
