@@ -34,7 +34,8 @@ def test_train_show_and_runs_tell_the_same_story(capsys):
         assert bound["total"] == pytest.approx(max(sum(bound["terms"].values()), 0))
         lower = bound["side"] == "lower"
         assert bound["vacuous"] == (bound["total"] == 0 if lower else bound["total"] >= bound["ceiling"])
-        assert {assumption["state"] for assumption in bound["assumptions"]} == {"checked", "declared"}
+        states = {assumption["state"] for assumption in bound["assumptions"]}
+        assert states == ({"declared"} if bound["id"].startswith("kernel") else {"checked", "declared"})
     assert document(capsys, "show", trained["run"]) == trained
     assert [(run["run"], run["state"]) for run in document(capsys, "runs")] == [(trained["run"], "finished")]
 

@@ -17,7 +17,9 @@ def files(page, index, header="a,b", **tables):
 
 def test_the_example_then_files_then_stored_runs(page, visit):
     visit("certify")
-    expect(page.get_by_text("16 Gaussians is proved nearer to the data than 1 Gaussian").first).to_be_visible()
+    expect(
+        page.get_by_text("16 Gaussians is proved nearer to the data than 1 Gaussian").first
+    ).to_be_visible()
     expect(page.locator(".pv-figure .heatmaplayer image")).to_have_count(3)
 
     expect(page.locator(".pv-key span")).to_have_count(5)

@@ -87,7 +87,8 @@ def test_the_verdict_names_what_it_does_not_measure(rng):
     real = people(rng, 400).assign(name=[f"person {at}" for at in range(400)])
     found = compare(real, {"ages": people(rng, 600)[["age"]], "older": people(rng, 600, older=60)})
     verdict = "ages is proved nearer to the data than older, leaving out the columns 'name' and 'sex'."
-    assert verdict in repr(found) and found.to_dict()["unmeasured"] == ["name", "sex"]
+    assert verdict in " ".join(repr(found).split())
+    assert found.to_dict()["unmeasured"] == ["name", "sex"]
     assert "but not 'name' and 'sex'" in found.to_dict()["models"][0]["interval"]["sentence"]
 
 

@@ -131,5 +131,6 @@ def test_a_model_declares_exactly_what_it_measures_and_vouches_for(name):
     trainers, kind = [build_model(name, **values) for values in variants], MODELS[name]
     estimated = {key for each in trainers for key in each.measure(0, final=False).scalars}
     assert estimated == set(kind.measures) - set(kind.measures_last)
-    assert set(kind.measures_last) <= trainers[0].measure(0, final=True).scalars.keys() <= set(kind.measures)
+    final = trainers[0].measure(0, final=True).scalars.keys()
+    assert set(kind.measures_last) <= final <= set(kind.final_measures())
     assert {key for each in trainers for key in each.settings.facts()} == set(kind.fact_names)

@@ -213,7 +213,7 @@ def test_rounding_is_allowed_but_never_a_smaller_bound(copy, store):
     # Less than one point's worth of the partition, which at n = 150 is more than the bound may lose.
     scale(run := copy("ebgan"), "cell_distance", 1 - 0.006)
     assert differences(store, run).startswith("gan-3.5-ii: the stored numbers give")
-    edit_launch(run, "recipe.measures", ["witness_gap"])
+    edit_launch(run, "recipe.measures", ["witness_gap", "kernel_gap"])
     assert differences(store, run).startswith("gan-3.5-ii: the stored numbers give")
 
 
