@@ -115,10 +115,10 @@ def test_a_theorem_applies_to_whatever_has_its_measurements_and_premises():
 def test_each_model_gets_the_theorems_of_its_paper_and_the_measured_bounds():
     offered = {name: " ".join(sorted(t.id for t in kind.final_theorems())) for name, kind in MODELS.items()}
     assert offered == {
-        "vae": "held-out held-out-measured transport vae-4.2 vae-4.3 vae-4.4 vae-5.1 vae-5.2 vae-5.3 vae-5.4 "
-        "vae-c.4 vae-f.1 vae-matched w1-lower w1-upper",
-        "wgan": "gan-3.1-i gan-3.1-ii gan-3.4-i gan-3.4-ii w1-lower w1-upper",
-        "ebgan": "gan-3.5-i gan-3.5-ii w1-lower w1-upper",
+        "vae": "held-out held-out-measured kernel-lower kernel-upper transport vae-4.2 vae-4.3 vae-4.4 "
+        "vae-5.1 vae-5.2 vae-5.3 vae-5.4 vae-c.4 vae-f.1 vae-matched w1-lower w1-upper",
+        "wgan": "gan-3.1-i gan-3.1-ii gan-3.4-i gan-3.4-ii kernel-lower kernel-upper w1-lower w1-upper",
+        "ebgan": "gan-3.5-i gan-3.5-ii kernel-lower kernel-upper w1-lower w1-upper",
     }
 
 
@@ -131,5 +131,6 @@ def test_a_model_declares_exactly_what_it_measures_and_vouches_for(name):
     trainers, kind = [build_model(name, **values) for values in variants], MODELS[name]
     estimated = {key for each in trainers for key in each.measure(0, final=False).scalars}
     assert estimated == set(kind.measures) - set(kind.measures_last)
-    assert set(kind.measures_last) <= trainers[0].measure(0, final=True).scalars.keys() <= set(kind.measures)
+    final = trainers[0].measure(0, final=True).scalars.keys()
+    assert set(kind.measures_last) <= final <= set(kind.final_measures())
     assert {key for each in trainers for key in each.settings.facts(each.space)} == set(kind.fact_names)

@@ -39,7 +39,9 @@ def test_a_run_shows_its_interval_and_its_yardsticks(small_run, capsys, model):
 
     assert cli.run(["show", run.id]) == 0
     printed = capsys.readouterr().out
-    assert f"With probability 95%, the distance is between {round_down(lower.total)} and " in printed
+    assert (
+        f"With probability 95%, the Wasserstein distance is between {round_down(lower.total)} and " in printed
+    )
     assert "for one fitted Gaussian" in printed and "true risk" not in printed
 
     # The panel draws bounds from above, through every frame.
@@ -60,7 +62,7 @@ def test_a_lower_bound_is_rounded_down():
 
 def test_a_sweep_picks_by_the_upper_end_and_never_by_the_lower(store):
     results = swept(store, "ebgan", sigma0="0.001,0.01", n="40", steps="2")
-    assert results.summary()["best"].keys() == {"gan-3.5-ii", "w1-upper"}
+    assert results.summary()["best"].keys() == {"gan-3.5-ii", "w1-upper", "kernel-upper"}
     cell, best = results.best("w1-upper")
     assert best.total == pytest.approx(pacviz.open_run(cell.run.id).bound("w1-upper", delta=0.05 / 2).total)
     header, rows = results_table(results, "w1-lower")

@@ -21,8 +21,8 @@ _PREFIXES = ("", "test_", "repeated_")  # While exploring, all three name the sa
 MIXTURE_GUIDES = {
     "lam": SliderGuide(
         "weight of the fit",
-        "A larger λ makes learning cheaper, so the clouds shrink onto the data, but the charge for an unlucky "
-        "sample grows. With a small λ the clouds swell back to the prior.",
+        "A larger λ makes learning cheaper, so the clouds shrink onto the data, but the charge for an "
+        "unlucky sample grows. With a small λ the clouds swell back to the prior.",
     ),
     "sigma0": SliderGuide(
         "prior's width",
@@ -126,7 +126,7 @@ def _components(recipe: "Recipe") -> int:
 
 
 def more_kl_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> float:
-    """Return by how much a mixture's KL grows if its prior gets the width `sigma0` and its posterior stays."""
+    """Return by how much a mixture's KL grows if only its prior changes, to the width `sigma0`."""
     ratio, centres = measured["sigma0"] / sigma0, measured["centres"]
     return float(centres["squares"] * (ratio**2 - 1) / 2 - centres["count"] * math.log(ratio))
 

@@ -40,7 +40,7 @@ class MixtureExplorer(Explorer):
 
     def shows_at_once(self, values: Mapping[str, Any]) -> bool:
         """Return whether `values` change K, since new centres are placed without any training."""
-        return values.get("components", self.trainer.settings.components) != self.trainer.settings.components
+        return "components" in values and values["components"] != self.trainer.settings.components
 
     def steer(self, values: Mapping[str, Any]) -> None:
         before, rows = self.wanted, self._splits_for(values.get("n", self.wanted.n))

@@ -84,7 +84,8 @@ class GanSettings(Settings):
     def _prior_suits_the_generator(self) -> Self:
         if not self.is_mixture and not 0 < (self.sigma0 or 0) <= _MOST_DENSE_SIGMA0:
             raise InputError(
-                f"σ₀ (sigma0) must be a number above 0 and at most {_MOST_DENSE_SIGMA0}, not {described(self.sigma0)}."
+                f"σ₀ (sigma0) must be a number above 0 and at most {_MOST_DENSE_SIGMA0}, "
+                f"not {described(self.sigma0)}."
             )
         return self
 
@@ -186,8 +187,8 @@ class WganSettings(GanSettings):
     generator: Literal["dense", "mixture"] = setting(
         "dense",
         "Generator",
-        "dense: a neural network, whose prior does nearly all the learning. mixture: K Gaussians, whose prior "
-        "sees no row, and which train on the very rows that certify them.",
+        "dense: a neural network, whose prior does nearly all the learning. mixture: K Gaussians, whose "
+        "prior sees no row, and which train on the very rows that certify them.",
     )
     components: int = setting(
         8,

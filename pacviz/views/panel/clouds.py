@@ -31,7 +31,7 @@ class Clouds:
 
     def prior(self) -> Floats:
         """Return the outline of the prior, which all centres share."""
-        return self._outline(*self._prior, row=2)
+        return self._outline(self._prior[0], self._prior[1], row=2)
 
     def centres(self) -> Floats:
         """Return the outlines of all centres' clouds, with a NaN after each."""
@@ -47,7 +47,10 @@ class Clouds:
         return middles, ["" if is_crowded else f"{nats:,.{int(nats < 99.95)}f}" for nats in self._nats]
 
     def _outline(self, mean: Floats, deviation: Floats, row: int) -> Floats:
-        """Return the ellipse that a diagonal Gaussian casts on the plane, or with one column a bar in `row`."""
+        """Return the ellipse that a diagonal Gaussian casts on the plane, or with one column a bar.
+
+        `row` is the number of the line under the histogram on which the bar lies.
+        """
         middle, scaled_axes = self._plane.coordinates(mean), np.array(self._plane.axes) * deviation
         directions, lengths, _ = np.linalg.svd(scaled_axes, full_matrices=False)
         if len(middle) == 1:

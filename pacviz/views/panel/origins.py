@@ -18,7 +18,7 @@ _CODES = {
 }
 _ERRORS = {"Reconstructions": "The mean distance from a row to its reconstruction."}
 _DRAWS = {
-    "Posterior": "Each centre pays for how much narrower its cloud is than the prior's, and for how far it moved.",
+    "Posterior": "Each centre pays for having left the prior's middle, and for narrowing its cloud.",
     "Prior": "The KL is the price of moving the generator's weights away from the prior's.",
 }
 _PAIRS = {
