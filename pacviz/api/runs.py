@@ -389,6 +389,8 @@ def train(model: str, *, data: Any = None, **settings: Any) -> Run:
         - `latent`, `width` and `depth`: the sizes of the networks;
         - `k_encoder` and `k_decoder`: a VAE's Lipschitz constants;
         - `sigma0`: the standard deviation of a GAN's prior over the generator's weights;
+        - `generator` and `components`: a WGAN's generator, "dense" or "mixture", and a mixture's size K;
+        - `fit_rows`: the number of rows on which a VAE, or a GAN's learned prior, trains;
         - `columns`, `exclude`, `missing`, `scaling`, `domain` and `independent`: how to prepare `data`,
           as in `columns=["a", "b"]` or `domain=(-5, 5)`.
 

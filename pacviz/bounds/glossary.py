@@ -20,7 +20,7 @@ GLOSSARY = {
     "μ̂": "The regenerated distribution: encode a random certificate row, then decode it.",
     "β": "The weight on the KL in a β-VAE's training loss, which is n/λ here.",
     "KL": "The Kullback–Leibler divergence: how far the posterior has moved from the prior, in nats.",
-    "K": "A Lipschitz constant: the most by which a function can stretch a distance.",
+    "K": "In a mixture, the number of centres; elsewhere a Lipschitz constant, or greatest slope.",
     "Kφ": "The Lipschitz constant of the encoder: the most by which it can stretch a distance.",
     "Kθ": "The Lipschitz constant of the decoder: the most by which it can stretch a distance.",
     "Kσ": "The Lipschitz constant of the decoder's standard deviation.",

@@ -160,7 +160,12 @@ def test_a_sweep_of_format_2_makes_its_missing_run_by_its_stored_recipe(unpack, 
     first, second = command(capsys, "sweep", "resume", sweep.id)["runs"]
     made = command(capsys, "show", second["run"])
     assert (first["run"], made["state"]) == (then["run"], "finished")
-    assert made["settings"] == then["settings"] | {"sigma0": 0.01}
+    assert made["settings"] == then["settings"] | {
+        "sigma0": 0.01,
+        "generator": "dense",
+        "components": 8,
+        "fit_rows": None,
+    }
     assert (made["lam"], made["architecture"]) == (then["lam"], then["architecture"])
 
 

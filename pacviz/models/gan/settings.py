@@ -193,7 +193,7 @@ class WganSettings(GanSettings):
     components: int = setting(
         8,
         "K",
-        "The number of centres in the mixture.",
+        GLOSSARY["K"],
         (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20, 25, 32, 40, 48, 64),
         WITH_A_MIXTURE,
         live=True,
@@ -201,7 +201,10 @@ class WganSettings(GanSettings):
         le=128,
     )
     k_critic: float = lipschitz(
-        1.0, "Critic's K", f"{GLOSSARY['K']} The bound uses λ′ = Kλ.", unless=_ONLY_DENSE_ON_POINTS
+        1.0,
+        "Critic's K",
+        "The critic's Lipschitz constant: its greatest slope. The bound uses λ′ = Kλ.",
+        unless=_ONLY_DENSE_ON_POINTS,
     )
     critic: Literal["network", "exact"] = setting(
         "network",
@@ -213,7 +216,7 @@ class WganSettings(GanSettings):
     k_generator: float = lipschitz(
         4.0,
         "Generator's K",
-        f"{GLOSSARY['K']} This one holds for every drawn generator.",
+        "A Lipschitz constant of every drawn generator: the most by which it can stretch a distance.",
         {"dataset": ("uniform-manifold",)},
         WITH_A_MIXTURE,
     )
