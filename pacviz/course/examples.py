@@ -24,8 +24,8 @@ from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Frame
 from pacviz.runs.home.labels import run_title
+from pacviz.runs.home.listing import example_path
 from pacviz.util.arrays import Floats
-from pacviz.util.locations import EXAMPLES
 from pacviz.util.text import Json, quoted
 from pacviz.views.panel.images import ImageScenes
 from pacviz.views.panel.scene import Scenes
@@ -161,9 +161,9 @@ def _as_svg(trace: Json) -> Json:
 
 
 @cache
-def example(name: str) -> ShownRun:
+def example(name: str, as_best: bool = False) -> ShownRun:
     """Return the shipped run `example-<name>`. Shipped runs never change, so each is read once."""
-    return ShownRun(RunFolder(EXAMPLES / f"example-{name}"))
+    return ShownRun(RunFolder(example_path(f"example-{name}")), as_best=as_best)
 
 
 def vae_trained_at(lam_over_n: float) -> ShownRun:

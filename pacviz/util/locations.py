@@ -12,6 +12,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 ASSETS = APP_ROOT / "assets"
 EXAMPLES = ASSETS / "examples"
+VARIANTS = EXAMPLES / "variants"  # Examples that no menu lists. Sliders, lessons and sweeps lead to them.
 
 
 def default_home() -> Path:

@@ -14,7 +14,7 @@ from pathlib import Path
 from pacviz.runs.disk.files import write_atomically
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.util.errors import InputError
-from pacviz.util.locations import EXAMPLES, default_home
+from pacviz.util.locations import EXAMPLES, VARIANTS, default_home
 
 ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 
@@ -33,7 +33,7 @@ class Listing:
 
     def open(self, run_id: str) -> RunFolder:
         if ID.fullmatch(run_id):
-            for path in (self.runs_path / run_id, EXAMPLES / run_id):
+            for path in (self.runs_path / run_id, example_path(run_id)):
                 if os.path.isdir(path):  # noqa: PTH112 - Path's raises in a home that cannot be entered.
                     return RunFolder(path)
         raise InputError(f"There is no run {run_id!r}; `pacviz runs` and the Runs page list them.")
@@ -97,11 +97,23 @@ def new_id(kind: str) -> str:
 
 @cache
 def examples() -> tuple[RunFolder, ...]:
+    """Return the example runs that menus list."""
     return tuple(RunFolder(path.parent) for path in sorted(EXAMPLES.glob("*/run.json")))
 
 
+@cache
+def variants() -> tuple[RunFolder, ...]:
+    """Return the example runs that no menu lists, since they only vary a setting of another."""
+    return tuple(RunFolder(path.parent) for path in sorted(VARIANTS.glob("*/run.json")))
+
+
+def example_path(run_id: str) -> Path:
+    """Return the folder that an example run with this id has. It may not exist."""
+    return (EXAMPLES if (EXAMPLES / run_id / "run.json").is_file() else VARIANTS) / run_id
+
+
 def is_example(run: RunFolder) -> bool:
-    return run.path.parent == EXAMPLES
+    return run.path.parent in (EXAMPLES, VARIANTS)
 
 
 @lru_cache(maxsize=100_000)
