@@ -45,6 +45,7 @@ def forbid(monkeypatch, work):
 def small_site(monkeypatch):
     """A site without the lessons and the examples, which take most of a minute."""
     monkeypatch.setattr("pacviz.course.static.site.examples", tuple)
+    monkeypatch.setattr("pacviz.course.static.site.variants", tuple)
     monkeypatch.setattr("pacviz.course.static.site.LESSONS", {})
     monkeypatch.setattr("pacviz.course.static.site._OPENS_ON", {})
     monkeypatch.setattr("pacviz.course.static.site._proofs", lambda _: {})

@@ -12,7 +12,8 @@ class Proof extends Sheet {
   constructor(run, { page: { task, controls, outcome }, pool }, link) {
     super(`proof-${run}`, controls, pool, link)
     this.run = run
-    const menu = element("select", "", Object.entries(runs).map(([id, { label }]) => new Option(label, id)))
+    const listed = Object.entries(runs).filter(([id, { unlisted }]) => id === run || !unlisted)
+    const menu = element("select", "", listed.map(([id, { label }]) => new Option(label, id)))
     Object.assign(menu, { value: run, ariaLabel: "Run", hidden: !this.shows("run"), onchange: () => this.goTo(menu.value) })
     this.parts = [
       element("h2", "", [title]),

@@ -7,6 +7,10 @@ const NOT_PRECOMPUTED = { axes: "", best: "", data: "" }
 const MOST_KEPT = 12 // How many decompressed runs stay in memory. Each takes a few megabytes.
 const RUNS = catalogue.groups.flatMap((group) => group.runs.map((run) => ({ ...run, group })))
 
+/** Whether two runs agree in a setting. Two defaults agree, although a default λ follows the other settings. */
+const agree = (name, one, other) =>
+  one.settings[name] === other.settings[name] || [one, other].every(({ defaulted }) => defaulted.includes(name))
+
 export class StoredRuns {
   constructor(_base, _greeting, onNews) {
     const link = new Link(location.search, catalogue.hideable)
@@ -23,22 +27,34 @@ export class StoredRuns {
 
   /** The runs that can be reached without changing a hidden setting. */
   get reachable() {
-    const { group, settings } = this.wanted
-    return group.runs.filter((run) => this.hidden.every((name) => run.settings[name] === settings[name]))
+    return this.wanted.group.runs.filter((run) => this.hidden.every((name) => agree(name, run, this.wanted)))
   }
 
   /** Returns the run whose setting `name` is `text` and whose other settings are closest to the current run's. */
   nearest(name, text, runs) {
-    const { settings, group } = this.wanted
-    const kept = (run) => Object.keys(settings).filter((other) => run.settings[other] === settings[other]).length
-    return { ...runs.filter((run) => run.settings[name] === text).sort((a, b) => kept(b) - kept(a))[0], group }
+    return this.closest(runs.filter((run) => run.settings[name] === text))
+  }
+
+  /** Returns the one of `runs` that agrees with the current run in the most settings. */
+  closest(runs) {
+    const { wanted } = this
+    const kept = (run) => Object.keys(wanted.settings).filter((name) => agree(name, run, wanted)).length
+    return { ...runs.toSorted((a, b) => kept(b) - kept(a))[0], group: wanted.group }
+  }
+
+  /** Returns the values that a setting's control offers: each that a run was given, and one default. */
+  offered(name) {
+    const { reachable } = this
+    const atDefault = reachable.filter(({ defaulted }) => defaulted.includes(name))
+    const given = reachable.filter((run) => !atDefault.includes(run))
+    return [...given, this.wanted, ...(atDefault.length ? [this.closest(atDefault)] : [])].map(({ settings }) => settings[name])
   }
 
   controls() {
     const { group, settings } = this.wanted
-    const { reachable } = this
     return group.controls.filter(({ name }) => settings[name] !== null).map(({ texts, numeric, ...control }) => {
-      const stops = texts.filter((text) => reachable.some((run) => run.settings[control.name] === text))
+      const offered = this.offered(control.name)
+      const stops = texts.filter((text) => offered.includes(text))
       const text = settings[control.name]
       const offer = numeric ? { stops, position: stops.indexOf(text) } : { options: Object.fromEntries(stops.map((stop) => [stop, stop])) }
       return { ...control, ...offer, text, held: stops }
@@ -64,13 +80,14 @@ export class StoredRuns {
     if (!feed || this.wanted !== wanted) return
     this.feed = feed
     const thinned = feed.about.state === "finished" && feed.frames.length < feed.head.plannedFrames
+    const listed = RUNS.filter((each) => each.run === run || !catalogue.unlisted.includes(each.run))
     this.tell({
       shown: { run, tag, title, delta, number: ++this.count },
       view: link ? viewOf(link, feed) : {},
       link: { ...(RUNS.length > 1 && { run }), ...(this.hidden.length && { hide: this.hidden.join() }) },
       hidden: [...this.hidden, ...NEED_A_SERVER, ...(catalogue.alone ? ["run", "proof"] : [])],
       controls: this.controls(),
-      runs: { labels: Object.fromEntries(RUNS.map((each) => [each.run, each.label])), damaged: [] },
+      runs: { labels: Object.fromEntries(listed.map((each) => [each.run, each.label])), damaged: [] },
       faults: link?.faults ?? [],
       note: [
         group.controls.length && `The settings stop at stored runs, and nothing trains. ${group.note}`,

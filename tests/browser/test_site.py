@@ -15,13 +15,14 @@ from pacviz import cli
 from pacviz.course.blocks import Chart
 from pacviz.course.handout import exercises
 from pacviz.course.lessons import LESSONS
-from pacviz.runs.home.listing import examples
+from pacviz.runs.home.listing import examples, variants
 from tests.browser.acts import button, confined, download, menu, part, slider, value, wait_for_address
 from tests.browser.test_learn import choose, from_evidence, result
 from tests.support import unpacked
 
 SEED = 3
-FEW = ("vae-two-gaussians", "vae-two-gaussians-k1", "wgan-ring")
+FEW = ("vae-two-gaussians", "vae-two-gaussians-k1", "wgan-ring", "wgan-ring-mixture")
+MIXTURES = {end: f"wgan-ring-mixture-{end}" for end in ("lam-10", "sigma-0.3", "k2", "n4000-k2", "n4000-k8")}
 PHONE = {"viewport": {"width": 375, "height": 760}, "has_touch": True, "is_mobile": True}
 FITS = "document.documentElement.scrollWidth <= document.documentElement.clientWidth"
 # The text of a lesson's sentences, results and tables. Formulas are set by other means in the app.
@@ -41,8 +42,10 @@ def build(factory):
 def site(browser, tmp_path_factory):
     """Every lesson, but with one seed, and with the labs and proofs of only a few runs."""
     few = [run for run in examples() if run.id.removeprefix("example-") in FEW]
+    varied = [run for run in variants() if run.id.removeprefix("example-") in MIXTURES.values()]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("pacviz.course.static.site.examples", lambda: few)
+        patch.setattr("pacviz.course.static.site.variants", lambda: varied)
         patch.setattr("pacviz.course.static.site._SEEDS", 1)
         return build(tmp_path_factory)
 
@@ -143,6 +146,36 @@ def test_a_web_host_leads_from_a_lesson_to_its_lab_and_its_proof_under_a_sub_pat
             proof.goto(f"{proof.url}&frame=3&delta=0.05")
             expect(proof.get_by_role("alert")).to_contain_text(["frame=3 was not computed ahead"])
         host.shutdown()
+
+
+def test_the_mixtures_sliders_move_among_stored_runs_that_the_menu_leaves_out(browser, site):
+    def expect_run(name, **texts):
+        wait_for_address(page, run=f"example-{name}")
+        expect(value(page, "total")).to_have_text(from_evidence(name, "gan-3.1-ii"))
+        for label, text in texts.items():
+            expect(slider(page, label)).to_have_attribute("aria-valuetext", text)
+
+    with confined(browser, site.as_uri()) as page:
+        page.goto((site / "gan.html").as_uri())
+        expect_run("wgan-ring-mixture")
+        expect(part(page, "run").locator("option")).to_have_count(2)
+        slider(page, "λ").press("Home")
+        expect_run(MIXTURES["lam-10"], K="8")
+        slider(page, "λ").press("ArrowRight")  # The default λ of another K or n is no stop.
+        expect_run("wgan-ring-mixture")
+        slider(page, "σ₀").press("Home")
+        expect_run(MIXTURES["sigma-0.3"])
+        slider(page, "K").press("Home")
+        expect_run(MIXTURES["k2"], λ="263")
+        slider(page, "n").press("Home")
+        expect_run(MIXTURES["n4000-k2"])
+        slider(page, "K").press("End")
+        expect_run(MIXTURES["n4000-k8"], n="4000")
+        expect(part(page, "run").locator("option")).to_have_count(3)
+        with page.expect_popup() as opened:
+            part(page, "proof").click()
+        last = result(opened.value, "After this step (certified)")
+        expect(last).to_have_text(from_evidence(MIXTURES["n4000-k8"], "gan-3.1-ii"))
 
 
 def test_the_app_and_the_site_say_the_same(page, visit, browser, site):

@@ -17,7 +17,7 @@ from safetensors.torch import load_file, save_file
 import pacviz
 from pacviz import cli
 from pacviz.models.trainer import Trainer
-from pacviz.runs.home.listing import examples
+from pacviz.runs.home.listing import examples, variants
 from pacviz.runs.sharing.planning import planned_frames, planned_grid
 from pacviz.runs.sweeps.folder import own_sweeps
 from tests.support import change_the_defaults
@@ -216,6 +216,6 @@ def test_a_stored_run_cannot_claim_a_smaller_allowance(unpack, store, capsys, fi
 
 
 def test_the_examples_have_the_grids_and_frames_of_the_stored_formats():
-    for run in examples():
+    for run in (*examples(), *variants()):
         planned = (run.recipe.lam, planned_grid(run.recipe), planned_frames(run.recipe))
         assert (run.plan.lam, run.plan.lam_grid, run.plan.frame_steps) == planned

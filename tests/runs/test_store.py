@@ -3,7 +3,7 @@ import pytest
 from pacviz.data.reading import read_file
 from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
-from pacviz.runs.home.listing import examples
+from pacviz.runs.home.listing import examples, variants
 from pacviz.runs.home.user_data import UserData
 from pacviz.util.errors import InputError
 
@@ -28,7 +28,7 @@ def test_a_table_is_stored_once_and_checked(store, csv_file):
 
 def test_the_examples_are_finished_runs_whose_guarantees_cover_their_true_risk():
     assert len(examples()) >= 2
-    for run in examples():
+    for run in (*examples(), *variants()):
         summary = report.summary(run)
         certified = [bound for bound in summary["bounds"].values() if bound["status"] == "certified"]
         assert summary["state"] == "finished"

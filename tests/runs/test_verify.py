@@ -16,7 +16,7 @@ from pacviz.models.catalogue import make_settings
 from pacviz.runs import report
 from pacviz.runs.disk.digests import FILE, write_digests
 from pacviz.runs.disk.folder import RunFolder
-from pacviz.runs.home.listing import examples
+from pacviz.runs.home.listing import examples, variants
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.archive import export_run, import_run
 from pacviz.runs.sharing.repeat import repeat_caveats, repeat_command
@@ -378,7 +378,7 @@ def test_an_example_verifies_with_another_processors_arithmetic():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("example", examples(), ids=lambda run: run.id)
+@pytest.mark.parametrize("example", [*examples(), *variants()], ids=lambda run: run.id)
 def test_every_example_verifies(store, example):
     try:
         assert differences(store, example) == ""

@@ -3,6 +3,7 @@
 A *frame* is a run's measurements at one step of training.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ from pacviz.views.sweep_text import best_sentence
 _MAX_FRAME_BYTES = 5_500_000  # For all frames together, so that a whole page stays under 6 MB.
 _SMALL_FRAME_BYTES = 20_000  # Few compressed frames are smaller than this.
 _EACH_BOUND_ALONE = "Each run's bound holds alone, and does not pay for picking that run."
+_SOME_COMBINATIONS = "Not every combination is stored, so moving one setting may move another."
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ def catalogue(
         "first": first.id,
         "groups": [_group(runs, names) for runs in groups],
         "hideable": hideable(first.settings.family),
+        "unlisted": [],  # The runs that the menu names only while they are on show.
         "glossary": GLOSSARY,
         "note": note,
     }
@@ -157,11 +160,14 @@ def _group(runs: Sequence[RunFolder], names: dict[str, str | None]) -> Json:
             "label": run_label(run, names.get(run.id), with_model=len(run.settings.family.models) > 1),
             "delta": run.settings.delta,
             "settings": {name: texts[run.id].get(name) for name in swept},
+            "defaulted": [name for name in swept if getattr(run.settings, name) is None],
             "fixed": {"model": run.launch.model} | {k: v for k, v in texts[run.id].items() if k not in swept},
         }
         for run in runs
     ]
-    return {"controls": controls, "runs": entries, "note": _EACH_BOUND_ALONE if controls else ""}
+    is_whole_grid = len(runs) >= math.prod(len(control["texts"]) for control in controls)
+    note = _EACH_BOUND_ALONE if is_whole_grid else f"{_SOME_COMBINATIONS} {_EACH_BOUND_ALONE}"
+    return {"controls": controls, "runs": entries, "note": note if controls else ""}
 
 
 def _setting_texts(run: RunFolder) -> dict[str, str]:
@@ -172,7 +178,9 @@ def _setting_texts(run: RunFolder) -> dict[str, str]:
     asked, used = dict(run.settings), dict(run.recipe.settings)
     values = {name: used[name] if value is None else value for name, value in asked.items()}
     return {
-        name: f"{value:.12g}".replace("e-0", "e-") if isinstance(value, float) else str(value)
+        name: f"{value:.12g}".replace("e-0", "e-")
+        if isinstance(value, float)
+        else str(value).removesuffix(".0")
         for name, value in values.items()
         if run.settings.applies(name, asked)
     }

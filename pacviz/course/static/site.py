@@ -17,19 +17,20 @@ from pacviz.course.static import lab, lessons
 from pacviz.course.static.document import asset, document, packed, script, style
 from pacviz.course.static.prose import plain_markdown_to_html
 from pacviz.runs.home.labels import run_label
-from pacviz.runs.home.listing import examples
+from pacviz.runs.home.listing import examples, variants
 from pacviz.util.text import Json
 
 _SEEDS = 3
 _ARTICLE = '<article class="st-key-learn"></article>'
 _MENU = {"learn": "Learn", "proof": "Proofs", "vae": "VAE lab", "gan": "GAN lab", "exercises": "Exercises"}
-_OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring"}
+_OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring-mixture"}
+_VARIANT_BYTES = 140_000  # A variant is there for its last frame, so its replay is short.
 
 
 def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
     """Yield each file's path with the function that builds its text. Listing the paths is quick."""
     seeds = [(seed + step) % 2**32 for step in range(_SEEDS)]
-    proved = [ShownRun(run) for run in examples() if proofs_of(run)]
+    proved = [ShownRun(run) for run in (*examples(), *variants()) if proofs_of(run)]
     yield "index.html", lambda: _page("index", "A course on PAC-Bayes bounds", _contents(seeds))
     yield "exercises.html", lambda: _page("exercises", _MENU["exercises"], _exercises(seed))
     yield "learn.html", lambda: _page("learn", _MENU["learn"], _ARTICLE, "learn", _course(seeds))
@@ -45,6 +46,8 @@ def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
         yield f"files/proof-{shown.run.id}.js", partial(_packed_proofs, shown)
     for run in examples():
         yield f"files/{run.id}.js", partial(lab.packed_run, run)
+    for run in variants():
+        yield f"files/{run.id}.js", partial(lab.packed_run, run, _VARIANT_BYTES)
 
 
 def _course(seeds: list[int]) -> Json:
@@ -106,6 +109,7 @@ def _proofs(proved: list[ShownRun]) -> Json:
         shown.run.id: {
             "label": run_label(shown.run, None, with_model=True),
             "caption": shown.caption,
+            "unlisted": shown.run in variants(),
             "bounds": [*proofs_of(shown.run)],
             "fixed": {"delta": shown.delta, "frame": shown.frame.index, "best": ""},
         }
@@ -117,8 +121,8 @@ def _proofs(proved: list[ShownRun]) -> Json:
 
 def _lab(family: str) -> Json:
     groups = defaultdict(list)
-    for run in examples():
+    for run in (*examples(), *variants()):
         if run.settings.family.name == family:
-            groups[run.launch.model, run.launch.data.name].append(run)
+            groups[run.settings.trainer, run.launch.data.name].append(run)
     first = next(run for run in examples() if run.id == _OPENS_ON[family])
-    return lab.catalogue([*groups.values()], first, {})
+    return lab.catalogue([*groups.values()], first, {}) | {"unlisted": [run.id for run in variants()]}

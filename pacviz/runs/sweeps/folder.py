@@ -255,6 +255,11 @@ def own_sweeps(store: Store) -> list[Sweep]:
     return sweeps
 
 
+def example_sweeps(store: Store) -> list[Sweep]:
+    """Return the sweeps that ship with pacviz."""
+    return [Sweep(store, path.parent) for path in sorted(EXAMPLE_SWEEPS.glob("*/sweep.json"))]
+
+
 def sweep_with(store: Store, run: RunFolder) -> Sweep | None:
     """Return the stored sweep that this run belongs to, or None.
 

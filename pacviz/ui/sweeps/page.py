@@ -7,7 +7,7 @@ import streamlit as st
 from pacviz.course.static.lab import Page
 from pacviz.runs.sweeps import local
 from pacviz.runs.sweeps.design import Design, make_design
-from pacviz.runs.sweeps.folder import Sweep, find_sweep, own_sweeps
+from pacviz.runs.sweeps.folder import EXAMPLE_SWEEPS, Sweep, example_sweeps, find_sweep, own_sweeps
 from pacviz.runs.sweeps.results import Results
 from pacviz.ui.server.visitor import current_store
 from pacviz.ui.server.workers import workers
@@ -71,7 +71,7 @@ class _SweepsPage:
 
     def _show_sweep(self, results: Results, own: list[Sweep]) -> None:
         address, sweep, bound_id = self.address, results.sweep, self.address.values.bound
-        labels = {each.id: _label(each) for each in (*own, Sweep.open(self.store, _EXAMPLE), sweep)}
+        labels = {each.id: _label(each) for each in (*own, *example_sweeps(self.store), sweep)}
 
         def reopen(sweep_id: str) -> None:
             address.move(sweep=sweep_id, bound="")
@@ -158,7 +158,8 @@ def _resume(sweep: Sweep) -> None:
 def _label(sweep: Sweep) -> str:
     """Return the line that stands for a sweep in the list of sweeps."""
     design = sweep.design
-    origin = "Example" if sweep.id == _EXAMPLE else f"{sweep.launch.created.astimezone():%d %b %H:%M:%S}"
+    is_example = sweep.path.parent == EXAMPLE_SWEEPS
+    origin = "Example" if is_example else f"{sweep.launch.created.astimezone():%d %b %H:%M:%S}"
     data = design.data.name if design.data else ", ".join(design.values["dataset"])
     swept = " × ".join(map(design.title, design.swept))
     parts = [origin, f"{design.kind.label} on {data}", swept, f"R = {len(design.cells)}"]
