@@ -24,7 +24,7 @@ _SEEDS = 3
 _ARTICLE = '<article class="st-key-learn"></article>'
 _MENU = {"learn": "Learn", "proof": "Proofs", "vae": "VAE lab", "gan": "GAN lab", "exercises": "Exercises"}
 _OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring-mixture"}
-_VARIANT_BYTES = 140_000  # A variant is there for its last frame, so its replay is short.
+_VARIANT_BYTES = 200_000  # A variant is there for its last frame, so its replay is short.
 
 
 def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
