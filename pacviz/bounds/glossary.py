@@ -39,7 +39,7 @@ GLOSSARY = {
     "x": "A data point.",
     "z": "A code: the point of the latent space that a decoder or a generator turns into a sample.",
     "h": "A hypothesis: one of the models that the prior and the posterior spread their weight over.",
-    "g": "The network that makes samples: a VAE's decoder, or one generator drawn from the posterior.",
+    "g": "What makes the samples: a VAE's decoder, or one generator drawn from the posterior.",
     "g♯p": "The generated distribution: draw a code from the prior, then decode it.",
     "p": "A VAE's prior over codes, the standard normal; with a cell c, the data's share in that cell.",
     "q": "A VAE's distribution of codes for one row; with a cell c, the samples' share in that cell.",

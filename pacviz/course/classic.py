@@ -5,7 +5,8 @@ upper bound on ln E[exp(D)].
 
 The choice D = λ(R − R̂) gives the linear bound, where ln E[exp(D)] ≤ λ²/(8n) by Hoeffding's lemma. The choice
 D = n·kl(R̂‖R) gives the kl bound, where ln E[exp(D)] ≤ ln(2√n) (Maurer, 2004). Applying Pinsker's inequality
-to the kl bound gives McAllester's looser bound.
+to the kl bound gives McAllester's looser bound. The choice D = −n·ln(1 − R·(1 − exp(−λ/n))) − λR̂ gives
+Catoni's bound (2007), where ln E[exp(D)] ≤ 0.
 """
 
 import math
@@ -70,6 +71,14 @@ def inverted_kl(empirical: float, kl: float, n: int, delta: float) -> float:
         within = rel_entr(empirical, middle) + rel_entr(1 - empirical, 1 - middle) <= budget
         low, high = (middle, high) if within else (low, middle)
     return high
+
+
+def catoni(empirical: float, kl: float, n: int, lam: float, delta: float) -> float:
+    """Return Catoni's bound, (1 − exp(−(λR̂ + KL + ln(1/δ))/n))/(1 − exp(−λ/n)), or 1 if that is less.
+
+    λ must be fixed before the data is seen.
+    """
+    return min(math.expm1(-(lam * empirical + kl - math.log(delta)) / n) / math.expm1(-lam / n), 1.0)
 
 
 def _budget(kl: float, n: int, delta: float) -> float:

@@ -26,6 +26,7 @@ from pacviz.runs.home.listing import examples
 from pacviz.util.errors import InputError
 from pacviz.views.elements import PINK
 from pacviz.views.panel import breakdown
+from pacviz.views.panel.clouds import CLOUDS
 from pacviz.views.panel.feed import ViewOptions, last_bounds
 from pacviz.views.paper import figure_json
 
@@ -247,3 +248,18 @@ def test_a_gans_estimated_steps_are_near_the_exact_ones():
     assert values[:3] == pytest.approx([p - q] * 3, abs=0.012)  # About 3 standard errors.
     assert values[3] < known + moment < min(values[3] + 0.001, values[4])  # It runs low, as it says.
     assert values[4:7] == pytest.approx(known + lam / (4 * n) * np.array([1, 1, 6.4**2]))
+
+
+@pytest.mark.parametrize("name", ["wgan-ring-mixture", "wgan-circle-mixture-lam-10000"])
+def test_a_mixtures_chain_shows_its_clouds_and_its_price_and_ends_on_the_labs_bound(name):
+    run, in_lab = example(name), pacviz.open_run(f"example-{name}").bound("gan-3.1-ii")
+    steps, dense = (PROOFS["gan-3.1-ii"](each, None).steps for each in (run, example("wgan-ring")))
+    n, lam, measured = run.plan.n, run.plan.lam, run.measured
+    formula = measured["transport"] + (measured["log_density_ratio"] + np.log(20)) / lam
+    formula += lam * measured["diameter"] ** 2 / (4 * n)
+    assert [step.value for step in steps[-2:]] == pytest.approx([formula, in_lab.total])
+    assert in_lab.total == pytest.approx(formula + np.log(2) / lam)
+    differing = [one.name for one, other in zip(steps, dense, strict=True) if one.sentence != other.sentence]
+    assert differing == ["Go to samples", "The moment's bound"]  # The two that the centres' turns touch.
+    charts = [block for block in walk(run, "gan-3.1-ii") if isinstance(block, Chart)]
+    assert sum(CLOUDS in [trace.get("name") for trace in chart.figure["data"]] for chart in charts) == 1

@@ -2,6 +2,9 @@
 
 from pacviz.course.lessons import (
     coins,
+    earning,
+    fast_rates,
+    holding_out,
     confidence,
     dimension,
     fencing,
@@ -13,5 +16,6 @@ from pacviz.course.lessons import (
     posterior,
 )
 
-_IN_ORDER = (coins, posterior, confidence, lam, lipschitz, generation, gan, dimension, losing, fencing)
+_FIRST_CLASS = (coins, posterior, confidence, lam, lipschitz, generation, gan, dimension, losing, fencing)
+_IN_ORDER = (*_FIRST_CLASS, earning, holding_out, fast_rates)
 LESSONS = {number: module.LESSON for number, module in enumerate(_IN_ORDER, 1)}

@@ -1,6 +1,6 @@
 """The proof of the GAN paper's Theorem 3.1 (ii).
 
-The theorem is about one generator, whose weights are drawn from the posterior, and one sample of its points.
+The theorem is about one generator, whose parameters are drawn from the posterior, and one sample of its points.
 """
 
 from pacviz.bounds.catalogue import THEOREMS
@@ -10,6 +10,12 @@ from pacviz.course.proofs.chain import Chain, Step, before_allowance, chain, sho
 from pacviz.course.proofs.estimates import points_of
 
 _START = r"W_1(P^*,P^g) \le"
+_TURNS = (
+    " **A mixture differs from the paper in one way:** its centres take turns in making the n fake points, "
+    "where the paper picks each point's centre at random. On average the points still have the generator's "
+    "distribution, which is all that this step needs."
+)
+_STILL_INDEPENDENT = " That needs independent points, as they still are when the centres take turns."
 
 
 def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
@@ -18,6 +24,11 @@ def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
     terms, fresh, witness = result.terms, run.measured["test_transport"], run.measured.get("witness_gap")
     drawn = {name: theorem.latex[name] for name in ("empirical", "kl")}
     known, diameter = terms["empirical"] + terms["kl"] + terms["confidence"], run.measured["diameter"]
+    is_mixture = dict(run.run.settings).get("generator") == "mixture"
+    about_price = "which may be negative"
+    if is_mixture:
+        nats = short(run.measured["log_density_ratio"])
+        about_price = f"or {nats} nats over λ, which pays for all that the centres learned from these rows"
     truth = Step(
         "The true distance",
         "W₁ is what we want to know: the least work that moves the data onto the drawn generator's points.",
@@ -34,7 +45,8 @@ def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
     )
     samples = Step(
         "Go to samples",
-        "On average, two samples of n points lie further apart than the distributions that they come from.",
+        "On average, two samples of n points lie further apart than the distributions that they come from."
+        + (_TURNS if is_mixture else ""),
         Formula(rf"{_START} \mathrm{{E}}\,W_1(P_n^*,P_n^g)"),
         "GAN paper, the proof of Corollary 3.2",
         "matching",
@@ -42,7 +54,7 @@ def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
         f"On the test rows, which training never saw, a matching costs {short(fresh)}."
         + " The value before runs low, so this step may give away far less than it seems to."
         * (witness is not None),
-        "it is one pair of samples, and a matching that may not be the best, so this runs high",
+        _why_samples_are_rough(run),
     )
     change = Step(
         "Change of measure",
@@ -52,7 +64,7 @@ def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
         "GAN paper, Theorem 2.2. Its section A.2 averages over fake samples, where pacviz takes one",
         "posterior",
         fresh,
-        f"U = {short(terms['empirical'])}, and the price is {short(terms['kl'])}, which may be negative. For "
+        f"U = {short(terms['empirical'])}, and the price is {short(terms['kl'])}, {about_price}. For "
         "one drawn generator Y is defined to make up the rest, so only a poor matching loses anything.",
         "Y depends on the unknown average, so this is the last step's estimate again",
     )
@@ -74,7 +86,7 @@ def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
     spread = Step(
         "The moment's bound",
         "If no one of the 2n points can change the samples' W₁ by more than *b*, then that W₁ cannot vary "
-        "much from sample to sample, which limits M(λ).",
+        "much from sample to sample, which limits M(λ)." + (_STILL_INDEPENDENT if is_mixture else ""),
         Formula(_START, {**theorem.latex, "exponential_moment": r"\frac{\lambda n b^2}{4}"}),
         "GAN paper, Lemma A.2",
         "moment",
@@ -105,3 +117,10 @@ def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
         f"{short(terms['exponential_moment'])}.",
     )
     return chain(result, truth, samples, change, markov, spread, lipschitz, widest)
+
+
+def _why_samples_are_rough(run: ShownRun) -> str:
+    """Say why the test rows' matching only estimates the mean W₁ between two samples of n points."""
+    if (rows := run.run.recipe.test_rows) > run.plan.n:
+        return f"it is one pair of samples, and of {rows:,} points, which tend to lie nearer than n would"
+    return "it is one pair of samples, and a matching that may not be the best, so this runs high"

@@ -111,6 +111,14 @@ def _with_caption(run: ShownRun, figure: Json, caption: str) -> tuple[Chart, str
     return charts.scene(figure, caption, 210 if wide else 300), caption
 
 
+def _posterior(run: ShownRun, result: Result) -> tuple[Chart, str]:
+    caption = "The points of the one generator that was drawn from the posterior."
+    if "Posterior" not in run.scenes:
+        return _scene(caption, "Samples")(run, result)
+    caption += " Each centre came from its cloud, whose number is its KL from the prior."
+    return charts.scene(run.scenes["Posterior"], caption, 400), caption
+
+
 def _borrowed(run: ShownRun, result: Result) -> tuple[Chart, str]:
     if "All pairs" not in run.scenes:
         return PICTURES["reconstructions"](run, result)
@@ -212,7 +220,7 @@ PICTURES: dict[str, Callable[[ShownRun, Result], tuple[Chart, str]]] = {
     "reconstructions": _scene("Rows, and their own reconstructions.", "Reconstructions"),
     "samples": _scene("The generator's points, over the data.", "Samples"),
     "matching": _scene("A small matching of rows with generated points.", "Matching", "Nearest"),
-    "posterior": _scene("The points of the one generator that was drawn from the posterior.", "Samples"),
+    "posterior": _posterior,
     "codes": _scene("Each ellipse is one row's cloud of codes. The rings are the prior.", "Latent space"),
     "all pairs": _scene(
         "Three new rows, each compared with every seen row. D is the mean length.", "All pairs"
