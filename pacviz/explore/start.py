@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pacviz.data.splits import Space, Splits
@@ -44,17 +45,26 @@ class Start:
         rows = splits.fit[: min(_MOST_ROWS, _MOST_BYTES // splits.fit[0].nbytes)].copy()
         return cls(make_recipe(settings.model_copy(update={"steps": None}), splits), splits.space, rows)
 
-    def with_weights_of(self, run: RunFolder) -> Self:
-        """Return a copy of this `Start` that begins from the run's trained weights.
+    def with_weights_of(self, *runs: RunFolder) -> Self:
+        """Return a copy of this `Start` that begins from the trained weights of one of these runs.
 
-        If the run trained other networks, or trained on other fit rows, return this `Start` unchanged.
+        The runs must be on this data. The first is preferred, and then the one that differs in the fewest
+        sliders. Only the weights that no certificate row has shaped are taken. If every run trained other
+        networks, or trained on other fit rows, return this `Start` unchanged.
         """
-        with suppress(InputError):
-            frame = report.last_certified(run)
-            if shape_of(run.recipe) == shape_of(self.recipe) and frame.step >= run.recipe.prior_steps:
-                stored, blind = run.tensors(run.weights_path), run.settings.family.blind_weights
-                weights = {name: value for name, value in stored.items() if name.startswith(blind)}
-                return replace(self, recipe=self.recipe.changed(**run.recipe.live_values), weights=weights)
+        shape, wanted = shape_of(self.recipe), self.recipe.live_values.items()
+
+        def rank(run: RunFolder) -> tuple[bool, int]:
+            return run is not runs[0], len(wanted - run.recipe.live_values.items())
+
+        for run in sorted((run for run in runs if shape_of(run.recipe) == shape), key=rank):
+            with suppress(InputError):
+                if report.last_certified(run).step >= run.recipe.prior_steps:
+                    stored, blind = run.tensors(run.weights_path), run.settings.family.blind_weights
+                    weights = {name: value for name, value in stored.items() if name.startswith(blind)}
+                    return replace(
+                        self, recipe=self.recipe.changed(**run.recipe.live_values), weights=weights
+                    )
         return self
 
     @cached_property
@@ -67,6 +77,19 @@ class Start:
         count = max(1, min(_MOST_HELD_BACK, len(self.rows) // 4))
         held_back = self.rows[-count:]
         return Splits(self.rows[:-count], held_back, held_back, self.space)
+
+    @cached_property
+    def outside(self) -> float | None:
+        """An estimate of the mean distance by which a run would clip a row, or None if the data is no table.
+
+        A table's domain is the box around its fit rows. So the held-back rows are compared with the box
+        around the other fit rows.
+        """
+        if self.space.scaling is None:
+            return None
+        others, held_back = self.splits.fit, self.splits.certificate
+        moves = held_back - held_back.clip(others.min(axis=0), others.max(axis=0))
+        return float(np.linalg.norm(moves, axis=1).mean())
 
     def to_message(self) -> Message:
         about = {"recipe": self.recipe.model_dump(mode="json"), "space": self.space.model_dump(mode="json")}

@@ -45,8 +45,6 @@ class Family(ABC):
     example_dataset: ClassVar[str]  # The lab opens on the shipped run of this dataset.
     suggested_sweep: ClassVar[Mapping[str, str]]  # What the Sweeps page fills its form with.
     slider_guides: ClassVar[Mapping[str, SliderGuide]]  # By the name of the setting.
-    # Whether the default λ depends on other sliders. The lab then pins λ, so that each slider acts alone.
-    default_lam_follows_sliders: ClassVar[bool] = False
 
     @property
     def models(self) -> dict[str, type[Settings]]:

@@ -193,17 +193,6 @@ class Settings(BaseModel):
         """
         return {}
 
-    @classmethod
-    def moved_defaults(cls, before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
-        """Return new values for the settings that were at a default which has changed between `before` and
-        `now`.
-
-        For example, the default Kθ changes when a user goes from a dataset of points to one of images.
-        """
-        declared = {name: field.default for name, field in cls.model_fields.items()}
-        old, new = (declared | cls.defaults_with(values) for values in (before, now))
-        return {name: new[name] for name in declared if new[name] != old[name] == now.get(name)}
-
     @model_validator(mode="before")
     @classmethod
     def _take_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:

@@ -1,77 +1,27 @@
 """The lab behind the panel, with a real exploring worker and no browser."""
 
-import json
 import math
+import re
 
 import numpy as np
 import pytest
 
 import pacviz
 from pacviz.data.drawing import Drawing
+from pacviz.data.named.images import SYSTEM_FOLDER
 from pacviz.data.reading import read_file
 from pacviz.data.splits import assign_rows
-from pacviz.explore.pool import ExplorerPool
 from pacviz.models.catalogue import MODELS
 from pacviz.models.recipe import make_recipe
 from pacviz.runs.home.limits import Limits
+from pacviz.runs.home.listing import examples
 from pacviz.runs.home.sources import splits_of
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
-from pacviz.ui.lab.lab import PAGES, Lab
+from pacviz.ui.lab.form import Form
 from pacviz.ui.widgets.data_options import own_option
-from pacviz.views.panel.feed import to_json
 from tests.support import wait_until
-
-CIRCLE, RING = "example-vae-circle", "example-wgan-ring"
-
-
-@pytest.fixture(scope="module")
-def pool(tmp_path_factory):
-    made = ExplorerPool(tmp_path_factory.mktemp("unused"), workers=1)
-    yield made
-    made.close()
-
-
-@pytest.fixture
-def open_lab(store, pool):
-    """Unless it is `alive`, a lab finds no room at any worker."""
-    labs = []
-
-    def make(page, alive=False, store=store, **link):
-        used = pool if alive else ExplorerPool(store.home, workers=0)
-        labs.append(Lab(store, PAGES[page], link, used, lambda: None))
-        return labs[-1]
-
-    yield make
-    for lab in labs:
-        lab.close()
-
-
-def state(lab):
-    return json.loads(to_json(lab.state()))
-
-
-def move(lab, **texts):
-    lab.obey({"set": texts})
-    return state(lab)
-
-
-def press(lab, button, **more):
-    lab.obey({"press": button, "run": lab.run.id, **more})
-    return state(lab)
-
-
-def settled(lab):
-    wait_until(lambda: state(lab)["activity"]["state"] in ("settled", "failed"))
-    return state(lab)
-
-
-def terms(now, bound_id):
-    return {name: value for name, (value,) in now["terms"]["bounds"][bound_id]["terms"].items()}
-
-
-def control(now, name):
-    return next(each for each in now["controls"] if each["name"] == name)
+from tests.ui.labs import CIRCLE, MIXTURE, RING, control, move, press, settled, state, terms
 
 
 def test_with_no_room_the_formula_terms_follow_and_no_measurement_is_made_up(open_lab):
@@ -93,7 +43,7 @@ def test_exploring_gives_estimates_near_its_runs_and_leaves_nothing_behind(open_
     lab = open_lab("vae", alive=True, **{"from": CIRCLE})
     before, run = settled(lab), lab.run
     certified = pacviz.open_run(run.id).bound("vae-4.3").terms
-    del certified["allowance"]
+    assert terms(before, "vae-matched")["allowance"] > 0
     assert terms(before, "vae-4.3") == pytest.approx(certified, rel=0.1)
 
     move(lab, lam="20n")
@@ -107,6 +57,23 @@ def test_exploring_gives_estimates_near_its_runs_and_leaves_nothing_behind(open_
     assert not home.exists()
 
 
+@pytest.mark.parametrize("example", examples(), ids=lambda run: run.id)
+def test_choosing_an_examples_settings_starts_from_its_weights_and_reset_does_not(open_lab, example):
+    if example.settings.on_images and not (SYSTEM_FOLDER / example.settings.dataset).is_dir():
+        pytest.skip("Install Debian's dataset-fashion-mnist.")
+    lab, wanted = open_lab(example.settings.family.name, seed="1"), Form.of(example)
+    chosen = {name: str(value) for name, value in wanted.values.items() if value is not None}
+    if lab.page.models != [example.launch.model]:
+        chosen = {"model": example.launch.model} | chosen
+    assert move(lab, **chosen)["faults"] == [] and lab.form.settings == wanted.settings
+    stored, taken = example.tensors(example.weights_path), lab.exploration.start.weights
+    assert taken and not [name for name in taken if re.search("critic|shift|log_ratio|drawn", name)]
+    if not example.settings.lam and example.launch.model != "vae":  # The GANs on one dataset share a prior.
+        assert all(np.array_equal(value, stored[name]) for name, value in taken.items())
+    press(lab, "reset")
+    assert not lab.exploration.start.weights
+
+
 def test_a_gans_distance_follows_sigma0_before_the_worker_answers(open_lab):
     lab = open_lab("gan", alive=True, **{"from": RING})
     before = settled(lab)
@@ -118,12 +85,17 @@ def test_a_gans_distance_follows_sigma0_before_the_worker_answers(open_lab):
         assert after["terms"]["bounds"][bound]["status"] == "estimate"
 
 
-@pytest.mark.parametrize(("page", "model"), [("vae", "vae"), ("gan", "wgan")])
-def test_exploring_reads_no_certificate_row_and_no_test_row(open_lab, small_run, csv_file, page, model):
+@pytest.mark.parametrize(
+    ("page", "model", "settings"),
+    [("vae", "vae", {"width": 8}), ("gan", "wgan", {"width": 8}), ("gan", "wgan", {"generator": "mixture"})],
+)
+def test_exploring_reads_no_certificate_row_and_no_test_row(
+    open_lab, small_run, csv_file, page, model, settings
+):
     """Two files that differ in all those rows are explored alike, also from the runs that they certified."""
     path, seen = csv_file(["a", "b", "c"]), []
     for _ in range(2):
-        run = small_run(model, data=path, n=None, width=8)
+        run = small_run(model, data=path, n=None, **settings)
         lab = open_lab(page, alive=True, **{"from": run.id})
         assert lab.exploration.start.weights
         now = settled(lab)
@@ -140,8 +112,8 @@ def test_exploring_reads_no_certificate_row_and_no_test_row(open_lab, small_run,
 def test_a_drawing_a_single_column_and_images_are_explored(open_lab, store, csv_file):
     drawing = Drawing(strokes=(((-0.5, -0.5), (0.5, 0.5)),))
     own = [UserData("line", drawing), UserData("one.csv", read_file(csv_file(["a"])))]
-    for page in ("vae", "gan"):
-        lab = open_lab(page, alive=True)
+    for page, run in (("vae", CIRCLE), ("gan", RING), ("gan", MIXTURE)):
+        lab = open_lab(page, alive=True, run=run)
         for option in (*(own_option(store.data.offer(data).id) for data in own), "mnist-5k"):
             assert move(lab, dataset=option)["faults"] == []
             wait_until(lambda lab=lab: state(lab)["picture"] or state(lab)["activity"]["state"] == "failed")
@@ -233,15 +205,6 @@ def test_a_link_of_the_release_shows_its_run_or_explores_from_it(open_lab):
     assert (now["shown"]["tag"], now["link"]["sigma0"], now["faults"]) == ("Exploring", "0.08", [])
 
 
-def test_a_gans_default_lam_is_that_of_a_run_and_stays_when_k_or_delta_moves(open_lab):
-    lab = open_lab("gan", run=RING)
-    lab.obey({"set": {"sigma0": "0.01"}})
-    assert lab.exploration.recipe.lam == lab.run.plan.lam and lab.form.settings.lam is None
-    lab.obey({"set": {"delta": "0.001", "k_critic": "4"}})
-    assert lab.state()["terms"]["lam"] == 4 * lab.run.plan.lam
-    assert float(lab.state()["link"]["lam"]) == lab.run.plan.lam
-
-
 def test_a_default_that_depends_on_the_data_moves_unless_the_link_names_it(open_lab):
     assert open_lab("vae", dataset="mnist-5k").form.settings.k_decoder == 6
     assert open_lab("vae", dataset="mnist-5k", k_decoder="2").form.settings.k_decoder == 2
@@ -268,6 +231,8 @@ def test_the_controls_show_the_defaults_that_a_run_would_take(open_lab):
         ("vae", {"dataset": "penguins"}),
         ("gan", {"dataset": "uniform-manifold", "ambient_dim": "100"}),
         ("gan", {"model": "ebgan"}),
+        ("gan", {"run": MIXTURE}),
+        ("gan", {"run": MIXTURE, "dataset": "penguins"}),
     ],
 )
 def test_both_ends_of_every_slider_are_taken_and_the_thumb_stays_where_it_was_put(open_lab, page, link):

@@ -57,10 +57,11 @@ class GanFamily(Family):
             "posterior no room to learn.",
         ),
         "k_critic": SliderGuide(
-            "slope", "The critic's greatest slope. Unless it is 1, the bound has λ′ = Kλ in λ's place."
+            "slope",
+            "The critic's greatest slope. The bound has λ′ = Kλ in λ's place. An automatic λ makes up for K, "
+            "so set λ first to see K move the terms.",
         ),
     }
-    default_lam_follows_sliders = True  # It depends on δ and on the critic's K.
     explorer = "pacviz.models.gan.explorer:GanExplorer"
     # The critic and the posterior have trained on certificate rows. `net` holds the prior's batch statistics.
     blind_weights = ("generator.prior_mean", "net.", "log_noise.prior_mean")

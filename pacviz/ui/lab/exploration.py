@@ -9,7 +9,7 @@ user trains and inspects one family of models. Its *panel* is the script that dr
 in the browser.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -26,7 +26,9 @@ from pacviz.explore.start import Start, fixed_values
 from pacviz.explore.wire import Message
 from pacviz.models.plan import make_plan
 from pacviz.models.recipe import Recipe, make_recipe
+from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder, shown_rows
+from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.sources import packaged, reference_of, splits_of
 from pacviz.runs.home.user_data import UserData
@@ -47,7 +49,8 @@ _BECAUSE = "you are exploring"
 class Exploration:
     """A model that a lab explores. No worker starts on it before the first call of `steer`.
 
-    `on_news` is called from another thread whenever a measurement arrives.
+    `on_news` is called from another thread whenever a measurement arrives. The model starts from the weights
+    of one of the `trained` runs, if one has the same data and networks.
     """
 
     def __init__(
@@ -57,7 +60,7 @@ class Exploration:
         pool: ExplorerPool,
         on_news: Callable[[], None],
         limits: Limits | None = None,
-        run: RunFolder | None = None,
+        trained: Iterable[RunFolder] = (),
     ) -> None:
         settings = form.settings.model_copy(update={"n": None})
         data = data or packaged(settings)
@@ -65,8 +68,8 @@ class Exploration:
         start = Start.from_seed(settings, splits)
         if limits:  # The limits on the steps and on n apply only to runs.
             limits.check_size(make_recipe(settings.model_copy(update={"steps": 2}), splits).changed(n=2))
-        self.start = start.with_weights_of(run) if run and form.has_data_of(run) else start
         self.data, self.recipe, self._shape = reference_of(settings, data), start.recipe, _shape(form)
+        self.start = start.with_weights_of(*(run for run in trained if _same(run.launch.data, self.data)))
         self._usual_n, self._rows = (
             start.recipe.n,
             sum(map(len, (splits.fit, splits.certificate, splits.test))),
@@ -106,12 +109,15 @@ class Exploration:
             self.seat.steer(values)
         self.recipe = recipe
 
-    def state(self, axes: str) -> Json:
+    def state(self, axes: str, candidates: int = 1) -> Json:
         """Return the parts of the panel's state that describe the explored model, all from the same
         measurement.
+
+        Each bound is a forecast of what Train would certify, so it has all of a run's terms. `candidates` is
+        the number of runs among which that run would share δ.
         """
         recipe, news, measured, space = self.recipe, self._news, self._measured, self.start.space
-        evidence = self._evidence(recipe, measured)
+        evidence = self._evidence(recipe, measured, candidates)
         theorems = recipe.settings.theorems()
         unmet = {t.id: reason for t in theorems if (reason := t.unmet(evidence.measured))}
         met = [theorem for theorem in theorems if theorem.id not in unmet]
@@ -128,10 +134,11 @@ class Exploration:
         plan = self._plan.model_copy(update={"n": recipe.n, "lam": recipe.lam})
         return {
             "head": {
-                "opensOn": met[0].id,
+                "opensOn": report.headline_among(met, recipe.settings).id,
                 "columns": space.columns,
                 "bounds": [
-                    breakdown.describe(t.id, evidence.lam_scale != 1) | {"unmet": unmet.get(t.id)}
+                    breakdown.describe(t.id, evidence.lam_scale != 1, self.start.outside is not None)
+                    | {"unmet": unmet.get(t.id)}
                     for t in theorems
                 ],
                 "units": space.units if self.data.sha256 else "",
@@ -147,7 +154,7 @@ class Exploration:
             "activity": activity,
         }
 
-    def _evidence(self, recipe: Recipe, news: Message | None) -> Evidence:
+    def _evidence(self, recipe: Recipe, news: Message | None, candidates: int) -> Evidence:
         """Return the evidence at the recipe's settings, from the last measurement.
 
         Before the first measurement it holds placeholders, and no term that depends on them is shown.
@@ -157,11 +164,13 @@ class Exploration:
         made_up |= {"loss_shortfall": [[0.0, 1.0]], "copies": 1.0}
         measured = dict(news.about["measured"]) if news else made_up
         measured = settings.family.estimate_at(recipe, measured, len(self.start.splits.certificate))
+        space = self.start.space
         return build_evidence(
             measured,
-            {"n": recipe.n, **self.start.space.facts(), **settings.facts(self.start.space)},
-            [Checks.of_signs(self.data.signs or Signs(), self.data)],
-            estimate_because=_BECAUSE,
+            {"n": recipe.n, "outside": self.start.outside, **space.facts(), **settings.facts(space)},
+            # A doubt makes every bound an estimate, and leaves it the allowance that a run would pay.
+            [Checks(doubt=_BECAUSE), Checks.of_signs(self.data.signs or Signs(), self.data)],
+            candidates=candidates,
             lam=recipe.lam,
             lam_scale=settings.lam_scale,
         )
@@ -210,6 +219,10 @@ class Exploration:
         elif self.start.space.is_image:
             text += ": on images this takes a while"
         return {"state": state, "text": text, "move": move}
+
+
+def _same(one: DataReference, other: DataReference) -> bool:
+    return (one.id, one.images_sha256) == (other.id, other.images_sha256)
 
 
 def _shape(form: Form) -> tuple[object, ...]:

@@ -5,8 +5,7 @@ The key `run` names the run on show. While a model is explored, `from` names the
 To *explore* a model is to keep training it while a user moves its sliders.
 """
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
 
 from pacviz.models.catalogue import MODELS
 from pacviz.runs.disk.folder import RunFolder
@@ -21,13 +20,16 @@ from pacviz.util.errors import InputError
 _NOT_SETTINGS = {"model", "run", "from", "data", HIDE, *VIEW_KEYS}
 
 
-def to_link(form: Form, run: RunFolder, exploring: bool) -> dict[str, str]:
+def to_link(form: Form, run: RunFolder, exploring: bool, hidden: Sequence[str]) -> dict[str, str]:
     """Return the query that reopens the lab with this form and run."""
     link = {"model": form.settings.model, "from" if exploring else "run": run.id}
     values = {name: "" if value is None else str(value) for name, value in form.values.items()}
     if form.data_id:
         link["data"] = form.data_id
         del values["dataset"]
+    if hidden:
+        values |= {name: str(value) for name, value in form.set_aside.items() if name in hidden}
+        values[HIDE] = ",".join(hidden)
     return link | values
 
 
@@ -57,7 +59,7 @@ def linked_run(
 
 
 def linked_form(
-    store: Store, link: Mapping[str, str], form: Form, models: list[str]
+    store: Store, link: Mapping[str, str], form: Form, models: list[str], hidden: Collection[str]
 ) -> tuple[Form, list[str]]:
     """Return `form` with the link's valid values applied, and a message for each value that was ignored."""
     values = {name: text for name, text in link.items() if name not in _NOT_SETTINGS}
@@ -68,22 +70,34 @@ def linked_form(
         values["dataset"] = own_option(wanted)
     elif wanted:
         faults.append(ignored_in_link(f"You have loaded no data {wanted!r}; load it on the Data page."))
-    if (model := link.get("model", form.settings.model)) not in models:
-        faults.append(ignored_in_link(f"This lab has no model {model!r}."))
+    if (model := link.get("model", form.settings.model)) in models:
+        values["model"] = model
     else:
-        with suppress(InputError, KeyError):  # The model may refuse the run's data, and yet take the link's.
-            form = form.with_value("dataset", values["dataset"])
-        values = {"model": model} | values
+        faults.append(ignored_in_link(f"This lab has no model {model!r}."))
+    values = _in_order(values, values.get("model", form.settings.model))
+    form, refusals = _with_values(form, values, hidden)
+    if (
+        refusals
+    ):  # A value may have been refused only for one of the run's, which the link has since replaced.
+        form, refusals = _with_values(form, values, hidden)
+    return form, [*faults, *refusals]
 
-    # In the order of declaration, since a setting may apply only with an earlier one.
-    for name in _in_order(values, model if model in models else form.settings.model):
+
+def _with_values(form: Form, values: Mapping[str, str], hidden: Collection[str]) -> tuple[Form, list[str]]:
+    pinned, refusals = set(hidden), []
+    for name, text in values.items():
         try:
-            form = form.with_value(name, values[name], pinned=link)
+            form = (form.with_hidden_value if name in hidden else form.with_value)(name, text, pinned)
+            pinned.add(name)
         except InputError as error:
-            faults.append(ignored_in_link(error))
-    return form, faults
+            refusals.append(ignored_in_link(error))
+    return form, refusals
 
 
-def _in_order(values: Mapping[str, str], model: str) -> list[str]:
-    order = {name: index for index, name in enumerate(["model", *MODELS[model].model_fields])}
-    return sorted(values, key=lambda name: order.get(name, 0))
+def _in_order(values: Mapping[str, str], model: str) -> dict[str, str]:
+    """Sort a link's values, so that each setting follows those which decide whether it applies."""
+    kind = MODELS[model]
+    conditions = (kind.hint(name, hint) or {} for name in kind.model_fields for hint in ("when", "unless"))
+    deciding = {name for condition in conditions for name in condition}
+    order = ["model", *sorted(kind.model_fields, key=lambda name: name not in deciding)]
+    return {name: values[name] for name in (*order, *values) if name in values}
