@@ -166,6 +166,8 @@ def test_a_gan_follows_sigma0_and_keeps_its_choices_as_an_ebgan(page, visit):
 
     expect_settled(page)
     expect_answer_during_drag(page, "σ₀", 0.98, ["empirical", "kl", "total"])
+    enter(page, "λ", "100")  # An automatic λ would make up for K.
+    wait_for_address(page, lam="100")
     for label, term in {
         "Critic's K": "exponential_moment",
         "n": "exponential_moment",

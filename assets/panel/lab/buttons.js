@@ -3,11 +3,12 @@
 import { element, fillOptions, setText, update } from "../util/dom.js"
 import { save } from "../util/export.js"
 
-export function drawButtons(part, { shown, runs, faults }, about = {}) {
+export function drawButtons(part, { shown, runs, faults, controls }, { feed: { about = {} } = {}, earlierFrame }) {
+  update(part.train, { ariaDisabled: controls.some(({ refused }) => refused) })
   const resumes = shown.owned && about.resumable
   update(part.stop.dataset, { press: resumes ? "resume" : "stop" })
   update(part.stop, { textContent: resumes ? "Resume" : "Stop", ariaDisabled: !(resumes || (shown.owned && about.active)) })
-  update(part.samples, { ariaDisabled: !about.hasSamples || Boolean(part.samples.ariaBusy), title: shown.samples })
+  update(part.samples, { ariaDisabled: !about.hasSamples || Boolean(part.samples.ariaBusy), title: earlierFrame ? shown.earlierSamples : shown.samples })
   update(part.back, { hidden: !shown.back, textContent: shown.back ? `↩ ${shown.back}` : "", title: shown.from ?? "" })
 
   fillOptions(part.run, shown.run ? runs.labels : { "": "None: you are exploring", ...runs.labels })
@@ -27,12 +28,13 @@ export function drawPlayer(part, { feed: { head, about }, playing, atEnd, last, 
   part.frame.ariaValueText = part.step.textContent
 }
 
-/** Downloads a run's samples, which takes a few seconds. Returns an error message if that fails. */
-export async function saveSamples(button, base, { run, file }) {
+/** Downloads the samples of a run's final model, or those stored with an `earlier` frame. Returns an error message if that fails. */
+export async function saveSamples(button, base, { run, file }, earlier) {
+  const [query, name] = earlier ? [`?frame=${earlier.index}`, file.replace(run, `${run}-step-${earlier.step}`)] : ["", file]
   button.ariaBusy = button.ariaDisabled = true
   try {
-    const reply = await fetch(`${base}/runs/${encodeURIComponent(run)}/samples`)
-    return reply.ok ? save(await reply.blob(), file) : await reply.text()
+    const reply = await fetch(`${base}/runs/${encodeURIComponent(run)}/samples${query}`)
+    return reply.ok ? save(await reply.blob(), name) : await reply.text()
   } catch {
     return "Cannot reach the server."
   } finally {

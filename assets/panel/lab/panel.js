@@ -37,12 +37,13 @@ export class Panel {
     const onPress = (button, act) => (button.onclick = () => button.ariaDisabled === "true" || act())
     const press = (name, more) => line.send({ press: name, run: line.state.shown.run, ...more })
     const play = (changes) => this.source.set(changes)
-    for (const name of ["train", "reset", "back"]) onPress(part[name], () => press(name))
+    for (const name of ["reset", "back"]) onPress(part[name], () => press(name))
+    part.train.onclick = () => press("train") // The server decides, since a refused box may just have been corrected.
     // Ignore the second click of a double click, by which time Stop has become Resume.
     part.stop.onclick = ({ detail }) => detail > 1 || part.stop.ariaDisabled === "true" || press(part.stop.dataset.press)
     onPress(part.retrain, () => press("retrain", { lam: this.source.feed.head.lams[this.source.lam] }))
     onPress(part.samples, async () => {
-      const fault = await saveSamples(part.samples, this.base, line.state.shown)
+      const fault = await saveSamples(part.samples, this.base, line.state.shown, this.source.earlierFrame)
       if (fault) line.state.faults = [fault]
       this.redraw()
     })
@@ -137,7 +138,7 @@ export class Panel {
     const { state } = line
     if (!source) return setText(part.sentence, state.busy || state.faults?.[0] || (state.offline ? "Cannot reach the server; trying again." : "Loading…"))
     drawControls(part, state.controls, (name) => line.lags(name), (name, text) => this.set(name, text))
-    drawButtons(part, state, source.feed?.about)
+    drawButtons(part, state, source)
     for (const control of root.querySelectorAll("[data-control]")) {
       control.classList.toggle("pv-removed", control.dataset.control.split(" ").some((name) => state.hidden.includes(name)))
     }

@@ -5,8 +5,8 @@ import { INK, MUTED } from "../util/svg.js"
 
 /** Returns the `caption`, the legend (`key`) and the titles of the `axes` for a chart that is saved as it is drawn.
  * A run's charts on a server also have the `url` of their figure, the same figure that `Run.plot(kind=…)` returns. */
-export function describe(kind, { base, source, view, line: { state } }, bound, model) {
-  const { head, bounds, lam, picture, exploring } = model
+export function describe(kind, { base, view, line: { state } }, bound, model) {
+  const { head, bounds, lam, picture, exploring, stored } = model
   const caption = [(exploring ? state.about : head.about) + (exploring || picture?.final ? "" : ` Shown at step ${picture?.step ?? 0}.`)]
   if (!bound) return { caption }
 
@@ -30,7 +30,7 @@ export function describe(kind, { base, source, view, line: { state } }, bound, m
     history: { key: [total], axes: [time, "total"] },
   }[kind] ?? (terms.has(kind) && { key: [terms.get(kind)], axes: [time, "term"] })
 
-  const served = state.servesFigures && (drawn || (kind === "samples" && !view.axes))
-  const query = served && new URLSearchParams({ kind, bound: bound.id, frame: source.position, lam: head.lams[lam] })
-  return { caption, ...drawn, url: served && `${base}/runs/${encodeURIComponent(source.run)}/figure?${query}&${source.feed.query}` }
+  const served = state.servesFigures && stored && (drawn || (kind === "samples" && !view.axes))
+  const query = served && new URLSearchParams({ kind, bound: bound.id, frame: stored.frame, lam: head.lams[lam] })
+  return { caption, ...drawn, url: served && `${base}/runs/${encodeURIComponent(stored.run)}/figure?${query}&${stored.query}` }
 }

@@ -21,6 +21,12 @@ export class Playback {
     return this.position === this.last && !this.feed.about.active
   }
 
+  /** The index and the training step of the frame on show, unless that is the final frame. */
+  get earlierFrame() {
+    const frame = this.feed?.frames[this.position]
+    return frame && !frame.final ? { index: this.position, step: frame.step } : null
+  }
+
   /** Requests the frames for this δ and these axes. The old frames stay until then, and `patch` updates the last one. */
   follow(delta, axes) {
     const query = new URLSearchParams({ delta, columns: axes, best: this.view.best ?? "" }).toString()
@@ -83,6 +89,7 @@ export class Playback {
     return {
       head,
       key: `${this.run} ${this.feed.query}`,
+      stored: { run: this.run, frame: this.position, query: this.query }, // The feed's own query may be that of an earlier δ.
       scenes: head?.scenes ?? [],
       picture: frame,
       bounds: failed ? null : frame?.bounds,
