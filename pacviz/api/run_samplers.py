@@ -33,7 +33,7 @@ def sampler_of(run: Run) -> Sampler:
         )
     except InputError:
         doubt = "the run's training rows are not on this machine, so it may have seen the real rows"
-    return Sampler(lambda size: run.sample(size, seed=next(seeds)), training, doubt, is_independent=True)
+    return Sampler(lambda size: run.sample(size, seed=next(seeds)), training, doubt, is_independent=True, run=run.id)
 
 
 def _trains_on_certificate_rows(folder: RunFolder) -> bool:
@@ -51,19 +51,19 @@ def _training_table(store: Store, folder: RunFolder) -> TrainingRows | None:
 
 
 def _training_images(store: Store, folder: RunFolder) -> TrainingRows:
-    """Return an object whose `include(images)` says whether the run was trained on any of `images`."""
+    """Return the pictures that a run trained on, each as one row of bytes."""
     splits = store.splits(folder)
     seen = [splits.fit, splits.certificate] if _trains_on_certificate_rows(folder) else [splits.fit]
-    theirs = _fingerprints(to_bytes(splits.space.points(piece)) for part in seen for piece in _pieces(part))
+    pictures = [to_bytes(splits.space.points(piece)) for part in seen for piece in _pieces(part)]
 
     def include(real: Floats) -> bool:
         if real.shape[1] != splits.space.dimension:  # Some pixels were left out, so no picture can be known.
             return False
         white = 255 if np.nanmax(real) > 1.5 else 1
-        pictures = (to_bytes(np.nan_to_num(piece / white).clip(0, 1)) for piece in _pieces(real))
-        return repeats.overlap(_fingerprints(pictures), theirs)
+        given = (to_bytes(np.nan_to_num(piece / white).clip(0, 1)) for piece in _pieces(real))
+        return repeats.overlap(_fingerprints(given), _fingerprints(pictures))
 
-    return TrainingRows(include=include)
+    return TrainingRows(np.concatenate(pictures), include)
 
 
 def _pieces(images: Floats) -> list[Floats]:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 
 from pacviz.bounds.wording import yardstick_values
+from pacviz.data.comparing.digests import file_sha256, input_record
 from pacviz.distances.catalogue import DEFAULT_DISTANCE, DISTANCES
 from pacviz.distances.comparing.contrast import find_contrast
 from pacviz.distances.comparing.findings import Findings, MeasuredModel, ReferenceSummary
@@ -69,7 +70,7 @@ def _why_incomparable(distance: Distance, models: list[MeasuredModel]) -> str | 
 
 
 def _summarise_reference(run: RunFolder) -> ReferenceSummary:
-    plan, warnings = run.plan, run.launch.data.warnings
+    plan, data, warnings = run.plan, run.launch.data, run.launch.data.warnings
     scope, costs = plan.space.scope(plan.clipped_share), yardstick_values(report.last_certified(run).measured)
     return ReferenceSummary(
         columns=plan.space.columns,
@@ -84,6 +85,8 @@ def _summarise_reference(run: RunFolder) -> ReferenceSummary:
         yardstick_rows=plan.n,
         notes=warnings,
         warnings=warnings,
+        options={},
+        inputs={"real": input_record("run", data.name, data.sha256 or data.images_sha256), "fit": None},
     )
 
 
@@ -107,6 +110,7 @@ def _as_model(name: str, run: RunFolder, reference: ReferenceSummary) -> Measure
         yardstick=yardstick_values(frame.measured)["model"],
         real_clipped_share=plan.clipped_share,
         clipped_share=0.0,
+        input=input_record("run", run.id, file_sha256(run.weights_path)),
         contrast=contrast,
         notes=tuple(notes),
     )

@@ -12,6 +12,17 @@ Bytes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 
 
+def as_array(values: Any) -> NDArray[Any]:
+    """Convert to a NumPy array. A torch tensor may be on a GPU, have a gradient, or be in half precision."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
+        return np.asarray(values.numpy())
+    if isinstance(values, list) and values and hasattr(values[0], "detach"):
+        return np.stack([as_array(one) for one in values])
+    return np.asarray(values)
+
+
 class Stream(IntEnum):
     """The uses of randomness in a run. Stored seeds depend on these numbers, so never renumber them."""
 

@@ -114,7 +114,7 @@ def test_the_command_prints_it_as_json(toy, tmp_path, capsys):
     files = [f"--generated={tmp_path / name}.csv" for name in models]
     cli.run(["certify", f"--real={tmp_path / 'real.csv'}", *files, "--json"])
     printed = json.loads(capsys.readouterr().out)
-    assert printed["toy"] == {"nearer": [["near.csv", "far.csv"]], "undecided": []}
+    assert printed["toy"] == {"nearer": [["near.csv", "far.csv"]], "undecided": [], "rows_to_decide": []}
     for model in printed["models"]:
         assert list(model["bounds"])[-2:] == ["toy-lower", "toy-upper"]
         assert model["toy"]["interval"]["upper"] == model["bounds"]["toy-upper"]["total"]

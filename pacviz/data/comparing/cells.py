@@ -8,10 +8,12 @@ cells, before any row or column is chosen.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from pacviz.data.options import Preparation
 from pacviz.data.points import Field, Kind
@@ -123,8 +125,19 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class Previews:
+    """Some of a sample's rows as a report shows them: small pictures, or the cells of a table."""
+
+    places: Indices
+    shown: NDArray[Any]
+
+
+@dataclass(frozen=True)
 class Cells:
-    """A sample with every cell as a float: a number, 0 or 1, a category's position, or NaN for a gap."""
+    """A sample with every cell as a float: a number, 0 or 1, a category's position, or NaN for a gap.
+
+    Pixels and features also have a `sketch` of the rows that they came from, and `previews` of those rows.
+    """
 
     names: tuple[str, ...]
     values: Floats
@@ -132,6 +145,24 @@ class Cells:
     count: int
     notes: tuple[str, ...]
     orders: tuple[RowOrder, ...] = ()
+    sketch: "Cells | None" = None
+    previews: Previews | None = None
+
+    @staticmethod
+    def joined(batches: Sequence["Cells"], order: Indices) -> "Cells":
+        """Join batches of one size and with the same columns, to be used in this order."""
+        first, values = batches[0], np.concatenate([batch.values for batch in batches])
+        joined = Cells(first.names, values, order, len(values), batches[-1].notes)
+        if not (previews := [batch.previews for batch in batches if batch.previews]):
+            return joined
+        places = np.concatenate([each.places + at * first.count for at, each in enumerate(previews)])
+        shown = Previews(places, np.concatenate([each.shown for each in previews]))
+        return replace(joined, sketch=Cells.joined([each.to_test for each in batches], order), previews=shown)
+
+    @property
+    def to_test(self) -> "Cells":
+        """The cells on which the tests for copies and dependence run."""
+        return self.sketch or self
 
     @cached_property
     def by_name(self) -> dict[str, Floats]:
@@ -143,6 +174,11 @@ class Cells:
             return self
         places = {name: at for at, name in enumerate(self.names)}
         return replace(self, names=names, values=self.values[:, [places[name] for name in names]])
+
+
+def numbers_of(cells: Cells, fields: Sequence[Field]) -> dict[str, Floats]:
+    """Return {name: values} for the columns of numbers."""
+    return {field.name: cells.by_name[field.name] for field in fields if field.kind == "number"}
 
 
 def take_sample(

@@ -63,7 +63,7 @@ def outline_of(rows: Rows, places: Indices, options: Preparation, excluded: Sequ
         if column.truths is not None:
             kinds[name] = "flag"
         elif not counts[name]:  # Empty here, but separate fit rows may still have values.
-            kinds[name] = _kind_of(grid.columns[at])
+            kinds[name] = kind_of(grid.columns[at])
         elif has_number.sum() < column.counts[WORD] or _has_ranges(column):
             kinds[name] = "category"
             counts[name] += column.counts[NONE]
@@ -76,13 +76,14 @@ def outline_of(rows: Rows, places: Indices, options: Preparation, excluded: Sequ
     fullest = max((counts[name] for name in kinds), default=0)
     sparse = frozenset(name for name in kinds if not asked and 2 * counts[name] < fullest)
     names = tuple(grid.names.values())
-    whole = {name: kinds.get(name) or _kind_of(grid.columns[at]) for at, name in grid.names.items()}
+    whole = {name: kinds.get(name) or kind_of(grid.columns[at]) for at, name in grid.names.items()}
     for at in grid.index:  # An array made from a DataFrame lacks the index columns.
         whole.pop(grid.names.get(at, ""), None)
     return Outline(names, grid.header is not None, kinds, labels, sparse, whole)
 
 
-def _kind_of(column: Column) -> Kind:
+def kind_of(column: Column) -> Kind:
+    """Return the kind that most cells of a column have."""
     if column.truths is not None:
         return "flag"
     return "category" if column.counts[WORD] > column.numbers else "number"

@@ -6,6 +6,7 @@ then computed on other rows, the *scored* ones. Only the number of rows decides 
 their values.
 """
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,33 +17,37 @@ import numpy as np
 from pacviz.data.checks import Checks
 from pacviz.data.comparing import samples
 from pacviz.data.comparing.cells import Cells
-from pacviz.data.comparing.guards import Guards
-from pacviz.data.comparing.reference import RealRows, make_reference, read_real
+from pacviz.data.comparing.digests import add_rows, describe_input, input_record
+from pacviz.data.comparing.features import Features
+from pacviz.data.comparing.reference import RealRows, read_real
 from pacviz.data.comparing.samples import MOST_VALUES
 from pacviz.data.options import Preparation
+from pacviz.data.reading.pictures import open_pictures
 from pacviz.data.splits import MIN_ROWS
 from pacviz.util.arrays import Floats, Indices, Stream
+from pacviz.util.text import Json
 
 UNNAMED = "generated"  # The name of a model that was given none.
 _MOST_PILOT_SHARE = 0.2
+_MOST_VECTORS_PER_ROW = 4  # Generated pictures and features are slow to make and to match.
 # How many generated cells are kept in memory: of one model, and of all models together.
 _MOST_HELD, _MOST_HELD_IN_ALL = 25_000_000, 60_000_000
 
 # Takes n and the points' dimension. Returns how many scored rows and how many pilots would be of use.
 RowsWanted = Callable[[int, int], tuple[int, int]]
-# Takes a model's index, what is being done for that model, and the share of that work which is done.
-ModelProgress = Callable[[int, str, float], None]
+# Takes a model's index (None for the real rows), what is being done, and the share of that work which is done.
+ModelProgress = Callable[[int | None, str, float], None]
 
 
 @dataclass(frozen=True)
 class TrainingRows:
     """A model's training data, kept to check that the model never saw the real rows.
 
-    Either `rows` holds the training rows, or `include` is a function that tells whether given rows are among
-    them.
+    `rows` holds the training rows. For pictures, `include` also tells whether the rows of a table, one
+    flattened picture each, are among them.
     """
 
-    rows: Any = None
+    rows: Any
     include: Callable[[Floats], bool] | None = None
 
 
@@ -54,6 +59,7 @@ class Sampler:
     training: TrainingRows | None = None
     doubt: str | None = None  # Why its result is at best an estimate.
     is_independent: bool = False  # Its draws are known to be independent, so they need no test.
+    run: str | None = None  # The id of the pacviz run that it draws from.
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,7 @@ class ModelRows:
     checks: tuple[Checks, ...]
     looks_dependent: bool
     notes: tuple[str, ...]
+    cells: Cells  # All the generated rows that were read.
 
 
 class ComparisonRows:
@@ -88,15 +95,26 @@ class ComparisonRows:
         real: Any,
         models: Mapping[str, Any],
         fit: Any,
+        features: Features | None,
         options: Preparation,
         wanted: RowsWanted,
         progress: ModelProgress,
     ) -> None:
         self._samplers = {name: Sampler(model) for name, model in models.items() if callable(model)}
         self._samplers |= {name: model for name, model in models.items() if isinstance(model, Sampler)}
-        real_rows = read_real(real, fit, options)
+        self._has_vectors = bool(features or open_pictures(real, samples.REAL))
+        real_rows: RealRows
+        if self._has_vectors:
+            from pacviz.data.comparing.vectors import read_vectors  # Late, since a table's file needs no pandas.
+
+            given = {_subject(name): model for name, model in models.items() if name not in self._samplers}
+            real_rows = read_vectors(real, fit, given, features, options, partial(progress, None))
+        else:
+            real_rows = read_real(real, fit, options)
+        self.real_inputs = {"real": describe_input(real), "fit": None if fit is None else describe_input(fit)}
+        self.inputs: dict[str, Json] = {}  # A record of each model's rows.
         self._wanted, self._dimension = wanted, real_rows.dimension
-        self._most_rows = max(MOST_VALUES // self._dimension, MIN_ROWS)
+        self.most_rows = max(MOST_VALUES // self._dimension, MIN_ROWS)
         self._generated = self._read_models(real_rows, models, progress)
 
         # The pilots decide whether real rows with gaps are kept, so they are counted before those rows are.
@@ -104,15 +122,15 @@ class ComparisonRows:
         for name, cells in self._generated.items():
             places = cells.order[: self._sizes(count, len(cells.order)).pilots]
             pilots[name] = replace(cells, values=cells.values[places])
-        self.reference = make_reference(
-            real_rows, {_subject(name): cells for name, cells in pilots.items()}, options
+        self.reference = real_rows.reference(
+            {_subject(name): cells for name, cells in pilots.items()}, options
         )
         count = len(self.reference.certificate_places)
         self.sizes = {
             name: self._sizes(count, len(self._generated[name].order), len(pilots[name].values))
             for name in models
         }
-        self._guards = Guards(self.reference, options)
+        self._guards = real_rows.guards(self.reference, options)
         self._real_checks = self._guards.check_real()
         self._saw_real_rows = {name for name in self._samplers if self._was_trained_on(real_rows, name)}
 
@@ -122,7 +140,7 @@ class ComparisonRows:
 
         If they would not all fit in memory once encoded as vectors, only the first ones are returned.
         """
-        return self.reference.fit[: self._most_rows]
+        return self.reference.fit[: self.most_rows]
 
     @property
     def notes(self) -> list[str]:
@@ -131,6 +149,11 @@ class ComparisonRows:
         if (held := len(real.order)) < real.count:
             notes.append(f"A random {held:,} of the {real.count:,} real rows were used, to fit in memory.")
         return notes
+
+    def first(self, name: str, count: int) -> Floats:
+        """Return a random `count` of the rows of the model `name`, which must not have been taken yet."""
+        cells = self._generated[name]
+        return replace(cells, values=cells.values[cells.order[:count]]).keeping(self.reference.real.names).values
 
     def take(self, name: str) -> ModelRows:
         """Return the rows of the model `name`, after testing them for copies and dependence.
@@ -141,13 +164,15 @@ class ComparisonRows:
         sampler = self._samplers.get(name)
         is_independent = sampler is not None and sampler.is_independent
         own_checks = self._guards.check_generated(cells, is_independent, name in self._saw_real_rows)
+        vectors = self.reference.vectors
         return ModelRows(
             real=self.reference.certificate(sizes.n),
             scored=cells.values[cells.order[sizes.pilots : sizes.pilots + sizes.m]],
             pilots=cells.values[cells.order[: sizes.pilots]],
-            checks=(own_checks, self._real_checks, Checks(doubt=sampler.doubt if sampler else None)),
+            checks=(vectors.checks if vectors else Checks(), own_checks, self._real_checks, Checks(doubt=sampler.doubt if sampler else None)),
             looks_dependent=bool(self._real_checks.doubt or own_checks.doubt),
             notes=(*cells.notes, *_gap_notes(cells), *self._size_notes(cells, sizes)),
+            cells=cells,
         )
 
     def _read_models(
@@ -155,36 +180,42 @@ class ComparisonRows:
     ) -> dict[str, Cells]:
         """Read the files and arrays first, and then draw from the functions, which may be slow."""
         most = max(min(_MOST_HELD, _MOST_HELD_IN_ALL // len(models)) // len(real.fields), MIN_ROWS)
+        sizes = self._sizes(len(real.certificate_places))
+        useful, generated = min(sizes.pilots + sizes.m, most), {}
 
         def places_to_keep(count: int) -> Indices:
-            return samples.random_order(count, Stream.SCORED)[:most]
+            # All of a table is tested for copies. Reading pictures or computing features is slow.
+            return samples.random_order(count, Stream.SCORED)[: useful if self._has_vectors else most]
 
-        generated = {
-            name: _read(real, name, places_to_keep, model)
-            for name, model in models.items()
-            if name not in self._samplers
-        }
-        for name, cells in generated.items():
-            samples.check_count(cells.count, _subject(name))
-        wanted = self._sizes(len(real.certificate_places))
+        for index, (name, model) in enumerate(models.items()):
+            if name not in self._samplers:
+                generated[name] = real.read(model, _subject(name), places_to_keep, partial(progress, index))
+                samples.check_count(generated[name].count, _subject(name))
+                self.inputs[name] = describe_input(model)
         for index, name in enumerate(models):
             if name in self._samplers:
-                generated[name] = samples.drawn(
-                    self._samplers[name].draw,
-                    partial(_read, real, name, np.arange),
-                    min(wanted.pilots + wanted.m, most),
-                    _subject(name),
-                    partial(progress, index, "drawing rows"),
-                )
-        real.reader.check_exclusions()
+                generated[name] = self._draw(real, name, useful, partial(progress, index, "drawing rows"))
         return generated
+
+    def _draw(self, real: RealRows, name: str, count: int, advance: Callable[[float], None]) -> Cells:
+        sampler, digest = self._samplers[name], hashlib.sha256()
+
+        def read(batch: Any) -> Cells:
+            cells = real.read(batch, _subject(name), np.arange, lambda doing, done: None)
+            add_rows(digest, batch)
+            return cells
+
+        cells = samples.drawn(sampler.draw, read, count, real.most_rows_per_call, _subject(name), advance)
+        self.inputs[name] = input_record("run" if sampler.run else "function", sampler.run, digest.hexdigest())
+        return cells
 
     def _sizes(self, real: int, available: int | None = None, pilots: int | None = None) -> Sizes:
         """Divide the `available` generated rows into pilots and scored rows, using no row twice."""
-        n = min(real, self._most_rows)
+        n = min(real, self.most_rows)
         m, useful_pilots = self._wanted(n, self._dimension)
+        m = min(m, _MOST_VECTORS_PER_ROW * n) if self._has_vectors else m
         if pilots is None:
-            pilots = min(useful_pilots, self._most_rows)
+            pilots = min(useful_pilots, self.most_rows)
             if available is not None and available < pilots + m:
                 pilots = min(pilots, int(_MOST_PILOT_SHARE * available))
         if available is not None:
@@ -197,9 +228,9 @@ class ComparisonRows:
         training = self._samplers[name].training
         if training is None:
             return False
-        if training.include:
+        if training.include and not self._has_vectors:
             return training.include(self.reference.real.values)
-        return self._guards.includes_real_rows(_read(real, name, np.arange, training.rows))
+        return self._guards.includes_real_rows(real.read_to_test(training.rows, _subject(name)))
 
     def _size_notes(self, generated: Cells, sizes: Sizes) -> list[str]:
         """Return a note that says why real rows go unused, if more than a quarter of them do."""
@@ -212,10 +243,6 @@ class ComparisonRows:
             f"The generated rows are enough for only {sizes.n:,} of the {real:,} real ones. Give more "
             "generated rows to narrow the interval."
         ]
-
-
-def _read(real: RealRows, name: str, choose: Callable[[int], Indices], given: Any) -> Cells:
-    return real.reader.read(given, _subject(name), choose).coded(real.fields, _subject(name))
 
 
 def _gap_notes(generated: Cells) -> list[str]:

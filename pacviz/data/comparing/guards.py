@@ -7,17 +7,17 @@ The *fit rows* are the real rows set aside for training and other choices; bound
 *certificate rows*.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from pacviz.data import repeats
 from pacviz.data.checks import Checks
-from pacviz.data.comparing.cells import Cells
-from pacviz.data.comparing.reference import Reference, numbers_of
+from pacviz.data.comparing.cells import Cells, numbers_of
 from pacviz.data.dependence import copies_sign, series_sign
 from pacviz.data.options import Preparation
+from pacviz.data.points import Field
 from pacviz.data.signs import Signs, describe_codes, find_dependence
 from pacviz.util.arrays import Floats
 
@@ -28,19 +28,24 @@ class Guards:
     """The tests for copies and dependence among the rows of one comparison.
 
     Each test runs on all measured columns, and again on the numeric ones alone. The second pass finds a
-    copied row even if its category was changed.
+    copied row even if its category was changed. Pictures and rows with features are tested on their sketches.
     """
 
-    def __init__(self, reference: Reference, options: Preparation) -> None:
-        self._reference, self._options = reference, options
-        numbers = tuple(numbers_of(reference.real, reference.encoding.fields))
-        self._tests = [
-            _Tests(reference, names) for names in dict.fromkeys([numbers, reference.real.names]) if names
-        ]
+    def __init__(
+        self, real: Cells, fit: Cells | None, fields: Sequence[Field], centres: Sequence[float], options: Preparation
+    ) -> None:
+        """`fields` describe the columns that are tested. A gap in a column of numbers counts as its centre."""
+        self._real, self._fields, self._options = real.to_test, fields, options
+        fillers = {
+            field.name: -1 if field.kind == "category" else centre
+            for field, centre in zip(fields, centres, strict=True)
+        }
+        choices = dict.fromkeys([tuple(numbers_of(self._real, fields)), self._real.names])
+        self._tests = [_Tests(real, fit, {name: fillers[name] for name in names}) for names in choices if names]
 
     def check_real(self) -> Checks:
         """Test the real rows for duplicates, for copies of fit rows, and for dependence."""
-        real, fields = self._reference.real, self._reference.encoding.fields
+        real, fields = self._real, self._fields
         signs = Signs(
             repeats=any(repeats.duplicated(tests.real) for tests in self._tests),
             dependence=_first(find_dependence(tests.columns(real), real.orders) for tests in self._tests),
@@ -82,22 +87,16 @@ class Guards:
 class _Tests:
     """The tests for copies and dependence on one choice of columns."""
 
-    def __init__(self, reference: Reference, names: tuple[str, ...]) -> None:
-        encoding, self._names = reference.encoding, names
-        fillers = {
-            field.name: -1 if field.kind == "category" else centre
-            for field, centre in zip(encoding.fields, encoding.scaling.centre, strict=True)
-        }
-        self._fillers = np.array([fillers[name] for name in names])
-        self.real = self.rows(reference.real)
-        self.fit = None if reference.given_fit is None else self.rows(reference.given_fit)
+    def __init__(self, real: Cells, fit: Cells | None, fillers: dict[str, float]) -> None:
+        self._names, self._fillers = tuple(fillers), np.array(list(fillers.values()))
+        self.real, self.fit = self.rows(real), None if fit is None else self.rows(fit)
 
     def columns(self, cells: Cells) -> dict[str, Floats]:
-        return {name: cells.by_name[name] for name in self._names}
+        return {name: cells.to_test.by_name[name] for name in self._names}
 
     def rows(self, cells: Cells) -> Floats:
         """Return the rows as numbers, leaving out the empty rows and filling the gaps of the others."""
-        values = cells.keeping(self._names).values
+        values = cells.to_test.keeping(self._names).values
         if not (is_gap := np.isnan(values)).any():
             return values
         return np.asarray(np.where(is_gap, self._fillers, values)[~is_gap.all(axis=1)])

@@ -5,16 +5,19 @@ scaling. The others are the *certificate rows*. A model's *pilots* are the few o
 at before measuring, and that are not measured.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from pacviz.data.checks import Checks
 from pacviz.data.comparing import samples
-from pacviz.data.comparing.cells import Cells
+from pacviz.data.comparing.cells import Cells, numbers_of
 from pacviz.data.comparing.fields import choose_fields
+from pacviz.data.comparing.guards import Guards
 from pacviz.data.comparing.samples import FIT, MOST_VALUES, REAL, Reader
 from pacviz.data.options import Preparation
 from pacviz.data.points import Encoding, Field
@@ -26,15 +29,33 @@ from pacviz.util.arrays import Floats, Indices, Mask, Stream
 from pacviz.util.errors import InputError
 from pacviz.util.text import quoted
 
+Advance = Callable[[str, float], None]  # Takes what is being done, and the share of it that is done.
+
 
 @dataclass(frozen=True)
-class RealRows:
+class RealRows(ABC):
     """The real rows as they were read, before the models' columns narrow down what is measured."""
 
-    reader: Reader
     fields: list[Field]
     real: Cells
     fit: Cells | None
+    most_rows_per_call: ClassVar[int] = 10_000  # How many rows a model's function is asked for at once.
+
+    @abstractmethod
+    def read(self, given: Any, who: str, choose: Callable[[int], Indices], advance: Advance) -> Cells:
+        """Read a model's rows in the same way. `choose` takes their number, and returns the ones to keep."""
+
+    @abstractmethod
+    def read_to_test(self, given: Any, who: str) -> Cells:
+        """Read all of some other rows, only to look for copies in them."""
+
+    @abstractmethod
+    def reference(self, pilots: Mapping[str, Cells], options: Preparation) -> "Reference":
+        """Settle what is measured, once every model has been read."""
+
+    @abstractmethod
+    def guards(self, reference: "Reference", options: Preparation) -> Guards:
+        """Return the tests for copies and dependence."""
 
     @property
     def certificate_places(self) -> Indices:
@@ -44,6 +65,38 @@ class RealRows:
     @property
     def dimension(self) -> int:
         return sum(field.width for field in self.fields)
+
+
+@dataclass(frozen=True)
+class RealTable(RealRows):
+    """The real rows as the columns of a table."""
+
+    reader: Reader
+
+    def read(self, given: Any, who: str, choose: Callable[[int], Indices], advance: Advance) -> Cells:
+        return self.reader.read(given, who, choose).coded(self.fields, who)
+
+    def read_to_test(self, given: Any, who: str) -> Cells:
+        return self.read(given, who, np.arange, lambda doing, done: None)
+
+    def reference(self, pilots: Mapping[str, Cells], options: Preparation) -> "Reference":
+        self.reader.check_exclusions()
+        return _make_reference(self, pilots, options)
+
+    def guards(self, reference: "Reference", options: Preparation) -> Guards:
+        encoding = reference.encoding
+        return Guards(reference.real, reference.given_fit, encoding.fields, encoding.scaling.centre, options)
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """What a comparison measures in place of a table's columns: pixels, or a function's features."""
+
+    subject: str  # Such as "the pixels of pictures of 28 × 28".
+    units: str
+    header: tuple[str, ...]  # The columns of the rows' previews. Pictures have none.
+    checks: Checks
+    features: str | None  # The name of the feature function.
 
 
 @dataclass(frozen=True)
@@ -59,14 +112,21 @@ class Reference:
     incomplete: int  # The number of real rows that were left out because they have gaps.
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    vectors: Vectors | None = None
 
     def certificate(self, count: int) -> Floats:
         """Return the cells of the first `count` certificate rows."""
         return self.real.values[self.certificate_places[:count]]
 
+    def points(self, cells: Floats) -> Floats:
+        """Convert rows of cells to points, without clipping. Pixels and features are points already."""
+        return cells if self.vectors else self.encoding.points(cells)
+
     @property
     def scope(self) -> str:
         """A phrase for the result of a comparison, which says which columns and real rows were measured."""
+        if self.vectors:
+            return f"for {self.vectors.subject}"
         text = f"for {_the_columns(self.real.names)}"
         if self.unmeasured:
             text += f" but not {quoted(self.unmeasured)}"
@@ -75,6 +135,8 @@ class Reference:
     @property
     def limits(self) -> str:
         """A phrase that names the columns and real rows that were not measured, or "" if all were."""
+        if self.vectors and self.vectors.features:
+            return f"in {self.vectors.subject}"
         left_out = [_the_columns(self.unmeasured)] if self.unmeasured else []
         if self.incomplete:
             left_out.append("the real rows that have a gap")
@@ -85,7 +147,7 @@ def _the_columns(names: Collection[str]) -> str:
     return f"the columns {quoted(names)}" if len(names) > 1 else f"the column {quoted(names)}"
 
 
-def read_real(real: Any, fit: Any, options: Preparation) -> RealRows:
+def read_real(real: Any, fit: Any, options: Preparation) -> RealTable:
     """Read the real rows and any separate fit rows, and choose the columns to measure.
 
     A number that looks like a missing-value code is refused, unless `--missing` says what it is.
@@ -100,11 +162,11 @@ def read_real(real: Any, fit: Any, options: Preparation) -> RealRows:
         )
         samples.check_count(fitting.count, FIT)
     fields, outline = choose_fields(reader.outline, fitting, options)
-    rows = RealRows(
-        replace(reader, outline=outline),
+    rows = RealTable(
         fields,
         sample.coded(fields, REAL),
         None if fit is None else fitting.coded(fields, FIT),
+        replace(reader, outline=outline),
     )
     for who, cells in ((REAL, rows.real), (FIT, rows.fit)):
         if cells:
@@ -112,12 +174,7 @@ def read_real(real: Any, fit: Any, options: Preparation) -> RealRows:
     return rows
 
 
-def numbers_of(cells: Cells, fields: Sequence[Field]) -> dict[str, Floats]:
-    """Return {name: values} for the columns of numbers."""
-    return {field.name: cells.by_name[field.name] for field in fields if field.kind == "number"}
-
-
-def make_reference(rows: RealRows, pilots: Mapping[str, Cells], options: Preparation) -> Reference:
+def _make_reference(rows: RealTable, pilots: Mapping[str, Cells], options: Preparation) -> Reference:
     """Keep the columns that all models have, and fit the scaling of those columns.
 
     `pilots` has an entry for each model. If any model's pilots have a missing value, the real rows with

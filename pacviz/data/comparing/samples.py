@@ -25,9 +25,9 @@ from pacviz.util.text import quoted
 
 MOST_VALUES = 20_000_000  # The size of any one array, so that a comparison fits in 4 GB of memory.
 REAL, FIT = "The real rows", "The fit rows"
-_MOST_REAL_ROWS = 2_000_000
+MOST_REAL_ROWS = 2_000_000
 _FIT_SHARE, _MOST_SET_ASIDE = 0.25, 10_000
-_LEAST_CALLS, _MOST_ROWS_PER_CALL = 3, 10_000
+_LEAST_CALLS = 3
 
 
 def random_order(count: int, stream: Stream, index: int = 0) -> Indices:
@@ -69,7 +69,7 @@ class Reader:
         found = {name: rows.grid.find(name) for name in options.exclude or ()}
         excluded = [at for at in found.values() if at is not None]
         width = max(len(options.columns or rows.grid.names) - len(excluded), 1)
-        most_rows = max(min(MOST_VALUES // width, _MOST_REAL_ROWS), MIN_ROWS)
+        most_rows = max(min(MOST_VALUES // width, MOST_REAL_ROWS), MIN_ROWS)
         order = random_order(len(rows), Stream.DATA)[:most_rows]
         with errors_about(source.name):
             outline = outline_of(rows, np.sort(order[: set_aside(len(order))]), options, excluded)
@@ -165,7 +165,7 @@ class Reader:
 
 
 def drawn(
-    draw: Callable[[int], Any], read: Callable[[Any], Cells], count: int, who: str,
+    draw: Callable[[int], Any], read: Callable[[Any], Cells], count: int, most_per_call: int, who: str,
     advance: Callable[[float], None],
 ) -> Cells:  # fmt: skip
     """Draw at least `count` rows from a model's sampling function, in several calls.
@@ -173,7 +173,7 @@ def drawn(
     Every call asks for the same number of rows. A function that resets its seed then returns identical
     batches, and is refused.
     """
-    calls = max(_LEAST_CALLS, math.ceil(count / _MOST_ROWS_PER_CALL))
+    calls = max(_LEAST_CALLS, math.ceil(count / most_per_call))
     size, batches = math.ceil(count / calls), list[Cells]()
     for call in range(calls):
         advance(call / calls)
@@ -193,8 +193,7 @@ def drawn(
                 f"{who} come from a function that returns the same rows each time. Do not fix its seed: "
                 "give it one random generator, made outside it. For a pacviz run, pass the run itself."
             )
-    values = np.concatenate([batch.values for batch in batches])
-    return Cells(batch.names, values, random_order(len(values), Stream.SCORED), len(values), batch.notes)
+    return Cells.joined(batches, random_order(calls * size, Stream.SCORED))
 
 
 def _call(draw: Callable[[int], Any], count: int, who: str) -> Any:
@@ -214,5 +213,5 @@ def _all_alike(batches: list[Cells]) -> bool:
 
     Return False if every row is the same point, since a collapsed model explains that too.
     """
-    first, *others = (np.nan_to_num(batch.values, nan=np.inf) for batch in batches)
+    first, *others = (np.nan_to_num(batch.to_test.values, nan=np.inf) for batch in batches)
     return bool((first != first[0]).any()) and all(np.array_equal(first, other) for other in others)

@@ -11,6 +11,12 @@ from pacviz.distances.catalogue import DEFAULT_DISTANCE, DISTANCES, json_by_dist
 from pacviz.distances.comparing.contrast import Contrast
 from pacviz.distances.distance import Distance, Interval
 from pacviz.util.text import Json
+from pacviz.util.version import __version__
+from pacviz.distances.kernel import KERNEL
+from pacviz.distances.comparing.columns import MeasuredColumn
+from pacviz.distances.comparing.copying import Copying
+from pacviz.distances.comparing.examples import Examples
+from pacviz.distances.comparing.forecast import growth_to_decide
 
 Range = list[float] | None  # A column's lowest and highest value in its own units. A category has none.
 
@@ -31,6 +37,8 @@ class ReferenceSummary:
     yardstick_rows: int  # The number of rows on which each U was taken.
     notes: tuple[str, ...]
     warnings: tuple[str, ...]  # Each warning is among the notes too.
+    options: Json  # How the rows were read and prepared.
+    inputs: Json  # A record of the "real" and of the "fit" rows, as `describe_input` makes it.
 
 
 @dataclass(frozen=True)
@@ -45,10 +53,14 @@ class MeasuredModel:
     yardstick: float  # The model's own matching cost U, on as many rows as the reference's yardsticks.
     real_clipped_share: float  # The share of the real rows that lay outside the model's box.
     clipped_share: float  # The share of the generated rows that did.
-    contrast: Contrast | None  # Images have none.
+    input: Json  # A record of the model's rows.
+    contrast: Contrast | None = None  # Only a table's columns have one.
     notes: tuple[str, ...] = ()
     domain: list[Range] = field(default_factory=list)
     looks_dependent: bool = False
+    columns: tuple[MeasuredColumn, ...] = ()
+    examples: Examples | None = None
+    copying: Copying | None = None  # None if the training rows were not given.
 
 
 @dataclass(frozen=True)
@@ -65,7 +77,8 @@ class Findings:
     among: int  # The number of models that share δ. It counts any that were tried but are not shown.
     delta: float = 0.05
     distance: Distance = DEFAULT_DISTANCE
-    # What `by` has returned, so that each distance's intervals are computed once.
+    # What `by` and `column_intervals` have returned, so that each interval is computed once.
+    _column_intervals: dict[str, dict[str, Interval]] = field(default_factory=dict, init=False, repr=False, compare=False)
     _by_distance: dict[str, "Findings"] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def at(self, delta: float) -> "Findings":
@@ -144,6 +157,36 @@ class Findings:
         return [pair for pair, is_apart in self._certified_pairs().items() if not is_apart]
 
     @property
+    def rows_to_decide(self) -> dict[tuple[str, str], int | None]:
+        """For each undecided pair, an estimate of the real rows that would decide it, to two digits.
+
+        The fit rows and the generated rows must grow in proportion. The estimate is None if the two models
+        seem equally near.
+        """
+        by_name, needed = {model.name: model for model in self.models}, dict[tuple[str, str], int | None]()
+        for pair in self.undecided if self.distance.forecast else ():
+            both = [(self.intervals[name], by_name[name].evidence[self.distance.name].measured) for name in pair]
+            growth = growth_to_decide(both, self.reference.dimension)
+            needed[pair] = None if growth is None else int(float(f"{growth * max(by_name[name].n for name in pair):.2g}"))
+        return needed
+
+    def column_intervals(self, model: MeasuredModel) -> dict[str, Interval]:
+        """Return an interval on the kernel distance of each column alone, with the largest lower end first.
+
+        δ is shared among all columns of all models, so these intervals hold together. It is not shared with
+        the intervals on whole rows.
+        """
+        if model.name not in self._column_intervals:
+            found = []
+            for column in model.columns:
+                interval = KERNEL.interval(column.evidence, self.delta / self.among / len(model.columns))
+                assert interval is not None
+                found.append((column.name, replace(interval, confidence=self.confidence)))
+            found.sort(key=lambda pair: (-pair[1].lower.total, -pair[1].upper.terms["empirical"]))
+            self._column_intervals[model.name] = dict(found)
+        return self._column_intervals[model.name]
+
+    @property
     def notes(self) -> list[str]:
         """The notes on the real rows, then those on each model, with its name if there are several."""
         own = (
@@ -166,10 +209,18 @@ class Findings:
         def verdicts(distance: Distance) -> Json:
             found = by_name.get(distance.name)
             nearer, undecided = (found.nearer, found.undecided) if found else ([], [])
-            return {"nearer": list(map(list, nearer)), "undecided": list(map(list, undecided))}
+            needed = found.rows_to_decide if found else {}
+            return {
+                "nearer": list(map(list, nearer)),
+                "undecided": list(map(list, undecided)),
+                "rows_to_decide": [needed.get(pair) for pair in undecided],
+            }
 
         domains = zip(*(model.domain for model in self.models), strict=True)
         return {
+            "version": __version__,
+            "options": {"delta": self.delta, **reference.options},
+            "inputs": reference.inputs,
             "n": max(model.n for model in self.models),
             "fit": reference.fit_rows,
             "confidence": self.confidence,
@@ -183,6 +234,7 @@ class Findings:
             "yardsticks": {"status": "estimate", "rows": reference.yardstick_rows, **reference.yardsticks},
             "models": [
                 _model_json(model, {name: found.intervals[model.name] for name, found in by_name.items()})
+                | {"columns": [{"name": name, **one.to_dict()} for name, one in self.column_intervals(model).items()]}
                 for model in self.models
             ],
             **json_by_distance(verdicts),
@@ -206,6 +258,8 @@ def _model_json(model: MeasuredModel, intervals: Mapping[str, Interval]) -> Json
 
     return {
         "name": model.name,
+        "input": model.input,
+        "copying": model.copying and model.copying.to_dict(),
         "n": model.n,
         "m": model.m,
         "domain": model.domain,

@@ -6,22 +6,29 @@ each model's evidence.
 *Evidence* is the measurements and facts from which a model's bounds are computed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pacviz.bounds.certificate import Evidence
+from pacviz.bounds.theorem import Inputs
 from pacviz.data.checks import Checks
 from pacviz.data.comparing.generated import ComparisonRows, ModelRows
 from pacviz.data.domain import Everywhere
 from pacviz.data.options import Preparation
-from pacviz.data.points import Encoding
+from pacviz.data.comparing.features import Features
+from pacviz.data.comparing.reference import Advance, Reference
 from pacviz.distances.catalogue import DISTANCES
 from pacviz.distances.comparing.contrast import find_contrast
 from pacviz.distances.comparing.findings import Findings, MeasuredModel, ReferenceSummary
-from pacviz.distances.distance import Distance, Samples
+from pacviz.distances.distance import Samples
+from pacviz.distances.kernel.measurements import Witness
+from pacviz.distances.comparing.columns import measure_columns
+from pacviz.distances.comparing.copying import MOST_ROWS, Copying, RowPool
+from pacviz.distances.comparing.examples import MOST_CANDIDATES, Examples, as_written, highest
 from pacviz.distances.evidence import build_evidence
 from pacviz.distances.wasserstein.measurements import copies
 from pacviz.distances.wasserstein.transport import matching_cost
@@ -43,26 +50,35 @@ _SEPARATE_SAMPLES = Checks(
 )
 
 
-def score(real: Any, models: Mapping[str, Any], fit: Any, options: Preparation, report: Report) -> Findings:
+def score(
+    real: Any, models: Mapping[str, Any], fit: Any, options: Preparation, report: Report, features: Features | None = None
+) -> Findings:
     """Measure how far each of the named `models` is from the real rows.
 
-    A model is either a table of generated rows, or a function that takes a count and generates that many
-    rows. `report` is called with a description of the current step and the percentage of the work done.
+    A model is either its generated rows, or a function that takes a count and generates that many rows.
+    `report` is called with a description of the current step and the percentage of the work done.
     """
+    percent, reading = 0, 80 if features else 25  # Features are computed as the rows are read.
 
-    def progress(start: float, percent: float, index: int, doing: str, done: float) -> None:
-        which = f"model {index + 1} of {len(models)}: " if len(models) > 1 else ""
-        report(which + doing, round(start + percent * (index + done) / len(models)))
+    def progress(start: float, end: float, index: int | None, doing: str, done: float) -> None:
+        nonlocal percent
+        if index is None:  # The real rows come before the models, and take a third of the reading.
+            percent = round(start * done)
+        else:
+            doing = f"model {index + 1} of {len(models)}: {doing}" if len(models) > 1 else doing
+            percent = max(percent, round(start + (end - start) * (index + done) / len(models)))
+        report(doing, percent)
 
     report("reading the rows", 0)
-    rows = ComparisonRows(real, models, fit, options, _rows_wanted, partial(progress, 0, 25))
-    report("measuring the yardsticks", 25)
-    reference, measured = _summarise_reference(rows), []
+    rows = ComparisonRows(real, models, fit, features, options, _rows_wanted, partial(progress, reading / 3, reading))
+    report("measuring the yardsticks", reading)
+    reference, copying, measured = _summarise_reference(rows, options), _copying(rows), []
     for index, name in enumerate(models):
-        progress(30, 70, index, "looking for copies", 0)
+        advance = partial(progress, reading + 5, 100, index)
+        advance("looking for copies", 0)
         own = rows.take(name)
-        progress(30, 70, index, "matching the rows", 0.2)
-        measured.append(_measure_model(name, own, rows, reference))
+        model = _measure_model(name, own, rows, reference, advance)
+        measured.append(replace(model, copying=copying.get(name)))
         del own  # Its memory is free before the next model is taken.
     return Findings(reference, tuple(measured), among=len(measured))
 
@@ -72,17 +88,17 @@ def _rows_wanted(n: int, dimension: int) -> tuple[int, int]:
     return n * copies(n, dimension, Everywhere()), max(pilots_wanted(n), n)
 
 
-def _summarise_reference(rows: ComparisonRows) -> ReferenceSummary:
-    reference, encoding = rows.reference, rows.reference.encoding
+def _summarise_reference(rows: ComparisonRows, options: Preparation) -> ReferenceSummary:
+    reference, encoding, vectors = rows.reference, rows.reference.encoding, rows.reference.vectors
     count = min(len(reference.fit), _MOST_YARDSTICK_ROWS, *(sizes.n for sizes in rows.sizes.values()))
     enclosure = encoding.box_around(reference.fit)
     real, fit = (enclosure.clip(cells)[0] for cells in (reference.certificate(count), rows.fit))
     costs = yardsticks(real, fit, enclosure.box, random_stream(0, Stream.YARDSTICK))
     return ReferenceSummary(
-        columns=reference.real.names,
+        columns=() if vectors else reference.real.names,
         dimension=len(reference.real.names),
-        units=encoding.scaling.units,
-        scaling=encoding.scaling,
+        units=vectors.units if vectors else encoding.scaling.units,
+        scaling=None if vectors else encoding.scaling,
         scope=reference.scope,
         left_out=reference.limits,
         unmeasured=tuple(reference.unmeasured),
@@ -91,42 +107,75 @@ def _summarise_reference(rows: ComparisonRows) -> ReferenceSummary:
         yardstick_rows=count,
         notes=(*rows.notes, *reference.warnings),
         warnings=reference.warnings,
+        options=options.model_dump(mode="json") | {"features": vectors and vectors.features},
+        inputs=rows.real_inputs,
     )
 
 
-def _measure_model(
-    name: str, own: ModelRows, rows: ComparisonRows, reference: ReferenceSummary
-) -> MeasuredModel:
-    encoding, count = rows.reference.encoding, reference.yardstick_rows
-    categories = [field.values for field in encoding.fields]
-    contrast = find_contrast(own.real, own.scored, reference.columns, categories)
+def _copying(rows: ComparisonRows) -> dict[str, Copying]:
+    """Estimate how much each model copies the fit rows, if the user gave those."""
+    reference = rows.reference
+    if reference.given_fit is None:
+        return {}
+    pool = RowPool(reference.points(rows.fit), reference.points(reference.certificate(rows.most_rows)))
+    return {name: pool.copying(reference.points(rows.first(name, MOST_ROWS))) for name in rows.sizes}
 
+
+def _measure_model(
+    name: str, own: ModelRows, rows: ComparisonRows, summary: ReferenceSummary, advance: Advance
+) -> MeasuredModel:
+    advance("matching the rows", 0.1)
+    model, reference = _measure_clipped(name, own, rows, summary), rows.reference
+    advance("measuring the kernel distance", 0.7)
+    real, fit, fakes, pilots = map(reference.points, (own.real, rows.fit, own.scored, own.pilots))
+    samples = Samples(real, fit, fakes, pilots, Everywhere())
+
+    def evidence(measured: dict[str, Any], n: int) -> Evidence:
+        return _evidence(measured, {"n": n, "diameter": None}, own.checks, summary)
+
+    unbounded = (distance for distance in DISTANCES.values() if not distance.needs_bounded_domain)
+    measured = {distance.name: evidence(distance.measure(samples), len(real)) for distance in unbounded}
+    model = replace(model, evidence={**model.evidence, **measured}, examples=_examples(samples, own, reference))
+    if reference.vectors:
+        return model
+    advance("measuring each column", 0.85)
+    categories = [field.values for field in reference.encoding.fields]
+    return replace(
+        model,
+        contrast=find_contrast(own.real, own.scored, summary.columns, categories),
+        columns=tuple(measure_columns(samples, own, reference.encoding, evidence)),
+    )
+
+
+def _measure_clipped(name: str, own: ModelRows, rows: ComparisonRows, summary: ReferenceSummary) -> MeasuredModel:
+    """Clip a model's samples to a box, and measure the distances that need one."""
     # Each model has a box of its own, so that a broken model widens no other model's interval.
-    enclosure = encoding.box_around(rows.reference.fit, own.pilots)
+    enclosure, vectors = rows.reference.encoding.box_around(rows.reference.fit, own.pilots), rows.reference.vectors
     (real, real_moves), (fakes, fake_moves) = enclosure.clip(own.real), enclosure.clip(own.scored)
     fit, pilots = (enclosure.clip(cells)[0] for cells in (rows.fit, own.pilots))
-    clipped = Samples(real, fit, fakes, pilots, enclosure.box)
-    outside = _outside(real_moves, fake_moves)
-
-    evidence = {}
-    for distance in DISTANCES.values():
-        if distance.needs_bounded_domain:
-            evidence[distance.name] = _evidence(distance, clipped, own, reference, outside)
-        else:
-            evidence[distance.name] = _evidence(distance, _unclipped(own, rows.fit, encoding), own, reference)
+    clipped, count = Samples(real, fit, fakes, pilots, enclosure.box), summary.yardstick_rows
+    facts, checks = {"n": len(real), "diameter": enclosure.box.diameter}, list(own.checks)
+    if not vectors or vectors.features:  # Pixels always lie in their box.
+        facts["outside"] = _outside(real_moves, fake_moves)
+        clipping = (
+            f"W₁ is in {summary.units}. Its rows are clipped to a box, and its upper end pays for how far that "
+            "moved them."
+        )
+        checks.append(Checks(checked=(clipping,)))
+    bounded = (distance for distance in DISTANCES.values() if distance.needs_bounded_domain)
     yardstick = matching_cost(real[:count], fakes[:count], enclosure.box)
     return MeasuredModel(
         name=name,
-        evidence=evidence,
+        evidence={each.name: _evidence(each.measure(clipped), facts, checks, summary) for each in bounded},
         n=len(real),
         m=len(fakes),
         diameter=enclosure.box.diameter,
         yardstick=yardstick + float(real_moves[:count].mean() + fake_moves[:count].mean()),
         real_clipped_share=float(np.mean(real_moves > _ROUND_OFF)),
         clipped_share=float(np.mean(fake_moves > _ROUND_OFF)),
-        contrast=contrast,
+        input=rows.inputs[name],
         notes=own.notes,
-        domain=enclosure.ranges(),
+        domain=[] if vectors else enclosure.ranges(),
         looks_dependent=own.looks_dependent,
     )
 
@@ -140,34 +189,16 @@ def _outside(real_moves: Floats, fake_moves: Floats) -> float:
     return float(real_moves.mean() + fake_moves.mean() + 3 * error)
 
 
-def _unclipped(own: ModelRows, fit: Floats, encoding: Encoding) -> Samples:
-    real, fit, fakes, pilots = map(encoding.points, (own.real, fit, own.scored, own.pilots))
-    return Samples(real, fit, fakes, pilots, Everywhere())
+def _examples(samples: Samples, own: ModelRows, reference: Reference) -> Examples:
+    """Find the real rows at which the witness is highest, and the generated ones at which it is lowest."""
+    witness, vectors, found = Witness.fitted(samples), reference.vectors, []
+    for sign, cells, rows in ((1, reference.real, own.real), (-1, own.cells, own.scored)):
+        candidates = cells.values[cells.previews.places[:MOST_CANDIDATES]] if cells.previews else rows[:MOST_CANDIDATES]
+        places = highest(sign * witness(reference.points(candidates)), bool(vectors and not vectors.header))
+        found.append(cells.previews.shown[places] if cells.previews else as_written(candidates[places], reference.encoding.fields))
+    return Examples(found[0], found[1], vectors.header if vectors else reference.real.names)
 
 
-def _evidence(
-    distance: Distance,
-    samples: Samples,
-    own: ModelRows,
-    reference: ReferenceSummary,
-    outside: float | None = None,
-) -> Evidence:
-    """Measure one distance for one model, and return the evidence for its bounds.
-
-    `outside` is the mean distance by which clipping to the domain moved the rows, or None if they were not
-    clipped.
-    """
-    checks = [_UNSEEN, *own.checks, _SEPARATE_SAMPLES]
-    if outside is not None:
-        clipping = (
-            f"Distances are in {reference.units}. The rows are clipped to a box, and the upper end pays for "
-            "how far that moved them."
-        )
-        checks.append(Checks(checked=(clipping,)))
-    facts = {
-        "n": len(samples.real),
-        "diameter": samples.domain.diameter,
-        "outside": outside,
-        "model_unseen": True,
-    }
-    return build_evidence(distance.measure(samples), facts, checks, first_hand=True, scope=reference.scope)
+def _evidence(measured: Inputs, facts: Inputs, checks: Sequence[Checks], summary: ReferenceSummary) -> Evidence:
+    checks = [_UNSEEN, *checks, _SEPARATE_SAMPLES]
+    return build_evidence(measured, {**facts, "model_unseen": True}, checks, first_hand=True, scope=summary.scope)

@@ -1,0 +1,164 @@
+"""Reading the rows of a comparison that measures vectors and not columns: pixels, or a function's features.
+
+The vectors are measured as they are, with no scaling. The rows are divided as those of a table are, and pass
+the same tests for copies and dependence, on their *sketches* (see `items.py`).
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pacviz.data.checks import Checks
+from pacviz.data.comparing import samples
+from pacviz.data.comparing.cells import Cells, Previews
+from pacviz.data.comparing.features import Features, check_fixed
+from pacviz.data.comparing.guards import Guards
+from pacviz.data.comparing.items import PictureKind, RawKind
+from pacviz.data.comparing.reference import Advance, RealRows, Reference, Vectors
+from pacviz.data.comparing.samples import FIT, MOST_VALUES, REAL
+from pacviz.data.options import FORM, Preparation
+from pacviz.data.points import Encoding, Field
+from pacviz.data.reading.pictures import open_pictures, stacked
+from pacviz.data.reading.source import errors_about
+from pacviz.data.splits import MIN_ROWS, Scaling
+from pacviz.util.arrays import Floats, Indices, Stream
+from pacviz.util.errors import InputError
+
+_MOST_ROWS_AT_ONCE, _MOST_VALUES_AT_ONCE = 256, 4_000_000
+_MOST_PREVIEWS = 1000
+_UNSEEN_FEATURES = (
+    "The feature function is fixed, and never saw the real rows or the generated ones: not in training, in "
+    "tuning or in being picked. The guarantee is about the features, and not about what they leave out."
+)
+
+
+@dataclass(frozen=True)
+class _Encoder:
+    """The way from any input to vectors, sketches and previews."""
+
+    kind: Any  # A PictureKind or a RawKind.
+    features: Features | None
+
+    def vectors(self, batch: Any, who: str, width: int | None = None) -> Floats:
+        if self.features is None:
+            return np.asarray(self.kind.pixels(batch))
+        prepare = self.kind.for_a_network if self.features.is_network else self.kind.for_a_function
+        return self.features.of(prepare(batch), len(batch), who, width)
+
+    def width(self, source: Any, order: Indices, who: str) -> int:
+        """Return the vectors' length, after checking that one row gets one vector in two batches."""
+        once = self.vectors(self.kind.take(source, order[:3]), who)
+        again = self.vectors(self.kind.take(source, order[[2, 3, 4, 0]]), who, once.shape[1])
+        check_fixed(once[[2, 0]], again[[0, 3]])
+        return int(once.shape[1])
+
+    def cells(self, source: Any, order: Indices, names: tuple[str, ...], who: str, advance: Advance) -> Cells:
+        """Read the rows at the positions in `order`. Without `names`, only their sketches are made."""
+        places, step = np.sort(order), math.ceil(len(order) / _MOST_PREVIEWS)
+        values, sketches, previews = np.empty((len(places), len(names))), [], []
+        size = min(max(_MOST_VALUES_AT_ONCE // max(self.kind.values_per_row, 1), 1), _MOST_ROWS_AT_ONCE)
+        doing = "computing features" if self.features else "reading pictures"
+        for start in range(0, len(places), size):
+            advance(f"{doing}, {start:,} of {len(places):,}", start / len(places))
+            batch = self.kind.take(source, places[start : start + size])
+            sketches.append(self.kind.sketch(batch))
+            previews.append(self.kind.previews(batch)[-start % step :: step].copy())
+            if names:
+                values[start : start + size] = self.vectors(batch, who, len(names))
+        order = np.searchsorted(places, order)
+        columns = {name: np.concatenate([each[name] for each in sketches]) for name in sketches[0]}
+        sketch = Cells(tuple(columns), np.array(list(columns.values())).T, order, len(source), ())
+        shown = Previews(np.arange(0, len(places), step), np.concatenate(previews))
+        return Cells(names, values, order, len(source), (), sketch=sketch, previews=shown)
+
+
+@dataclass(frozen=True)
+class RealVectors(RealRows):
+    """The real rows as pixels or features."""
+
+    encoder: _Encoder
+    # A feature function may be slow, and a network may not have room for thousands of pictures.
+    most_rows_per_call = 1000
+
+    def read(self, given: Any, who: str, choose: Callable[[int], Indices], advance: Advance) -> Cells:
+        source = self.encoder.kind.open(given, who)
+        if not len(source):
+            raise InputError(f"{who} are empty.")
+        return self.encoder.cells(source, choose(len(source)), self.real.names, who, advance)
+
+    def read_to_test(self, given: Any, who: str) -> Cells:
+        source = self.encoder.kind.open(given, who)
+        return self.encoder.cells(source, np.arange(len(source)), (), who, lambda doing, done: None)
+
+    def reference(self, pilots: Mapping[str, Cells], options: Preparation) -> Reference:
+        width, features, kind = len(self.fields), self.encoder.features, self.encoder.kind
+        scaling = Scaling(centre=(0.0,) * width, spread=(1.0,) * width, kind="none")
+        encoding, places = Encoding(tuple(self.fields), scaling, np.zeros(width), ()), self.certificate_places
+        fit = self.fit.values[self.fit.order] if self.fit else self.real.values[self.real.order[: -len(places)]]
+        if features and (fit == fit[0]).all():
+            raise InputError("features gives every fit row the same vector, so there is nothing to measure.")
+        if features:
+            subject = f"the {width:,} {'features' if width > 1 else 'feature'} that {features.name} gives"
+            vectors = Vectors(subject, "the features' own units", kind.header, Checks(declared=(_UNSEEN_FEATURES,)), features.name)
+        else:
+            vectors = Vectors(kind.pixels_text, "units in which a pixel runs from 0 to 1", (), Checks(), None)
+        return Reference(encoding, self.real, self.fit, places, fit, {}, 0, (), (), vectors)
+
+    def guards(self, reference: Reference, options: Preparation) -> Guards:
+        fields = [Field(name, "number") for name in self.real.to_test.names]
+        return Guards(self.real, self.fit, fields, [0.0] * len(fields), options)
+
+
+def read_vectors(
+    real: Any, fit: Any, models: Mapping[str, Any], features: Features | None, options: Preparation, advance: Advance
+) -> RealVectors:
+    """Read the real rows and any separate fit rows as vectors. The real rows are pictures, or have `features`.
+
+    `models` holds each model's rows under the words that an error message begins with. They are only opened
+    here, so that a wrong shape is refused before any slow work.
+    """
+    kind = _kind(real, features, options)
+    encoder = _Encoder(kind, features)
+    sources = {REAL: kind.real} | ({} if fit is None else {FIT: kind.open(fit, FIT)})
+    for who, source in (sources | {who: kind.open(given, who) for who, given in models.items()}).items():
+        samples.check_count(len(source), who)
+    orders = {
+        who: samples.random_order(len(source), Stream.DATA, index)
+        for index, (who, source) in enumerate(sources.items())
+    }
+    tried = REAL if fit is None else FIT  # Either way, the first rows of its order are fit rows.
+    width = encoder.width(sources[tried], orders[tried], tried)
+    names = tuple(f"{'feature' if features else 'pixel'} {at + 1}" for at in range(width))
+    most, cells = max(min(MOST_VALUES // width, samples.MOST_REAL_ROWS), MIN_ROWS), {}
+    for index, (who, source) in enumerate(sources.items()):
+
+        def share(doing: str, done: float, index: int = index, who: str = who) -> None:
+            advance(f"{who.removeprefix('The ')}: {doing}", (index + done) / len(sources))
+
+        cells[who] = encoder.cells(source, orders[who][:most], names, who, share)
+    fields = [Field(name, "number", domain=None if features else (0.0, 1.0)) for name in names]
+    return RealVectors(fields, cells[REAL], cells.get(FIT), encoder)
+
+
+def _kind(real: Any, features: Features | None, options: Preparation) -> PictureKind | RawKind:
+    pictures = None if features and _are_other_arrays(real) else open_pictures(real, REAL)
+    allowed = {"independent", *(() if pictures else FORM)}
+    allowed |= {"scaling"} if options.scaling == "none" else set()
+    for name, field in Preparation.model_fields.items():
+        if name not in allowed and getattr(options, name) != field.default:
+            what = "features, which are" if features else "pictures, whose pixels are"
+            raise InputError(f"--{name} does not apply to {what} measured as they are.")
+    return PictureKind(pictures, real) if pictures else RawKind.of_real(real, REAL, options)
+
+
+def _are_other_arrays(real: Any) -> bool:
+    """Tell whether each row is an array that holds neither bytes nor values in [0, 1], such as a series."""
+    with errors_about(REAL):
+        array = stacked(real)
+    if array is None:
+        return False
+    has_pixels = array.dtype == np.uint8 or (array.dtype.kind == "f" and ((array >= 0) & (array <= 1)).all())
+    return not (has_pixels and (array.ndim == 3 or (array.ndim == 4 and min(array.shape[1::2]) <= 4)))
