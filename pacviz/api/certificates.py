@@ -5,6 +5,8 @@ A *yardstick* is the distance from the data to a simple stand-in for a model, su
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pacviz.api.inputs import in_keywords
@@ -14,8 +16,11 @@ from pacviz.distances.catalogue import DISTANCES
 from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.distance import Interval
 from pacviz.distances.kernel import KERNEL
+from pacviz.util.errors import InputError
 from pacviz.util.tables import Display
 from pacviz.views.comparison import ComparisonReport
+from pacviz.views.comparison_file import report_html
+from pacviz.views.diagnosis import Diagnosis
 from pacviz.views.paper import on_paper
 
 if TYPE_CHECKING:
@@ -86,6 +91,72 @@ class _FindingsView:
         """
         return self._findings.to_dict()
 
+    def to_csv(self, path: str | PathLike[str] | None = None) -> str | None:
+        """Return the printed table as CSV, with its caption and notes in a last column.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            The file to write.
+
+        Returns
+        -------
+        str or None
+            The table, or None if it was written to `path`. Its bounds are rounded outwards to four digits.
+
+        Examples
+        --------
+        >>> import numpy as np, pacviz
+        >>> real, generated = np.random.default_rng(0).normal(size=(2, 100, 2))
+        >>> pacviz.certify(real, generated).to_csv().split(",")[:3]
+        ['model', 'W₁ at least', 'W₁ at most']
+        """
+        return _saved(ComparisonReport(self._findings).exported(".csv"), path, "utf-8-sig")
+
+    def to_latex(self, path: str | PathLike[str] | None = None) -> str | None:
+        """Return the printed table as LaTeX, with its caption and notes.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            The file to write.
+
+        Returns
+        -------
+        str or None
+            A ``table`` environment, or None if it was written to `path`.
+
+        Examples
+        --------
+        >>> import numpy as np, pacviz
+        >>> real, generated = np.random.default_rng(0).normal(size=(2, 100, 2))
+        >>> "toprule" in pacviz.certify(real, generated).to_latex()
+        True
+        """
+        return _saved(ComparisonReport(self._findings).exported(".tex"), path)
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str | None:
+        """Make the whole report as one HTML page, which needs no network. It shows some of the real rows.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            The file to write.
+
+        Returns
+        -------
+        str or None
+            The page, of about 5 MB, or None if it was written to `path`.
+
+        Examples
+        --------
+        >>> import numpy as np, pacviz
+        >>> real, generated = np.random.default_rng(0).normal(size=(2, 100, 2))
+        >>> pacviz.certify(real, generated).to_html()[:15]
+        '<!doctype html>'
+        """
+        return _saved(report_html(self._findings), path)
+
     def _display(self) -> Display:
         display = ComparisonReport(self._findings).display
         return replace(display, notes=[in_keywords(note) for note in display.notes])
@@ -114,6 +185,8 @@ class Certificate(_FindingsView):
         Rough values that give the distance a scale.
     notes : tuple of str
         What was left out, or deserves a look.
+    copying : dict or None
+        An estimate of whether the model copies the fit rows.
 
     Examples
     --------
@@ -169,6 +242,92 @@ class Certificate(_FindingsView):
         """Sentences on which rows and columns were left out, and on anything else that deserves a look."""
         return tuple(self._findings.notes)
 
+    @property
+    def copying(self) -> dict[str, Any] | None:
+        """An estimate of whether the model copies the rows that were given as `fit`, or None without them.
+
+        "share" is the share of its rows that lie nearer to a fit row than to any fresh real row, "chance" is
+        what a model gets that copies nothing, and "copier" says whether the share is clearly higher.
+        """
+        return None if self._model.copying is None else self._model.copying.to_dict()
+
+    def columns(self) -> "pd.DataFrame":
+        """Return an interval on the kernel distance of each column alone, with the worst column first.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each column of the data, with ``lower``, ``upper`` and ``status``. The certified
+            intervals of all columns and all compared models hold together with probability `confidence`.
+
+        Examples
+        --------
+        >>> import numpy as np, pacviz
+        >>> real, generated = np.random.default_rng(0).normal(size=(2, 400, 2))
+        >>> columns = pacviz.certify(real, generated + [0, 2]).columns()
+        >>> list(columns.index[columns["lower"] > 0])
+        ['x2']
+        """
+        import pandas as pd
+
+        rows = {
+            name: {**_ends(one), "status": one.status} for name, one in self._diagnosis().intervals.items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("column")
+
+    def plot_columns(self) -> "Figure":
+        """Plot the real against the generated values of each column, under that column's interval.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+            A small plot for each column, with the worst first.
+
+        Examples
+        --------
+        >>> import numpy as np, pacviz
+        >>> real, generated = np.random.default_rng(0).normal(size=(2, 100, 2))
+        >>> len(pacviz.certify(real, generated).plot_columns().layout.annotations)
+        2
+        """
+        return plotly_figure(on_paper(self._diagnosis().columns_figure()[0]))
+
+    def examples(self) -> "tuple[Any, Any]":
+        """Return the real rows that the model lacks most, and its own rows that are most in excess.
+
+        The function that proves the kernel distance's lower end picks them. If that end is 0, they may be
+        chance.
+
+        Returns
+        -------
+        missing, excess : pandas.DataFrame or numpy.ndarray
+            Up to five rows each, or up to ten pictures in bytes, of the shape (count, h, w, channels).
+
+        Examples
+        --------
+        >>> import numpy as np, pacviz
+        >>> real, generated = np.random.default_rng(0).normal(size=(2, 400))
+        >>> missing, excess = pacviz.certify(real, np.abs(generated)).examples()
+        >>> bool((missing["x1"] < 0).all()), bool((excess["x1"] > 0).all())
+        (True, True)
+        """
+        import pandas as pd
+
+        found = self._model.examples
+        assert found is not None
+        if not found.header:
+            return found.missing.copy(), found.excess.copy()
+        missing, excess = (
+            pd.DataFrame(rows, columns=list(found.header)).infer_objects()
+            for rows in (found.missing, found.excess)
+        )
+        return missing, excess
+
+    def _diagnosis(self) -> Diagnosis:
+        if not self._model.columns:
+            raise InputError("Pixels and features are not measured column by column; see examples() instead.")
+        return Diagnosis(self._findings, self._model)
+
 
 class Comparison(_FindingsView, Mapping[str, Certificate]):
     """A mapping from each model's name to its `Certificate`, with the ranking that they prove.
@@ -182,6 +341,8 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
         The pairs (a, b) for which model a is proved nearer to the data than model b.
     undecided : list of (str, str)
         The pairs of certified models whose intervals overlap.
+    rows_to_decide : dict of (str, str) to int or None
+        For each undecided pair, an estimate of how many real rows would decide it.
     kernel : Comparison
         The same comparison by the kernel distance, which decides far more pairs on three or more columns.
 
@@ -221,6 +382,15 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
         """The pairs of certified models whose intervals overlap, so that neither is proved nearer."""
         return self._findings.undecided
 
+    @property
+    def rows_to_decide(self) -> dict[tuple[str, str], int | None]:
+        """For each undecided pair, an estimate of how many real rows would decide it.
+
+        The fit rows and the generated rows must grow in proportion. None means that the two models seem
+        equally near.
+        """
+        return self._findings.rows_to_decide
+
     def table(self) -> "pd.DataFrame":
         """Return the intervals as a table, in the order of the printed report.
 
@@ -228,8 +398,8 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
         -------
         pandas.DataFrame
             One row for each model, with the columns ``lower``, ``upper``, ``status``, ``yardstick``, ``n``
-            (real rows), ``m`` (generated rows), ``clipped_share``, ``kernel_lower`` and ``kernel_upper``.
-            An invalid interval's ends are NaN.
+            (real rows), ``m`` (generated rows), ``clipped_share``, ``copying``, ``copier``, ``kernel_lower``
+            and ``kernel_upper``. An invalid interval's ends are NaN.
 
         Examples
         --------
@@ -248,6 +418,8 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
                 "n": model.n,
                 "m": model.m,
                 "clipped_share": model.clipped_share,
+                "copying": model.copying.share if model.copying else float("nan"),
+                "copier": model.copying.is_copier if model.copying else None,
             }
             for model, interval in self._findings.leading.ranked
         }
@@ -255,6 +427,13 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
             for name, interval in self._findings.by(distance).intervals.items():
                 rows[name] |= _ends(interval, prefix=f"{distance.name}_")
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+
+
+def _saved(text: str, path: str | PathLike[str] | None, encoding: str = "utf-8") -> str | None:
+    if path is None:
+        return text
+    Path(path).write_bytes(text.encode(encoding, "replace"))
+    return None
 
 
 def _ends(interval: Interval, prefix: str = "") -> dict[str, float]:

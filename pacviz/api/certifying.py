@@ -1,27 +1,37 @@
 """`pacviz.certify` and `pacviz.compare`."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pacviz.api import Run
 from pacviz.api.certificates import Certificate, Comparison
 from pacviz.api.inputs import in_keywords, keyword_errors
 from pacviz.api.run_samplers import sampler_of
+from pacviz.data.comparing.features import Features
 from pacviz.data.comparing.generated import UNNAMED
 from pacviz.distances.comparing.options import Options
 from pacviz.distances.comparing.scoring import score
 from pacviz.models.catalogue import validated
-from pacviz.util.errors import InputError
+from pacviz.util.errors import InputError, described
 from pacviz.util.progress import progress
 
 __all__ = ["Certificate", "Comparison", "certify", "compare"]
 
 
-def certify(real: Any, generated: Any, fit: Any = None, delta: float = 0.05, **options: Any) -> Certificate:
+def certify(
+    real: Any,
+    generated: Any,
+    fit: Any = None,
+    delta: float = 0.05,
+    *,
+    features: Callable[[Any], Any] | None = None,
+    **options: Any,
+) -> Certificate:
     """Bound a generator's distance from the data from both sides, by W₁ and by the kernel distance.
 
-    Rows may be given as an array, a DataFrame, a tensor or the path of a file.
+    Rows may be given as an array, a DataFrame, a tensor or the path of a file. Pictures may be given as an
+    array or a tensor of the shape (n, h, w) or with channels, in bytes or in [0, 1], or as a folder.
 
     Parameters
     ----------
@@ -31,10 +41,15 @@ def certify(real: Any, generated: Any, fit: Any = None, delta: float = 0.05, **o
         Independent samples of the model; a function that takes a number and returns that many fresh
         samples; or a pacviz run.
     fit : rows, optional
-        Other real rows, such as the training set. They fix the scaling, the domain and everything else that
-        must be chosen before measuring. By default, a quarter of `real` is set aside for that.
+        Other real rows, best of all the training set. They fix the scaling, the domain and everything else
+        that must be chosen before measuring, and show whether the model copies them. By default, a quarter of
+        `real` is set aside.
     delta : float, default 0.05
-        The probability that the interval may be wrong.
+        The probability that an interval may be wrong, for each distance by itself.
+    features : callable, optional
+        A fixed function from a batch of rows to a vector for each, which never saw the real rows. The result
+        is then about those vectors. Every batch has the form of `real`. A torch module instead gets floats,
+        with pictures in [0, 1] and their channels first.
     **options
         How the rows are read, as for a file: ``columns``, ``exclude``, ``scaling``, ``domain``, ``missing``
         and others. Rows that look dependent give only an estimate, unless you pass ``independent=True``.
@@ -65,11 +80,17 @@ def certify(real: Any, generated: Any, fit: Any = None, delta: float = 0.05, **o
     """
     if isinstance(generated, Mapping):
         raise InputError("certify takes one model; for a dictionary of them, use pacviz.compare.")
-    return compare(real, {UNNAMED: generated}, fit, delta, **options)[UNNAMED]
+    return compare(real, {UNNAMED: generated}, fit, delta, features=features, **options)[UNNAMED]
 
 
 def compare(
-    real: Any, models: Mapping[str, Any], fit: Any = None, delta: float = 0.05, **options: Any
+    real: Any,
+    models: Mapping[str, Any],
+    fit: Any = None,
+    delta: float = 0.05,
+    *,
+    features: Callable[[Any], Any] | None = None,
+    **options: Any,
 ) -> Comparison:
     """Certify several generators on the same real rows, and say which are proved nearer to the data.
 
@@ -86,7 +107,9 @@ def compare(
     fit : rows, optional
         Other real rows, such as the training set. By default, a quarter of `real` is set aside.
     delta : float, default 0.05
-        The probability that any of the intervals may be wrong.
+        The probability that any of the intervals may be wrong, for each distance by itself.
+    features : callable, optional
+        A fixed function from a batch of rows to a vector for each, as for `certify`.
     **options
         How the rows are read, as for `certify`.
 
@@ -114,7 +137,21 @@ def compare(
         raise InputError("Two models have the same name once their keys are written as text; rename one.")
     chosen = validated(Options, options | {"delta": delta}, extra="forbid")
     with keyword_errors(), progress(100) as report:
-        measured = score(real, named, fit, chosen.preparation, report)
+        measured = score(real, named, fit, chosen.preparation, report, _as_features(features))
     for warning in measured.reference.warnings:
         warnings.warn(in_keywords(warning), stacklevel=2)
     return Comparison(measured.at(chosen.delta))
+
+
+def _as_features(function: Any) -> Features | None:
+    if function is None:
+        return None
+    if not callable(function):
+        raise InputError(f"features must be a function or a torch module, not {described(function)}.")
+    name = getattr(function, "__name__", type(function).__name__)
+    name = "the feature function" if name in ("<lambda>", "partial") else name
+    if not hasattr(function, "named_modules"):
+        return Features(function, name)
+    from pacviz.models.nn.as_features import as_feature_function  # The caller has imported torch already.
+
+    return Features(as_feature_function(function), name, is_network=True)

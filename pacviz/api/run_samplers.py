@@ -12,6 +12,7 @@ from pacviz.data.domain import to_bytes
 from pacviz.data.splits import assign_rows
 from pacviz.data.table import Table
 from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.home.labels import run_label
 from pacviz.runs.home.store import Store
 from pacviz.util.arrays import Bytes, Floats, Stream, random_stream
 from pacviz.util.errors import InputError
@@ -33,7 +34,15 @@ def sampler_of(run: Run) -> Sampler:
         )
     except InputError:
         doubt = "the run's training rows are not on this machine, so it may have seen the real rows"
-    return Sampler(lambda size: run.sample(size, seed=next(seeds)), training, doubt, is_independent=True, run=run.id)
+    label = run_label(folder, store.name(folder), with_model=True)
+    return Sampler(
+        lambda size: run.sample(size, seed=next(seeds)),
+        training,
+        doubt,
+        is_independent=True,
+        run_id=run.id,
+        run_label=label,
+    )
 
 
 def _trains_on_certificate_rows(folder: RunFolder) -> bool:

@@ -13,6 +13,7 @@ from pacviz.bounds.wording import yardstick_values
 from pacviz.data.comparing.digests import file_sha256, input_record
 from pacviz.distances.catalogue import DEFAULT_DISTANCE, DISTANCES
 from pacviz.distances.comparing.contrast import find_contrast
+from pacviz.distances.comparing.examples import PICTURES, Examples
 from pacviz.distances.comparing.findings import Findings, MeasuredModel, ReferenceSummary
 from pacviz.distances.distance import Distance
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
@@ -93,8 +94,13 @@ def _summarise_reference(run: RunFolder) -> ReferenceSummary:
 def _as_model(name: str, run: RunFolder, reference: ReferenceSummary) -> MeasuredModel:
     frame, plan, space = report.last_certified(run), run.plan, run.plan.space
     evidence, contrast, notes = report.evidence(run, frame), None, []
-    if not space.is_image:
-        real, generated = map(space.to_own_units, (run.shown_data(), run.arrays(frame.index)["generated"]))
+    shown, examples = (run.shown_data(), run.arrays(frame.index)["generated"]), None
+    if space.is_image:
+        side = math.isqrt(space.dimension)
+        real, generated = (pictures[:PICTURES].reshape(-1, side, side, 1) for pictures in shown)
+        examples = Examples(real, generated, (), by_witness=False)
+    else:
+        real, generated = map(space.to_own_units, shown)
         contrast = find_contrast(real, generated, space.columns)
     if plan.n != reference.yardstick_rows:
         notes.append(
@@ -112,5 +118,6 @@ def _as_model(name: str, run: RunFolder, reference: ReferenceSummary) -> Measure
         clipped_share=0.0,
         input=input_record("run", run.id, file_sha256(run.weights_path)),
         contrast=contrast,
+        examples=examples,
         notes=tuple(notes),
     )

@@ -25,7 +25,7 @@ def sheet(images: Bytes, across: int) -> Bytes:
 
 
 def png(picture: Bytes) -> bytes:
-    """Encode a grey picture as a PNG file."""
+    """Encode a grey or a colour picture as a PNG file."""
     from PIL import Image
 
     Image.fromarray(picture).save(file := io.BytesIO(), "PNG")
@@ -33,5 +33,5 @@ def png(picture: Bytes) -> bytes:
 
 
 def data_uri(picture: Bytes) -> str:
-    """Encode a grey picture as a `data:` URL, for use in a page or a figure."""
+    """Encode a grey or a colour picture as a `data:` URL, for use in a page or a figure."""
     return f"data:image/png;base64,{base64.b64encode(png(picture)).decode()}"

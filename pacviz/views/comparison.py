@@ -4,21 +4,27 @@ A *yardstick* is the distance from the data to a simple stand-in for a model, su
 *status* says whether it is certified, only an estimate, or invalid.
 """
 
+import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
-from pacviz.bounds.result import Assumption, percent_down, standing, total_text
+from pacviz.bounds.result import Assumption, percent_down, standing
 from pacviz.data.signs import IF_INDEPENDENT
+from pacviz.distances.comparing.copying import Copying
 from pacviz.distances.comparing.findings import Findings
-from pacviz.distances.distance import Interval
+from pacviz.distances.comparing.forecast import MOST_GROWTH
 from pacviz.distances.wasserstein import W1
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
 from pacviz.util.tables import Cell, Display, Table
 from pacviz.util.text import Json, joined
-from pacviz.views.difference import difference_figure
-from pacviz.views.intervals import estimate_text, intervals_figure, stack_figures
+from pacviz.util.version import __version__
+from pacviz.views.diagnosis import Diagnosis
+from pacviz.views.difference import difference_figure, gallery_figure
+from pacviz.views.intervals import chart_height, end_cells, estimate_text, intervals_figure, stack_figures
 from pacviz.views.paper import captioned
 
+MOST_PLOTTED_COLUMNS = 24
 _TRUST = "Taken on trust: no model ever saw the real rows, and all rows are independent draws."
 
 
@@ -100,15 +106,27 @@ class ComparisonReport:
         rows: list[list[Cell]] = [
             [
                 model.name,
-                *(end for part in parts for end in _ends(part.findings.intervals[model.name])),
+                *(end for part in parts for end in end_cells(part.findings.intervals[model.name])),
                 standing(interval.upper),
+                *([_copying_cell(model.copying)] if model.copying else []),
                 estimate_text(model.yardstick),
                 model.n,
                 model.m,
             ]
             for model, interval in self._ranked
         ]
-        return Table(["model", *header, "status", "U", "real rows", "generated rows"], rows)
+        return Table(
+            [
+                "model",
+                *header,
+                "status",
+                *["copying"] * self._has_copying,
+                "U",
+                "real rows",
+                "generated rows",
+            ],
+            rows,
+        )
 
     @property
     def disagreements(self) -> list[str]:
@@ -124,6 +142,42 @@ class ComparisonReport:
                     "weigh a model's faults differently."
                 )
         return sentences
+
+    def forecasts(self, part: DistanceReport) -> list[str]:
+        """Return sentences on how many rows would decide the pairs that no distance has decided.
+
+        Each pair is named under the distance that would need the fewest rows.
+        """
+        decided = {frozenset(pair) for each in self.by_distance for pair in each.findings.nearer}
+        sentences = []
+        for (a, b), rows in self._rows_to_decide[part].items():
+            options = {
+                each: needed.get((a, b), needed.get((b, a))) for each, needed in self._rows_to_decide.items()
+            }
+            if {a, b} in decided or part is not min(options, key=lambda each: options[each] or math.inf):
+                continue
+            if rows is None:
+                sentences.append(
+                    f"{a} and {b} seem equally near: even {MOST_GROWTH} times the rows may not tell them "
+                    "apart."
+                )
+            else:
+                sentences.append(
+                    f"To tell {a} from {b} would take an estimated {rows:,} real rows, with fit rows and "
+                    "generated rows in proportion."
+                )
+        return sentences
+
+    @property
+    def copiers(self) -> list[str]:
+        """A sentence on each model that seems to copy its training rows."""
+        return [
+            f"{model.name} seems to copy its training rows: {model.copying.share:.0%} of its rows lie nearer "
+            f"to a fit row than to any fresh real row, where chance gives {model.copying.chance:.0%}. A "
+            "small distance is no merit in such a model."
+            for model, _ in self._ranked
+            if model.copying and model.copying.is_copier
+        ]
 
     @property
     def faults(self) -> list[str]:
@@ -154,12 +208,9 @@ class ComparisonReport:
 
     @property
     def remarks(self) -> list[str]:
-        """The report's closing sentences.
-
-        The first is on the yardsticks, and the second is on rows that were clipped to the domain. Any other
-        notes from the comparison follow.
-        """
-        return [self._yardstick_remark, self._clipping_remark, *self._findings.notes]
+        """The closing sentences: on copying, the yardsticks and clipping, and then any other notes."""
+        own = (self._copying_remark, self._yardstick_remark, self._clipping_remark)
+        return [*filter(None, own), *self._run_remarks, *self._findings.notes]
 
     @property
     def assumptions(self) -> list[Assumption]:
@@ -184,16 +235,22 @@ class ComparisonReport:
         return sorted(named, key=lambda one: one.state, reverse=True)
 
     @property
+    def conclusions(self) -> list[str]:
+        """The sentences that say what is not certified, what is proved, and what more rows would do."""
+        lines = [*self.faults, *self.copiers]
+        for part in self.by_distance:
+            lines += filter(None, [part.distance.meaning, *part.verdicts, *self.forecasts(part)])
+        lines += self.disagreements
+        return [*lines, *filter(None, (diagnosis.worst_columns for diagnosis in self.diagnoses.values()))]
+
+    @property
     def display(self) -> Display:
         """The whole report for a terminal or a notebook.
 
         The report states that no model saw the real rows. So do not use this property to compare pacviz's
         stored runs, some of which were trained on the real rows.
         """
-        notes = self.faults
-        for part in self.by_distance:
-            notes += filter(None, [part.distance.meaning, *part.verdicts])
-        notes += self.disagreements
+        notes = self.conclusions
         if any(interval.status == "certified" for _, interval in self._ranked):
             notes.append(_TRUST)
         assumptions = "Assumptions", [f"{one.state}: {one.text}" for one in self.assumptions]
@@ -203,26 +260,104 @@ class ComparisonReport:
     def about(self) -> list[str]:
         """The text that an exported chart or table needs beside its caption, to be understood alone."""
         n = max(model.n for model in self._findings.models)
-        reasons = self.reasons("estimate") + self.reasons("invalid")
-        return [" ".join([f"From {n:,} real rows.", *reasons, self._yardstick_remark, self._clipping_remark])]
+        reasons = [*self.reasons("estimate"), *self.reasons("invalid"), *self.copiers]
+        parts = [
+            f"From {n:,} real rows.",
+            *reasons,
+            *self._run_remarks,
+            self._yardstick_remark,
+            self._clipping_remark,
+        ]
+        return [" ".join(filter(None, parts))]
+
+    @property
+    def table_notes(self) -> list[str]:
+        """The text that goes below the table when it is exported."""
+        copying = [self._copying_remark] if self._has_copying else []
+        return [" ".join([*self.about, *copying, self.made_by])]
+
+    @property
+    def made_by(self) -> str:
+        return f"Computed by pacviz {__version__} at δ = {self._findings.delta:g}."
+
+    @property
+    def inputs_table(self) -> Table:
+        """A table with the source, the name and the hash of each input."""
+        inputs = [(f"{role} rows", record) for role, record in self._reference.inputs.items() if record]
+        inputs += [(model.name, model.input) for model in self._findings.models]
+        return Table(
+            ["input", "source", "name", "SHA-256"], [[role, *record.values()] for role, record in inputs]
+        )
+
+    def exported(self, ending: str) -> str:
+        """Return the table with its caption and notes, for a file that ends in ".csv" or in ".tex"."""
+        write = self.table.csv if ending == ".csv" else self.table.latex
+        return write([self.caption, *self.table_notes])
 
     def intervals(self, part: DistanceReport) -> Json:
         """Return the figure of the models' intervals by one distance, with its caption."""
         caption = [part.caption, part.distance.meaning, *self.about]
-        return captioned(part.chart, caption, 150 + 44 * len(self._ranked))
+        return captioned(part.chart, caption, 130 + chart_height(part.chart))
 
     @property
     def pictures(self) -> dict[str, Json]:
         """{model's name: figure}, where each figure shows how that model's rows differ from the real rows."""
-        return {model.name: difference_figure(model.contrast) for model, _ in self._ranked if model.contrast}
+        figures = {}
+        for model, _ in self._ranked:
+            if model.contrast:
+                figures[model.name] = difference_figure(model.contrast)
+            elif model.examples and not model.examples.header:
+                figures[model.name] = gallery_figure(model.examples)
+        return figures
+
+    @property
+    def has_witness_examples(self) -> bool:
+        """Whether the kernel distance's witness has picked rows of the models."""
+        return any(model.examples and model.examples.by_witness for model in self._findings.models)
+
+    @cached_property
+    def diagnoses(self) -> dict[str, Diagnosis]:
+        """Where each model is wrong, by its name, in the order of the table."""
+        return {model.name: Diagnosis(self._findings, model) for model, _ in self._ranked}
 
     @property
     def whole_figure(self) -> Json:
         """One figure with a chart of the intervals for each kind of distance, and the `pictures` below."""
-        figure, height = stack_figures([part.chart for part in self.by_distance], self.pictures)
+        figure, height = stack_figures([part.chart for part in self.by_distance], pictures := self.pictures)
         meanings = " ".join(part.distance.meaning for part in self.by_distance)
-        below = "Below, as an estimate: where each model's rows differ from the real ones."
+        below = (
+            "Below, as an estimate: where each model's rows differ from the real ones." if pictures else ""
+        )
         return captioned(figure, [self.caption, meanings, *self.disagreements, *self.about, below], height)
+
+    @cached_property
+    def _rows_to_decide(self) -> dict[DistanceReport, dict[tuple[str, str], int | None]]:
+        return {part: part.findings.rows_to_decide for part in self.by_distance}
+
+    @property
+    def _has_copying(self) -> bool:
+        return any(model.copying for model in self._findings.models)
+
+    @property
+    def _copying_remark(self) -> str:
+        if not (estimates := [model.copying for model in self._findings.models if model.copying]):
+            is_possible = self.has_witness_examples  # Stored runs have no samples to check.
+            return "Copying was not checked. For that, give the training set as the fit rows." * is_possible
+        remark = (
+            "Copying, an estimate, is the share of a model's rows that lie nearer to a fit row than to any "
+            f"fresh real row. Chance gives {estimates[0].chance:.0%}. It is no promise of privacy."
+        )
+        if not any(estimate.can_tell for estimate in estimates):
+            remark += " Here the fresh rows are too few, beside the fit rows, to reveal a copier."
+        return remark
+
+    @property
+    def _run_remarks(self) -> list[str]:
+        return [
+            f"The samples{f' of {model.name}' * (len(self._ranked) > 1)} come from the run {model.run}."
+            for model, _ in self._ranked
+            if model.run
+        ]
 
     @property
     def _yardstick_remark(self) -> str:
@@ -232,6 +367,10 @@ class ComparisonReport:
 
     @property
     def _clipping_remark(self) -> str:
+        if not self._reference.columns and not any(
+            m.real_clipped_share or m.clipped_share for m in self._findings.models
+        ):
+            return ""
         models, real = self._findings.models, f"{self._findings.real_clipped_share:.2%} of the real rows"
         if len(models) == 1:
             shares = [real, f"{models[0].clipped_share:.2%} of the generated rows"]
@@ -253,10 +392,8 @@ def _guarantee(findings: Findings, by_each: bool = False) -> str:
     return f"{start} {which} with probability {percent_down(findings.confidence)}"
 
 
-def _ends(interval: Interval) -> list[Cell]:
-    if interval.status == "invalid":
-        return [None, None]
-    return [total_text(interval.lower), total_text(interval.upper)]
+def _copying_cell(copying: Copying) -> str:
+    return f"{copying.share:.0%}, copier" if copying.is_copier else f"{copying.share:.0%}"
 
 
 def _joined(words: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""The figure of where a model's rows differ from the real ones, in one or two columns."""
+"""The figure of where a model's rows differ from the real ones: in one or two columns, or as pictures."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,15 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from pacviz.distances.comparing.contrast import JITTER, Contrast, jittered, quantiles
+from pacviz.distances.comparing.examples import PICTURES, Examples
 from pacviz.util.arrays import Floats
+from pacviz.util.image_sheets import data_uri
 from pacviz.util.text import Json
 from pacviz.views.elements import BLUE, ORANGE, axis, line, trace
 from pacviz.views.paper import as_label
 
 _DOTS, _LONGEST_LABEL, _PIXELS = 400, 14, 64
+_PICTURES_ACROSS, _BACKGROUND = 5, 150
 _SCALE = [[0, "rgba(43,140,214,1)"], [0.5, "rgba(135,147,165,0)"], [1, "rgba(230,159,0,1)"]]
 
 
@@ -82,6 +85,38 @@ def difference_figure(contrast: Contrast) -> Json:
     ]
     layout = {"xaxis": axes[0] | {"showgrid": False}, "yaxis": axes[1] | {"showgrid": False}}
     return {"data": [heat, *(key | {"mode": "markers"} for key in keys)], "layout": layout}
+
+
+def gallery_figure(examples: Examples) -> Json:
+    """Show real pictures of the kind that a model lacks, above its own pictures of the kind in excess."""
+    height, width, channels = examples.missing.shape[1:]
+    gap, rows = max(height // 14, 1), -(-PICTURES // _PICTURES_ACROSS)
+    step, half = height + gap, rows * (height + gap) + 2 * gap
+    sheet = np.full(
+        (2 * half - 3 * gap, _PICTURES_ACROSS * (width + gap) - gap, channels), _BACKGROUND, np.uint8
+    )
+    for top, pictures in ((0, examples.missing), (half, examples.excess)):
+        for index, picture in enumerate(pictures):
+            row, column = divmod(index, _PICTURES_ACROSS)
+            sheet[top + row * step :, column * (width + gap) :][:height, :width] = picture
+    labels = ["real,<br>missing", "generated,<br>in excess"] if examples.by_witness else ["real", "generated"]
+    plain = {
+        "showgrid": False,
+        "zeroline": False,
+        "showline": False,
+        "fixedrange": True,
+        "constrain": "domain",
+    }
+    ticks = {
+        "tickvals": [rows * step / 2, half + rows * step / 2],
+        "ticktext": labels,
+        "ticklabelstandoff": 4,
+    }
+    source = data_uri(sheet if channels > 1 else sheet[..., 0])
+    return {
+        "data": [{"type": "image", "name": "pictures", "source": source, "hoverinfo": "skip"}],
+        "layout": {"xaxis": plain | {"showticklabels": False}, "yaxis": plain | ticks},
+    }
 
 
 def _pixel_edges(real: Floats, generated: Floats) -> Floats:

@@ -7,9 +7,10 @@ import math
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from pacviz.bounds.result import percent_down
+from pacviz.bounds.result import percent_down, total_text
 from pacviz.distances.distance import Interval
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
+from pacviz.util.tables import Cell
 from pacviz.util.text import Json
 from pacviz.views.elements import BROWN, GREY, TEAL, VIOLET, axis, line
 from pacviz.views.paper import as_label, captioned
@@ -24,6 +25,20 @@ def estimate_text(value: float) -> str:
     number.
     """
     return f"{value:#.3g}".removesuffix(".") if value < 999 else f"{value:.0f}"
+
+
+def end_cells(interval: Interval) -> list[Cell]:
+    """Return an interval's ends as two cells, rounded outwards. Those of an invalid interval are blank."""
+    if interval.status == "invalid":
+        return [None, None]
+    return [total_text(interval.lower), total_text(interval.upper)]
+
+
+def chart_height(chart: Json) -> int:
+    """Return the pixels that the bars of an `intervals_figure` need, with room for each model's name."""
+    names = chart["layout"]["yaxis"]["ticktext"]
+    lines: int = max(name.count("<br>") + 1 for name in names)
+    return max(_ROW, 18 * lines) * len(names) + 20
 
 
 def wrapped_label(name: str) -> str:
@@ -106,16 +121,14 @@ def titled(picture: Json, name: str) -> Json:
 def stack_figures(charts: Sequence[Json], pictures: Mapping[str, Json]) -> tuple[Json, int]:
     """Stack charts of intervals above rows of pictures. Return the one figure, and its height in pixels."""
     first, *others = charts
-    chart_height = max(_ROW * len(first["layout"]["yaxis"]["tickvals"]) + 20, 100)
-    top = chart_height + (chart_height + _GAP) * len(others)
+    each = max(chart_height(first), 100)
+    top = each + (each + _GAP) * len(others)
     height = top + (_PICTURE + _GAP) * math.ceil(len(pictures) / _ACROSS)
     data, titles = list(first["data"]), []
-    layout = first["layout"] | {
-        "yaxis": first["layout"]["yaxis"] | {"domain": [1 - chart_height / height, 1]}
-    }
+    layout = first["layout"] | {"yaxis": first["layout"]["yaxis"] | {"domain": [1 - each / height, 1]}}
     for number, chart in enumerate(others, start=2):
-        x, y, upper = f"x{number}", f"y{number}", 1 - (number - 1) * (chart_height + _GAP) / height
-        high = [max(upper - chart_height / height, 0), upper]
+        x, y, upper = f"x{number}", f"y{number}", 1 - (number - 1) * (each + _GAP) / height
+        high = [max(upper - each / height, 0), upper]
         layout[f"xaxis{number}"] = chart["layout"]["xaxis"] | {"anchor": y}
         layout[f"yaxis{number}"] = chart["layout"]["yaxis"] | {"domain": high, "anchor": x}
         for trace in chart["data"]:  # The first chart's legend explains the bars of all.
@@ -129,13 +142,15 @@ def stack_figures(charts: Sequence[Json], pictures: Mapping[str, Json]) -> tuple
         left, upper = 0.58 * column, 1 - (top + _GAP + row * (_PICTURE + _GAP)) / height
         wide = [0, 0.7] if len(pictures) == 1 else [left, left + 0.42]
         high, frame = [max(upper - _PICTURE / height, 0), upper], {"showline": True, "linecolor": GREY}
-        layout[f"xaxis{number}"] = picture["layout"]["xaxis"] | frame | {"domain": wide, "anchor": y}
-        layout[f"yaxis{number}"] = picture["layout"]["yaxis"] | frame | {"domain": high, "anchor": x}
+        layout[f"xaxis{number}"] = frame | picture["layout"]["xaxis"] | {"domain": wide, "anchor": y}
+        layout[f"yaxis{number}"] = frame | picture["layout"]["yaxis"] | {"domain": high, "anchor": x}
         for trace in picture["data"]:
-            placed = {"xaxis": x, "yaxis": y, "legend": "legend2", "legendgroup": trace["name"]}
-            data.append(trace | placed | ({"showlegend": False} if index else {}))
+            keyed = {"legend": "legend2", "legendgroup": trace["name"]} | (
+                {"showlegend": False} if index else {}
+            )
+            data.append(trace | {"xaxis": x, "yaxis": y} | ({} if trace.get("type") == "image" else keyed))
         place = {"x": sum(wide) / 2, "y": upper, "xref": "paper", "yref": "paper", "xanchor": "center"}
-        titles.append(place | {"text": as_label(name), "yanchor": "bottom", "showarrow": False})
+        titles.append(place | {"text": wrapped_label(name), "yanchor": "bottom", "showarrow": False})
     key = {"x": 1.02, "y": 1 - (top + _GAP) / height, "yanchor": "top", "tracegroupgap": 0}
     layout |= {"annotations": titles, "legend": {"tracegroupgap": 0}, "legend2": key}
     return {"data": data, "layout": layout}, height + 50

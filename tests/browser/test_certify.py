@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 import pacviz
 from pacviz.bounds.result import total_text
 from tests.browser.acts import address, as_a_stranger, go_to, menu, unfold, wait_for_address
+from tests.certifying.test_pictures import stripes
 
 REAL, NEAR, FAR = np.random.default_rng(0).normal(size=(3, 400, 2)).round(6)
 
@@ -84,3 +85,34 @@ def test_a_classroom_keeps_files_for_their_visitor_alone(page, classroom):
         assert "secret.csv" not in page.content()
     page.goto(link)
     expect(page.get_by_role("button", name="Close secret.csv")).to_be_visible()
+
+
+def test_pictures_are_compared_and_shown_and_the_report_opens_from_the_disk(page, visit, tmp_path):
+    def upload(index, **arrays):
+        for name, array in arrays.items():
+            np.save(tmp_path / name, array)
+        page.locator("input[type=file]").nth(index).set_input_files(
+            [tmp_path / f"{name}.npy" for name in arrays]
+        )
+
+    visit("certify")
+    unfold(page, "Where a model is wrong")
+    expect(page.get_by_role("table", name="each column of 16 Gaussians")).to_be_visible()
+    upload(0, real=stripes(0, 400))
+    expect(page.get_by_text("Now add the generated rows")).to_be_visible()
+    upload(1, whole=stripes(1, 1500) / 255, half=stripes(2, 1500, upright=1))
+    expect(
+        page.get_by_text("kernel distance, whole.npy is proved nearer to the data than half")
+    ).to_be_visible()
+    expect(page.locator(".pv-figure .imagelayer image")).to_have_count(2)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report").click()
+    download.value.save_as(tmp_path / "report.html")
+    files(page, 2, table=REAL)
+    expect(page.get_by_role("alert")).to_contain_text("holds pictures")
+
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".figure .imagelayer image")).to_have_count(2)
+    assert [url for url in asked if not url.startswith(("file:", "data:")) and "_stcore" not in url] == []

@@ -291,7 +291,7 @@ def test_progress_rises_through_every_model_and_shows_only_on_a_terminal(monkeyp
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
     certify(REAL, rows(1))
-    assert "matching the rows" in capsys.readouterr().err
+    assert "measuring each column" in capsys.readouterr().err
 
 
 def test_it_imports_no_torch_stores_nothing_and_leaves_pot_whole_for_the_caller(home):
@@ -344,8 +344,9 @@ def test_the_command(tmp_path, monkeypatch, capsys, home):
     np.save("failed.npy", values)
     pd.DataFrame(values, columns=["a", "b"]).to_csv("failed.csv", index=False)
     tables["near"].to_csv("spaced.csv", index=False, lineterminator="\n\n")
-    spaced, near = (run(name, flags=["--json"]).out for name in ("spaced.csv", "near.csv"))
-    assert spaced.replace("spaced.csv", "near.csv") == near
+    spaced, near = (json.loads(run(name, flags=["--json"]).out) for name in ("spaced.csv", "near.csv"))
+    spaced["models"][0] |= {key: near["models"][0][key] for key in ("name", "input")}
+    assert spaced == near
     for name in ("failed.npy", "failed.csv"):
         assert "1 of 400 generated rows have no value at all" in run(name).out
     rows(1).rename(columns={"a": "x1", "b": "x2"}).to_csv("other.csv", index=False)

@@ -34,7 +34,9 @@ def describe_input(given: Any) -> Json:
         return input_record("file", path.name, file_sha256(path) if path.is_file() else None)
     digest = hashlib.sha256()
     for file in picture_files(path):
-        digest.update(f"{file_sha256(file)}  ".encode() + os.fsencode(file.relative_to(path).as_posix()) + b"\n")
+        digest.update(
+            f"{file_sha256(file)}  ".encode() + os.fsencode(file.relative_to(path).as_posix()) + b"\n"
+        )
     return input_record("folder", path.resolve().name, digest.hexdigest())
 
 
@@ -53,14 +55,20 @@ def add_rows(digest: "hashlib._Hash", rows: Any) -> None:
 
     for convert in ("collect", "to_pandas", "toarray"):
         rows = getattr(rows, convert)() if hasattr(type(rows), convert) else rows
-    if isinstance(rows, list | tuple) and rows and (hasattr(rows[0], "shape") or hasattr(rows[0], "getbands")):
+    if (
+        isinstance(rows, list | tuple)
+        and rows
+        and (hasattr(rows[0], "shape") or hasattr(rows[0], "getbands"))
+    ):
         for row in rows:
             add_rows(digest, row)
     elif isinstance(rows, list | tuple | str):
         digest.update(repr(rows).encode(errors="replace"))
     elif isinstance(rows, pd.DataFrame | pd.Series | dict):
         frame = pd.DataFrame(rows)
-        for name, cells in (frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame).items():
+        for name, cells in (
+            frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+        ).items():
             digest.update(repr(name).encode(errors="replace"))
             add_rows(digest, cells.to_numpy())
     elif (array := np.atleast_1d(as_array(rows))).dtype.hasobject:

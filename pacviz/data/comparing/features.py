@@ -31,7 +31,9 @@ class Features:
         except (TypeError, ValueError):
             vectors = np.zeros(())
         if not vectors.ndim:
-            raise InputError(f"features must return an array or a tensor of numbers, not this {type(returned).__name__}.")
+            raise InputError(
+                f"features must return an array or a tensor of numbers, not this {type(returned).__name__}."
+            )
         if len(vectors) != count:
             raise InputError(
                 f"features returned {len(vectors):,} rows for {count:,} of {rows}; make it return one vector "
@@ -39,7 +41,9 @@ class Features:
             )
         vectors = vectors.reshape(count, math.prod(vectors.shape[1:]))
         if not np.isfinite(vectors).all():
-            raise InputError(f"features returned NaN or infinity for some of {rows}; make it return finite numbers.")
+            raise InputError(
+                f"features returned NaN or infinity for some of {rows}; make it return finite numbers."
+            )
         if width not in (None, vectors.shape[1]):
             raise InputError(
                 f"features returned {vectors.shape[1]:,} numbers for each of {rows}, and {width:,} for other "
@@ -47,7 +51,8 @@ class Features:
             )
         if not 0 < vectors.shape[1] <= MOST_FEATURES:
             raise InputError(
-                f"features returned {vectors.shape[1]:,} numbers for each row; give from 1 to {MOST_FEATURES:,}."
+                f"features returned {vectors.shape[1]:,} numbers for each row; give from 1 to "
+                f"{MOST_FEATURES:,}."
             )
         return vectors
 
@@ -56,6 +61,6 @@ def check_fixed(once: Floats, again: Floats) -> None:
     """Refuse a function that gave the same rows other features in another batch."""
     if np.linalg.norm(once - again) > _MOST_WOBBLE * np.linalg.norm(once):
         raise InputError(
-            "features gave the same row different vectors in two batches, so it is not a fixed function. Put a "
-            "network in eval mode, and do not fit or standardise on the batch."
+            "features gave the same row different vectors in two batches, so it is not a fixed function. "
+            "Put a network in eval mode, and do not fit or standardise on the batch."
         )

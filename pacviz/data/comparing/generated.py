@@ -35,7 +35,7 @@ _MOST_HELD, _MOST_HELD_IN_ALL = 25_000_000, 60_000_000
 
 # Takes n and the points' dimension. Returns how many scored rows and how many pilots would be of use.
 RowsWanted = Callable[[int, int], tuple[int, int]]
-# Takes a model's index (None for the real rows), what is being done, and the share of that work which is done.
+# Takes a model's index (None for the real rows), what is being done, and the share that is done.
 ModelProgress = Callable[[int | None, str, float], None]
 
 
@@ -59,7 +59,8 @@ class Sampler:
     training: TrainingRows | None = None
     doubt: str | None = None  # Why its result is at best an estimate.
     is_independent: bool = False  # Its draws are known to be independent, so they need no test.
-    run: str | None = None  # The id of the pacviz run that it draws from.
+    run_id: str | None = None  # If it draws from a pacviz run.
+    run_label: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class ModelRows:
     looks_dependent: bool
     notes: tuple[str, ...]
     cells: Cells  # All the generated rows that were read.
+    run: str | None  # The label of the pacviz run that generated them.
 
 
 class ComparisonRows:
@@ -105,7 +107,9 @@ class ComparisonRows:
         self._has_vectors = bool(features or open_pictures(real, samples.REAL))
         real_rows: RealRows
         if self._has_vectors:
-            from pacviz.data.comparing.vectors import read_vectors  # Late, since a table's file needs no pandas.
+            from pacviz.data.comparing.vectors import (
+                read_vectors,  # Late, since a table's file needs no pandas.
+            )
 
             given = {_subject(name): model for name, model in models.items() if name not in self._samplers}
             real_rows = read_vectors(real, fit, given, features, options, partial(progress, None))
@@ -153,7 +157,9 @@ class ComparisonRows:
     def first(self, name: str, count: int) -> Floats:
         """Return a random `count` of the rows of the model `name`, which must not have been taken yet."""
         cells = self._generated[name]
-        return replace(cells, values=cells.values[cells.order[:count]]).keeping(self.reference.real.names).values
+        return (
+            replace(cells, values=cells.values[cells.order[:count]]).keeping(self.reference.real.names).values
+        )
 
     def take(self, name: str) -> ModelRows:
         """Return the rows of the model `name`, after testing them for copies and dependence.
@@ -169,10 +175,16 @@ class ComparisonRows:
             real=self.reference.certificate(sizes.n),
             scored=cells.values[cells.order[sizes.pilots : sizes.pilots + sizes.m]],
             pilots=cells.values[cells.order[: sizes.pilots]],
-            checks=(vectors.checks if vectors else Checks(), own_checks, self._real_checks, Checks(doubt=sampler.doubt if sampler else None)),
+            checks=(
+                vectors.checks if vectors else Checks(),
+                own_checks,
+                self._real_checks,
+                Checks(doubt=sampler.doubt if sampler else None),
+            ),
             looks_dependent=bool(self._real_checks.doubt or own_checks.doubt),
             notes=(*cells.notes, *_gap_notes(cells), *self._size_notes(cells, sizes)),
             cells=cells,
+            run=sampler.run_label if sampler else None,
         )
 
     def _read_models(
@@ -206,7 +218,9 @@ class ComparisonRows:
             return cells
 
         cells = samples.drawn(sampler.draw, read, count, real.most_rows_per_call, _subject(name), advance)
-        self.inputs[name] = input_record("run" if sampler.run else "function", sampler.run, digest.hexdigest())
+        self.inputs[name] = input_record(
+            "run" if sampler.run_id else "function", sampler.run_id, digest.hexdigest()
+        )
         return cells
 
     def _sizes(self, real: int, available: int | None = None, pilots: int | None = None) -> Sizes:

@@ -32,16 +32,23 @@ class Guards:
     """
 
     def __init__(
-        self, real: Cells, fit: Cells | None, fields: Sequence[Field], centres: Sequence[float], options: Preparation
+        self,
+        real: Cells,
+        fit: Cells | None,
+        fields: Sequence[Field],
+        centres: Sequence[float],
+        options: Preparation,
     ) -> None:
-        """`fields` describe the columns that are tested. A gap in a column of numbers counts as its centre."""
+        """`fields` describe the tested columns. A gap in a column of numbers counts as its centre."""
         self._real, self._fields, self._options = real.to_test, fields, options
         fillers = {
             field.name: -1 if field.kind == "category" else centre
             for field, centre in zip(fields, centres, strict=True)
         }
         choices = dict.fromkeys([tuple(numbers_of(self._real, fields)), self._real.names])
-        self._tests = [_Tests(real, fit, {name: fillers[name] for name in names}) for names in choices if names]
+        self._tests = [
+            _Tests(real, fit, {name: fillers[name] for name in names}) for names in choices if names
+        ]
 
     def check_real(self) -> Checks:
         """Test the real rows for duplicates, for copies of fit rows, and for dependence."""

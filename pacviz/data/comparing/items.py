@@ -141,12 +141,18 @@ class RawKind:
             if lacking := [str(name) for name in real.columns if name not in rows.columns]:
                 raise InputError(f"{who} have no column {quoted(lacking)}, which the real rows have.")
             return rows[list(real.columns)]
-        if rows.shape[1:] != real.shape[1:] and (rows.ndim > 2 or math.prod(rows.shape[1:]) * self.values_per_row > 1):
+        if rows.shape[1:] != real.shape[1:] and (
+            rows.ndim > 2 or math.prod(rows.shape[1:]) * self.values_per_row > 1
+        ):
             raise InputError(
                 f"{who} each have the shape {rows.shape[1:]}, and each real row has {real.shape[1:]}."
             )
         array = np.asarray(rows).reshape(len(rows), *real.shape[1:])
-        return pd.DataFrame(array, columns=real.columns).infer_objects() if isinstance(real, pd.DataFrame) else array
+        return (
+            pd.DataFrame(array, columns=real.columns).infer_objects()
+            if isinstance(real, pd.DataFrame)
+            else array
+        )
 
     def take(self, source: Raw, places: Indices) -> Raw:
         return source.iloc[places] if isinstance(source, pd.DataFrame) else source[places]
@@ -163,11 +169,17 @@ class RawKind:
         try:
             return np.asarray(batch, np.float64)
         except (TypeError, ValueError):
-            raise InputError("A network takes only numbers; wrap it in a function that encodes text.") from None
+            raise InputError(
+                "A network takes only numbers; wrap it in a function that encodes text."
+            ) from None
 
     def sketch(self, batch: Raw) -> dict[str, Floats]:
-        """Return the columns of numbers as they are, and a hash of each other cell. Many columns are mixed."""
-        if isinstance(batch, np.ndarray) and batch.dtype.kind in "buif" and self.values_per_row > _SKETCH_WIDTH:
+        """Return numbers as they are, and a hash of each other cell. Many columns are mixed into a few."""
+        if (
+            isinstance(batch, np.ndarray)
+            and batch.dtype.kind in "buif"
+            and self.values_per_row > _SKETCH_WIDTH
+        ):
             return _mixed(np.nan_to_num(batch.reshape(len(batch), -1), posinf=0, neginf=0), "values")
         columns = {str(name): _as_numbers(cells) for name, cells in _flat(batch).items()}
         if len(columns) > _SKETCH_WIDTH:
@@ -187,7 +199,9 @@ def _raw(given: Any, who: str, real_options: Preparation | None) -> Raw:
             rows = Rows.generated(grid) if real_options is None else Rows.real(grid)
             wanted = {name: (at, kind_of(grid.columns[at])) for at, name in grid.names.items()}
             columns = take_sample(rows, wanted, np.arange(len(rows)), options).columns
-        return pd.DataFrame({k: v if isinstance(v, np.ndarray) else v.to_pandas() for k, v in columns.items()})
+        return pd.DataFrame(
+            {k: v if isinstance(v, np.ndarray) else v.to_pandas() for k, v in columns.items()}
+        )
     if hasattr(given, "to_pandas"):  # Polars and Arrow.
         given = given.to_pandas()
     if isinstance(given, pd.DataFrame):
@@ -198,7 +212,9 @@ def _raw(given: Any, who: str, real_options: Preparation | None) -> Raw:
     except (TypeError, ValueError):
         raise InputError(f"{who} differ in shape; give rows of one shape.") from None
     if not array.ndim:
-        raise InputError(f"{who} must be a DataFrame, an array, a tensor or a list, not this {type(given).__name__}.")
+        raise InputError(
+            f"{who} must be a DataFrame, an array, a tensor or a list, not this {type(given).__name__}."
+        )
     return array
 
 

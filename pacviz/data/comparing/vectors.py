@@ -97,12 +97,20 @@ class RealVectors(RealRows):
         width, features, kind = len(self.fields), self.encoder.features, self.encoder.kind
         scaling = Scaling(centre=(0.0,) * width, spread=(1.0,) * width, kind="none")
         encoding, places = Encoding(tuple(self.fields), scaling, np.zeros(width), ()), self.certificate_places
-        fit = self.fit.values[self.fit.order] if self.fit else self.real.values[self.real.order[: -len(places)]]
+        fit = (
+            self.fit.values[self.fit.order] if self.fit else self.real.values[self.real.order[: -len(places)]]
+        )
         if features and (fit == fit[0]).all():
             raise InputError("features gives every fit row the same vector, so there is nothing to measure.")
         if features:
             subject = f"the {width:,} {'features' if width > 1 else 'feature'} that {features.name} gives"
-            vectors = Vectors(subject, "the features' own units", kind.header, Checks(declared=(_UNSEEN_FEATURES,)), features.name)
+            vectors = Vectors(
+                subject,
+                "the features' own units",
+                kind.header,
+                Checks(declared=(_UNSEEN_FEATURES,)),
+                features.name,
+            )
         else:
             vectors = Vectors(kind.pixels_text, "units in which a pixel runs from 0 to 1", (), Checks(), None)
         return Reference(encoding, self.real, self.fit, places, fit, {}, 0, (), (), vectors)
@@ -113,9 +121,14 @@ class RealVectors(RealRows):
 
 
 def read_vectors(
-    real: Any, fit: Any, models: Mapping[str, Any], features: Features | None, options: Preparation, advance: Advance
+    real: Any,
+    fit: Any,
+    models: Mapping[str, Any],
+    features: Features | None,
+    options: Preparation,
+    advance: Advance,
 ) -> RealVectors:
-    """Read the real rows and any separate fit rows as vectors. The real rows are pictures, or have `features`.
+    """Read the real rows and any fit rows as vectors. The real rows are pictures, or have `features`.
 
     `models` holds each model's rows under the words that an error message begins with. They are only opened
     here, so that a wrong shape is refused before any slow work.

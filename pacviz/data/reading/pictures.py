@@ -131,7 +131,9 @@ def of_array(array: NDArray[Any], name: str, origin: bytes | None = None) -> Pic
     layout: Layout
     if array.ndim == 3:
         layout, last = "no channels", array[..., None]
-    elif array.ndim == 4 and array.shape[3] <= 4 and (array.shape[3] in (1, 3) or array.shape[1] not in (1, 3)):
+    elif (
+        array.ndim == 4 and array.shape[3] <= 4 and (array.shape[3] in (1, 3) or array.shape[1] not in (1, 3))
+    ):
         layout, last = "channels last", array
     elif array.ndim == 4 and array.shape[1] <= 4:
         layout, last = "channels first", array.transpose(0, 2, 3, 1)
@@ -174,7 +176,7 @@ def _at_path(path: Path) -> Pictures | None:
     if path.is_dir():
         if not (files := picture_files(path)):
             raise InputError("this folder holds no pictures; give a folder of pictures, or a table's file")
-        openers = [partial(file.open, "rb") for file in files]
+        openers = [partial(io.FileIO, file) for file in files]
         return _of_files([str(file.relative_to(path)) for file in files], openers, str(path), None)
     if not path.is_file():  # A pipe can be read only once.
         return None
@@ -199,7 +201,9 @@ def _in_archive(file: Path | IO[bytes], name: str, origin: bytes | None, megabyt
         return None
     check_bytes(sum(part.file_size for part in parts), megabytes, " unpacked")
     parts.sort(key=lambda part: PurePosixPath(part.filename))
-    return _of_files([part.filename for part in parts], [partial(archive.open, p) for p in parts], name, origin)
+    return _of_files(
+        [part.filename for part in parts], [partial(archive.open, p) for p in parts], name, origin
+    )
 
 
 def _is_picture_file(path: PurePath) -> bool:
@@ -230,7 +234,9 @@ def _of_files(
         return batch
 
     layout: Layout = "channels last" if channels > 1 else "no channels"
-    return Pictures(name, len(names), (height, width, channels), load, layout, np.dtype(np.uint8), 255, origin)
+    return Pictures(
+        name, len(names), (height, width, channels), load, layout, np.dtype(np.uint8), 255, origin
+    )
 
 
 def _decoded(name: str, opener: Callable[[], IO[bytes]]) -> Bytes:
@@ -254,5 +260,5 @@ def _pixels(image: Any) -> Bytes:
     if image.mode in ("I", "F"):
         raise InputError("a picture has 32 bits for each pixel; save it with 8 or 16, or give an array")
     if image.mode.startswith("I;16"):
-        return (np.asarray(image) >> 8).astype(np.uint8)
+        return np.asarray(np.asarray(image) >> 8, np.uint8)
     return np.asarray(image.convert("L" if image.mode in _GREY_MODES else "RGB"))

@@ -36,9 +36,15 @@ def measure_columns(
     for at, (field, start) in enumerate(zip(encoding.fields, encoding.starts, strict=True)):
         kept = [*range(start, start + field.width), len(encoding.middle) + at]
         samples = Samples(
-            points.real[:n, kept], points.fit[:n, kept], points.fakes[: 4 * n, kept], points.pilots[:n, kept], points.domain
+            points.real[:n, kept],
+            points.fit[:n, kept],
+            points.fakes[: 4 * n, kept],
+            points.pilots[:n, kept],
+            points.domain,
         )
         drawn = (rows[:_MOST_DRAWN, [at]] for rows in (own.real, own.scored))
         contrast = find_contrast(next(drawn), next(drawn), [field.name], [field.values])
         found = evidence(measure(samples, _FREQUENCIES), n)
-        yield MeasuredColumn(field.name, replace(found, scope=f"for the column {field.name!r} alone"), contrast)
+        yield MeasuredColumn(
+            field.name, replace(found, scope=f"for the column {field.name!r} alone"), contrast
+        )

@@ -1,7 +1,7 @@
 """The rows that the kernel distance's witness finds most missing from a model, and most in excess.
 
-The *witness* is the function that proves the lower bound. It is high where the model has too few rows, and low
-where it has too many. No bound depends on these examples.
+The *witness* is the function that proves the lower bound. It is high where the model has too few rows, and
+low where it has too many. No bound depends on these examples.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from pacviz.data.points import Field
 from pacviz.util.arrays import Floats, Indices
 
 MOST_CANDIDATES = 4000
-_ROWS, _PICTURES = 5, 10
+_ROWS, PICTURES = 5, 10
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,12 @@ class Examples:
     missing: NDArray[Any]
     excess: NDArray[Any]
     header: tuple[str, ...]  # The columns of a table. Pictures have none.
+    by_witness: bool = True  # A stored run has only some pictures of each kind, as they came.
 
 
 def highest(values: Floats, are_pictures: bool) -> Indices:
     """Return the positions of the few highest values, from the highest down, and one for each value."""
-    return np.unique(-values.round(6), return_index=True)[1][: _PICTURES if are_pictures else _ROWS]
+    return np.unique(-values.round(6), return_index=True)[1][: PICTURES if are_pictures else _ROWS]
 
 
 def as_written(cells: Floats, fields: Sequence[Field]) -> NDArray[Any]:

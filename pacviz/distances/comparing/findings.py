@@ -8,15 +8,15 @@ from itertools import combinations
 from pacviz.bounds.certificate import Evidence
 from pacviz.data.splits import Scaling
 from pacviz.distances.catalogue import DEFAULT_DISTANCE, DISTANCES, json_by_distance
-from pacviz.distances.comparing.contrast import Contrast
-from pacviz.distances.distance import Distance, Interval
-from pacviz.util.text import Json
-from pacviz.util.version import __version__
-from pacviz.distances.kernel import KERNEL
 from pacviz.distances.comparing.columns import MeasuredColumn
+from pacviz.distances.comparing.contrast import Contrast
 from pacviz.distances.comparing.copying import Copying
 from pacviz.distances.comparing.examples import Examples
 from pacviz.distances.comparing.forecast import growth_to_decide
+from pacviz.distances.distance import Distance, Interval
+from pacviz.distances.kernel import KERNEL
+from pacviz.util.text import Json
+from pacviz.util.version import __version__
 
 Range = list[float] | None  # A column's lowest and highest value in its own units. A category has none.
 
@@ -58,6 +58,7 @@ class MeasuredModel:
     notes: tuple[str, ...] = ()
     domain: list[Range] = field(default_factory=list)
     looks_dependent: bool = False
+    run: str | None = None  # The label of the pacviz run whose samples these are.
     columns: tuple[MeasuredColumn, ...] = ()
     examples: Examples | None = None
     copying: Copying | None = None  # None if the training rows were not given.
@@ -78,7 +79,9 @@ class Findings:
     delta: float = 0.05
     distance: Distance = DEFAULT_DISTANCE
     # What `by` and `column_intervals` have returned, so that each interval is computed once.
-    _column_intervals: dict[str, dict[str, Interval]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _column_intervals: dict[str, dict[str, Interval]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
     _by_distance: dict[str, "Findings"] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def at(self, delta: float) -> "Findings":
@@ -165,9 +168,15 @@ class Findings:
         """
         by_name, needed = {model.name: model for model in self.models}, dict[tuple[str, str], int | None]()
         for pair in self.undecided if self.distance.forecast else ():
-            both = [(self.intervals[name], by_name[name].evidence[self.distance.name].measured) for name in pair]
+            both = [
+                (self.intervals[name], by_name[name].evidence[self.distance.name].measured) for name in pair
+            ]
             growth = growth_to_decide(both, self.reference.dimension)
-            needed[pair] = None if growth is None else int(float(f"{growth * max(by_name[name].n for name in pair):.2g}"))
+            needed[pair] = (
+                None
+                if growth is None
+                else int(float(f"{growth * max(by_name[name].n for name in pair):.2g}"))
+            )
         return needed
 
     def column_intervals(self, model: MeasuredModel) -> dict[str, Interval]:
@@ -234,7 +243,11 @@ class Findings:
             "yardsticks": {"status": "estimate", "rows": reference.yardstick_rows, **reference.yardsticks},
             "models": [
                 _model_json(model, {name: found.intervals[model.name] for name, found in by_name.items()})
-                | {"columns": [{"name": name, **one.to_dict()} for name, one in self.column_intervals(model).items()]}
+                | {
+                    "columns": [
+                        {"name": name, **one.to_dict()} for name, one in self.column_intervals(model).items()
+                    ]
+                }
                 for model in self.models
             ],
             **json_by_distance(verdicts),

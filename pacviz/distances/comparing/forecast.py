@@ -14,7 +14,7 @@ _GROWTHS = np.geomspace(1.2, MOST_GROWTH, 91)
 def growth_to_decide(models: list[tuple[Interval, Inputs]], dimension: int) -> float | None:
     """Return the factor by which every sample would have to grow for two overlapping intervals to part.
 
-    `models` has each model's interval and measurements. Return None if no factor up to `MOST_GROWTH` would do.
+    `models` has each model's interval and measurements. Return None if `MOST_GROWTH` would not do.
     """
     for growth in _GROWTHS:
         (low, high), (other_low, other_high) = (_ends(*model, growth, dimension) for model in models)

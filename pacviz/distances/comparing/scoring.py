@@ -16,20 +16,20 @@ import numpy as np
 from pacviz.bounds.certificate import Evidence
 from pacviz.bounds.theorem import Inputs
 from pacviz.data.checks import Checks
+from pacviz.data.comparing.features import Features
 from pacviz.data.comparing.generated import ComparisonRows, ModelRows
+from pacviz.data.comparing.reference import Advance, Reference
 from pacviz.data.domain import Everywhere
 from pacviz.data.options import Preparation
-from pacviz.data.comparing.features import Features
-from pacviz.data.comparing.reference import Advance, Reference
 from pacviz.distances.catalogue import DISTANCES
-from pacviz.distances.comparing.contrast import find_contrast
-from pacviz.distances.comparing.findings import Findings, MeasuredModel, ReferenceSummary
-from pacviz.distances.distance import Samples
-from pacviz.distances.kernel.measurements import Witness
 from pacviz.distances.comparing.columns import measure_columns
+from pacviz.distances.comparing.contrast import find_contrast
 from pacviz.distances.comparing.copying import MOST_ROWS, Copying, RowPool
 from pacviz.distances.comparing.examples import MOST_CANDIDATES, Examples, as_written, highest
+from pacviz.distances.comparing.findings import Findings, MeasuredModel, ReferenceSummary
+from pacviz.distances.distance import Samples
 from pacviz.distances.evidence import build_evidence
+from pacviz.distances.kernel.measurements import Witness
 from pacviz.distances.wasserstein.measurements import copies
 from pacviz.distances.wasserstein.transport import matching_cost
 from pacviz.distances.wasserstein.witness import pilots_wanted
@@ -51,7 +51,12 @@ _SEPARATE_SAMPLES = Checks(
 
 
 def score(
-    real: Any, models: Mapping[str, Any], fit: Any, options: Preparation, report: Report, features: Features | None = None
+    real: Any,
+    models: Mapping[str, Any],
+    fit: Any,
+    options: Preparation,
+    report: Report,
+    features: Features | None = None,
 ) -> Findings:
     """Measure how far each of the named `models` is from the real rows.
 
@@ -70,7 +75,9 @@ def score(
         report(doing, percent)
 
     report("reading the rows", 0)
-    rows = ComparisonRows(real, models, fit, features, options, _rows_wanted, partial(progress, reading / 3, reading))
+    rows = ComparisonRows(
+        real, models, fit, features, options, _rows_wanted, partial(progress, reading / 3, reading)
+    )
     report("measuring the yardsticks", reading)
     reference, copying, measured = _summarise_reference(rows, options), _copying(rows), []
     for index, name in enumerate(models):
@@ -135,7 +142,9 @@ def _measure_model(
 
     unbounded = (distance for distance in DISTANCES.values() if not distance.needs_bounded_domain)
     measured = {distance.name: evidence(distance.measure(samples), len(real)) for distance in unbounded}
-    model = replace(model, evidence={**model.evidence, **measured}, examples=_examples(samples, own, reference))
+    model = replace(
+        model, evidence={**model.evidence, **measured}, examples=_examples(samples, own, reference)
+    )
     if reference.vectors:
         return model
     advance("measuring each column", 0.85)
@@ -147,10 +156,15 @@ def _measure_model(
     )
 
 
-def _measure_clipped(name: str, own: ModelRows, rows: ComparisonRows, summary: ReferenceSummary) -> MeasuredModel:
+def _measure_clipped(
+    name: str, own: ModelRows, rows: ComparisonRows, summary: ReferenceSummary
+) -> MeasuredModel:
     """Clip a model's samples to a box, and measure the distances that need one."""
     # Each model has a box of its own, so that a broken model widens no other model's interval.
-    enclosure, vectors = rows.reference.encoding.box_around(rows.reference.fit, own.pilots), rows.reference.vectors
+    enclosure, vectors = (
+        rows.reference.encoding.box_around(rows.reference.fit, own.pilots),
+        rows.reference.vectors,
+    )
     (real, real_moves), (fakes, fake_moves) = enclosure.clip(own.real), enclosure.clip(own.scored)
     fit, pilots = (enclosure.clip(cells)[0] for cells in (rows.fit, own.pilots))
     clipped, count = Samples(real, fit, fakes, pilots, enclosure.box), summary.yardstick_rows
@@ -158,8 +172,8 @@ def _measure_clipped(name: str, own: ModelRows, rows: ComparisonRows, summary: R
     if not vectors or vectors.features:  # Pixels always lie in their box.
         facts["outside"] = _outside(real_moves, fake_moves)
         clipping = (
-            f"W₁ is in {summary.units}. Its rows are clipped to a box, and its upper end pays for how far that "
-            "moved them."
+            f"W₁ is in {summary.units}. Its rows are clipped to a box, and its upper end pays for how far "
+            "that moved them."
         )
         checks.append(Checks(checked=(clipping,)))
     bounded = (distance for distance in DISTANCES.values() if distance.needs_bounded_domain)
@@ -174,6 +188,7 @@ def _measure_clipped(name: str, own: ModelRows, rows: ComparisonRows, summary: R
         real_clipped_share=float(np.mean(real_moves > _ROUND_OFF)),
         clipped_share=float(np.mean(fake_moves > _ROUND_OFF)),
         input=rows.inputs[name],
+        run=own.run,
         notes=own.notes,
         domain=[] if vectors else enclosure.ranges(),
         looks_dependent=own.looks_dependent,
@@ -193,12 +208,24 @@ def _examples(samples: Samples, own: ModelRows, reference: Reference) -> Example
     """Find the real rows at which the witness is highest, and the generated ones at which it is lowest."""
     witness, vectors, found = Witness.fitted(samples), reference.vectors, []
     for sign, cells, rows in ((1, reference.real, own.real), (-1, own.cells, own.scored)):
-        candidates = cells.values[cells.previews.places[:MOST_CANDIDATES]] if cells.previews else rows[:MOST_CANDIDATES]
+        candidates = (
+            cells.values[cells.previews.places[:MOST_CANDIDATES]]
+            if cells.previews
+            else rows[:MOST_CANDIDATES]
+        )
         places = highest(sign * witness(reference.points(candidates)), bool(vectors and not vectors.header))
-        found.append(cells.previews.shown[places] if cells.previews else as_written(candidates[places], reference.encoding.fields))
+        found.append(
+            cells.previews.shown[places]
+            if cells.previews
+            else as_written(candidates[places], reference.encoding.fields)
+        )
     return Examples(found[0], found[1], vectors.header if vectors else reference.real.names)
 
 
-def _evidence(measured: Inputs, facts: Inputs, checks: Sequence[Checks], summary: ReferenceSummary) -> Evidence:
+def _evidence(
+    measured: Inputs, facts: Inputs, checks: Sequence[Checks], summary: ReferenceSummary
+) -> Evidence:
     checks = [_UNSEEN, *checks, _SEPARATE_SAMPLES]
-    return build_evidence(measured, {**facts, "model_unseen": True}, checks, first_hand=True, scope=summary.scope)
+    return build_evidence(
+        measured, {**facts, "model_unseen": True}, checks, first_hand=True, scope=summary.scope
+    )

@@ -10,6 +10,9 @@ import streamlit as st
 from pacviz.data.comparing.matching import SourceWithForm
 from pacviz.data.comparing.reference import measurable_columns
 from pacviz.data.options import Preparation
+from pacviz.data.reading.limits import check_bytes
+from pacviz.data.reading.pictures import Pictures, pictures_in_upload
+from pacviz.data.reading.source import errors_about
 from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.comparing.scoring import score
 from pacviz.models.catalogue import validated
@@ -39,10 +42,24 @@ class Files:
     fit: HeldFile | None
     forms: dict[str, Preparation]
     options: Preparation
+    are_pictures: bool = False
 
-    def described(self, file: HeldFile | None) -> SourceWithForm | None:
-        """Pair a file with its own reading options. Return None if there is no file."""
-        return SourceWithForm(file.upload, self.forms[file.id]) if file else None
+    def described(self, file: HeldFile | None) -> SourceWithForm | Pictures | None:
+        """Open a file's pictures, or pair its table with its reading options. Return None for no file."""
+        if file is None:
+            return None
+        if not self.are_pictures:
+            return SourceWithForm(file.upload, self.forms[file.id])
+        if not (pictures := pictures_of(file)):
+            raise _mixed_files(self.real, file)
+        return pictures
+
+
+def pictures_of(file: HeldFile) -> Pictures | None:
+    """Open a .npy file or a zip archive of pictures. Return None if the file holds something else."""
+    with errors_about(file.name):
+        check_bytes(len(file.content), file.most_megabytes)
+    return pictures_in_upload(file.content, file.name, file.most_unpacked)
 
 
 def choose_reading(store: Store, uploads: Uploads) -> Files | None:
@@ -56,6 +73,14 @@ def choose_reading(store: Store, uploads: Uploads) -> Files | None:
         return None
     if len(generated) > MOST_MODELS:
         raise InputError(f"This page compares up to {MOST_MODELS} models; `pacviz certify` takes any number.")
+    independent = real[0].choices.get("independent", False)
+    if pictures := pictures_of(real[0]):
+        _check_count(store, len(pictures))
+        options = Preparation(independent=independent)
+        return Files(real[0], generated, fit[0] if fit else None, {}, options, are_pictures=True)
+    for file in (*generated, *fit):
+        if pictures_of(file):
+            raise _mixed_files(real[0], file)
     forms = {}
     tabs = st.expander("How each file is read").tabs([escape_markdown(file.name) for file in uploads.files])
     for tab, file in zip(tabs, uploads.files, strict=True):
@@ -67,8 +92,20 @@ def choose_reading(store: Store, uploads: Uploads) -> Files | None:
         found = _columns(store, uploads, files)
         chosen = columns_widget(found, files.real.bind)
         values |= scaling_widgets(files.real.bind) | _column_options(found, chosen)
-    values["independent"] = files.real.choices.get("independent", False)
+    values["independent"] = independent
     return replace(files, options=validated(Preparation, values))
+
+
+def _mixed_files(real: HeldFile, other: HeldFile) -> InputError:
+    return InputError(
+        f"Only one of {real.name} and {other.name} holds pictures; give pictures in every file, or tables in "
+        "every file."
+    )
+
+
+def _check_count(store: Store, count: int) -> None:
+    if store.limits and count > store.limits.max_n:
+        raise InputError(f"This server allows {store.limits.max_n:,} real rows, not {count:,}; upload fewer.")
 
 
 def _columns(store: Store, uploads: Uploads, files: Files) -> dict[str, bool]:
@@ -77,10 +114,7 @@ def _columns(store: Store, uploads: Uploads, files: Files) -> dict[str, bool]:
     if uploads.columns is None or uploads.columns[0] != key:
         real = files.real.upload
         with st.spinner("Reading the rows"), _one_visitor_at_a_time:
-            if store.limits and (count := len(real.grid(files.options).lines)) > store.limits.max_n:
-                raise InputError(
-                    f"This server allows {store.limits.max_n:,} real rows, not {count:,}; upload fewer."
-                )
+            _check_count(store, len(real.grid(files.options).lines))
             uploads.columns = key, measurable_columns(real, files.described(files.fit), files.options)
     return uploads.columns[1]
 
@@ -110,7 +144,8 @@ def measured_files(uploads: Uploads, files: Files) -> Findings:
         for index, file in enumerate(files.generated, 1):
             name = printable(file.name)
             models[f"{name} ({index})" if name in models else name] = files.described(file)
-        real, fit = files.real.upload, files.described(files.fit)
+        real = files.described(files.real) if files.are_pictures else files.real.upload
+        fit = files.described(files.fit)
         bar = st.progress(0, "waiting for another visitor's files to be measured")
         try:
             with _one_visitor_at_a_time:

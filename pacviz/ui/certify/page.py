@@ -1,6 +1,5 @@
 """The Certify page: files of samples or stored runs on the left, and their intervals on the right."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 
 import streamlit as st
@@ -11,21 +10,18 @@ from pacviz.data.page_words import in_the_pages_words, pointing_to_the_data_page
 from pacviz.data.signs import UnsettledCodeError
 from pacviz.distances.comparing.findings import Findings
 from pacviz.runs.home.store import Store
-from pacviz.ui.certify.files import COMMON_CONTROLS, choose_reading, measured_files
+from pacviz.ui.certify.files import COMMON_CONTROLS, choose_reading, measured_files, pictures_of
+from pacviz.ui.certify.results import show_findings
 from pacviz.ui.certify.runs import choose_runs
 from pacviz.ui.certify.state import CertifyView
 from pacviz.ui.certify.uploads import Uploads, show_uploaders
 from pacviz.ui.data.controls import form_widgets
-from pacviz.ui.data.declarations import ask_about_codes, independence_tick
+from pacviz.ui.data.declarations import ask_about_codes
 from pacviz.ui.data.held import HeldFile
 from pacviz.ui.server.visitor import current_store
 from pacviz.ui.widgets.address import Address, unless_hidden
-from pacviz.ui.widgets.components import show_chart
-from pacviz.ui.widgets.tables import show_table
-from pacviz.ui.widgets.text import escape_markdown, show_error, show_warning
+from pacviz.ui.widgets.text import escape_markdown, show_error
 from pacviz.util.errors import InputError
-from pacviz.views.comparison import ComparisonReport
-from pacviz.views.intervals import key_html, titled
 
 _SOURCES = {"samples": "Files of samples", "runs": "Stored runs"}
 _CONFIDENCES = {"0.1": "90%", "0.05": "95%", "0.01": "99%"}
@@ -35,11 +31,6 @@ _HOW_TO_READ = (
     "proved nearer. The dashed lines are for scale: U is only an estimate of W₁, here for three simple "
     "stand-ins for a model."
 )
-_KEYS = {
-    True: "Where the samples differ: :blue[**too few**] generated rows, and :orange[**too many**]. "
-    "The dots are real rows.",
-    False: "Where the samples differ: the distributions of :blue[**real**] and :orange[**generated**] rows.",
-}
 # Computed once, even if a whole class opens the page at the same moment.
 _example = st.cache_resource(show_spinner="Matching the rows")(worked_example)
 
@@ -70,7 +61,7 @@ def _from_runs(store: Store, address: Address[CertifyView], right: AbstractConte
         data, measured = choose_runs(store, address)
         with right:
             st.markdown(f"#### Runs on {escape_markdown(data)}")
-            _show(measured.at(float(address.values.delta)), pointing_to_the_data_page)
+            show_findings(measured.at(float(address.values.delta)), pointing_to_the_data_page)
     except InputError as error:
         with right:
             show_error(str(error))
@@ -87,7 +78,7 @@ def _from_samples(store: Store, address: Address[CertifyView], right: AbstractCo
                     st.markdown(f"#### Against {escape_markdown(files.real.name)}")
                 measured = measured_files(uploads, files) if files else _from_example(address)
                 found = measured.at(float(address.values.delta))
-                _show(found, in_the_pages_words, files.real if files else None)
+                show_findings(found, in_the_pages_words, files.real if files else None)
         except UnsettledCodeError as error:
             with right:
                 _ask_about_codes(error, uploads)
@@ -123,53 +114,10 @@ def _show_refusal(message: str, files: list[HeldFile]) -> None:
         st.caption(f"To fix this error, change the settings under “{COMMON_CONTROLS}”.")
         return
     for file in (file for file in files if message.startswith(f"{file.name}: ")):
-        with suppress(InputError):  # No control helps a file that cannot be opened.
+        with suppress(InputError):  # No control helps pictures, or a file that cannot be opened.
+            if pictures_of(file):
+                return
             _ = file.upload.workbook
             with st.container(border=True, width=480):
                 st.markdown(f"**How {escape_markdown(file.name)} is read**")
                 form_widgets(file, place="refused")
-
-
-def _show(found: Findings, reword: Callable[[str], str], real: HeldFile | None = None) -> None:
-    """Show each model's interval, which models are proved nearer, the pictures and the assumptions.
-
-    `reword` adapts a warning's text to this page. `real` is the uploaded file of real rows. It records
-    whether the visitor has declared the rows independent.
-    """
-    shown = ComparisonReport(found)
-    with st.container():
-        for reason in shown.reasons("invalid"):
-            show_error(reason)
-        for reason in shown.reasons("estimate"):
-            show_warning(reason)
-        if real and (shown.looks_dependent or real.choices.get("independent")):
-            independence_tick(real)
-        for warning in found.reference.warnings:
-            show_warning(reword(warning))
-    for part in shown.by_distance:
-        key = f"intervals-{part.distance.name}"
-        alt, figure = f"{part.caption} The table below has the numbers.", shown.intervals(part)
-        st.markdown(f"**By {part.distance.in_a_sentence}.** {part.distance.meaning}")
-        st.html(key_html(figure))
-        figure["layout"] |= {"showlegend": False, "margin": {"l": 8, "r": 12, "t": 4, "b": 8}}
-        show_chart(figure, key=key, alt=alt, height=70 + 40 * len(found.models), min_width=320)
-        st.markdown("  \n".join(map(escape_markdown, part.verdicts or [part.caption])))
-    for sentence in shown.disagreements:
-        st.info(escape_markdown(sentence))
-    pictures = list(shown.pictures.items())
-    if pictures:
-        st.markdown(_KEYS[len(found.reference.columns) > 1])
-    across = 2 if len(pictures) in (1, 2, 4) else 3
-    places = [place for _ in pictures[::across] for place in st.columns(across)]
-    for index, (place, (name, picture)) in enumerate(zip(places, pictures, strict=False)):
-        with place:
-            alt = f"Where {name} has too few rows, in blue, and too many, in orange."
-            show_chart(titled(picture, name), key=f"difference-{index + 1}", alt=alt, height=260)
-    show_table(shown.table, key="intervals-table", caption=shown.caption, about=shown.about)
-    for line in shown.remarks:
-        if line not in found.reference.warnings:
-            (st.markdown if line in found.notes else st.caption)(escape_markdown(reword(line)))
-    with st.expander("Assumptions"):
-        st.markdown(
-            "\n".join(f"- **{one.state}**: {escape_markdown(reword(one.text))}" for one in shown.assumptions)
-        )

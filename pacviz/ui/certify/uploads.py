@@ -14,6 +14,7 @@ from pacviz.ui.server.kept_uploads import KEPT_MINUTES, drop_uploads, keep_uploa
 from pacviz.ui.widgets.text import escape_markdown
 
 _PAGE, _UPLOADS = "certify", "certify-uploads"
+_FORMATS = f"{FORMATS}. For pictures, a .zip of their files or a .npy array."
 _SLOTS = {
     "real": ("Real rows that no model ever saw", "Such as a test set."),
     "generated": (
@@ -22,8 +23,8 @@ _SLOTS = {
     ),
     "fit": (
         "Other real rows, if you have them",
-        "Such as the training set. They give the scaling and the domain. Without them, a quarter of the real "
-        "rows is set aside for that.",
+        "Best of all, the training set. They give the scaling and the domain, and show whether a model "
+        "copies them. Without them, a quarter of the real rows is set aside.",
     ),
 }
 
@@ -78,7 +79,7 @@ def show_uploaders(store: Store) -> Uploads:
     for slot in _SLOTS:
         _uploader(store, uploads, slot)
     if not uploads.files:
-        st.caption(f"{FORMATS}.")
+        st.caption(_FORMATS)
     elif uploads.keep():
         st.caption(f"The server's memory keeps your files for {KEPT_MINUTES} minutes, for this browser only.")
     else:
@@ -112,7 +113,7 @@ def _uploader(store: Store, uploads: Uploads, slot: str) -> None:
         key=key,
         on_change=hold,
         accept_multiple_files=many,
-        help=f"{about} {FORMATS}.",
+        help=f"{about} {_FORMATS}",
         max_upload_size=upload_limit(store),
     )
     shown = set(in_widget())
