@@ -39,6 +39,7 @@ NOT_RUN = {
     r"location /pacviz/": "tests/browser/test_classroom.py",  # nginx
     r"dask |pacviz .* --scheduler": "tests/sweeps/test_cluster.py",
     r"pacviz (fid|reproduce gan-mnist(?!.*--features none))": "tests/runs/test_images.py",  # A download.
+    r"import timm": "tests/certifying/test_pictures.py",  # A download. That file uses a small network.
     r"python (-m )?(benchmarks|scripts)\b": "Makefile",  # Minutes each. `make check` checks their types.
 }
 PAGES = [APP_ROOT / "README.md", *sorted((APP_ROOT / "docs").glob("*.md"))]
@@ -140,6 +141,8 @@ def test_the_blocks_run(page, request, capsys):
             case "sh" | "bat", text:
                 for line in text.replace("\\\n", " ").splitlines():
                     run_line(line, capsys)
+            case "python", text if any(re.match(pattern, text) for pattern in NOT_RUN):
+                compile(text, page.name, "exec")
             case "python", text:
                 exec(compile(text, page.name, "exec"), python)
             case "json", text if json.loads(text).get("format") == "pacviz drawing":

@@ -233,9 +233,11 @@ def test_the_keys_of_each_json_document(home, tmp_path, monkeypatch, capsys):
     document("runs")
     document("fid", "example-wgan-fashion-mnist")
     document("data", penguins_file())
-    for name, rows in zip(("real", "generated"), np.random.default_rng(0).random((2, 40)), strict=True):
+    for name, rows in zip(
+        ("real", "generated", "fit"), np.random.default_rng(0).random((3, 40)), strict=True
+    ):
         np.save(tmp_path / name, rows)
-    document("certify", "--real", tmp_path / "real.npy", "--generated", tmp_path / "generated.npy")
+    document("certify", *(f"--{name}={tmp_path / name}.npy" for name in ("real", "generated", "fit")))
     document("exercises", "--answers")
     typed = document("bound", "held-out", "--n=9", "--empirical=0", "--diameter=1", "--target=0.1")
     found["<result>"] = RESULT | {f"assumptions.{key}" for key in typed["assumptions"][0]}

@@ -111,8 +111,9 @@ def test_pictures_are_compared_and_shown_and_the_report_opens_from_the_disk(page
     files(page, 2, table=REAL)
     expect(page.get_by_role("alert")).to_contain_text("holds pictures")
 
-    asked = []
-    page.on("request", lambda request: asked.append(request.url))
-    page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator(".figure .imagelayer image")).to_have_count(2)
-    assert [url for url in asked if not url.startswith(("file:", "data:")) and "_stcore" not in url] == []
+    with page.context.new_page() as report:
+        asked = []
+        report.on("request", lambda request: asked.append(request.url))
+        report.goto((tmp_path / "report.html").as_uri())
+        expect(report.locator(".figure .imagelayer image")).to_have_count(2)
+        assert [url for url in asked if not url.startswith(("file:", "data:"))] == []
