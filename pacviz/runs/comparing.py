@@ -10,8 +10,10 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 
 from pacviz.bounds.wording import yardstick_values
+from pacviz.data.comparing.digests import file_sha256, input_record
 from pacviz.distances.catalogue import DEFAULT_DISTANCE, DISTANCES
 from pacviz.distances.comparing.contrast import find_contrast
+from pacviz.distances.comparing.examples import PICTURES, Examples
 from pacviz.distances.comparing.findings import Findings, MeasuredModel, ReferenceSummary
 from pacviz.distances.distance import Distance
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
@@ -69,7 +71,7 @@ def _why_incomparable(distance: Distance, models: list[MeasuredModel]) -> str | 
 
 
 def _summarise_reference(run: RunFolder) -> ReferenceSummary:
-    plan, warnings = run.plan, run.launch.data.warnings
+    plan, data, warnings = run.plan, run.launch.data, run.launch.data.warnings
     scope, costs = plan.space.scope(plan.clipped_share), yardstick_values(report.last_certified(run).measured)
     return ReferenceSummary(
         columns=plan.space.columns,
@@ -84,14 +86,21 @@ def _summarise_reference(run: RunFolder) -> ReferenceSummary:
         yardstick_rows=plan.n,
         notes=warnings,
         warnings=warnings,
+        options={},
+        inputs={"real": input_record("run", data.name, data.sha256 or data.images_sha256), "fit": None},
     )
 
 
 def _as_model(name: str, run: RunFolder, reference: ReferenceSummary) -> MeasuredModel:
     frame, plan, space = report.last_certified(run), run.plan, run.plan.space
     evidence, contrast, notes = report.evidence(run, frame), None, []
-    if not space.is_image:
-        real, generated = map(space.to_own_units, (run.shown_data(), run.arrays(frame.index)["generated"]))
+    shown, examples = (run.shown_data(), run.arrays(frame.index)["generated"]), None
+    if space.is_image:
+        side = math.isqrt(space.dimension)
+        real, generated = (pictures[:PICTURES].reshape(-1, side, side, 1) for pictures in shown)
+        examples = Examples(real, generated, (), by_witness=False)
+    else:
+        real, generated = map(space.to_own_units, shown)
         contrast = find_contrast(real, generated, space.columns)
     if plan.n != reference.yardstick_rows:
         notes.append(
@@ -107,6 +116,8 @@ def _as_model(name: str, run: RunFolder, reference: ReferenceSummary) -> Measure
         yardstick=yardstick_values(frame.measured)["model"],
         real_clipped_share=plan.clipped_share,
         clipped_share=0.0,
+        input=input_record("run", run.id, file_sha256(run.weights_path)),
         contrast=contrast,
+        examples=examples,
         notes=tuple(notes),
     )
