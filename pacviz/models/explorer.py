@@ -89,6 +89,7 @@ class Explorer(ABC):
         own = self.trainer.measure(0, final=False)
         if not all(np.isfinite(value).all() for value in (*own.scalars.values(), *own.arrays.values())):
             raise DivergedError("measuring the model gave NaN or infinity")
+        own.scalars["matched_rows"] = min(len(self.trainer.splits.certificate), self.trainer.estimate_rows)
         return own
 
     @abstractmethod

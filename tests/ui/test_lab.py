@@ -57,6 +57,25 @@ def test_exploring_gives_estimates_near_its_runs_and_leaves_nothing_behind(open_
     assert not home.exists()
 
 
+def test_an_explored_mixture_forecasts_the_totals_of_its_run(open_lab):
+    now, run = settled(open_lab("gan", alive=True, **{"from": MIXTURE})), pacviz.open_run(MIXTURE)
+    for bound_id, explored in now["terms"]["bounds"].items():
+        assert explored["terms"].keys() == run.bound(bound_id).terms.keys()
+        assert explored["total"][0] == pytest.approx(run.bound(bound_id).total, rel=0.12)
+
+
+def test_an_explored_bound_has_the_allowance_of_a_picked_lam_and_a_tables_clipping(open_lab):
+    lab = open_lab("vae", alive=True, run="example-vae-airports")
+    press(lab, "retrain", lam=lab.run.plan.lam_grid[20])
+    move(lab, k_decoder="3", n="2000")
+    wait_until(lambda: state(lab)["picture"])
+    now, choices = state(lab), len(lab.run.plan.lam_grid)
+    diameter = lab.run.plan.space.domain.diameter
+    paid = diameter * (math.sqrt(math.log(2 * choices / 0.05) / 4000) - math.sqrt(math.log(1 / 0.05) / 4000))
+    assert terms(now, "held-out")["allowance"] == pytest.approx(paid, rel=1e-4)
+    assert 0 < terms(now, "w1-upper")["outside"] < 0.05
+
+
 @pytest.mark.parametrize("example", examples(), ids=lambda run: run.id)
 def test_choosing_an_examples_settings_starts_from_its_weights_and_reset_does_not(open_lab, example):
     if example.settings.on_images and not (SYSTEM_FOLDER / example.settings.dataset).is_dir():

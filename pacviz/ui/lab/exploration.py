@@ -21,6 +21,7 @@ from pacviz.data.page_words import pointing_to_the_data_page
 from pacviz.data.signs import Signs
 from pacviz.data.splits import check_n
 from pacviz.distances.evidence import build_evidence
+from pacviz.explore.forecast import costs_at_n
 from pacviz.explore.pool import ExplorerPool, Seat
 from pacviz.explore.start import Start, fixed_values
 from pacviz.explore.wire import Message
@@ -165,6 +166,7 @@ class Exploration:
         measured = dict(news.about["measured"]) if news else made_up
         measured = settings.family.estimate_at(recipe, measured, len(self.start.splits.certificate))
         space = self.start.space
+        measured |= costs_at_n(measured, recipe.n, space)
         return build_evidence(
             measured,
             {"n": recipe.n, "outside": self.start.outside, **space.facts(), **settings.facts(space)},
