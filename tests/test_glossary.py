@@ -43,7 +43,9 @@ def test_a_widget_for_a_symbol_takes_its_help_from_the_glossary():
     fields = [field for form in (TypedInputs, *MODELS.values()) for field in form.model_fields.values()]
     symbols = [field for field in fields if field.title in GLOSSARY]
     assert len(symbols) > 20
-    assert [field.title for field in symbols if GLOSSARY[field.title] not in field.description] == []
+    assert [field.title for field in symbols if GLOSSARY[field.title] not in field.description] == [
+        "K"
+    ]  # K has two meanings, and its setting only one.
 
 
 def test_tooltips_go_on_symbols_and_not_in_words_formulas_or_links():

@@ -21,12 +21,14 @@ def advice_on_sample_size(evidence: Evidence, delta: float) -> list[str]:
     if UPPER.unmet(known) or not known.get("mean_transport"):
         return []
     terms = certificate.result(UPPER, evidence, evidence.launch_lam, delta).terms
-    price = sum(terms.get(name, 0) for name in ("exponential_moment", "confidence", "allowance"))
+    planned_kl = known.get("planned_kl") or 0
+    shrinking = ("exponential_moment", "confidence", "allowance", *(["kl"] if planned_kl else []))
+    price = sum(terms.get(name, 0) for name in shrinking)
     if price <= _TOO_COSTLY * known["mean_transport"]:
         return []
     wanted = _AFFORDABLE * known["mean_transport"]
-    # At its best λ the price is about √(2·ln(2/δ)·mean r²·(1/n + 1/m)), here with m = 4n.
-    usual = 2.5 * math.log(2 / delta) * mean_square(known["radii"]) / wanted**2
+    # At its best λ the price is about √(2·(KL + ln(2/δ))·mean r²·(1/n + 1/m)), here with m = 4n.
+    usual = 2.5 * (planned_kl + math.log(2 / delta)) * mean_square(known["radii"]) / wanted**2
     n = max(usual, known["n"] * price / wanted)
     return [
         f"With n = {known['n']:,}, the small sample alone adds {price:.2g} to W₁'s upper bound. "

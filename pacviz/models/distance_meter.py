@@ -42,7 +42,12 @@ class DistanceMeter:
     """
 
     def __init__(
-        self, splits: Splits, streams: Streams, estimate_rows: int, measures: Collection[str]
+        self,
+        splits: Splits,
+        streams: Streams,
+        estimate_rows: int,
+        measures: Collection[str],
+        fit_was_cut: bool = False,
     ) -> None:
         self.splits, self.streams, self.domain = splits, streams, splits.space.domain
         self.distances = [
@@ -52,6 +57,9 @@ class DistanceMeter:
             and (self.domain.diameter is not None or not distance.needs_bounded_domain)
         ]
         self.measures_w1 = W1 in self.distances
+        # The yardstick of real rows needs about n of them. If a user has cut the fit split, take test rows.
+        lacks_rows = fit_was_cut and len(splits.fit) < min(len(splits.certificate), len(splits.test))
+        self._other_real_rows = splits.test if lacks_rows else splits.fit
         self._few_real_rows = splits.certificate[:estimate_rows]
 
     def in_full(self, frame: int, fakes: Rows, draw: Draw, transport: float | None) -> dict[str, Any]:
@@ -103,7 +111,10 @@ class DistanceMeter:
         if not self.measures_w1:  # Runs of the first format measured two yardsticks, on images only.
             return without_fitting(real, fit, domain) if self.splits.space.is_image else {}
         own = {"model_transport": matching_cost(real, fakes, domain)} if transport is None else {}
-        return own | yardsticks(real, fit, domain, self.streams(Stream.YARDSTICK))
+        found = own | yardsticks(real, fit, domain, self.streams(Stream.YARDSTICK))
+        if self._other_real_rows is not fit:
+            found["real_transport"] = without_fitting(real, self._other_real_rows, domain)["real_transport"]
+        return found
 
     @cached_property
     def _estimated_fit_transport(self) -> float:

@@ -117,7 +117,7 @@ class Settings(BaseModel):
         "λ",
         f"{GLOSSARY['λ']} Training uses it too. A number, n, n/2, 2*n or sqrt(n). "
         "Default: for a VAE n, or 4*n on tables and drawings; "
-        "for a GAN, the λ that is best when the KL is 0, or 4 nats a parameter for a mixture.",
+        "for a GAN, the λ that gives the best bound if the KL turns out as planned.",
         live=True,
     )
     delta: float = setting(0.05, "δ", GLOSSARY["δ"], live=True, ge=1e-12, lt=1)
@@ -130,7 +130,7 @@ class Settings(BaseModel):
         "The number of rows on which a VAE, or a GAN's learned prior, trains. "
         "On a table or images it can only be lowered. Default: the dataset's own.",
         unless=WITH_A_MIXTURE,
-        ge=2,
+        ge=4,
         le=2_250_000,
     )
     steps: int | None = setting(

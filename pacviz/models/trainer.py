@@ -96,7 +96,13 @@ class Trainer(ABC, Generic[S]):
     @property
     def meter(self) -> DistanceMeter:
         if self._meter is None or self._meter.splits is not self.splits:
-            self._meter = DistanceMeter(self.splits, self.streams, self.estimate_rows, self.recipe.measures)
+            self._meter = DistanceMeter(
+                self.splits,
+                self.streams,
+                self.estimate_rows,
+                self.recipe.measures,
+                self.settings.fit_rows is not None,
+            )
         return self._meter
 
     @property

@@ -233,6 +233,7 @@ def summary(run: RunFolder) -> dict[str, Any]:
     yardsticks = yardstick_values(frame.measured) if frame else {}
     return overview(run, progress) | {
         "diameter": run.plan.space.domain.diameter,
+        "sigma0": dict(run.recipe.settings).get("sigma0"),
         "settings": run.settings.model_dump(),
         "architecture": run.recipe.settings.model_dump(include=set(ARCHITECTURE)),
         "columns": list(run.plan.space.columns),

@@ -14,6 +14,7 @@ from pacviz.bounds.wording import by_quantity, each_alone, yardsticks
 from pacviz.distances.catalogue import DISTANCES
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
+from pacviz.runs.home.labels import own_settings
 from pacviz.util.tables import Cell, Display, Table, four_digits
 from pacviz.util.text import Json
 from pacviz.views import captions
@@ -76,6 +77,7 @@ def full_report(run: RunFolder) -> Iterator[str | Table]:
     yield "{run}: {model} on {data}, {state} at step {step:,} of {steps:,}".format(**summary)
     diameter = f", Δ = {summary['diameter']:g}" if summary["diameter"] else ", unbounded"
     yield "n = {n:,}, λ = {lam:g}, δ = {settings[delta]:g}".format(**summary) + diameter
+    yield ", ".join(own_settings(run, changed_only=False))
     if run.settings.lam_scale != 1:
         yield f"The bounds use λ′ = Kλ = {run.plan.lam * run.settings.lam_scale:g}."
     frame = report.certified_frame(run.progress(), run.frames())

@@ -40,7 +40,7 @@ def ends(kind, name):
     values = [math.nextafter(end, inwards[key]) if key in inwards else end for key, end in limits.items()]
     if limits.get("gt") == 0:  # Its square is zero in double, and then in single precision.
         values += [1e-200, 1e-30]
-    return {"lam": LAMS, "steps": values[:1]}.get(name, values)
+    return {"lam": LAMS, "steps": values[:1], "sigma0": [*values, 10]}.get(name, values)
 
 
 def needs(kind, name):

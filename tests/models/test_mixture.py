@@ -3,9 +3,11 @@
 import dataclasses
 import json
 import math
+import re
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 from scipy import stats
 from scipy.spatial.distance import cdist
@@ -13,6 +15,7 @@ from scipy.spatial.distance import cdist
 import pacviz
 from pacviz import cli
 from pacviz.bounds import certificate
+from pacviz.bounds.advice import advice_on_sample_size
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.data.domain import Box
 from pacviz.data.drawing import SHAPES, Drawing
@@ -242,3 +245,30 @@ def test_a_stopped_run_resumes_to_the_same_end_and_travels(store, tmp_path, monk
 def test_a_setting_that_would_have_no_effect_or_no_bound_is_refused(values, culprit):
     with pytest.raises(InputError, match=culprit):
         make_settings("wgan", {"dataset": "ring"} | values)
+
+
+def test_the_advised_number_of_rows_brings_the_promised_price():
+    def at(n):
+        model = mixture(n=n, steps=200)
+        model.train()
+        return model.evidence()
+
+    (advice,) = advice_on_sample_size(at(200), 0.05)
+    rows, promised = re.search(r"About ([\d,]+) .* ([\d.]+)\.$", advice).groups()
+    bound = certificate.result(THEOREMS["w1-upper"], at(int(rows.replace(",", ""))), 1, 0.05)
+    assert bound.total - bound.terms["empirical"] == pytest.approx(float(promised), rel=0.2)
+
+
+def test_verify_refuses_a_moved_prior_however_small_the_data_is(store):
+    rows = np.random.default_rng(0).normal(0, 1e-7, (80, 2))
+    run = store.open(pacviz.train("wgan", data=rows, scaling="none", steps=2, components=2, **MIXTURE).id)
+    weights = run.tensors(run.weights_path)
+    weights["centres.prior_mean"] = weights["centres.prior_mean"] + np.float32(1e-7)
+    run.weights_path.write_bytes(safetensors.numpy.save(weights))
+    assert any("centres.prior_mean" in line for line in verify(store, run).differences)
+
+
+def test_a_report_gives_the_sigma0_that_was_used():
+    run = pacviz.open_run("example-wgan-ring-mixture")
+    assert (run.summary()["settings"]["sigma0"], run.summary()["sigma0"]) == (None, 2)
+    assert "σ₀ = 2" in str(run)

@@ -63,6 +63,7 @@ class GanFamily(Family):
     default_lam_follows_sliders = True  # It depends on δ and on the critic's K.
     explorer = "pacviz.models.gan.explorer:GanExplorer"
     # The critic and the posterior have trained on certificate rows. `net` holds the prior's batch statistics.
+    # A mixture hands on one constant, which only tells its explorer that it starts from a finished run.
     blind_weights = ("generator.prior_mean", "net.", "log_noise.prior_mean")
     lipschitz_constants = ("k_generator", "k_critic")
 
@@ -91,7 +92,7 @@ class GanFamily(Family):
         estimate = super().estimate_at(recipe, measured, held_back)
         if "ahead" in measured:
             estimate |= distances_at_sigma0(dict(recipe.settings)["sigma0"], measured)
-        if "centres" in measured:
+        if "sums_of_centres" in measured:
             more = more_kl_at_sigma0(dict(recipe.settings)["sigma0"], measured)
             estimate |= {name: measured[name] + more for name in ("kl", "log_density_ratio")}
         return estimate
@@ -127,7 +128,7 @@ def _components(recipe: "Recipe") -> int:
 
 def more_kl_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> float:
     """Return by how much a mixture's KL grows if only its prior changes, to the width `sigma0`."""
-    ratio, centres = measured["sigma0"] / sigma0, measured["centres"]
+    ratio, centres = measured["sigma0"] / sigma0, measured["sums_of_centres"]
     return float(centres["squares"] * (ratio**2 - 1) / 2 - centres["count"] * math.log(ratio))
 
 

@@ -1,7 +1,7 @@
 """The WGAN whose generator is a mixture of K Gaussians, trained by the bound of Theorem 3.1.
 
-The mixture has so few parameters that its posterior can afford to move all of them. So its prior sees no
-row, and the posterior trains on the *certificate rows*, the very rows on which the bound is computed.
+The mixture has so few parameters that its posterior can afford to move all of them. So its prior needs no
+training, and the posterior trains on the *certificate rows*, the very rows on which the bound is computed.
 `mixture_prior.py` describes the generator and its prior.
 """
 
@@ -33,7 +33,7 @@ from pacviz.models.trainer import Tensors, Trainer
 from pacviz.util.arrays import Floats, Indices, Stream
 from pacviz.util.errors import DivergedError
 
-# The posterior starts with its means apart, or all centres would get the same gradient and never part.
+# The posterior starts with its means apart, or all centres would get the same gradient and stay together.
 _FIRST_SPREAD, _FIRST_LOG_RATIO = 0.5, -1.0
 _MOST_RATE_FACTOR = 3
 _CHUNK = 2048
@@ -51,6 +51,7 @@ class Mixture(Trainer[WganSettings]):
             E_g∼ρ [W₁ between a batch of rows and as many points of g] + KL(ρ‖π)/λ
 
         The best of all 1-Lipschitz critics has the gap of optimal transport, so a matching stands in for it.
+        The points are not clipped to the domain here, so that those outside it still get a gradient.
         """
         count = self.settings.components
         each = max(1, stage.batch // count)
@@ -208,7 +209,7 @@ def equal_turns(components: int, count: int, rng: np.random.Generator) -> Indice
 
     The centres take turns, and the points that are left over pick theirs at random. The points are still
     independent, and on average their distribution is the generator's. Theorem 3.1's proof needs no more than
-    that (docs/mathematics.md), and U is spared the luck of the picks.
+    that (docs/mathematics.md), and U no longer grows when chance gives some centres too many points.
     """
     turns, rest = divmod(count, components)
     return np.concatenate([np.tile(np.arange(components), turns), rng.integers(components, size=rest)])

@@ -23,7 +23,7 @@ from pacviz.models.recipe import Recipe
 from pacviz.util.arrays import Stream
 
 _CLUSTERED_ROWS = 1000
-_STEPS_OF_A_PAUSE = 80  # A slider that is being dragged moves more often than this.
+_STEPS_BEFORE_RESTART = 80  # A dragged slider moves again within this many steps, so it causes none.
 _MERGED = 0.4  # A cloud's standard deviation, against the data's scale, above which it covers its neighbours.
 _SETTLED_LOG_RATIO = -3.5  # About where training leaves a cloud's width, against the data's scale.
 
@@ -35,7 +35,7 @@ class MixtureExplorer(Explorer):
 
     def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
         self._all_rows = splits
-        self._may_need_parting, self._moved_at = False, 0
+        self._may_restart, self._moved_at = False, 0
         super().__init__(self._splits_for(recipe.n), recipe, weights)
 
     def shows_at_once(self, values: Mapping[str, Any]) -> bool:
@@ -54,11 +54,11 @@ class MixtureExplorer(Explorer):
     def take_step(self) -> None:
         """Take a step of training. Once a drag has paused, start anew if the clouds still overlap.
 
-        Clouds that a small λ has merged part too slowly by themselves, and would end far from a run's.
+        Clouds that a small λ has merged separate too slowly by themselves, and would end far from a run's.
         """
         super().take_step()
         trainer = self.trainer
-        if self._may_need_parting and trainer.step == self._moved_at + _STEPS_OF_A_PAUSE:
+        if self._may_restart and trainer.step == self._moved_at + _STEPS_BEFORE_RESTART:
             deviations = trainer.centres.means_and_deviations()[1]
             if deviations.mean() > _MERGED * min(trainer.prior.scale, trainer.settings.prior_std):
                 trainer.start_posterior()
@@ -67,7 +67,7 @@ class MixtureExplorer(Explorer):
     def measure(self) -> Measurement:
         own = self._checked_measurement()
         own.scalars["sigma0"] = self.trainer.settings.prior_std
-        own.scalars["centres"] = self.trainer.centres.summary()
+        own.scalars["sums_of_centres"] = self.trainer.centres.summary()
         return own
 
     def _splits_for(self, n: int) -> Splits:
@@ -85,7 +85,7 @@ class MixtureExplorer(Explorer):
     def _plan_steps_after_move(self, before: Recipe) -> None:
         if self.trainer.settings.components != dict(before.settings)["components"]:
             self._place_centres()
-        self._may_need_parting = self.wanted.lam >= before.lam
+        self._may_restart = self.wanted.lam >= before.lam
         self.trainer.follow(*self.wanted.settings.stages())
         self._moved_at = self.trainer.step
 

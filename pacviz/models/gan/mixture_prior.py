@@ -19,6 +19,7 @@ from pacviz.util.arrays import Floats
 
 _PLANNED_NATS_A_PARAMETER = 4
 _NOISE_AS_SHARE_OF_SCALE = 1 / 20
+_SHARE_OF_THE_RADIUS = 0.88  # The prior expects rows this far from the middle towards the domain's edge.
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ class MixturePrior:
             middle = np.full(dimension, 0.0 if isinstance(domain, Ball) else 0.5)
         if space.scaling and space.scaling.kind != "none":
             return cls(middle, 1.0)
-        # The domain's edge is Δ/2 from its middle, and that distance is shared among the coordinates.
-        return cls(middle, float(f"{0.88 * domain.diameter / 2 / math.sqrt(dimension):.2g}"))
+        usual_distance = _SHARE_OF_THE_RADIUS * domain.diameter / 2
+        return cls(middle, float(f"{usual_distance / math.sqrt(dimension):.2g}"))  # For one coordinate.
 
     @property
     def noise(self) -> float:

@@ -41,7 +41,7 @@ _ON_A_MANIFOLD = _ADVERSARIAL | {"critic_rate": 2e-3}
 _MATCHED = {"rate": 1e-2, "betas": (0.9, 0.99)}
 _OF_A_MIXTURE: dict[str, Any] = {"batch": 128, "rate": 0.08, "betas": (0.8, 0.95)}
 _ONLY_DENSE_ON_POINTS = {**ON_IMAGES, **WITH_A_MIXTURE}
-_USUAL_SIGMA0, _MOST_DENSE_SIGMA0 = 1e-3, 10
+_USUAL_SIGMA0, _MOST_DENSE_SIGMA0, _MOST_MIXTURE_SIGMA0 = 1e-3, 10, 1e15
 _ON_IMAGES = {
     "small": {"rate": 4e-3, "critic_rate": 4e-3, "batch": 32, "penalised": 16},
     "paper": {"rate": 1e-4, "critic_rate": 1e-4, "batch": 64, "penalised": 64, "critic_steps": 5},
@@ -58,11 +58,10 @@ class GanSettings(Settings):
     sigma0: float | None = setting(
         _USUAL_SIGMA0,
         "σ₀",
-        f"{GLOSSARY['σ₀']} For a mixture it follows the size of the domain unless set.",
+        f"{GLOSSARY['σ₀']} A mixture's default follows the size of the domain; a network's is fixed.",
         (1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1),
         live=True,
         gt=0,
-        le=1e15,
     )
     prior: Literal["learned", "random"] = setting(
         "learned",
@@ -82,11 +81,10 @@ class GanSettings(Settings):
 
     @model_validator(mode="after")
     def _prior_suits_the_generator(self) -> Self:
-        if not self.is_mixture and not 0 < (self.sigma0 or 0) <= _MOST_DENSE_SIGMA0:
-            raise InputError(
-                f"σ₀ (sigma0) must be a number above 0 and at most {_MOST_DENSE_SIGMA0}, "
-                f"not {described(self.sigma0)}."
-            )
+        most = _MOST_MIXTURE_SIGMA0 if self.is_mixture else _MOST_DENSE_SIGMA0
+        if not (self.sigma0 is None and self.is_mixture) and not 0 < (self.sigma0 or 0) <= most:
+            typed = described(self.sigma0) if self.sigma0 is None else f"{self.sigma0:g}"
+            raise InputError(f"σ₀ (sigma0) must be a number above 0 and at most {most:g}, not {typed}.")
         return self
 
     @property
@@ -188,12 +186,12 @@ class WganSettings(GanSettings):
         "dense",
         "Generator",
         "dense: a neural network, whose prior does nearly all the learning. mixture: K Gaussians, whose "
-        "prior sees no row, and which train on the very rows that certify them.",
+        "prior sees no certificate row, and which train on the very rows that certify them.",
     )
     components: int = setting(
         8,
         "K",
-        GLOSSARY["K"],
+        "The number of centres in the mixture, from 1 to 128.",
         (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20, 25, 32, 40, 48, 64),
         WITH_A_MIXTURE,
         live=True,

@@ -142,8 +142,8 @@ def _advice(splits: Splits) -> tuple[str, ...]:
         )
     if splits.space.scaling and not 0.1 < (typical := spread / np.sqrt(fit.shape[1])) < 10:
         lines.append(
-            f"The rows lie about {typical:.3g} from their mean, but the networks work best when that "
+            f"The rows lie about {typical:.3g} from their mean, but networks work best when that "
             "distance is about 1. "
-            "Expect a poor fit unless the columns are scaled."
+            "Expect a poor fit from one unless the columns are scaled."
         )
     return tuple(lines)

@@ -9,7 +9,7 @@ from pacviz.runs.home.listing import is_example
 from pacviz.util.fields import ARCHITECTURE
 
 
-def _own_settings(run: RunFolder, changed_only: bool) -> list[str]:
+def own_settings(run: RunFolder, changed_only: bool) -> list[str]:
     """Return a short text for each slider setting of the run, and for other choices that are not the default.
 
     With `changed_only`, sliders that are at their default are left out too.
@@ -43,7 +43,7 @@ def run_title(run: RunFolder) -> str:
     parts = [
         f"n = {run.plan.n:,}",
         f"λ = {run.plan.lam:,.7g}",
-        *_own_settings(run, changed_only=False),
+        *own_settings(run, changed_only=False),
     ]
     return f"{run.settings.label} on {run.launch.data.name} · {' · '.join(parts)}"
 
@@ -55,4 +55,4 @@ def run_label(run: RunFolder, name: str | None, with_model: bool) -> str:
     ending = [] if is_example(run) else [f"seed {run.settings.seed}", run.id[-8:]]
     lam = [f"λ = {run.settings.lam}"] if run.settings.lam else []
     data = f"{run.settings.label} on {run.launch.data.name}" if with_model else run.launch.data.name
-    return " · ".join([start, data, *lam, *_own_settings(run, changed_only=True), *ending])
+    return " · ".join([start, data, *lam, *own_settings(run, changed_only=True), *ending])

@@ -180,10 +180,14 @@ def _check_measurements(run: RunFolder, splits: Splits, frame: Frame) -> Iterato
         yield f"weights {', '.join(misfits)}: missing, not finite, or not of this model's shape and type."
         return
     for name in () if run.recipe.prior_steps else trainer.prior_weights():
-        if not (name.startswith("critic.") or torch.allclose(stored[name], initial[name], rtol=0, atol=2e-6)):
+        # Rounding may differ between processors. Tiny weights, as on tiny unscaled data, get less leeway.
+        leeway = 2e-6 * min(1, 10 * float(initial[name].abs().max()))
+        if not (
+            name.startswith("critic.") or torch.allclose(stored[name], initial[name], rtol=0, atol=leeway)
+        ):
             yield (
-                f"weights {name}: not the seed's initial ones. This run's prior is random and never "
-                "trained, so its weights must equal those that the seed gives at the start."
+                f"weights {name}: not the seed's initial ones. This run's prior is never trained, so its "
+                "weights must equal those with which training starts."
             )
     trainer.nets.load_state_dict({name: stored[name] for name in initial})
     measured = trainer.measure(frame.index, final=True).scalars
