@@ -7,6 +7,7 @@ A *recipe* is a run's settings with every default filled in.
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -159,6 +160,7 @@ class Settings(BaseModel):
         return tuple(dict.fromkeys([*cls.measures, *measurement_names()]))
 
     @classmethod
+    @lru_cache(maxsize=1024)  # Each move of a slider asks some 300 times.
     def hint(cls, name: str, kind: Literal["stops", "when", "unless", "live"]) -> Any:
         """Return one part of a setting's declaration (see `setting`), or None if there is no such setting."""
         extra = cls.model_fields[name].json_schema_extra if name in cls.model_fields else None
@@ -242,8 +244,8 @@ class Settings(BaseModel):
         """The words beside each of the lab's sliders, by the name of the setting."""
         return self.family.slider_guides
 
-    def stops(self, name: str) -> tuple[float, ...]:
-        """Return the main values on the slider of the setting `name`."""
+    def stops(self, name: str, space: Space) -> tuple[float, ...]:
+        """Return the main values on the slider of the setting `name`, for data in this space."""
         return tuple(self.hint(name, "stops"))
 
     def latent_size(self, dimension: int) -> int:

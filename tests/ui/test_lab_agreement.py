@@ -1,8 +1,11 @@
 """The controls, the address, the explored bound and Train mean the same model and settings."""
 
+import numpy as np
 import pytest
 
+from pacviz.data.options import Preparation
 from pacviz.data.reading import read_file
+from pacviz.data.table import Table
 from pacviz.runs.home.limits import Limits
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
@@ -97,6 +100,13 @@ def test_the_address_reopens_a_model_with_another_generator_than_its_runs(open_l
     now = move(open_lab("gan", run=run), **texts)
     again = state(open_lab("gan", **now["link"]))
     assert (again["faults"], again["link"], again["controls"]) == ([], now["link"], now["controls"])
+
+
+def test_a_mixtures_sigma0_slider_reaches_around_its_default_on_unscaled_rows(open_lab, store):
+    rows = Table(("a", "b"), np.random.default_rng(0).normal(0, 1000, (200, 2)))
+    own = store.data.offer(UserData("large.csv", rows, Preparation(scaling="none")))
+    slider = control(move(open_lab("gan", run=MIXTURE), dataset=own_option(own.id)), "sigma0")
+    assert 5 * float(slider["stops"][0]) < float(slider["text"]) < float(slider["stops"][-1]) / 5
 
 
 def test_reset_keeps_the_generator(open_lab):

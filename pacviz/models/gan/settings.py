@@ -261,8 +261,11 @@ class WganSettings(GanSettings):
     def slider_guides(self) -> Mapping[str, SliderGuide]:
         return MIXTURE_GUIDES if self.is_mixture else super().slider_guides
 
-    def stops(self, name: str) -> tuple[float, ...]:
-        return (0.1, 0.3, 1, 2, 5, 10, 30) if self.is_mixture and name == "sigma0" else super().stops(name)
+    def stops(self, name: str, space: Space) -> tuple[float, ...]:
+        if not (self.is_mixture and name == "sigma0"):
+            return super().stops(name, space)
+        unit = 10.0 ** round(math.log10(MixturePrior.of(space).scale / 2))  # σ₀ is in the data's units.
+        return tuple(unit * stop for stop in (0.1, 0.3, 1, 2, 5, 10, 30))
 
     def latent_size(self, dimension: int) -> int:
         return dimension + 1 if self.is_mixture else super().latent_size(dimension)

@@ -13,6 +13,7 @@ from typing import Literal, get_args, get_origin
 import numpy as np
 
 from pacviz.data.named.datasets import DATASETS
+from pacviz.data.splits import Space
 from pacviz.models.catalogue import MODELS
 from pacviz.models.family import SliderGuide, finer_stops
 from pacviz.models.recipe import Recipe
@@ -43,6 +44,7 @@ class ControlLimits:
     data: Iterable[DataReference]
     rows_are_limited: bool  # True for a file or table; a synthetic dataset can draw any number of rows.
     most_n: int | None
+    space: Space  # The data's, since a slider may be in its units.
 
 
 def describe_controls(
@@ -104,7 +106,7 @@ def _stops(name: str, recipe: Recipe, limits: ControlLimits) -> dict[str, float]
             return {f"{size:.0f}": size for size in finer_stops(_SIZES[1:]) if size <= most}
         sizes = [size for size in (2, 5, *finer_stops(_SIZES)) if size < 0.9 * rows]
         return {f"{size:.0f}": size for size in sizes} | {"": rows}  # By default n is all of them.
-    declared = _DELTAS if name == "delta" else recipe.settings.stops(name)
+    declared = _DELTAS if name == "delta" else recipe.settings.stops(name, limits.space)
     if number_kind(type(recipe.settings), name) is int:
         return {f"{value:g}": value for value in declared}
     return {f"{value:g}": value for value in finer_stops(declared)}

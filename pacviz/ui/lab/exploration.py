@@ -11,7 +11,6 @@ in the browser.
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 from pacviz.bounds import certificate
@@ -148,7 +147,7 @@ class Exploration:
             "about": f"An explored model, not a run. {captions.of_recipe(recipe, self.data, steps=None)}",
             "scenes": scenes,
             "charts": dimension_scenes(plan, met, recipe.settings),
-            "assumptions": {t.id: [asdict(a) for a in certificate.assumptions(t, evidence)] for t in met},
+            "assumptions": {t.id: [*map(vars, certificate.assumptions(t, evidence))] for t in met},
             "terms": {"bounds": bounds, "lam": recipe.lam * recipe.settings.lam_scale},
             "picture": picture,
             "standing": stands,

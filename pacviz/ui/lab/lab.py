@@ -132,8 +132,9 @@ class Lab:
         if not exploration:
             recipe = recipe.changed(delta=self.form.settings.delta)
         own = [each for each in (*self._offered, run.launch.data, data) if self._is_own(each)]
+        space = exploration.start.space if exploration else run.plan.space
         choices = ControlLimits(
-            self.page.models, own, data.same_at_any_seed, limits.max_n if limits else None
+            self.page.models, own, data.same_at_any_seed, limits.max_n if limits else None, space
         )
         texts = {name: text for name, (text, _) in self._refused.items()}
         link = links.to_link(self.form, run, bool(exploration), self.hidden.names)
