@@ -1,13 +1,21 @@
 import csv
 import io
 import os
+import re
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
 
+from pacviz.runs import report
+from pacviz.runs.papers.catalogue import EXPERIMENTS
+from pacviz.runs.sweeps.folder import Sweep
+from pacviz.runs.sweeps.results import Results
 from pacviz.util.tables import Table
+from pacviz.views import captions
+from pacviz.views import side_by_side as compare
+from pacviz.views.sweep_text import results_table, sweep_caption
 
 AWKWARD = [
     r"\input{secret} \end{tabular} \\ & 100% $x$ #1 a_b ^^5c ~",
@@ -64,23 +72,69 @@ def test_latex_sets_numbers_as_mathematics_in_right_aligned_columns():
     ]
 
 
-def test_latex_compiles_whatever_the_text(tmp_path):
+def compiled(latex, folder, points=10):
+    """Return pdflatex's log for an article that holds this LaTeX."""
     if not shutil.which("pdflatex"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("No pdflatex.")
+    start = rf"\documentclass[{points}pt]{{article}}\usepackage{{booktabs}}\begin{{document}}"
+    (folder / "paper.tex").write_text(rf"{start}{latex}\end{{document}}")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-1500:]
+    return (folder / "paper.log").read_text()
+
+
+def off_the_page(log):
+    return re.findall("Overfull.*|Float too large.*", log)
+
+
+def test_latex_compiles_and_fits_whatever_the_text(tmp_path):
     ranges = [(0, 0x500), (0x1D00, 0x2400), (0xFB00, 0xFB10), (0xFF00, 0xFF60)]
     alphabet = "".join(chr(code) for start, stop in ranges for code in range(start, stop))
     texts = AWKWARD + [alphabet[start : start + 20] for start in range(0, len(alphabet), 20)]
     table = latex_text(["[λ]", "total"], [[text, -1.5e-9] for text in texts] + [["end", float("inf")]])
     table += latex_text(["λ"], [[1]], AWKWARD)
     assert table.isascii()
-    (tmp_path / "paper.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}\end{{document}}"
-    )
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout[-1500:]
-    assert "Missing character" not in (tmp_path / "paper.log").read_text()
+    log = compiled(table, tmp_path)
+    assert "Missing character" not in log and off_the_page(log) == []
+
+
+def the_apps_tables(store):
+    """A sweep, a comparison of four runs and the papers' experiments, each with its caption."""
+    results = Results(Sweep.open(store, "example-sigma0"))
+    for bound_id in results.theorems:
+        yield results_table(results, bound_id), ["A sweep", *sweep_caption(results, bound_id)]
+    names = ("vae-two-gaussians", "vae-gaussian-manifold", "wgan-uniform-manifold", "wgan-fashion-mnist")
+    runs = {letter: store.open(f"example-{name}") for letter, name in zip("ABCD", names, strict=True)}
+    compared = [compare.ComparedRun(k, run, report.headline(run), run.frames()) for k, run in runs.items()]
+    for table in (compare.results_table(compared), compare.settings_table(runs, {})):
+        yield table, ["Four runs", *compare.caption(compared)]
+    for name, paper in EXPERIMENTS.items():
+        rows = [] if name == "gan-mnist" else paper.shipped()["rows"]
+        yield paper.table(rows), [paper.title, *captions.of_experiment(paper)]
+
+
+@pytest.mark.parametrize("points", [10, 12])
+def test_the_apps_tables_fit_the_page(store, tmp_path, points):
+    tables = (table.latex(caption) + r"\clearpage" for table, caption in the_apps_tables(store))
+    assert off_the_page(compiled("".join(tables), tmp_path, points)) == []
+
+
+def test_a_table_of_any_size_fits_the_pages_and_loses_no_cell(tmp_path):
+    random = np.random.default_rng(0)
+
+    def text():
+        words = random.integers(1, 40, random.integers(1, 5))
+        return " ".join("".join(random.choice(list("MWmw_ia%σ数"), size)) for size in words)
+
+    tables = []
+    for height, width in [(1000, 14), (3, 40), (60, 3), (12, 7)]:
+        numbers = 100_000 + np.arange(height * width).reshape(height, width)
+        rows = [[f"row {at}", *line, text()] for at, line in enumerate(numbers.tolist())]
+        tables.append(latex_text([text() for _ in rows[0]], rows, [text(), 9 * text()]) + r"\clearpage")
+        assert sorted(map(int, re.findall(r"\$(\d{6})\$", tables[-1]))) == numbers.ravel().tolist()
+    assert off_the_page(compiled("".join(tables), tmp_path)) == []

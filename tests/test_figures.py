@@ -8,13 +8,18 @@ import pytest
 from starlette.requests import Request
 
 import pacviz
+from pacviz import cli
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import total_text
 from pacviz.bounds.terms import TERMS
 from pacviz.course.blocks import Chart
 from pacviz.course.lessons import LESSONS
 from pacviz.course.outcomes import with_captions
+from pacviz.models.catalogue import make_settings
+from pacviz.runs.home.limits import Limits
+from pacviz.runs.scheduling.queue import Queue
 from pacviz.ui.server.downloads import send_figure
+from pacviz.ui.server.visitor import COOKIE, store_of
 from pacviz.views import side_by_side as compare
 from pacviz.views.paper import on_paper
 from pacviz.views.run import KINDS
@@ -100,6 +105,39 @@ def test_a_comparison_says_what_each_letter_stands_for(store):
             assert wanted in text
 
 
+@pytest.mark.usefixtures("coarse_measuring")
+def test_runs_with_the_same_settings_are_told_apart_by_their_ids_and_names(store, small_run, capsys):
+    first, second = (small_run(n=40, steps=2) for _ in range(2))
+    store.rename(first, name := "my <b>best</b> try")
+    for run, is_named in ((first, True), (second, False)):
+        assert cli.run(["show", run.id]) == 0
+        opened, saved = pacviz.open_run(run.id), json.loads(served(run.id).body)
+        for text in (words(opened.plot().to_dict()), words(saved), str(opened), capsys.readouterr().out):
+            assert run.id in text and (name in text) == is_named
+
+    runs = {"A": first, "B": second}
+    compared = [
+        compare.ComparedRun(k, run, THEOREMS["vae-5.1"], run.frames(), store.name(run))
+        for k, run in runs.items()
+    ]
+    assert compare.results_table(compared).header[1] == f"A: {name}"
+    assert compare.settings_table({"A": first}, {"A": name}).header[1] == f"A: {name}"
+    for draw in (compare.stacked_terms, compare.over_training, compare.against_lam):
+        figure = on_paper(draw(compared))
+        assert all(wanted in words(figure) for wanted in (name, first.id, second.id))
+        drawn = json.dumps(figure["data"])
+        assert html.escape(name) in drawn and name not in drawn
+
+
+def test_a_figure_has_a_runs_name_only_for_its_owner(store, monkeypatch):
+    monkeypatch.setattr("pacviz.ui.server.visitor.classroom_limits", Limits)
+    run = store_of("owner").submit(make_settings("vae", {"dataset": "ring", "n": 40, "steps": 2}))
+    Queue(store).drain()
+    store.rename(run, "a private name")
+    for cookie, is_named in {"owner": True, "stranger": False, "": False}.items():
+        assert ("a private name" in words(json.loads(served(run.id, cookie).body))) == is_named
+
+
 @pytest.mark.parametrize("number", LESSONS)
 def test_a_lessons_charts_are_saved_with_its_controls_and_named_axes(number):
     lesson = LESSONS[number]
@@ -111,10 +149,10 @@ def test_a_lessons_charts_are_saved_with_its_controls_and_named_axes(number):
             assert all(control.stops[control.default] in words(figure) for control in lesson.controls)
 
 
-def served(run_id, **query):
+def served(run_id, cookie="", **query):
     query = {"kind": "terms", "bound": "vae-5.1", "frame": 0, "lam": 20_000, "delta": 0.05} | query
     scope = {"type": "http", "path_params": {"run": run_id}, "query_string": urlencode(query).encode()}
-    return send_figure(Request(scope))
+    return send_figure(Request(scope | {"headers": [(b"cookie", f"{COOKIE}={cookie}".encode())]}))
 
 
 def test_a_lab_saves_an_earlier_frame_as_an_estimate():

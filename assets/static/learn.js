@@ -1,11 +1,12 @@
 // The static Learn page: opens the lesson that the address names, and moves between lessons.
 
+import { pushQuery } from "../panel/util/address.js"
 import { element } from "../panel/util/dom.js"
 import { Lesson } from "./lesson.js"
 import { alert } from "./sheet.js"
 import { Link, catalogue, unpack } from "./store.js"
 
-const { titles, hideable, seeds } = catalogue
+const { titles, hideable, hiddenOnLeaving, seeds } = catalogue
 const NUMBERS = Object.keys(titles)
 const article = document.querySelector("article")
 const visited = {}
@@ -13,7 +14,8 @@ let open
 
 /** Returns the query that opens another lesson as it was left, with the current seed and hidden controls. */
 function linkTo(number) {
-  const { seed, hide } = open.link()
+  const { seed } = open.link()
+  const hide = [...new Set(open.hidden.flatMap((name) => hiddenOnLeaving[open.number][name] ?? name))].join()
   const query = { lesson: number, ...visited[number]?.link(), ...(seeds.includes(seed) && { seed }), ...(hide && { hide }) }
   return `?${new URLSearchParams(query)}`
 }
@@ -21,7 +23,7 @@ function linkTo(number) {
 function go(number) {
   const query = linkTo(number)
   open.leave()
-  history.pushState(null, "", query)
+  pushQuery(query)
   show(query)
 }
 

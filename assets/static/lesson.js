@@ -30,6 +30,11 @@ export class Lesson extends Sheet {
     ]
   }
 
+  /** A link may hide a control by its name alone, as "lam", or with the lesson's number, as "2.lam". */
+  shows(name) {
+    return super.shows(name) && super.shows(`${this.number}.${name}`)
+  }
+
   link() {
     return super.link({ lesson: this.number, seed: this.seed }, { guess: this.guess + 1 || undefined })
   }

@@ -12,7 +12,7 @@ class Proof extends Sheet {
   constructor(run, { page: { task, controls, outcome }, pool }, link) {
     super(`proof-${run}`, controls, pool, link)
     this.run = run
-    const listed = Object.entries(runs).filter(([id, { unlisted }]) => id === run || !unlisted)
+    const listed = Object.entries(runs).filter(([id, other]) => id === run || (!other.unlisted && this.canOpen(other)))
     const menu = element("select", "", listed.map(([id, { label }]) => new Option(label, id)))
     Object.assign(menu, { value: run, ariaLabel: "Run", hidden: !this.shows("run"), onchange: () => this.goTo(menu.value) })
     this.parts = [
@@ -27,10 +27,17 @@ class Proof extends Sheet {
     return super.link({ run: this.run })
   }
 
-  /** Switches to another run, and keeps the chosen theorem if that run has it. */
+  /** Tells whether another run has the values of the hidden controls. */
+  canOpen({ bounds, lams }) {
+    const { bound, bound_lam } = this.link()
+    return (this.shows("bound") || bounds.includes(bound)) && (this.shows("bound_lam") || lams.includes(bound_lam))
+  }
+
+  /** Switches to another run. Keeps a hidden λ, and the chosen theorem if that run has it. */
   goTo(run) {
-    const { bound, hide = "" } = this.link()
-    show(new URLSearchParams({ run, hide, bound: runs[run].bounds.includes(bound) ? bound : "" }))
+    const { bound, bound_lam, hide = "" } = this.link()
+    const kept = { bound: runs[run].bounds.includes(bound) ? bound : "", bound_lam: this.shows("bound_lam") ? "" : bound_lam }
+    show(new URLSearchParams({ run, hide, ...kept }))
   }
 }
 

@@ -4,7 +4,7 @@
 import { attach as attachSlider } from "../panel/slider.js"
 import { ADDRESS_MS, writeQuery } from "../panel/util/address.js"
 import { element } from "../panel/util/dom.js"
-import { catalogue, loadScript } from "./store.js"
+import { catalogue, loadPlotly } from "./store.js"
 
 let charts // Plotly is loaded with the first chart, so that the text appears at once.
 
@@ -112,7 +112,7 @@ export class Sheet {
   async chart(box, block, name) {
     const { traces, layout, paper, alt, height } = block
     if (!box.block?.traces) box.innerHTML = `<div class="pv-figure" style="height: ${height}px"><div role="img"></div></div>`
-    charts ??= loadScript("plotly").then(() => import("../panel/chart.js"))
+    charts ??= loadPlotly().then(() => import("../panel/chart.js"))
     const { attach } = await charts
     if (box.block !== block || !box.isConnected) return
     const figure = JSON.stringify({ data: traces.map((at) => this.pool[at]), layout: this.pool[layout], paper: this.pool[paper] })

@@ -3,16 +3,29 @@
 export const catalogue = JSON.parse(document.getElementById("catalogue").textContent)
 
 const MOST_LISTED = 15
+const FRAMED_ON_A_DISK = location.protocol === "file:" && top !== self
+const parsed = new Promise((done) => (document.readyState === "loading" ? addEventListener("DOMContentLoaded", done) : done()))
 
-export const loadScript = (name) =>
-  new Promise((onload, fail) => {
-    const onerror = () => fail(new Error(`files/${name}.js is missing; this page needs its whole folder.`))
-    document.head.append(Object.assign(document.createElement("script"), { src: `files/${name}.js`, onload, onerror }))
+/** Runs a script of the site. If the browser cannot load it, waits for the spare copy at the end of the page. */
+async function load(name) {
+  const script = Object.assign(document.createElement("script"), { src: `files/${name}.js` })
+  await new Promise((onload, onerror) => document.head.append(Object.assign(script, { onload, onerror }))).catch(async () => {
+    await parsed
+    if (window.pacviz?.[name]) return
+    const remedy = FRAMED_ON_A_DISK ? ", and allow-same-origin if its frame is sandboxed" : ""
+    throw new Error(`files/${name}.js cannot be loaded; this page needs its whole folder${remedy}.`)
   })
+}
 
-/** Returns the decompressed JSON called `name`. A single page embeds it, and the site loads it as a script. */
+/** Defines `window.Plotly`. */
+export async function loadPlotly() {
+  await load("plotly")
+  if (!window.Plotly) document.head.append(Object.assign(document.createElement("script"), { text: await unpack("plotly") }))
+}
+
+/** Returns the decompressed JSON called `name`. A page embeds it, or else the site has it as a script. */
 export async function unpack(name) {
-  if (!window.pacviz?.[name]) await loadScript(name)
+  if (!window.pacviz?.[name]) await load(name)
   const text = atob(window.pacviz[name])
   const bytes = new Uint8Array(text.length)
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at)

@@ -348,7 +348,7 @@ class Run:
         settings = make_settings(run.launch.model, {"delta": run.settings.delta} | given)
         value = run.plan.lam if lam is None else resolve_lam(str(settings.lam), run.plan.n)
         report.last_certified(run)
-        asked = RunBound(run, theorem, run.frames(), value, settings.delta)
+        asked = RunBound(run, theorem, run.frames(), value, settings.delta, name=Store().name(run))
         try:
             _ = asked.result
             yield asked
@@ -359,7 +359,7 @@ class Run:
 
     def _display(self) -> Display:
         try:
-            return short_report(self._folder, in_keywords)
+            return short_report(self._folder, Store().name(self._folder), in_keywords)
         except InputError as error:
             return Display(str(error))
 

@@ -1,5 +1,6 @@
 """The Python API for a sweep: training every combination of some settings, and reading the results."""
 
+import math
 import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -18,8 +19,7 @@ from pacviz.util.errors import InputError
 from pacviz.util.fields import one_value
 from pacviz.util.progress import progress
 from pacviz.util.tables import Display
-from pacviz.views import captions
-from pacviz.views.sweep_text import best_sentence, failures, results_table
+from pacviz.views.sweep_text import failures, results_table, sweep_caption
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,7 +108,8 @@ class Sweep:
         -------
         pandas.DataFrame
             One row for each run: the swept settings, the run's id and state, and the bound's total, status
-            and terms.
+            and terms. The last column, "total_as_best", has the best run's total at δ/R, and NaN in the
+            other rows.
 
         Examples
         --------
@@ -126,7 +127,9 @@ class Sweep:
             rows.append(
                 (values | {"run": cell.run and cell.run.id, "state": cell.state}, cell.bounds.get(bound_id))
             )
-        return results_frame(rows)
+        best = results.best(bound_id)
+        as_best = [best[1].total if best and cell is best[0] else math.nan for cell in results.cells]
+        return results_frame(rows).assign(total_as_best=as_best)
 
     def best(self, bound_id: str | None = None) -> tuple[Run, Result]:
         """Find the run with the smallest certified bound.
@@ -167,6 +170,9 @@ class Sweep:
     def plot(self, bound_id: str | None = None) -> "Figure":
         """Draw a bound's terms against the swept settings, as the figure that the Sweeps page saves.
 
+        One numeric setting gives curves, and any other sweep gives bars. A star marks the best run, at its
+        certified bound at δ/R.
+
         Parameters
         ----------
         bound_id : str, optional
@@ -185,9 +191,10 @@ class Sweep:
         'Figure'
         """
         from pacviz.views.paper import on_paper
-        from pacviz.views.sweep import stacked_terms
+        from pacviz.views.sweep import charts
 
-        return plotly_figure(on_paper(stacked_terms(*self._results(bound_id))))
+        main, *_ = charts(*self._results(bound_id)).values()
+        return plotly_figure(on_paper(main))
 
     def _results(self, bound_id: str | None) -> tuple[Results, str]:
         """Return the sweep's results and the checked id of the bound, by default the main bound."""
@@ -197,7 +204,7 @@ class Sweep:
 
     def _display(self) -> Display:
         results, bound_id = self._results(None)
-        notes = [*captions.of_sweep(results, bound_id), best_sentence(results, bound_id) or ""]
+        notes = sweep_caption(results, bound_id)
         table = results_table(results, bound_id)
         return Display(f"Sweep {self.id}, {results.state}", table, [*notes, *failures(results)])
 

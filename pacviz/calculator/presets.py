@@ -64,7 +64,6 @@ _OTHERS = {
     "k_sigma": 0.1,
     "sigma1": 0.5,
     "latent_gap": 0.87,
-    "outside": 0,
     "mean_distance": 1.1,
     "average_distance": 4.4,
     "moment": 0.28,

@@ -63,8 +63,9 @@ def find_typed(bound_id: str) -> Theorem:
     """Return the theorem with this id, or raise an InputError if the calculator does not offer it."""
     if isinstance(bound_id, str) and bound_id in THEOREMS.keys() - TYPED.keys():
         raise InputError(
-            f"{bound_id} cannot be computed from typed inputs: it needs samples. Use `pacviz certify`, "
-            "or train a run."
+            f"{bound_id} cannot be computed from typed inputs: it needs samples. Certify a model's "
+            "samples, or train a run.",
+            in_a_terminal="See `pacviz certify --help`.",
         )
     return find_theorem(bound_id, TYPED.values())
 

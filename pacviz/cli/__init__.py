@@ -81,7 +81,9 @@ def run(arguments: list[str]) -> int:
         return 130
     except typer.TyperException as error:
         return _print_error(error.format_message())
-    except (InputError, DivergedError, OSError) as error:
+    except InputError as error:
+        return _print_error(f"{one_line(error)} {error.in_a_terminal}".rstrip())
+    except (DivergedError, OSError) as error:
         return _print_error(one_line(error))
 
 

@@ -20,7 +20,7 @@ RunId = Annotated[str, typer.Argument(metavar="RUN", help="An id from `pacviz ru
 def runs(as_json: Json = False) -> None:
     """List the stored runs, newest first."""
     store = Store()
-    folders, faults = store.readable_runs()
+    folders, faults = store.readable_runs(with_advice=True)
     for fault in faults:
         say(fault, stderr=True)
     listed = [_listed(store, run) for run in folders]
@@ -64,7 +64,7 @@ def print_run(run: RunFolder, as_json: bool) -> None:
     if as_json:
         print_json(report.summary(run))
         return
-    for part in full_report(run):
+    for part in full_report(run, Store().name(run)):
         if isinstance(part, Table):
             print_table(part)
         else:

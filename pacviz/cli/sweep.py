@@ -154,7 +154,7 @@ def _print_results(results: Results, as_json: bool) -> None:
     say("{sweep}: {model}, {state}, with {finished} of {size} runs finished".format(**results.overview()))
     say(f"The table is for {results.headline}, a bound on {THEOREMS[results.headline].quantity.text}.")
     header, rows = results_table(results, results.headline)
-    ids = [cell.run.id if cell.run else "" for cell in results.cells]
+    ids = [cell.run.id if cell.run else "" for cell in results.ordered]
     rows = [[*row, run] for row, run in zip(rows, ids, strict=True)]
     print_table(Table([*header, f"run ({results.headline})"], rows))
     for bound_id in results.theorems:

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from pacviz.bounds.terms import TERMS
-from pacviz.course.markup import symbols_html, unbroken, with_tooltips
+from pacviz.course.markup import symbols_html, text_style, unbroken, with_tooltips
 from pacviz.util.tables import Table
 from pacviz.util.text import Json
 from pacviz.views.paper import captioned
@@ -95,7 +95,7 @@ def _formula(formula: Formula) -> str:
     The terms are separate elements, so that a long formula can wrap between them.
     """
     terms = [
-        f'<span class="pv-summand" style="color: {term.colour}">{_math(formula.terms[name])}'
+        f'<span class="pv-summand" style="{text_style(term.colour)}">{_math(formula.terms[name])}'
         f"<small>{html.escape(term.label)}</small></span>"
         for name, term in TERMS.items()
         if name in formula.terms

@@ -1,6 +1,7 @@
 """The parts of a lesson. The app and the static site draw these parts, and know no particular lesson."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -101,10 +102,34 @@ def numbers(*values: float) -> dict[float, str]:
     return {value: f"{value:,.10g}" for value in values}
 
 
-def hideable(lessons: Iterable[Lesson]) -> list[str]:
+def hideable(lessons: Mapping[int, Lesson]) -> list[str]:
     """Return the names of the controls and sections that `hide=` in a lesson's URL can remove.
 
     The list covers all the lessons together, so the same `hide=` is accepted by every lesson.
     """
-    controls = (control.name for lesson in lessons for control in lesson.controls)
-    return [*dict.fromkeys(["lesson", "seed", "guess", "answer", "links", *controls])]
+    controls = (control.name for lesson in lessons.values() for control in lesson.controls)
+    numbered = (name for names in namesakes(lessons).values() for name in names)
+    return [*dict.fromkeys(["lesson", "seed", "guess", "answer", "links", *controls, *numbered])]
+
+
+def namesakes(lessons: Mapping[int, Lesson]) -> dict[str, list[str]]:
+    """Return the names that controls of several lessons share, as {"lam": ["2.lam", "4.lam"]}.
+
+    In `hide=`, a name with a lesson's number hides the control of that lesson alone.
+    """
+    numbered = defaultdict(list)
+    for number, lesson in lessons.items():
+        for name in dict.fromkeys(control.name for control in lesson.controls):
+            numbered[name].append(f"{number}.{name}")
+    return {name: names for name, names in numbered.items() if len(names) > 1}
+
+
+def hidden_on_leaving(lessons: Mapping[int, Lesson], number: int) -> dict[str, list[str]]:
+    """Return what each shared name in `hide=` becomes when a visitor goes from lesson `number` to another.
+
+    The name means the control of lesson `number`. If that lesson has no such control, it means all of them.
+    """
+    return {
+        name: [own] if (own := f"{number}.{name}") in names else names
+        for name, names in namesakes(lessons).items()
+    }

@@ -34,6 +34,11 @@ def with_tooltips(markdown: str) -> str:
     return "".join(part if index % 2 else SYMBOL.sub(explain, part) for index, part in enumerate(parts))
 
 
+def text_style(colour: str) -> str:
+    """Return the CSS for text in a term's colour. Mixed with the page's ink, it is legible in both themes."""
+    return f"color: color-mix(in srgb, {colour} 60%, currentColor)"
+
+
 def symbols_html(*latex: str) -> str:
     """Return a line of HTML that lists the symbols of these formulas, each with its tooltip."""
     return f'<div class="pv-symbols">Symbols: {" ".join(map(_explained, symbols_in(" ".join(latex))))}</div>'

@@ -27,9 +27,9 @@ from pacviz.util.fields import ARCHITECTURE
 
 _UNVERIFIED = (
     "The stored numbers follow from the weights. This is only assumed, since the run was "
-    "imported, not verified; `pacviz verify` checks it."
+    "imported, not verified."
 )
-_REFUTED = "`verify` found that the stored numbers do not follow from the weights."
+_REFUTED = "Verifying the run showed that the stored numbers do not follow from the weights."
 
 
 def facts(run: RunFolder) -> dict[str, Any]:
@@ -116,7 +116,7 @@ def why_not_certified(run: RunFolder) -> str | None:
     """
     reasons = [why_data_gives_estimates(run)]
     if (imported := origin(run)) and not imported.verified:
-        reasons.append("this import is not verified: press Verify under Runs, or use pacviz verify")
+        reasons.append("this import is not verified: verify it to get a certificate")
     return join_reasons(reasons)
 
 

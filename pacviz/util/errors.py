@@ -10,6 +10,8 @@ class InputError(ValueError):
     ----------
     message : str
         One line that says what is wrong, and usually what to do about it.
+    in_a_terminal : str, optional
+        Further advice that only the command line prints, such as a command to run. The app leaves it out.
 
     Examples
     --------
@@ -20,6 +22,10 @@ class InputError(ValueError):
     ...     print("no-such-run" in str(error))
     True
     """
+
+    def __init__(self, message: str, *, in_a_terminal: str = "") -> None:
+        super().__init__(message)
+        self.in_a_terminal = in_a_terminal
 
 
 class DivergedError(ArithmeticError):

@@ -96,20 +96,14 @@ class Table(NamedTuple):
         return file.getvalue()
 
     def latex(self, caption: Sequence[str] = ()) -> str:
-        """Return a `tabular` for pdflatex with booktabs.
+        """Return the table for pdflatex with booktabs, laid out to fit the pages of an article.
 
-        A caption makes it a `table`, with the caption's first paragraph above and the others below.
+        The caption's first paragraph stands above the table, and the others below.
         """
-        columns = "".join("r" if numeric else "l" for numeric in self._numeric_columns())
-        head, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in self._lines())
-        lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body]
-        lines += [r"\bottomrule", r"\end{tabular}"]
-        if caption:
-            title, *notes = map(_latex_cell, filter(None, caption))
-            above = [r"\begin{table}", r"\centering", rf"\caption[]{{{title}}}"]
-            below = [rf"\par\smallskip{{\raggedright\footnotesize {note}\par}}" for note in notes]
-            lines = [*above, *lines, *below, r"\end{table}"]
-        return "\n".join([r"% Needs \usepackage{booktabs}", *lines, ""])
+        from pacviz.util.latex_table import LatexCell, latex_table
+
+        rows = [[LatexCell(cell_text(cell), _formula(cell)) for cell in row] for row in self._lines()]
+        return latex_table(rows, self._numeric_columns(), caption)
 
     def _lines(self) -> list[Sequence[Cell]]:
         return [self.header, *self.rows]
@@ -182,13 +176,12 @@ def _csv_safe(text: str) -> str:
     return f"'{text}" if _SPREADSHEET_FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _latex_cell(cell: Cell) -> str:
-    from pacviz.util.latex import escape_latex
-
+def _formula(cell: Cell) -> str:
+    """Return a number as a LaTeX formula, or "" if the cell holds no number."""
     text = cell_text(cell)
     if isinstance(cell, float) and math.isinf(cell):
         return r"$\infty$" if cell > 0 else r"$-\infty$"
-    if _NUMBER.fullmatch(text):
-        digits, _, exponent = text.partition("e") if isinstance(cell, float) else (text, "", "")
+    if _NUMBER.fullmatch(text) and (isinstance(cell, float) or "e" not in text.lower()):
+        digits, _, exponent = text.partition("e")
         return rf"${digits}\times10^{{{int(exponent)}}}$" if exponent else f"${digits}$"
-    return escape_latex(text)
+    return ""

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.result import Result, percent_down, sentence, standing
+from pacviz.bounds.result import Result, sentence, standing
 from pacviz.calculator.case import Case
 from pacviz.calculator.inputs import TypedInputs
 from pacviz.calculator.wording import sentence as typed_sentence
@@ -17,7 +17,6 @@ from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.papers.experiment import Experiment
 from pacviz.runs.sweeps.design import Design
-from pacviz.runs.sweeps.results import Results
 
 _MOST_COLUMNS = 8
 
@@ -38,10 +37,18 @@ def of_recipe(recipe: Recipe, data: DataReference, **instead: float | None) -> s
     return f"{model_and_data(recipe.settings, data)}{_rows(data)}: {listed}."
 
 
-def of_run(run: RunFolder, step: int | None = None, **instead: float | None) -> str:
-    """Describe a run's model, data and settings, and name the `step` if it is not the last one."""
+def run_name(run: RunFolder, name: str | None) -> str:
+    """Return "Run", the `name` that the run's owner gave it if there is one, and the run's id."""
+    return f"Run “{name}” ({run.id})" if name else f"Run {run.id}"
+
+
+def of_run(run: RunFolder, step: int | None = None, name: str | None = None, **instead: float | None) -> str:
+    """Describe a run by its id, model, data and settings, and give the `step` if it is not the last one.
+
+    Only a run's owner may see its `name`, so get the name from `Store.name`.
+    """
     early = f" Shown at step {step:,}." if step is not None and step != run.plan.steps else ""
-    return of_recipe(run.recipe, run.launch.data, **instead) + early
+    return f"{of_recipe(run.recipe, run.launch.data, **instead)} {run_name(run, name)}.{early}"
 
 
 def of_result(run: RunFolder, result: Result) -> str:
@@ -74,34 +81,11 @@ def of_design(design: Design, recipes: Sequence[Recipe] = ()) -> str:
     return f"{design.kind.label} on {data}, {len(cells)} runs: {_settings(design.cells[0], values)}."
 
 
-def of_sweep(results: Results, bound_id: str) -> list[str]:
-    """Describe a sweep and one of its bounds, in two paragraphs."""
-    found = [cell.bounds[bound_id] for cell in results.cells if bound_id in cell.bounds]
-    statuses = [standing(result) for result in found]
-    counts = "; ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
-    reasons = dict.fromkeys(filter(None, (r.invalid_because or r.estimate_because for r in found)))
-    runs = [cell.run for cell in results.cells if cell.run]
-    theorem = THEOREMS[bound_id]
-    side = "a lower" if theorem.side == "lower" else "an upper"
-    probability = ""
-    if certified := [result.confidence for result in found if result.status == "certified"]:
-        probability = (
-            f"A certificate holds with probability at least {percent_down(min(certified))} "
-            "for its run alone; picking among R runs needs δ/R. "
-        )
-    return [
-        of_design(results.design, [run.recipe for run in runs] if len(runs) == len(results.cells) else ()),
-        f"{theorem.name}: {side} bound on {theorem.quantity.text}. "
-        f"Runs: {counts or 'none has a result yet'}{''.join(f' ({reason})' for reason in reasons)}. "
-        f"{probability}{units(runs[0]) if runs else ''}".rstrip(),
-    ]
-
-
 def of_experiment(experiment: Experiment) -> list[str]:
     """Describe a paper's experiment, its bound, and how our version differs from the paper's."""
     theorem = THEOREMS[experiment.bound_id]
     bounded = f"{theorem.name} bounds {theorem.quantity.text}."
-    return [of_design(experiment.design), " ".join([bounded, *experiment.discrepancies]).replace("`", "")]
+    return [of_design(experiment.design), " ".join([bounded, *experiment.discrepancies])]
 
 
 def of_case(case: Case) -> str:

@@ -109,12 +109,12 @@ def log_chart(traces: list[Json], title: str, totals: Iterable[float], below: fl
         "margin": {"l": 40, "r": 12, "t": 26, "b": 36},
         "legend": legend | {"font": {"size": 12}},
         "xaxis": log | {"title": {"text": title, "standoff": 2}, "exponentformat": "power", "dtick": 1},
-        "yaxis": log | {"range": span, "tickvals": _ticks(*span), "tickformat": "~g"},
+        "yaxis": log | {"range": span, "tickvals": log_ticks(*span), "tickformat": "~g"},
     }
     return {"data": traces, "layout": layout, "paper": {"yaxis": axis("the bound")}}
 
 
-def _ticks(low: float, high: float) -> list[float]:
+def log_ticks(low: float, high: float) -> list[float]:
     """Return a few round values between 10^low and 10^high."""
     steps = (1, 2, 5) if high - low < 2.5 else (1,)
     decades = range(math.floor(low), min(math.ceil(high), 308), math.ceil((high - low) / 6))

@@ -36,7 +36,7 @@ class RunBound:
     """One bound of a run at a given λ and δ, evaluated at the last of `frames`.
 
     Set `as_best` if the run was picked as the best of a sweep. The bound is then loosened, so that it remains
-    valid despite that selection.
+    valid despite that selection. `name` is the name that the run's owner gave it, for captions.
     """
 
     run: RunFolder
@@ -45,6 +45,7 @@ class RunBound:
     lam: float
     delta: float
     as_best: bool = False
+    name: str | None = None
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -78,7 +79,7 @@ class RunBound:
     @property
     def caption(self) -> list[str]:
         """Two paragraphs for a saved figure: one on the run, and one on the bound."""
-        about = captions.of_run(self.run, self.frames[-1].step, delta=self.delta)
+        about = captions.of_run(self.run, self.frames[-1].step, self.name, delta=self.delta)
         return [about, captions.of_result(self.run, self.result)]
 
     def lam_curve(self, name: str, colour: str, dash: str = "solid") -> LamCurve:

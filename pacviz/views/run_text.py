@@ -71,10 +71,15 @@ def why_uncertified(name: str, result: Result) -> str | None:
     return None
 
 
-def full_report(run: RunFolder) -> Iterator[str | Table]:
-    """Yield the lines and tables of `pacviz show`: the settings, each bound, and the assumptions."""
+def full_report(run: RunFolder, name: str | None) -> Iterator[str | Table]:
+    """Yield the lines and tables of `pacviz show`: the settings, each bound, and the assumptions.
+
+    `name` is the name that the run's owner gave it.
+    """
     summary = report.summary(run)
     yield "{run}: {model} on {data}, {state} at step {step:,} of {steps:,}".format(**summary)
+    if name:
+        yield f"Its name is “{name}”."
     diameter = f", Δ = {summary['diameter']:g}" if summary["diameter"] else ", unbounded"
     yield "n = {n:,}, λ = {lam:g}, δ = {settings[delta]:g}".format(**summary) + diameter
     yield ", ".join(own_settings(run, changed_only=False))
@@ -108,14 +113,17 @@ def full_report(run: RunFolder) -> Iterator[str | Table]:
     yield from filter(None, (yardsticks(frame.measured), *summary["advice"]))
 
 
-def short_report(run: RunFolder, reword: Callable[[str], str]) -> Display:
+def short_report(run: RunFolder, name: str | None, reword: Callable[[str], str]) -> Display:
     """Return what a notebook shows of a run: one line for each bound, and notes.
 
     The warnings and notes about the data mention command-line flags. Each is passed through the function
     `reword`, so that the caller can name Python arguments instead.
     """
     summary = report.summary(run)
-    title, about = f"Run {run.id}, {summary['state']}", captions.of_run(run, summary["step"])
+    title, about = (
+        f"{captions.run_name(run, name)}, {summary['state']}",
+        captions.of_run(run, summary["step"]),
+    )
     frame = report.certified_frame(run.progress(), run.frames())
     if frame is None or not summary["bounds"]:
         return Display(title, notes=[summary.get("error", _NO_CERTIFICATE), about])

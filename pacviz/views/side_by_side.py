@@ -3,7 +3,7 @@
 A bound's *status* says whether it is certified, only an estimate, or invalid.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from pacviz.util.text import Json
 from pacviz.views import captions
 from pacviz.views.elements import BROWN, PINK, TEAL, VIOLET, line, over_steps
 from pacviz.views.lam_curve import lam_figure
-from pacviz.views.paper import captioned
+from pacviz.views.paper import as_label, captioned
 from pacviz.views.run import RunBound
 from pacviz.views.run import samples as samples_of
 from pacviz.views.run_text import bounds_table
@@ -26,23 +26,37 @@ _LINES = {"A": (VIOLET, "solid"), "B": (BROWN, "dash"), "C": (PINK, "dot"), "D":
 LETTERS = tuple(_LINES)
 EACH_RUN_ALONE = "Each confidence holds for its run alone, not for the best of them."
 _POINTS_SHOWN = 400
+_LONGEST_LABEL = 24
 
 
 @dataclass(frozen=True)
 class ComparedRun:
     """One run in the comparison, with the bound to show for it. The bound uses the run's own λ and δ.
 
-    The run must have been measured at least once.
+    The run must have been measured at least once. `name` is the name that its owner gave it.
     """
 
     letter: str
     run: RunFolder
     theorem: Theorem
     frames: list[Frame]
+    name: str | None = None
 
     @cached_property
     def bound(self) -> RunBound:
-        return RunBound(self.run, self.theorem, self.frames, self.run.plan.lam, self.run.settings.delta)
+        run = self.run
+        return RunBound(run, self.theorem, self.frames, run.plan.lam, run.settings.delta, name=self.name)
+
+    @property
+    def heading(self) -> str:
+        return _heading(self.letter, self.run, self.name)
+
+    @property
+    def label(self) -> str:
+        """The run's letter and the start of its name, escaped for a chart."""
+        name = self.name or ""
+        start = name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+        return f"{self.letter}: {as_label(start)}" if name else self.letter
 
     @property
     def result(self) -> Result:
@@ -57,7 +71,7 @@ def caption(compared: Sequence[ComparedRun]) -> list[str]:
 
 def stacked_terms(compared: Sequence[ComparedRun]) -> Json:
     """Draw one bar for each run, split into the terms of its bound."""
-    figure = side_by_side({one.letter: one.result for one in compared})
+    figure = side_by_side({one.label: one.result for one in compared})
     return captioned(figure, ["Each run's bound, by its terms", *caption(compared)], 260)
 
 
@@ -65,7 +79,7 @@ def over_training(compared: Sequence[ComparedRun]) -> Json:
     """Plot each run's estimated bound against the training step."""
     traces = []
     for one in compared:
-        curve = line(one.letter, list(one.bound.history), one.bound.estimates, *_LINES[one.letter])
+        curve = line(one.label, list(one.bound.history), one.bound.estimates, *_LINES[one.letter])
         traces.append(curve | ({"mode": "markers"} if len(one.bound.history) == 1 else {}))
     title = "Each run's bound as estimated during training, without its allowance"
     return captioned(over_steps(traces, "the bound, estimated"), [title, *caption(compared)])
@@ -74,7 +88,7 @@ def over_training(compared: Sequence[ComparedRun]) -> Json:
 def against_lam(compared: Sequence[ComparedRun]) -> Json | None:
     """Plot each run's bound against λ, or return None if no bound has a λ to choose."""
     sliding = [one for one in compared if one.theorem.has_slider]
-    figure = lam_figure([one.bound.lam_curve(one.letter, *_LINES[one.letter]) for one in sliding])
+    figure = lam_figure([one.bound.lam_curve(one.label, *_LINES[one.letter]) for one in sliding])
     return figure and captioned(figure, ["Each run's bound against λ", *caption(sliding)])
 
 
@@ -83,11 +97,9 @@ def samples(compared: Sequence[ComparedRun]) -> list[Json]:
     figures = []
     for one in compared:
         figure = samples_of(one.run, one.frames[-1], _POINTS_SHOWN)
-        title = {"text": f"<b>{one.letter}</b>", "x": 0.5, "font": {"size": 14}}
+        title = {"text": f"<b>{one.label}</b>", "x": 0.5, "font": {"size": 14}}
         figure["layout"] |= {"showlegend": False, "title": title}
-        figures.append(
-            captioned(figure, [f"Samples of {_name(one.letter, one.run)}", *one.bound.caption], 520)
-        )
+        figures.append(captioned(figure, [f"Samples of {one.heading}", *one.bound.caption], 520))
     for name in ("xaxis", "yaxis"):
         axes = [figure["layout"][name] for figure in figures if "range" in figure["layout"][name]]
         for own in axes:
@@ -98,18 +110,18 @@ def samples(compared: Sequence[ComparedRun]) -> list[Json]:
 
 def results_table(compared: Sequence[ComparedRun]) -> Table:
     """Return a column for each run, with the terms, the total and the status of its bound."""
-    return bounds_table({_name(one.letter, one.run): one.result for one in compared})
+    return bounds_table({one.heading: one.result for one in compared})
 
 
-def settings_table(runs: dict[str, RunFolder]) -> Table:
+def settings_table(runs: Mapping[str, RunFolder], names: Mapping[str, str | None]) -> Table:
     """Return the settings in which the runs differ, or all settings if there is one run.
 
-    `runs` maps each run's letter to the run.
+    `runs` maps each run's letter to the run, and `names` to the name that its owner gave it.
     """
     columns = [_settings(run) for run in runs.values()]
-    names = dict.fromkeys(name for column in columns for name in column)
-    rows: list[list[Cell]] = [[name, *(column.get(name) for column in columns)] for name in names]
-    header = ["setting", *(_name(letter, run) for letter, run in runs.items())]
+    titles = dict.fromkeys(title for column in columns for title in column)
+    rows: list[list[Cell]] = [[title, *(column.get(title) for column in columns)] for title in titles]
+    header = ["setting", *(_heading(letter, run, names.get(letter)) for letter, run in runs.items())]
     return Table(header, [row for row in rows if len(runs) == 1 or len(set(row[1:])) > 1])
 
 
@@ -131,5 +143,5 @@ def _settings(run: RunFolder) -> dict[str, Cell]:
     return {"Model": settings.label, **own, **columns}
 
 
-def _name(letter: str, run: RunFolder) -> str:
-    return f"{letter}: {captions.model_and_data(run.settings, run.launch.data)}"
+def _heading(letter: str, run: RunFolder, name: str | None) -> str:
+    return f"{letter}: {name or captions.model_and_data(run.settings, run.launch.data)}"

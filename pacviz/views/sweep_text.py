@@ -4,29 +4,67 @@ A bound's *status* says whether it is certified, only an estimate, or invalid.
 """
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.result import Status, sentence, standing, total_text
+from pacviz.bounds.result import Status, percent_down, sentence, standing, total_text
 from pacviz.bounds.terms import TERMS
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.runs import report
 from pacviz.runs.sweeps.results import Results
 from pacviz.util.tables import Cell, Table, four_digits
+from pacviz.views import captions
 from pacviz.views.run_text import term_names
 
 
 def results_table(results: Results, bound_id: str) -> Table:
-    """Return a row for each run: its swept settings, and the terms, total and status of one bound."""
-    design, found = results.design, [cell.bounds.get(bound_id) for cell in results.cells]
+    """Return a row for each run: its swept settings, and the terms, total and status of one bound.
+
+    The rows are in the order of `Results.ordered`. A last column has the best run's bound at δ/R, if any.
+    """
+    design, found = results.design, [cell.bounds.get(bound_id) for cell in results.ordered]
     terms = term_names([result for result in found if result])
     header = [*map(design.title, design.swept), *(TERMS[name].label for name in terms)]
+    header += ["total", THEOREMS[bound_id].quantity.on_test_rows, "status"]
     rows: list[list[Cell]] = []
-    for cell, result in zip(results.cells, found, strict=True):
+    for cell, result in zip(results.ordered, found, strict=True):
         numbers: list[Cell] = [None] * (len(terms) + 2)
         if result:
             numbers = [*map(four_digits, (result.terms.get(name) for name in terms))]
             numbers += [total_text(result), four_digits(result.true_risk)]
         status = standing(result) if result else cell.state
-        rows.append([*design.swept_values(cell.settings).values(), *numbers, status])
-    return Table([*header, "total", THEOREMS[bound_id].quantity.on_test_rows, "status"], rows)
+        values = dict(cell.settings)
+        swept = [values[name] if design.kind.applies(name, values) else None for name in design.swept]
+        rows.append([*swept, *numbers, status])
+    if len(rows) > 1 and (best := results.best(bound_id)):
+        header.append("best, at δ/R")
+        for cell, row in zip(results.ordered, rows, strict=True):
+            row.append(total_text(best[1]) if cell is best[0] else None)
+    return Table(header, rows)
+
+
+def sweep_caption(results: Results, bound_id: str) -> list[str]:
+    """Describe a sweep, one of its bounds and its best run, in a paragraph each."""
+    found = [cell.bounds[bound_id] for cell in results.cells if bound_id in cell.bounds]
+    statuses = [standing(result) for result in found]
+    counts = "; ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
+    reasons = dict.fromkeys(filter(None, (r.invalid_because or r.estimate_because for r in found)))
+    runs = [cell.run for cell in results.cells if cell.run]
+    theorem = THEOREMS[bound_id]
+    side = "a lower" if theorem.side == "lower" else "an upper"
+    probability = ""
+    if certified := [result.confidence for result in found if result.status == "certified"]:
+        probability = (
+            f"A certificate holds with probability at least {percent_down(min(certified))} "
+            "for its run alone; picking among R runs needs δ/R. "
+        )
+    recipes = [run.recipe for run in runs] if len(runs) == len(results.cells) else []
+    paragraphs = [
+        f"Sweep {results.sweep.id}. {captions.of_design(results.design, recipes)}",
+        f"{theorem.name}: {side} bound on {theorem.quantity.text}. "
+        f"Runs: {counts or 'none has a result yet'}{''.join(f' ({reason})' for reason in reasons)}. "
+        f"{probability}{captions.units(runs[0]) if runs else ''}".rstrip(),
+    ]
+    if (best := results.best(bound_id)) and best[0].run:
+        paragraphs.append(f"{best_sentence(results, bound_id)} This is run {best[0].run.id}.")
+    return paragraphs
 
 
 def best_sentence(results: Results, bound_id: str) -> str | None:

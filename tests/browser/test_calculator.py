@@ -1,11 +1,13 @@
 import re
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from playwright.sync_api import expect
 
 import pacviz
 from pacviz.bounds.result import round_up
-from tests.browser.acts import enter, textbox
+from tests.browser.acts import address, enter, textbox
+
+CUT_OFF = "(boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.value)"
 
 
 def choose(page, label, option):
@@ -19,6 +21,7 @@ def test_it_opens_on_a_published_row_and_follows_boxes_sliders_and_presets(page,
     visit("calculator")
     expect(page.get_by_text("Published: 13.63. Here: 13.63.")).to_be_visible()
     expect(page.get_by_text("because of the average distance term")).to_be_in_viewport()
+    assert page.get_by_role("textbox").evaluate_all(CUT_OFF) == []
     enter(page, "δ", "1e-7")
     expect(page.get_by_text("with probability 99.99999%")).to_be_visible()
     page.wait_for_url(re.compile("delta=1e-7"))
@@ -57,6 +60,21 @@ def test_a_link_opens_in_its_state_and_a_bad_value_costs_one_line(page, visit):
     page.reload()
     expect(shown).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_long_numbers_fit_their_boxes_and_a_term_that_was_not_given_is_not_shown(page, visit):
+    inputs = {"n": 123_456_789_012, "lam": 1234.56789012, "empirical": 0.000123456789, "kl": -1.23456789e-12}
+    visit(f"calculator?bound=w1-upper&{urlencode(inputs)}")
+    bars = page.get_by_role("img", name="as bars")
+    expect(bars).to_have_accessible_name(re.compile("empirical loss 0.0001235"))
+    expect(bars).not_to_have_accessible_name(re.compile("outside"))
+    expect(textbox(page, "O")).to_have_value("")
+    assert page.get_by_role("textbox").evaluate_all(CUT_OFF) == []
+    enter(page, "O", "0.25")
+    expect(bars).to_have_accessible_name(re.compile("outside 0.25"))
+    enter(page, "O", "")
+    expect(bars).not_to_have_accessible_name(re.compile("outside"))
+    assert float(address(page)["empirical"]) == inputs["empirical"]  # Only the box is rounded.
 
 
 def test_theorem_4_4_is_refused_while_it_has_no_confidence_left(page, visit):

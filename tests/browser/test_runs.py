@@ -60,7 +60,7 @@ def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
     expect(page.get_by_role("img", name="The samples of B")).to_be_visible()
     table = download(page, page.locator(".st-key-settings-csv button:visible")).read_text("utf-8-sig")
     header, *rows = csv.reader(table.splitlines())
-    assert header[1:3] == ["A: WGAN on people.csv", "B: WGAN on grid"] and "δ = 0.05" in rows[0][-1]
+    assert header[1:3] == [f"A: {NAME}", "B: WGAN on grid"] and "δ = 0.05" in rows[0][-1]
     assert ["σ₀", "0.02", "0.001"] in [row[:3] for row in rows]
     assert "Seed" not in [row[0] for row in rows]
     link = parse_qs(urlparse(shared := page.url).query)

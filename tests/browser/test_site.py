@@ -11,11 +11,14 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+import pacviz
 from pacviz import cli
 from pacviz.course.blocks import Chart
 from pacviz.course.handout import exercises
 from pacviz.course.lessons import LESSONS
+from pacviz.course.proofs.walk import proofs_of
 from pacviz.runs.home.listing import examples, variants
+from tests.browser.accessibility import PANEL, serious_findings
 from tests.browser.acts import button, confined, download, menu, part, slider, value, wait_for_address
 from tests.browser.test_learn import choose, from_evidence, result
 from tests.support import unpacked
@@ -30,6 +33,15 @@ WORDS = r"""(article) => [...article
   .querySelectorAll("h2, h4, td, dt, dd, :is(.pv-prose, [data-testid=stMarkdown]) p")]
   .filter((node) => !node.querySelector(".pv-formula"))
   .map((node) => node.textContent.replace(/\s+/g, " ").trim())"""
+# The labels of a chart through which one of its lines runs.
+CROSSED = """(chart) => {
+  const boxes = (selector) => [...chart.querySelectorAll(selector)]
+    .map((node) => [node, node.getBoundingClientRect()])
+  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom
+  return boxes(".annotation-text")
+    .filter(([, label]) => boxes(".layer-above .shapelayer path").some(([, line]) => meet(label, line)))
+    .map(([node]) => node.textContent)
+}"""
 
 
 def build(factory):
@@ -82,7 +94,7 @@ def test_a_student_finishes_every_lesson_from_a_disk_on_a_phone(browser, site):
                     slider(page, control.label).press("End")
                 state |= {control.name: last, **control.implies}
                 expect_state(page, lesson, state)
-            assert page.evaluate(FITS)
+            assert page.evaluate(FITS) and serious_findings(page) == []
             if number < len(LESSONS):
                 page.get_by_role("link", name="Next:").click()
 
@@ -176,6 +188,77 @@ def test_the_mixtures_sliders_move_among_stored_runs_that_the_menu_leaves_out(br
             part(page, "proof").click()
         last = result(opened.value, "After this step (certified)")
         expect(last).to_have_text(from_evidence(MIXTURES["n4000-k8"], "gan-3.1-ii"))
+
+
+def test_a_hidden_control_holds_its_value_and_leaves_other_lessons_alone(browser, site):
+    with confined(browser, site.as_uri()) as page:
+        page.goto(f"{(site / 'learn.html').as_uri()}?lesson=2&lam=50&hide=lam,guess")
+        menu(page, "Lesson").select_option("4")
+        expect_state(page, LESSONS[4], LESSONS[4].state(seed=SEED))
+        expect(slider(page, "λ in the bound")).to_be_visible()
+        menu(page, "Lesson").select_option("2")
+        wait_for_address(page, lesson="2", lam="50")
+        expect(slider(page, "λ")).to_have_count(0)
+
+        page.goto(f"{(site / 'proof.html').as_uri()}?bound=vae-5.2&bound_lam=200&hide=bound,bound_lam")
+        expect(menu(page, "Run").locator("option")).to_have_count(2)  # The GAN has no Theorem 5.2.
+        menu(page, "Run").select_option(f"example-{FEW[1]}")
+        wait_for_address(page, run=f"example-{FEW[1]}", bound="vae-5.2", bound_lam="200")
+        expect(result(page, "After this step").last).to_have_text(from_evidence(FEW[1], "vae-5.2", lam=200))
+
+
+def test_each_page_works_from_a_disk_in_a_sandboxed_frame_that_may_not_change_its_address(browser, site):
+    # Such a frame may load no other file. Firefox also refuses to change its address, as this script does.
+    refusing = """history.pushState = history.replaceState = () => {
+      throw new DOMException("The operation is insecure.", "SecurityError")
+    }"""
+
+    def framed(link):
+        slide = site.parent / "slide.html"
+        slide.write_text(
+            f'<iframe sandbox="allow-scripts" src="pacviz/{link}" width=1250 height=700></iframe>'
+        )
+        page.goto(slide.as_uri())
+        return page.frame_locator("iframe")
+
+    with confined(browser, site.parent.as_uri()) as page:
+        page.add_init_script(refusing)
+        frame = framed("learn.html?lesson=4&hide=guess")
+        expect(frame.locator(".pv-figure .main-svg").first).to_be_visible()
+        expect(frame.locator(".pv-menu")).to_have_css("display", "flex")
+        frame.get_by_role("link", name="Next:").click()
+        slider(frame, LESSONS[5].controls[0].label).press("Home")
+        expect_state(frame, LESSONS[5], LESSONS[5].state(seed=SEED, k=1))
+
+        expect(framed("proof.html").locator(".pv-figure .barlayer").first).to_be_attached()
+        frame = framed("vae.html")
+        part(frame, "lam").press("Home")
+        expect(value(frame, "total")).to_have_text(from_evidence(FEW[0], "vae-4.3", lam=200))
+        page.wait_for_timeout(500)  # By then it has tried to write its address.
+        slider(frame, "Kθ").press("Home")  # That run is in another file.
+        expect(frame.get_by_role("alert")).to_contain_text("allow-same-origin")
+
+
+@pytest.mark.parametrize(
+    "link",
+    ["index.html", "exercises.html", "learn.html?lam=x&lesson=4", "proof.html", "vae.html", "gan.html"],
+)
+def test_a_page_has_no_serious_accessibility_finding(browser, site, link):
+    with confined(browser, site.as_uri()) as page:
+        page.goto(f"{site.as_uri()}/{link}")
+        expect(page.locator("h1, h2, [data-part=status]").first).to_be_visible()
+        expect(page.locator(".pv-figure:not(:has(.main-svg))")).to_have_count(0)
+        assert serious_findings(page, without=PANEL) == []
+
+
+def test_on_a_phone_the_ceiling_crosses_no_label_of_a_proof(browser, site):
+    with confined(browser, site.as_uri(), **PHONE) as page:
+        for name in FEW:
+            for bound_id in proofs_of(pacviz.open_run(f"example-{name}")._folder):
+                page.goto(f"{site.as_uri()}/proof.html?run=example-{name}&bound={bound_id}")
+                stairs = page.get_by_role("img", name="A staircase")
+                expect(stairs.locator(".annotation-text").nth(3)).to_be_attached()
+                assert stairs.evaluate(CROSSED) == [], (name, bound_id)
 
 
 def test_the_app_and_the_site_say_the_same(page, visit, browser, site):

@@ -68,8 +68,8 @@ def test_a_sweep_picks_by_the_upper_end_and_never_by_the_lower(store):
     header, rows = results_table(results, "w1-lower")
     assert header[-3:-1] == ["total", "test matching cost"]
     assert [row[-3] for row in rows] == [round_down(cell.bounds["w1-lower"].total) for cell in results.cells]
-    for draw in (sweep.stacked_terms, sweep.each_term):
-        (totals,) = (each["y"] for each in draw(results, "w1-lower")["data"] if each["name"] == "total")
+    for figure in sweep.charts(results, "w1-lower").values():
+        (totals,) = (each["y"] for each in figure["data"] if each["name"] == "total")
         assert list(totals) == pytest.approx(
             [cell.bounds["w1-lower"].total for cell in results.cells], rel=1e-3
         )

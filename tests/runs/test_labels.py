@@ -62,7 +62,7 @@ def test_an_import_is_an_estimate_until_it_is_verified(small_run, store, command
     run = import_run(store, exported(store, original))
     assert statuses(run) == {"estimate"}
     assert "certified" not in {bound["status"] for bound in report.summary(run)["bounds"].values()}
-    assert "use pacviz verify" in command("show", run.id)
+    assert "import is not verified" in command("show", run.id)
     command("verify", run.id)
     assert statuses(run) == statuses(original) == {"certified"}
     assert report.summary(run)["bounds"] == report.summary(original)["bounds"]

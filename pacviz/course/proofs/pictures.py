@@ -19,6 +19,7 @@ from pacviz.views.elements import GREY, PINK, VIOLET, axis, line, marks
 from pacviz.views.panel.images import side_by_side
 
 _FAINT = "rgba(135,147,165,0.16)"
+_WIDEST_LABEL = 0.6  # As a share of the staircase's width, on a small phone.
 
 
 def staircase(chain: Chain, at: int | None = None) -> Chart:
@@ -50,13 +51,13 @@ def staircase(chain: Chain, at: int | None = None) -> Chart:
     labels = [f"{chain.label(row)}<br>{step.value_text}" for row, step in enumerate(steps)]
     labels = [f"<b>{label}</b>" if row == at else label for row, label in enumerate(labels)]
     notes = [_beside_stair(chain, row, high) for row in range(1, len(steps))]
+    shapes = _ceiling_line(ceiling, high, notes) if ceiling <= high else []
     top = {"y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
     text = f"ceiling {round_up(ceiling)}"
     if ceiling > high:
         notes.append(top | {"x": 0, "xanchor": "left", "text": f"{text}, far off →"})
     else:
         notes.append(top | {"x": ceiling, "xanchor": "right" if ceiling > high / 2 else "left", "text": text})
-    shapes = charts.vertical_line(ceiling, "")["shapes"] if ceiling <= high else []
     if at is not None:
         band = {"xref": "paper", "x0": 0, "x1": 1, "y0": at - 0.5, "y1": at + 0.5, "layer": "below"}
         shapes.append(band | {"type": "rect", "fillcolor": charts.HIGHLIGHT, "line": {"width": 0}})
@@ -87,6 +88,19 @@ def _beside_stair(chain: Chain, row: int, high: float) -> Json:
     text = f"<b>{text}<br>vacuous</b>" if row == chain.crossing else text
     side = {"x": top, "xanchor": "left"} if high - top > low else {"x": low, "xanchor": "right"}
     return side | {"y": row, "text": text, "align": side["xanchor"], "showarrow": False}
+
+
+def _ceiling_line(ceiling: float, high: float, labels: list[Json]) -> list[Json]:
+    """Return the ceiling's line in pieces, with a gap at each of the steps' labels that could reach it."""
+    ends = [-0.5]
+    for label in labels:
+        away = ceiling - label["x"] if label["xanchor"] == "left" else label["x"] - ceiling
+        if 0 <= away < _WIDEST_LABEL * high:
+            ends += [label["y"] - 0.27, label["y"] + 0.27]
+    ends.append(len(labels) + 0.5)
+    [whole] = charts.vertical_line(ceiling, "")["shapes"]
+    dashes = {"yref": "y", "line": whole["line"] | {"dash": "4px,3px"}}
+    return [whole | dashes | {"y0": top, "y1": end} for top, end in zip(ends[::2], ends[1::2], strict=True)]
 
 
 def _scene(caption: str, *names: str) -> Callable[[ShownRun, Result], tuple[Chart, str]]:

@@ -22,11 +22,12 @@ def asset(name: str) -> str:
     return (ASSETS / name).read_text(encoding="utf-8")
 
 
-def script(entry: str) -> str:
+def script(entry: str, at_once: bool = False) -> str:
     """Return the HTML that runs the JavaScript module `entry` from `assets`, with all its imports embedded.
 
     Browsers do not let a page that is opened from a disk load modules from files. So each module is embedded
-    as a `data:` URL, and an import map links the module's name to that URL.
+    as a `data:` URL, and an import map links the module's name to that URL. With `at_once`, the module
+    does not wait for the rest of the page to arrive.
     """
     sources = {path.relative_to(ASSETS).as_posix(): path.read_text("utf-8") for path in ASSETS.rglob("*.js")}
     sources |= _PLOTLY_MODULE
@@ -41,7 +42,7 @@ def script(entry: str) -> str:
                     needed.append(other)
         urls[name] = f"data:text/javascript;charset=utf-8;base64,{base64.b64encode(source.encode()).decode()}"
     import_map = f'<script type="importmap">{json.dumps({"imports": urls})}</script>'
-    return f'{import_map}\n<script type="module">import "{entry}"</script>\n'
+    return f'{import_map}\n<script type="module"{" async" if at_once else ""}>import "{entry}"</script>\n'
 
 
 def _import_path(importer: str, imported: str) -> str:

@@ -69,8 +69,10 @@ class Page:
         try:
             run = store.open(name)
         except InputError:
-            listed = "`pacviz runs` and `pacviz sweep list` list them"
-            raise InputError(f"There is no run or sweep {name!r}; {listed}.") from None
+            missing = f"There is no run or sweep {name!r}."
+            raise InputError(
+                missing, in_a_terminal="`pacviz runs` and `pacviz sweep list` list them."
+            ) from None
         return Page.of_run(store, run)
 
     def html(self) -> str:

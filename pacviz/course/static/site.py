@@ -1,21 +1,27 @@
-"""The static site: the course, the proofs and the example labs as files with relative links."""
+"""The static site: the course, the proofs and the example labs as files with relative links.
+
+A page loads its data from the folder `files`. Browsers forbid that to a sandboxed frame on a disk, so each
+page also ends with a spare copy of what it opens on: every lesson, or one run.
+"""
 
 import html
+import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from importlib.resources import files
 from string import Template
 
 from pacviz.course.examples import ShownRun
 from pacviz.course.handout import as_markdown, exercises, handout
-from pacviz.course.lesson import WORDS, hideable
+from pacviz.course.lesson import WORDS, hidden_on_leaving, hideable
 from pacviz.course.lessons import LESSONS
 from pacviz.course.markup import unbroken
 from pacviz.course.proofs.walk import TITLE, proofs_of, proofs_page
 from pacviz.course.static import lab, lessons
 from pacviz.course.static.document import asset, document, packed, script, style
 from pacviz.course.static.prose import plain_markdown_to_html
+from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.labels import run_label
 from pacviz.runs.home.listing import examples, variants
 from pacviz.util.text import Json
@@ -31,36 +37,59 @@ def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
     """Yield each file's path with the function that builds its text. Listing the paths is quick."""
     seeds = [(seed + step) % 2**32 for step in range(_SEEDS)]
     proved = [ShownRun(run) for run in (*examples(), *variants()) if proofs_of(run)]
+    course = {number: cache(partial(_packed_lesson, number, seeds)) for number in LESSONS}
+    proofs = {shown.run.id: cache(partial(_packed_proofs, shown)) for shown in proved}
+    plotly = cache(lambda: packed("plotly", json.dumps(_plotly())))
+
+    def learn_page() -> str:
+        spares = [build() for build in (*course.values(), plotly)]
+        return _page("learn", _MENU["learn"], _ARTICLE, _scripts("learn", spares), _course(seeds))
+
+    def proof_page() -> str:
+        spares = [build() for run_id, build in proofs.items() if run_id == _OPENS_ON["vae"]]
+        return _page("proof", TITLE, _ARTICLE, _scripts("proof", [*spares, plotly()]), _proofs(proved))
+
     yield "index.html", lambda: _page("index", "A course on PAC-Bayes bounds", _contents(seeds))
     yield "exercises.html", lambda: _page("exercises", _MENU["exercises"], _exercises(seed))
-    yield "learn.html", lambda: _page("learn", _MENU["learn"], _ARTICLE, "learn", _course(seeds))
-    yield "proof.html", lambda: _page("proof", TITLE, _ARTICLE, "proof", _proofs(proved))
+    yield "learn.html", learn_page
+    yield "proof.html", proof_page
     for family in _OPENS_ON:
         yield f"{family}.html", partial(_lab_page, family)
 
-    yield "files/style.css", style
-    yield "files/plotly.js", lambda: (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
-    for number in LESSONS:
-        yield f"files/lesson-{number}.js", partial(_packed_lesson, number, seeds)
-    for shown in proved:
-        yield f"files/proof-{shown.run.id}.js", partial(_packed_proofs, shown)
+    yield "files/plotly.js", _plotly
+    yield from ((f"files/lesson-{number}.js", build) for number, build in course.items())
+    yield from ((f"files/proof-{run_id}.js", build) for run_id, build in proofs.items())
     for run in examples():
-        yield f"files/{run.id}.js", partial(lab.packed_run, run)
+        if run.id not in _OPENS_ON.values():
+            yield f"files/{run.id}.js", partial(lab.packed_run, run)
     for run in variants():
         yield f"files/{run.id}.js", partial(lab.packed_run, run, _VARIANT_BYTES)
+
+
+def _plotly() -> str:
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+
+
+def _scripts(code: str, spares: Iterable[str]) -> str:
+    """Return the script `code` from assets/static, followed by spare data for which it need not wait."""
+    return script(f"static/{code}.js", at_once=True) + "".join(f"<script>{each}</script>" for each in spares)
 
 
 def _course(seeds: list[int]) -> Json:
     return {
         "titles": {number: lesson.title for number, lesson in LESSONS.items()},
         "words": WORDS,
-        "hideable": hideable(LESSONS.values()),
+        "hideable": hideable(LESSONS),
+        "hiddenOnLeaving": {number: hidden_on_leaving(LESSONS, number) for number in LESSONS},
         "seeds": seeds,
     }
 
 
 def _lab_page(family: str) -> str:
-    return _page(family, _MENU[family], asset("panel/lab/panel.html"), "lab", _lab(family))
+    """Return a lab's page. The run that it opens on is in the page alone, and in no file."""
+    first = next(run for run in examples() if run.id == _OPENS_ON[family])
+    scripts = f"<script>{lab.packed_run(first)}</script>{script('static/lab.js')}"
+    return _page(family, _MENU[family], asset("panel/lab/panel.html"), scripts, _lab(family, first))
 
 
 def _packed_lesson(number: int, seeds: list[int]) -> str:
@@ -74,17 +103,15 @@ def _packed_proofs(shown: ShownRun) -> str:
     return packed(f"proof-{shown.run.id}", lessons.proofs_json(proofs_page(shown)))
 
 
-def _page(name: str, title: str, main: str, code: str = "", catalogue: Json | None = None) -> str:
-    """Return a page with the site's menu. `code` names its script in assets/static, if it has one."""
+def _page(name: str, title: str, main: str, scripts: str = "", catalogue: Json | None = None) -> str:
+    """Return a page with the site's menu. `main` and `scripts` are HTML."""
     links = "".join(
         f'<a href="{page}.html"{" aria-current=page" if page == name else ""}>{text}</a>'
         for page, text in _MENU.items()
     )
     menu = f'<nav class="pv-menu"><a href="index.html">{asset("logo.svg")}</a>{links}</nav>'
-    head = '<link rel="stylesheet" href="files/style.css">'
-    if code:
-        head += script(f"static/{code}.js")
-    return document(f"{title} · pacviz", head, f"{menu}\n<main>{main}</main>", catalogue)
+    body = f"{menu}\n<main>{main}</main>\n{scripts}"
+    return document(f"{title} · pacviz", f"<style>{style()}</style>", body, catalogue)
 
 
 def _contents(seeds: list[int]) -> str:
@@ -111,6 +138,7 @@ def _proofs(proved: list[ShownRun]) -> Json:
             "caption": shown.caption,
             "unlisted": shown.run in variants(),
             "bounds": [*proofs_of(shown.run)],
+            "lams": shown.run.plan.lam_grid,
             "fixed": {"delta": shown.delta, "frame": shown.frame.index, "best": ""},
         }
         for shown in proved
@@ -119,10 +147,9 @@ def _proofs(proved: list[ShownRun]) -> Json:
     return {"title": TITLE, "runs": runs, "first": _OPENS_ON["vae"], "hideable": hidden, "words": WORDS}
 
 
-def _lab(family: str) -> Json:
+def _lab(family: str, first: RunFolder) -> Json:
     groups = defaultdict(list)
     for run in (*examples(), *variants()):
         if run.settings.family.name == family:
             groups[run.settings.trainer, run.launch.data.name].append(run)
-    first = next(run for run in examples() if run.id == _OPENS_ON[family])
     return lab.catalogue([*groups.values()], first, {}) | {"unlisted": [run.id for run in variants()]}

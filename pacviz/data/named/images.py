@@ -100,7 +100,7 @@ class IdxFiles:
         url = f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
         try:
             if mirror == "none":
-                raise DownloadError(f"{MIRROR_VARIABLE} is none")
+                raise DownloadError("downloads are turned off")
             download(f"{url}/{path.name}", self.checksums[file][0], path, f"Downloading {self.name}")
         except DownloadError as error:
             raise NoImagesError(

@@ -13,7 +13,7 @@ from pacviz.runs.disk.files import read_arrays
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 
-_TABLE_IS_MISSING = Signs(dependence="the run's table is missing from PACVIZ_HOME, and so cannot be checked")
+_TABLE_IS_MISSING = Signs(dependence="the run's table is no longer stored, and so cannot be checked")
 
 
 def table_path(home: Path, reference: DataReference) -> Path:

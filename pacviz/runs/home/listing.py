@@ -36,7 +36,9 @@ class Listing:
             for path in (self.runs_path / run_id, example_path(run_id)):
                 if os.path.isdir(path):  # noqa: PTH112 - Path's raises in a home that cannot be entered.
                     return RunFolder(path)
-        raise InputError(f"There is no run {run_id!r}; `pacviz runs` and the Runs page list them.")
+        raise InputError(
+            f"There is no run {run_id!r}; the Runs page lists them.", in_a_terminal="So does `pacviz runs`."
+        )
 
     def owns(self, run: RunFolder) -> bool:
         return not is_example(run) and self._owns(run.id)
@@ -54,12 +56,17 @@ class Listing:
         except InputError:
             return []
 
-    def readable_runs(self, most: int | None = None) -> tuple[list[RunFolder], list[str]]:
-        """Return the newest runs, and an error message for each of them that cannot be opened."""
+    def readable_runs(
+        self, most: int | None = None, with_advice: bool = False
+    ) -> tuple[list[RunFolder], list[str]]:
+        """Return the newest runs, and an error message for each of them that cannot be opened.
+
+        `with_advice` adds advice for a terminal to the messages.
+        """
         try:
             run_ids = self._run_ids()[:most]
         except InputError as error:
-            return [], [str(error)]
+            return [], [f"{error} {error.in_a_terminal}" if with_advice else str(error)]
         runs, faults = [], []
         for run_id in run_ids:
             try:
@@ -76,7 +83,9 @@ class Listing:
         except FileNotFoundError:
             return []
         except OSError as error:
-            raise InputError(f"Cannot read {self.runs_path} ({error.strerror}); check PACVIZ_HOME.") from None
+            raise InputError(
+                f"Cannot read {self.runs_path} ({error.strerror}).", in_a_terminal="Check PACVIZ_HOME."
+            ) from None
         return sorted(filter(self._owns, filter(ID.fullmatch, names)), reverse=True)
 
     def _owns(self, run_id: str) -> bool:

@@ -106,9 +106,10 @@ class Store(Listing):
         try:
             yield
         except OSError as error:
-            remedy = "free some space, or " if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+            remedy = "; free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
             raise InputError(
-                f"Cannot write to {self.home} ({error.strerror}); {remedy}set PACVIZ_HOME to another folder."
+                f"Cannot write to {self.home} ({error.strerror}){remedy}.",
+                in_a_terminal="To use another folder, set PACVIZ_HOME.",
             ) from None
 
     def check_writable(self) -> None:

@@ -1,6 +1,7 @@
 """How an experiment is described, and the document that holds its results."""
 
 import json
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -41,6 +42,10 @@ class Experiment:
             "discrepancies": list(self.discrepancies),
             "rows": rows,
         }
+
+    def command(self) -> str:
+        """Return the command that trains this experiment."""
+        return shlex.join(["pacviz", "reproduce", self.name])
 
     def shipped(self) -> Json:
         """Load the results that are shipped with pacviz."""

@@ -30,8 +30,8 @@ _BOX = (
     "from a box at 3σ. We use that box."
 )
 _PLAIN = (
-    "As in the paper, these totals leave out the allowance, so they are estimates. The JSON has the "
-    "certified total of each run under `certified`."
+    "As in the paper, these totals leave out the allowance, so they are estimates. A run's certified "
+    "total is a little larger."
 )
 
 

@@ -162,13 +162,13 @@ def _store_table(run: RunFolder, data_store: UserDataStore) -> None:
         if reference.sha256 is not None or table.exists():
             raise InputError(
                 f"it holds a data file, though the built-in dataset {dataset} needs none; use an unchanged "
-                "file from `pacviz export`"
+                "exported file"
             )
         return
     if reference.sha256 is None or not table.exists():
         raise InputError(
             f"it lacks the data that the run trained on ({TABLE}, and its hash in run.json); use an "
-            "unchanged file from `pacviz export`"
+            "unchanged exported file"
         )
     data_store.path(reference).parent.mkdir(parents=True, exist_ok=True)
     retry_if_locked(table.rename, data_store.path(reference))
@@ -177,7 +177,7 @@ def _store_table(run: RunFolder, data_store: UserDataStore) -> None:
     except InputError:
         raise InputError(
             f"its {TABLE} is not the data that the run trained on: the hash differs; use an unchanged file "
-            "from `pacviz export`"
+            "from an export"
         ) from None
 
 

@@ -49,7 +49,7 @@ def unzip(file: IO[bytes], folder: Path, most_bytes: int) -> str:
             if name != TABLE and not RUN_FILE.fullmatch(name):
                 raise InputError(
                     f"it holds {name[:80]!r}, which is not one of a run's files; use an unchanged file from "
-                    "`pacviz export`"
+                    "an export"
                 )
             _extract(archive, entry, folder / name)
             if name.endswith(".npz"):
@@ -61,25 +61,23 @@ def unzip(file: IO[bytes], folder: Path, most_bytes: int) -> str:
 def _run_entries(archive: ZipFile) -> tuple[PurePosixPath, dict[str, ZipInfo]]:
     """Return the archive's folder that holds run.json, and the run's files by their paths within it."""
     if len(archive.infolist()) > _MOST_ENTRIES:
-        raise InputError(
-            f"it holds more than {_MOST_ENTRIES:,} files; use an unchanged file from `pacviz export`"
-        )
+        raise InputError(f"it holds more than {_MOST_ENTRIES:,} files; use an unchanged exported file")
     files: dict[PurePosixPath, ZipInfo] = {}
     for entry in archive.infolist():
         name = entry.filename.replace("\\", "/")  # As some Windows tools write it.
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", name):
             raise InputError(
-                f"the path {name[:80]!r} leads outside its folder; use an unchanged file from `pacviz export`"
+                f"the path {name[:80]!r} leads outside its folder; use an unchanged exported file"
             )
         if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
             raise InputError(
-                f"{name[:80]!r} is a link or a device, not a file; use an unchanged file from `pacviz export`"
+                f"{name[:80]!r} is a link or a device, not a file; use an unchanged exported file"
             )
         if name.endswith("/") or any(map(_SYSTEM_FILES.fullmatch, path.parts)):
             continue
         if files.setdefault(path, entry) is not entry:
-            raise InputError(f"it holds {name[:80]!r} twice; use an unchanged file from `pacviz export`")
+            raise InputError(f"it holds {name[:80]!r} twice; use an unchanged exported file")
     roots = [path.parent for path in files if path.name == "run.json"]
     if not roots:  # What is left of a truncated archive may end in an .npz file, itself a zip.
         raise InputError(
@@ -90,7 +88,7 @@ def _run_entries(archive: ZipFile) -> tuple[PurePosixPath, dict[str, ZipInfo]]:
     if stray := next((path for path in files if roots[0] not in path.parents), None):
         raise InputError(
             f"it holds {str(stray)[:80]!r}, which is outside the run's folder; use an unchanged file from "
-            "`pacviz export`"
+            "an export"
         )
     entries = {str(path.relative_to(roots[0])): entry for path, entry in files.items()}
     return roots[0], {name: entry for name, entry in entries.items() if name not in _LOCAL}
@@ -123,7 +121,7 @@ def _open(archive: ZipFile, entry: ZipInfo) -> IO[bytes]:
     if entry.flag_bits & 1 or entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         raise InputError(
             f"{entry.filename[-80:]!r} is encrypted, or compressed by another method than deflate; use an "
-            "unchanged file from `pacviz export`"
+            "unchanged exported file"
         )
     if entry.header_offset < 0:
         raise BadZipFile

@@ -50,6 +50,17 @@ class Design(BaseModel, frozen=True):
         fields = self.kind.model_fields
         return [name for name in fields if len({getattr(cell, name) for cell in self.cells}) > 1]
 
+    @cached_property
+    def varied(self) -> list[str]:
+        """The settings for which several values were typed, other than the seed.
+
+        `swept` also has the seed, and any setting whose default moves with another setting.
+        """
+        return [name for name in self.swept if name != "seed" and len(self.values.get(name, ())) > 1]
+
+    def is_numeric(self, name: str) -> bool:
+        return name == "lam" or number_kind(self.kind, name) is not None
+
     def title(self, name: str) -> str:
         """Return a setting's name as tables and charts show it."""
         return str(self.kind.model_fields[name].title)

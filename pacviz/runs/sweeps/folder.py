@@ -79,7 +79,8 @@ class Sweep:
         if sweep := Sweep.with_id(store, sweep_id):
             return sweep
         raise InputError(
-            f"There is no sweep {sweep_id!r}; `pacviz sweep list` and the Sweeps page list them."
+            f"There is no sweep {sweep_id!r}; the Sweeps page lists them.",
+            in_a_terminal="So does `pacviz sweep list`.",
         )
 
     @cached_property

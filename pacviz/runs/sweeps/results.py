@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
+from pacviz.bounds.lam import resolve_lam
 from pacviz.bounds.result import Result
 from pacviz.bounds.theorem import Theorem
 from pacviz.models.catalogue import Settings
@@ -73,6 +74,7 @@ class Results:
     def __init__(self, sweep: Sweep) -> None:
         self.sweep, self.design = sweep, sweep.design
         self.cells = [_cell(*pair) for pair in zip(self.design.cells, sweep.runs(), strict=True)]
+        self._best: dict[str, tuple[Cell, Result] | None] = {}
 
     def count(self, *states: str) -> int:
         return sum(cell.state in states for cell in self.cells)
@@ -105,8 +107,35 @@ class Results:
         return ", ".join(
             f"{self.design.title(name)} = {f'{value:g}' if isinstance(value, float) else value}"
             for name, value in values.items()
-            if (with_seed or name != "seed") and cell.settings.applies(name, dict(cell.settings))
+            if (with_seed if name == "seed" else name in self.design.varied)
+            and cell.settings.applies(name, dict(cell.settings))
         )
+
+    def number(self, cell: Cell, name: str) -> float:
+        """Return the value of a numeric setting in a run. A λ such as "n/2" is worked out."""
+        value = getattr(cell.settings, name)
+        if name == "lam" and value:
+            # A run that is yet to be made has no plan, so another run's plan tells the default n.
+            planned = (other.run.plan.n for other in (cell, *self.cells) if other.run)
+            return resolve_lam(value, cell.settings.n or next(planned, 1))
+        return float(value or 0)
+
+    @cached_property
+    def ordered(self) -> list[Cell]:
+        """The runs in the order of their settings' values, and then of their seeds.
+
+        The values of a setting that is no number stay in the order in which they were typed.
+        """
+
+        def place(cell: Cell, name: str) -> float:
+            if self.design.is_numeric(name):
+                return self.number(cell, name)
+            return typed[name].index(getattr(cell.settings, name))
+
+        names = self.design.varied
+        typed = {name: [*dict.fromkeys(getattr(c.settings, name) for c in self.cells)] for name in names}
+        names = sorted(names, key=self.design.is_numeric)  # Runs of one kind stand together.
+        return sorted(self.cells, key=lambda cell: [place(cell, name) for name in (*names, "seed")])
 
     def best(self, bound_id: str) -> tuple[Cell, Result] | None:
         """Return the run with the smallest certified bound, and its bound with δ divided among all the runs.
@@ -115,8 +144,11 @@ class Results:
         different values of δ, the smallest is used for all of them. No run is picked by a lower bound, since
         a lower bound cannot show that a model is good.
         """
-        if THEOREMS[bound_id].side == "lower":
-            return None
+        if bound_id not in self._best:
+            self._best[bound_id] = None if THEOREMS[bound_id].side == "lower" else self._smallest(bound_id)
+        return self._best[bound_id]
+
+    def _smallest(self, bound_id: str) -> tuple[Cell, Result] | None:
         delta = min(settings.delta for settings in self.design.cells)
         paid = []
         for cell in self.cells:

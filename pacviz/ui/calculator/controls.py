@@ -12,7 +12,7 @@ from pacviz.bounds.catalogue import TYPED
 from pacviz.bounds.theorem import KlKind
 from pacviz.calculator.inputs import TypedInputs, stops
 from pacviz.calculator.presets import PRESETS
-from pacviz.ui.calculator.state import CalculatorAddress, CalculatorView, as_text
+from pacviz.ui.calculator.state import LEFT_OUT, CalculatorAddress, CalculatorView, as_text, box_text
 from pacviz.ui.widgets.address import bind_widget
 from pacviz.ui.widgets.text import escape_markdown
 
@@ -50,9 +50,9 @@ def input_rows(address: CalculatorAddress) -> None:
 def input_row(address: CalculatorAddress, name: str) -> None:
     """Show one input's slider, and a box for typing values that the slider lacks."""
     view = address.values
-    field, typed = TypedInputs.model_fields[name], as_text(view.inputs.get(name))
+    field, typed = TypedInputs.model_fields[name], box_text(view.inputs.get(name))
     if not address.shows(name):
-        st.caption(escape_markdown(f"{field.title} = {typed or 'n'}"))
+        st.caption(escape_markdown(f"{field.title} = {typed or LEFT_OUT[name]}"))
         return
     options, at = stops(name), _position(view, name)
     if name == "kl" and view.theorem.kl_kind is KlKind.LOG_DENSITY_RATIO:
@@ -72,7 +72,7 @@ def input_row(address: CalculatorAddress, name: str) -> None:
         box.text_input(
             str(field.title),
             label_visibility="collapsed",
-            placeholder="n" if name == "m" else None,
+            placeholder=LEFT_OUT.get(name),
             **bind_widget(f"calculator_box_{name}", typed, partial(address.enter, name)),
         )
 
@@ -80,12 +80,12 @@ def input_row(address: CalculatorAddress, name: str) -> None:
 def _kl_term_row(address: CalculatorAddress) -> None:
     """Show an input box for KL/λ below the box for the KL. Typing in either box updates both."""
     view = address.values
-    term = "" if view.lam_number is None else f"{view.inputs['kl'] / view.lam_number:.6g}"
+    term = "" if view.lam_number is None else box_text(float(f"{view.inputs['kl'] / view.lam_number:.6g}"))
     with st.container(key="calculator-row-kl-term"):
         words, box = st.columns([5, 4], gap="xsmall", vertical_alignment="center")
         words.caption("or KL/λ, as in the paper's tables" if view.kl_is_a_sum else "or KL/λ")
         bound = bind_widget("calculator_box_kl_term", term, address.enter_kl_term)
-        box.text_input("KL/λ", label_visibility="collapsed", disabled=view.lam_number is None, **bound)
+        box.text_input("KL/λ", label_visibility="collapsed", disabled=not address.takes_kl_term, **bound)
 
 
 def _position(view: CalculatorView, name: str) -> float:
@@ -94,5 +94,5 @@ def _position(view: CalculatorView, name: str) -> float:
     λ may be typed as text, such as "n/2", so the slider of λ stands at the value of that text.
     """
     if name != "lam":
-        return float(view.inputs.get(name, view.inputs["n"]))
+        return float(view.inputs.get(name, view.inputs["n"] if name == "m" else 0))
     return view.lam_number or math.sqrt(view.inputs["n"])

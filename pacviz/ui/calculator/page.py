@@ -16,7 +16,7 @@ from pacviz.calculator.sample_size import samples_needed
 from pacviz.calculator.typed import make_case
 from pacviz.calculator.wording import best_lam_line, sentence, small_kl_warning, term_label
 from pacviz.ui.calculator import controls
-from pacviz.ui.calculator.state import CalculatorAddress, CalculatorView, current_address
+from pacviz.ui.calculator.state import LEFT_OUT, CalculatorAddress, CalculatorView, current_address
 from pacviz.ui.widgets.components import inputs_and_results, show_chart
 from pacviz.ui.widgets.text import escape_markdown, show_error, show_formula
 from pacviz.util.errors import InputError
@@ -59,7 +59,7 @@ def _results(outcomes: list[Case | InputError], address: CalculatorAddress) -> N
     columns = st.columns(2 if view.beside else [3, 2], gap="xsmall")
     for index, (theorem, outcome) in enumerate(zip(view.theorems, outcomes, strict=True)):
         with columns[index], _card(f"theorem-{index}"):
-            _statement(theorem, with_m="m" in theorem.inputs and "m" in view.inputs)
+            _statement(theorem, view)
             if isinstance(outcome, Case):
                 _breakdown(outcome, cases, index)
             else:
@@ -86,9 +86,10 @@ def _card(name: str) -> Any:
     return st.container(key=f"calculator-card-{name}", border=True, height="stretch")
 
 
-def _statement(theorem: Theorem, with_m: bool) -> None:
-    latex = dict(theorem.latex)
-    if with_m:
+def _statement(theorem: Theorem, view: CalculatorView) -> None:
+    left_out = LEFT_OUT.keys() - view.inputs.keys()
+    latex = {term: formula for term, formula in theorem.latex.items() if term not in left_out}
+    if "m" in theorem.inputs and "m" not in left_out:
         latex["exponential_moment"] = latex["exponential_moment"].replace("n}", r"\min(m,n)}")
     st.markdown(f"**{theorem.name}.** {escape_markdown(theorem.about)}")
     show_formula(rf"{theorem.quantity.latex} \le", latex)

@@ -8,6 +8,7 @@ import streamlit as st
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationInfo, create_model, model_validator
 
 from pacviz.bounds.catalogue import TYPED
+from pacviz.bounds.lam import resolve_lam
 from pacviz.bounds.theorem import KlKind, Theorem
 from pacviz.calculator.case import inputs_of
 from pacviz.calculator.inputs import BEST, TypedInputs, read
@@ -16,7 +17,9 @@ from pacviz.calculator.typed import check_kl, find_typed, make_case
 from pacviz.ui.widgets.address import LINKED, Address
 from pacviz.util.errors import InputError
 
-_OPENS_ON = "vae-4.3"
+_OPENS_ON, _BOX_LETTERS = "vae-4.3", 10
+# The inputs that may be left out, each with what its empty box says.
+LEFT_OUT = {"m": "n", "outside": "none"}
 _BoundId = Annotated[str, AfterValidator(lambda bound_id: find_typed(bound_id).id)]
 
 
@@ -26,6 +29,16 @@ def as_text(value: Any) -> str:
         return value or ""
     short = f"{value:g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
     return short if float(short) == value else str(value).removesuffix(".0")
+
+
+def box_text(value: Any) -> str:
+    """Return a value as its box shows it. A number that would not fit is rounded, in the box alone."""
+    text = as_text(value)
+    with suppress(ValueError):  # λ may be a number as text, or a form such as n/2.
+        for digits in range(9, 1, -1):
+            if len(text) > _BOX_LETTERS:
+                text = as_text(float(f"{float(value):.{digits}g}"))
+    return text
 
 
 class CalculatorView(BaseModel, frozen=True):
@@ -72,7 +85,15 @@ class CalculatorView(BaseModel, frozen=True):
 
     @property
     def lam_number(self) -> float | None:
-        """λ as a number, from the first theorem on screen that has a λ and accepts the inputs."""
+        """λ as a number, or None if no theorem on screen has a λ.
+
+        The best λ is that of the first theorem that accepts the inputs. If none does, the value is None too.
+        """
+        if "lam" not in self.names:
+            return None
+        if self.inputs["lam"] != BEST:
+            with suppress(InputError):
+                return resolve_lam(self.inputs["lam"], self.inputs["n"])
         for theorem in self.theorems:
             with suppress(InputError, KeyError):
                 return float(make_case(theorem, self.inputs).values["lam"])
@@ -111,8 +132,13 @@ class CalculatorAddress(Address[CalculatorView]):
 
     def enter(self, name: str, text: str) -> None:
         """Set an input from the text in its box. An empty box means the default, if the input has one."""
-        optional = name == "m" or TypedInputs.model_fields[name].default is not None
+        optional = name in LEFT_OUT or TypedInputs.model_fields[name].default is not None
         self.set(**{name: None if optional and not text.strip() else text})
+
+    @property
+    def takes_kl_term(self) -> bool:
+        """Whether KL/λ can be typed. That needs a λ, and must not fix a hidden λ that is set to "best"."""
+        return self.values.lam_number is not None and (self.shows("lam") or self.values.inputs["lam"] != BEST)
 
     def enter_kl_term(self, text: str) -> None:
         """Set the KL to λ times the value that the visitor typed in the box for KL/λ.

@@ -25,6 +25,7 @@ from pacviz.ui.widgets.text import escape_markdown, show_text
 from pacviz.util.errors import InputError
 
 _OPENS_ON, _RECENT = "example-vae-two-gaussians", 60
+_READ_FOR_A_RUN = ("bound_lam", "frame", "best")  # Which values are valid depends on the run.
 
 
 class ProofView(BaseModel, frozen=True):
@@ -45,9 +46,24 @@ class ProofAddress(Address[ProofView]):
         return {name: text.removesuffix(".0") for name, text in super().link().items() if text}
 
     def open(self, run_id: str) -> None:
-        """Switch to another run, and keep the chosen theorem if that run has it."""
+        """Switch to another run. Keep the hidden values, and the chosen theorem if that run has it."""
         bound = self.values.bound if self.values.bound in proofs_of(current_store().open(run_id)) else None
-        self.set(**dict(ProofView(run=run_id, bound=bound)))
+        self.move(**dict(ProofView(run=run_id, bound=bound)))
+
+    def can_open(self, run: RunFolder, shown: ShownRun) -> bool:
+        """Tell whether `run` can replace the `shown` run while every hidden control keeps its value."""
+        view = self.values
+        if not self.shows("bound") and view.bound not in proofs_of(run):
+            return False
+        if not self.shows("delta") and view.delta is None and run.settings.delta != shown.delta:
+            return False
+        try:
+            for name in _READ_FOR_A_RUN:
+                if not self.shows(name) and (value := getattr(view, name)) is not None:
+                    VIEW_KEYS[name](run, str(value))
+        except InputError:
+            return False
+        return True
 
 
 def show_proof() -> None:
@@ -64,7 +80,7 @@ def show_proof() -> None:
         st.header(TITLE, anchor=False)
         show_text(page.task)
         with st.container(key="learn-card-proof", border=True):
-            labels = _labels(store, shown.run)
+            labels = _labels(store, address, shown)
             address.choice(
                 st.selectbox, "Run", "run", labels, lambda to: address.attempt(lambda: address.open(to))
             )
@@ -78,7 +94,7 @@ def show_proof() -> None:
 def _linked(store: Store, address: ProofAddress) -> tuple[ShownRun, Experiment]:
     """Return the run and the proofs that the link asks for. A bad value is reported and ignored."""
     run, view = store.open(address.values.run), {}
-    for name in ("bound_lam", "frame", "best"):
+    for name in _READ_FOR_A_RUN:
         try:
             asked = getattr(address.values, name)
             view[name] = None if asked is None else VIEW_KEYS[name](run, str(asked))
@@ -101,8 +117,9 @@ def _linked(store: Store, address: ProofAddress) -> tuple[ShownRun, Experiment]:
     return shown, page
 
 
-def _labels(store: Store, shown: RunFolder) -> dict[str, str]:
+def _labels(store: Store, address: ProofAddress, shown: ShownRun) -> dict[str, str]:
     """Return {id: label} for the menu of runs: recent runs and examples that have a proof."""
     offered = (*store.readable_runs(_RECENT)[0], *examples())
     walked = (run for run in offered if proofs_of(run) and run.progress().state not in ("queued", "failed"))
-    return {run.id: run_label(run, store.name(run), with_model=True) for run in (*walked, shown)}
+    kept = (run for run in walked if address.can_open(run, shown))
+    return {run.id: run_label(run, store.name(run), with_model=True) for run in (*kept, shown.run)}

@@ -11,13 +11,13 @@ from typing import Annotated, Any
 import streamlit as st
 from pydantic import BaseModel, BeforeValidator, create_model
 
-from pacviz.course.lesson import hideable
+from pacviz.course.lesson import hidden_on_leaving, hideable
 from pacviz.course.lessons import LESSONS
 from pacviz.models.catalogue import Settings
 from pacviz.ui.widgets.address import HIDE, Address
 from pacviz.util.errors import InputError
 
-_HIDEABLE = hideable(LESSONS.values())
+_HIDEABLE = hideable(LESSONS)
 _MOST_LISTED = 15
 
 
@@ -56,13 +56,20 @@ def lesson_form(number: int) -> type[BaseModel]:
     return create_model("Lesson", **fields)
 
 
+class LessonAddress(Address[Any]):
+    """The address of a lesson, in which `hide=` may name a control as "lam" or as "2.lam"."""
+
+    def shows(self, control: str) -> bool:
+        return super().shows(control) and super().shows(f"{self.values.lesson}.{control}")
+
+
 def current_address() -> Address[Any]:
     """Return the address of the linked lesson or, without a link, of the lesson that was open last."""
     link = st.query_params.to_dict()
     number = (_find(link.get("lesson"), LESSONS) if link else st.session_state.get("learn-last")) or 1
     form = lesson_form(number)
     others = [name for name in _HIDEABLE if name not in form.model_fields]
-    address = Address.current(form, f"learn-{number}", others)
+    address = LessonAddress.current(form, f"learn-{number}", others)
     st.session_state["learn-last"] = number
     st.session_state.setdefault("learn-visited", {})[number] = dict(address.values)
     return address
@@ -73,7 +80,8 @@ def link_to(number: int, address: Address[Any]) -> dict[str, str]:
 
     The current lesson's seed and its list of hidden controls carry over.
     """
-    hidden = [name for name in _HIDEABLE if not address.shows(name)]
+    numbered = hidden_on_leaving(LESSONS, address.values.lesson)
+    hidden = dict.fromkeys(each for name in address.hidden for each in numbered.get(name, [name]))
     left = st.session_state["learn-visited"].get(number, {})
     link = {"lesson": number, **left, "seed": address.values.seed, HIDE: ",".join(hidden) or None}
     return {name: str(value) for name, value in link.items() if value is not None}

@@ -121,5 +121,5 @@ def _failure(error: Exception) -> Snapshot:
     cause = str(error)
     if not isinstance(error, InputError | DivergedError):
         _log.error("A run cannot be shown", exc_info=error)
-        cause = f"This run cannot be shown ({type(error).__name__}); the server's terminal has the details."
+        cause = f"This run cannot be shown ({type(error).__name__}); the server's log has the details."
     return Snapshot({"state": "failed", "error": cause})

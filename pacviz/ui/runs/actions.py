@@ -7,6 +7,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from pacviz.course.static.lab import Page, own_data, why_no_page
+from pacviz.data.page_words import pointing_to_the_data_page
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.listing import is_example
 from pacviz.runs.home.store import Store
@@ -118,7 +119,7 @@ def _show_verdict(run: RunFolder) -> None:
     if (verdict := st.session_state.get(f"verdict-{run.id}")) is None:
         return
     lines = "".join(f"\n- {escape_markdown(line)}" for line in verdict["differences"][:_MOST_DIFFERENCES])
-    notes = "".join(f"\n- {escape_markdown(line)}" for line in verdict["notes"])
+    notes = "".join(f"\n- {escape_markdown(pointing_to_the_data_page(line))}" for line in verdict["notes"])
     if verdict["verified"]:
         st.success(
             f"Verified: the numbers follow from the settings, the data and the weights.{notes}",

@@ -27,9 +27,10 @@ def show_side_by_side(store: Store, address: Address[Any], chosen: dict[str, Run
     if not chosen:
         st.info("Tick a run to name, export or verify it, and up to four to compare them.")
         return
+    names = {letter: store.name(entry.run) for letter, entry in chosen.items()}
     for letter, entry in chosen.items():
         owned = store.owns(entry.run)
-        title = " · ".join(filter(None, [entry.name if owned else None, entry.title]))
+        title = " · ".join(filter(None, [names[letter], entry.title]))
         whose = "" if owned or is_example(entry.run) else " · another visitor's"
         # The key keeps the expander open while its label changes.
         with st.expander(
@@ -48,15 +49,17 @@ def show_side_by_side(store: Store, address: Address[Any], chosen: dict[str, Run
             st.warning(f"The bounds of run {letter} are invalid. {invalid}")
         elif because := report.why_data_gives_estimates(entry.run):
             st.warning(escape_markdown(f"The bounds of run {letter} are estimates, since {because}."))
-    if compared := _runs_with_the_bound(address, chosen):
+    if compared := _runs_with_the_bound(address, chosen, names):
         try:
             _charts(compared)
         except InputError as error:  # Show the tables even if a run's pictures are damaged.
             show_error(str(error))
-    _tables(compared, {letter: entry.run for letter, entry in chosen.items()})
+    _tables(compared, {letter: entry.run for letter, entry in chosen.items()}, names)
 
 
-def _runs_with_the_bound(address: Address[Any], chosen: dict[str, RunEntry]) -> list[ComparedRun]:
+def _runs_with_the_bound(
+    address: Address[Any], chosen: dict[str, RunEntry], names: dict[str, str | None]
+) -> list[ComparedRun]:
     """Let the visitor choose a bound, and return the runs that have it. Say why the others do not."""
     applicable = {letter: report.applicable(entry.run)[0] for letter, entry in chosen.items()}
     labels = {"": "each run's main bound"} | {
@@ -66,7 +69,7 @@ def _runs_with_the_bound(address: Address[Any], chosen: dict[str, RunEntry]) -> 
         address.set(bound="")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         address.choice(st.selectbox, "Bound", "bound", labels)
-        if address.shows("list"):
+        if address.shows("list") and address.shows("runs"):
             st.button("Untick all", on_click=address.set, kwargs={"runs": ()})
     compared = []
     for letter, entry in chosen.items():
@@ -79,7 +82,7 @@ def _runs_with_the_bound(address: Address[Any], chosen: dict[str, RunEntry]) -> 
         if theorem not in applicable[letter]:
             st.caption(f"{theorem.name} does not apply to run {letter}.")
         elif report.certified_frame(entry.progress, frames):
-            compared.append(ComparedRun(letter, entry.run, theorem, frames))
+            compared.append(ComparedRun(letter, entry.run, theorem, frames, names[letter]))
         else:
             st.caption(f"Run {letter} is {entry.progress.state}, and has no certificate to show.")
     return compared
@@ -124,13 +127,13 @@ def _charts(compared: list[ComparedRun]) -> None:
             st.caption(alt)
 
 
-def _tables(compared: list[ComparedRun], runs: dict[str, RunFolder]) -> None:
+def _tables(compared: list[ComparedRun], runs: dict[str, RunFolder], names: dict[str, str | None]) -> None:
     """Show a table of the runs' settings and a table of their results."""
     left, right = st.columns(2) if len(runs) <= 2 else (st.container(), st.container())
     with left:
-        settings = compare.settings_table(runs)
+        settings = compare.settings_table(runs, names)
         if settings.rows:
-            about = [f"{letter}: {captions.of_run(run)}" for letter, run in runs.items()]
+            about = [f"{letter}: {captions.of_run(run, name=names[letter])}" for letter, run in runs.items()]
             caption = "Settings that differ" if len(runs) > 1 else "Settings"
             show_table(settings, key="settings", caption=caption, about=about)
         else:

@@ -160,6 +160,7 @@ class _RunsPage:
                 key=key,
                 width="stretch",
                 wrap=True,
+                disabled=not self.address.shows("runs"),
                 on_change=self.address.set,
                 kwargs={"runs": toggled},
             )

@@ -89,7 +89,7 @@ def _show_page_error(error: Exception) -> bool:
         show_error(str(error))
     else:
         _log.error("A page failed", exc_info=error)
-        show_error(f"This page failed ({type(error).__name__}); the server's terminal has the details.")
+        show_error(f"This page failed ({type(error).__name__}); the server's log has the details.")
     return True
 
 

@@ -18,6 +18,7 @@ from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import Frame
 from pacviz.runs.home.output_log import OutputLog
 from pacviz.runs.home.store import Store
+from pacviz.ui.server.visitor import COOKIE, store_of
 from pacviz.ui.server.workers import run_command
 from pacviz.util.errors import DivergedError, InputError
 from pacviz.util.image_sheets import png, sheet
@@ -49,7 +50,7 @@ class SampleFile(NamedTuple):
     def about(self) -> str:
         """The tooltip of the download button."""
         kind = self.suffix.upper()
-        return f"{self.size:,} {self.noun} from the final model, as {kind}. For more, use `pacviz sample`."
+        return f"{self.size:,} {self.noun} from the final model, as {kind}."
 
 
 def sample_file(run: RunFolder) -> SampleFile:
@@ -103,12 +104,13 @@ def send_figure(request: Request) -> Response:
     """Answer a request for the figure that a lab's button saves, which is the figure of `Run.plot`."""
     asked = request.query_params
     try:
-        run = Store().open(request.path_params["run"])
+        store = store_of(request.cookies.get(COOKIE, ""))
+        run = store.open(request.path_params["run"])
         frames = _frames_up_to(run, asked.get("frame", ""))
         theorem = find_theorem(asked.get("bound", ""), run.settings.final_theorems())
         lam = resolve_lam(asked.get("lam", ""), run.plan.n)
         delta = make_settings(run.launch.model, {"delta": asked.get("delta")}).delta
-        shown = RunBound(run, theorem, frames, lam, delta, asked.get("best") == "true")
+        shown = RunBound(run, theorem, frames, lam, delta, asked.get("best") == "true", store.name(run))
         return JSONResponse(plot(shown, asked.get("kind", "")), headers={"Cache-Control": "no-store"})
     except (InputError, DivergedError) as error:
         return PlainTextResponse(str(error), status_code=404)

@@ -45,7 +45,8 @@ def run_command(*arguments: str) -> str:
             )
     except subprocess.TimeoutExpired:
         raise InputError(
-            f"This command takes too long in the app; run it in a terminal: pacviz {' '.join(arguments)}"
+            f"The app gave up after {_MOST_SECONDS // 60} minutes. Export the run, and {arguments[0]} it "
+            "with pacviz on your own machine."
         ) from None
     if done.returncode and not done.stdout:
         cause = done.stderr.strip().rpartition("\n")[2].removeprefix("pacviz: ")

@@ -1,8 +1,8 @@
 """What the Sweeps page holds in its address, and the form that starts a sweep."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import product
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import streamlit as st
 from pydantic import BaseModel, ValidationInfo, create_model, model_validator
@@ -65,13 +65,23 @@ def form_of(design: Design) -> dict[str, str]:
     return {"model": design.model, "data": design.data.id if design.data else "", **texts}
 
 
-def _usual(kind: type[Settings], name: str, datasets: str) -> str:
-    """Return a setting's default value as text.
+def _deciding(kind: type[Settings]) -> list[str]:
+    """Return the settings whose values decide which other settings apply, such as `generator`."""
+    hints = (kind.hint(name, "when") | kind.hint(name, "unless") for name in kind.model_fields)
+    return [*dict.fromkeys(other for conditions in hints for other in conditions)]
 
-    `datasets` lists dataset names with commas between, or is empty for a user's own file. If these datasets
-    do not share one default value, return the word "default".
+
+def _parts(text: str) -> list[str]:
+    return [*filter(None, map(str.strip, text.split(",")))]
+
+
+def _usual(kind: type[Settings], name: str, texts: Mapping[str, str]) -> str:
+    """Return a setting's default value as text, given the `texts` of the form.
+
+    If the default differs among the sweep's runs, or depends on the data, return the word "default".
     """
-    chosen = [{"dataset": part.strip() or None} for part in datasets.split(",")]
+    lists = {other: parts for other in _deciding(kind) if (parts := _parts(texts.get(other, "")))}
+    chosen = [dict(zip(lists, each, strict=True)) for each in product(*lists.values())]
     forms = [kind.model_construct(None, **each, **kind.defaults_with(each)) for each in chosen]
     usual, *others = {form.usual_lam if name == "lam" else getattr(form, name) for form in forms}
     return "default" if usual is None or others else str(usual)
@@ -99,24 +109,35 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
     def box(name: str) -> None:
         field = kind.model_fields[name]
         if address.shows(name):
-            usual = _usual(kind, name, texts["dataset"])
+            usual = _usual(kind, name, texts)
             st.text_input(str(field.title), help=field.description, placeholder=usual, **address.bind(name))
+
+    def pills(name: str) -> None:
+        """Show a setting's few values as buttons, of which one or several can be chosen."""
+        field, chosen = kind.model_fields[name], _parts(texts[name])
+        bound = bind_widget(f"sweeps-pills-{name}", chosen, lambda new: address.set(**{name: ", ".join(new)}))
+        options = get_args(field.annotation)
+        label = str(field.title) if chosen else f"{field.title}: {field.default} by default"
+        st.pills(label, options, selection_mode="multi", help=field.description, **bound)
 
     st.caption("**A new sweep.** Put commas between values.")
     models = {name: each.label for name, each in MODELS.items()}
     address.choice(
         st.radio, "Model", "model", models, change_model, horizontal=True, label_visibility="collapsed"
     )
-    if address.shows("dataset"):
+    if address.shows("dataset") and address.shows("data"):
         options = data_options(trainable(store))
         chosen = next((option for option in options if data_id(option) == view.data), texts["dataset"])
         options.setdefault(chosen, chosen)  # Several named datasets, from a link or a command.
         bound = bind_widget("sweeps-dataset", chosen, change_data)
         st.selectbox("Dataset", options, format_func=options.__getitem__, **bound)
+    deciding = [name for name in _deciding(kind) if name != "dataset" and name in texts]
+    for name in filter(address.shows, deciding):
+        pills(name)
     main = [name for name in texts if name in ("lam", "seed") or kind.hint(name, "stops")]
     for name in sorted(main, key=lambda name: name == "seed"):
         box(name)
-    more = [name for name in texts if name not in (*main, "dataset") and address.shows(name)]
+    more = [name for name in texts if name not in (*main, *deciding, "dataset") and address.shows(name)]
     titles = ", ".join(str(kind.model_fields[name].title) for name in more)
     with st.expander(titles) if more else st.container():
         for name in more:

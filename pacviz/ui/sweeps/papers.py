@@ -14,6 +14,7 @@ from pacviz.runs.sweeps.folder import find_sweep
 from pacviz.runs.sweeps.results import Results
 from pacviz.ui.sweeps.form import SweepsAddress
 from pacviz.ui.sweeps.results import follow, show_pictures, show_progress
+from pacviz.ui.widgets.address import lab_link
 from pacviz.ui.widgets.components import inputs_and_results, show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import show_text
@@ -24,8 +25,7 @@ from pacviz.views.paper import captioned
 
 _MNIST_NOT_COMPUTED = (
     "These are the published scores. Ours have not been computed: that takes MNIST, Inception-v3 and a GPU. "
-    "`pacviz reproduce gan-mnist` computes them, and they then appear here. "
-    "The [GAN lab](gan?run=example-wgan-fashion-mnist) has a smaller DCGAN with its certificate."
+    "They appear here once the experiment has been run on this server."
 )
 
 
@@ -47,7 +47,8 @@ def show_papers(address: SweepsAddress, store: Store, start: Callable[[Design], 
             )
         if address.shows("train") and results and results.count("queued", "running"):
             st.button("Stop", width="stretch", on_click=address.attempt, args=[results.sweep.stop])
-        st.caption(f"In a terminal: `pacviz reproduce {experiment.name}`")
+        with st.expander("The command that repeats this experiment"):
+            st.code(experiment.command(), language=None, wrap_lines=True)
 
     with shown:
         address.show_faults()
@@ -81,6 +82,9 @@ def _show_mnist(experiment: Experiment, results: Results | None) -> None:
         show_pictures([(row["label"], row["picture"]) for row in rows], "mnist-samples", about[0])
     else:
         show_text(f":orange-badge[Not computed] **{experiment.title}.** {_MNIST_NOT_COMPUTED}")
+        lab_link(
+            Store().open("example-wgan-fashion-mnist"), "A smaller DCGAN with its certificate, in the lab"
+        )
     show_table(experiment.table(rows), key=experiment.name, caption=experiment.title, about=about)
     _show_discrepancies(experiment)
 

@@ -12,14 +12,15 @@ from pacviz.ui.widgets.address import lab_link
 from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import escape_markdown, show_error, show_text
-from pacviz.views import captions
 from pacviz.views.paper import captioned
-from pacviz.views.sweep import each_term, pictures, stacked_terms
+from pacviz.views.sweep import charts
+from pacviz.views.sweep_samples import pictures
 from pacviz.views.sweep_text import (
     best_sentence,
     failures,
     invalid_sentence,
     results_table,
+    sweep_caption,
     uncertified_sentences,
 )
 
@@ -101,25 +102,23 @@ def show_results(results: Results, bound_id: str) -> None:
                 )
         else:
             show_text(
-                "The best run is certified at δ/R as soon as one has finished. Until then, bars are "
-                "estimates."
+                "The best run is certified at δ/R as soon as one has finished. Until then, the charts "
+                "show estimates."
             )
 
-    charts = (
-        ("sweep-terms", stacked_terms, f"The terms of {name}, stacked"),
-        ("sweep-each-term", each_term, f"Each term of {name} on a log scale"),
-    )
-    for column, (key, draw, what) in zip(st.columns(2), charts, strict=True):
+    figures = charts(results, bound_id)
+    for index, (column, what) in enumerate(zip(st.columns(len(figures)), figures, strict=True)):
         alt = f"{what}, for each swept setting. The table below has the values."
         with column:
-            show_chart(draw(results, bound_id), key=key, alt=alt, height=310, min_width=480)
+            show_chart(figures[what], key=("sweep-terms", "sweep-each-term")[index], alt=alt, height=390)
     found = [cell.bounds[bound_id] for cell in results.cells if bound_id in cell.bounds]
     if any(result.side == "upper" and result.terms.get("kl", 0) < 0 for result in found):
         st.caption("For one drawn generator the KL term is a log density ratio, and can be negative.")
-    if "seed" in results.design.swept and len(results.design.swept) > 1:
+    if "seed" in results.design.swept and results.design.varied:
         st.caption("The charts show means over the seeds, with whiskers from the lowest to the highest.")
-    about = captions.of_sweep(results, bound_id)
-    show_pictures([(results.label(cell), cell.picture) for cell in results.cells], "sweep-samples", about[0])
+    about = sweep_caption(results, bound_id)
+    pictured = [(results.label(cell), cell.picture) for cell in results.ordered]
+    show_pictures(pictured, "sweep-samples", about[0])
     caption = f"{name}, for each run alone. A bound on the best of R runs must use δ/R."
     show_table(results_table(results, bound_id), key=f"sweep-{bound_id}", caption=caption, about=about)
     with st.expander("The command that repeats this sweep"):

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 import streamlit as st
 
 from pacviz.bounds.terms import TERMS
-from pacviz.course.markup import symbols_html, with_tooltips
+from pacviz.course.markup import symbols_html, text_style, with_tooltips
+from pacviz.data.page_words import pointing_to_the_data_page
 
 
 def escape_markdown(text: str) -> str:
@@ -17,11 +18,12 @@ def escape_markdown(text: str) -> str:
 
 
 def show_error(message: str) -> None:
-    st.error(escape_markdown(message), icon=":material/error:")
+    """Show a message as plain text, with the names of controls in place of any command-line flags."""
+    st.error(escape_markdown(pointing_to_the_data_page(message)), icon=":material/error:")
 
 
 def show_warning(message: str) -> None:
-    st.warning(escape_markdown(message), icon=":material/warning:")
+    st.warning(escape_markdown(pointing_to_the_data_page(message)), icon=":material/warning:")
 
 
 def show_text(markdown: str) -> None:
@@ -31,10 +33,10 @@ def show_text(markdown: str) -> None:
 
 def show_formula(start: str, terms: Mapping[str, str]) -> None:
     """Show the LaTeX `start` and the sum of `terms` in their colours, above a tooltip for each symbol."""
-    coloured = []
-    for name, term in TERMS.items():
-        if name in terms:
-            coloured.append(rf"\textcolor{{{term.colour}}}{{{terms[name]}}}")
-    # Inline, so that a long formula wraps between its terms.
-    st.markdown(rf"$\displaystyle {start} {' + '.join(coloured)}{{}}$")
+    coloured = [
+        rf'<span style="{text_style(term.colour)}">$\displaystyle {terms[name]}{{}}$</span>'
+        for name, term in TERMS.items()
+        if name in terms
+    ]
+    st.markdown(rf"$\displaystyle {start}{{}}$ {' $+$ '.join(coloured)}", unsafe_allow_html=True)
     st.html(symbols_html(start, *terms.values()))
