@@ -76,8 +76,8 @@ def test_a_site_is_written_over_nothing_but_a_site(tmp_path, monkeypatch, capsys
     assert site(taken / "index.html")[0] == 2 and (taken / "index.html").read_text() == "mine"
     assert "--seed must be from 0" in site(tmp_path / "new", "--seed=-1")[1]
 
-    for name in ("examples", "LESSONS"):
-        monkeypatch.setattr(f"pacviz.course.static.site.{name}", {"examples": tuple, "LESSONS": {}}[name])
+    for name, nothing in {"examples": tuple, "variants": tuple, "LESSONS": {}}.items():
+        monkeypatch.setattr(f"pacviz.course.static.site.{name}", nothing)
     monkeypatch.setattr("pacviz.course.static.site._OPENS_ON", {})
     monkeypatch.setattr("pacviz.course.static.site._proofs", lambda _: {})
     for seed in (1, 2):
