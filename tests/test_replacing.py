@@ -173,7 +173,7 @@ class TestSite:
         assert site(out) == 0
         (added := out / "CNAME").write_text("example.org")
         assert site(out, "--seed=1") == 0
-        (edited := out / "files" / "style.css").write_text("mine")
+        (edited := out / "files" / "plotly.js").write_text("mine")
         before = contents(out)
         capsys.readouterr()
         assert (site(out, "--seed=2"), contents(out)) == (2, before)
@@ -186,12 +186,12 @@ class TestSite:
         assert site(out, "--force") == 0
         assert (edited.read_text("utf-8") != "mine", added.read_text()) == (True, "example.org")
 
-    @pytest.mark.parametrize("link", ["files", "files/style.css"])
+    @pytest.mark.parametrize("link", ["files", "files/plotly.js"])
     def test_a_link_does_not_lead_the_site_onto_a_users_file(self, tmp_path, link):
         out = tmp_path / "site"
         assert site(out) == 0
         (tmp_path / "own" / "files").mkdir(parents=True)
-        (own := tmp_path / "own" / "files" / "style.css").write_text("precious")
+        (own := tmp_path / "own" / "files" / "plotly.js").write_text("precious")
         (out / link).rename(tmp_path / "aside")
         (out / link).symlink_to(tmp_path / "own" / link)
         assert (site(out), contents(tmp_path / "own")) == (2, {own: b"precious"})
@@ -199,7 +199,7 @@ class TestSite:
     def test_a_read_only_file_stops_the_site_even_with_force(self, tmp_path):
         out = tmp_path / "site"
         assert site(out) == 0
-        (out / "files" / "style.css").chmod(0o444)
+        (out / "files" / "plotly.js").chmod(0o444)
         before = contents(out)
         assert (site(out, "--seed=1", "--force"), contents(out)) == (2, before)
 
