@@ -1,4 +1,4 @@
-"""Train the runs of lesson 12, and store their results in assets/lessons: `python scripts/make_budgets.py`."""
+"""Train the runs of lesson 12, and store their results: `python scripts/make_budgets.py`."""
 
 import os
 import tempfile

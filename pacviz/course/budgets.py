@@ -17,7 +17,7 @@ TEST_ROWS = 10_000
 
 
 class Spending(BaseModel, frozen=True):
-    """One WGAN's run on `ring`. With no fit rows it is the mixture, and else a network with a learned prior."""
+    """One run on `ring`: a network with a learned prior, or the mixture if there are no fit rows."""
 
     seed: int
     fit_rows: int

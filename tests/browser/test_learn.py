@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 import pacviz
 from pacviz.bounds.result import round_up
+from pacviz.course.budgets import spending
 from pacviz.course.handout import handout
 from pacviz.course.lessons import LESSONS, coins, confidence, posterior
 from tests.browser.acts import enter, part, slider
@@ -43,6 +44,14 @@ def moves():
         ("Dimension D", "End", "Formula by diameter", round_up(cube.total)),
         ("Step", "End", "After this step", from_evidence("vae-two-gaussians", "vae-4.3")),
         ("The witness's corner", "Home", "Floor", "0.2"),
+        (
+            "K, the number of centres",
+            "End",
+            "Had K",
+            from_evidence("wgan-ring-mixture-n4000-k32", "gan-3.1-ii"),
+        ),
+        ("The prior's share", "End", "Held out", round_up(spending(4000, 0.975).totals["gan-3.1-ii"])),
+        ("n, the number of questions", "Home", "Inverted kl", round_up(1 - (0.05 / 1000 / 20) ** (1 / 100))),
     ]
 
 
@@ -75,7 +84,7 @@ def test_a_student_walks_every_lesson_by_keyboard_on_a_phone(page, visit):
         if number < len(LESSONS):
             page.get_by_role("link", name="Next:").press("Enter")
 
-    for number in (9, 8, 7):
+    for number in range(len(LESSONS) - 1, 6, -1):
         page.get_by_role("link", name=f"Previous: {LESSONS[number].title}").press("Enter")
     wide = from_evidence("wgan-ring-sigma-0.1", "gan-3.1-ii")
     expect(result(page, "Bound (")).to_have_text([wide])  # As it was left.

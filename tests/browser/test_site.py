@@ -98,7 +98,9 @@ def test_a_student_finishes_every_lesson_from_a_disk_on_a_phone(browser, site):
             if number < len(LESSONS):
                 page.get_by_role("link", name="Next:").click()
 
-        page.go_back()  # Lesson 9, as it was left.
+        for number in range(len(LESSONS) - 1, 8, -1):  # Back to lesson 9, as it was left.
+            page.go_back()
+            expect(page.get_by_role("heading", name=LESSONS[number].question)).to_be_visible()
         expect(result(page, "After this step")).to_have_text(from_evidence("vae-two-gaussians-k4", "vae-4.3"))
         expect(page.get_by_text("This one takes it to")).to_contain_text("The Lipschitz step.")
         page.get_by_label("Save this chart").first.click()

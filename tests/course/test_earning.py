@@ -1,4 +1,4 @@
-"""Lessons 11 and 12 draw conclusions from stored runs. These tests fail if the runs no longer bear them out."""
+"""What lessons 11 and 12 conclude from stored runs. These tests fail if new runs do not bear it out."""
 
 import math
 from itertools import product
@@ -11,6 +11,7 @@ from pacviz.course import budgets
 from pacviz.course.budgets import BUDGETS, SEEDS, SHARES, spending
 from pacviz.course.examples import example
 from pacviz.course.lessons import earning, holding_out
+from pacviz.data.named.datasets import DATASETS
 from pacviz.runs.sweeps.folder import Sweep
 from pacviz.runs.sweeps.results import Results
 from scripts.make_budgets import spend
@@ -82,6 +83,8 @@ def test_holding_out_wins_unless_the_split_is_bad():
     starved, usual, unchecked = (spending(BUDGETS[0], share) for share in (SHARES[0], 0, SHARES[-1]))
     assert starved.totals[BOUND] > usual.totals[BOUND] and starved.test_cost > 1
     assert unchecked.test_cost < usual.test_cost
+    x, y = DATASETS["ring"].splits(starved.n, starved.seed, starved.fit_rows).fit.T
+    assert len(set(np.round(np.arctan2(y, x) / (np.pi / 4)) % 8)) < 8  # The clusters that its prior sees.
 
 
 def test_the_script_gives_the_stored_results_of_a_budget_again(store):

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from pacviz import cli
 from pacviz.bounds.result import round_up
@@ -104,7 +104,37 @@ def fence(given, asked):
     return cost + margin, gap - margin, floor
 
 
+def clouds(given, asked):
+    (centres, width, away, sigma0, n, lam, diameter), cost, [runs] = given, asked[1][0], asked[2]
+    x = np.linspace(-8, 8, 801) * width  # The KL of each coordinate, by quadrature.
+    pairs = [(stats.norm.pdf(x, 0, width), stats.norm.pdf(x + mean, 0, sigma0)) for mean in (away, 0)]
+    kl = centres * sum(np.trapezoid(special.rel_entr(*pair), x) for pair in pairs)
+    total = cost + (kl + LN) / lam + lam * diameter**2 / 4 / n
+    return kl, total, total + math.log(runs) / lam
+
+
+def holding_out(given, asked):
+    (rows, diameter, cost), [kept], [kl] = given, asked[0], asked[1]
+
+    def total(n, kl):
+        return cost + diameter * math.sqrt((kl + LN) / n)
+
+    even = optimize.brentq(lambda kl: total(rows, kl) - total(kept, 0), 0, 100)
+    return total(kept, 0), total(rows, kl), even
+
+
+def fast_rates(given, asked):
+    (models, n), [lam], [error] = given, asked[2], asked[3]
+    chance = 0.05 / models  # At the inverted kl, a perfect quiz has this chance, divided by 2√n.
+    inverted = optimize.brentq(lambda r: stats.binom.logpmf(0, n, r) - math.log(chance / 2 / n**0.5), 0, 0.5)
+    catoni = [(1 - math.exp(-lam * e / n) * chance ** (1 / n)) / (1 - math.exp(-lam / n)) for e in (0, error)]
+    margin = math.sqrt(-math.log(chance) / 2 / n)
+    assert error + margin < catoni[1]
+    return margin, inverted, *catoni
+
+
 SOLVERS = (choosing, gibbs, cheating, best_lam, vacuous, moving, prior_width, dimension, staircase, fence)
+SOLVERS += (clouds, holding_out, fast_rates)
 
 
 @pytest.mark.parametrize("seed", [*range(12), 2**32 - 1])
@@ -209,11 +239,11 @@ def words_in(lesson):
     return sum(len(re.findall(r"\S*\w\S*", block)) for block in blocks if isinstance(block, str))
 
 
-def test_the_plan_fills_90_minutes_and_leaves_half_of_each_slot_for_more_than_reading():
+def test_the_plans_fill_90_and_45_minutes_and_leave_half_of_each_slot_for_more_than_reading():
     manual = (Path(__file__).parents[2] / "docs/lecturer.md").read_text("utf-8")
-    rows = re.findall(r"^\| (\d+)–(\d+) \| `/[a-z?=]*(\d*)`", manual, re.MULTILINE)
+    rows = re.findall(r"^\| (\d+)–(\d+) \| `/(?:learn\?lesson=(\d+))?[^`]*`", manual, re.MULTILINE)
     starts, ends, _ = zip(*rows, strict=True)
-    assert ["0", *ends] == [*starts, "90"]
+    assert ["0", *("0" if end == "90" else end for end in ends)] == [*starts, "45"]
     minutes = {int(number): int(end) - int(start) for start, end, number in rows if number}
     assert LESSONS.keys() - minutes.keys() == {8} and "`/learn?lesson=8`" in manual
     reading = {number: words_in(LESSONS[number]) / 200 for number in minutes}

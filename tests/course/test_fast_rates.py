@@ -55,7 +55,7 @@ def test_every_form_covers_the_winner_and_a_form_that_ignores_the_choice_does_no
         "inverted": lambda error, kl: classic.inverted_kl(error, kl, n, DELTA),
         **{
             rate: lambda error, kl, rate=rate: classic.catoni(error, kl, n, rate * n, DELTA)
-            for rate in (0.1, 1, 4)
+            for rate in (0.25, 1, 4)
         },
     }
     for name, form in forms.items():

@@ -127,6 +127,7 @@ def test_the_gan_lessons_say_what_their_runs_show():
     usual, wide = (pacviz.open_run(f"example-wgan-ring{s}").bound("gan-3.1-ii") for s in ("", "-sigma-0.1"))
     assert wide.terms["empirical"] - usual.terms["empirical"] > wide.terms["kl"] - usual.terms["kl"] > 0
     assert total("wgan-ring-sigma-0.1", "gan-3.1-i") < wide.true_risk < wide.total
+    assert gan.gan_with(gan.USUAL).measured["kl"] < 0.1
     assert total("wgan-ring-sigma-1e-7", "gan-3.1-ii") == pytest.approx(usual.total, rel=0.1)
 
     assert total("wgan-uniform-manifold", "gan-3.4-ii") < total("wgan-uniform-manifold", "gan-3.1-ii")

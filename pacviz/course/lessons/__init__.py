@@ -2,14 +2,14 @@
 
 from pacviz.course.lessons import (
     coins,
-    earning,
-    fast_rates,
-    holding_out,
     confidence,
     dimension,
+    earning,
+    fast_rates,
     fencing,
     gan,
     generation,
+    holding_out,
     lam,
     lipschitz,
     losing,

@@ -100,7 +100,7 @@ def _prediction() -> Prediction:
 
 @experiment(
     "The data is a circle, of which the model sees only the ringed rows. Raise λ, and watch the clouds "
-    "shrink onto them. Which number follows U down, and which goes up?",
+    "shrink onto them. How far do the test rows follow U down, and what does the KL do?",
     Control("trained", "λ in training", numbers(*LAMS), LAMS[0]),
 )
 def _memorising(state: State) -> list[Block]:
@@ -121,7 +121,7 @@ def _memorising(state: State) -> list[Block]:
 
 
 @experiment(
-    "Now the ring, with many more rows, and no test rows to peek at. Choose K by the bound alone. The number "
+    "Now the ring, with many more rows and no test rows to peek at. Choose K by the bound alone. The number "
     f"on a cloud is what that centre pays in KL. You choose among {len(SIZES)} runs, so they share δ, like "
     "lesson 1's coins.",
     Control("components", "K, the number of centres", numbers(*SIZES), SIZES[0]),
@@ -175,14 +175,16 @@ def _answer(state: State) -> list[Block]:
         "centres leave U large, and more pay KL for nothing. Here are the test rows that you could not see. "
         "They stand in for the truth, and run high, since two samples differ even if the model is perfect:",
         _against_size(),
-        f"They agree on K, but not on size: the chosen bound is {round_up(chosen.total)}, and its test rows "
+        f"They agree on K, and not on much else. The bound is {round_up(chosen.total)}, and its test rows "
         f"give {chosen.true_risk:.3f}. At K = {SIZES[-1]} they give {largest.true_risk:.3f}, while the bound "
-        f"has risen to {round_up(largest.total)}. A bound prefers the model that is cheap to prove good, which "
-        "need not be the best one.",
+        f"has risen to {round_up(largest.total)}. A bound prefers the model that is cheap to prove good, "
+        "which need not be the best one.",
         "Each of these runs fixed its λ before it saw a row, for a KL that was guessed from K. A λ that was "
-        "fitted to the measured KL would be lesson 3's cheat.",
+        "fitted to the measured KL would be lesson 3's cheat, unless an allowance paid for it.",
         example("wgan-ring-mixture").play_link("λ and K", BOUND, _SCENE, "lam", "components"),
-        of_size(state["components"], as_best=False).proof_link("The proof, with this mixture's numbers", BOUND),
+        of_size(state["components"], as_best=False).proof_link(
+            "The proof, with this mixture's numbers", BOUND
+        ),
         Link("Open the sweep over K", "sweeps", {"sweep": SWEEP}),
     ]
 
@@ -196,13 +198,15 @@ def _exercise(rng: Random) -> Exercise:
     shared = alone.with_values(delta=DELTA / runs)
     return Exercise(
         f"A mixture in the plane has {centres} centres, and its noise is fixed. Each centre's cloud is a "
-        f"Gaussian with standard deviation σ = {width}, whose mean lies {away} away from the middle. The prior "
-        f"is a Gaussian at the middle, with σ₀ = {sigma0}. Take n = {n:,}, λ = {lam} and Δ = {diameter}.",
+        f"Gaussian with standard deviation σ = {width}, whose mean lies {away} away from the middle. The "
+        f"prior is a Gaussian at the middle, with σ₀ = {sigma0}. "
+        f"Take n = {n:,}, λ = {lam} and Δ = {diameter}.",
         (
             Part(
-                "What is the KL? A coordinate whose mean is shifted by m adds ln(σ₀/σ) + (σ² + m²)/(2σ₀²) − ½.",
+                "What is the KL? A coordinate whose mean is shifted by m adds "
+                "ln(σ₀/σ) + (σ² + m²)/(2σ₀²) − ½.",
                 centres * each,
-                f"A centre has two coordinates, whose m² add up to {away**2}. So each centre pays {each:.3f}.",
+                f"A centre has two coordinates, whose m² add up to {away**2}. So it pays {each:.3f}.",
             ),
             BoundPart(
                 f"A drawn generator has U = {cost}, and its ln(ρ/π) equals the KL. What is Theorem 3.1?",

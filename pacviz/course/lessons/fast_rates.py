@@ -74,7 +74,10 @@ def _setting() -> list[Block]:
         "B = (KL + ln(2√n/δ))/n:",
         Formula(r"\hat R\ln\frac{\hat R}{R} + (1-\hat R)\ln\frac{1-\hat R}{1-R} \le B"),
         "**Catoni's bound** has no ln(2√n). It has a λ instead, which must be fixed before the quiz:",
-        Formula(r"R \le \frac{1-\exp\left(-\frac{\lambda\hat R+\mathrm{KL}+\ln(1/\delta)}{n}\right)}{1-\exp(-\lambda/n)}"),
+        Formula(
+            r"R \le \frac{1-\exp\left(-\frac{\lambda\hat R+\mathrm{KL}+\ln(1/\delta)}{n}\right)}"
+            r"{1-\exp(-\lambda/n)}"
+        ),
     ]
 
 
@@ -122,7 +125,7 @@ def _against_n(state: State) -> list[Block]:
 @experiment(
     f"Now n = {SHORT:,}, and the quiz has not begun. Catoni's λ is a bet on the training error. Which λ "
     "would you fix if you expected a nearly perfect winner, and what does it cost if you are wrong?",
-    Control("bet", "Catoni's λ", {0.1: "n/10", 0.25: "n/4", 0.5: "n/2", 1: "n", 2: "2n", 4: "4n"}, 0.5),
+    Control("bet", "Catoni's λ", {0.25: "n/4", 0.5: "n/2", 1: "n", 2: "2n", 4: "4n"}, 0.5),
 )
 def _betting(state: State) -> list[Block]:
     bet, errors = state["bet"], (np.linspace(0, 1, 26) ** 2 / 2).tolist()
@@ -148,11 +151,11 @@ def _answer(state: State) -> list[Block]:
         "is, the fair one. But a coin that is seldom wrong varies little from quiz to quiz, and the other "
         "two forms use that. The inverted kl is never more than this:",
         Formula(r"R \le \hat R + \sqrt{2\hat R B} + 2B"),
-        "The last term falls nearly like 1/n, and the middle one like 1/√n. The fast term is the larger while "
-        f"R̂ < 2B, which at n = {SHORT:,} means at most {math.floor(mistakes)} mistakes. So a fixed training "
-        "error above 0 always ends on the slow rate, only with a smaller constant. For fair coins nothing is "
-        f"gained: at R̂ = 0.5 the papers' form gives {round_up(fair[_PAPERS])}, and the inverted kl "
-        f"{round_up(fair[_INVERTED])}.",
+        "The last term falls nearly like 1/n, and the middle one like 1/√n. The fast term is the larger "
+        f"while R̂ < 2B, which at n = {SHORT:,} means at most {math.floor(mistakes)} mistakes. So a fixed "
+        "training error above 0 always ends on the slow rate, only with a smaller constant. For fair coins "
+        f"nothing is gained: at R̂ = 0.5 the papers' form gives {round_up(fair[_PAPERS])}, and the "
+        f"inverted kl {round_up(fair[_INVERTED])}.",
         "**Catoni's bound is tightest if you bet well.** With no mistakes and λ in proportion to n, it falls "
         "like 1/n. But with mistakes that same λ leaves a margin that no n removes. His theorem does not let "
         "you pick λ after the quiz, unless the values that you try share δ. The inverted kl is exactly "
@@ -170,7 +173,7 @@ def _exercise(rng: Random) -> Exercise:
     kl, lam = math.log(models), pick(rng, 2, 3) * n
     linear = papers_form(0, n, kl)
     return Exercise(
-        f"The best of {models:,} classifiers, all with equal prior weight, makes no mistake on n = {n:,} rows.",
+        f"The best of {models:,} classifiers, under an even prior, makes no mistake on n = {n:,} rows.",
         (
             BoundPart(
                 "What is the linear bound at its best λ?",

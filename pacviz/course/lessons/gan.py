@@ -116,8 +116,9 @@ def _answer(state: State) -> list[Block]:
         f"these weights would make the KL term about {from_zero / 1e6:.1f} million, against a ceiling of "
         f"{usual.measured['diameter']:g}. Learning the prior is not lesson 3's cheat, since it never sees a "
         "certificate row. Picking σ₀ by these bounds would be, unless you share δ among the runs.",
-        f"**So the KL is almost zero here**: {usual.measured['kl']:.2g} nats at σ₀ = {USUAL}. This is in effect "
-        "a held-out bound. Lesson 11 has a posterior that does all the learning, and lesson 12 compares the two.",
+        f"**So the KL is almost zero here**: {usual.measured['kl']:.2g} nats at σ₀ = {USUAL}. This is in "
+        "effect a held-out bound. In lesson 11 the posterior does all the learning, and lesson 12 compares "
+        "the two.",
         "**A critic gives only an estimate.** The paper's plots use the trained critic's gap where we use "
         "U. The theorem asks for the *best* critic, and a trained one finds less, while a matching can "
         f"only err on the safe side. At σ₀ = {max(RUNS)} the total with the critic's gap is "

@@ -47,9 +47,10 @@ def _setting() -> list[Block]:
     return [
         "You have a fixed number of rows from the ring, and want the smallest guarantee. There are two ways "
         "to spend them.",
-        "**Hold out**, as in lesson 7. A share of the rows trains a network, which becomes the prior, and the "
-        "rest certify it. The KL is then almost zero. Or **train by the bound**, as in lesson 11. A mixture "
-        "with one centre for each cluster trains on all the rows, all of them certify it, and it pays in KL.",
+        "**Hold out**, as in lesson 7. A share of the rows trains a network, which becomes the prior, and "
+        "the rest certify it. The KL is then almost zero. Or **train by the bound**, as in lesson 11. "
+        "A mixture with one centre for each cluster trains on all the rows, all of them certify it, and it "
+        "pays in KL.",
         "Both get Theorem 3.1. At its best λ it is this, where n counts only the rows that certify:",
         Formula(r"W_1 \le U + \Delta\sqrt{\frac{\ln(\rho(g)/\pi(g)) + \ln(1/\delta)}{n}}"),
     ]
@@ -90,7 +91,7 @@ def _against_share(budget: int, share: float) -> Chart:
 
 
 @experiment(
-    "Move rows from the certificate to the prior. Where is the held-out bound smallest? Can you make it lose?",
+    "Move rows from the certificate to the prior. Where is holding out best? Can you make it lose?",
     Control("share", "The prior's share", _SHARES, SHARES[0]),
     Control("budget", "Rows in all", numbers(*BUDGETS), BUDGETS[-1]),
 )
@@ -121,18 +122,19 @@ def _answer(state: State) -> list[Block]:
         f"moment that Theorem 3.1 takes from Δ, it was {min(tighter):.1f} to {max(tighter):.1f} times.",
         f"The reason is under the square root. Giving up {_SHARES[ASKED]} of the rows multiplies what stands "
         f"there by {1 / (1 - ASKED):.2f}. The mixture's {mixture.log_density_ratio:.0f} nats multiply it by "
-        f"{dearer:.0f}. Nor did the mixture's extra rows give a better generator. Its clouds stay wide to "
+        f"{dearer:.0f}. Nor need its extra rows give a better generator. Its clouds stay wide to "
         f"save KL, so on test rows it costs {mixture.test_cost:.3f}, against {held.test_cost:.3f}. Those "
         "costs stand in for the truth, and run high.",
         f"**Holding out loses only with a bad split.** Of {BUDGETS[0]} rows, leave {unchecked.n} for the "
         f"certificate, and a good generator gets the bound {round_up(unchecked.totals[BOUND])}. Leave "
-        f"{starved.fit_rows} for the prior, and it misses whole clusters. Fix the split beforehand: each bound "
-        "here holds alone, and to keep the best of several you must share δ.",
-        "**What the bound buys instead** is a guarantee on the very rows that trained the model, with no split "
-        "to choose. It is also an objective to train by, and it says what each thing learned has cost. A "
+        f"{starved.fit_rows} for the prior, and it never sees some clusters. Fix the split beforehand: "
+        "each bound here holds alone, and to keep the best of several you must share δ.",
+        "**What the bound buys instead** is a guarantee on the very rows that trained the model, with no "
+        "split to choose. It is also an objective to train by, and says what each thing learned has cost. A "
         "held-out score can only judge a model that some other rule has made.",
-        "This is one dataset, and the two generators differ too. But Foong, Bruinsma, Burt and Turner found "
-        "the same order for classifiers, in *How Tight Can PAC-Bayes be in the Small Data Regime?* (2021).",
+        "This is one dataset, and the two generators differ too. But Foong, Bruinsma, Burt and Turner also "
+        "found the sharpest held-out bounds ahead, for classifiers, in *How Tight Can PAC-Bayes be in the "
+        "Small Data Regime?* (2021).",
     ]
 
 
@@ -150,7 +152,7 @@ def _exercise(rng: Random) -> Exercise:
         "was fixed beforehand and turns out to be the best.",
         (
             BoundPart(
-                f"A learned prior leaves {kept:,} rows for the certificate, and has no KL. What is the bound?",
+                f"A learned prior leaves {kept:,} certificate rows, and has no KL. What is the bound?",
                 held.total,
                 "U + Δ√(ln(1/δ)/n).",
                 in_calculator(held),

@@ -1,6 +1,6 @@
 """The proof of the GAN paper's Theorem 3.1 (ii).
 
-The theorem is about one generator, whose parameters are drawn from the posterior, and one sample of its points.
+The theorem is about one generator, which is drawn from the posterior, and one sample of its points.
 """
 
 from pacviz.bounds.catalogue import THEOREMS
