@@ -1,6 +1,8 @@
-"""Every symbol, with the one sentence that explains it wherever it appears."""
+"""Every symbol and technical word, with the one sentence that explains it wherever it appears."""
 
 import re
+
+from pacviz.bounds.terms import TERMS
 
 GLOSSARY = {
     "n": "The number of rows in the certificate split, on which the bound is computed.",
@@ -61,6 +63,63 @@ GLOSSARY = {
     "M": "The number of models among which one is chosen; choosing costs ln M.",
     "B": "The KL plus the price of confidence, per row: (KL + ln(2√n/δ))/n.",
 }
+
+# A lab finds these in its texts, also with a capital or in the plural.
+WORDS = {term.label: term.meaning for name, term in TERMS.items() if name != "kl"} | {
+    "PAC-Bayes bound": "A limit on a model's error on all data, which holds with high probability although "
+    "it is computed from one sample.",
+    "bound": "An upper limit on a quantity that cannot be measured directly; a smaller one says more.",
+    "probability": "If the rows were drawn anew many times, and the model trained and sampled each time, at "
+    "least this share of the resulting bounds would be true.",
+    "true distance": "How far the model's points must move, on average, to become the data, counting all "
+    "that its source could ever give: the Wasserstein distance.",
+    "true error": "The mean distance between a new row and the model's copy of it, over all rows that the "
+    "data's source could ever give.",
+    "true mismatch": "The differences between the model's and the data's shares of each cell, added up: 0 if "
+    "they agree, and 2 if they share no cell.",
+    "certified": "The number is a guarantee, provided that the assumptions under Details hold.",
+    "estimate": "A quick or unfinished measurement, which guarantees nothing.",
+    "vacuous": "So large that it says nothing, since even the worst model does no worse.",
+    "invalid": "An assumption of the theorem fails here, so the number is no bound.",
+    "ceiling": "The worst value that any model could have, which is known with no data.",
+    "exploring": "Moving a slider while the model keeps learning; nothing is stored, and nothing certified.",
+    "frame": "One of the planned moments at which a run measures its model.",
+    "prior": "The range of models that was thought possible before the rows of the bound were seen.",
+    "posterior": "The range of models that is left after learning; the model on show is drawn from it.",
+    "nat": "A unit of information, like the bit: one nat is 1.44 bits.",
+    "KL of one draw": "How much likelier the drawn model is under the posterior than under the prior, as a "
+    "logarithm; its mean over all draws is the KL divergence.",
+    "log density ratio": "The logarithm of how much likelier the drawn model is under the posterior than "
+    "under the prior; unlike its mean, the KL divergence, it can be negative.",
+    "centre": "One of the points around which a mixture scatters its samples.",
+    "cloud": "The region in which a centre probably lies, drawn out to two standard deviations.",
+    "mixture": "A model that picks one of a few centres at random, and adds a little noise to it.",
+    "generator": "The part of a model that makes samples.",
+    "critic": "A function that tries to score real rows higher than samples.",
+    "GAN": "A generative adversarial network: a generator that learns from a critic of its samples.",
+    "WGAN": "A Wasserstein GAN: a generator that learns to shorten the distance from its samples to the data.",
+    "EBGAN": "An energy-based GAN: a generator that learns from a critic whose scores are limited.",
+    "VAE": "A variational autoencoder: a model that squeezes each row into a code, and rebuilds it from that.",
+    "encoder": "The network that turns a row into a code.",
+    "decoder": "The network that turns a code into a point like the data's.",
+    "code": "The few numbers from which a decoder makes one point.",
+    "latent": "Belonging to the codes, and not to the data.",
+    "reconstruction": "The copy of a row that a VAE rebuilds from the row's code.",
+    "partner": "The one seen row with which a proof compares a new row.",
+    "domain": "The region in which all rows and samples are known to lie.",
+    "diameter": "The largest distance between two points of the domain.",
+    "manifold": "A curve or surface of few dimensions on which the data lies.",
+    "Lipschitz": "Unable to stretch any distance by more than a fixed factor.",
+    "Gaussian": "The bell-shaped normal distribution.",
+    "Wasserstein distance": GLOSSARY["W₁"].replace("The Wasserstein distance: the", "The"),
+    "kernel distance": "The largest difference between the data and the samples that a smooth critic can see.",
+    "interval": "A lower and an upper bound, between which the true value lies.",
+    "yardstick": "The distance from the data to something simple, against which a model can be judged.",
+    "fit row": "A row on which a network may train; no bound counts on it being unseen.",
+    "certificate row": "One of the n rows on which the bound is computed.",
+    "test row": "A row that neither training nor the bound has used.",
+}
+MEANINGS = GLOSSARY | WORDS
 
 # How formulas write a symbol. Each match is removed before the next is tried, so longer patterns go first.
 _LATEX = {

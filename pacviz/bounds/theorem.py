@@ -32,7 +32,7 @@ class Quantity:
     `ladder` names a group of quantities whose bounds can be compared side by side. `on_test_rows` is the
     label shown for the quantity's estimate on the test split, such as "test loss". For a distance, that
     estimate is only rough. `ceiling` gives the largest value that the quantity can have, above which a bound
-    is vacuous.
+    is vacuous. `plain` names the quantity for a newcomer, if `text` does not.
     """
 
     text: str
@@ -40,6 +40,10 @@ class Quantity:
     ladder: str
     on_test_rows: str = "test loss"
     ceiling: Callable[[Inputs], float | None] = lambda inputs: inputs.get("diameter")
+    plain: str = ""
+
+
+PLAIN_DISTANCE = "the true distance between the model's samples and the data"
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 // The settings: sliders that act during the drag, each with a box to type in, and further settings in a fold-out.
 
 import { element, fillOptions, setText, update } from "../util/dom.js"
+import { giveMeaning } from "./glossary.js"
 
-function build({ name, label, nickname, options, stops }, onSet, hint) {
+function build({ name, label, options, stops }, onSet) {
   const input = element(options ? "select" : "input", "")
   Object.assign(input, { id: `pv-${name}`, autocomplete: "off", spellcheck: false })
   input.oninput = () => (input.typing = !options)
@@ -12,10 +13,10 @@ function build({ name, label, nickname, options, stops }, onSet, hint) {
   }
   input.onblur = () => (input.typing = false)
   const title = Object.assign(element("label", "", [label]), { htmlFor: input.id })
-  const row = element("div", stops ? "pv-setting pv-sliding" : "pv-setting", [title, element("small", "", [nickname ?? ""]), input])
+  title.onclick = (click) => click.preventDefault() // A tap explains the setting, and should not raise a phone's keyboard.
+  const names = element("span", "pv-setting-names", [title, element("small", "")])
+  const row = element("div", stops ? "pv-setting pv-sliding" : "pv-setting", [names, input])
   row.dataset.control = name
-  row.onpointerenter = () => hint.replaceChildren(element("b", "", [`${label}. `]), row.control.help)
-  row.addEventListener("focusin", row.onpointerenter)
   if (stops) {
     const slider = Object.assign(element("input", ""), { type: "range", min: 0, step: 1, ariaLabel: label })
     slider.oninput = () => onSet(name, row.control.stops[slider.value])
@@ -36,12 +37,19 @@ function write(input, text) {
 export function drawControls({ settings, moreSettings, hint }, controls, lags, onSet) {
   settings.rows ??= new Map()
   const rows = controls.map((control) => {
-    if (!settings.rows.has(control.name)) settings.rows.set(control.name, build(control, onSet, hint))
+    if (!settings.rows.has(control.name)) settings.rows.set(control.name, build(control, onSet))
     const row = settings.rows.get(control.name)
-    const [title, , input, slider] = row.children
+    const [names, input, slider] = row.children
     row.control = control
     update(input, { ariaDescription: control.help, ariaInvalid: Boolean(control.refused) })
-    setText(title, control.label)
+    setText(names.firstChild, control.label)
+    setText(names.lastChild, control.nickname ?? "")
+    giveMeaning(names, control.help)
+    // λ is the slider to try first, so its help is always in sight.
+    if (control.name === "lam" && slider) {
+      if (hint.parentNode !== row) row.append(hint)
+      update(hint, { hidden: false, textContent: control.help })
+    }
     if (control.options) fillOptions(input, control.options)
     else update(input, { placeholder: control.placeholder ?? "" })
     if (!input.typing && (slider || !lags(control.name))) write(input, control.text)

@@ -21,7 +21,7 @@ export class Exploration {
   }
 
   record({ bounds }) {
-    const kept = Object.entries(bounds).map(([id, { terms, total, divergence }]) => [id, { terms, total, divergence }])
+    const kept = Object.entries(bounds).map(([id, { terms, margin, total, divergence }]) => [id, { terms, margin, total, divergence }])
     this.entries.push({ step: this.count++, bounds: Object.fromEntries(kept), mark: this.mark })
     this.mark = null
     if (this.entries.length > MOST_ENTRIES) this.entries.shift()

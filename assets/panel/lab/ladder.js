@@ -2,23 +2,18 @@
 
 import { renew } from "../util/dom.js"
 import { atLam, number } from "../util/numbers.js"
-import { INK, MUTED, SHADE, label, linear, rule, shape, textWidth, tickText } from "../util/svg.js"
+import { INK, MUTED, SHADE, label, linear, roundUp, rule, shape, textWidth, tickText } from "../util/svg.js"
 
 const TOP = 20
 const NARROW = 450
 const ROUND = [1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.4, 8, 10]
-
-function roundUp(value, steps) {
-  const decade = 10 ** Math.floor(Math.log10(value))
-  return decade * (steps.find((step) => step * decade >= value) ?? 10)
-}
 
 export function drawLadder(svg, { width, height }, shown, bound, { bounds, lam, testRows, standing }) {
   const { trueRisk, ceiling, ceilingText } = bounds[bound.id]
   const rungs = shown.map((rung) => {
     const { terms, totalText, status } = bounds[rung.id]
     const parts = rung.terms.filter(({ name }) => terms[name]).map((term) => ({ ...term, value: atLam(terms[term.name], lam) }))
-    const text = totalText ? `${atLam(totalText, lam)} ${shown.length > 1 || status !== "certified" ? status : ""}`.trim() : "+ …"
+    const text = totalText ? `${atLam(totalText, lam)} ${status}` : "+ …"
     return { name: rung.name, parts, text, chosen: rung === bound }
   })
   const interval = bound.ladder === "generation" && standing?.interval
@@ -56,7 +51,7 @@ export function drawLadder(svg, { width, height }, shown, bound, { bounds, lam, 
     for (const { label: name, colour, value } of parts) {
       const from = value < 0 ? value : reached
       const bar = { x: x(from), y: middles[index] - row * 0.36, width: x(Math.abs(value)) - x(0), height: row * 0.72 }
-      const tooltip = shape("title", {}, [`${name} ${number(value)}`])
+      const tooltip = shape("title", {}, [`${value < 0 ? "log density ratio" : name} ${number(value)}`])
       drawn.push(shape("rect", { ...bar, fill: colour, opacity: chosen || truth ? 1 : 0.55 }, [tooltip]))
       reached += Math.max(value, 0)
     }

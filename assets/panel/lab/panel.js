@@ -1,35 +1,49 @@
 // The lab's screen. The server says which model is shown; this module chooses the bound and the picture, and draws.
 
 import { ADDRESS_MS, writeQuery } from "../util/address.js"
-import { listSymbols, setText, tabs, update, whyNot } from "../util/dom.js"
+import { setText, tabs, update } from "../util/dom.js"
 import { offerSvg } from "../util/export.js"
-import { number } from "../util/numbers.js"
+import { drawBar } from "./bar.js"
 import { drawButtons, drawPlayer, saveSamples } from "./buttons.js"
 import { drawControls } from "./controls.js"
-import { drawCurve } from "./curve.js"
+import { detailBoxes, drawDetails, opensDetails, writeDetails } from "./details.js"
 import { Exploration } from "./exploration.js"
-import { drawLadder } from "./ladder.js"
+import { Glossary, giveMeaning } from "./glossary.js"
 import { Connection } from "./connection.js"
 import { describe } from "./paper.js"
 import { Playback } from "./playback.js"
 import { Scene } from "./scene.js"
-import { drawStanding } from "./standing.js"
-import { buildTerms, drawTerms, remarksOn } from "./terms.js"
-import { calculatorLink, drawAssumptions, drawLamSlider, drawRoughness, drawSentence, proofLink, swapNote } from "./words.js"
+import { drawAdvice } from "./standing.js"
+import { drawHistories, historyBoxes, remarksOn, writeTerms } from "./terms.js"
+import { Tour } from "./tour.js"
+import { drawRoughness, drawSentence, drawTitle, swapNote } from "./words.js"
 
 export class Panel {
   /** `Source` is the class that answers the panel's requests: the server's `Connection`, or `StoredRuns` on a static page. */
   constructor(root, { base, page, link, secret, glossary }, Source = Connection) {
     const parts = [...root.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part])
-    Object.assign(this, { root, base, page, glossary, part: Object.fromEntries(parts), view: {} })
+    Object.assign(this, { root, base, page, part: Object.fromEntries(parts), view: {} })
+    this.glossary = new Glossary(root, this.part.tip, glossary)
+    this.tour = new Tour(this)
+    this.part.details.open = opensDetails(link)
     this.replay = page === "start" && !Object.keys(link).length && !matchMedia("(prefers-reduced-motion)").matches
-    this.scene = new Scene(this.part.scene)
+    this.scene = new Scene(this.part.scene, this.glossary)
     const greeting = () => {
       Object.assign(this, { number: null, warmed: false })
       return { page, secret, link: this.source ? this.link() : link }
     }
     this.line = new Source(base, greeting, (news) => this.onNews(news))
     this.listen()
+    this.introduce()
+  }
+
+  introduce() {
+    const { root, part, line, glossary } = this
+    root.dataset.page = this.page
+    part.toNetwork.href = `${line.addressOf("gan")}?run=example-wgan-ring`
+    part.toVae.href = line.addressOf("vae")
+    for (const node of root.querySelectorAll("[data-explained]")) glossary.write(node, node.textContent)
+    giveMeaning(part.step, "How far training has come. A network first learns its prior, and then its posterior.")
   }
 
   listen() {
@@ -60,7 +74,7 @@ export class Panel {
     }
     root.addEventListener("toggle", () => this.redraw(), true)
     // The fold-outs are at the foot of their columns, and would open out of sight.
-    for (const fold of root.querySelectorAll("section > details")) {
+    for (const fold of root.querySelectorAll("details")) {
       fold.firstElementChild.onclick = () => requestAnimationFrame(() => fold.open && fold.scrollIntoView({ block: "nearest" }))
     }
     this.onVisibility = () => line.send({ visible: !document.hidden })
@@ -107,7 +121,9 @@ export class Panel {
 
   link() {
     const view = Object.entries({ ...this.source.link(), ...this.view }).filter(([, value]) => value)
-    return { ...this.line.state.link, ...Object.fromEntries(view) }
+    const { details: _, ...link } = { ...this.line.state.link, ...Object.fromEntries(view) }
+    const { open } = this.part.details
+    return open === opensDetails(link) ? link : { ...link, details: String(open) }
   }
 
   writeAddress() {
@@ -135,7 +151,7 @@ export class Panel {
   render() {
     const { root, part, line, source } = this
     const { state } = line
-    if (!source) return setText(part.sentence, state.busy || state.faults?.[0] || (state.offline ? "Cannot reach the server; trying again." : "Loading…"))
+    if (!source) return this.glossary.write(part.claim, state.busy || state.faults?.[0] || (state.offline ? "Cannot reach the server; trying again." : "Loading…"))
     drawControls(part, state.controls, (name) => line.lags(name), (name, text) => this.set(name, text))
     drawButtons(part, state, source.feed?.about)
     for (const control of root.querySelectorAll("[data-control]")) {
@@ -143,29 +159,30 @@ export class Panel {
     }
     if (!source.ready) return // The previous model stays visible until this one has loaded.
 
-    const model = { ...source.model(), exploring: !state.shown.run }
+    const model = { ...source.model(), exploring: !state.shown.run, detailed: part.details.open }
     const { head, bounds } = model
     const known = (id) => head?.bounds.find((each) => each.id === id && bounds?.[id])
     const bound = known(this.view.bound) ?? known(head?.opensOn)
     model.onPaper = (kind) => () => describe(kind, this, bound, model)
-    update(root.dataset, { state: model.state, exploring: model.exploring, bounds: bound ? "yes" : "no" })
-    setText(part.tag, state.shown.tag)
-    update(part.tag.dataset, { tag: state.shown.tag })
-    update(part.title, { textContent: state.shown.title, title: state.shown.title })
+    update(root.dataset, { state: model.state, exploring: model.exploring, detailed: model.detailed, bounds: bound ? "yes" : "no" })
+    drawTitle(part, this.glossary, state.shown, model.detailed)
     setText(part.state, state.offline ? "Cannot reach the server; trying again" : state.busy || model.stateText)
-    drawSentence(part, bound, model)
-    if (!model.keepsPicture) drawStanding(part, model)
+    drawSentence(part, this.glossary, bound, model)
+    if (!model.keepsPicture) drawAdvice(part, this.glossary, model)
     if (!head) return this.scene.erase()
     if (!model.exploring) drawPlayer(part, source, model.picture)
     const scene = this.offerScenes(bound, model)
     if (bound) this.describeBound(bound, model)
+    this.tour.draw(bound, model)
 
     // Read all sizes after writing the text and before drawing, so that the browser lays the page out only once.
     const room = (box) => (box === part.scene ? box : box.firstChild).getBoundingClientRect()
-    const sizes = new Map([...root.querySelectorAll(".pv-chart")].map((box) => [box, room(box)]))
-    const ink = getComputedStyle(root).color
+    const boxes = bound ? [part.bar.parentNode, ...historyBoxes(part.terms), ...detailBoxes(part, model)] : []
+    const sizes = new Map([part.scene, ...boxes].map((box) => [box, room(box)]))
+    const { color: ink, backgroundColor: paper } = getComputedStyle(part.scene.parentNode)
     if (bound) this.drawBound(bound, model, (box) => sizes.get(box))
-    if (!model.keepsPicture) this.scene.draw({ key: model.key, scene, picture: model.picture, size: sizes.get(part.scene), ink, onPaper: model.onPaper })
+    if (!model.keepsPicture) this.scene.draw({ key: model.key, scene, picture: model.picture, size: sizes.get(part.scene), ink, paper, onPaper: model.onPaper })
+    this.glossary.tidy()
 
     if (!this.warmed) line.send({ warm: true })
     this.warmed = true
@@ -180,6 +197,7 @@ export class Panel {
     const source = Object.keys(pointed?.pictures ?? {}).find(named)
     const scene = named(source) ?? chosen
     tabs(part.scenes, scenes.filter((each) => !each.extra || each === chosen), chosen, ({ name }) => this.choose({ scene: name }))
+    this.glossary.write(part.about, chosen.about ?? "")
     const caption = pointed && bound ? [pointed.pictures[source] ?? pointed.meaning, ...remarksOn(pointed, bound, model)] : []
     update(part.caption, { hidden: !caption.length, textContent: caption.join(" ") })
     if (pointed) part.caption.style.setProperty("--colour", pointed?.colour)
@@ -198,60 +216,38 @@ export class Panel {
   }
 
   describeBound(bound, model) {
-    const { part } = this
-    const { head, bounds, lam, exploring } = model
-    setText(part.boundName, bound.name)
-    buildTerms(part.terms, bound, (term) => {
+    const { part, glossary } = this
+    const { bounds, exploring } = model
+    writeTerms(part.terms, glossary, bound, model, (term) => {
       this.pointed = term
       this.redraw()
     })
+    setText(part.historyName, exploring ? "as you explore" : "during training")
     const { swap } = bound
     update(part.swap, { hidden: !bounds[swap?.bound], textContent: swap ? `⇄ ${swap.text}` : "" })
-    setText(part.swapNote, swapNote(bound, model))
+    glossary.write(part.swapNote, swapNote(bound, model))
     part.swap.onclick = () => {
       const scene = this.line.state.hidden.includes("scene") ? this.view.scene : model.scenes.find(({ name }) => name === swap.scene)?.name
       this.choose({ bound: swap.bound, scene })
     }
-    drawAssumptions(part, bound, model)
-    listSymbols(part.symbols, bound.symbols, this.glossary)
-    const lamValue = exploring ? this.line.state.terms.lam : head.lams[lam] * head.lamScale
-    const scaled = bound.symbols.includes("λ′")
-    update(part.scaledLam, { hidden: !scaled, textContent: scaled ? `The critic's K is not 1, so the terms use λ′ = Kλ = ${number(lamValue, 5)}.` : "" })
-    part.calculator.href = calculatorLink(this.line, bound, bounds[bound.id], lam, lamValue)
-    const proved = [bound, ...head.bounds].find(({ id, hasProof }) => hasProof && bounds[id])
-    part.proof.hidden = exploring || !proved
-    if (!part.proof.hidden) update(part.proof, { href: proofLink(this.line, proved, this.source.link()), title: proved.name })
-    tabs(part.bounds, head.bounds, bound, (to) => {
-      this.refused = to.unmet ? to : null
-      this.choose(to.unmet ? {} : { bound: to.id })
-    })
-    part.unmet.hidden = !this.refused
-    setText(part.unmet, this.refused ? whyNot(this.refused) : "")
     this.best = bounds[bound.id].best
     if (exploring) drawRoughness(part, bound)
-    else drawLamSlider(part, bound, model)
+    writeDetails(this, bound, model)
   }
 
   drawBound(bound, model, sizeOf) {
     const { part } = this
-    const { head, bounds, lam } = model
-    drawTerms(part.terms, sizeOf, bound, model)
-    drawLadder(part.bar, sizeOf(part.bar.parentNode), [bound], bound, model)
-    offerSvg(part.bar, `${bound.id}-terms`, model.onPaper("terms"))
-    if (part.otherBounds.open && sizeOf(part.ladder.parentNode).width) {
-      const rivals = head.bounds.filter(({ id, ladder }) => ladder === bound.ladder && bounds[id])
-      drawLadder(part.ladder, sizeOf(part.ladder.parentNode), rivals, bound, model)
-      offerSvg(part.ladder, `${bound.id}-ladder`, model.onPaper("ladder"))
-    }
-    if (part.againstLam.open && !model.exploring) {
-      drawCurve(part.curve, sizeOf(part.curve.parentNode), { head, bound, frame: model.picture, lam })
-      offerSvg(part.curve, `${bound.id}-against-lambda`, model.onPaper("lam"))
-    }
+    drawHistories(part.terms, sizeOf, bound, model)
+    drawBar(part.bar, sizeOf(part.bar.parentNode), bound, model)
+    const key = bound.parts.map(({ plain, label, colour }) => ({ label: label ? `${plain} (${label})` : plain, colour }))
+    offerSvg(part.bar, `${bound.id}-terms`, () => ({ ...model.onPaper("terms")(), key }))
+    drawDetails(part, sizeOf, bound, model)
   }
 
   close() {
     this.line.close()
     this.source?.close()
+    this.glossary.close()
     this.resizes.disconnect()
     document.removeEventListener("visibilitychange", this.onVisibility)
     clearTimeout(this.addressing)

@@ -4,17 +4,17 @@ import { element } from "../util/dom.js"
 import { offerFigure } from "../util/export.js"
 import { number } from "../util/numbers.js"
 import { label, linear, linearTicks, rule, shape } from "../util/svg.js"
+import { paintLens } from "./lens.js"
 import { numbers, paint } from "./traces.js"
 
 const MARGIN = { left: 46, right: 4, top: 2, bottom: 34 }
-const NAMES = { other_draws: "other generators of ρ", prior: "the prior's generator" }
 
 // The server escapes titles for Plotly, which reads them as HTML.
 const asText = (html = "") => html.replace(/&(lt|gt|amp|#36);/g, (_, name) => ({ lt: "<", gt: ">", amp: "&", "#36": "$" })[name])
 
 export class Scene {
-  constructor(box) {
-    this.box = box
+  constructor(box, glossary) {
+    Object.assign(this, { box, glossary })
     this.canvas = element("canvas", "")
     this.backdrop = element("canvas", "")
     this.axes = shape("svg", {})
@@ -22,7 +22,7 @@ export class Scene {
     this.legend = element("div", "pv-legend")
     this.band = element("div", "pv-band")
     box.append(this.backdrop, this.canvas, this.axes, this.image, this.legend, this.band)
-    box.onpointerdown = (down) => down.pointerType === "mouse" && this.scales && this.startZoom(down)
+    box.onpointerdown = (down) => down.pointerType === "mouse" && !down.target.dataset.tip && this.scales && this.startZoom(down)
     box.ondblclick = () => this.zoomTo(null)
   }
 
@@ -65,18 +65,19 @@ export class Scene {
 
   /** The traces before the first that `moves` go on the backdrop, which is painted only with new axes. */
   showPoints(data, moves, titles, sameAxes) {
-    const { size, ink } = this.wanted
+    const { size, ink, paper, scene, picture } = this.wanted
     const still = moves < 0 ? data.length : moves
     if (!sameAxes || still !== this.still) {
-      this.legend.replaceChildren(...data.filter(({ showlegend }) => showlegend !== false).map(legendEntry))
+      this.legend.replaceChildren(...data.filter(({ showlegend }) => showlegend !== false).map((trace) => legendEntry(trace, this.glossary)))
       // The picture has room for one line of the legend, and moves down for any others.
       this.top = MARGIN.top + this.legend.offsetHeight - (this.legend.firstChild?.offsetHeight ?? 0)
-      this.scales = { ...this.scalesFor(data), ink, zoom: Math.max(1, Math.min(size.width, size.height) / 440) }
+      this.scales = { ...this.scalesFor(data), ink, paper, zoom: Math.max(1, Math.min(size.width, size.height) / 440) }
       this.paintOn(this.backdrop, data.slice(0, still))
       this.drawAxes(titles)
     }
     this.still = still
     this.paintOn(this.canvas, data.slice(still))
+    if (scene.hasLens && picture?.scene.lens && !this.zoom) paintLens(this.canvas.getContext("2d"), picture.scene.lens, data, this.scales)
   }
 
   scalesFor(data) {
@@ -145,12 +146,15 @@ export class Scene {
   }
 }
 
-function legendEntry({ name, marker, line, colorscale, colorbar }) {
+function legendEntry({ name, marker, line, colorscale, colorbar, fillcolor, textfont }, glossary) {
+  const words = glossary.marked(colorbar?.title.text ?? name)
+  if (textfont) return element("span", "", [element("b", "", ["numbers: "]), ...words])
   const swatch = element("i", colorscale ? "pv-scale" : line ? "pv-stroke" : "")
   const scale = colorscale ?? marker?.colorscale
   const colour = scale ? `linear-gradient(90deg, ${scale.map(([, each]) => each)})` : (marker ?? line).color
   swatch.style.background = colour === "ink" ? "currentColor" : colour
-  if (line?.dash === "dot") swatch.classList.add("pv-dotted")
+  if (line && line.dash !== "solid") swatch.classList.add("pv-dotted")
+  if (fillcolor && line.dash === "solid") Object.assign(swatch, { className: "pv-ring", style: `background: ${fillcolor}; color: ${colour}` })
   swatch.style.opacity = marker?.opacity ?? 1
-  return element("span", "", [swatch, colorbar?.title.text ?? NAMES[name] ?? name])
+  return element("span", "", [swatch, ...words])
 }

@@ -1,4 +1,4 @@
-// A row for each term: its formula, its value and its history.
+// A row for each of the bound's parts and terms: its names, its history and its value. The details add its formula.
 
 import { element, renew, setText, update } from "../util/dom.js"
 import { offerSvg } from "../util/export.js"
@@ -6,21 +6,31 @@ import { atLam, number } from "../util/numbers.js"
 import { INK, MUTED, SHADE, label, linear, path, rule, shape, textWidth, tickText } from "../util/svg.js"
 
 const LEAST_CHANGE = 1e-3 // As a share of the value. A term that changes less counts as constant.
-// On a phone the sentence is out of sight from this row, so the row itself says whether it is a guarantee.
-const SUM_LABELS = { certified: "sum: a bound", estimate: "estimated bound", invalid: "invalid: no bound" }
+const SUM_LABELS = { certified: "Sum: the guarantee", estimate: "Sum: estimated bound", invalid: "Sum: no bound" }
 
-function row(term, onPoint) {
-  const formula = element("div", "pv-term-formula")
-  formula.innerHTML = term.mathml // The server's own formulas; never a user's text.
-  const made = element("div", "pv-term", [
-    element("div", "pv-term-label", [term.label]),
-    formula,
-    element("div", "pv-term-value"),
-    element("div", "pv-term-note"),
-    element("div", "pv-chart", [shape("svg", { role: "img" })]),
-  ])
+/** Returns the value of a term, of the "margin" or of the "total" in one frame's bound, or undefined if it has none yet. */
+export function partValue(at, name, lam) {
+  const values = name === "total" || name === "margin" ? at?.[name] : at?.terms[name]
+  return values && atLam(values, lam)
+}
+
+/** Writes a value with as many decimals as the total has, so that the column reads as a sum. */
+export function alignedWith(totalText, value) {
+  const decimals = totalText?.match(/^\d+\.(\d+)$/)?.[1].length
+  const fixed = decimals ? value.toFixed(decimals) : ""
+  return fixed && (+fixed || !value) ? fixed.replace("-", "−") : number(value, fixed ? 1 : 4)
+}
+
+function row(term, className, onPoint) {
+  const cells = { plain: "b", label: "span", largest: "span", gist: "div", formula: "div", value: "div", note: "div" }
+  const cell = Object.fromEntries(Object.entries(cells).map(([name, tag]) => [name, element(tag, `pv-term-${name}`)]))
+  cell.chart = element("div", "pv-chart", [shape("svg", { role: "img" })])
+  cell.plain.append(term.plain)
+  cell.largest.append("largest")
+  const names = element("div", "pv-term-names", [cell.plain, cell.label, cell.largest])
+  const made = element("div", className, [names, cell.gist, cell.formula, cell.note, cell.chart, cell.value])
+  Object.assign(made, { term, cell, tabIndex: 0 })
   made.dataset.term = term.name
-  made.tabIndex = 0
   made.style.setProperty("--colour", term.colour)
   made.onpointerenter = made.onfocus = () => onPoint(term)
   made.onpointerleave = ({ pointerType }) => pointerType === "touch" || onPoint(null)
@@ -28,85 +38,117 @@ function row(term, onPoint) {
   return made
 }
 
-export function buildTerms(list, bound, onPoint) {
+function build(list, bound, onPoint) {
   const key = `${bound.id} ${bound.symbols}` // The symbols are in the key because a change of K can turn λ into λ′.
   if (list.dataset.bound === key) return
-  const total = { name: "total", label: "", colour: INK, mathml: bound.mathml, meaning: bound.about, pictures: {} }
-  list.replaceChildren(...[...bound.terms, total].map((term) => row(term, onPoint)))
+  const total = { name: "total", plain: "", label: "", colour: INK, mathml: bound.mathml, meaning: bound.about, pictures: {} }
+  const rows = [...bound.parts, total].flatMap((part) => [
+    row(part, "pv-term", onPoint),
+    ...bound.terms.filter(({ name }) => part.terms?.includes(name)).map((term) => row(term, "pv-term pv-minor", onPoint)),
+  ])
+  list.replaceChildren(...rows)
   list.dataset.bound = key
+}
+
+function noteOn({ name, fixedBy }, bound, { picture, exploring }, value) {
+  if (fixedBy) return `set by ${fixedBy}`
+  if (name !== "allowance") return value === undefined || name === "margin" ? "" : "steady so far"
+  const looks = [picture?.picked && "picking this run", bound.hasLam && "the λ slider", "Stop"].filter(Boolean)
+  if (value !== undefined) return `pays for ${looks.join(", ")} and any sampled mean`
+  return exploring ? "paid by a run, for its certificate" : "paid at the last frame"
+}
+
+/** Returns whether a drawn generator's stand-in for the KL has been negative, which a KL never is. */
+const hasDipped = (bound, { history, bounds }) => [...history.entries, { bounds }].some((entry) => entry.bounds[bound.id]?.divergence?.nats < 0)
+
+/** Returns sentences for the caption on what the KL's row shows besides the term itself. */
+export function remarksOn({ name }, bound, model) {
+  if (name !== "kl") return []
+  const dotted = model.exploring && model.detailed
+  return [hasDipped(bound, model) && "For one drawn generator it is a log ratio, which can be negative.", dotted && "The dotted history is the KL in nats."].filter(Boolean)
+}
+
+/** Returns the paper's name and the one-line gist of the KL's row. */
+function wordsOnKl(term, bound, model) {
+  if (hasDipped(bound, model)) return ["log density ratio", "It is for one drawn model, so it can be below 0."]
+  return [bound.isOfOneDraw ? "KL of one draw" : term.label, term.gist]
+}
+
+/** Writes the rows' texts. Each row keeps its history in `points`, or null if that is not to be drawn. */
+export function writeTerms(list, glossary, bound, model, onPoint) {
+  build(list, bound, onPoint)
+  const { history, lam, detailed } = model
+  const now = model.bounds[bound.id]
+  const totalText = now.totalText && atLam(now.totalText, lam)
+  const sizeOf = ({ name }) => partValue(now, name, lam)
+  const largest = totalText && bound.parts.reduce((most, part) => (sizeOf(part) > sizeOf(most) ? part : most))
+  for (const made of list.children) {
+    const { term, cell } = made
+    const { name } = term
+    const beside = (at) => (name === "kl" && model.exploring && detailed ? at?.divergence?.nats : undefined)
+    const points = history.entries.map(({ step, mark, final, bounds: { [bound.id]: at } }) => ({ step, mark, final, value: partValue(at, name, lam), beside: beside(at) }))
+    const all = points.filter((point) => point.value !== undefined)
+    const value = sizeOf(term)
+    const moves = name !== "allowance" && all.some((point) => !point.final && Math.abs(point.value - all[0].value) > LEAST_CHANGE * Math.abs(all[0].value))
+    // Without the details no note stands in for a level history, so a part draws it.
+    made.points = moves || (!detailed && all.length > 1 && !made.matches(".pv-minor")) ? points : null
+
+    const [papers, gist = ""] = name === "kl" ? wordsOnKl(term, bound, model) : [term.label, term.gist]
+    glossary.write(cell.label, papers)
+    const nats = name === "kl" && now.divergence && `${number(now.divergence.nats, 2)} ${now.divergence.unit}`
+    setText(cell.gist, detailed ? nats || "" : gist)
+    if (name === "total") setText(cell.plain, SUM_LABELS[now.status])
+    const text = value === undefined ? "–" : name === "total" ? totalText : detailed ? number(value) : alignedWith(totalText, value)
+    setText(cell.value, text)
+    setText(cell.note, detailed && !moves ? noteOn(term, bound, model, value) : "")
+    // The server's own formulas; never a user's text.
+    if (detailed && term.mathml && !cell.formula.firstChild) cell.formula.innerHTML = term.mathml
+    update(cell.largest, { hidden: term !== largest })
+    update(made.dataset, { moves: Boolean(made.points) })
+    update(cell.chart.firstChild, { ariaHidden: !made.points })
+    if (made.points) cell.chart.firstChild.ariaLabel = `The history of the ${name.replace("_", " ")}: from ${number(all[0].value)} to ${text}.`
+  }
 }
 
 const range = (values) => [Math.min(...values), Math.max(...values)]
 
-/** `points` are {step, mark, value}, and perhaps `beside`: a second value, dotted on a scale of its own. */
-function drawHistory(svg, { width, height }, { start = 0, end, shaded, shown }, points, colour, named) {
-  const [left, right] = [40, width - 5]
+/** `points` are {step, mark, value}, and perhaps `beside`: a second value, dotted on a scale of its own.
+ * A chart with no `axis` starts at 0, so that its shape does not mislead. */
+function drawHistory(svg, { width, height }, { start = 0, end, shaded, shown }, points, colour, { named, axis }) {
+  const [left, right, edge] = [axis ? 40 : 4, width - 5, axis ? 7 : 4]
   const x = linear(start, end, left, right)
   const trace = (key, thickness, dash) => {
     const known = (some) => some.filter((point) => point[key] !== undefined)
-    const ends = range(known(points).map((point) => point[key]))
-    const [y, soFar] = [linear(...ends, height - 7, 7), known(points.slice(0, shown))]
+    const ends = range([...known(points).map((point) => point[key]), ...(axis ? [] : [0, 1e-300])])
+    const [y, soFar] = [linear(...ends, height - edge, edge), known(points.slice(0, shown))]
     return { ends, y, last: soFar.at(-1), line: path(soFar.map(({ step }) => x(step)), soFar.map((point) => y(point[key])), colour, thickness, dash) }
   }
   const { ends, y, last, line } = trace("value", 2)
   const marks = points.filter(({ mark }) => mark)
   const roomy = marks.filter(({ step }, index) => x(marks[index + 1]?.step ?? Infinity) - x(step) > 20)
   const ticks = ends.map(tickText)
-  renew(svg, [
+  const onAxis = () => [
     ...(shaded ? [shape("rect", { x: left, width: x(shaded) - left, height, fill: SHADE })] : []),
     ...(shaded && named ? [label(x(shaded) - 4, 8, x(shaded) - left > 80 ? "prior stage" : "prior", { "text-anchor": "end" })] : []),
     ...ends.map((tick, at) => label(left - 4, y(tick), ticks[0] === ticks[1] ? number(tick) : ticks[at], { "text-anchor": "end" })),
-    ...marks.map(({ step }) => rule(x(step), 0, x(step), height, MUTED, { "stroke-dasharray": "2 2", class: "pv-mark" })),
     trace("beside", 1.5, "2 2").line,
+  ]
+  renew(svg, [
+    ...(axis ? onAxis() : [rule(left, y(0), right, y(0))]),
+    ...marks.map(({ step }) => rule(x(step), 0, x(step), height, MUTED, { "stroke-dasharray": "2 2", class: "pv-mark" })),
     line,
     ...(named ? roomy.map(({ step, mark }) => label(Math.min(x(step) + 2, width - textWidth(mark, 11)), 7, mark, { class: "pv-halo" })) : []),
     ...(last ? [shape("circle", { cx: x(last.step), cy: y(last.value), r: 3, fill: colour })] : []),
   ])
 }
 
-function noteOn({ name, fixedBy }, bound, { picture, exploring }, value) {
-  if (fixedBy) return `set by ${fixedBy}`
-  if (name !== "allowance") return value === undefined ? "" : "steady so far"
-  const looks = [picture?.picked && "picking this run", bound.hasLam && "the λ slider", "Stop"].filter(Boolean)
-  if (value !== undefined) return `pays for ${looks.join(", ")} and any sampled mean`
-  return exploring ? "paid by a run, for its certificate" : "paid at the last frame"
-}
+export const historyBoxes = (list) => [...list.children].filter(({ points }) => points).map(({ cell }) => cell.chart)
 
-/** Returns sentences for the caption on what the KL's row shows besides the term itself. */
-export function remarksOn({ name }, bound, { history, exploring }) {
-  if (name !== "kl") return []
-  const dips = history.entries.some(({ bounds }) => bounds[bound.id]?.divergence?.nats < 0)
-  return [dips && "For one drawn generator it is a log ratio, which can be negative.", exploring && "The dotted history is the KL in nats."].filter(Boolean)
-}
-
-export function drawTerms(list, sizeOf, bound, model) {
-  const { history, lam } = model
-  const now = model.bounds[bound.id]
-  let named = true // Only the first chart labels the marks, which all charts share.
-  for (const term of [...bound.terms, { name: "total", colour: INK }]) {
-    const read = (at) => {
-      const values = term.name === "total" ? at?.total : at?.terms[term.name]
-      return values && atLam(values, lam)
-    }
-    const beside = (at) => (term.name === "kl" && model.exploring ? at?.divergence?.nats : undefined)
-    const points = history.entries.map(({ step, mark, final, bounds: { [bound.id]: at } }) => ({ step, mark, final, value: read(at), beside: beside(at) }))
-    const all = points.filter(({ value }) => value !== undefined)
-    const value = read(now)
-    const moves = term.name !== "allowance" && all.some((point) => !point.final && Math.abs(point.value - all[0].value) > LEAST_CHANGE * Math.abs(all[0].value))
-
-    const made = list.querySelector(`[data-term="${term.name}"]`)
-    const [title, , valueLine, noteLine, box] = made.children
-    const text = value === undefined ? "–" : term.name === "total" ? atLam(now.totalText, lam) : number(value)
-    if (term.name === "total") setText(title, SUM_LABELS[now.status])
-    if (term.name === "kl") setText(title, now.divergence ? `KL · ${number(now.divergence.nats, 2)} ${now.divergence.unit}` : "KL")
-    setText(valueLine, text)
-    setText(noteLine, moves ? "" : noteOn(term, bound, model, value))
-    update(made.dataset, { moves })
-    update(box.firstChild, { ariaHidden: !moves })
-    if (!moves) continue
-    box.firstChild.ariaLabel = `The history of the ${term.name.replace("_", " ")}: from ${number(all[0].value)} to ${text}.`
-    drawHistory(box.firstChild, sizeOf(box), history, points, term.colour, named)
-    offerSvg(box.firstChild, `${bound.id}-${term.name}`, model.onPaper(term.name === "total" ? "history" : term.name))
-    named = false
-  }
+export function drawHistories(list, sizeOf, bound, model) {
+  historyBoxes(list).forEach((box, index) => {
+    const { term, points } = box.parentNode
+    // Only the first chart labels the marks, which all charts share.
+    drawHistory(box.firstChild, sizeOf(box), model.history, points, term.colour, { named: !index, axis: model.detailed })
+    if (model.detailed && term.name !== "margin") offerSvg(box.firstChild, `${bound.id}-${term.name}`, model.onPaper(term.name === "total" ? "history" : term.name))
+  })
 }

@@ -31,14 +31,15 @@ function colourAt(scale, share) {
   return palette(scale).subarray(at, at + 4)
 }
 
-function markers(pen, trace, { x, y, zoom }) {
+function markers(pen, trace, { x, y, zoom, ink, shows }) {
   const { color, colorscale, size, opacity = 1, symbol } = trace.marker
   const [xs, ys, shades] = [trace.x, trace.y, colorscale && color].map(numbers)
   const [low, high] = [Math.min(...shades), Math.max(...shades)]
   const radius = (zoom * size) / 2
   pen.globalAlpha = opacity
-  if (!colorscale) pen.fillStyle = color
+  if (!colorscale) pen.fillStyle = color === "ink" ? ink : color
   for (let at = 0; at < xs.length; at++) {
+    if (shows && !shows(x(xs[at]), y(ys[at]))) continue
     if (colorscale) pen.fillStyle = pen.strokeStyle = `rgb(${colourAt(colorscale, (shades[at] - low) / (high - low)).slice(0, 3)})`
     pen.beginPath()
     pen.arc(x(xs[at]), y(ys[at]), radius, 0, 2 * Math.PI)
@@ -47,16 +48,18 @@ function markers(pen, trace, { x, y, zoom }) {
   }
 }
 
-/** Writes each point's text above it, with a pale or dark edge that keeps it readable over the points. */
-function texts(pen, trace, { x, y, ink }) {
+/** Writes a text with an edge in the colour of the paper, which keeps it readable over the points. */
+export function caption(pen, text, left, top, size, { ink, paper }) {
+  Object.assign(pen, { font: `600 ${size}px "Source Sans", sans-serif`, textAlign: "center", lineWidth: 3, lineJoin: "round", globalAlpha: 1 })
+  Object.assign(pen, { fillStyle: ink, strokeStyle: paper })
+  pen.strokeText(text, left, top)
+  pen.fillText(text, left, top)
+}
+
+/** Writes each point's text above it. */
+function texts(pen, trace, place) {
   const [xs, ys] = [trace.x, trace.y].map(numbers)
-  const isDarkInk = Number(ink.match(/\d+/)[0]) < 128
-  Object.assign(pen, { font: `600 ${trace.textfont.size}px sans-serif`, textAlign: "center", lineWidth: 3, lineJoin: "round" })
-  Object.assign(pen, { fillStyle: ink, strokeStyle: isDarkInk ? "#fffc" : "#000c" })
-  for (const [at, text] of trace.text.entries()) {
-    pen.strokeText(text, x(xs[at]), y(ys[at]) - 13)
-    pen.fillText(text, x(xs[at]), y(ys[at]) - 13)
-  }
+  for (const [at, text] of trace.text.entries()) caption(pen, text, place.x(xs[at]), place.y(ys[at]) - 16 * place.zoom, trace.textfont.size, place)
 }
 
 function line(pen, trace, { x, y, ink }) {
@@ -103,7 +106,8 @@ function heatmap(pen, trace, { x, y }) {
   pen.drawImage(cells, 0, 0)
 }
 
-/** Paints one trace. `place` has the scales x and y, the colour of `ink`, and the `zoom` of the dots. */
+/** Paints one trace. `place` has the scales x and y, the colours of `ink` and `paper`, and the `zoom` of the dots.
+ * If it has `shows`, only the dots at positions that pass that test are painted. */
 export function paint(pen, trace, place) {
   pen.save()
   const painter = trace.type === "heatmap" ? heatmap : trace.mode.startsWith("markers") ? markers : line

@@ -52,12 +52,4 @@ export function tabs(row, options, chosen, onChoose) {
   })
 }
 
-export function listSymbols(row, symbols, glossary) {
-  if (row.dataset.symbols === symbols.join()) return
-  row.dataset.symbols = symbols.join()
-  const explained = symbols.map((symbol) => Object.assign(element("abbr", "pv-symbol", [symbol]), { tabIndex: 0 }))
-  for (const abbr of explained) abbr.dataset.tip = glossary[abbr.textContent]
-  row.replaceChildren("Symbols:", ...explained)
-}
-
 export const whyNot = ({ name, unmet }) => `${name} does not apply to this run: ${unmet}.`

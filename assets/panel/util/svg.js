@@ -35,6 +35,12 @@ export function logarithmic(low, high, from, to) {
   return (value) => place(Math.log10(value))
 }
 
+/** Returns the least of `steps`, times a power of ten, that is at least `value`. */
+export function roundUp(value, steps) {
+  const decade = 10 ** Math.floor(Math.log10(value))
+  return decade * (steps.find((step) => step * decade >= value) ?? 10)
+}
+
 /** Returns round values from `low` to `high`, for an axis with room for about `most` labels. */
 export function linearTicks(low, high, most) {
   const least = (high - low) / Math.max(most, 2)

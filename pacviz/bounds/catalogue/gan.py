@@ -4,7 +4,7 @@ from typing import Any
 
 from pacviz.bounds import premises as p
 from pacviz.bounds.formulas import gan as formulas
-from pacviz.bounds.theorem import FromEvidence, KlKind, Paper, Quantity, Theorem
+from pacviz.bounds.theorem import PLAIN_DISTANCE, FromEvidence, KlKind, Paper, Quantity, Theorem
 
 GAN_PAPER = Paper("GAN")
 _ON_AVERAGE = "the critics' distance between the data and a generator, on average over the posterior"
@@ -15,6 +15,7 @@ _DRAWN_DISTANCE = Quantity(
     r"W_1(P^*,P^g)",
     "generation",
     "test matching cost",
+    plain=PLAIN_DISTANCE,
 )
 _ENERGY_DISTANCE = Quantity(
     _ON_AVERAGE, _AVERAGE_LATEX, "variation", "test critic gap", ceiling=lambda inputs: 2.0
@@ -25,6 +26,7 @@ _CELL_DISTANCE = Quantity(
     "variation",
     "test cell distance",
     ceiling=lambda inputs: 2.0,
+    plain="the true mismatch between how the model and the data fill a grid of cells",
 )
 
 _CONFIDENCE = {"confidence": r"\frac{\ln(1/\delta)}{\lambda}"}

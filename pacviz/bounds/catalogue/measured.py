@@ -12,7 +12,7 @@ from pacviz.bounds import premises as p
 from pacviz.bounds.catalogue.vae import RECONSTRUCTION, VAE_PAPER, loss_error
 from pacviz.bounds.formulas import measured as formulas
 from pacviz.bounds.formulas.moments import Spread, best_lam, moment
-from pacviz.bounds.theorem import FromEvidence, Inputs, KlKind, Quantity, Theorem
+from pacviz.bounds.theorem import PLAIN_DISTANCE, FromEvidence, Inputs, KlKind, Quantity, Theorem
 from pacviz.util.arrays import Floats
 
 _DISTANCE = Quantity(
@@ -20,6 +20,7 @@ _DISTANCE = Quantity(
     r"W_1(P^*,P^g)",
     "generation",
     "test matching cost",
+    plain=PLAIN_DISTANCE,
 )
 
 

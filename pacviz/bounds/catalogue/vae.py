@@ -9,11 +9,11 @@ import numpy as np
 from pacviz.bounds import premises as p
 from pacviz.bounds.formulas import Number, baselines
 from pacviz.bounds.formulas import vae as formulas
-from pacviz.bounds.theorem import FromEvidence, Inputs, KlKind, Paper, Quantity, Theorem
+from pacviz.bounds.theorem import PLAIN_DISTANCE, FromEvidence, Inputs, KlKind, Paper, Quantity, Theorem
 from pacviz.util.arrays import Floats
 
 VAE_PAPER = Paper("VAE", pays_for_decoders=True)
-RECONSTRUCTION = Quantity("the expected reconstruction loss", r"\mathrm{E}\,\ell(z,x)", "reconstruction")
+RECONSTRUCTION = Quantity("the expected reconstruction loss", r"\mathrm{E}\,\ell(z,x)", "reconstruction", plain="the model's true error in rebuilding a row")
 _SCALED = Quantity(
     "the expected reconstruction loss in units of the decoder's deviation",
     r"\mathrm{E}\,\frac{\ell(z,x)}{\sigma_\theta(z)}",
@@ -25,12 +25,14 @@ _REGENERATION = Quantity(
     r"W_1(\mu,\hat\mu)",
     "regeneration",
     "test matching cost",
+    plain="the true distance between the data and the rows that the model rebuilds",
 )
 _GENERATION = Quantity(
     "the Wasserstein distance between the data and the generated samples",
     r"W_1(\mu,g\sharp p)",
     "generation",
     "test matching cost",
+    plain=PLAIN_DISTANCE,
 )
 _ANY_LOSS = Quantity("the expected loss", r"\mathrm{E}\,\ell(h,x)", "general")
 _SEEN_POSTERIORS = Quantity(

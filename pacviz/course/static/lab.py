@@ -6,7 +6,7 @@ A *frame* is a run's measurements at one step of training.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pacviz.bounds.glossary import GLOSSARY
+from pacviz.bounds.glossary import MEANINGS
 from pacviz.course.static.document import asset, document, packed, script, style
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
@@ -127,7 +127,7 @@ def catalogue(
         "first": first.id,
         "groups": [_group(runs, names) for runs in groups],
         "hideable": hideable(first.settings.family),
-        "glossary": GLOSSARY,
+        "glossary": MEANINGS,
         "note": note,
     }
 

@@ -20,9 +20,9 @@ _LAMS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
 _PREFIXES = ("", "test_", "repeated_")  # While exploring, all three name the same measurement.
 MIXTURE_GUIDES = {
     "lam": SliderGuide(
-        "weight of the fit",
-        "A larger λ makes learning cheaper, so the clouds shrink onto the data, but the charge for an "
-        "unlucky sample grows. With a small λ the clouds swell back to the prior.",
+        "trust in the rows",
+        "Raise λ, and learning gets cheaper, so the model fits the rows more tightly. But it needs more "
+        "margin for luck. The best bound lies in between.",
     ),
     "sigma0": SliderGuide(
         "prior's width",
@@ -33,7 +33,7 @@ MIXTURE_GUIDES = {
         "centres", "More centres can fit the data better, but each one has to pay for its place in the KL."
     ),
     "n": SliderGuide(
-        "rows", "The rows that train the model and also certify it. With more, the same KL costs less."
+        "rows of data", "The rows that train the model and also certify it. With more, the same KL costs less."
     ),
 }
 
@@ -47,9 +47,9 @@ class GanFamily(Family):
     suggested_sweep: ClassVar = {"dataset": "ring", "sigma0": "1e-3, 1e-2, 1e-1"}
     slider_guides: ClassVar = {
         "lam": SliderGuide(
-            "trades the terms",
-            "A larger λ shrinks the confidence term and swells the exponential moment. It also makes the KL "
-            "cheaper, but under a narrow prior the samples hardly move.",
+            "trust in the rows",
+            "Raise λ, and learning and being sure get cheaper, but the margin for luck grows. Under a narrow "
+            "prior the samples hardly move.",
         ),
         "sigma0": SliderGuide(
             "prior's spread",

@@ -28,9 +28,9 @@ class VaeFamily(Family):
     suggested_sweep: ClassVar = {"dataset": "two-gaussians", "lam": "n/4, n, 10*n"}
     slider_guides: ClassVar = {
         "lam": SliderGuide(
-            "fit against KL",
-            "A larger λ makes the KL cheaper: the reconstructions sharpen, though the samples may scatter. "
-            "The exponential moment is the price.",
+            "trust in the rows",
+            "Raise λ, and learning gets cheaper, so rows are rebuilt more sharply, though samples may "
+            "scatter. But the margin for luck grows.",
         ),
         "k_encoder": SliderGuide(
             "encoder's slope",

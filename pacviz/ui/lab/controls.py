@@ -12,6 +12,7 @@ from typing import Literal, get_args, get_origin
 
 import numpy as np
 
+from pacviz.bounds.glossary import WORDS
 from pacviz.data.named.datasets import DATASETS
 from pacviz.models.catalogue import MODELS
 from pacviz.models.family import SliderGuide, finer_stops
@@ -25,9 +26,17 @@ from pacviz.util.text import Json
 _DELTAS = (1e-6, 1e-4, 1e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5)
 _SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 20_000, 30_000, 50_000, 100_000, 300_000, 1_000_000)
 _MODEL_HELP = "Another model starts afresh, with the settings that it shares with this one."
+# The choices that stand above the sliders, with their help and the labels of their options.
+_MAIN_CHOICES = {
+    "generator": (
+        "What makes the samples. A mixture scatters them around a few centres, and pays for all that it "
+        "learns. A network learns first from other rows, and then pays almost nothing.",
+        {"mixture": "mixture", "dense": "neural network"},
+    )
+}
 _SHARED_GUIDES = {
     "n": SliderGuide(
-        "rows", "The rows on which a run would compute the bound. With more, the same λ costs less."
+        "rows of data", "The rows on which a run would compute the bound. With more, the same λ costs less."
     ),
     "delta": SliderGuide(
         "chance to fail", "The chance that the guarantee is wrong. More certainty costs very little."
@@ -58,7 +67,8 @@ def describe_controls(
     about = "Your files and drawings from the Data page are offered too."
     controls: list[Json] = []
     if len(models) > 1:
-        menu = {"options": models, "text": settings.model, "help": _MODEL_HELP}
+        explained = f"{WORDS.get(settings.label, '')} {_MODEL_HELP}".strip()
+        menu = {"options": models, "text": settings.model, "help": explained}
         controls.append({"name": "model", "label": "Model", **menu})
     controls.append(
         {
@@ -70,10 +80,13 @@ def describe_controls(
         }
     )
     last, guides = ("n", "delta"), {**_SHARED_GUIDES, **settings.slider_guides}
-    for name in (*(name for name in values if name not in ("dataset", *last)), *last):
+    names = (name for name in values if name not in ("dataset", *last))
+    for name in (*sorted(names, key=lambda name: name not in _MAIN_CHOICES), *last):
         field, value, used = type(settings).model_fields[name], values[name], dict(recipe.settings)[name]
         control: Json = {"name": name, "label": field.title, "help": field.description}
-        if get_origin(field.annotation) is Literal:
+        if name in _MAIN_CHOICES:
+            control["help"], control["options"] = _MAIN_CHOICES[name]
+        elif get_origin(field.annotation) is Literal:
             control |= {"options": {each: each for each in get_args(field.annotation)}, "more": True}
         elif settings.hint(name, "live"):
             stops = _stops(name, recipe, limits)

@@ -8,13 +8,12 @@ from functools import cache
 
 import streamlit as st
 
-from pacviz.bounds.glossary import GLOSSARY
-from pacviz.ui.lab.lab import PAGES
-from pacviz.ui.lab.links import example_on
+from pacviz.bounds.glossary import MEANINGS
+from pacviz.runs.home.listing import examples
 from pacviz.ui.server.visitor import stand_in_secret
 from pacviz.ui.widgets.components import mount
 from pacviz.util.locations import ASSETS
-from pacviz.views.panel.feed import ViewOptions, snapshot
+from pacviz.views.panel.feed import FRONT_EXAMPLE, ViewOptions, snapshot
 
 
 def show_lab(page: str) -> None:
@@ -23,14 +22,14 @@ def show_lab(page: str) -> None:
         "page": page,
         "link": st.query_params.to_dict(),
         "secret": stand_in_secret(),
-        "glossary": GLOSSARY,
+        "glossary": MEANINGS,
     }
     mount("lab/panel", _asset("html"), data, f"lab-{page}", css=_asset("css"))
 
 
 def prepare_start_page() -> None:
     """Cache the measurements of the start page's example run before the first visitor comes."""
-    run = example_on(PAGES["start"].family.example_dataset, PAGES["start"].models)
+    run = next(run for run in examples() if run.id == FRONT_EXAMPLE)
     snapshot(run, ViewOptions(run.settings.delta))
 
 

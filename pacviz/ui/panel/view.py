@@ -66,6 +66,12 @@ def _read_best(run: RunFolder, text: str) -> str:
     return text
 
 
+def _read_details(_: RunFolder, text: str) -> str:
+    if text not in ("true", "false"):
+        raise InputError(f"The parameter 'details' must be 'true' or 'false', not {text!r}.")
+    return text
+
+
 VIEW_KEYS: dict[str, Callable[[RunFolder, str], str]] = {
     "bound": _read_bound,
     "bound_lam": _read_bound_lam,
@@ -73,6 +79,7 @@ VIEW_KEYS: dict[str, Callable[[RunFolder, str], str]] = {
     "scene": _read_scene,
     "axes": _read_axes,
     "best": _read_best,
+    "details": _read_details,
 }
 
 

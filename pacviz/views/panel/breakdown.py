@@ -17,6 +17,7 @@ from pacviz.bounds.terms import TERMS
 from pacviz.bounds.theorem import Inputs, KlKind, Theorem
 from pacviz.util.arrays import Floats
 from pacviz.util.text import Json
+from pacviz.views.panel import plain
 from pacviz.views.panel.origins import pictures_of
 
 # The inputs that training does not move.
@@ -34,7 +35,7 @@ _SWAPS: dict[str, Json] = {
             "term": "average_distance",
             "why": "Vacuous, as the paper's proof compares each row with all rows.",
             "cure": "With partners the bound is {total}.",
-            "otherwise": "Try Held-out, under Other bounds.",
+            "otherwise": "Try Held-out, among the other bounds under Details.",
         },
     },
     "vae-matched": {
@@ -88,6 +89,8 @@ def describe(bound_id: str, lam_is_scaled: bool, pays_outside: bool = False) -> 
         "swap": _SWAPS.get(bound_id),
         "hasProof": bound_id in WALKED,
         "terms": terms,
+        "parts": plain.parts_of(terms),
+        **plain.words_of(theorem),
         "symbols": [lam if symbol == "λ" else symbol for symbol in symbols],
     }
 
@@ -109,6 +112,10 @@ def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
         # A model that never saw the certificate split pays no KL.
         "terms": {name: [0.0] for name in theorem.optional_inputs if name == "kl"}
         | {name: _six_digits(values) for name, values in curve.terms.items()},
+        "margin": _six_digits(
+            np.sum([values for name, values in curve.terms.items() if name in plain.MARGIN_TERMS], axis=0)
+        ),
+        "headline": plain.headline(theorem, curve, evidence.scope),
         "total": _six_digits(curve.total),
         "totalText": [round_up(total) for total in curve.total],
         "claim": claim(
@@ -139,12 +146,13 @@ def over_grid(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
 def formula_terms(theorem: Theorem, evidence: Evidence, delta: float) -> Json:
     """Return only the terms that depend on no measurement, to show before a model has been measured."""
     made_up = over_grid(theorem, evidence, delta)
-    terms = describe(theorem.id, evidence.lam_scale != 1, evidence.measured.get("outside") is not None)[
-        "terms"
-    ]
-    known = [term["name"] for term in terms if term.get("fixedBy")]
+    described = describe(theorem.id, evidence.lam_scale != 1, evidence.measured.get("outside") is not None)
+    known = [term["name"] for term in described["terms"] if term.get("fixedBy")]
     ceiling = {name: made_up[name] for name in ("ceiling", "ceilingText")}
-    return {"terms": {name: made_up["terms"][name] for name in known}, "status": "estimate", **ceiling}
+    knows_margin = made_up["terms"].keys() & plain.MARGIN_TERMS <= set(known)
+    margin = {"margin": made_up["margin"]} if knows_margin else {}
+    terms = {name: made_up["terms"][name] for name in known}
+    return {"terms": terms, "status": "estimate", **margin, **ceiling}
 
 
 def _divergence(theorem: Theorem, inputs: Inputs) -> Json | None:

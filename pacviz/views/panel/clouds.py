@@ -8,8 +8,9 @@ from pacviz.data.plane import Plane
 from pacviz.util.arrays import Floats
 from pacviz.views.panel.origins import circle
 
-PRIOR, CLOUDS, PRICES = "prior's cloud", "a centre's cloud", "its KL in nats"
-_MOST_PRICES = 32  # With more centres the numbers would hide the picture.
+PRIOR, CLOUDS, PRICES = "prior", "posterior clouds", "price in nats"
+_MOST_PRICES = 32  # More numbers would hide the picture.
+_PRICE_SIZE = (0.1, 0.06)  # The room that a number needs on a phone, as shares of the picture's sides.
 _DEVIATIONS = 2  # A cloud is drawn out to this many standard deviations.
 _RUG_STEP = -0.012  # With one column, the clouds are bars under the histogram, this far apart.
 
@@ -34,17 +35,29 @@ class Clouds:
         return self._outline(self._prior[0], self._prior[1], row=2)
 
     def centres(self) -> Floats:
-        """Return the outlines of all centres' clouds, with a NaN after each."""
+        """Return the outline of each centre's cloud. Each ends with a NaN."""
         pairs = zip(self._means, self._deviations, strict=True)
-        return np.concatenate([self._outline(mean, deviation, row=1) for mean, deviation in pairs])
+        return np.stack([self._outline(mean, deviation, row=1) for mean, deviation in pairs])
 
-    def prices(self) -> tuple[Floats, list[str]]:
-        """Return the middle of each cloud, and as text the nats that its centre adds to the KL."""
+    def prices(self, window: Floats) -> tuple[Floats, list[str]]:
+        """Return the middle of each cloud, and as text the nats that its centre adds to the KL.
+
+        Centres whose numbers would overlap share one number, their sum, and the others of them have no
+        text. `window` holds the picture's two corners.
+        """
         middles = self._to_picture(self._plane.coordinates(self._means))
+        in_labels = middles / (np.ptp(window, axis=0) * _PRICE_SIZE[: middles.shape[1]])
+        overlap = (np.abs(in_labels[:, None] - in_labels) < 1).all(axis=-1)
+        sums: dict[int, float] = {}
+        for centre, nats in enumerate(self._nats):
+            labelled = next((other for other in sums if overlap[centre, other]), centre)
+            sums[labelled] = sums.get(labelled, 0) + nats
+        if len(sums) > _MOST_PRICES:
+            sums = {}
+        texts = {centre: f"{nats:,.{int(nats < 99.95)}f}" for centre, nats in sums.items()}
         if middles.shape[1] == 1:
             middles = np.column_stack([middles, np.full(len(middles), _RUG_STEP)])
-        is_crowded = len(middles) > _MOST_PRICES
-        return middles, ["" if is_crowded else f"{nats:,.{int(nats < 99.95)}f}" for nats in self._nats]
+        return middles, [texts.get(centre, "") for centre in range(len(middles))]
 
     def _outline(self, mean: Floats, deviation: Floats, row: int) -> Floats:
         """Return the ellipse that a diagonal Gaussian casts on the plane, or with one column a bar.

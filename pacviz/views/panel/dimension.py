@@ -12,6 +12,7 @@ from pacviz.models.catalogue import Settings
 from pacviz.models.plan import Plan
 from pacviz.util.text import Json
 from pacviz.views.elements import PINK, axis, line, marks
+from pacviz.views.panel.about import ABOUT
 
 _DIMENSIONS = np.arange(2, 101)
 
@@ -53,4 +54,4 @@ def dimension_scenes(plan: Plan, theorems: list[Theorem], settings: Settings) ->
         "xaxis": axis(f"dimension D (this run: {here})"),
         "yaxis": axis("exponential moment", rangemode="tozero"),
     }
-    return [{"name": "Dimension", "ownAxes": True, "data": [*lines, dots], "layout": layout}]
+    return [{"name": "Dimension", "about": ABOUT["Dimension"], "ownAxes": True, "data": [*lines, dots], "layout": layout}]

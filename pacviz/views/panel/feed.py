@@ -30,7 +30,8 @@ from pacviz.views.panel.standing import standing
 
 Columns = tuple[int, ...] | None
 _BUTTONS = ("train", "reset", "run", "samples")
-_VIEWS = ("bound", "bound_lam", "frame", "scene", "retrain", "calculator", "proof")
+_VIEWS = ("bound", "bound_lam", "frame", "scene", "retrain", "calculator", "proof", "details", "tour")
+FRONT_EXAMPLE = "example-wgan-ring-mixture"  # The run that a visitor sees first.
 
 
 def hideable(family: Family) -> list[str]:

@@ -13,6 +13,7 @@ from pacviz.runs.disk.folder import RunFolder
 from pacviz.util.arrays import Bytes
 from pacviz.util.image_sheets import data_uri, sheet
 from pacviz.util.text import Json
+from pacviz.views.panel.about import ABOUT_IMAGES
 from pacviz.views.panel.scene import Scenes
 
 _ACROSS = 6
@@ -76,6 +77,7 @@ def _figure(name: str, trace: str, caption: str, **fixed: str) -> Json:
     bare = {"ticks": "", "showticklabels": False, "showgrid": False, "zeroline": False, "constrain": "domain"}
     return {
         "name": name,
+        "about": ABOUT_IMAGES.get(name, ""),
         "alt": f"a grid of images. {caption}",
         "data": [{"type": "image", "name": trace, "hoverinfo": "skip", **fixed}],
         "layout": {

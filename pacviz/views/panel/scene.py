@@ -7,6 +7,7 @@ A *frame* is a run's measurements at one step of training.
 
 import base64
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,9 @@ from pacviz.data.plane import CELLS_A_SIDE, Plane
 from pacviz.models.plan import Plan
 from pacviz.util.text import Json
 from pacviz.views.elements import BLUE, GREY, ORANGE, PINK
+from pacviz.views.panel.about import ABOUT, ABOUT_ONE_COLUMN
 from pacviz.views.panel.clouds import CLOUDS, PRICES, PRIOR, Clouds
+from pacviz.views.panel.lens import Lens
 from pacviz.views.panel.origins import MATCHED, all_pairs, circle, ellipses, matched, segments
 from pacviz.views.paper import as_label
 
@@ -29,6 +32,13 @@ _LOSS, _KL = TERMS["empirical"].colour, TERMS["kl"].colour
 _LINKED = 100
 _BINS = 60
 _WIDER = 1.16
+# The trace that draws each of a frame's arrays of points. Its name stands in the legend.
+_TRACE_OF = {
+    "generated": "generated",
+    "other_draws": "other drawn generators",
+    "prior": "the prior's generator",
+    "reconstructed": "reconstructed",
+}
 
 
 def _packed(values: Array) -> Json:
@@ -80,8 +90,8 @@ class Scenes:
         The panel shows the first scene when it opens. It makes a tab for each scene, except for scenes marked
         `extra`.
         """
-        data, generated = self._cloud("data", GREY) | self._points(self.data), self._cloud("generated", PINK)
-        others = [self._cloud("other_draws", PINK, opacity=0.3)] if "other_draws" in arrays else []
+        data, generated = self._cloud("data", "ink") | self._points(self.data), self._cloud("generated", PINK)
+        others = [self._cloud(_TRACE_OF["other_draws"], PINK, opacity=0.3)] if "other_draws" in arrays else []
         samples = self._figure([data, *others, generated])
         scenes = {"Posterior": self._posterior_figure(data, generated)} if "centre_means" in arrays else {}
         scenes["Samples"] = samples
@@ -93,14 +103,14 @@ class Scenes:
         if "reconstructed" in arrays:
             rows = self.data[: len(arrays["reconstructed"])]
             links = [] if self.flat else [_line("links", _LOSS) | {"showlegend": False}]
-            seen = self._cloud("data", GREY, 5, 0.85) | self._points(rows)
+            seen = self._cloud("data", "ink", 5) | self._points(rows)
             scenes["Reconstructions"] = self._figure([*links, seen, self._cloud("reconstructed", PINK, 5)])
         if "latent_mean" in arrays:
-            scenes["Latent space"] = self._latent_figure(self.data[: len(arrays["latent_mean"])])
+            scenes["Latent space"] = self._latent_figure(*arrays["latent_mean"].shape)
 
         extras = {}
         if "prior" in arrays:
-            extras["Prior"] = [data, self._cloud("prior", _KL), generated]
+            extras["Prior"] = [data, self._cloud(_TRACE_OF["prior"], _KL), generated]
         if not self.flat:
             extras["Matching"] = [data, _line("matching", _LOSS, 1.5), generated]
         if "reconstructed" in arrays and not self.flat:
@@ -108,16 +118,17 @@ class Scenes:
         if (ends := self._diameter()) is not None:
             extras["Diameter"] = [data, generated, _line("diameter Δ", "ink", 3) | _xy(ends)]
         scenes |= {name: self._figure(traces) | {"extra": True} for name, traces in extras.items()}
-        return [{"name": name, **figure} for name, figure in scenes.items()]
+        abouts = ABOUT | (ABOUT_ONE_COLUMN if self.flat else {})
+        return [{"name": name, "about": abouts[name], **figure} for name, figure in scenes.items()]
 
     def patches(self, arrays: Mapping[str, Array]) -> Json:
         """Return what changes in the scenes from one frame to the next.
 
-        The result holds this frame's data for each changing trace, by trace name, and the axis titles of the
-        latent-space scene.
+        The result holds this frame's data for each changing trace, by trace name, the axis titles of the
+        latent-space scene, and the lens over a mixture's cloud.
         """
-        clouds = ("generated", "other_draws", "prior", "reconstructed")
-        traces, titles = {name: self._points(arrays[name]) for name in clouds if name in arrays}, {}
+        traces = {trace: self._points(arrays[name]) for name, trace in _TRACE_OF.items() if name in arrays}
+        titles, lens = {}, None
         traces |= {name: {"z": _packed(arrays[name])} for name in ("critic", "cells") if name in arrays}
         if not self.flat:
             traces["matching"] = self._segments(*matched(self.data, arrays["generated"]))
@@ -125,17 +136,23 @@ class Scenes:
             traces["links"] = self._segments(self.data[:_LINKED], arrays["reconstructed"][:_LINKED])
         if "centre_means" in arrays:
             posterior = Clouds(arrays, self.plane, self._in_own_units)
-            middles, prices = posterior.prices()
-            traces |= {PRIOR: _xy(posterior.prior()), CLOUDS: _xy(posterior.centres())}
+            (middles, prices), outlines = posterior.prices(self._wide_window), posterior.centres()
+            traces |= {PRIOR: _xy(posterior.prior()), CLOUDS: _xy(outlines.reshape(-1, 2))}
             traces[PRICES] = _xy(middles) | {"text": prices}
+            if not self.flat:
+                lens = self._lens.over(middles, outlines, self.placed(arrays["generated"]))
         if "latent_mean" in arrays:
             mean, std = (arrays[name].astype(np.float64) for name in ("latent_mean", "latent_std"))
-            used = np.resize(np.sort(np.argsort(-mean.var(axis=0))[:2]), 2)
-            noise = np.random.default_rng(0).standard_normal(mean.shape)
-            traces |= {"means μ(x)": _xy(mean[:, used]), "codes z": _xy((mean + std * noise)[:, used])}
-            traces["posteriors, at 1 σ"] = _xy(ellipses(mean[:, used], std[:, used]))
-            titles["Latent space"] = [f"z{axis + 1}" for axis in used]
-        return {"traces": traces, "titles": titles}
+            used = np.sort(np.argsort(-mean.var(axis=0))[:2])
+            noise = np.random.default_rng(0).standard_normal(mean.shape)[:, used]
+            mean, std, names = mean[:, used], std[:, used], [f"z{axis + 1}" for axis in used]
+            if len(used) == 1:  # The second axis shows where each row lies, which has no spread.
+                mean = np.column_stack([mean, self.placed(self.data[: len(mean)])[:, 0]])
+                std, names = np.pad(std, ((0, 0), (0, 1))), [*names, self._titles[0]]
+            traces |= {"means μ(x)": _xy(mean), "codes z": _xy(mean + std * noise)}
+            traces["posteriors, at 1 σ"] = _xy(ellipses(mean, std))
+            titles["Latent space"] = names
+        return {"traces": traces, "titles": titles, "lens": lens}
 
     def stills(self, arrays: Mapping[str, Array]) -> dict[str, Json]:
         """Return the scenes by name, with one frame's data filled in."""
@@ -157,12 +174,21 @@ class Scenes:
             generated = self._cloud("generated", PINK, 2.5, 0.5)
         prices = _dots(PRICES, _KL, 3, 1) | {"type": "scatter", "mode": "markers+text"}
         prices |= {"textposition": "top center", "textfont": {"color": "ink", "size": 12}}
-        figure = self._figure([data, prior, generated, clouds, prices])
-        for axis in figure["layout"].values():
-            if "range" in axis:  # The usual prior reaches a little beyond the domain.
-                middle, half = np.mean(axis["range"]), np.ptp(axis["range"]) / 2
-                axis["range"] = [middle - _WIDER * half, middle + _WIDER * half]
-        return figure
+        traces = [data, generated, prior, clouds, prices]
+        layout = self._figure(traces)["layout"]
+        for axis, ends in zip(layout.values(), self._wide_window.T, strict=False):
+            axis["range"] = ends.tolist()
+        return {"data": traces, "layout": layout, "hasLens": True}
+
+    @property
+    def _wide_window(self) -> Array:
+        """The corners of a mixture's picture. The usual prior reaches a little beyond the domain."""
+        middle = self.window.mean(axis=0)
+        return np.asarray(middle + _WIDER * (self.window - middle))
+
+    @cached_property
+    def _lens(self) -> Lens:
+        return Lens(self.placed(self.data), self._wide_window)
 
     def _comparisons(self) -> dict[str, list[Json]]:
         """Return two scenes that show which rows a proof compares.
@@ -210,13 +236,16 @@ class Scenes:
     def _cloud(self, name: str, colour: str, size: float = 3.5, opacity: float | None = None) -> Json:
         if self.flat:
             return _line(name, colour, 2) | {"fill": "tozeroy"}
-        return _dots(name, colour, size, opacity or (0.45 if name == "data" else 0.85))
+        return _dots(name, colour, size, opacity or (0.55 if name == "data" else 0.85))
+
+    @property
+    def _titles(self) -> list[str]:
+        if self.plane.columns is None:
+            return ["first principal component", "second component"]
+        return [as_label(self.space.columns[column]) for column in self.plane.columns]
 
     def _figure(self, traces: list[Json]) -> Json:
-        columns = self.plane.columns
-        titles = ["first principal component", "second component"]
-        if columns is not None:
-            titles = [as_label(self.space.columns[column]) for column in columns]
+        titles = self._titles
         x: Json = {"title": {"text": titles[0]}, "range": self.window[:, 0].tolist()}
         if self.flat:
             return {"data": traces, "layout": {"xaxis": x, "yaxis": {"title": {"text": "share of points"}}}}
@@ -279,10 +308,14 @@ class Scenes:
         generated = self._cloud("generated", PINK, 2)
         return self._figure([heat | {"xgap": 1, "ygap": 1}, generated])
 
-    def _latent_figure(self, rows: Array) -> Json:
-        by_position = {"colorscale": [[0, BLUE], [0.5, GREY], [1, ORANGE]]}
-        rings = np.concatenate([circle(1), circle(2)])
-        axis = {"range": [-3.2, 3.2], "constrain": "domain"}
+    def _latent_figure(self, count: int, latent: int) -> Json:
+        """Plot the codes of the first `count` rows. Codes of one number are plotted against their rows."""
+        rows, by_position = self.data[:count], {"colorscale": [[0, BLUE], [0.5, GREY], [1, ORANGE]]}
+        across: Json = {"range": [-3.2, 3.2], "constrain": "domain"}
+        up, rings = across | {"scaleanchor": "x"}, np.concatenate([circle(1), circle(2)])
+        if latent == 1:
+            up = {"range": self.window[:, 0].tolist()}
+            rings = segments(*(np.array([[z, end] for z in (-2, -1, 1, 2)], float) for end in up["range"]))
         return {
             "ownAxes": True,
             "data": [
@@ -291,5 +324,5 @@ class Scenes:
                 _line("posteriors, at 1 σ", _KL),
                 _line("prior, at 1 and 2 σ", "ink", 1.5, dash="dot") | _xy(rings),
             ],
-            "layout": {"xaxis": axis, "yaxis": axis | {"scaleanchor": "x"}},
+            "layout": {"xaxis": across, "yaxis": up},
         }
