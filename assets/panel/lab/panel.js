@@ -26,7 +26,7 @@ export class Panel {
     this.glossary = new Glossary(root, this.part.tip, glossary)
     this.tour = new Tour(this)
     this.part.details.open = opensDetails(link)
-    this.replay = page === "start" && !Object.keys(link).length && !matchMedia("(prefers-reduced-motion)").matches
+    this.replay = page === "start" && Object.keys(link).every((key) => ["hide", "details"].includes(key)) && !matchMedia("(prefers-reduced-motion)").matches
     this.scene = new Scene(this.part.scene, this.glossary)
     const greeting = () => {
       Object.assign(this, { number: null, warmed: false })

@@ -32,7 +32,7 @@ from pacviz.ui.widgets.address import HIDE, read_hidden
 from pacviz.ui.widgets.data_options import check_settled, trainable
 from pacviz.util.errors import DivergedError, InputError
 from pacviz.util.text import Json
-from pacviz.views.panel.feed import ViewOptions, hideable, last_bounds
+from pacviz.views.panel.feed import FRONT_EXAMPLE, ViewOptions, hideable, last_bounds
 
 _RECENT, _MOST_DAMAGED = 60, 3
 
@@ -77,7 +77,7 @@ class Lab:
         self._reload_lists()
 
         linked, run_faults = links.linked_run(store, link, page.models)
-        self._show_run(linked or self._opening_run(link.get("model")))
+        self._show_run(linked or self._opening_run(link))
         form, form_faults = links.linked_form(store, link, self.form, page.models)
         self.view, view_faults = read_view(self.run, link)
         self.faults = [*faults, *run_faults, *form_faults]
@@ -251,8 +251,11 @@ class Lab:
             except InputError:  # The run's data was deleted too.
                 self._show_run(self.run)
 
-    def _opening_run(self, model: str | None) -> RunFolder:
+    def _opening_run(self, link: Mapping[str, str]) -> RunFolder:
         """Return the run that the lab opens on when its link names none."""
+        if not self.page.opens_latest and links.suits_front_example(link):
+            return self.store.open(FRONT_EXAMPLE)
+        model = link.get("model")
         models = [model] if model and model in self.page.models else self.page.models
         own = (run for run in self._recent if run.launch.model in models and run.progress().state != "failed")
         latest = next(own, None) if self.page.opens_latest else None

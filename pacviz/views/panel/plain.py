@@ -81,6 +81,6 @@ def _beside_interval(theorem: Theorem) -> str:
         return f"{theorem.name} bounds another quantity, so the two upper limits cannot be compared."
     return (
         f"The two upper limits differ because they come from two theorems. {theorem.name} allows for the "
-        "worst luck that the domain permits, and the interval measures how much the samples really vary. "
+        "worst case, and the interval measures how much the samples really vary. "
         "Each holds alone; the smaller of the two, picked afterwards, does not."
     )
