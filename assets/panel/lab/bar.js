@@ -18,8 +18,8 @@ export function drawBar(svg, { width }, bound, { bounds, lam }) {
   const total = partValue(now, "total", lam)
   const name = status === "certified" && atLam(now.vacuous, lam) ? "Vacuous guarantee" : TITLES[status]
   const title = `${name}: ${total === undefined ? "…" : atLam(now.totalText, lam)}`
-  const errs = bound.testErrs && ` (${bound.testErrs})`
-  const tested = trueRisk === undefined ? "" : `The truth, as estimated on unseen rows: ${number(trueRisk, 2)}${errs}`
+  const errs = bound.testErrs && ` (tends to be ${bound.testErrs})`
+  const tested = trueRisk === undefined ? "" : `Truth, estimated on unseen rows: ${number(trueRisk, 2)}${errs}`
   svg.ariaLabel = [title, ...parts.map(({ plain, value }) => `${plain} ${number(value)}`), tested].join(". ")
 
   // The axis changes only in round jumps, so that the user sees the bar move and not the axis.

@@ -45,8 +45,8 @@ export function paintLens(pen, { at, radii, power, of, foot }, traces, place) {
     const cloudColour = traces.findLast(({ line }) => line).line.color
     Object.assign(pen, { strokeStyle: cloudColour, globalAlpha: 1, lineWidth: 1.5 })
     join([inside.x(foot[0]), inside.y(foot[1])], [across, down + radius + 4])
-    caption(pen, "close-up", across, down - radius - 7, 13, place)
-    caption(pen, "the centre lies in this cloud", across, down + radius + 17, 13, place)
+    caption(pen, "one centre, magnified", across, down - radius - 7, 13, place)
+    caption(pen, "its cloud: where it may lie", across, down + radius + 17, 13, place)
   }
   pen.restore()
 }

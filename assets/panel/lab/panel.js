@@ -75,7 +75,7 @@ export class Panel {
     root.addEventListener("toggle", () => this.redraw(), true)
     // The fold-outs are at the foot of their columns, and would open out of sight.
     for (const fold of root.querySelectorAll("details")) {
-      fold.firstElementChild.onclick = () => requestAnimationFrame(() => fold.open && fold.scrollIntoView({ block: "nearest" }))
+      fold.firstElementChild.onclick = () => (this.unfolded = fold)
     }
     this.onVisibility = () => line.send({ visible: !document.hidden })
     document.addEventListener("visibilitychange", this.onVisibility)
@@ -183,6 +183,8 @@ export class Panel {
     if (bound) this.drawBound(bound, model, (box) => sizes.get(box))
     if (!model.keepsPicture) this.scene.draw({ key: model.key, scene, picture: model.picture, size: sizes.get(part.scene), ink, paper, onPaper: model.onPaper })
     this.glossary.tidy()
+    if (this.unfolded?.open) this.unfolded.scrollIntoView({ block: "nearest" })
+    this.unfolded = null
 
     if (!this.warmed) line.send({ warm: true })
     this.warmed = true

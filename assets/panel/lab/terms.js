@@ -71,7 +71,8 @@ export function remarksOn({ name }, bound, model) {
 /** Returns the paper's name and the one-line gist of the KL's row. */
 function wordsOnKl(term, bound, model) {
   if (hasDipped(bound, model)) return ["log density ratio", "It is for one drawn model, so it can be below 0."]
-  return [bound.isOfOneDraw ? "KL of one draw" : term.label, term.gist]
+  const { nats, unit } = model.bounds[bound.id].divergence ?? {}
+  return [bound.isOfOneDraw ? "KL of one draw" : term.label, unit === "nats" ? `What was learned, ${number(nats, 2)} nats, divided by λ.` : term.gist]
 }
 
 /** Writes the rows' texts. Each row keeps its history in `points`, or null if that is not to be drawn. */
@@ -96,7 +97,7 @@ export function writeTerms(list, glossary, bound, model, onPoint) {
     const [papers, gist = ""] = name === "kl" ? wordsOnKl(term, bound, model) : [term.label, term.gist]
     glossary.write(cell.label, papers)
     const nats = name === "kl" && now.divergence && `${number(now.divergence.nats, 2)} ${now.divergence.unit}`
-    setText(cell.gist, detailed ? nats || "" : gist)
+    glossary.write(cell.gist, detailed ? nats || "" : gist)
     if (name === "total") setText(cell.plain, SUM_LABELS[now.status])
     const text = value === undefined ? "–" : name === "total" ? totalText : detailed ? number(value) : alignedWith(totalText, value)
     setText(cell.value, text)
@@ -121,9 +122,10 @@ function drawHistory(svg, { width, height }, { start = 0, end, shaded, shown }, 
     const known = (some) => some.filter((point) => point[key] !== undefined)
     const ends = range([...known(points).map((point) => point[key]), ...(axis ? [] : [0, 1e-300])])
     const [y, soFar] = [linear(...ends, height - edge, edge), known(points.slice(0, shown))]
-    return { ends, y, last: soFar.at(-1), line: path(soFar.map(({ step }) => x(step)), soFar.map((point) => y(point[key])), colour, thickness, dash) }
+    const [xs, ys] = [soFar.map(({ step }) => x(step)), soFar.map((point) => y(point[key]))]
+    return { ends, y, xs, ys, last: soFar.at(-1), line: path(xs, ys, colour, thickness, dash) }
   }
-  const { ends, y, last, line } = trace("value", 2)
+  const { ends, y, xs, ys, last, line } = trace("value", 2)
   const marks = points.filter(({ mark }) => mark)
   const roomy = marks.filter(({ step }, index) => x(marks[index + 1]?.step ?? Infinity) - x(step) > 20)
   const ticks = ends.map(tickText)
@@ -133,8 +135,9 @@ function drawHistory(svg, { width, height }, { start = 0, end, shaded, shown }, 
     ...ends.map((tick, at) => label(left - 4, y(tick), ticks[0] === ticks[1] ? number(tick) : ticks[at], { "text-anchor": "end" })),
     trace("beside", 1.5, "2 2").line,
   ]
+  const area = () => shape("polygon", { points: `${xs[0]},${y(0)} ${xs.map((at, index) => [at, ys[index]]).join(" ")} ${xs.at(-1)},${y(0)}`, fill: colour, opacity: 0.15 })
   renew(svg, [
-    ...(axis ? onAxis() : [rule(left, y(0), right, y(0))]),
+    ...(axis ? onAxis() : last ? [area()] : []),
     ...marks.map(({ step }) => rule(x(step), 0, x(step), height, MUTED, { "stroke-dasharray": "2 2", class: "pv-mark" })),
     line,
     ...(named ? roomy.map(({ step, mark }) => label(Math.min(x(step) + 2, width - textWidth(mark, 11)), 7, mark, { class: "pv-halo" })) : []),

@@ -59,7 +59,8 @@ export function caption(pen, text, left, top, size, { ink, paper }) {
 /** Writes each point's text above it. */
 function texts(pen, trace, place) {
   const [xs, ys] = [trace.x, trace.y].map(numbers)
-  for (const [at, text] of trace.text.entries()) caption(pen, text, place.x(xs[at]), place.y(ys[at]) - 16 * place.zoom, trace.textfont.size, place)
+  const lift = Math.max(8, place.height / 30)
+  for (const [at, text] of trace.text.entries()) caption(pen, text, place.x(xs[at]), place.y(ys[at]) - lift, trace.textfont.size, place)
 }
 
 function line(pen, trace, { x, y, ink }) {

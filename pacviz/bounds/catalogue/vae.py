@@ -13,7 +13,12 @@ from pacviz.bounds.theorem import PLAIN_DISTANCE, FromEvidence, Inputs, KlKind, 
 from pacviz.util.arrays import Floats
 
 VAE_PAPER = Paper("VAE", pays_for_decoders=True)
-RECONSTRUCTION = Quantity("the expected reconstruction loss", r"\mathrm{E}\,\ell(z,x)", "reconstruction", plain="the model's true error in rebuilding a row")
+RECONSTRUCTION = Quantity(
+    "the expected reconstruction loss",
+    r"\mathrm{E}\,\ell(z,x)",
+    "reconstruction",
+    plain="the model's true error in rebuilding a row",
+)
 _SCALED = Quantity(
     "the expected reconstruction loss in units of the decoder's deviation",
     r"\mathrm{E}\,\frac{\ell(z,x)}{\sigma_\theta(z)}",

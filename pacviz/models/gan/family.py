@@ -33,7 +33,8 @@ MIXTURE_GUIDES = {
         "centres", "More centres can fit the data better, but each one has to pay for its place in the KL."
     ),
     "n": SliderGuide(
-        "rows of data", "The rows that train the model and also certify it. With more, the same KL costs less."
+        "rows of data",
+        "The rows that train the model and also certify it. With more, the same KL costs less.",
     ),
 }
 

@@ -28,7 +28,7 @@ ABOUT_ONE_COLUMN = {
     "the prior. The orange bars, the posterior, show where each may lie now, and the numbers what that cost "
     "to learn, in nats.",
     "Samples": f"{_CURVES} samples do.",
-    "Samples and critic": f"{_CURVES} samples do. The critic takes blue places for real, and orange for fake.",
+    "Samples and critic": f"{_CURVES} samples do. The critic takes blue for real, and orange for fake.",
     "Reconstructions": f"{_CURVES} reconstructions of them do.",
     "Prior": f"{_CURVES} samples do. The orange curve is that of the prior's generator.",
 }

@@ -54,4 +54,12 @@ def dimension_scenes(plan: Plan, theorems: list[Theorem], settings: Settings) ->
         "xaxis": axis(f"dimension D (this run: {here})"),
         "yaxis": axis("exponential moment", rangemode="tozero"),
     }
-    return [{"name": "Dimension", "about": ABOUT["Dimension"], "ownAxes": True, "data": [*lines, dots], "layout": layout}]
+    return [
+        {
+            "name": "Dimension",
+            "about": ABOUT["Dimension"],
+            "ownAxes": True,
+            "data": [*lines, dots],
+            "layout": layout,
+        }
+    ]

@@ -26,13 +26,13 @@ _MARGIN = {
 _GISTS = {
     "empirical": "The error measured on the rows at hand.",
     "kl": "What the model has learned, divided by λ.",
-    "average_distance": "How much worse a new row may be than a seen one.",
-    "latent_gap": "Samples come from other codes than the rows do.",
+    "average_distance": "How much worse an unseen row may be.",
+    "latent_gap": "Samples and rows have different codes.",
     "outside": "How far rows were moved into the domain.",
 }
 # How the value on the test rows errs, by its label. Two samples are further apart than their distributions,
 # and a trained critic finds less than the best critic would.
-_ERRS = {"test matching cost": "runs high", "test cell distance": "runs high", "test critic gap": "runs low"}
+_ERRS = {"test matching cost": "high", "test cell distance": "high", "test critic gap": "low"}
 
 
 def parts_of(terms: Iterable[Json]) -> list[Json]:
@@ -68,7 +68,7 @@ def headline(theorem: Theorem, curve: Curve, scope: str) -> Json:
     chance = f"The {percent_down(curve.confidence)} is over the random draw of the rows and the samples."
     return {
         "sentence": sentence,
-        "note": f"This covers all data from the same source, seen or not. {chance}",
+        "note": f"Smaller is better. It covers all data from the same source, seen or not. {chance}",
         "ifVacuous": worst and f"This is true but says nothing: {worst} {chance}",
     }
 

@@ -31,7 +31,7 @@ _CRITIC_SCALE = [[0, "rgba(230,159,0,0.5)"], [0.5, "rgba(135,147,165,0)"], [1, "
 _LOSS, _KL = TERMS["empirical"].colour, TERMS["kl"].colour
 _LINKED = 100
 _BINS = 60
-_WIDER = 1.16
+_WIDER = 1.25
 # The trace that draws each of a frame's arrays of points. Its name stands in the legend.
 _TRACE_OF = {
     "generated": "generated",
@@ -171,7 +171,7 @@ class Scenes:
         if not self.flat:
             prior |= {"fill": "toself", "fillcolor": _tinted(_KL, 0.06)}
             clouds |= {"fill": "toself", "fillcolor": _tinted(_KL, 0.16)}
-            generated = self._cloud("generated", PINK, 2.5, 0.5)
+            generated = self._cloud("generated", PINK, 3, 0.8)
         prices = _dots(PRICES, _KL, 3, 1) | {"type": "scatter", "mode": "markers+text"}
         prices |= {"textposition": "top center", "textfont": {"color": "ink", "size": 12}}
         traces = [data, generated, prior, clouds, prices]
