@@ -11,6 +11,12 @@ const TITLES = { certified: "Guarantee", estimate: "Estimated bound", invalid: "
 const SHORT_NAMES = { kl: "Learning", margin: "Margin", average_distance: "Step", latent_gap: "Gap" }
 const DASHED = { "stroke-dasharray": "4 3", "stroke-width": 1.5 }
 
+/** Returns the longer side of a stretch that the ceiling's line crosses, or else the whole stretch. */
+function longestClear(from, to, ceiling) {
+  if (!(ceiling > from && ceiling < to)) return [from, to]
+  return ceiling - from > to - ceiling ? [from, ceiling] : [ceiling, to]
+}
+
 export function drawBar(svg, { width }, bound, { bounds, lam }) {
   const now = bounds[bound.id]
   const { trueRisk, ceiling, ceilingText, status } = now
@@ -34,11 +40,13 @@ export function drawBar(svg, { width }, bound, { bounds, lam }) {
   let reached = 0
   for (const { name: part, plain, colour, value } of gains) {
     const place = span(reached, reached + value)
+    const clear = longestClear(reached, Math.max(reached, Math.min(reached + value, total ?? tip)), ceiling)
+    const room = span(...clear)
     reached += value
-    const text = [plain, SHORT_NAMES[part]].find((each) => each && textWidth(each) + 4 < place.width) ?? ""
+    const text = [plain, SHORT_NAMES[part]].find((each) => each && textWidth(each) + 4 < room.width) ?? ""
     const style = { fill: status === "invalid" ? MUTED : colour, stroke: "var(--st-background-color)", rx: 3, "data-segment": part }
     drawn.push(shape("rect", { ...place, ...row, ...style }, [shape("title", {}, [`${plain} ${number(value)}`])]))
-    drawn.push(label(place.x + place.width / 2, (TOP + BOTTOM) / 2, text, { "text-anchor": "middle", "font-weight": 600, style: "fill: #0B0E14" }))
+    drawn.push(label(room.x + room.width / 2, (TOP + BOTTOM) / 2, text, { "text-anchor": "middle", "font-weight": 600, style: "fill: #0B0E14" }))
   }
   // A negative part takes its length back from the tip, so that the solid bar still ends at the total.
   for (const { name: part, plain, colour, value } of parts.filter((each) => each.value < 0)) {

@@ -3,7 +3,7 @@
 import { caption, paint } from "./traces.js"
 
 const LEAST_RADIUS = 26
-const LEAST_LABELLED = 64
+const ROOMY_RADIUS = 80
 
 export function paintLens(pen, { at, radii, power, of, foot }, traces, place) {
   const { x, y, ink, paper } = place
@@ -41,12 +41,10 @@ export function paintLens(pen, { at, radii, power, of, foot }, traces, place) {
     ring(...circle)
     pen.stroke()
   }
-  if (radius > LEAST_LABELLED) {
-    const cloudColour = traces.findLast(({ line }) => line).line.color
-    Object.assign(pen, { strokeStyle: cloudColour, globalAlpha: 1, lineWidth: 1.5 })
-    join([inside.x(foot[0]), inside.y(foot[1])], [across, down + radius + 4])
-    caption(pen, "one centre, magnified", across, down - radius - 7, 13, place)
-    caption(pen, "its cloud: where it may lie", across, down + radius + 17, 13, place)
-  }
+  const [above, below, size] = radius > ROOMY_RADIUS ? ["one centre, magnified", "its cloud: where it may lie", 13] : ["magnified", "a cloud", radius > 50 ? 13 : 11]
+  Object.assign(pen, { strokeStyle: traces.findLast(({ line }) => line).line.color, globalAlpha: 1, lineWidth: 1.5 })
+  join([inside.x(foot[0]), inside.y(foot[1])], [across, down + radius + 2])
+  caption(pen, above, across, down - radius - size / 3, size, place)
+  caption(pen, below, across, down + radius + size, size, place)
   pen.restore()
 }

@@ -39,7 +39,7 @@ export class Panel {
 
   introduce() {
     const { root, part, line, glossary } = this
-    root.dataset.page = this.page
+    root.classList.toggle("pv-front", this.page === "start")
     part.toNetwork.href = `${line.addressOf("gan")}?run=example-wgan-ring`
     part.toVae.href = line.addressOf("vae")
     for (const node of root.querySelectorAll("[data-explained]")) glossary.write(node, node.textContent)

@@ -6,6 +6,7 @@ import { atLam, number } from "../util/numbers.js"
 import { INK, MUTED, SHADE, label, linear, path, rule, shape, textWidth, tickText } from "../util/svg.js"
 
 const LEAST_CHANGE = 1e-3 // As a share of the value. A term that changes less counts as constant.
+const LATELY = 10 // In entries of the history.
 const SUM_LABELS = { certified: "Sum: the guarantee", estimate: "Sum: estimated bound", invalid: "Sum: no bound" }
 
 /** Returns the value of a term, of the "margin" or of the "total" in one frame's bound, or undefined if it has none yet. */
@@ -58,8 +59,11 @@ function noteOn({ name, fixedBy }, bound, { picture, exploring }, value) {
   return exploring ? "paid by a run, for its certificate" : "paid at the last frame"
 }
 
-/** Returns whether a drawn generator's stand-in for the KL has been negative, which a KL never is. */
-const hasDipped = (bound, { history, bounds }) => [...history.entries, { bounds }].some((entry) => entry.bounds[bound.id]?.divergence?.nats < 0)
+/** Returns whether a drawn generator's stand-in for the KL is negative, which a KL never is, or has lately been so.
+ * Looking back keeps the row's name from flickering while the value hovers around 0. */
+function hasDipped(bound, { history: { entries, shown }, bounds }) {
+  return [...entries.slice(0, shown).slice(-LATELY), { bounds }].some((entry) => entry.bounds[bound.id]?.divergence?.nats < 0)
+}
 
 /** Returns sentences for the caption on what the KL's row shows besides the term itself. */
 export function remarksOn({ name }, bound, model) {
@@ -104,7 +108,7 @@ export function writeTerms(list, glossary, bound, model, onPoint) {
     setText(cell.note, detailed && !moves ? noteOn(term, bound, model, value) : "")
     // The server's own formulas; never a user's text.
     if (detailed && term.mathml && !cell.formula.firstChild) cell.formula.innerHTML = term.mathml
-    update(cell.largest, { hidden: term !== largest })
+    update(cell.largest, { hidden: name !== largest?.name })
     update(made.dataset, { moves: Boolean(made.points) })
     update(cell.chart.firstChild, { ariaHidden: !made.points })
     if (made.points) cell.chart.firstChild.ariaLabel = `The history of the ${name.replace("_", " ")}: from ${number(all[0].value)} to ${text}.`

@@ -6,7 +6,7 @@
 const ON_LAM = {
   drag: "lam",
   needs: ({ bound }) => bound.hasLam,
-  down: "A small λ makes learning dear, so the model dares to learn little. Little margin for luck is then needed.",
+  down: "A small λ makes learning and being sure dear, so the model dares to learn little.",
   up: "A large λ makes learning cheap, but needs a wide margin for luck. The best bound lies in between.",
 }
 
@@ -36,8 +36,8 @@ export const STEPS = [
     scene: "Posterior",
     text: "A model that pins its centres down exactly could just be memorising its rows. So each centre pays for shrinking from the wide dashed ring, the prior, to its small orange cloud, the posterior. Vague clouds are cheap, but fit badly.",
   },
-  { ...ON_LAM, title: "Trust the rows less", text: "λ sets how far the model may trust its rows. Drag λ far to the left, and watch the picture and the bar." },
-  { ...ON_LAM, title: "Trust the rows more", text: "Now drag λ all the way to the right." },
+  { ...ON_LAM, title: "Trust the rows less", text: "λ sets how far the model may trust its rows. Drag λ well to the left, and watch the picture and the bar." },
+  { ...ON_LAM, title: "Trust the rows more", text: "Now drag λ far to the right, beyond where it began." },
   {
     title: "Use fewer centres",
     drag: "components",
@@ -49,8 +49,8 @@ export const STEPS = [
     title: "Use less data",
     drag: "n",
     text: "n is the number of rows that the bound is computed on. Drag it far to the left.",
-    down: "With few rows luck matters more, so the same model earns a weaker guarantee.",
-    up: "With more rows luck matters less, so the same model earns a better guarantee.",
+    down: "With few rows luck matters more, so the guarantee is weaker.",
+    up: "With more rows luck matters less, so the guarantee is better.",
   },
   {
     title: "Earn your own guarantee",

@@ -42,5 +42,6 @@ export function drawRoughness(part, bound) {
 export function drawTitle(part, glossary, { tag, title }, detailed) {
   update(part.tag, { textContent: tag })
   update(part.tag.dataset, { tag })
+  update(part.title, { title })
   glossary.write(part.title, detailed ? title : title.replace(/ · n = [\d,]+ · λ = .*/s, ""))
 }

@@ -69,6 +69,8 @@ class Clouds:
         if len(middle) == 1:
             ends = self._to_picture(middle + _DEVIATIONS * lengths * np.array([[-1], [1], [np.nan]]))
             return np.column_stack([ends, np.full(3, row * _RUG_STEP)])
+        # All outlines run the same way round, or their fills would cancel where they overlap.
+        directions[:, 1] *= np.sign(np.linalg.det(directions))
         return self._to_picture(
             middle + circle(_DEVIATIONS, 90 if row == 2 else 28) @ (directions * lengths).T
         )
