@@ -76,7 +76,8 @@ def stop(page: Page) -> None:
 
 def drag_lam(page: Page) -> list[float]:
     """Drag the bound's λ, and return the milliseconds from each move of the mouse to its picture."""
-    page.locator("[data-part=againstLam] summary").click()
+    for fold in ("details", "againstLam"):
+        page.locator(f"[data-part={fold}] > summary").click()
     (slider := page.locator("[data-part=lam]")).scroll_into_view_if_needed()
     point_at(page, slider, 0.1)
     page.mouse.down()

@@ -3,14 +3,14 @@ import re
 import pytest
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.glossary import GLOSSARY, symbols_in
+from pacviz.bounds.glossary import GLOSSARY, MEANINGS, symbols_in
 from pacviz.calculator.inputs import TypedInputs
 from pacviz.course.markup import with_tooltips
 from pacviz.models.catalogue import MODELS
 
 
-def test_each_symbol_has_one_sentence():
-    assert [text for text in GLOSSARY.values() if not re.fullmatch(r"[A-Z](?:(?!\. ).)+\.", text)] == []
+def test_each_symbol_and_word_has_one_sentence():
+    assert [text for text in MEANINGS.values() if not re.fullmatch(r"[A-Z](?:(?!\. ).)+\.", text)] == []
 
 
 @pytest.mark.parametrize("theorem", THEOREMS.values(), ids=THEOREMS)

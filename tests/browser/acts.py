@@ -4,6 +4,18 @@ import re
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlsplit
 
+from playwright.sync_api import expect
+
+ON_TOP = """(node) => {
+  const { x, y, width, height } = node.getBoundingClientRect()
+  return node.contains(document.elementFromPoint(x + width / 2, y + height / 2))
+}"""
+_REPORTS_THE_TOTAL = r"""() => {
+  const text = (name) => document.querySelector(`[data-part=${name}]`).textContent
+  const [before, after] = text("tourChange").match(/\d[\d.]*\d|\d/g)?.slice(-2) ?? []
+  return after === text("total") && before !== after
+}"""
+
 
 def part(page, name):
     return page.locator(f"[data-part={name}]")
@@ -44,8 +56,38 @@ def enter(page, label, text):
     page.keyboard.press("Enter")
 
 
+def open_details(page):
+    expect(part(page, "details")).to_be_visible()
+    if part(page, "details").get_attribute("open") is None:
+        part(page, "boundName").click()
+
+
 def unfold(page, title):
-    page.locator("details:not([open]) > summary", has_text=title).click()
+    """A fold-out among a lab's details needs those to be open first."""
+    summary = page.locator("details:not([open], [data-part=details]) > summary", has_text=title)
+    if summary.evaluate("(node) => Boolean(node.closest('[data-part=details]'))"):
+        open_details(page)
+    summary.click()
+
+
+def take_tour(page):
+    """Take the whole tour by keyboard. Return what each step pointed at, and the sliders that were moved."""
+    pointed_at, moved = [], []
+    button(page, "Show me around").press("Enter")
+    expect(part(page, "tourCount")).to_contain_text("1 of")
+    count = int(part(page, "tourCount").inner_text().split()[-1])
+    for step in range(1, count + 1):
+        expect(part(page, "tourCount")).to_have_text(f"{step} of {count}")
+        expect(target := page.locator(".pv-pointed")).to_be_in_viewport(ratio=0.95)
+        pointed_at.append(target.evaluate("({ dataset, className }) => dataset.control ?? className"))
+        if (focused := page.locator(":focus")).get_attribute("type") == "range":
+            expect(part(page, "tourChange")).to_be_empty()
+            page.keyboard.press("End" if focused.get_attribute("aria-label") in moved else "Home")
+            page.wait_for_function(_REPORTS_THE_TOTAL)
+            moved.append(focused.get_attribute("aria-label"))
+        page.keyboard.press("Enter")
+    expect(part(page, "tour")).to_be_hidden()
+    return pointed_at, moved
 
 
 @contextmanager

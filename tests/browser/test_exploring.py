@@ -70,7 +70,7 @@ def expect_sources(page, pictures):
 def test_a_vae_follows_the_mouse_the_keys_and_typed_numbers_and_only_train_makes_a_run(page, visit, server):
     store = server[1]
     before = set(store.run_ids())
-    visit("vae?run=example-vae-circle")
+    visit("vae?run=example-vae-circle&details=true")
     expect(part(page, "status")).to_contain_text("certified")
     certified = value(page, "total").inner_text()
 

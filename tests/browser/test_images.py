@@ -4,7 +4,7 @@ from tests.browser.acts import button, enter, menu, part, press, run_in_address,
 
 
 def test_the_lab_shows_images_and_their_yardsticks_explores_them_and_resumes_a_run(page, visit, server):
-    visit("gan?run=example-wgan-fashion-mnist")
+    visit("gan?run=example-wgan-fashion-mnist&details=true")
     picture = part(page, "scene").locator("img")
     expect(part(page, "status")).to_have_text("certified")
     expect(part(page, "yardsticks")).to_contain_text("the mean8.1")

@@ -18,9 +18,9 @@ GAN_LINK = f"gan?model=wgan&dataset=ring&{SPELLED_OUT}&prior=learned&k_critic=1.
 
 
 def test_a_view_made_by_keyboard_is_a_link_that_keeps_its_hidden_controls(page, visit):
-    visit("vae?run=example-vae-circle&hide=seed,train,frame&bound_lam=123&colour=red")
+    visit("vae?run=example-vae-circle&hide=seed,train,frame&bound_lam=123&colour=red&details=true")
     expect(page.get_by_role("alert")).to_contain_text(["'colour' is not a setting", "not on this run's grid"])
-    page.get_by_text("Other bounds").press("Enter")
+    page.get_by_text("Other bounds", exact=True).press("Enter")
     button(page, "Theorem 5.1").press("Enter")
     button(page, "Latent space").press("Enter")
     page.get_by_text("The bound against λ").press("Enter")
@@ -36,13 +36,13 @@ def test_a_view_made_by_keyboard_is_a_link_that_keeps_its_hidden_controls(page, 
         expect(hidden).to_be_hidden()
     expect(page.get_by_role("alert")).to_have_count(0)
 
-    charts = page.get_by_role("img").and_(page.locator(".pv [role=img]"))
+    charts = page.locator(".pv :is([role=img], [role=figure]):not([aria-hidden=true]):visible")
     expect(charts).to_have_count(6)
     for chart in charts.all():
         expect(chart).to_have_accessible_name(re.compile(r"\d"))
     symbol = part(page, "symbols").get_by_text("Δ", exact=True)
     symbol.focus()
-    assert symbol.evaluate("node => getComputedStyle(node, '::after').content") == f'"{GLOSSARY["Δ"]}"'
+    expect(page.get_by_role("tooltip")).to_have_text(GLOSSARY["Δ"])
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import math
 
 from playwright.sync_api import expect
 
-from tests.browser.acts import button, enter, go_to, menu, part, slider, textbox, unfold, value
+from tests.browser.acts import ON_TOP, button, enter, go_to, menu, part, slider, textbox, unfold, value
 
 OFF_THE_EDGE = """() => [...document.querySelectorAll(".pv *:not(svg *, math *)")]
   .filter((node) => node.checkVisibility({ visibilityProperty: true }))
@@ -12,10 +12,6 @@ OFF_THE_EDGE = """() => [...document.querySelectorAll(".pv *:not(svg *, math *)"
   .map((node) => node.outerHTML.slice(0, 80))"""
 INK_AND_PAPER = r"""(node) => ["color", "backgroundColor"]
   .map((name) => getComputedStyle(node)[name].match(/\d+/g).slice(0, 3).map(Number))"""
-ON_TOP = """(node) => {
-  const { x, y, width, height } = node.getBoundingClientRect()
-  return node.contains(document.elementFromPoint(x + width / 2, y + height / 2))
-}"""
 # For each save button, the words of the page that lie under it.
 COVERED = """() => [...document.querySelectorAll(".pv-export summary")]
   .filter((button) => button.checkVisibility({ visibilityProperty: true }))
@@ -36,12 +32,12 @@ def expect_all_in_sight(page):
     assert len(sliders) >= 5 and len(terms) >= 4
     for each in (part(page, "scene"), part(page, "sentence"), button(page, "Train"), *sliders, *terms):
         expect(each).to_be_in_viewport(ratio=0.99)
-    expect(part(page, "calculator")).to_be_in_viewport(ratio=0.9)
+    expect(part(page, "details")).to_be_in_viewport(ratio=0.9)
     assert page.evaluate("[...document.querySelectorAll('*')].every((node) => !node.scrollTop)")
 
 
 def test_a_laptop_shows_all_at_once_and_smaller_screens_lose_nothing(page, visit):
-    visit("vae?run=example-vae-circle&variance=learned&bound=vae-5.2")
+    visit("vae?run=example-vae-circle&variance=learned&bound=vae-5.2&details=false")
     expect(part(page, "boundName")).to_contain_text("5.2")
     expect(slider(page, "Kσ")).to_be_visible()
     expect_all_in_sight(page)
@@ -78,19 +74,20 @@ def test_a_fold_out_opens_in_sight_under_the_sentence(page, visit):
 
 def test_a_replayed_or_explored_number_says_that_it_is_an_estimate_wherever_it_stands(page, visit):
     visit("gan?run=example-wgan-ring")
-    total, bar = page.locator("[data-term=total]"), part(page, "bar")
-    expect(total).to_contain_text("sum: a bound")
-    expect(bar).not_to_contain_text("estimate")
+    total, bar = page.locator("[data-term=total]"), part(page, "barTitle")
+    expect(total).to_contain_text("guarantee")
+    expect(bar).to_contain_text("Guarantee")
     menu(page, "Playback speed").select_option("0.25")
     button(page, "Replay").click()
     expect(part(page, "state")).to_have_text("Replaying")
     expect(total).to_contain_text("estimated bound")
+    part(page, "frame").press("End")
     value(page, "kl").hover()
     expect(part(page, "caption")).to_contain_text("can be negative")
     enter(page, "n", "100")
-    expect(part(page, "roughness")).to_contain_text("U is rough here")
+    expect(part(page, "roughness")).to_contain_text("is rough here")
     expect(total).to_contain_text("estimated bound")
-    expect(bar).to_contain_text("estimate")
+    expect(bar).to_contain_text("Estimate")
 
 
 def test_on_a_phone_the_calculator_and_the_sweeps_show_their_inputs_with_the_answer(page, visit):
@@ -144,6 +141,7 @@ def test_a_finger_plays_the_start_page_of_a_dark_phone_with_the_picture_in_sight
         expect(part(page, "tag")).to_have_text("Example")
         ink, paper = page.locator(".pv-picture").evaluate(INK_AND_PAPER)
         assert min(ink) > 200 and max(paper) < 60
+        slider(page, "σ₀").evaluate("(node) => node.scrollIntoView({ block: 'nearest' })")
         slider(page, "σ₀").tap(position={"x": 20, "y": 16})
         expect(part(page, "tag")).to_have_text("Exploring")
         expect(part(page, "status")).to_contain_text("estimate")

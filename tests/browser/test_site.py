@@ -16,7 +16,18 @@ from pacviz.course.blocks import Chart
 from pacviz.course.handout import exercises
 from pacviz.course.lessons import LESSONS
 from pacviz.runs.home.listing import examples, variants
-from tests.browser.acts import button, confined, download, menu, part, slider, value, wait_for_address
+from tests.browser.acts import (
+    button,
+    confined,
+    download,
+    menu,
+    open_details,
+    part,
+    slider,
+    unfold,
+    value,
+    wait_for_address,
+)
 from tests.browser.test_learn import choose, from_evidence, result
 from tests.support import unpacked
 
@@ -127,6 +138,7 @@ def test_a_web_host_leads_from_a_lesson_to_its_lab_and_its_proof_under_a_sub_pat
             page.get_by_role("link", name="among stored runs").click()
             slider(page, "Kθ").press("Home")
             expect(value(page, "total")).to_have_text(from_evidence(FEW[1], "vae-4.3"))
+            unfold(page, "The bound against λ")
             part(page, "lam").press("Home")
             expect(value(page, "total")).to_have_text(total := from_evidence(FEW[1], "vae-4.3", lam=200))
             expect(page.get_by_role("alert")).to_have_count(0)
@@ -172,6 +184,7 @@ def test_the_mixtures_sliders_move_among_stored_runs_that_the_menu_leaves_out(br
         slider(page, "K").press("End")
         expect_run(MIXTURES["n4000-k8"], n="4000")
         expect(part(page, "run").locator("option")).to_have_count(3)
+        open_details(page)
         with page.expect_popup() as opened:
             part(page, "proof").click()
         last = result(opened.value, "After this step (certified)")

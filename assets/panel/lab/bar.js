@@ -5,7 +5,7 @@ import { atLam, number } from "../util/numbers.js"
 import { INK, MUTED, SHADE, label, linear, linearTicks, roundUp, rule, shape, textWidth, tickText } from "../util/svg.js"
 import { partValue } from "./terms.js"
 
-const [TOP, BOTTOM, TEST_TOP, AXIS] = [20, 48, 70, 82]
+const [TITLE, TOP, BOTTOM, TEST_TOP, AXIS] = [10, 21, 48, 70, 82]
 const ROUND = [1, 1.5, 2, 3, 4, 6, 8, 10]
 const TITLES = { certified: "Guarantee", estimate: "Estimated bound", invalid: "No bound" }
 const SHORT_NAMES = { kl: "Learning", margin: "Margin", average_distance: "Step", latent_gap: "Gap" }
@@ -36,7 +36,7 @@ export function drawBar(svg, { width }, bound, { bounds, lam }) {
   const span = (from, to) => ({ x: x(Math.min(from, to)), width: Math.abs(x(to) - x(from)) })
   const row = { y: TOP, height: BOTTOM - TOP }
 
-  const drawn = [label(0, 9, title, { "font-size": 15, "font-weight": 700, "data-part": "barTitle" })]
+  const drawn = [label(0, TITLE, title, { "font-size": 15, "font-weight": 700, "data-part": "barTitle" })]
   let reached = 0
   for (const { name: part, plain, colour, value } of gains) {
     const place = span(reached, reached + value)
@@ -54,13 +54,13 @@ export function drawBar(svg, { width }, bound, { bounds, lam }) {
     drawn.push(shape("rect", { ...span(reached, reached + value), ...row, ...style }, [shape("title", {}, [`${plain} ${number(value)}`])]))
     reached += value
   }
-  if (ceiling === null) drawn.push(label(width, 9, "no worst possible value", { "text-anchor": "end", class: "pv-soft" }))
-  else if (ceiling >= end) drawn.push(label(width, 9, `worst possible: ${ceilingText} →`, { "text-anchor": "end", class: "pv-soft" }))
+  if (ceiling === null) drawn.push(label(width, TITLE, "no worst possible value", { "text-anchor": "end", class: "pv-soft" }))
+  else if (ceiling >= end) drawn.push(label(width, TITLE, `worst possible: ${ceilingText} →`, { "text-anchor": "end", class: "pv-soft" }))
   else {
     const text = `worst possible: ${ceilingText}`
     const key = width - textWidth(text, 13) - 6
     drawn.push(shape("rect", { ...span(ceiling, end), ...row, fill: SHADE }), rule(x(ceiling), TOP - 2, x(ceiling), BOTTOM + 3, INK, DASHED))
-    drawn.push(rule(key, 1, key, 17, INK, DASHED), label(key + 5, 9, text))
+    drawn.push(rule(key, 1, key, 17, INK, DASHED), label(key + 5, TITLE, text))
   }
   if (tested) drawn.push(label(0, TEST_TOP - 9, tested), shape("rect", { ...span(0, trueRisk), y: TEST_TOP, height: AXIS - TEST_TOP - 2, rx: 3, fill: MUTED }))
   drawn.push(rule(0, AXIS, width, AXIS))

@@ -42,6 +42,8 @@ export class Panel {
     root.classList.toggle("pv-front", this.page === "start")
     part.toNetwork.href = `${line.addressOf("gan")}?run=example-wgan-ring`
     part.toVae.href = line.addressOf("vae")
+    giveMeaning(part.toNetwork, glossary.meanings.GAN)
+    giveMeaning(part.toVae, glossary.meanings.VAE)
     for (const node of root.querySelectorAll("[data-explained]")) glossary.write(node, node.textContent)
     giveMeaning(part.step, "How far training has come. A network first learns its prior, and then its posterior.")
   }
