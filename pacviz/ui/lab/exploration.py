@@ -11,7 +11,6 @@ in the browser.
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 from pacviz.bounds import certificate
@@ -21,6 +20,7 @@ from pacviz.data.page_words import pointing_to_the_data_page
 from pacviz.data.signs import Signs
 from pacviz.data.splits import check_n
 from pacviz.distances.evidence import build_evidence
+from pacviz.explore.forecast import costs_at_n
 from pacviz.explore.pool import ExplorerPool, Seat
 from pacviz.explore.start import Start, fixed_values
 from pacviz.explore.wire import Message
@@ -147,7 +147,7 @@ class Exploration:
             "about": f"An explored model, not a run. {captions.of_recipe(recipe, self.data, steps=None)}",
             "scenes": scenes,
             "charts": dimension_scenes(plan, met, recipe.settings),
-            "assumptions": {t.id: [asdict(a) for a in certificate.assumptions(t, evidence)] for t in met},
+            "assumptions": {t.id: [*map(vars, certificate.assumptions(t, evidence))] for t in met},
             "terms": {"bounds": bounds, "lam": recipe.lam * recipe.settings.lam_scale},
             "picture": picture,
             "standing": stands,
@@ -165,6 +165,7 @@ class Exploration:
         measured = dict(news.about["measured"]) if news else made_up
         measured = settings.family.estimate_at(recipe, measured, len(self.start.splits.certificate))
         space = self.start.space
+        measured |= costs_at_n(measured, recipe.n, space)
         return build_evidence(
             measured,
             {"n": recipe.n, "outside": self.start.outside, **space.facts(), **settings.facts(space)},
