@@ -49,6 +49,7 @@ def small_site(monkeypatch):
     monkeypatch.setattr("pacviz.course.static.site.LESSONS", {})
     monkeypatch.setattr("pacviz.course.static.site._OPENS_ON", {})
     monkeypatch.setattr("pacviz.course.static.site._proofs", lambda _: {})
+    monkeypatch.setattr("pacviz.course.static.site._lab", lambda _: ("", {}))
 
 
 def test_every_command_with_out_has_force():
