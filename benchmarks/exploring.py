@@ -1,10 +1,11 @@
 """Playing the sliders, in Chromium: `python -m benchmarks.exploring [PART...]`. Run nothing beside it.
 
-The parts are sliders, wild, wide and objective.
+The parts are sliders, wild, wide, objective and forecast.
 """
 
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,6 +19,7 @@ from benchmarks.browsing import fresh_server, load, megabytes, new_tab, point_at
 from benchmarks.ratios import at_most
 from pacviz.data.reading.limits import MOST_COLUMNS
 from pacviz.data.table import Table
+from pacviz.explore.pool import ExplorerPool
 from pacviz.explore.start import Start, make_explorer
 from pacviz.models.catalogue import make_settings
 from pacviz.models.explorer import Explorer
@@ -25,13 +27,16 @@ from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
 from pacviz.models.vae.networks import kl_to_prior
 from pacviz.models.vae.trainer import Vae
+from pacviz.runs import report
 from pacviz.runs.home.sources import splits_of
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
+from pacviz.runs.scheduling import foreground
 from pacviz.runs.training.execute import one_thread
+from pacviz.ui.lab.lab import PAGES, Lab
 from scripts.serving import Server
 
-LABS = ("vae?run=example-vae-circle", "gan?run=example-wgan-ring")
+LABS = ("vae?run=example-vae-circle", "gan?run=example-wgan-ring", "gan?run=example-wgan-ring-mixture")
 SHARES = (0.3, 0.38, 0.46, 0.54, 0.62, 0.7, 0.62, 0.54, 0.46, 0.38) * 3
 WILD_SECONDS = 120
 # Positions (λ, Kφ, Kθ) of the sliders. The explorer jumps from each to the next.
@@ -43,6 +48,12 @@ USUAL = ("n", 2, 2)
 ONE_SLIDER = [
     *((lam, 2, 2) for lam in ("n/100", "n/10", "4n", "10n", "30n", "100n")),
     *(place for k in (0.25, 0.5, 1, 4, 16) for place in (("n", k, 2), ("n", 2, k))),
+]
+FORECASTS = [
+    ("vae", {"dataset": "circle"}),
+    ("wgan", {"dataset": "ring"}),
+    ("wgan", {"dataset": "ring", "generator": "mixture"}),
+    ("wgan", {"dataset": "two-gaussians", "generator": "mixture", "n": 500}),
 ]
 ENDS = [("n/100", 0.25, 0.25), ("100n", 16, 16), ("100n", 0.25, 16), ("n/100", 16, 0.25)]
 
@@ -90,7 +101,7 @@ def sliders() -> None:
     with fresh_server() as server, new_tab() as page:
         for lab in LABS:
             load(page, f"{server.url}/{lab}")
-            print(f"/{lab} (aims: terms 50 ms, samples 250 ms, a VAE settled in 2 s)")
+            print(f"/{lab} (aims: terms 50 ms, samples 250 ms, a VAE or a mixture settled in 2 s)")
             for slider in sliders_of(page):
                 load(page, f"{server.url}/{lab.replace('run=', 'from=')}")
                 wait_for_quiet()
@@ -189,7 +200,25 @@ def objective() -> None:
                 )
 
 
+def forecast() -> None:
+    """Divide each total of a settled, explored model by what its run certified, at a seed of its own."""
+    with tempfile.TemporaryDirectory() as home:
+        store, pool, news = Store(Path(home)), ExplorerPool(Path(home), workers=1), threading.Semaphore(0)
+        for model, values in FORECASTS:
+            foreground.train(store, run := store.create(make_settings(model, {**values, "seed": 1})))
+            lab = Lab(store, PAGES[run.settings.family.name], {"from": run.id}, pool, news.release)
+            while lab.state()["activity"]["state"] not in ("settled", "failed"):
+                news.acquire()
+            certified = report.stored_results(run, report.last_certified(run))
+            print(model, values)
+            for name, explored in lab.state()["terms"]["bounds"].items():
+                if certified[name].status == "certified":
+                    print(f"  {name:18} {explored['total'][0] / certified[name].total:.2f}×")
+            lab.close()
+        pool.close()
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sliders, wild, wide, objective)}
+    parts = {part.__name__: part for part in (sliders, wild, wide, objective, forecast)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -29,6 +29,7 @@ _LISTED: dict[str, dict[str, Any]] = {
     "vae-circle": {"dataset": "circle"},
     "vae-airports": {"dataset": "airports"},
     "vae-gaussian-manifold": {"dataset": "gaussian-manifold", "ambient_dim": 5},
+    "vae-fashion-mnist": {"dataset": "fashion-mnist", "n": 5000},
     "wgan-ring": {"dataset": "ring"},
     "wgan-ring-sigma-1e-7": {"dataset": "ring", "sigma0": 1e-7},
     "wgan-ring-sigma-0.01": {"dataset": "ring", "sigma0": 0.01},

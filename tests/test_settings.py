@@ -112,7 +112,7 @@ def test_a_files_steps_follow_its_fit_rows_and_no_default_reads_another_row(rows
 
 
 def test_the_shipped_examples_are_trained_again_by_the_recipes_that_they_have(store):
-    for name in RUNS.keys() - {"wgan-fashion-mnist"}:  # Its images would have to be downloaded.
+    for name in RUNS.keys() - {"vae-fashion-mnist", "wgan-fashion-mnist"}:  # These need a download.
         settings = make_settings(name.partition("-")[0], RUNS[name])
         again, shipped = make_recipe(settings, splits_of(settings)), store.open(f"example-{name}").recipe
         assert again.changed(lam=shipped.settings.lam).settings == shipped.settings

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.acts import part, run_in_address
+from tests.browser.acts import address, part, run_in_address
 
 RUN = "example-vae-airports"
 SAVE_AT_ONCE = """(box) => {
@@ -45,6 +45,18 @@ def test_samples_are_those_of_the_frame_on_show(page, visit, server):
     assert tuple(table.columns) == run.plan.space.columns
     scaled = (table.to_numpy() - scaling.centre) / scaling.spread
     assert scaled == pytest.approx(run.arrays(3)["generated"].astype(np.float64), abs=0.01)
+
+
+def test_moves_that_wait_for_the_server_keep_their_order(page, visit):
+    visit(f"vae?run={RUN}")
+    expect(part(page, "status")).to_contain_text("certified")
+    page.evaluate("""() => {
+      for (const [name, text] of [["delta", "0.1"], ["lam", "2n"], ["dataset", "circle"], ["lam", "3n"]]) {
+        document.querySelector(".pv").panel.set(name, text)
+      }
+    }""")
+    page.wait_for_url("**dataset=circle**")
+    assert address(page)["lam"] == "3n"
 
 
 def test_train_looks_disabled_while_a_box_is_refused_and_takes_a_correction_at_once(page, visit, server):

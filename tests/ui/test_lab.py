@@ -14,7 +14,7 @@ from pacviz.data.splits import assign_rows
 from pacviz.models.catalogue import MODELS
 from pacviz.models.recipe import make_recipe
 from pacviz.runs.home.limits import Limits
-from pacviz.runs.home.listing import examples
+from pacviz.runs.home.listing import examples, variants
 from pacviz.runs.home.sources import splits_of
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
@@ -76,14 +76,14 @@ def test_an_explored_bound_has_the_allowance_of_a_picked_lam_and_a_tables_clippi
     assert 0 < terms(now, "w1-upper")["outside"] < 0.05
 
 
-@pytest.mark.parametrize("example", examples(), ids=lambda run: run.id)
+@pytest.mark.parametrize("example", [*examples(), variants()[0]], ids=lambda run: run.id)
 def test_choosing_an_examples_settings_starts_from_its_weights_and_reset_does_not(open_lab, example):
     if example.settings.on_images and not (SYSTEM_FOLDER / example.settings.dataset).is_dir():
         pytest.skip("Install Debian's dataset-fashion-mnist.")
     lab, wanted = open_lab(example.settings.family.name, seed="1"), Form.of(example)
     chosen = {name: str(value) for name, value in wanted.values.items() if value is not None}
-    if lab.page.models != [example.launch.model]:
-        chosen = {"model": example.launch.model} | chosen
+    first = {"model": example.launch.model, "generator": chosen.get("generator")}
+    chosen = {name: text for name, text in first.items() if text} | chosen
     assert move(lab, **chosen)["faults"] == [] and lab.form.settings == wanted.settings
     stored, taken = example.tensors(example.weights_path), lab.exploration.start.weights
     assert taken and not [name for name in taken if re.search("critic|shift|log_ratio|drawn", name)]

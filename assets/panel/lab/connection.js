@@ -15,8 +15,10 @@ export class Connection {
   /** Queues a request. Requests are sent one at a time, and of a slider's waiting positions only the latest is kept. */
   send(order) {
     const last = this.waiting.at(-1)
-    if (order.set && last?.set) Object.assign(last.set, order.set)
-    else this.waiting.push(order)
+    if (order.set && last?.set) {
+      for (const name in order.set) delete last.set[name] // Keep the order of the moves, since new data resets λ.
+      Object.assign(last.set, order.set)
+    } else this.waiting.push(order)
     this.flush()
   }
 

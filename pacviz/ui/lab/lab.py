@@ -20,7 +20,7 @@ from pacviz.models.recipe import Recipe
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.labels import run_label, run_tag, run_title
-from pacviz.runs.home.listing import examples, is_example
+from pacviz.runs.home.listing import examples, is_example, variants
 from pacviz.runs.home.store import Store
 from pacviz.runs.home.user_data import UserData
 from pacviz.ui.lab import actions, links
@@ -199,7 +199,7 @@ class Lab:
         if self.exploration and self.exploration.can_take(form) and not afresh:
             self.exploration.steer(form)
         elif self.exploration or explore or afresh or not form.describes(self.run):
-            trained = () if afresh else (self.run, *examples())
+            trained = () if afresh else (self.run, *examples(), *variants())
             new = Exploration(form, self._data(form), self._pool, self._on_news, self.store.limits, trained)
             new.seat.orders["paused"] = not self._visible
             new.steer(form)
