@@ -7,16 +7,24 @@ import { catalogue } from "./store.js"
 
 class StoredPanel extends Panel {
   constructor(root) {
-    super(root, { base: "", link: {}, glossary: catalogue.glossary }, StoredRuns)
-    const { againstLam, hint, moreSettings } = this.part
+    const link = Object.fromEntries(new URLSearchParams(location.search))
+    super(root, { base: "", page: catalogue.page, link, glossary: catalogue.glossary }, StoredRuns)
     this.note = element("p", "pv-note")
-    // With nothing to train, λ is the main control.
-    moreSettings.parentNode.replaceWith(againstLam, this.note)
-    Object.assign(againstLam, { name: "", open: true })
-    hint.replaceChildren("Point at a term of the bound to see where it comes from.")
+    this.part.moreSettings.parentNode.replaceWith(this.note)
+  }
+
+  /** Where no slider chooses among values of the training λ, the bound's λ is the main control. */
+  placeLam() {
+    const { againstLam, otherBounds } = this.part
+    const isMain = !this.line.state.controls?.some(({ name }) => name === "lam")
+    if (isMain === (againstLam.parentNode === this.note.parentNode)) return
+    Object.assign(againstLam, { name: isMain ? "" : otherBounds.name, open: isMain })
+    if (isMain) this.note.before(againstLam)
+    else otherBounds.after(againstLam)
   }
 
   render() {
+    if (this.source) this.placeLam()
     super.render()
     setText(this.note, this.line.state.note ?? "")
   }

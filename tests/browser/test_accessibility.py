@@ -4,10 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import PANEL, serious_findings
+from tests.browser.acts import part, press, unfold
 
 # For each page, a link and something that the page draws last.
 PAGES = {
-    "": "[data-part=status]",
+    "": "[data-part=status][data-status=certified]",
     "vae?run=example-vae-circle": "[data-part=status]",
     "gan?run=example-wgan-ring": "[data-part=status]",
     "learn?lesson=4&guess=1": "a:has-text('Next:')",
@@ -27,8 +28,26 @@ def test_a_page_has_no_serious_finding_and_no_link_that_opens_a_new_tab(page, vi
     expect(page.locator(PAGES[path]).last).to_be_attached()
     expect(page.locator(".stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.locator(".pv-figure:not(:has(.main-svg))")).to_have_count(0)
-    assert serious_findings(page, without=PANEL) == []
+    assert serious_findings(page) == []
     assert page.locator(f"[data-testid=stMain] a[target=_blank]:not({PANEL} *)").all_inner_texts() == []
+
+
+@pytest.mark.parametrize(
+    ("link", "fold"),
+    [
+        ("vae?run=example-vae-circle&k_decoder=3", "Other bounds"),
+        ("gan?run=example-wgan-ring-mixture", "The bound against λ"),
+        ("gan?run=example-wgan-fashion-mnist&bound=gan-3.1-i&seed=x", "Assumptions"),
+    ],
+)
+def test_a_labs_details_and_its_tour_have_no_serious_finding(page, visit, link, fold):
+    visit(link)
+    expect(part(page, "status")).to_be_visible()
+    for title in (fold, "More settings"):
+        unfold(page, title)
+    press(page, "Show me around")
+    expect(part(page, "tour")).to_be_visible()
+    assert serious_findings(page, only=PANEL) == []
 
 
 def test_the_check_finds_a_planted_fault_in_each_theme(page, visit):

@@ -18,8 +18,21 @@ from pacviz.course.handout import exercises
 from pacviz.course.lessons import LESSONS
 from pacviz.course.proofs.walk import proofs_of
 from pacviz.runs.home.listing import examples, variants
-from tests.browser.accessibility import PANEL, serious_findings
-from tests.browser.acts import button, confined, download, menu, part, slider, value, wait_for_address
+from scripts.serving import SCREEN
+from tests.browser.accessibility import serious_findings
+from tests.browser.acts import (
+    button,
+    confined,
+    download,
+    menu,
+    open_details,
+    part,
+    slider,
+    take_tour,
+    unfold,
+    value,
+    wait_for_address,
+)
 from tests.browser.test_learn import choose, from_evidence, result
 from tests.support import unpacked
 
@@ -139,6 +152,7 @@ def test_a_web_host_leads_from_a_lesson_to_its_lab_and_its_proof_under_a_sub_pat
             page.get_by_role("link", name="among stored runs").click()
             slider(page, "Kθ").press("Home")
             expect(value(page, "total")).to_have_text(from_evidence(FEW[1], "vae-4.3"))
+            unfold(page, "The bound against λ")
             part(page, "lam").press("Home")
             expect(value(page, "total")).to_have_text(total := from_evidence(FEW[1], "vae-4.3", lam=200))
             expect(page.get_by_role("alert")).to_have_count(0)
@@ -168,7 +182,7 @@ def test_the_mixtures_sliders_move_among_stored_runs_that_the_menu_leaves_out(br
             expect(slider(page, label)).to_have_attribute("aria-valuetext", text)
 
     with confined(browser, site.as_uri()) as page:
-        page.goto((site / "gan.html").as_uri())
+        page.goto((site / "index.html").as_uri())
         expect_run("wgan-ring-mixture")
         expect(part(page, "run").locator("option")).to_have_count(2)
         slider(page, "λ").press("Home")
@@ -184,10 +198,26 @@ def test_the_mixtures_sliders_move_among_stored_runs_that_the_menu_leaves_out(br
         slider(page, "K").press("End")
         expect_run(MIXTURES["n4000-k8"], n="4000")
         expect(part(page, "run").locator("option")).to_have_count(3)
+        open_details(page)
         with page.expect_popup() as opened:
             part(page, "proof").click()
         last = result(opened.value, "After this step (certified)")
         expect(last).to_have_text(from_evidence(MIXTURES["n4000-k8"], "gan-3.1-ii"))
+
+
+def test_the_front_page_replays_the_mixture_and_its_tour_moves_among_stored_runs(browser, site):
+    with confined(browser, site.as_uri(), viewport=SCREEN) as page:
+        page.goto((site / "index.html").as_uri())
+        expect(part(page, "state")).to_have_text("Replaying")
+        assert take_tour(page)[1] == ["λ", "λ", "K", "n"]
+        wait_for_address(page, run="example-wgan-ring-mixture")
+        assert page.get_by_role("alert").count() == 0
+
+        # This page stores one training λ for the network, so the tour moves the bound's λ.
+        page.goto(f"{(site / 'gan.html').as_uri()}?sigma0=0.001")
+        wait_for_address(page, run="example-wgan-ring")
+        assert take_tour(page)[1] == ["λ in the bound"]
+        expect(value(page, "total")).to_have_text(from_evidence("wgan-ring", "gan-3.1-ii"))
 
 
 def test_a_hidden_control_holds_its_value_and_leaves_other_lessons_alone(browser, site):
@@ -232,6 +262,7 @@ def test_each_page_works_from_a_disk_in_a_sandboxed_frame_that_may_not_change_it
 
         expect(framed("proof.html").locator(".pv-figure .barlayer").first).to_be_attached()
         frame = framed("vae.html")
+        unfold(frame, "The bound against λ")
         part(frame, "lam").press("Home")
         expect(value(frame, "total")).to_have_text(from_evidence(FEW[0], "vae-4.3", lam=200))
         page.wait_for_timeout(500)  # By then it has tried to write its address.
@@ -247,8 +278,9 @@ def test_a_page_has_no_serious_accessibility_finding(browser, site, link):
     with confined(browser, site.as_uri()) as page:
         page.goto(f"{site.as_uri()}/{link}")
         expect(page.locator("h1, h2, [data-part=status]").first).to_be_visible()
+        expect(page.locator("[data-part=status]:not([data-status=certified])")).to_have_count(0)
         expect(page.locator(".pv-figure:not(:has(.main-svg))")).to_have_count(0)
-        assert serious_findings(page, without=PANEL) == []
+        assert serious_findings(page) == []
 
 
 def test_on_a_phone_the_ceiling_crosses_no_label_of_a_proof(browser, site):

@@ -80,6 +80,7 @@ def test_a_site_is_written_over_nothing_but_a_site(tmp_path, monkeypatch, capsys
         monkeypatch.setattr(f"pacviz.course.static.site.{name}", nothing)
     monkeypatch.setattr("pacviz.course.static.site._OPENS_ON", {})
     monkeypatch.setattr("pacviz.course.static.site._proofs", lambda _: {})
+    monkeypatch.setattr("pacviz.course.static.site._lab", lambda _: ("", {}))
     for seed in (1, 2):
         assert site(tmp_path / "new" / "course", f"--seed={seed}")[0] == 0
         assert f"Exercises, seed {seed}" in (tmp_path / "new/course/exercises.html").read_text("utf-8")

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pacviz.bounds.glossary import GLOSSARY
+from pacviz.bounds.glossary import MEANINGS
 from pacviz.course.static.document import asset, document, packed, script, style
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference
@@ -132,7 +132,7 @@ def catalogue(
         "groups": [_group(runs, names) for runs in groups],
         "hideable": hideable(first.settings.family),
         "unlisted": [],  # The runs that the menu names only while they are on show.
-        "glossary": GLOSSARY,
+        "glossary": MEANINGS,
         "note": note,
     }
 
@@ -149,10 +149,9 @@ def _group(runs: Sequence[RunFolder], names: dict[str, str | None]) -> Json:
         if len(values) > 1 and len({getattr(run.settings, name) for run in having}) > 1:
             numeric = all(isinstance(value, int | float) for value in values.values())
             stops = sorted(values, key=values.__getitem__) if numeric else [*values]
-            control = {"name": name, "label": field.title, "help": field.description, "texts": stops}
-            controls.append(
-                control | {"numeric": numeric, "nickname": "in training" if name == "lam" else ""}
-            )
+            nickname, about = runs[0].settings.slider_guides.get(name, ("", field.description))
+            control = {"name": name, "label": field.title, "nickname": nickname, "help": about}
+            controls.append(control | {"texts": stops, "numeric": numeric})
     swept = [control["name"] for control in controls]
     entries = [
         {

@@ -21,15 +21,15 @@ from pacviz.course.proofs.walk import TITLE, proofs_of, proofs_page
 from pacviz.course.static import lab, lessons
 from pacviz.course.static.document import asset, document, packed, script, style
 from pacviz.course.static.prose import plain_markdown_to_html
-from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.labels import run_label
 from pacviz.runs.home.listing import examples, variants
 from pacviz.util.text import Json
+from pacviz.views.panel.feed import FRONT_EXAMPLE
 
 _SEEDS = 3
 _ARTICLE = '<article class="st-key-learn"></article>'
 _MENU = {"learn": "Learn", "proof": "Proofs", "vae": "VAE lab", "gan": "GAN lab", "exercises": "Exercises"}
-_OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring-mixture"}
+_OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring"}
 _VARIANT_BYTES = 200_000  # A variant is there for its last frame, so its replay is short.
 
 
@@ -49,7 +49,7 @@ def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
         spares = [build() for run_id, build in proofs.items() if run_id == _OPENS_ON["vae"]]
         return _page("proof", TITLE, _ARTICLE, _scripts("proof", [*spares, plotly()]), _proofs(proved))
 
-    yield "index.html", lambda: _page("index", "A course on PAC-Bayes bounds", _contents(seeds))
+    yield "index.html", partial(_front_page, seeds)
     yield "exercises.html", lambda: _page("exercises", _MENU["exercises"], _exercises(seed))
     yield "learn.html", learn_page
     yield "proof.html", proof_page
@@ -60,7 +60,7 @@ def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
     yield from ((f"files/lesson-{number}.js", build) for number, build in course.items())
     yield from ((f"files/proof-{run_id}.js", build) for run_id, build in proofs.items())
     for run in examples():
-        if run.id not in _OPENS_ON.values():
+        if run.id != _OPENS_ON["vae"]:  # Only one page shows that run, and holds it.
             yield f"files/{run.id}.js", partial(lab.packed_run, run)
     for run in variants():
         yield f"files/{run.id}.js", partial(lab.packed_run, run, _VARIANT_BYTES)
@@ -86,10 +86,14 @@ def _course(seeds: list[int]) -> Json:
 
 
 def _lab_page(family: str) -> str:
-    """Return a lab's page. The run that it opens on is in the page alone, and in no file."""
-    first = next(run for run in examples() if run.id == _OPENS_ON[family])
-    scripts = f"<script>{lab.packed_run(first)}</script>{script('static/lab.js')}"
-    return _page(family, _MENU[family], asset("panel/lab/panel.html"), scripts, _lab(family, first))
+    return _page(family, _MENU[family], asset("panel/lab/panel.html"), *_lab(_OPENS_ON[family]))
+
+
+def _front_page(seeds: list[int]) -> str:
+    """Return the app's start page, with the course's contents below it."""
+    scripts, listed = _lab(FRONT_EXAMPLE)
+    main = asset("panel/lab/panel.html") + _contents(seeds)
+    return _page("index", "A course on PAC-Bayes bounds", main, scripts, listed | {"page": "start"})
 
 
 def _packed_lesson(number: int, seeds: list[int]) -> str:
@@ -147,9 +151,12 @@ def _proofs(proved: list[ShownRun]) -> Json:
     return {"title": TITLE, "runs": runs, "first": _OPENS_ON["vae"], "hideable": hidden, "words": WORDS}
 
 
-def _lab(family: str, first: RunFolder) -> Json:
+def _lab(run_id: str) -> tuple[str, Json]:
+    """Return the scripts and the catalogue of a lab that opens on this run. The scripts hold the run."""
+    first = next(run for run in examples() if run.id == run_id)
     groups = defaultdict(list)
     for run in (*examples(), *variants()):
-        if run.settings.family.name == family:
+        if run.settings.family is first.settings.family:
             groups[run.settings.trainer, run.launch.data.name].append(run)
-    return lab.catalogue([*groups.values()], first, {}) | {"unlisted": [run.id for run in variants()]}
+    listed = lab.catalogue([*groups.values()], first, {}) | {"unlisted": [run.id for run in variants()]}
+    return f"<script>{lab.packed_run(first)}</script>{script('static/lab.js')}", listed

@@ -39,6 +39,14 @@ def example_on(dataset: str, models: list[str]) -> RunFolder:
     return next(shipped[name] for model in models if (name := f"example-{model}-{dataset}") in shipped)
 
 
+def suits_front_example(link: Mapping[str, str]) -> bool:
+    """Return whether the start page shows its mixture for this link.
+
+    A link with settings or a view, which does not ask for the mixture, is about the default generator.
+    """
+    return link.keys() <= {HIDE, "details"} or link.get("generator") == "mixture" or "components" in link
+
+
 def linked_run(
     store: Store, link: Mapping[str, str], models: list[str]
 ) -> tuple[RunFolder | None, list[str]]:
