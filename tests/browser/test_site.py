@@ -201,6 +201,10 @@ def test_the_mixtures_sliders_move_among_stored_runs_that_the_menu_leaves_out(br
         expect_run(MIXTURES["n4000-k8"], n="4000")
         expect(part(page, "run").locator("option")).to_have_count(3)
         open_details(page)
+        page.goto((site / "learn.html").as_uri() + "?lesson=11&components=8")
+        page.get_by_role("link", name="Open this in the GAN lab").last.click()
+        expect_run(MIXTURES["n4000-k8"])
+        expect(page.get_by_role("alert")).to_have_count(0)  # Its shortened replay has the link's frame.
         with page.expect_popup() as opened:
             part(page, "proof").click()
         last = result(opened.value, "After this step (certified)")

@@ -22,7 +22,7 @@ from pacviz.views.panel.clouds import CLOUDS, PRICES, PRIOR
 
 LAMS, SIZES = (10, 300, 1000, 10_000), (2, 4, 8, 16, 32)
 SWEEP = "example-components"
-_SCENE, _MOST_PRICES = "Posterior", 16
+_SCENE = "Posterior"
 
 
 def memoriser(lam: float) -> ShownRun:
@@ -55,13 +55,11 @@ def _clouds(run: ShownRun, alt: str, rows: Floats | None = None) -> Chart:
     traces = {trace["name"]: trace for trace in scene["data"]}
     shown = [traces[PRIOR], traces[CLOUDS]]
     if rows is None:
-        shown += [traces["data"], traces["generated"]]
+        shown += [traces["data"], traces["generated"], traces[PRICES]]
     else:
         faint = {"name": "new data", "marker": {"color": GREY, "size": 3, "opacity": 0.5}, "zorder": 0}
         seen = marks(f"the {len(rows)} rows", *run.placed(rows).T, "ink", "circle-open", 9)
         shown += [traces["data"] | faint, traces["generated"], seen]
-    if len(run.arrays["centre_means"]) <= _MOST_PRICES:
-        shown.append(traces[PRICES] | {"zorder": 2})
     return charts.scene(scene | {"data": shown}, alt, 400)
 
 
@@ -122,7 +120,7 @@ def _memorising(state: State) -> list[Block]:
 
 @experiment(
     "Now the ring, with many more rows and no test rows to peek at. Choose K by the bound alone. The number "
-    f"on a cloud is what that centre pays in KL. You choose among {len(SIZES)} runs, so they share δ, like "
+    f"at a cloud is the KL that is paid there. You choose among {len(SIZES)} runs, so they share δ, like "
     "lesson 1's coins.",
     Control("components", "K, the number of centres", numbers(*SIZES), SIZES[0]),
 )
@@ -169,13 +167,13 @@ def _answer(state: State) -> list[Block]:
         "**Yes, if it pays in KL for all that it took from them.** The memorising mixture claims "
         f"U = {cheat.terms['empirical']:.3f}, where test rows give {cheat.true_risk:.3f}. To pin a centre to "
         "a row it had to shrink that centre's cloud, and the KL counted every nat. The bound does not say "
-        "that this model is bad, only that these rows cannot vouch for it. Indeed it is nearer to the data "
+        "that this model is bad, only that these rows cannot vouch for it. Indeed test rows put it nearer "
         f"than the mixture that learned nothing, whose bound of {round_up(modest.total)} is smaller.",
         f"**The bound can also choose.** It picks K = {best_size()}, one centre for each cluster. Fewer "
         "centres leave U large, and more pay KL for nothing. Here are the test rows that you could not see. "
         "They stand in for the truth, and run high, since two samples differ even if the model is perfect:",
         _against_size(),
-        f"They agree on K, and not on much else. The bound is {round_up(chosen.total)}, and its test rows "
+        f"They agree on K, but the bound is loose: it is {round_up(chosen.total)}, where the test rows "
         f"give {chosen.true_risk:.3f}. At K = {SIZES[-1]} they give {largest.true_risk:.3f}, while the bound "
         f"has risen to {round_up(largest.total)}. A bound prefers the model that is cheap to prove good, "
         "which need not be the best one.",

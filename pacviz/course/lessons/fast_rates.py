@@ -67,8 +67,8 @@ def _setting() -> list[Block]:
         f"Back to lesson 1's quiz, with M = {COINS:,} coins. But now some are weighted towards the right "
         "answers, so the winner may really be good. The prior is even and the posterior picks the winner, so "
         "the KL is ln M.",
-        "The papers' bounds all have lesson 2's linear form. At the best λ its **margin**, what it adds to "
-        "the training error, falls like 1/√n: one more decimal takes a hundred times the rows.",
+        "The papers' bounds all have lesson 2's linear form. For a fixed KL and the best λ its **margin**, "
+        "what it adds to the training error, falls like 1/√n: one more decimal takes 100 times the rows.",
         Formula(r"R \le \hat R + \sqrt{\frac{\mathrm{KL} + \ln(1/\delta)}{2n}}"),
         "Lesson 2's **inverted kl** is the largest R that keeps the KL between two coins within "
         "B = (KL + ln(2√n/δ))/n:",
@@ -88,7 +88,7 @@ def _prediction() -> Prediction:
         f"The winner makes no mistake in {SHORT:,} questions, and none in a quiz of {LONG:,} either. The "
         f"papers' form gets {fall(_PAPERS, 0):.0f} times smaller. What about the inverted kl?",
         {
-            "It hardly moves: the training error was already 0": f"The margin still shrinks. {found}",
+            "It hardly moves: there were no mistakes to lose": f"The margin still shrinks. {found}",
             f"Also about {fall(_PAPERS, 0):.0f} times: no average settles faster": "An average of rare "
             f"mistakes does. {found}",
             f"Nearly {LONG // SHORT} times": f"{found} Only its ln(2√n) holds it back.",
@@ -135,7 +135,7 @@ def _betting(state: State) -> list[Block]:
         axis("margin", range=[0, 0.15]),
     )
     least, greatest = where_catoni_wins(bet)
-    wins = f"Catoni's bound is below the inverted kl for training errors from {least:g} to {greatest:g}."
+    wins = f"Here Catoni is below the inverted kl for training errors from {least:g} to {greatest:g}."
     return [
         Chart(figure, wins, 260),
         {f"Catoni at R̂ = {error}": round_up(bounds(error, SHORT, bet)[_CATONI]) for error in (0, 0.3)},

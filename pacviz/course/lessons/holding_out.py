@@ -125,7 +125,7 @@ def _answer(state: State) -> list[Block]:
         f"{dearer:.0f}. Nor need its extra rows give a better generator. Its clouds stay wide to "
         f"save KL, so on test rows it costs {mixture.test_cost:.3f}, against {held.test_cost:.3f}. Those "
         "costs stand in for the truth, and run high.",
-        f"**Holding out loses only with a bad split.** Of {BUDGETS[0]} rows, leave {unchecked.n} for the "
+        f"**Holding out lost only with a bad split.** Of {BUDGETS[0]} rows, leave {unchecked.n} for the "
         f"certificate, and a good generator gets the bound {round_up(unchecked.totals[BOUND])}. Leave "
         f"{starved.fit_rows} for the prior, and it never sees some clusters. Fix the split beforehand: "
         "each bound here holds alone, and to keep the best of several you must share δ.",

@@ -25,10 +25,13 @@ def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
     drawn = {name: theorem.latex[name] for name in ("empirical", "kl")}
     known, diameter = terms["empirical"] + terms["kl"] + terms["confidence"], run.measured["diameter"]
     is_mixture = dict(run.run.settings).get("generator") == "mixture"
-    about_price = "which may be negative"
+    about_price, price_shows = "which may be negative", ""
     if is_mixture:
         nats = short(run.measured["log_density_ratio"])
         about_price = f"or {nats} nats over λ, which pays for all that the centres learned from these rows"
+        price_shows = (
+            f" Until now Y has cancelled the price, so its {short(terms['kl'])} first shows here too."
+        )
     truth = Step(
         "The true distance",
         "W₁ is what we want to know: the least work that moves the data onto the drawn generator's points.",
@@ -77,7 +80,7 @@ def theorem_3_1(run: ShownRun, lam: float | None = None) -> Chain:
         "markov",
         known,
         f"ln(1/δ)/λ = {short(terms['confidence'])}. This is the one step that can fail, with "
-        "probability at most δ.",
+        f"probability at most δ.{price_shows}",
         "M(λ) cannot be had from a run's one sample; it is counted as 0, its least value, so this runs low",
     )
     span = min(points_of(run).span(), diameter)  # Stored points are rounded, and may lie just outside.
