@@ -30,7 +30,8 @@ _SEEDS = 3
 _ARTICLE = '<article class="st-key-learn"></article>'
 _MENU = {"learn": "Learn", "proof": "Proofs", "vae": "VAE lab", "gan": "GAN lab", "exercises": "Exercises"}
 _OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring"}
-_VARIANT_BYTES = 130_000  # A variant is there for its last frame, so its replay is short.
+# A run that is only another stop of a slider is there for its last frame, so its replay is shortened.
+_STOP_BYTES, _VARIANT_BYTES = 500_000, 200_000
 
 
 def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
