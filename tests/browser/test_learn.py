@@ -90,7 +90,7 @@ def test_a_student_walks_every_lesson_by_keyboard_on_a_phone(page, visit):
     expect(result(page, "Bound (")).to_have_text([wide])  # As it was left.
     expect(page.get_by_role("link", name="Open this in the GAN lab")).to_have_count(1)
     page.get_by_role("link", name="Open this in the GAN lab").press("Enter")
-    expect(page.get_by_text(f"is at most {wide}")).to_be_visible()
+    expect(part(page, "sentence")).to_contain_text(f"is at most {wide}")
     expect(page.get_by_text("Ignored in the link")).to_have_count(0)
 
 

@@ -58,7 +58,8 @@ def _clouds(run: ShownRun, alt: str, rows: Floats | None = None) -> Chart:
         shown += [traces["data"], traces["generated"], traces[PRICES]]
     else:
         faint = {"name": "new data", "marker": {"color": GREY, "size": 3, "opacity": 0.5}, "zorder": 0}
-        seen = marks(f"the {len(rows)} rows", *run.placed(rows).T, "ink", "circle-open", 9)
+        x, y = run.placed(rows).T
+        seen = marks(f"the {len(rows)} rows", x, y, "ink", "circle-open", 9)
         shown += [traces["data"] | faint, traces["generated"], seen]
     return charts.scene(scene | {"data": shown}, alt, 400)
 

@@ -60,9 +60,10 @@ def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "files/plotly.js", _plotly
     yield from ((f"files/lesson-{number}.js", build) for number, build in course.items())
     yield from ((f"files/proof-{run_id}.js", build) for run_id, build in proofs.items())
-    for run in examples():
-        if run.id != _OPENS_ON["vae"]:  # Only one page shows that run, and holds it.
-            yield f"files/{run.id}.js", partial(lab.packed_run, run)
+    for first, *stops in _groups(examples()):
+        if first.id != _OPENS_ON["vae"]:  # Only one page shows that run, and holds it.
+            yield f"files/{first.id}.js", partial(lab.packed_run, first)
+        yield from ((f"files/{run.id}.js", partial(lab.packed_run, run, _STOP_BYTES)) for run in stops)
     for run in variants():
         yield f"files/{run.id}.js", partial(lab.packed_run, run, _VARIANT_BYTES)
 
@@ -155,9 +156,14 @@ def _proofs(proved: list[ShownRun]) -> Json:
 def _lab(run_id: str) -> tuple[str, Json]:
     """Return the scripts and the catalogue of a lab that opens on this run. The scripts hold the run."""
     first = next(run for run in examples() if run.id == run_id)
-    groups = defaultdict(list)
-    for run in (*examples(), *variants()):
-        if run.settings.family is first.settings.family:
-            groups[run.settings.trainer, run.launch.data.name].append(run)
-    listed = lab.catalogue([*groups.values()], first, {}) | {"unlisted": [run.id for run in variants()]}
+    runs = (run for run in (*examples(), *variants()) if run.settings.family is first.settings.family)
+    listed = lab.catalogue(_groups(runs), first, {}) | {"unlisted": [run.id for run in variants()]}
     return f"<script>{lab.packed_run(first)}</script>{script('static/lab.js')}", listed
+
+
+def _groups(runs: Iterable[RunFolder]) -> list[list[RunFolder]]:
+    """Group the runs among which a lab's sliders move: those of one kind of model on one dataset."""
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.settings.trainer, run.launch.data.name].append(run)
+    return [*groups.values()]
