@@ -21,6 +21,7 @@ from pacviz.course.proofs.walk import TITLE, proofs_of, proofs_page
 from pacviz.course.static import lab, lessons
 from pacviz.course.static.document import asset, document, packed, script, style
 from pacviz.course.static.prose import plain_markdown_to_html
+from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.home.labels import run_label
 from pacviz.runs.home.listing import examples, variants
 from pacviz.util.text import Json
