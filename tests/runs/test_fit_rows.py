@@ -10,6 +10,7 @@ from pacviz.runs.sharing.repeat import repeat_command
 from pacviz.runs.sharing.verify import verify
 from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.folder import Sweep
+from pacviz.ui.sweeps.form import SweepsView
 from pacviz.util.errors import InputError
 from tests.explore.test_explorer import start_of
 
@@ -59,3 +60,8 @@ def test_the_yardstick_of_real_rows_does_not_suffer_from_few_fit_rows(small_run)
 def test_the_fewest_fit_rows_can_be_explored(model):
     start = start_of(model, dataset="penguins", fit_rows=4)
     assert np.isfinite(make_explorer(start).measure().arrays["generated"]).all()
+
+
+def test_the_sweeps_form_offers_it_unless_the_chosen_model_is_a_mixture():
+    offered = {model: SweepsView(model=model, generator="mixture").texts() for model in ("vae", "wgan")}
+    assert "fit_rows" in offered["vae"] and "fit_rows" not in offered["wgan"]

@@ -40,7 +40,8 @@ class _FixedFields(BaseModel, frozen=True):
         kind, entered = MODELS[self.model], dict(self) | ({"dataset": ""} if self.data else {})
 
         def applies(name: str) -> bool:
-            others = [*kind.hint(name, "when"), *kind.hint(name, "unless")]
+            named = (*kind.hint(name, "when"), *kind.hint(name, "unless"))
+            others = [other for other in named if other in kind.model_fields]
             lists = (map(str.strip, entered[other].split(",")) for other in others)
             return any(kind.applies(name, dict(zip(others, each, strict=True))) for each in product(*lists))
 
