@@ -54,7 +54,8 @@ class Recipe(BaseModel, frozen=True):
                 "The stored settings disagree: the training stages do not add up to the number of steps."
             )
         values = dict(self.settings)
-        optional = [name for name in values if self.settings.default_of(name, values) is None]
+        defaulted = values.keys() & set(self.defaulted)
+        optional = [name for name in defaulted if self.settings.default_of(name, values) is None]
         if wrong := [name for name in self.defaulted if name not in optional or name == "dataset"]:
             raise InputError(
                 f"The stored settings are wrong: {wrong[0]} has no default, but is marked as left at its "
@@ -120,7 +121,7 @@ class Recipe(BaseModel, frozen=True):
                 raise InputError(f"{name} cannot change to {value!r} once a model is built; make a new one.")
         settings = make_settings(self.model, dict(self.settings) | values)
         defaulted = [name for name in self.defaulted if name not in values]
-        return Recipe.model_validate(self.model_dump() | {"settings": settings, "defaulted": defaulted})
+        return Recipe.model_validate(dict(self) | {"settings": settings, "defaulted": defaulted})
 
 
 def make_recipe(asked: Settings, splits: Splits) -> Recipe:

@@ -105,14 +105,10 @@ def _rows(data: DataReference) -> str:
 
 def _settings(settings: Settings, values: Mapping[str, Sequence[Any]]) -> str:
     """List the settings that apply, as "n = 100" for one value and "σ₀ ∈ {0.1; 1}" for several."""
-    listed = []
+    listed, own = [], dict(settings)
     for name, field in type(settings).model_fields.items():
         taken = [_number(value) for value in values[name] if value is not None]
-        if (
-            taken
-            and name not in ("dataset", "device")
-            and (taken[1:] or settings.applies(name, dict(settings)))
-        ):
+        if taken and name not in ("dataset", "device") and (taken[1:] or settings.applies(name, own)):
             title = name if field.title == name.capitalize() else field.title
             listed.append(f"{title} ∈ {{{'; '.join(taken)}}}" if taken[1:] else f"{title} = {taken[0]}")
     return ", ".join(listed)

@@ -34,7 +34,7 @@ export function swapNote({ id, swap }, { bounds, lam }) {
 /** Says that explored numbers are rough. The matching cost U uses only a few rows here, so it differs from a run's. */
 export function drawRoughness(part, bound) {
   const isMisfit = bound.ladder === "generation"
-  const rough = `${isMisfit ? "The misfit" : "The step to new rows"} is rough here, and a run's is usually lower.`
+  const rough = `${isMisfit ? "The misfit" : "The step to new rows"} is a rough forecast of a run's.`
   setText(part.roughness, `${bound.symbols.includes("U") ? rough : "Quick estimates; nothing is stored."} Train to certify.`)
 }
 

@@ -84,7 +84,7 @@ def describe_controls(
     last, guides = ("n", "delta"), {**_SHARED_GUIDES, **settings.slider_guides}
     names = (name for name in values if name not in ("dataset", *last))
     for name in (*sorted(names, key=lambda name: name not in _MAIN_CHOICES), *last):
-        field, value, used = type(settings).model_fields[name], values[name], dict(recipe.settings)[name]
+        field, value, used = type(settings).model_fields[name], values[name], getattr(recipe.settings, name)
         control: Json = {"name": name, "label": field.title, "help": field.description}
         if name in _MAIN_CHOICES:
             control["help"], control["options"] = _MAIN_CHOICES[name]

@@ -47,11 +47,12 @@ class Form:
 
     def choices(self, pinned: Collection[str] = ()) -> dict[str, Any]:
         """Return the settings that differ from their defaults, are named in `pinned`, or are set aside."""
-        values = dict(self.settings)
+        declared = {name: field.default for name, field in type(self.settings).model_fields.items()}
+        defaults = declared | self.settings.defaults_with(self.values)
         return dict(self.set_aside) | {
             name: value
             for name, value in self.values.items()
-            if value is not None and (name in pinned or value != self.settings.default_of(name, values))
+            if value is not None and (name in pinned or value != defaults[name])
         }
 
     def with_value(self, name: str, text: str, pinned: Collection[str] = ()) -> Self:
