@@ -5,7 +5,7 @@ generator.
 """
 
 from abc import abstractmethod
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -90,8 +90,8 @@ class DenseGan(Gan[G]):
     @torch.no_grad()
     def other_draws(self) -> Pictures:
         rng, count = self.streams(Stream.DISPLAY, 1), shown_count(self.space)
-        noise = torch.randn(
-            _OTHER_DRAWS, len(self.generator.shift), generator=self._torch_stream(Stream.DISPLAY)
+        noise = _noise_of_other_draws(
+            self._torch_stream(Stream.DISPLAY).initial_seed(), len(self.generator.shift)
         )
         others = self.generator.draw(noise.to(self.device))
         pooled = [_fakes(self.net, self.space, g, rng, count // _OTHER_DRAWS) for g in others]
@@ -163,6 +163,11 @@ class DenseGan(Gan[G]):
         grid = self.splits.plane.grid()
         scores = self._critic_picture(grid.reshape(-1, grid.shape[-1]), generated)
         return {"generated": generated, "critic": (scores - scores.mean()).reshape(grid.shape[:-1])}
+
+
+@lru_cache(maxsize=1)  # Every picture of an explored model uses the same noise.
+def _noise_of_other_draws(seed: int, weights: int) -> Tensor:
+    return torch.randn(_OTHER_DRAWS, weights, generator=torch.Generator().manual_seed(seed))
 
 
 def _generator_net(recipe: Recipe, space: Space) -> ReluNet:
