@@ -1,4 +1,4 @@
-"""How many pairs of generators each distance decides on public tables: `python -m benchmarks.deciding FOLDER`.
+"""How many pairs of generators are decided on public tables: `python -m benchmarks.deciding FOLDER`.
 
 FOLDER is the `csv` folder of Rdatasets. Nothing in pacviz was tuned on these tables. Each is shuffled once
 and cut into training rows, real rows and fresh rows. The fresh rows check each pair that the kernel distance
@@ -77,7 +77,7 @@ def decided_by_classifier(training: Floats, real: Floats, models: dict[str, Floa
 
 
 def fresh_distances(training: Floats, fresh: Floats, draws: dict[str, Generator]) -> dict[str, float]:
-    """Estimate each generator's kernel distance on fresh rows, with the same φ and less the sampling noise."""
+    """Estimate each generator's kernel distance on fresh rows, with the same φ, less the sampling noise."""
     centre, spread = training.mean(axis=0), training.std(axis=0)
     waves = Waves.fitted((training[random_order(N, Stream.DATA, 1)] - centre) / spread, Everywhere())
     real, distances = waves.mean((fresh - centre) / spread), {}

@@ -78,9 +78,8 @@ def measure_the_example() -> None:
     interval = KERNEL.interval(report.evidence(run, frame), run.settings.delta)
     assert interval is not None
     low, high = (end.total - end.terms["kl"] for end in (interval.lower, interval.upper))
-    print(
-        f"{run.id}, n = {n:,}: {interval.text} ({interval.status}), {frame.measured['log_density_ratio']:.3g} nats"
-    )
+    nats = frame.measured["log_density_ratio"]
+    print(f"{run.id}, n = {n:,}: {interval.text} ({interval.status}), with a kl of {nats:.3g} nats")
     print(f"before its kl: {low:.4f} to {high:.4f}, a ratio of {high / low:.2f}")
 
 

@@ -52,9 +52,8 @@ class DistanceReport:
         Further sentences name the pairs of models that cannot be told apart.
         """
         findings, left_out = self.findings, self.findings.reference.left_out
-        start = f"By {self.distance.in_a_sentence}, " if len(findings.distances) > 1 else ""
         return [
-            f"{start}{model.name} {relation} {_joined(others)}{f', {left_out}' if left_out else ''}."
+            f"{model.name} {relation} {_joined(others)}{f', {left_out}' if left_out else ''}."
             for relation, pairs in (
                 ("is proved nearer to the data than", findings.nearer),
                 ("cannot be told apart from", findings.undecided),
@@ -95,7 +94,7 @@ class ComparisonReport:
         first, *others = self.by_distance
         if not others:
             return first.caption
-        beside = _joined([f"{other.distance.symbol}, {other.scale}" for other in others])
+        beside = _joined([f"the {other.distance.title}, {other.scale}" for other in others])
         return f"{first.subject}; and beside it {beside}. {_guarantee(self._findings, by_each=True)}."
 
     @property
@@ -103,6 +102,8 @@ class ComparisonReport:
         """A table with a row for each model, and a lower and an upper bound by each distance."""
         parts = self.by_distance
         header = [f"{part.distance.symbol} {end}" for part in parts for end in ("at least", "at most")]
+        chances = {model.copying.chance for model, _ in self._ranked if model.copying}
+        copying = [f"copying (chance: {chance:.0%})" for chance in chances]  # All models have the same.
         rows: list[list[Cell]] = [
             [
                 model.name,
@@ -120,7 +121,7 @@ class ComparisonReport:
                 "model",
                 *header,
                 "status",
-                *["copying"] * self._has_copying,
+                *copying,
                 "U",
                 "real rows",
                 "generated rows",
@@ -239,7 +240,9 @@ class ComparisonReport:
         """The sentences that say what is not certified, what is proved, and what more rows would do."""
         lines = [*self.faults, *self.copiers]
         for part in self.by_distance:
-            lines += filter(None, [part.distance.meaning, *part.verdicts, *self.forecasts(part)])
+            start = f"By {part.distance.in_a_sentence}, " if len(self.by_distance) > 1 else ""
+            verdicts = (start + verdict for verdict in part.verdicts)
+            lines += filter(None, [part.distance.meaning, *verdicts, *self.forecasts(part)])
         lines += self.disagreements
         return [*lines, *filter(None, (diagnosis.worst_columns for diagnosis in self.diagnoses.values()))]
 
@@ -393,7 +396,8 @@ def _guarantee(findings: Findings, by_each: bool = False) -> str:
 
 
 def _copying_cell(copying: Copying) -> str:
-    return f"{copying.share:.0%}, copier" if copying.is_copier else f"{copying.share:.0%}"
+    verdict = "copier" if copying.is_copier else "no sign" if copying.can_tell else "unclear"
+    return f"{verdict} ({copying.share:.0%})"
 
 
 def _joined(words: list[str]) -> str:

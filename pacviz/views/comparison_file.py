@@ -45,7 +45,7 @@ def _body(findings: Findings) -> Iterator[str]:
     yield _figure(report.whole_figure)
     for name, diagnosis in report.diagnoses.items():
         if diagnosis.intervals or diagnosis.example_tables:
-            yield _tag("h2", f"Where {name} is wrong")
+            yield _tag("h2", f"Where {name} may be wrong")
         if diagnosis.intervals:
             yield _table(diagnosis.columns_table, diagnosis.columns_caption)
             yield _figure(diagnosis.columns_figure(MOST_PLOTTED_COLUMNS)[0])

@@ -19,7 +19,8 @@ from pacviz.views.difference import difference_figure
 from pacviz.views.intervals import end_cells
 from pacviz.views.paper import as_label, captioned
 
-_ACROSS, _PLOT, _GAP = 3, 120, 85  # The last two are in pixels.
+_ACROSS = 3
+_PLOT, _GAP, _TITLE = 120, 95, 32  # In pixels.
 _MOST_NAMED = 3
 
 
@@ -62,11 +63,11 @@ class Diagnosis:
         contrasts = {column.name: column.contrast for column in self._model.columns}
         shown = list(self.intervals.items())[:most]
         across = min(_ACROSS, len(shown))
-        height = (_PLOT + _GAP) * math.ceil(len(shown) / across) - _GAP
+        height = (_PLOT + _GAP) * math.ceil(len(shown) / across) - _GAP + _TITLE
         data, titles, layout = [], [], dict[str, Any]()
         for index, (name, interval) in enumerate(shown):
             figure, (row, column) = difference_figure(contrasts[name]), divmod(index, across)
-            number, top = str(index + 1) if index else "", 1 - row * (_PLOT + _GAP) / height
+            number, top = str(index + 1) if index else "", 1 - (_TITLE + row * (_PLOT + _GAP)) / height
             wide, high = (
                 [(column + 0.04) / across, (column + 0.92) / across],
                 [max(top - _PLOT / height, 0), top],
@@ -82,12 +83,12 @@ class Diagnosis:
             titles.append(
                 place | {"text": text, "yanchor": "bottom", "showarrow": False, "font": {"size": 12}}
             )
-        layout |= {"annotations": titles, "showlegend": False, "margin": {"l": 8, "r": 8, "t": 36, "b": 56}}
+        layout |= {"annotations": titles, "showlegend": False, "margin": {"l": 8, "r": 8, "t": 4, "b": 56}}
         caption = [
             self.columns_caption,
             "Each plot shows the shares of real and of generated rows, as an estimate.",
         ]
-        return captioned({"data": data, "layout": layout}, caption, height + 64), height + 92
+        return captioned({"data": data, "layout": layout}, caption, height + 64), height + 60
 
     @property
     def examples_caption(self) -> str:

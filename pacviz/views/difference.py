@@ -104,6 +104,7 @@ def gallery_figure(examples: Examples) -> Json:
         "showgrid": False,
         "zeroline": False,
         "showline": False,
+        "ticks": "",
         "fixedrange": True,
         "constrain": "domain",
     }

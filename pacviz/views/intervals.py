@@ -4,7 +4,6 @@ A *yardstick* is the distance from the data to a simple stand-in for a model, su
 """
 
 import math
-import textwrap
 from collections.abc import Mapping, Sequence
 
 from pacviz.bounds.result import percent_down, total_text
@@ -12,8 +11,8 @@ from pacviz.distances.distance import Interval
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS
 from pacviz.util.tables import Cell
 from pacviz.util.text import Json
-from pacviz.views.elements import BROWN, GREY, TEAL, VIOLET, axis, line
-from pacviz.views.paper import as_label, captioned
+from pacviz.views.elements import BROWN, GREY, TEAL, VIOLET, line
+from pacviz.views.paper import captioned, wrapped
 
 _STYLES = {"real": (TEAL, "dot"), "gaussian": (BROWN, "dash"), "mean": (GREY, "dashdot")}
 _ROW, _PICTURE, _GAP = 44, 210, 85  # In pixels.
@@ -44,7 +43,7 @@ def chart_height(chart: Json) -> int:
 def wrapped_label(name: str) -> str:
     """Return a model's name as a label, on several lines if it is as long as the name of a run."""
     width = max(_LABEL_LETTERS, len(name) // 3 + 8)
-    return "<br>".join(map(as_label, textwrap.wrap(name.replace(" = ", "\xa0=\xa0"), width)))
+    return "<br>".join(wrapped(name, width))
 
 
 def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str, float], title: str) -> Json:
@@ -80,7 +79,7 @@ def intervals_figure(intervals: Mapping[str, Interval], yardsticks: Mapping[str,
     names = [wrapped_label(name) for name in intervals]
     ticks = {"tickvals": list(range(count)), "ticktext": names, "showgrid": False, "zeroline": False}
     layout = {
-        "xaxis": axis(title, range=[0, right], zeroline=False),
+        "xaxis": {"title": {"text": title, "standoff": 6}, "range": [0, right], "zeroline": False},
         "yaxis": {"range": span[::-1], "fixedrange": True, "ticklabelstandoff": 6, **ticks},
         "showlegend": True,
         "uirevision": str((names, right)),

@@ -27,8 +27,8 @@ def captioned(figure: Json, caption: Sequence[str], height: int = 340) -> Json:
     The first paragraph of `caption` is the title. `height` is the height of the chart below the caption.
     """
     title, *others = caption
-    lines = [f"<b>{line}</b>" for line in _wrapped(title, _LETTERS_A_LINE - 14)]
-    lines += [line for paragraph in others for line in _wrapped(paragraph, _LETTERS_A_LINE)]
+    lines = [f"<b>{line}</b>" for line in wrapped(title, _LETTERS_A_LINE - 14)]
+    lines += [line for paragraph in others for line in wrapped(paragraph, _LETTERS_A_LINE)]
     top = round(_LINE_HEIGHT * len(lines)) + 44
     axis = {"automargin": True, "gridcolor": _GRID, "zerolinecolor": _GRID, "tickcolor": _GRID}
     paper = {
@@ -64,7 +64,7 @@ def figure_json(figure: Any) -> str:
     return to_json(figure, inf_nan_mode="null", fallback=lambda value: np.asarray(value).tolist()).decode()
 
 
-def _wrapped(paragraph: str, letters: int) -> list[str]:
+def wrapped(paragraph: str, letters: int) -> list[str]:
     """Wrap a paragraph into escaped lines of at most `letters` characters, never breaking `n = 100`."""
     lines = textwrap.wrap(re.sub(" ([=−]) ", "\xa0\\1\xa0", paragraph), letters, break_on_hyphens=False)
     return [as_label(line.replace("\xa0", " ")) for line in lines]

@@ -33,6 +33,10 @@ def test_the_example_then_files_then_stored_runs(page, visit):
     expect(page.get_by_role("alert")).to_contain_text("Invalid for copy.csv")
     upper = total_text(pacviz.certify(REAL, NEAR, delta=0.05 / 3).upper)
     expect(page.get_by_role("row", name="near.csv")).to_contain_text(upper)
+    unfold(page, "Where a model is wrong")
+    menu(page, "Model").click()
+    page.get_by_role("option", name="far.csv").click()
+    expect(page.get_by_role("table", name="each column of far.csv")).to_be_visible()
     unfold(page, "Assumptions")
     expect(page.get_by_text("The model never saw the real rows")).to_be_visible()
     page.get_by_text("99%").click()
@@ -54,6 +58,7 @@ def test_the_example_then_files_then_stored_runs(page, visit):
 
     page.get_by_text("Stored runs").click()
     expect(page.get_by_text("WGAN on ring is proved nearer to the data than")).to_be_visible()
+    expect(page.locator(".pv-figure .ytick").nth(1)).to_contain_text("σ₀ = 0.03")
     menu(page, "Data").click()
     page.get_by_role("option", name="airports").click()
     expect(page.get_by_role("heading", name="Runs on airports")).to_be_visible()
@@ -101,9 +106,7 @@ def test_pictures_are_compared_and_shown_and_the_report_opens_from_the_disk(page
     upload(0, real=stripes(0, 400))
     expect(page.get_by_text("Now add the generated rows")).to_be_visible()
     upload(1, whole=stripes(1, 1500) / 255, half=stripes(2, 1500, upright=1))
-    expect(
-        page.get_by_text("kernel distance, whole.npy is proved nearer to the data than half")
-    ).to_be_visible()
+    expect(page.get_by_text("whole.npy is proved nearer to the data than half").first).to_be_visible()
     expect(page.locator(".pv-figure .imagelayer image")).to_have_count(2)
     with page.expect_download() as download:
         page.get_by_role("button", name="Report").click()

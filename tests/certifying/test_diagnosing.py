@@ -81,7 +81,9 @@ def test_a_copier_is_marked_though_its_certificate_is_true_and_poor_models_are_n
     assert found["copier"].status == "certified" and found["copier"].copying["chance"] == 0.8
     assert list(table.loc[["copier", "half", "honest"], "copying"]) == pytest.approx([1, 0.9, 0.8], abs=0.04)
     marked = [
-        row["model"] for row in csv.DictReader(io.StringIO(found.to_csv())) if "copier" in row["copying"]
+        row["model"]
+        for row in csv.DictReader(io.StringIO(found.to_csv()))
+        if "copier" in row["copying (chance: 80%)"]
     ]
     assert set(marked) == {"copier", "jitter", "half"} and certify(real, copies).copying is None
 

@@ -112,7 +112,7 @@ class RealVectors(RealRows):
                 features.name,
             )
         else:
-            vectors = Vectors(kind.pixels_text, "units in which a pixel runs from 0 to 1", (), Checks(), None)
+            vectors = Vectors(kind.pixels_text, "pixel values from 0 to 1", (), Checks(), None)
         return Reference(encoding, self.real, self.fit, places, fit, {}, 0, (), (), vectors)
 
     def guards(self, reference: Reference, options: Preparation) -> Guards:

@@ -139,6 +139,7 @@ def measured_files(uploads: Uploads, files: Files) -> Findings:
     The result is cached until an option changes. The server measures for one visitor at a time.
     """
     key: Hashable = tuple(files.forms.items()), files.options
+    bar = st.empty()  # On every run, or the elements below would move, and an open expander would close.
     if uploads.result is None or uploads.result[0] != key:
         models = {}
         for index, file in enumerate(files.generated, 1):
@@ -146,7 +147,7 @@ def measured_files(uploads: Uploads, files: Files) -> Findings:
             models[f"{name} ({index})" if name in models else name] = files.described(file)
         real = files.described(files.real) if files.are_pictures else files.real.upload
         fit = files.described(files.fit)
-        bar = st.progress(0, "waiting for another visitor's files to be measured")
+        bar.progress(0, "waiting for another visitor's files to be measured")
         try:
             with _one_visitor_at_a_time:
                 found = score(real, models, fit, files.options, lambda doing, done: bar.progress(done, doing))

@@ -11,7 +11,7 @@ from pacviz.ui.data.held import HeldFile
 from pacviz.ui.widgets.components import show_chart
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import escape_markdown, show_error, show_warning
-from pacviz.views.comparison import MOST_PLOTTED_COLUMNS, ComparisonReport
+from pacviz.views.comparison import MOST_PLOTTED_COLUMNS, ComparisonReport, DistanceReport
 from pacviz.views.comparison_file import HOLDS_REAL_ROWS, report_html
 from pacviz.views.intervals import chart_height, key_html, titled
 
@@ -41,8 +41,13 @@ def show_findings(found: Findings, reword: Callable[[str], str], real: HeldFile 
             independence_tick(real)
         for warning in found.reference.warnings:
             show_warning(reword(warning))
-    _show_intervals(shown)
+    leading, *others = shown.by_distance
+    _show_intervals(shown, leading)
     _show_pictures(shown, found)
+    for part in others:
+        _show_intervals(shown, part)
+    for sentence in shown.disagreements:
+        st.info(escape_markdown(sentence))
     show_table(shown.table, key="intervals-table", caption=shown.caption, about=shown.table_notes)
     _show_diagnosis(shown)
     for line in shown.remarks:
@@ -55,18 +60,15 @@ def show_findings(found: Findings, reword: Callable[[str], str], real: HeldFile 
     _show_downloads(found)
 
 
-def _show_intervals(shown: ComparisonReport) -> None:
-    for part in shown.by_distance:
-        alt, figure = f"{part.caption} The table below has the numbers.", shown.intervals(part)
-        st.markdown(f"**By {part.distance.in_a_sentence}.** {part.distance.meaning}")
-        st.html(key_html(figure))
-        figure["layout"] |= {"showlegend": False, "margin": {"l": 8, "r": 12, "t": 4, "b": 8}}
-        height = 50 + chart_height(figure)
-        show_chart(figure, key=f"intervals-{part.distance.name}", alt=alt, height=height, min_width=320)
-        lines = [*(part.verdicts or [part.caption]), *shown.forecasts(part)]
-        st.markdown("  \n".join(map(escape_markdown, lines)))
-    for sentence in shown.disagreements:
-        st.info(escape_markdown(sentence))
+def _show_intervals(shown: ComparisonReport, part: DistanceReport) -> None:
+    distance, figure = part.distance, shown.intervals(part)
+    st.markdown(distance.meaning.replace(distance.title, f"**{distance.title}**", 1))
+    st.html(key_html(figure))
+    figure["layout"] |= {"showlegend": False, "margin": {"l": 8, "r": 12, "t": 4, "b": 8}}
+    alt, height = f"{part.caption} The table below has the numbers.", 40 + chart_height(figure)
+    show_chart(figure, key=f"intervals-{distance.name}", alt=alt, height=height, min_width=320)
+    lines = [*(part.verdicts or [part.caption]), *shown.forecasts(part)]
+    st.markdown("  \n".join(map(escape_markdown, lines)))
 
 
 def _show_pictures(shown: ComparisonReport, found: Findings) -> None:
