@@ -1,7 +1,7 @@
 """Both distances on Fashion-MNIST: `python -m benchmarks.pictures [NETWORK]`.
 
 It compares real pictures with three spoiled kinds, and measures the stored weights of the example run. With
-the name of a timm network, it makes only the comparison, on fewer pictures and in that network's features.
+a network's name on Hugging Face, it only compares, on fewer pictures and in that network's features.
 The labels come from Debian's package `dataset-fashion-mnist`.
 """
 
@@ -51,15 +51,15 @@ def spoiled(n: int) -> tuple[Bytes, dict[str, Any], Bytes]:
 
 
 def pretrained(name: str) -> Callable[[Bytes], Any]:
-    import timm
+    from transformers import AutoModel
 
-    network = timm.create_model(f"hf-hub:{name}", pretrained=True, num_classes=0).eval()
-    mean, std = (torch.tensor(network.pretrained_cfg[key])[:, None, None] for key in ("mean", "std"))
+    network = AutoModel.from_pretrained(name, use_safetensors=True).eval()
+    mean, std = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
 
     @torch.no_grad()
     def features(batch: Bytes) -> Any:
-        pictures = torch.nn.functional.interpolate(torch.tensor(batch)[:, None] / 255, 64, mode="bilinear")
-        return network((pictures - mean) / std)
+        pictures = torch.nn.functional.interpolate(torch.tensor(batch)[:, None] / 255, 56, mode="bilinear")
+        return network((pictures - mean) / std).pooler_output
 
     return features
 
@@ -84,7 +84,7 @@ def measure_the_example() -> None:
 
 
 def main(network: str | None = None) -> None:
-    real, models, fit = spoiled(500 if network else 2000)
+    real, models, fit = spoiled(400 if network else 2000)
     # The centroids are independent draws, though they repeat as resampled rows would.
     print(
         pacviz.compare(real, models, fit, features=pretrained(network) if network else None, independent=True)

@@ -39,7 +39,8 @@ NOT_RUN = {
     r"location /pacviz/": "tests/browser/test_classroom.py",  # nginx
     r"dask |pacviz .* --scheduler": "tests/sweeps/test_cluster.py",
     r"pacviz (fid|reproduce gan-mnist(?!.*--features none))": "tests/runs/test_images.py",  # A download.
-    r"import timm": "tests/certifying/test_pictures.py",  # A download. That file uses a small network.
+    r"(?s).*\nfrom transformers ": "benchmarks/pictures.py",  # A download.
+    r"(?s).*\nfrom sdv\.": "tests/certifying/test_diagnosing.py",  # SDV needs an older pandas than pacviz.
     r"python (-m )?(benchmarks|scripts)\b": "Makefile",  # Minutes each. `make check` checks their types.
 }
 PAGES = [APP_ROOT / "README.md", *sorted((APP_ROOT / "docs").glob("*.md"))]
@@ -64,7 +65,9 @@ def readers_folder(home, tmp_path, monkeypatch):
     )
     people.to_csv("measurements.csv", index=False)
     people.to_excel("people.xlsx", sheet_name="2024", index=False)
-    for seed, name in enumerate(("held-out", "flow", "mixture"), 1):
+    for seed, name in enumerate(
+        ("held-out", "flow", "mixture", "flights", "training", "copula", "ctgan", "tvae"), 1
+    ):
         others = np.random.default_rng(seed).normal([170, 70], 9, (99, 2))
         pd.DataFrame(others, columns=people.columns).to_csv(f"{name}.csv", index=False)
     for name in ("mnist", "fashion-mnist"):

@@ -11,7 +11,6 @@ from typing import Literal
 
 from pacviz.bounds.result import Assumption, percent_down, standing
 from pacviz.data.signs import IF_INDEPENDENT
-from pacviz.distances.comparing.copying import Copying
 from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.comparing.forecast import MOST_GROWTH
 from pacviz.distances.wasserstein import W1
@@ -109,7 +108,7 @@ class ComparisonReport:
                 model.name,
                 *(end for part in parts for end in end_cells(part.findings.intervals[model.name])),
                 standing(interval.upper),
-                *([_copying_cell(model.copying)] if model.copying else []),
+                *([f"{model.copying.verdict} ({model.copying.share:.0%})"] if model.copying else []),
                 estimate_text(model.yardstick),
                 model.n,
                 model.m,
@@ -393,11 +392,6 @@ def _guarantee(findings: Findings, by_each: bool = False) -> str:
     which = "certified interval holds" if certified == 1 else "certified intervals hold together"
     start = "For each distance by itself, the" if by_each else "The"
     return f"{start} {which} with probability {percent_down(findings.confidence)}"
-
-
-def _copying_cell(copying: Copying) -> str:
-    verdict = "copier" if copying.is_copier else "no sign" if copying.can_tell else "unclear"
-    return f"{verdict} ({copying.share:.0%})"
 
 
 def _joined(words: list[str]) -> str:

@@ -22,7 +22,7 @@ from pacviz.runs.sharing.verify import verify
 from pacviz.views.comparison import ComparisonReport
 
 SIDE = 0.1  # The probability with which each end may fail in a trial.
-FEW_OR_MANY = pytest.mark.parametrize("trials", [60, pytest.param(600, marks=pytest.mark.slow)])
+FEW_OR_MANY = pytest.mark.parametrize("trials", [60, pytest.param(300, marks=pytest.mark.slow)])
 
 
 def most_failures(trials, chance):

@@ -150,7 +150,10 @@ class Cells:
 
     @staticmethod
     def joined(batches: Sequence["Cells"], order: Indices) -> "Cells":
-        """Join batches of one size and with the same columns, to be used in this order."""
+        """Join batches of one size and with the same columns, to be used in this order.
+
+        If only some batches have previews, those must come first.
+        """
         first, values = batches[0], np.concatenate([batch.values for batch in batches])
         joined = Cells(first.names, values, order, len(values), batches[-1].notes)
         if not (previews := [batch.previews for batch in batches if batch.previews]):

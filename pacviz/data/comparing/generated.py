@@ -7,6 +7,7 @@ their values.
 """
 
 import hashlib
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,6 +30,7 @@ from pacviz.util.text import Json
 
 UNNAMED = "generated"  # The name of a model that was given none.
 _MOST_PILOT_SHARE = 0.2
+_PREVIEWED_CALLS = 2  # Only so many of a function's batches keep their previews, to save memory.
 _MOST_VECTORS_PER_ROW = 4  # Generated pictures and features are slow to make and to match.
 # How many generated cells are kept in memory: of one model, and of all models together.
 _MOST_HELD, _MOST_HELD_IN_ALL = 25_000_000, 60_000_000
@@ -210,12 +212,12 @@ class ComparisonRows:
         return generated
 
     def _draw(self, real: RealRows, name: str, count: int, advance: Callable[[float], None]) -> Cells:
-        sampler, digest = self._samplers[name], hashlib.sha256()
+        sampler, digest, calls = self._samplers[name], hashlib.sha256(), itertools.count()
 
         def read(batch: Any) -> Cells:
             cells = real.read(batch, _subject(name), np.arange, lambda doing, done: None)
             add_rows(digest, batch)
-            return cells
+            return cells if next(calls) < _PREVIEWED_CALLS else replace(cells, previews=None)
 
         cells = samples.drawn(sampler.draw, read, count, real.most_rows_per_call, _subject(name), advance)
         self.inputs[name] = input_record(

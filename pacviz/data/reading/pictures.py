@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from pacviz.data.reading.limits import MOST_MEGABYTES, check_bytes
 from pacviz.data.reading.source import errors_about
-from pacviz.data.reading.typed import load_npy
+from pacviz.data.reading.typed import load_npy, npy_header
 from pacviz.util.arrays import Bytes, Indices, as_array
 from pacviz.util.errors import InputError
 
@@ -105,8 +105,7 @@ def pictures_in_upload(content: bytes, name: str, most_megabytes: int) -> Pictur
     """Open an uploaded .npy file or zip archive of pictures, or return None if it holds something else."""
     with errors_about(name):
         if content.startswith(b"\x93NUMPY"):
-            array = load_npy(content)
-            return of_array(array, name, content) if array.ndim > 2 else None
+            return of_array(load_npy(content), name, content) if len(npy_header(content)[0]) > 2 else None
         found = _in_archive(io.BytesIO(content), name, content, most_megabytes)
         if found:
             check_bytes(found.count * math.prod(found.shape), most_megabytes, " unpacked")
@@ -164,7 +163,7 @@ def _white(array: NDArray[Any]) -> int:
         raise InputError("a picture holds NaN; give a number for every pixel")
     is_whole = array.dtype.kind != "f"
     if low >= -_ROUND_OFF and high <= 1 + _ROUND_OFF:
-        return 255 if array.dtype == np.uint8 and not high else 1
+        return 1
     if low >= -_ROUND_OFF and high <= 255 + _ROUND_OFF and (is_whole or high > _LEAST_BYTE_SCALE):
         return 255
     raise InputError(

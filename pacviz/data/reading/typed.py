@@ -5,8 +5,8 @@ A *grid* is a table's parsed cells, before any row or column is chosen.
 
 import io
 import math
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from tokenize import TokenError
 from typing import Any
 
@@ -48,35 +48,43 @@ def read_parquet(content: bytes, most_megabytes: int) -> Grid:
     return Grid(names, columns, np.arange(1, about.num_rows + 1), notes, index=index)
 
 
-def load_npy(content: bytes, check: Callable[[tuple[int, ...], Any], None] | None = None) -> NDArray[Any]:
-    """Load a .npy file. `check` sees its shape and its type first, and may refuse them."""
-    stream = io.BytesIO(content)
+@contextmanager
+def _damage_explained() -> Iterator[None]:
     try:
-        short = npy.read_magic(stream) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(stream)
-        if dtype.hasobject:
-            raise InputError("this array holds Python objects, which are never loaded; save it as floats")
-        if check:
-            check(shape, dtype)
-        if math.prod(shape) * dtype.itemsize > len(content):
-            raise EOFError
-        return np.asarray(np.load(io.BytesIO(content), allow_pickle=False))
+        yield
     except InputError:
         raise
     except (ValueError, EOFError, SyntaxError, TokenError):
         raise InputError("this .npy file is damaged; save it again") from None
 
 
-def _check_table(shape: tuple[int, ...], dtype: Any) -> None:
-    if not 1 <= len(shape) <= (1 if dtype.names else 2):
-        raise InputError(f"this array has the shape {shape}; a table needs (rows, columns)")
-    check_shape(shape[0], len(dtype.names or ()) or math.prod(shape[1:]))
+def npy_header(content: bytes) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """Return the shape and the type of the array in a .npy file."""
+    stream = io.BytesIO(content)
+    with _damage_explained():
+        short = npy.read_magic(stream) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(stream)
+    if dtype.hasobject:
+        raise InputError("this array holds Python objects, which are never loaded; save it as floats")
+    return shape, dtype
+
+
+def load_npy(content: bytes) -> NDArray[Any]:
+    """Load the array in a .npy file, of any shape."""
+    shape, dtype = npy_header(content)
+    with _damage_explained():
+        if math.prod(shape) * dtype.itemsize > len(content):
+            raise EOFError
+        return np.asarray(np.load(io.BytesIO(content), allow_pickle=False))
 
 
 def read_npy(content: bytes) -> Grid:
     """Read a NumPy array with one or two dimensions, or with named fields, into a grid."""
-    array = load_npy(content, _check_table)
-    dtype = array.dtype
+    shape, dtype = npy_header(content)
+    if not 1 <= len(shape) <= (1 if dtype.names else 2):
+        raise InputError(f"this array has the shape {shape}; a table needs (rows, columns)")
+    check_shape(shape[0], len(dtype.names or ()) or math.prod(shape[1:]))
+    array = load_npy(content)
     if not array.size:
         raise InputError("the array is empty")
     parts = [array[name] for name in dtype.names] if dtype.names else list(array.reshape(len(array), -1).T)

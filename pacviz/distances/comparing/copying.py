@@ -41,6 +41,12 @@ class Copying:
         """Whether a model that only copied would be marked."""
         return 1 - self.chance >= _STANDARD_ERRORS * self.error
 
+    @property
+    def verdict(self) -> str:
+        """One of "copier", "unclear" and "no sign"."""
+        is_high = self.copied >= _LEAST_COPIED and self.share - self.chance >= 2 * self.error
+        return "copier" if self.is_copier else "unclear" if is_high or not self.can_tell else "no sign"
+
     def to_dict(self) -> Json:
         return {"status": "estimate", "share": self.share, "chance": self.chance, "copier": self.is_copier}
 

@@ -51,7 +51,8 @@ W1 = Distance(
     title="Wasserstein distance W₁",
     symbol="W₁",
     in_a_sentence="the Wasserstein distance",
-    meaning="The Wasserstein distance W₁ is how far the model's rows must move, on average, to become the data.",
+    meaning="The Wasserstein distance W₁ is how far the model's rows must move, on average, to become the "
+    "data.",
     unit=None,
     lower=LOWER,
     upper=UPPER,
