@@ -3,14 +3,14 @@ import re
 import pytest
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.glossary import GLOSSARY, symbols_in
+from pacviz.bounds.glossary import GLOSSARY, MEANINGS, symbols_in
 from pacviz.calculator.inputs import TypedInputs
 from pacviz.course.markup import with_tooltips
 from pacviz.models.catalogue import MODELS
 
 
-def test_each_symbol_has_one_sentence():
-    assert [text for text in GLOSSARY.values() if not re.fullmatch(r"[A-Z](?:(?!\. ).)+\.", text)] == []
+def test_each_symbol_and_word_has_one_sentence():
+    assert [text for text in MEANINGS.values() if not re.fullmatch(r"[A-Z](?:(?!\. ).)+\.", text)] == []
 
 
 @pytest.mark.parametrize("theorem", THEOREMS.values(), ids=THEOREMS)
@@ -43,7 +43,9 @@ def test_a_widget_for_a_symbol_takes_its_help_from_the_glossary():
     fields = [field for form in (TypedInputs, *MODELS.values()) for field in form.model_fields.values()]
     symbols = [field for field in fields if field.title in GLOSSARY]
     assert len(symbols) > 20
-    assert [field.title for field in symbols if GLOSSARY[field.title] not in field.description] == []
+    assert [field.title for field in symbols if GLOSSARY[field.title] not in field.description] == [
+        "K"
+    ]  # K has two meanings, and its setting only one.
 
 
 def test_tooltips_go_on_symbols_and_not_in_words_formulas_or_links():

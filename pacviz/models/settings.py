@@ -7,6 +7,7 @@ A *recipe* is a run's settings with every default filled in.
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -117,7 +118,7 @@ class Settings(BaseModel):
         "λ",
         f"{GLOSSARY['λ']} Training uses it too. A number, n, n/2, 2*n or sqrt(n). "
         "Default: for a VAE n, or 4*n on tables and drawings; "
-        "for a GAN, the λ that is best when the KL is 0, or 4 nats a parameter for a mixture.",
+        "for a GAN, the λ that gives the best bound if the KL turns out as planned.",
         live=True,
     )
     delta: float = setting(0.05, "δ", GLOSSARY["δ"], live=True, ge=1e-12, lt=1)
@@ -130,7 +131,7 @@ class Settings(BaseModel):
         "The number of rows on which a VAE, or a GAN's learned prior, trains. "
         "On a table or images it can only be lowered. Default: the dataset's own.",
         unless=WITH_A_MIXTURE,
-        ge=2,
+        ge=4,
         le=2_250_000,
     )
     steps: int | None = setting(
@@ -159,6 +160,7 @@ class Settings(BaseModel):
         return tuple(dict.fromkeys([*cls.measures, *measurement_names()]))
 
     @classmethod
+    @lru_cache(maxsize=1024)  # Each move of a slider asks some 300 times.
     def hint(cls, name: str, kind: Literal["stops", "when", "unless", "live"]) -> Any:
         """Return one part of a setting's declaration (see `setting`), or None if there is no such setting."""
         extra = cls.model_fields[name].json_schema_extra if name in cls.model_fields else None
@@ -192,17 +194,6 @@ class Settings(BaseModel):
         For example, choosing a dataset of images changes the default of the VAE's Kθ.
         """
         return {}
-
-    @classmethod
-    def moved_defaults(cls, before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
-        """Return new values for the settings that were at a default which has changed between `before` and
-        `now`.
-
-        For example, the default Kθ changes when a user goes from a dataset of points to one of images.
-        """
-        declared = {name: field.default for name, field in cls.model_fields.items()}
-        old, new = (declared | cls.defaults_with(values) for values in (before, now))
-        return {name: new[name] for name in declared if new[name] != old[name] == now.get(name)}
 
     @model_validator(mode="before")
     @classmethod
@@ -253,8 +244,8 @@ class Settings(BaseModel):
         """The words beside each of the lab's sliders, by the name of the setting."""
         return self.family.slider_guides
 
-    def stops(self, name: str) -> tuple[float, ...]:
-        """Return the main values on the slider of the setting `name`."""
+    def stops(self, name: str, space: Space) -> tuple[float, ...]:
+        """Return the main values on the slider of the setting `name`, for data in this space."""
         return tuple(self.hint(name, "stops"))
 
     def latent_size(self, dimension: int) -> int:

@@ -70,7 +70,7 @@ def expect_sources(page, pictures):
 def test_a_vae_follows_the_mouse_the_keys_and_typed_numbers_and_only_train_makes_a_run(page, visit, server):
     store = server[1]
     before = set(store.run_ids())
-    visit("vae?run=example-vae-circle")
+    visit("vae?run=example-vae-circle&details=true")
     expect(part(page, "status")).to_contain_text("certified")
     certified = value(page, "total").inner_text()
 
@@ -166,6 +166,8 @@ def test_a_gan_follows_sigma0_and_keeps_its_choices_as_an_ebgan(page, visit):
 
     expect_settled(page)
     expect_answer_during_drag(page, "σ₀", 0.98, ["empirical", "kl", "total"])
+    enter(page, "λ", "100")  # An automatic λ would make up for K.
+    wait_for_address(page, lam="100")
     for label, term in {
         "Critic's K": "exponential_moment",
         "n": "exponential_moment",

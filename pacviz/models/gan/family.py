@@ -20,9 +20,9 @@ _LAMS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
 _PREFIXES = ("", "test_", "repeated_")  # While exploring, all three name the same measurement.
 MIXTURE_GUIDES = {
     "lam": SliderGuide(
-        "weight of the fit",
-        "A larger λ makes learning cheaper, so the clouds shrink onto the data, but the charge for an "
-        "unlucky sample grows. With a small λ the clouds swell back to the prior.",
+        "trust in the rows",
+        "Raise λ, and learning gets cheaper, so the model fits the rows more tightly. But it needs more "
+        "margin for luck. The best bound lies in between.",
     ),
     "sigma0": SliderGuide(
         "prior's width",
@@ -33,7 +33,8 @@ MIXTURE_GUIDES = {
         "centres", "More centres can fit the data better, but each one has to pay for its place in the KL."
     ),
     "n": SliderGuide(
-        "rows", "The rows that train the model and also certify it. With more, the same KL costs less."
+        "rows of data",
+        "The rows that train the model and also certify it. With more, the same KL costs less.",
     ),
 }
 
@@ -47,9 +48,9 @@ class GanFamily(Family):
     suggested_sweep: ClassVar = {"dataset": "ring", "sigma0": "1e-3, 1e-2, 1e-1"}
     slider_guides: ClassVar = {
         "lam": SliderGuide(
-            "trades the terms",
-            "A larger λ shrinks the confidence term and swells the exponential moment. It also makes the KL "
-            "cheaper, but under a narrow prior the samples hardly move.",
+            "trust in the rows",
+            "Raise λ, and learning and being sure get cheaper, but the margin for luck grows. Under a narrow "
+            "prior the samples hardly move.",
         ),
         "sigma0": SliderGuide(
             "prior's spread",
@@ -57,12 +58,14 @@ class GanFamily(Family):
             "posterior no room to learn.",
         ),
         "k_critic": SliderGuide(
-            "slope", "The critic's greatest slope. Unless it is 1, the bound has λ′ = Kλ in λ's place."
+            "slope",
+            "The critic's greatest slope. The bound has λ′ = Kλ in λ's place. An automatic λ makes up for K, "
+            "so set λ first to see K move the terms.",
         ),
     }
-    default_lam_follows_sliders = True  # It depends on δ and on the critic's K.
     explorer = "pacviz.models.gan.explorer:GanExplorer"
     # The critic and the posterior have trained on certificate rows. `net` holds the prior's batch statistics.
+    # A mixture hands on one constant, which only tells its explorer that it starts from a finished run.
     blind_weights = ("generator.prior_mean", "net.", "log_noise.prior_mean")
     lipschitz_constants = ("k_generator", "k_critic")
 
@@ -91,7 +94,7 @@ class GanFamily(Family):
         estimate = super().estimate_at(recipe, measured, held_back)
         if "ahead" in measured:
             estimate |= distances_at_sigma0(dict(recipe.settings)["sigma0"], measured)
-        if "centres" in measured:
+        if "sums_of_centres" in measured:
             more = more_kl_at_sigma0(dict(recipe.settings)["sigma0"], measured)
             estimate |= {name: measured[name] + more for name in ("kl", "log_density_ratio")}
         return estimate
@@ -127,7 +130,7 @@ def _components(recipe: "Recipe") -> int:
 
 def more_kl_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> float:
     """Return by how much a mixture's KL grows if only its prior changes, to the width `sigma0`."""
-    ratio, centres = measured["sigma0"] / sigma0, measured["centres"]
+    ratio, centres = measured["sigma0"] / sigma0, measured["sums_of_centres"]
     return float(centres["squares"] * (ratio**2 - 1) / 2 - centres["count"] * math.log(ratio))
 
 
