@@ -149,7 +149,7 @@ def _as_features(function: Any) -> Features | None:
     if not callable(function):
         raise InputError(f"features must be a function or a torch module, not {described(function)}.")
     name = getattr(function, "__name__", type(function).__name__)
-    name = "the feature function" if name in ("<lambda>", "partial") else name
+    name = "the given function" if name in ("<lambda>", "partial", "features") else name
     if not hasattr(function, "named_modules"):
         return Features(function, name)
     from pacviz.models.nn.as_features import as_feature_function  # The caller has imported torch already.

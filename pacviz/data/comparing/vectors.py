@@ -103,7 +103,7 @@ class RealVectors(RealRows):
         if features and (fit == fit[0]).all():
             raise InputError("features gives every fit row the same vector, so there is nothing to measure.")
         if features:
-            subject = f"the {width:,} {'features' if width > 1 else 'feature'} that {features.name} gives"
+            subject = f"the {width:,} {'features' if width > 1 else 'feature'} from {features.name}"
             vectors = Vectors(
                 subject,
                 "the features' own units",

@@ -55,7 +55,7 @@ class Witness:
 
     def __call__(self, sample: Rows) -> Floats:
         direction = self.direction.astype(np.float32)
-        return np.concatenate([piece @ direction for piece in self.waves.pieces(sample)], dtype=np.float64)
+        return np.concatenate([direction @ piece for piece in self.waves.pieces(sample)], dtype=np.float64)
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ class _Deviations:
         squares, along = np.zeros((blocks, size, size)), []
         single_centre, direction = centre.astype(np.float32), witness.direction.astype(np.float32)
         for piece in witness.waves.pieces(sample):
-            piece -= single_centre
-            total += piece.sum(axis=0, dtype=np.float64)
-            along.append(piece @ direction)
-            for square, block in zip(squares, np.split(piece, blocks, axis=1), strict=True):
-                square += block.T @ block
+            piece -= single_centre[:, None]
+            total += piece.sum(axis=1)
+            along.append(direction @ piece)
+            for square, block in zip(squares, np.split(piece, blocks), strict=True):
+                square += block @ block.T
         return _Deviations(total / len(sample), squares / len(sample), np.concatenate(along, dtype=float))
 
 

@@ -54,23 +54,30 @@ class Waves:
         return Waves(np.median(some, axis=0), bandwidth, directions, blocks, domain)
 
     def pieces(self, sample: Rows) -> Iterator[Singles]:
-        """Yield φ of at most `ROWS_AT_ONCE` rows at a time, in single precision."""
+        """Yield φ of at most `ROWS_AT_ONCE` rows at a time, in single precision, with a column for each row.
+
+        Each piece overwrites the one before, to save time.
+        """
+        frequencies, size = self.directions.shape[1], min(len(sample), ROWS_AT_ONCE)
+        angles, singles = np.empty((frequencies, size)), np.empty((frequencies, size), np.float32)
+        waves = np.empty((self.blocks, 2, frequencies // self.blocks, size), np.float32)
         for at in range(0, len(sample), ROWS_AT_ONCE):
-            yield self._at(rows.points(sample[at : at + ROWS_AT_ONCE], self.domain))
+            points = rows.points(sample[at : at + ROWS_AT_ONCE], self.domain)
+            with np.errstate(over="ignore"):
+                scaled = np.clip((points - self.origin) / self.bandwidth, -_FARTHEST, _FARTHEST)
+            count = len(points)
+            np.matmul(self.directions.T, scaled.T, out=angles[:, :count])
+            far = np.flatnonzero(np.abs(scaled).max(axis=1) > _FAR)
+            angles[:, far] %= 2 * np.pi  # Single precision cannot hold a large angle.
+            singles[:, :count] = angles[:, :count]
+            by_block = singles.reshape(self.blocks, -1, size)[..., :count]
+            np.cos(by_block, out=waves[:, 0, :, :count])
+            np.sin(by_block, out=waves[:, 1, :, :count])
+            piece = waves.reshape(2 * frequencies, size)[:, :count]
+            piece *= np.float32(frequencies**-0.5)
+            yield piece
 
     def mean(self, sample: Rows) -> Floats:
         """Return the mean of φ over the rows."""
-        sums = [piece.sum(axis=0, dtype=np.float64) for piece in self.pieces(sample)]
-        return np.asarray(np.sum(sums, axis=0) / len(sample))
-
-    def _at(self, points: Floats) -> Singles:
-        with np.errstate(over="ignore"):
-            scaled = np.clip((points - self.origin) / self.bandwidth, -_FARTHEST, _FARTHEST)
-        angles = scaled @ self.directions
-        angles[np.abs(scaled).max(axis=1) > _FAR] %= 2 * np.pi  # Single precision cannot hold a large angle.
-        by_block = angles.astype(np.float32).reshape(len(points), self.blocks, -1)
-        waves = np.empty((len(points), self.blocks, 2, by_block.shape[2]), np.float32)
-        np.cos(by_block, out=waves[:, :, 0])
-        np.sin(by_block, out=waves[:, :, 1])
-        waves *= np.float32(self.directions.shape[1] ** -0.5)
-        return waves.reshape(len(points), -1)
+        sums = [piece.sum(axis=1) for piece in self.pieces(sample)]
+        return np.asarray(np.sum(sums, axis=0, dtype=np.float64) / len(sample))
