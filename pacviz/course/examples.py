@@ -27,6 +27,7 @@ from pacviz.runs.home.labels import run_title
 from pacviz.runs.home.listing import example_path
 from pacviz.util.arrays import Floats
 from pacviz.util.text import Json, quoted
+from pacviz.views.panel.clouds import PRICES
 from pacviz.views.panel.images import ImageScenes
 from pacviz.views.panel.scene import Scenes
 
@@ -151,6 +152,8 @@ def _titled(layout: Json, titles: Sequence[str]) -> Json:
 
 
 def _as_svg(trace: Json) -> Json:
+    if trace["name"] == PRICES:  # An empty line lifts each number clear of the points.
+        return trace | {"text": [f"{text}<br> " for text in trace["text"]], "zorder": 2}
     if trace["type"] != "scattergl":
         return trace
     cross, dot = {"symbol": "x", "size": 5}, {"color": "ink", "size": 3, "opacity": 0.6}
