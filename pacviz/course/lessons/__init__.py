@@ -4,14 +4,18 @@ from pacviz.course.lessons import (
     coins,
     confidence,
     dimension,
+    earning,
+    fast_rates,
     fencing,
     gan,
     generation,
+    holding_out,
     lam,
     lipschitz,
     losing,
     posterior,
 )
 
-_IN_ORDER = (coins, posterior, confidence, lam, lipschitz, generation, gan, dimension, losing, fencing)
+_FIRST_CLASS = (coins, posterior, confidence, lam, lipschitz, generation, gan, dimension, losing, fencing)
+_IN_ORDER = (*_FIRST_CLASS, earning, holding_out, fast_rates)
 LESSONS = {number: module.LESSON for number, module in enumerate(_IN_ORDER, 1)}
