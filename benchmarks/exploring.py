@@ -49,7 +49,7 @@ ONE_SLIDER = [
     *((lam, 2, 2) for lam in ("n/100", "n/10", "4n", "10n", "30n", "100n")),
     *(place for k in (0.25, 0.5, 1, 4, 16) for place in (("n", k, 2), ("n", 2, k))),
 ]
-FORECASTS = [
+FORECASTS: list[tuple[str, dict[str, object]]] = [
     ("vae", {"dataset": "circle"}),
     ("wgan", {"dataset": "ring"}),
     ("wgan", {"dataset": "ring", "generator": "mixture"}),
