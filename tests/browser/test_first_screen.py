@@ -70,6 +70,8 @@ def test_a_laptop_needs_no_scrolling_and_shows_no_unexplained_term(page, visit, 
         for some in ([text for text, _ in texts], [text for text, has_tip in texts if has_tip])
     )
     assert len(used) >= 10 and used - explained == set()
+    covered = f"(words) => words.filter((word) => !({ON_TOP})(word)).map((word) => word.textContent)"
+    assert page.locator(".pv [data-tip]:visible").evaluate_all(covered) == []
     assert page.locator(".pv math, [data-part=ladder] *, [data-part=curve] *").count() == 0
 
 
@@ -194,7 +196,9 @@ def test_on_a_phone_each_slider_moves_the_total_in_sight_of_the_bar_and_the_samp
         before, place = total.text_content(), slider.bounding_box()
         with dragged(page, slider, 0.1):
             expect(total).not_to_have_text(re.compile(f"^{re.escape(before)}$|…"))
-            for each in (total, part(page, "bar"), part(page, "scene"), slider):
+            # The total is redrawn many times a second, so find it and test it in one go.
+            assert page.evaluate(f"({ON_TOP})(document.querySelector('[data-part=barTitle]'))")
+            for each in (part(page, "bar"), part(page, "scene"), slider):
                 expect(each).to_be_in_viewport(ratio=0.99)
                 assert each.evaluate(ON_TOP)
             assert slider.bounding_box()["y"] == pytest.approx(place["y"], abs=4)
