@@ -1,6 +1,6 @@
 """Film the README's animation from a real server in Chromium: `python -m scripts.animate`.
 
-The film drags σ₀ in the GAN lab, then λ and Kθ in the VAE lab, and then presses Train. Waits in which nothing
+The film replays the start page's mixture, drags λ and K, and then presses Train. Waits in which nothing
 moves are cut short, so the film does not show the app's speed.
 """
 
@@ -91,27 +91,25 @@ def play(page: Page, label: str, *shares: float) -> None:
 def act(page: Page) -> Film:
     """Play the scenes of the animation, and return their recording."""
     state, status = (page.locator(f"[data-part={name}]") for name in ("state", "status"))
-    expect(status).to_be_visible()
+    expect(status).to_have_text("certified")
     page.wait_for_timeout(8000)  # The workers are still loading.
     page.evaluate(POINTER)
     film = Film(page)
+    point_at(page, replay := page.get_by_role("button", name="Replay"))
     film.hold(1.2)
-    play(page, "σ₀", 0.9, 0.3)
-    film.hold(0.6)
+    page.get_by_label("Playback speed").select_option("2")
+    replay.click()
+    expect(status).to_have_text("estimate")
+    expect(status).to_have_text("certified")
+    film.hold(1.5)
 
-    page.get_by_role("link", name="VAE lab").click()
-    expect(page.get_by_role("slider", name="Kθ")).to_be_visible()
-    film.hold(0.8)
-    play(page, "λ", 0.3, 0.85)
-    play(page, "Kθ", 0.7, 0.4)
+    play(page, "λ", 0.33, 0.8, 0.6)
+    play(page, "K", 0.15, 0.45)
     expect(state).to_have_text("Settled")
     point_at(page, train := page.get_by_role("button", name="Train", exact=True))
     film.hold(0.6)
     train.click()
     expect(status).to_contain_text("certified")
-    film.hold(1.5)
-    point_at(page, matching := page.get_by_role("button", name="Compare each row with a partner"))
-    matching.click()
     film.hold(3)
     return film
 
@@ -120,7 +118,7 @@ def main() -> None:
     expect.set_options(timeout=300_000)
     with tempfile.TemporaryDirectory() as home, Server(Path(home)) as server, chromium() as browser:
         page = browser.new_page(viewport=SCREEN)
-        page.goto(f"{server.url}/gan?run=example-wgan-ring")
+        page.goto(server.url)
         act(page).save(OUT)
     print(f"{OUT}: {OUT.stat().st_size / 1e6:.2f} MB")
 

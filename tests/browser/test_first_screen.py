@@ -44,6 +44,10 @@ SCROLLS = """() => [...document.querySelectorAll("*")]
   .filter((node) => node.scrollHeight > node.clientHeight + 1)
   .filter((node) => node === document.documentElement || /auto|scroll/.test(getComputedStyle(node).overflowY))
   .map((node) => node.className)"""
+COVERED = """(words) => words.filter((word) => {
+  const { x, y, width, height } = word.getClientRects()[0]
+  return !word.contains(document.elementFromPoint(x + width / 2, y + height / 2))
+}).map((word) => word.textContent)"""
 LOOK = """(box) => {
   const { borderColor, borderStyle } = getComputedStyle(box)
   return [borderColor, borderStyle, getComputedStyle(box.firstElementChild, "::before").content]
@@ -70,8 +74,7 @@ def test_a_laptop_needs_no_scrolling_and_shows_no_unexplained_term(page, visit, 
         for some in ([text for text, _ in texts], [text for text, has_tip in texts if has_tip])
     )
     assert len(used) >= 10 and used - explained == set()
-    covered = f"(words) => words.filter((word) => !({ON_TOP})(word)).map((word) => word.textContent)"
-    assert page.locator(".pv [data-tip]:visible").evaluate_all(covered) == []
+    assert page.locator(".pv [data-tip]:visible").evaluate_all(COVERED) == []
     assert page.locator(".pv math, [data-part=ladder] *, [data-part=curve] *").count() == 0
 
 

@@ -52,7 +52,7 @@ def test_a_laptop_shows_all_at_once_and_smaller_screens_lose_nothing(page, visit
         menu(page, "Run").select_option("example-vae-circle" if title == "VAE lab" else "example-wgan-ring")
         expect(part(page, "tag")).to_have_text("Example")
         expect(part(page, "status")).to_contain_text("certified")
-        expect(page.locator(".pv-legend span")).to_have_text(["data", "generated", "domain"])
+        expect(page.locator(".pv-legend > span")).to_have_text(["data", "generated", "domain"])
         expect_all_in_sight(page)
         for width in (1024, 390):
             page.set_viewport_size({"width": width, "height": 768})
@@ -154,7 +154,7 @@ def test_a_finger_plays_the_start_page_of_a_dark_phone_with_the_picture_in_sight
 
 
 def test_the_formulas_have_the_scaled_lam_while_the_critics_k_is_not_1(page, visit):
-    visit("gan?from=example-wgan-ring&lam=100")
+    visit("gan?from=example-wgan-ring&lam=100&details=true")
     formula = page.locator("[data-term=confidence] math")
     expect(formula).to_have_text("ln(1/δ)λ")
     enter(page, "Critic's K", "2")
