@@ -123,10 +123,11 @@ export class StoredRuns {
 
 function viewOf(link, { head, frames }) {
   const among = (name, stops) => stops[link.place(name, stops)]
+  const isLastFrame = link.values.frame === String(head.plannedFrames - 1) // A shortened replay numbers it lower.
   return {
     bound: among("bound", Object.keys(frames[0].bounds)),
     scene: among("scene", head.scenes.map(({ name }) => name)),
     bound_lam: among("bound_lam", head.lams),
-    frame: among("frame", [...frames.keys()].map(String)),
+    frame: isLastFrame ? String(frames.length - 1) : among("frame", [...frames.keys()].map(String)),
   }
 }

@@ -111,7 +111,9 @@ def test_a_student_finishes_every_lesson_from_a_disk_on_a_phone(browser, site):
             if number < len(LESSONS):
                 page.get_by_role("link", name="Next:").click()
 
-        page.go_back()  # Lesson 9, as it was left.
+        for number in range(len(LESSONS) - 1, 8, -1):  # Back to lesson 9, as it was left.
+            page.go_back()
+            expect(page.get_by_role("heading", name=LESSONS[number].question)).to_be_visible()
         expect(result(page, "After this step")).to_have_text(from_evidence("vae-two-gaussians-k4", "vae-4.3"))
         expect(page.get_by_text("This one takes it to")).to_contain_text("The Lipschitz step.")
         page.get_by_label("Save this chart").first.click()
@@ -199,6 +201,10 @@ def test_the_mixtures_sliders_move_among_stored_runs_that_the_menu_leaves_out(br
         expect_run(MIXTURES["n4000-k8"], n="4000")
         expect(part(page, "run").locator("option")).to_have_count(3)
         open_details(page)
+        page.goto((site / "learn.html").as_uri() + "?lesson=11&components=8")
+        page.get_by_role("link", name="Open this in the GAN lab").last.click()
+        expect_run(MIXTURES["n4000-k8"])
+        expect(page.get_by_role("alert")).to_have_count(0)  # Its shortened replay has the link's frame.
         with page.expect_popup() as opened:
             part(page, "proof").click()
         last = result(opened.value, "After this step (certified)")
