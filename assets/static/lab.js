@@ -16,7 +16,8 @@ class StoredPanel extends Panel {
   /** Where no slider chooses among values of the training λ, the bound's λ is the main control. */
   placeLam() {
     const { againstLam, otherBounds } = this.part
-    const isMain = !this.line.state.controls?.some(({ name }) => name === "lam")
+    const { controls, hidden } = this.line.state
+    const isMain = hidden.includes("lam") || !controls.some(({ name }) => name === "lam")
     if (isMain === (againstLam.parentNode === this.note.parentNode)) return
     Object.assign(againstLam, { name: isMain ? "" : otherBounds.name, open: isMain })
     if (isMain) this.note.before(againstLam)

@@ -29,7 +29,6 @@ from tests.browser.acts import (
     part,
     slider,
     take_tour,
-    unfold,
     value,
     wait_for_address,
 )
@@ -154,7 +153,6 @@ def test_a_web_host_leads_from_a_lesson_to_its_lab_and_its_proof_under_a_sub_pat
             page.get_by_role("link", name="among stored runs").click()
             slider(page, "Kθ").press("Home")
             expect(value(page, "total")).to_have_text(from_evidence(FEW[1], "vae-4.3"))
-            unfold(page, "The bound against λ")
             part(page, "lam").press("Home")
             expect(value(page, "total")).to_have_text(total := from_evidence(FEW[1], "vae-4.3", lam=200))
             expect(page.get_by_role("alert")).to_have_count(0)
@@ -268,7 +266,6 @@ def test_each_page_works_from_a_disk_in_a_sandboxed_frame_that_may_not_change_it
 
         expect(framed("proof.html").locator(".pv-figure .barlayer").first).to_be_attached()
         frame = framed("vae.html")
-        unfold(frame, "The bound against λ")
         part(frame, "lam").press("Home")
         expect(value(frame, "total")).to_have_text(from_evidence(FEW[0], "vae-4.3", lam=200))
         page.wait_for_timeout(500)  # By then it has tried to write its address.
