@@ -11,7 +11,6 @@ from typing import Literal
 
 from pacviz.bounds.result import Assumption, percent_down, standing
 from pacviz.data.signs import IF_INDEPENDENT
-from pacviz.distances.comparing.copying import Copying
 from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.comparing.forecast import MOST_GROWTH
 from pacviz.distances.wasserstein import W1
@@ -52,9 +51,8 @@ class DistanceReport:
         Further sentences name the pairs of models that cannot be told apart.
         """
         findings, left_out = self.findings, self.findings.reference.left_out
-        start = f"By {self.distance.in_a_sentence}, " if len(findings.distances) > 1 else ""
         return [
-            f"{start}{model.name} {relation} {_joined(others)}{f', {left_out}' if left_out else ''}."
+            f"{model.name} {relation} {_joined(others)}{f', {left_out}' if left_out else ''}."
             for relation, pairs in (
                 ("is proved nearer to the data than", findings.nearer),
                 ("cannot be told apart from", findings.undecided),
@@ -95,7 +93,7 @@ class ComparisonReport:
         first, *others = self.by_distance
         if not others:
             return first.caption
-        beside = _joined([f"{other.distance.symbol}, {other.scale}" for other in others])
+        beside = _joined([f"the {other.distance.title}, {other.scale}" for other in others])
         return f"{first.subject}; and beside it {beside}. {_guarantee(self._findings, by_each=True)}."
 
     @property
@@ -103,12 +101,14 @@ class ComparisonReport:
         """A table with a row for each model, and a lower and an upper bound by each distance."""
         parts = self.by_distance
         header = [f"{part.distance.symbol} {end}" for part in parts for end in ("at least", "at most")]
+        chances = {model.copying.chance for model, _ in self._ranked if model.copying}
+        copying = [f"copying (chance: {chance:.0%})" for chance in chances]  # All models have the same.
         rows: list[list[Cell]] = [
             [
                 model.name,
                 *(end for part in parts for end in end_cells(part.findings.intervals[model.name])),
                 standing(interval.upper),
-                *([_copying_cell(model.copying)] if model.copying else []),
+                *([f"{model.copying.verdict} ({model.copying.share:.0%})"] if model.copying else []),
                 estimate_text(model.yardstick),
                 model.n,
                 model.m,
@@ -120,7 +120,7 @@ class ComparisonReport:
                 "model",
                 *header,
                 "status",
-                *["copying"] * self._has_copying,
+                *copying,
                 "U",
                 "real rows",
                 "generated rows",
@@ -239,7 +239,9 @@ class ComparisonReport:
         """The sentences that say what is not certified, what is proved, and what more rows would do."""
         lines = [*self.faults, *self.copiers]
         for part in self.by_distance:
-            lines += filter(None, [part.distance.meaning, *part.verdicts, *self.forecasts(part)])
+            start = f"By {part.distance.in_a_sentence}, " if len(self.by_distance) > 1 else ""
+            verdicts = (start + verdict for verdict in part.verdicts)
+            lines += filter(None, [part.distance.meaning, *verdicts, *self.forecasts(part)])
         lines += self.disagreements
         return [*lines, *filter(None, (diagnosis.worst_columns for diagnosis in self.diagnoses.values()))]
 
@@ -390,10 +392,6 @@ def _guarantee(findings: Findings, by_each: bool = False) -> str:
     which = "certified interval holds" if certified == 1 else "certified intervals hold together"
     start = "For each distance by itself, the" if by_each else "The"
     return f"{start} {which} with probability {percent_down(findings.confidence)}"
-
-
-def _copying_cell(copying: Copying) -> str:
-    return f"{copying.share:.0%}, copier" if copying.is_copier else f"{copying.share:.0%}"
 
 
 def _joined(words: list[str]) -> str:

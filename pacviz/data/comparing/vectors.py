@@ -103,7 +103,7 @@ class RealVectors(RealRows):
         if features and (fit == fit[0]).all():
             raise InputError("features gives every fit row the same vector, so there is nothing to measure.")
         if features:
-            subject = f"the {width:,} {'features' if width > 1 else 'feature'} that {features.name} gives"
+            subject = f"the {width:,} {'features' if width > 1 else 'feature'} from {features.name}"
             vectors = Vectors(
                 subject,
                 "the features' own units",
@@ -112,7 +112,7 @@ class RealVectors(RealRows):
                 features.name,
             )
         else:
-            vectors = Vectors(kind.pixels_text, "units in which a pixel runs from 0 to 1", (), Checks(), None)
+            vectors = Vectors(kind.pixels_text, "pixel values from 0 to 1", (), Checks(), None)
         return Reference(encoding, self.real, self.fit, places, fit, {}, 0, (), (), vectors)
 
     def guards(self, reference: Reference, options: Preparation) -> Guards:
