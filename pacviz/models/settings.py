@@ -235,6 +235,11 @@ class Settings(BaseModel):
         return self.trainers["images" if self.on_images else "points"]
 
     @property
+    def trains_on_n_rows(self) -> bool:
+        """Whether the model trains on its n certificate rows alone, and on no fit row."""
+        return False
+
+    @property
     def explorer(self) -> str:
         """The class that keeps the model training while its sliders move, as "module:class"."""
         return self.family.explorer

@@ -1,5 +1,7 @@
 """The controls, the address, the explored bound and Train mean the same model and settings."""
 
+import base64
+
 import numpy as np
 import pytest
 
@@ -190,3 +192,9 @@ def test_hidden_values_outlast_another_run_a_reload_and_back(open_lab):
     assert (now["shown"]["run"], now["shown"]["delta"], now["view"]["frame"]) == (MIXTURE, 0.2, "4")
     for each in (lab, open_lab("gan", **now["link"])):
         assert state(each)["faults"] == [] and move(each, generator="dense")["link"]["k_critic"] == "3.0"
+
+
+@pytest.mark.parametrize(("run", "dots"), [(MIXTURE, 32), (RING, 3000)])
+def test_an_explored_mixture_is_drawn_over_the_very_rows_that_it_trains_on(open_lab, run, dots):
+    data = move(open_lab("gan", run=run), n="32")["scenes"][0]["data"][0]
+    assert data["name"] == "data" and len(base64.b64decode(data["x"]["bdata"])) == 4 * dots

@@ -33,7 +33,6 @@ NO_MESSAGE_ON_A_PAGE = (
     "`pacviz sweep wgan` takes several",  # For `pacviz reproduce`.
     "export default",  # JavaScript.
 )
-NOT_YET_REWORDED = ("This lab failed (X); the server's terminal", "`pacviz certify` takes any number")
 MARKDOWN = ("course/lessons/", "course/proofs/")  # Here backticks set a name as code, and are not shown.
 
 
@@ -62,7 +61,7 @@ def test_no_message_that_a_page_can_show_is_for_a_terminal():
         for path in PACKAGE.rglob("*.py")
         if not path.relative_to(PACKAGE).as_posix().startswith(NEVER_ON_A_PAGE + MARKDOWN)
         for text in sentences(path)
-        if not any(known in text for known in NO_MESSAGE_ON_A_PAGE + NOT_YET_REWORDED)
+        if not any(known in text for known in NO_MESSAGE_ON_A_PAGE)
     ]
     assert len(shown) > 1000
     assert [text for text in shown if FOR_A_TERMINAL.search(text)] == []

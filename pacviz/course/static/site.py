@@ -31,6 +31,7 @@ _SEEDS = 3
 _ARTICLE = '<article class="st-key-learn"></article>'
 _MENU = {"learn": "Learn", "proof": "Proofs", "vae": "VAE lab", "gan": "GAN lab", "exercises": "Exercises"}
 _OPENS_ON = {"vae": "example-vae-two-gaussians", "gan": "example-wgan-ring"}
+_FIRST_VAE = _OPENS_ON["vae"]  # The Proofs page opens on it too.
 # A run that is only another stop of a slider is there for its last frame, so its replay is shortened.
 _STOP_BYTES, _VARIANT_BYTES = 500_000, 200_000
 
@@ -48,7 +49,7 @@ def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
         return _page("learn", _MENU["learn"], _ARTICLE, _scripts("learn", spares), _course(seeds))
 
     def proof_page() -> str:
-        spares = [build() for run_id, build in proofs.items() if run_id == _OPENS_ON["vae"]]
+        spares = [build() for run_id, build in proofs.items() if run_id == _FIRST_VAE]
         return _page("proof", TITLE, _ARTICLE, _scripts("proof", [*spares, plotly()]), _proofs(proved))
 
     yield "index.html", partial(_front_page, seeds)
@@ -62,7 +63,7 @@ def site_files(seed: int) -> Iterator[tuple[str, Callable[[], str]]]:
     yield from ((f"files/lesson-{number}.js", build) for number, build in course.items())
     yield from ((f"files/proof-{run_id}.js", build) for run_id, build in proofs.items())
     for first, *stops in _groups(examples()):
-        if first.id != _OPENS_ON["vae"]:  # Only one page shows that run, and holds it.
+        if first.id != _FIRST_VAE:  # Only one page shows that run, and holds it.
             yield f"files/{first.id}.js", partial(lab.packed_run, first)
         yield from ((f"files/{run.id}.js", partial(lab.packed_run, run, _STOP_BYTES)) for run in stops)
     for run in variants():

@@ -250,6 +250,10 @@ class WganSettings(GanSettings):
         return self.generator == "mixture"
 
     @property
+    def trains_on_n_rows(self) -> bool:
+        return self.is_mixture
+
+    @property
     def trainer(self) -> str:
         return "pacviz.models.gan.mixture:Mixture" if self.is_mixture else super().trainer
 

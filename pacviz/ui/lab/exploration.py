@@ -75,6 +75,7 @@ class Exploration:
             sum(map(len, (splits.fit, splits.certificate, splits.test))),
         )
         self._plan = make_plan(start.recipe, self.start.splits)
+        self._shown_rows = shown_rows(self.start.splits)
         self._news: Message | None = None
         self._measured: Message | None = None  # The last message, unless that was an error.
         self._drawn: tuple[object, object, Json] = (None, None, {})
@@ -184,12 +185,17 @@ class Exploration:
         """
         arrays: Mapping[str, Any] = news.arrays if news else {}
         wanted, scenes, figures = self._scenes
-        if scenes is None or wanted != (axes, bool(arrays)):
-            space, rows = self.start.space, shown_rows(self.start.splits)
+        space, rows = self.start.space, self._shown_rows
+        if (
+            self.recipe.settings.trains_on_n_rows and not space.is_image
+        ):  # Show only those rows, so that memorising can be seen.
+            rows = rows[: self.recipe.n]
+        key = axes, bool(arrays), len(rows)
+        if scenes is None or wanted != key:
             scenes = (
                 ImageScenes(rows) if space.is_image else Scenes(self._plan, rows, read_columns(space, axes))
             )
-            self._scenes = (axes, bool(arrays)), scenes, (figures := scenes.figures(arrays))
+            self._scenes = key, scenes, (figures := scenes.figures(arrays))
         if news is None:
             return figures, None
         if self._drawn[0] is not news or self._drawn[1] is not scenes:

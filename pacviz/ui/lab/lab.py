@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pacviz.data.page_words import pointing_to_the_data_page
 from pacviz.explore.pool import ExplorerPool
 from pacviz.models.catalogue import FAMILIES
 from pacviz.models.family import Family
@@ -138,6 +139,7 @@ class Lab:
         )
         texts = {name: text for name, (text, _) in self._refused.items()}
         link = links.to_link(self.form, run, bool(exploration), self.hidden.names)
+        faults = [*self.faults, *(fault for _, fault in self._refused.values())]
         return {
             "shown": self._heading(data) | {"number": self.shown, "delta": self.form.settings.delta},
             "view": {"of": self.shown, **self.view},
@@ -146,7 +148,7 @@ class Lab:
             "servesFigures": not exploration,
             "controls": describe_controls(self.form, recipe, choices, texts),
             "runs": {"labels": self._labels, "damaged": self._damaged},
-            "faults": [*dict.fromkeys([*self.faults, *(fault for _, fault in self._refused.values())])],
+            "faults": [*map(pointing_to_the_data_page, dict.fromkeys(faults))],
             "lastBounds": self._last_bounds(),
             **(exploration.state(self.view.get("axes", ""), self._picks().candidates) if exploration else {}),
         }

@@ -66,9 +66,7 @@ class _Connection:
         except Exception as error:
             _log.error("A lab failed", exc_info=error)
             state = {
-                "faults": [
-                    f"This lab failed ({type(error).__name__}); the server's terminal has the details."
-                ]
+                "faults": [f"This lab failed ({type(error).__name__}); the server's log has the details."]
             }
         changed = {name: part for name, part in state.items() if self._sent.get(name, ...) != part}
         self._sent |= changed
