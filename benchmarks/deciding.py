@@ -46,7 +46,7 @@ def generators(training: Floats, rng: np.random.Generator) -> dict[str, Generato
 
         def draw(count: int) -> Floats:
             rows = centre + spread * rng.permutation(model.sample(count)[0])
-            return np.where(is_whole, rows.round(), rows)
+            return np.asarray(np.where(is_whole, rows.round(), rows))
 
         return draw
 
@@ -59,7 +59,7 @@ def generators(training: Floats, rng: np.random.Generator) -> dict[str, Generato
 
         return draw
 
-    copulas = {"independent": copula(np.eye(len(centre))), "copula": copula(correlation)}
+    copulas = {"independent": copula(np.eye(len(centre))), "copula": copula(np.asarray(correlation))}
     return {"Gaussian": mixture(1), **copulas, "mixture of 3": mixture(3), "mixture of 30": mixture(30)}
 
 

@@ -58,7 +58,7 @@ def test_the_example_then_files_then_stored_runs(page, visit):
 
     page.get_by_text("Stored runs").click()
     expect(page.get_by_text("WGAN on ring is proved nearer to the data than")).to_be_visible()
-    expect(page.locator(".pv-figure .ytick").nth(1)).to_contain_text("σ₀ = 0.03")
+    expect(page.locator(".pv-figure .ytick", has_text="σ₀ = 0.03")).to_have_count(1)
     menu(page, "Data").click()
     page.get_by_role("option", name="airports").click()
     expect(page.get_by_role("heading", name="Runs on airports")).to_be_visible()

@@ -33,7 +33,7 @@ NO_MESSAGE_ON_A_PAGE = (
     "`pacviz sweep wgan` takes several",  # For `pacviz reproduce`.
     "export default",  # JavaScript.
 )
-NOT_YET_REWORDED = ("This lab failed (X); the server's terminal", "`pacviz certify` takes any number")
+NOT_YET_REWORDED = ("This lab failed (X); the server's terminal",)
 MARKDOWN = ("course/lessons/", "course/proofs/")  # Here backticks set a name as code, and are not shown.
 
 

@@ -72,7 +72,7 @@ def choose_reading(store: Store, uploads: Uploads) -> Files | None:
             )
         return None
     if len(generated) > MOST_MODELS:
-        raise InputError(f"This page compares up to {MOST_MODELS} models; `pacviz certify` takes any number.")
+        raise InputError(f"This page compares up to {MOST_MODELS} models; remove some of the files.")
     independent = real[0].choices.get("independent", False)
     if pictures := pictures_of(real[0]):
         _check_count(store, len(pictures))
