@@ -142,4 +142,5 @@ def test_a_mixture_of_16_is_within_015_of_two_half_moons_and_proved_nearer_than_
     assert tuple(found.table().loc["16", ["status", "n", "m"]]) == ("certified", 9000, 36_000)
     assert found["16"].upper.total <= 0.15
     assert (found.nearer, found.undecided) == ([("16", "1")], [])
-    assert found["1"].yardsticks["model"] == pytest.approx(found["1"].yardsticks["gaussian"], rel=0.15)
+    # The yardstick's Gaussian is clipped to the fit rows' box at no cost, so its U is the smaller.
+    assert 1 < found["1"].yardsticks["model"] / found["1"].yardsticks["gaussian"] < 1.2
