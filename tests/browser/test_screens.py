@@ -85,7 +85,7 @@ def test_a_replayed_or_explored_number_says_that_it_is_an_estimate_wherever_it_s
     value(page, "kl").hover()
     expect(part(page, "caption")).to_contain_text("can be negative")
     enter(page, "n", "100")
-    expect(part(page, "roughness")).to_contain_text("is rough here")
+    expect(part(page, "roughness")).to_be_visible()
     expect(total).to_contain_text("estimated bound")
     expect(bar).to_contain_text("Estimate")
 

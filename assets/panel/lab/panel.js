@@ -16,7 +16,7 @@ import { Scene } from "./scene.js"
 import { drawAdvice } from "./standing.js"
 import { drawHistories, historyBoxes, remarksOn, writeTerms } from "./terms.js"
 import { Tour } from "./tour.js"
-import { drawRoughness, drawSentence, drawTitle, swapNote } from "./words.js"
+import { drawSentence, drawTitle, swapNote } from "./words.js"
 
 export class Panel {
   /** `Source` is the class that answers the panel's requests: the server's `Connection`, or `StoredRuns` on a static page. */
@@ -236,7 +236,6 @@ export class Panel {
       this.choose({ bound: swap.bound, scene })
     }
     this.best = bounds[bound.id].best
-    if (exploring) drawRoughness(part, bound)
     writeDetails(this, bound, model)
   }
 

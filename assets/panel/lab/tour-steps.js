@@ -6,7 +6,7 @@
 const ON_LAM = {
   drag: "lam",
   needs: ({ bound }) => bound.hasLam,
-  down: "A small λ makes learning and being sure dear, so the model dares to learn little.",
+  down: "A small λ makes learning expensive, so the model stays close to its prior and fits loosely.",
   up: "A large λ makes learning cheap, but needs a wide margin for luck. The best bound lies in between.",
 }
 
@@ -77,6 +77,6 @@ export const BOUND_LAM_STEP = {
   control: "bound_lam",
   slider: "[data-part=lam]",
   text: "λ sets how far the bound trusts the rows. Drag it far to either side, and watch the bar. The model stays as it was trained.",
-  down: "A small λ makes learning and being sure dear. The best bound lies in between.",
+  down: "A small λ makes learning and being sure expensive. The best bound lies in between.",
   up: "A large λ makes learning cheap, but needs a wide margin for luck. The best bound lies in between.",
 }

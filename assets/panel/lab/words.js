@@ -31,13 +31,6 @@ export function swapNote({ id, swap }, { bounds, lam }) {
   return `${excess.why} ${excess.cure.replace("{total}", total)}`
 }
 
-/** Says that explored numbers are rough. The matching cost U uses only a few rows here, so it differs from a run's. */
-export function drawRoughness(part, bound) {
-  const isMisfit = bound.ladder === "generation"
-  const rough = `${isMisfit ? "The misfit" : "The step to new rows"} is rough here, and a run's is usually lower.`
-  setText(part.roughness, `${bound.symbols.includes("U") ? rough : "Quick estimates; nothing is stored."} Train to certify.`)
-}
-
 /** Draws the model's name. Its settings stand by the sliders already, so only the details repeat them. */
 export function drawTitle(part, glossary, { tag, title }, detailed) {
   update(part.tag, { textContent: tag })

@@ -182,7 +182,7 @@ class Scenes:
 
     @property
     def _wide_window(self) -> Array:
-        """The corners of a mixture's picture. The usual prior reaches a little beyond the domain."""
+        """The corners of a picture with room around the domain, beyond which a mixture's prior reaches."""
         middle = self.window.mean(axis=0)
         return np.asarray(middle + _WIDER * (self.window - middle))
 
@@ -314,8 +314,8 @@ class Scenes:
         across: Json = {"range": [-3.2, 3.2], "constrain": "domain"}
         up, rings = across | {"scaleanchor": "x"}, np.concatenate([circle(1), circle(2)])
         if latent == 1:
-            up = {"range": self.window[:, 0].tolist()}
-            rings = segments(*(np.array([[z, end] for z in (-2, -1, 1, 2)], float) for end in up["range"]))
+            up, ends = {"range": self._wide_window[:, 0].tolist()}, self.window[:, 0]
+            rings = segments(*(np.array([[z, end] for z in (-2, -1, 1, 2)], float) for end in ends))
         return {
             "ownAxes": True,
             "data": [
