@@ -20,7 +20,7 @@ from scripts.serving import SCREEN, Server, chromium
 
 OUT = Path(__file__).parents[1] / "docs" / "live.webp"
 SIZE = (1024, 576)
-SHORTEST_SECONDS, LONGEST_SECONDS = 0.09, 0.15
+SHORTEST_SECONDS, LONGEST_SECONDS = 0.14, 0.16
 # A headless browser draws no pointer.
 POINTER = """() => {
   const dot = document.body.appendChild(document.createElement("div"))
@@ -65,7 +65,7 @@ class Film:
         pictures = (Image.open(io.BytesIO(self._shots[index][1])) for index in kept)
         first, *rest = (each.convert("RGB").resize(SIZE, Image.Resampling.LANCZOS) for each in pictures)
         durations = [round(1000 * each) for each in seconds]
-        first.save(path, save_all=True, append_images=rest, duration=durations, loop=0, quality=75, kmax=0)
+        first.save(path, save_all=True, append_images=rest, duration=durations, loop=0, quality=70, kmax=0)
 
 
 def point_at(page: Page, control: Locator, share: float = 0.5) -> None:
@@ -81,7 +81,7 @@ def play(page: Page, label: str, *shares: float) -> None:
     point_at(page, slider, at)
     page.mouse.down()
     for share in shares:
-        for between in np.linspace(at, at := share, 12):
+        for between in np.linspace(at, at := share, 8):
             point_at(page, slider, between)
             page.wait_for_timeout(1000 * SHORTEST_SECONDS)
         page.wait_for_timeout(500)
@@ -104,7 +104,7 @@ def act(page: Page) -> Film:
     film.hold(1.5)
 
     play(page, "λ", 0.33, 0.8, 0.6)
-    play(page, "K", 0.15, 0.45)
+    play(page, "K", 0.15, 0.39)
     expect(state).to_have_text("Settled")
     point_at(page, train := page.get_by_role("button", name="Train", exact=True))
     film.hold(0.6)
