@@ -1,12 +1,16 @@
+import dataclasses
 import re
 
 import pytest
 
+import pacviz
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.glossary import GLOSSARY, MEANINGS, symbols_in
+from pacviz.bounds.glossary import GLOSSARY, MEANINGS, WORDS, symbols_in
+from pacviz.bounds.result import display
 from pacviz.calculator.inputs import TypedInputs
 from pacviz.course.markup import with_tooltips
 from pacviz.models.catalogue import MODELS
+from pacviz.views.run_text import bounds_table
 
 
 def test_each_symbol_and_word_has_one_sentence():
@@ -57,3 +61,20 @@ def test_tooltips_go_on_symbols_and_not_in_words_formulas_or_links():
         ("0", "n"),
     ]
     assert "$n$ `n`" in marked and marked.endswith("](vae?n=1)")
+
+
+def test_a_technical_word_is_explained_once_and_not_inside_a_link():
+    marked = with_tooltips("[A critic](gan) is no natural critic; critics pay 3 nats.")
+    assert re.findall(r'data-tip="([^"]*)">([^<]*)<', marked) == [
+        (WORDS["critic"], "critic"),
+        (WORDS["nat"], "nats"),
+    ]
+    assert marked.startswith("[A critic](gan) is no natural ")
+
+
+def test_a_negative_log_density_ratio_is_not_called_a_kl():
+    usual = pacviz.open_run("example-wgan-ring-mixture").bound("gan-3.1-ii")
+    negative = dataclasses.replace(usual, terms=usual.terms | {"kl": -0.1})
+    for result, is_kl in ((usual, True), (negative, False)):
+        for table in (display(result).table, bounds_table({result.id: result})):
+            assert ("KL" in [row[0] for row in table.rows]) == is_kl

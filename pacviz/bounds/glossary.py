@@ -159,6 +159,14 @@ _LATEX = {
 _IN_PROSE = sorted((s for s in GLOSSARY if s == "n" or not re.fullmatch("[a-zE]", s)), key=len, reverse=True)
 SYMBOL = re.compile(rf"(?<![^\W\d])(?<!['’])({'|'.join(map(re.escape, _IN_PROSE))})(?![^\W²]|\.\d)")
 
+# The words that lessons and other pages explain. The rest of `WORDS` have other meanings outside the labs.
+_WORDS_IN_PROSE = (
+    *("Wasserstein distance", "kernel distance", "exponential moment", "log density ratio", "allowance"),
+    *("certificate row", "fit row", "test row", "yardstick", "vacuous", "nat", "Lipschitz", "manifold"),
+    *("encoder", "decoder", "latent", "critic", "generator", "VAE", "GAN", "WGAN", "EBGAN"),
+)
+WORD = re.compile(rf"\b({'|'.join(_WORDS_IN_PROSE)})s?\b")
+
 
 def symbols_in(latex: str) -> list[str]:
     """Return the symbols of a formula in the glossary's order. An unknown symbol raises a KeyError."""

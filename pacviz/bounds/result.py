@@ -1,6 +1,6 @@
 """The `Result` that every bound returns, with a summary in words and the rounding of its numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any, Literal
@@ -187,9 +187,18 @@ def sentence(result: Result) -> str:
     return f"{meaning} {verdict(result.terms, result.ceiling, result.true_risk)}"
 
 
+def term_label(name: str, results: Iterable[Result]) -> str:
+    """Return the label of a term's row in a table of these results.
+
+    A KL is never negative. One drawn generator pays a log density ratio in its place, which can be.
+    """
+    is_negative = any(result.side == "upper" and result.terms.get(name, 0) < 0 for result in results)
+    return "log density ratio" if name == "kl" and is_negative else TERMS[name].label
+
+
 def display(result: Result) -> Display:
     """Lay out a result for a terminal or a notebook: its terms, its meaning and its assumptions."""
-    rows = [[TERMS[name].label, f"{term:.4g}"] for name, term in result.terms.items()]
+    rows = [[term_label(name, [result]), f"{term:.4g}"] for name, term in result.terms.items()]
     assumed = [f"{assumption.state}: {assumption.text}" for assumption in result.assumptions]
     table = Table(["term", "value"], [*rows, ["total", total_text(result)]])
     return Display(brief(result), table, [sentence(result)], (f"{len(assumed)} assumptions", assumed))

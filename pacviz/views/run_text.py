@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from pacviz.bounds.catalogue import THEOREMS
-from pacviz.bounds.result import Result, brief, percent_down, sentence, standing, total_text
+from pacviz.bounds.result import Result, brief, percent_down, sentence, standing, term_label, total_text
 from pacviz.bounds.terms import TERMS
 from pacviz.bounds.wording import by_quantity, each_alone, yardsticks
 from pacviz.distances.catalogue import DISTANCES
@@ -38,7 +38,7 @@ def bounds_table(results: Mapping[str, Result]) -> Table:
     if any(map(_fixed_lam, found)):
         rows.append(row("its own λ", _fixed_lam))
     for name in term_names(found):
-        rows.append([TERMS[name].label, *(four_digits(r.terms.get(name)) for r in found)])
+        rows.append([term_label(name, found), *(four_digits(r.terms.get(name)) for r in found)])
     rows.append(row("total", total_text))
     if any(r.true_risk is not None for r in found):
         rows.append(row(test_label(found), lambda r: four_digits(r.true_risk)))

@@ -22,10 +22,10 @@ export function drawBar(svg, { width }, bound, { bounds, lam }) {
   const { trueRisk, ceiling, ceilingText, status } = now
   const parts = bound.parts.map((part) => ({ ...part, value: partValue(now, part.name, lam) })).filter(({ value }) => value !== undefined)
   const total = partValue(now, "total", lam)
-  const name = status === "certified" && atLam(now.vacuous, lam) ? "Vacuous guarantee" : TITLES[status]
+  const name = status === "certified" && atLam(now.vacuous, lam) ? "True but useless" : TITLES[status]
   const title = `${name}: ${total === undefined ? "…" : atLam(now.totalText, lam)}`
-  const errs = bound.testErrs && ` (tends to be ${bound.testErrs})`
-  const tested = trueRisk === undefined ? "" : `Truth, estimated on unseen rows: ${number(trueRisk, 2)}${errs}`
+  const errs = bound.testErrs && ` (usually ${bound.testErrs} the truth)`
+  const tested = trueRisk === undefined ? "" : `Measured on unseen rows: ${number(trueRisk, 2)}${errs}`
   svg.ariaLabel = [title, ...parts.map(({ plain, value }) => `${plain} ${number(value)}`), tested].join(". ")
 
   // The axis changes only in round jumps, so that the user sees the bar move and not the axis.

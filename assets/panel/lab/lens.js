@@ -41,7 +41,7 @@ export function paintLens(pen, { at, radii, power, of, foot }, traces, place) {
     ring(...circle)
     pen.stroke()
   }
-  const [above, below, size] = radius > ROOMY_RADIUS ? ["one centre, magnified", "its cloud: where it may lie", 13] : ["magnified", "a cloud", radius > 50 ? 13 : 11]
+  const [above, below, size] = radius > ROOMY_RADIUS ? ["close-up of one cluster", "where its centre may lie", 13] : ["close-up", "its cloud", radius > 50 ? 13 : 11]
   Object.assign(pen, { strokeStyle: traces.findLast(({ line }) => line).line.color, globalAlpha: 1, lineWidth: 1.5 })
   join([inside.x(foot[0]), inside.y(foot[1])], [across, down + radius + 2])
   caption(pen, above, across, down - radius - size / 3, size, place)

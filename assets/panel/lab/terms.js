@@ -74,9 +74,9 @@ export function remarksOn({ name }, bound, model) {
 
 /** Returns the paper's name and the one-line gist of the KL's row. */
 function wordsOnKl(term, bound, model) {
-  if (hasDipped(bound, model)) return ["log density ratio", "It is for one drawn model, so it can be below 0."]
+  if (hasDipped(bound, model)) return ["log density ratio", "If little was learned, chance can take it below 0."]
   const { nats, unit } = model.bounds[bound.id].divergence ?? {}
-  return [bound.isOfOneDraw ? "KL of one draw" : term.label, unit === "nats" ? `What was learned, ${number(nats, 2)} nats, divided by λ.` : term.gist]
+  return [bound.isOfOneDraw ? "KL of one draw" : term.label, unit === "nats" ? `What ${bound.isOfOneDraw ? "this one draw" : "was"} learned, ${number(nats, 2)} nats, ÷ λ.` : term.gist]
 }
 
 /** Writes the rows' texts. Each row keeps its history in `points`, or null if that is not to be drawn. */

@@ -6,8 +6,8 @@
 const ON_LAM = {
   drag: "lam",
   needs: ({ bound }) => bound.hasLam,
-  down: "A small λ makes learning expensive, so the model stays close to its prior and fits loosely.",
-  up: "A large λ makes learning cheap, but needs a wide margin for luck. The best bound lies in between.",
+  down: "With a small λ, each nat learned costs so much that the model learns little, and fits badly. Being sure costs more too.",
+  up: "With a large λ the model fits well, but it may have fitted its luck, so less can be promised about it. The best bound lies in between.",
 }
 
 export const STEPS = [
@@ -15,7 +15,7 @@ export const STEPS = [
     title: "A model imitates data",
     at: ".pv-picture",
     side: "up",
-    text: "The model sees a limited number of rows, and learns to generate samples like them. They may look right, but would they also match rows that it has never seen? A PAC-Bayes bound answers that.",
+    text: "The model sees a limited number of rows, and learns to generate samples like them. They may look right, but would they also match rows that it has never seen? A PAC-Bayes bound answers that. Point at or tap any dotted word to see what it means.",
   },
   {
     title: "The guarantee",
@@ -41,15 +41,15 @@ export const STEPS = [
   {
     title: "Use fewer centres",
     drag: "components",
-    text: "K is the number of centres. Drag it to the left, so that there are fewer centres than clusters.",
+    text: "K is the number of centres. Drag it to the left, so that there are fewer centres than clusters. λ has been put back, and now adjusts itself.",
     down: "Fewer centres cost less to learn, but too few cannot cover the data.",
     up: "Each further centre has to be paid for, whether or not the data needs it.",
   },
   {
     title: "Use less data",
     drag: "n",
-    text: "n is the number of rows that the bound is computed on. Drag it far to the left.",
-    down: "With few rows luck matters more, so the guarantee is weaker.",
+    text: "n is the number of rows that the bound is computed on. Drag it far to the left. The last slider has been put back.",
+    down: "With few rows luck matters more, so the guarantee is weaker. An automatic λ falls too.",
     up: "With more rows luck matters less, so the guarantee is better.",
   },
   {
@@ -57,7 +57,7 @@ export const STEPS = [
     at: "[data-part=train]",
     side: "left",
     control: "train",
-    text: "While you drag, the numbers are quick estimates. Press Train to turn your settings into a certified bound. The formulas and the assumptions are under Details, and every dotted word explains itself.",
+    text: "While you drag, the numbers are quick estimates, which wobble a little. Press Train to turn your settings into a certified bound. The formulas and the assumptions are under Details.",
   },
   {
     title: "Look further",
@@ -65,7 +65,7 @@ export const STEPS = [
     side: "right",
     control: "details",
     needs: ({ trains }) => !trains,
-    text: "This page replays stored models, and the pacviz app trains new ones. The formulas, other bounds and the assumptions are under Details, and every dotted word explains itself.",
+    text: "This page replays stored models, and the pacviz app trains new ones. The formulas, other bounds and the assumptions are under Details.",
   },
 ]
 

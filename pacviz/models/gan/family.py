@@ -21,13 +21,13 @@ _PREFIXES = ("", "test_", "repeated_")  # While exploring, all three name the sa
 MIXTURE_GUIDES = {
     "lam": SliderGuide(
         "trust in the rows",
-        "Raise λ, and learning gets cheaper, so the model fits the rows more tightly. But it needs more "
-        "margin for luck. The best bound lies in between.",
+        "Raising λ makes learning cheaper, so the misfit falls, but the safety margin grows. Too much or too "
+        "little λ makes the guarantee worse. Unless you set it, λ aims for the best.",
     ),
     "sigma0": SliderGuide(
         "prior's width",
-        "How far from the middle the prior expects a centre. A narrow prior makes it dear to reach the data, "
-        "and a wide one makes it dear to pin a centre down.",
+        "How far from the middle the prior expects a centre. A narrow prior makes it costly to reach the "
+        "data, and a wide one makes it costly to pin a centre down.",
     ),
     "components": SliderGuide(
         "centres", "More centres can fit the data better, but each one has to pay for its place in the KL."

@@ -27,7 +27,10 @@ def show_warning(message: str) -> None:
 
 
 def show_text(markdown: str) -> None:
-    """Show Markdown with a tooltip on each symbol. Never pass users' text: HTML is allowed."""
+    """Show Markdown with a tooltip on each symbol and technical word.
+
+    Never pass users' text: HTML is allowed.
+    """
     st.markdown(with_tooltips(markdown), unsafe_allow_html=True)
 
 

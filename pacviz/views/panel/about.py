@@ -3,9 +3,9 @@
 _DOTS = "Each grey dot is a row of the data, and each pink dot is a sample that the model generated."
 
 ABOUT = {
-    "Posterior": "Grey dots are rows of the data. Pink dots are the model's samples, scattered around its "
-    "centres. Before learning, a centre could lie anywhere in the dashed ring, the prior. The orange clouds, "
-    "the posterior, show where each may lie now, and the numbers what that cost to learn, in nats.",
+    "Posterior": "Grey dots are rows of data. The model sprays pink samples around a few centres. Before "
+    "learning, a centre could lie anywhere in the dashed ring, the prior. Now it is drawn from its small "
+    "orange cloud, the posterior. Each number is how much that centre has learned, in nats of information.",
     "Samples": f"{_DOTS} A good model puts its samples wherever the data is, and nowhere else.",
     "Samples and critic": f"{_DOTS} The critic takes the blue places for real, and the orange ones for fake.",
     "Partition": "The domain is cut into a grid of cells. The model puts too many samples into the orange "

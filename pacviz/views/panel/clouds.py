@@ -8,7 +8,7 @@ from pacviz.data.plane import Plane
 from pacviz.util.arrays import Floats
 from pacviz.views.panel.origins import circle
 
-PRIOR, CLOUDS, PRICES = "prior", "posterior", "price in nats"
+PRIOR, CLOUDS, PRICES = "prior", "posterior", "nats learned"
 _MOST_PRICES = 32  # More numbers would hide the picture.
 _PRICE_SIZE = (0.1, 0.06)  # The room that a number needs on a phone, as shares of the picture's sides.
 _DEVIATIONS = 2  # A cloud is drawn out to this many standard deviations.

@@ -32,7 +32,7 @@ _GISTS = {
 }
 # How the value on the test rows errs, by its label. Two samples are further apart than their distributions,
 # and a trained critic finds less than the best critic would.
-_ERRS = {"test matching cost": "high", "test cell distance": "high", "test critic gap": "low"}
+_ERRS = {"test matching cost": "above", "test cell distance": "above", "test critic gap": "below"}
 
 
 def parts_of(terms: Iterable[Json]) -> list[Json]:
@@ -65,10 +65,17 @@ def headline(theorem: Theorem, curve: Curve, scope: str) -> Json:
             "note": note,
             "ifVacuous": worst and f"{note} It is also too large to say anything: {worst}",
         }
-    chance = f"The {percent_down(curve.confidence)} is over the random draw of the rows and the samples."
+    chance = (
+        f"With fresh rows each time, at least {percent_down(curve.confidence)} of such guarantees would hold."
+    )
+    covers = "It covers all data from the same source, seen or not."
+    if quantity == UPPER.quantity.plain:
+        covers = (
+            "The distance is how far the samples must move, on average, to match all such data, seen or not."
+        )
     return {
         "sentence": sentence,
-        "note": f"Smaller is better. It covers all data from the same source, seen or not. {chance}",
+        "note": f"{covers} Smaller is better. {chance}",
         "ifVacuous": worst and f"This is true but says nothing: {worst} {chance}",
     }
 
