@@ -7,7 +7,7 @@ const ON_LAM = {
   drag: "lam",
   needs: ({ bound }) => bound.hasLam,
   down: "With a small λ, each nat learned costs so much that the model learns little, and fits badly. Being sure costs more too.",
-  up: "With a large λ the model fits well, but it may have fitted its luck, so less can be promised about it. The best bound lies in between.",
+  up: "With a large λ the model fits well, but it may also fit accidents of its rows, so less can be promised about it. The best bound lies in between.",
 }
 
 export const STEPS = [
@@ -36,19 +36,19 @@ export const STEPS = [
     scene: "Posterior",
     text: "A model that pins its centres down exactly could just be memorising its rows. So each centre pays for shrinking from the wide dashed ring, the prior, to its small orange cloud, the posterior. Vague clouds are cheap, but fit badly.",
   },
-  { ...ON_LAM, title: "Trust the rows less", text: "λ sets how far the model may trust its rows. Drag λ well to the left, and watch the picture and the bar." },
+  { ...ON_LAM, title: "Trust the rows less", text: "λ sets how far the model may trust its rows. Drag λ well to the left, and watch the picture and the bar. While you explore, the numbers are rough." },
   { ...ON_LAM, title: "Trust the rows more", text: "Now drag λ far to the right, beyond where it began." },
   {
     title: "Use fewer centres",
     drag: "components",
     text: "K is the number of centres. Drag it to the left, so that there are fewer centres than clusters. λ has been put back, and now adjusts itself.",
-    down: "Fewer centres cost less to learn, but too few cannot cover the data.",
+    down: "Fewer centres cost less to learn, but too few cannot cover the data. Samples that stray beyond the domain are moved onto its edge.",
     up: "Each further centre has to be paid for, whether or not the data needs it.",
   },
   {
     title: "Use less data",
     drag: "n",
-    text: "n is the number of rows that the bound is computed on. Drag it far to the left. The last slider has been put back.",
+    text: "n is the number of rows that the bound is computed on. Drag it far to the left. Your previous move has been undone.",
     down: "With few rows luck matters more, so the guarantee is weaker. An automatic λ falls too.",
     up: "With more rows luck matters less, so the guarantee is better.",
   },

@@ -19,7 +19,7 @@ _MARGIN = {
     "plain": "Safety margin",
     "label": "",
     "colour": TERMS["exponential_moment"].colour,
-    "gist": "In case the rows happen to flatter the model.",
+    "gist": "In case these rows make it look too good.",
     "meaning": "The rows are a random sample, and the three terms below pay for that. More rows need less.",
     "pictures": {},
 }
