@@ -248,6 +248,7 @@ class Certificate(_FindingsView):
 
         "share" is the share of its rows that lie nearer to a fit row than to any fresh real row, "chance" is
         what a model gets that copies nothing, and "copier" says whether the share is clearly higher.
+        "verdict" is "copier", "unclear" or "no sign".
         """
         return None if self._model.copying is None else self._model.copying.to_dict()
 
@@ -259,6 +260,7 @@ class Certificate(_FindingsView):
         pandas.DataFrame
             One row for each column of the data, with ``lower``, ``upper`` and ``status``. The certified
             intervals of all columns and all compared models hold together with probability `confidence`.
+            If real rows with gaps were left out, every column's interval is about the complete rows only.
 
         Examples
         --------
@@ -386,8 +388,8 @@ class Comparison(_FindingsView, Mapping[str, Certificate]):
     def rows_to_decide(self) -> dict[tuple[str, str], int | None]:
         """For each undecided pair, an estimate of how many real rows would decide it.
 
-        The fit rows and the generated rows must grow in proportion. None means that the two models seem
-        equally near.
+        It counts all the rows of `real`. The fit rows and the generated rows must grow in proportion. None
+        means that the two models seem equally near.
         """
         return self._findings.rows_to_decide
 

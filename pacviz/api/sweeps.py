@@ -152,7 +152,7 @@ class Sweep:
         Raises
         ------
         InputError
-            If no run has this bound as a certified upper bound.
+            If no run has this bound as a certified upper bound, or the runs measure different distances.
 
         Examples
         --------
@@ -163,6 +163,8 @@ class Sweep:
         True
         """
         results, bound_id = self._results(bound_id)
+        if why := results.why_incomparable(bound_id):
+            raise InputError(why)
         if (found := results.best(bound_id)) is None or found[0].run is None:
             raise InputError(f"No run of this sweep has a certified upper bound {bound_id}, so none is best.")
         return Run(found[0].run), found[1]

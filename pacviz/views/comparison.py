@@ -121,7 +121,7 @@ class ComparisonReport:
                 *header,
                 "status",
                 *copying,
-                "U",
+                "matching cost",
                 "real rows",
                 "generated rows",
             ],
@@ -162,11 +162,18 @@ class ComparisonReport:
                     "apart."
                 )
             else:
-                sentences.append(
-                    f"To tell {a} from {b} would take an estimated {rows:,} real rows, with fit rows and "
-                    "generated rows in proportion."
-                )
+                sentences.append(self._forecast(a, b, rows))
         return sentences
+
+    def _forecast(self, a: str, b: str, rows: int) -> str:
+        most, noun = self._reference.most_real_rows, "real" if self._reference.real_rows else "certificate"
+        text = (
+            f"To tell {a} from {b} would take an estimated {rows:,} {noun} rows in all, with fit rows and "
+            "generated rows in proportion."
+        )
+        if most is not None and rows > most:
+            text += f" That is too many: only about {most:,} of these real rows fit in memory."
+        return text
 
     @property
     def copiers(self) -> list[str]:
@@ -346,11 +353,14 @@ class ComparisonReport:
             is_possible = self.has_witness_examples  # Stored runs have no samples to check.
             return "Copying was not checked. For that, give the training set as the fit rows." * is_possible
         remark = (
-            "Copying, an estimate, is the share of a model's rows that lie nearer to a fit row than to any "
-            f"fresh real row. Chance gives {estimates[0].chance:.0%}. It is no promise of privacy."
+            "The copying column is the share of a model's rows that lie nearer to a fit row than to any "
+            f"fresh real row. Chance gives {estimates[0].chance:.0%}. The share is an estimate, and no "
+            "promise of privacy."
         )
         if not any(estimate.can_tell for estimate in estimates):
             remark += " Here the fresh rows are too few, beside the fit rows, to reveal a copier."
+        if unsearched := estimates[0].unsearched:
+            remark += f" To fit in memory, {unsearched:,} fit rows were not searched, so no model is cleared."
         return remark
 
     @property
@@ -365,7 +375,10 @@ class ComparisonReport:
     def _yardstick_remark(self) -> str:
         costs, count = self._reference.yardsticks, self._reference.yardstick_rows
         listed = _joined([f"{estimate_text(costs[name])} for {text}" for name, text in YARDSTICKS.items()])
-        return f"U, an estimate, is the cost of matching {count:,} real rows with a model's. It is {listed}."
+        return (
+            f"The matching cost U is the mean distance between {count:,} real rows and a model's rows, "
+            f"matched in pairs. It is only an estimate. For scale, it is {listed}."
+        )
 
     @property
     def _clipping_remark(self) -> str:

@@ -1,7 +1,4 @@
-"""Where one model of a comparison is wrong: its columns, and the rows that it lacks or has too many of.
-
-The *witness* is the function that proves the kernel distance's lower bound.
-"""
+"""Where one model of a comparison is wrong: its columns, and the rows that it lacks or has too many of."""
 
 import math
 from typing import Any
@@ -41,11 +38,23 @@ class Diagnosis:
         ]
         if not wrong or len(self.intervals) < 2:
             return None
-        return f"Column by column, {self._model.name} is proved wrong in {joined(wrong, _MOST_NAMED)}."
+        return (
+            f"Column by column{self._against}, {self._model.name} is proved wrong in "
+            f"{joined(wrong, _MOST_NAMED)}. The columns' intervals have a δ of their own, and hold "
+            f"together with probability {percent_down(self._findings.confidence)}."
+        )
+
+    @property
+    def _against(self) -> str:
+        rows = self._findings.reference.row_scope
+        return f", against only {rows} in any column" if rows else ""
 
     @property
     def columns_caption(self) -> str:
-        text = f"The kernel distance of each column of {self._model.name} alone, on a scale from 0 to 2."
+        text = (
+            f"The kernel distance of each column of {self._model.name} alone{self._against}, "
+            "on a scale from 0 to 2."
+        )
         if any(one.status != "certified" for one in self.intervals.values()):
             return f"{text} Nothing is certified."
         confidence = percent_down(self._findings.confidence)
@@ -93,22 +102,23 @@ class Diagnosis:
     @property
     def examples_caption(self) -> str:
         """A sentence on how the examples were found, and whether they mean anything."""
-        text = "The function that proves the kernel distance's lower end picked these rows."
+        text = "These rows lie where the model and the data differ most."
         if self._findings.by(KERNEL).intervals[self._model.name].lower.total > 0:
             return text
-        return f"{text} It proves no difference for this model, so they may be chance."
+        return f"{text} No difference is proved for this model, so they may be chance."
 
     @property
     def example_tables(self) -> dict[str, Table]:
         """{caption: table} for the most missing real rows and the generated rows most in excess."""
-        if not ((examples := self._model.examples) and examples.header):
+        if not (examples := self._model.examples):
             return {}
+        if not (shown := [at for at, name in enumerate(examples.header) if name not in examples.private]):
+            return {}
+        header, name = tuple(examples.header[at] for at in shown), self._model.name
         return {
-            f"Real rows of the kind that {self._model.name} lacks most": _table(
-                examples.header, examples.missing
-            ),
-            f"Rows of {self._model.name} of the kind that it has most in excess": _table(
-                examples.header, examples.excess
+            f"Real rows of the kind that {name} lacks most": _table(header, examples.missing[:, shown]),
+            f"Rows of {name} of the kind that it has most in excess": _table(
+                header, examples.excess[:, shown]
             ),
         }
 

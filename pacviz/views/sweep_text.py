@@ -64,6 +64,8 @@ def sweep_caption(results: Results, bound_id: str) -> list[str]:
     ]
     if (best := results.best(bound_id)) and best[0].run:
         paragraphs.append(f"{best_sentence(results, bound_id)} This is run {best[0].run.id}.")
+    elif why := results.why_incomparable(bound_id):
+        paragraphs.append(why)
     return paragraphs
 
 

@@ -65,6 +65,56 @@ def test_a_columns_interval_covers_its_closed_form_and_shares_delta_with_all_col
     assert found["b"].columns().loc["x1", "upper"] == pytest.approx(alone.loc["x1", "upper"])
 
 
+def test_a_columns_interval_says_that_it_is_about_the_complete_rows(rng):
+    real, generated = (pd.DataFrame(rows, columns=["a", "b"]) for rows in rng.normal(size=(2, 1000, 2)))
+    with pytest.warns(UserWarning, match="Gaps"):
+        found = certify(real.assign(b=real["b"].mask(real["a"] > 0.3)), generated)
+    diagnosis, printed = found._diagnosis(), found.to_dict()["models"][0]["columns"]
+    for text in (diagnosis.worst_columns, diagnosis.columns_caption, *map(json.dumps, printed)):
+        assert "rows that have no gap" in text
+    assert "no gap" not in json.dumps(certify(real, generated).to_dict())
+
+
+def test_all_models_share_a_columns_bandwidth(rng):
+    found = compare(
+        rng.normal(size=(600, 2)), {"few": rng.normal(size=(40, 2)), "many": rng.normal(size=(600, 2))}
+    )
+    few, many = (
+        [column.evidence.measured["kernel_bandwidth"] for column in model.columns]
+        for model in found._findings.models
+    )
+    assert few == many
+
+
+@pytest.mark.parametrize(
+    ("kind", "verdict"), [("pictures", "copier"), ("categories", "copier"), ("numbers", "unclear")]
+)
+def test_a_memoriser_of_more_rows_than_memory_holds_is_not_cleared(rng, monkeypatch, kind, verdict):
+    def draw(count):
+        if kind == "pictures":
+            return rng.integers(256, size=(count, 20, 20), dtype=np.uint8)
+        if kind == "numbers":
+            return rng.normal(size=(count, 400))
+        words = {name: rng.choice([f"w{at}" for at in range(49)], count) for name in "abcdefgh"}
+        return pd.DataFrame(words)
+
+    for module in ("generated", "reference", "vectors"):
+        monkeypatch.setattr(f"pacviz.data.comparing.{module}.MOST_VALUES", 60_000)
+    training = draw(2500)
+    found = certify(draw(150), training.take(rng.integers(2500, size=2000), axis=0), training)
+    assert found._model.copying.verdict == verdict and found.copying["share"] <= 1
+
+
+def test_the_rows_that_would_decide_are_counted_as_the_user_gave_them(rng, monkeypatch):
+    real, a, b = rng.normal(size=(1000, 4)), *rng.normal(size=(2, 3000, 4))
+    models = {"a": a, "b": b + np.array([0.55, 0, 0, 0])}
+    monkeypatch.setattr("pacviz.distances.comparing.findings.growth_to_decide", lambda *given: 2.0)
+    monkeypatch.setattr("pacviz.data.comparing.generated.MOST_VALUES", 6000)
+    found = compare(real, models, delta=1e-9)
+    assert list(found.kernel.rows_to_decide.values()) == [2000]
+    assert found.to_dict()["most_real_rows"] == 1500 and "1,500" in repr(found)
+
+
 def test_a_copier_is_marked_though_its_certificate_is_true_and_poor_models_are_not(rng):
     training, real, honest = rng.normal(size=(1600, 4)), rng.normal(size=(400, 4)), rng.normal(size=(2000, 4))
     copies = rng.choice(training, 2000)

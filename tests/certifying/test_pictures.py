@@ -13,7 +13,7 @@ from PIL import Image
 import pacviz
 from pacviz import InputError, certify, cli, compare
 from pacviz.data.options import Preparation
-from pacviz.data.reading.pictures import pictures_in_upload
+from pacviz.data.reading.pictures import open_pictures, pictures_in_upload
 from pacviz.distances.comparing import scoring
 from tests.data.idx import put_images
 from tests.tiny import shrink_runs
@@ -126,6 +126,9 @@ def test_a_run_on_pictures_is_a_model_unless_it_was_trained_on_the_real_ones(hom
     assert found.kernel.status == "certified" and found.to_dict()["models"][0]["input"]["name"] == run.id
     assert run.id[-8:] in " ".join(repr(found).split()) and run.id[-8:] in found.to_csv()
     assert "was trained on" in certify(seen, run).kernel.upper.invalid_because
+    for rows, status in ((seen, "invalid"), (unseen, "certified")):
+        in_a_row = splits.space.points(rows.reshape(len(rows), -1))
+        assert certify(in_a_row, run, features=lambda batch: batch[:, ::50], missing="none").status == status
 
 
 def test_features_give_the_result_of_their_vectors_and_declare_that_they_saw_no_real_row():
@@ -207,6 +210,10 @@ def test_the_progress_rises_through_the_batches():
         ({"generated": UPRIGHT / 127.5 - 1}, "from -1 to 1"),
         ({"generated": UPRIGHT / 200}, "from 0 to 1.2"),
         ({"generated": np.where(UPRIGHT, UPRIGHT, np.nan)}, "NaN"),
+        ({"generated": np.concatenate([UPRIGHT / 255, np.full((1, 6, 8), 20)])}, "two scales"),
+        ({"generated": [*UPRIGHT / 255, stripes(2)[0]]}, "two scales"),
+        ({"generated": [*UPRIGHT, stripes(2)[0] / 255]}, "two scales"),
+        ({"generated": np.concatenate([UPRIGHT // 255, stripes(2, 1)])}, "two scales"),
         ({"generated": np.ones((50, 7))}, "are not pictures"),
         ({"generated": "absent"}, "no such file or folder"),
         ({"generated": UPRIGHT[:5]}, "too few: 5"),
@@ -241,6 +248,21 @@ def test_the_command_takes_folders_and_names_a_bad_file(tmp_path, capsys):
         assert cli.run(words) == 2
         (line,) = capsys.readouterr().err.splitlines()
         assert "061.png" in line and said in line
+
+
+def test_a_folder_is_read_as_a_viewer_shows_it(tmp_path):
+    (tmp_path / "more.png").mkdir()
+    for junk in (".DS_Store", "Thumbs.db", "desktop.ini", "more.png/._0.png"):
+        (tmp_path / junk).write_bytes(b"junk")
+    picture, turned = Image.fromarray(REAL[0]), Image.Exif()
+    turned[0x0112] = 6  # A viewer turns such a picture clockwise.
+    picture.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "turned.png", exif=turned)
+    picture.convert("P").save(tmp_path / "palette.PNG", transparency=bytes([255, 128, 7]))
+    picture.convert("RGBA").save(tmp_path / "more.png" / "alpha.png")
+    picture.save(tmp_path / "scan.TIF")
+    Image.fromarray(REAL[0].astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    found = open_pictures(tmp_path, "pictures")
+    assert len(found) == 5 and (np.rint(found.take(np.arange(5), (6, 8, 1))[..., 0] * 255) == REAL[0]).all()
 
 
 def test_an_upload_counts_with_its_decoded_size(tmp_path):

@@ -104,3 +104,12 @@ def test_a_run_is_labelled_only_by_typed_settings_that_apply_to_it(store):
     assert [*map(results.label, results.ordered)] == labels
     header, rows = results_table(results, "gan-3.1-ii")
     assert [row[header.index("K")] for row in rows] == [None, 2, 4]
+
+
+def test_no_run_is_best_by_a_kernel_distance_that_differs_between_the_runs():
+    small = {"dataset": "ring", "n": 60, "steps": 2}
+    seeds = pacviz.sweep("vae", **small, seed=[0, 1])
+    with pytest.raises(pacviz.InputError, match="different distances"):
+        seeds.best("kernel-upper")
+    assert seeds.best("w1-upper")[1].status == "certified"
+    assert pacviz.sweep("vae", **small, lam=["n", "2*n"]).best("kernel-upper")[1].status == "certified"

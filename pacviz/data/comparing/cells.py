@@ -243,8 +243,13 @@ def _places(labels: pa.StringArray, field: Field, who: str) -> Floats:
     return cells
 
 
+def declared_labels(name: str, missing: Sequence[str] | None) -> list[str]:
+    """Return the texts that `--missing` declares to be gaps in the column `name`."""
+    declared = (code.rpartition("=") for code in missing or ())
+    return [text.strip() for where, _, text in declared if where.strip() in ("", name)]
+
+
 def _without_codes(labels: pa.StringArray, name: str, missing: Sequence[str] | None) -> pa.StringArray:
     """Replace the labels that `--missing` declares by null."""
-    declared = (code.rpartition("=") for code in missing or ())
-    codes = [text.strip() for where, _, text in declared if where.strip() in ("", name)]
+    codes = declared_labels(name, missing)
     return pc.if_else(pc.is_in(labels, pa.array(codes, pa.string())), None, labels) if codes else labels

@@ -11,7 +11,9 @@ from pacviz.util.arrays import Floats, as_array
 from pacviz.util.errors import InputError
 
 MOST_FEATURES = 20_000
-_MOST_WOBBLE = 0.02  # Half precision on a GPU moves a vector by less than this share of its length.
+# Half precision on a GPU moves a vector by less than this share of the fit rows' spread.
+_MOST_WOBBLE = 0.03
+_ROUND_OFF = 1e-6
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,21 @@ class Features:
         return vectors
 
 
-def check_fixed(once: Floats, again: Floats) -> None:
-    """Refuse a function that gave the same rows other features in another batch."""
-    if np.linalg.norm(once - again) > _MOST_WOBBLE * np.linalg.norm(once):
+def allowed_wobble(fit: Floats) -> float:
+    """Return how far round-off may move a row's vector, given the vectors of some fit rows."""
+    apart = np.linalg.norm(fit - np.median(fit, axis=0), axis=1)
+    spread = np.median(apart[apart > 0]) if apart.any() else 0
+    return float(_MOST_WOBBLE * spread + _ROUND_OFF * np.median(np.linalg.norm(fit, axis=1)))
+
+
+def check_fixed(once: Floats, again: Floats, wobble: float) -> None:
+    """Refuse a function that gave the same rows other features in another batch.
+
+    One row may move, since round-off can tip a feature that has only a few values.
+    """
+    if np.count_nonzero(np.linalg.norm(once - again, axis=1) > wobble) > 1:
         raise InputError(
             "features gave the same row different vectors in two batches, so it is not a fixed function. "
-            "Put a network in eval mode, and do not fit or standardise on the batch."
+            "Put a network in eval mode, do not fit or scale by the batch, and treat whole numbers and "
+            "floats alike."
         )

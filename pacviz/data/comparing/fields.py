@@ -105,7 +105,7 @@ def choose_fields(outline: Outline, fit: Sample, options: Preparation) -> tuple[
             unmeasured[name] = "the fit rows lack it"
         elif not len(values := _without_gaps(fit.columns[name])):
             unmeasured[name] = "it is empty in the fit rows"
-        elif kind == "category" and (why := _why_no_category(values)):
+        elif kind == "category" and (why := why_no_category(values)):
             unmeasured[name] = why
         else:
             categories = sorted(pc.unique(values).to_pylist()) if kind == "category" else []
@@ -127,7 +127,8 @@ def _without_gaps(column: Floats | pa.StringArray) -> Floats | pa.StringArray:
     return column[~np.isnan(column)] if isinstance(column, np.ndarray) else column.drop_null()
 
 
-def _why_no_category(values: pa.StringArray) -> str | None:
+def why_no_category(values: pa.StringArray) -> str | None:
+    """Return the reason why a column of text is not measured as a category, or None if it is."""
     if are_dates(values):
         return "it holds dates or times"
     if (count := pc.count_distinct(values).as_py()) > MOST_CATEGORIES:

@@ -121,6 +121,8 @@ class ComparisonRows:
         self.inputs: dict[str, Json] = {}  # A record of each model's rows.
         self._wanted, self._dimension = wanted, real_rows.dimension
         self.most_rows = max(MOST_VALUES // self._dimension, MIN_ROWS)
+        most_cells = min(_MOST_HELD, _MOST_HELD_IN_ALL // len(models))
+        self._most_generated = max(most_cells // len(real_rows.fields), MIN_ROWS)
         self._generated = self._read_models(real_rows, models, progress)
 
         # The pilots decide whether real rows with gaps are kept, so they are counted before those rows are.
@@ -156,12 +158,17 @@ class ComparisonRows:
             notes.append(f"A random {held:,} of the {real.count:,} real rows were used, to fit in memory.")
         return notes
 
-    def first(self, name: str, count: int) -> Floats:
-        """Return a random `count` of the rows of the model `name`, which must not have been taken yet."""
-        cells = self._generated[name]
-        return (
-            replace(cells, values=cells.values[cells.order[:count]]).keeping(self.reference.real.names).values
-        )
+    @property
+    def most_real_rows(self) -> int:
+        """About how many real rows fit in memory, counting those that are set aside or left out."""
+        real = self.reference.real
+        most_measured = min(self.most_rows, (1 - _MOST_PILOT_SHARE) * self._most_generated)
+        measured_share = len(self.reference.certificate_places) / len(real.order)
+        return int(min(most_measured / measured_share, MOST_VALUES / len(real.names), samples.MOST_REAL_ROWS))
+
+    def generated(self, name: str) -> Cells:
+        """Return the rows of the model `name`, which must not have been taken yet."""
+        return self._generated[name]
 
     def take(self, name: str) -> ModelRows:
         """Return the rows of the model `name`, after testing them for copies and dependence.
@@ -193,7 +200,7 @@ class ComparisonRows:
         self, real: RealRows, models: Mapping[str, Any], progress: ModelProgress
     ) -> dict[str, Cells]:
         """Read the files and arrays first, and then draw from the functions, which may be slow."""
-        most = max(min(_MOST_HELD, _MOST_HELD_IN_ALL // len(models)) // len(real.fields), MIN_ROWS)
+        most = self._most_generated
         sizes = self._sizes(len(real.certificate_places))
         useful, generated = min(sizes.pilots + sizes.m, most), {}
 
@@ -244,8 +251,8 @@ class ComparisonRows:
         training = self._samplers[name].training
         if training is None:
             return False
-        if training.include and not self._has_vectors:
-            return training.include(self.reference.real.values)
+        if training.include and (numbers := real.numbers(self.reference)) is not None:
+            return bool(numbers.size) and training.include(numbers)
         return self._guards.includes_real_rows(real.read_to_test(training.rows, _subject(name)))
 
     def _size_notes(self, generated: Cells, sizes: Sizes) -> list[str]:

@@ -7,7 +7,7 @@ The *fit rows* are the real rows set aside for training and other choices; bound
 *certificate rows*.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -38,14 +38,19 @@ class Guards:
         fields: Sequence[Field],
         centres: Sequence[float],
         options: Preparation,
+        free_text: Collection[str] = (),
     ) -> None:
-        """`fields` describe the tested columns. A gap in a column of numbers counts as its centre."""
+        """`fields` describe the tested columns. A gap in a column of numbers counts as its centre.
+
+        If a sketch has columns of `free_text`, which may be names, the tests also run without them.
+        """
         self._real, self._fields, self._options = real.to_test, fields, options
         fillers = {
             field.name: -1 if field.kind == "category" else centre
             for field, centre in zip(fields, centres, strict=True)
         }
-        choices = dict.fromkeys([tuple(numbers_of(self._real, fields)), self._real.names])
+        without_text = tuple(name for name in self._real.names if name not in free_text)
+        choices = dict.fromkeys([tuple(numbers_of(self._real, fields)), without_text, self._real.names])
         self._tests = [
             _Tests(real, fit, {name: fillers[name] for name in names}) for names in choices if names
         ]

@@ -8,25 +8,28 @@ copies and dependence run; and a *preview* that a report can show.
 import math
 import os
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pacviz.data.comparing.cells import Rows, take_sample
+from pacviz.data.codes import is_declared
+from pacviz.data.comparing import samples
+from pacviz.data.comparing.cells import Rows, declared_labels, take_sample
 from pacviz.data.comparing.fields import kind_of
+from pacviz.data.comparing.sketches import Raw, Sketcher, as_frame, mixed
 from pacviz.data.options import Preparation
 from pacviz.data.reading import open_rows
 from pacviz.data.reading.pictures import Batch, Pictures, Shape, of_array, open_pictures, size_text
 from pacviz.data.reading.source import errors_about
-from pacviz.util.arrays import Floats, Indices, Stream, as_array, random_stream
+from pacviz.data.signs import Signs, describe_codes
+from pacviz.util.arrays import Floats, Indices, as_array
 from pacviz.util.errors import InputError
 from pacviz.util.text import quoted
 
 _MOST_MEASURED_VALUES = 64 * 64 * 3  # Larger pictures are shrunk to measure their pixels, and for a preview.
-_SKETCH_WIDTH, _MOST_PREVIEW_COLUMNS = 16, 12
+_MOST_PREVIEW_COLUMNS = 12
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class PictureKind:
     real: Pictures
     example: Any  # The real pictures as the user gave them.
     header = ()  # A preview is a picture, and has no columns.
+    sketcher = Sketcher((), ())
 
     @property
     def values_per_row(self) -> int:
@@ -74,12 +78,15 @@ class PictureKind:
     def take(self, source: Pictures, places: Indices) -> Batch:
         return source.take(places, self.real.shape)
 
+    def joined(self, first: Batch, second: Batch) -> Batch:
+        return np.concatenate([first, second])
+
     def pixels(self, batch: Batch) -> Floats:
         """Return each picture as a row of pixels, averaged over squares if the pictures are large."""
         return self._shrunk(batch).reshape(len(batch), -1)
 
     def for_a_function(self, batch: Batch) -> Any:
-        """Return the pictures as the user holds the real ones: the same layout, type and scale."""
+        """Return the pictures as the user holds the real ones: the same layout and scale, unrounded."""
         return _like(self.real.as_held(batch), self.example)
 
     def for_a_network(self, batch: Batch) -> NDArray[Any]:
@@ -88,7 +95,7 @@ class PictureKind:
 
     def sketch(self, batch: Batch) -> dict[str, Floats]:
         """Mix each picture's bytes into a few whole numbers, which are the same for a copy in any format."""
-        return _mixed(np.rint(batch * np.float32(255)).reshape(len(batch), -1), "pixels")
+        return mixed(np.rint(batch * np.float32(255)).reshape(len(batch), -1), "pixels")
 
     def previews(self, batch: Batch) -> NDArray[Any]:
         shown = self._shrunk(batch)[..., : 3 if batch.shape[3] >= 3 else 1]
@@ -112,19 +119,21 @@ class PictureKind:
         return shrunk
 
 
-Raw = pd.DataFrame | NDArray[Any]
-
-
 @dataclass(frozen=True)
 class RawKind:
     """Rows of any form, which go to a feature function unparsed. A file becomes a DataFrame."""
 
     real: Raw
     example: Any  # The real rows as the user gave them.
+    sketcher: Sketcher
+    options: Preparation
 
     @staticmethod
     def of_real(given: Any, who: str, options: Preparation) -> "RawKind":
-        return RawKind(_raw(given, who, options), given)
+        real = _raw(given, who, options, is_real=True)
+        samples.check_count(len(real), who)
+        sketcher = Sketcher.of_real(real)
+        return RawKind(_with_gaps(real, sketcher, options), given, sketcher, options)
 
     @property
     def values_per_row(self) -> int:
@@ -132,11 +141,22 @@ class RawKind:
 
     @property
     def header(self) -> tuple[str, ...]:
-        return tuple(map(str, _flat(self.real[:1]).columns[:_MOST_PREVIEW_COLUMNS]))
+        return self.sketcher.names[:_MOST_PREVIEW_COLUMNS]
 
     def open(self, given: Any, who: str) -> Raw:
-        """Open rows, and give them the real rows' columns."""
-        rows, real = _raw(given, who, None), self.real
+        """Open rows, give them the real rows' columns, and turn declared missing-value codes into NaN."""
+        return _with_gaps(self._matched(given, who), self.sketcher, self.options)
+
+    def refuse_codes(self, rows: Raw, who: str) -> None:
+        """Refuse a table with a likely missing-value code that the user has not explained."""
+        if rows.ndim < 3:
+            step = math.ceil(len(rows) * self.values_per_row / samples.MOST_VALUES)
+            numbers = self.sketcher.numbers(self.take(rows, np.arange(0, len(rows), step)))
+            columns = dict(zip(self.sketcher.named("number"), numbers.T, strict=True))
+            Signs(codes=describe_codes(columns)).refuse_codes(self.options, who)
+
+    def _matched(self, given: Any, who: str) -> Raw:
+        rows, real = _raw(given, who, Preparation(missing=self.options.missing), is_real=False), self.real
         if isinstance(real, pd.DataFrame) and isinstance(rows, pd.DataFrame):
             if lacking := [str(name) for name in real.columns if name not in rows.columns]:
                 raise InputError(f"{who} have no column {quoted(lacking)}, which the real rows have.")
@@ -157,6 +177,11 @@ class RawKind:
     def take(self, source: Raw, places: Indices) -> Raw:
         return source.iloc[places] if isinstance(source, pd.DataFrame) else source[places]
 
+    def joined(self, first: Raw, second: Raw) -> Raw:
+        if isinstance(first, pd.DataFrame) and isinstance(second, pd.DataFrame):
+            return pd.concat([first, second])
+        return np.concatenate([first, second])
+
     def for_a_function(self, batch: Raw) -> Any:
         """Return a copy of the rows as the user holds the real ones. It does not show their positions."""
         if isinstance(batch, pd.DataFrame):
@@ -174,29 +199,19 @@ class RawKind:
             ) from None
 
     def sketch(self, batch: Raw) -> dict[str, Floats]:
-        """Return numbers as they are, and a hash of each other cell. Many columns are mixed into a few."""
-        if (
-            isinstance(batch, np.ndarray)
-            and batch.dtype.kind in "buif"
-            and self.values_per_row > _SKETCH_WIDTH
-        ):
-            return _mixed(np.nan_to_num(batch.reshape(len(batch), -1), posinf=0, neginf=0), "values")
-        columns = {str(name): _as_numbers(cells) for name, cells in _flat(batch).items()}
-        if len(columns) > _SKETCH_WIDTH:
-            return _mixed(np.column_stack(list(columns.values())), "values")
-        return columns
+        return self.sketcher.sketch(batch)
 
     def previews(self, batch: Raw) -> NDArray[Any]:
-        return _flat(batch).iloc[:, :_MOST_PREVIEW_COLUMNS].to_numpy(object)
+        return as_frame(batch).iloc[:, :_MOST_PREVIEW_COLUMNS].to_numpy(object)
 
 
-def _raw(given: Any, who: str, real_options: Preparation | None) -> Raw:
-    """Return rows as a DataFrame or an array. A file is read with `real_options`, or else as a model's."""
+def _raw(given: Any, who: str, options: Preparation, is_real: bool) -> Raw:
+    """Return rows as a DataFrame or an array. A file is read as a model's, unless `is_real`."""
     if isinstance(given, str | os.PathLike):
-        source, options = open_rows(given, who), real_options or Preparation()
+        source = open_rows(given, who)
         with errors_about(source.name):
-            grid = source.grid(options, has_subtotals=real_options is not None)
-            rows = Rows.generated(grid) if real_options is None else Rows.real(grid)
+            grid = source.grid(options, has_subtotals=is_real)
+            rows = Rows.real(grid) if is_real else Rows.generated(grid)
             wanted = {name: (at, kind_of(grid.columns[at])) for at, name in grid.names.items()}
             columns = take_sample(rows, wanted, np.arange(len(rows)), options).columns
         return pd.DataFrame(
@@ -218,30 +233,34 @@ def _raw(given: Any, who: str, real_options: Preparation | None) -> Raw:
     return array
 
 
-def _flat(batch: Raw) -> pd.DataFrame:
-    if isinstance(batch, pd.DataFrame):
-        return batch
-    rows = batch.reshape(len(batch), math.prod(batch.shape[1:]))
-    return pd.DataFrame(rows, columns=[f"x{at + 1}" for at in range(rows.shape[1])]).infer_objects()
-
-
-def _as_numbers(cells: "pd.Series[Any]") -> Floats:
-    if pd.api.types.is_any_real_numeric_dtype(cells) or pd.api.types.is_bool_dtype(cells):
-        return np.nan_to_num(cells.to_numpy(np.float64, na_value=np.nan), nan=-1, posinf=-2, neginf=-3)
-    hashes = pd.util.hash_array(np.array([str(cell) for cell in cells], object))
-    return (hashes % 2**24).astype(np.float64)  # Single precision holds such a number exactly.
+def _with_gaps(rows: Raw, sketcher: Sketcher, options: Preparation) -> Raw:
+    """Return the rows with NaN for each cell that `--missing` declares."""
+    if not options.missing:
+        return rows
+    is_code = np.zeros((len(rows), len(sketcher.names)), bool)
+    for name, numbers in zip(sketcher.named("number"), sketcher.numbers(rows).T, strict=True):
+        is_code[:, sketcher.names.index(name)] = is_declared(numbers, name, options.missing)
+    for name in sketcher.named("category", "free text"):
+        at = sketcher.names.index(name)
+        is_code[:, at] = as_frame(rows).iloc[:, at].isin(declared_labels(name, options.missing))
+    if not is_code.any():
+        return rows
+    if isinstance(rows, pd.DataFrame):
+        return rows.mask(is_code)
+    return np.where(
+        is_code.reshape(rows.shape), np.nan, rows.astype(object) if rows.dtype.kind == "U" else rows
+    )
 
 
 def _like(array: NDArray[Any], example: Any) -> Any:
-    """Return the array as a tensor of the example's type and device, if the example is a tensor."""
-    return example.new_tensor(array) if hasattr(example, "new_tensor") else array
+    """Return the array as a tensor on the example's device, if the example is a tensor.
 
-
-def _mixed(values: NDArray[Any], noun: str) -> dict[str, Floats]:
-    sums = values.astype(np.float64) @ _weights(values.shape[1])
-    return {f"weighted sum {at + 1} of the {noun}": column for at, column in enumerate(sums.T)}
-
-
-@cache
-def _weights(count: int) -> Floats:
-    return random_stream(0, Stream.DATA).choice([-3.0, -2, -1, 1, 2, 3], (count, _SKETCH_WIDTH))
+    The tensor has the example's type if that holds the values, and is otherwise of floats that do.
+    """
+    if not hasattr(example, "new_tensor"):
+        return array
+    for like in (example, example[:0].float()):
+        tensor, slack = like.new_tensor(array), 1e-6 if like.is_floating_point() else 0
+        if np.allclose(as_array(tensor), array, rtol=slack, atol=0, equal_nan=True):
+            return tensor
+    return example[:0].double().new_tensor(array)

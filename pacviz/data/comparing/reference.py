@@ -57,6 +57,10 @@ class RealRows(ABC):
     def guards(self, reference: "Reference", options: Preparation) -> Guards:
         """Return the tests for copies and dependence."""
 
+    @abstractmethod
+    def numbers(self, reference: "Reference") -> Floats | None:
+        """Return the real rows' own numbers as a table, or None if the rows are pictures."""
+
     @property
     def certificate_places(self) -> Indices:
         """The positions of the certificate rows, in random order."""
@@ -87,6 +91,9 @@ class RealTable(RealRows):
         encoding = reference.encoding
         return Guards(reference.real, reference.given_fit, encoding.fields, encoding.scaling.centre, options)
 
+    def numbers(self, reference: "Reference") -> Floats:
+        return reference.real.values
+
 
 @dataclass(frozen=True)
 class Vectors:
@@ -97,6 +104,8 @@ class Vectors:
     header: tuple[str, ...]  # The columns of the rows' previews. Pictures have none.
     checks: Checks
     features: str | None  # The name of the feature function.
+    free_text: tuple[str, ...] = ()  # The columns of a table that hold free text.
+    labels: tuple[str, ...] = ()  # The columns that hold identifiers or dates.
 
 
 @dataclass(frozen=True)
@@ -130,7 +139,12 @@ class Reference:
         text = f"for {_the_columns(self.real.names)}"
         if self.unmeasured:
             text += f" but not {quoted(self.unmeasured)}"
-        return text + (", and for the real rows that have no gap" if self.incomplete else "")
+        return f"{text}, and for {self.row_scope}" if self.row_scope else text
+
+    @property
+    def row_scope(self) -> str:
+        """A phrase for the real rows that were measured, or "" if none were left out."""
+        return "the real rows that have no gap" if self.incomplete else ""
 
     @property
     def limits(self) -> str:

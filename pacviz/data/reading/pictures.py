@@ -32,7 +32,7 @@ _FORMATS |= {".tif": "TIFF", ".tiff": "TIFF"}
 _GREY_MODES = ("1", "L", "LA", "I;16")
 _MOST_PIXELS = 4096**2
 _FILES_SAMPLED = 50  # So many files are opened to see whether a collection has colour.
-_ROUND_OFF = 1e-3
+_ROUND_OFF, _SINGLE_PRECISION = 1e-3, 1e-6
 _LEAST_BYTE_SCALE = 16  # Fractions up to this value are more likely a stray [0, 1] than very dark bytes.
 
 
@@ -70,9 +70,14 @@ class Pictures:
             )
 
     def as_held(self, batch: Batch) -> NDArray[Any]:
-        """Convert any pictures of this shape to the layout, the type and the scale of this collection."""
+        """Convert any pictures of this shape to the layout and the scale of this collection.
+
+        They get its type too, unless that type would round them. They then stay floats.
+        """
         scaled = batch * np.float32(self.white)
         held = (scaled if self.dtype.kind == "f" else np.rint(scaled)).astype(self.dtype)
+        if np.abs(held - scaled).max(initial=0) > _SINGLE_PRECISION * self.white:
+            held = scaled
         if self.layout == "channels first":
             return np.ascontiguousarray(held.transpose(0, 3, 1, 2))
         return held[..., 0] if self.layout == "no channels" else held
@@ -146,7 +151,8 @@ def of_array(array: NDArray[Any], name: str, origin: bytes | None = None) -> Pic
 
 def picture_files(folder: Path) -> list[Path]:
     """Return the pictures in a folder and in the folders below it, in the order of their paths."""
-    return sorted(one for one in folder.rglob("*") if _is_picture_file(one.relative_to(folder)))
+    named = (one for one in folder.rglob("*") if _is_picture_file(one.relative_to(folder)))
+    return sorted(one for one in named if not one.is_dir())
 
 
 def _is_picture(item: Any) -> bool:
@@ -158,17 +164,30 @@ def _white(array: NDArray[Any]) -> int:
     """Return the value that stands for white: 1, or 255 for bytes."""
     if not array.size or array.dtype.kind not in "buif":
         raise InputError("the array is empty" if not array.size else "pixels must be real numbers")
-    low, high = float(array.min()), float(array.max())
+    brightest = array.max(axis=tuple(range(1, array.ndim)))
+    low, high = float(array.min()), float(brightest.max())
     if math.isnan(low):
         raise InputError("a picture holds NaN; give a number for every pixel")
     is_whole = array.dtype.kind != "f"
     if low >= -_ROUND_OFF and high <= 1 + _ROUND_OFF:
         return 1
     if low >= -_ROUND_OFF and high <= 255 + _ROUND_OFF and (is_whole or high > _LEAST_BYTE_SCALE):
+        _check_bytes_throughout(brightest[brightest > 0], is_whole)
         return 255
     raise InputError(
         f"the pixels run from {low:.3g} to {high:.3g}; rescale or clip them to [0, 1], or give bytes"
     )
+
+
+def _check_bytes_throughout(brightest: NDArray[Any], is_whole: bool) -> None:
+    """Refuse pictures that only some of their values make look like bytes, given each one's highest value."""
+    is_faint = brightest <= 1 + _ROUND_OFF
+    is_dark = is_faint if is_whole else brightest <= _LEAST_BYTE_SCALE
+    if is_dark.mean() > 0.5 or (not is_whole and is_faint.any()):
+        raise InputError(
+            f"the pictures seem to be on two scales: one has no pixel above {brightest.min():.3g}, and "
+            f"another reaches {brightest.max():.3g}; rescale or clip them all to [0, 1]"
+        )
 
 
 def _at_path(path: Path) -> Pictures | None:
@@ -196,6 +215,7 @@ def _in_archive(file: Path | IO[bytes], name: str, origin: bytes | None, megabyt
     except BadZipFile:
         return None
     parts = [part for part in archive.infolist() if _is_picture_file(PurePosixPath(part.filename))]
+    parts = [part for part in parts if not part.is_dir()]
     if len(parts) < 2:
         return None
     check_bytes(sum(part.file_size for part in parts), megabytes, " unpacked")
@@ -255,7 +275,14 @@ def _decoded(name: str, opener: Callable[[], IO[bytes]]) -> Bytes:
 
 
 def _pixels(image: Any) -> Bytes:
-    """Return a Pillow image as bytes, grey or in three colours. Transparency is ignored."""
+    """Return a Pillow image as bytes, grey or in three colours, turned as its EXIF data says.
+
+    Transparency is ignored.
+    """
+    from PIL import ImageOps
+
+    image = ImageOps.exif_transpose(image)
+    image.info.pop("transparency", None)  # Pillow warns when it drops a palette's.
     if image.mode in ("I", "F"):
         raise InputError("a picture has 32 bits for each pixel; save it with 8 or 16, or give an array")
     if image.mode.startswith("I;16"):

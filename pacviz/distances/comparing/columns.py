@@ -6,7 +6,7 @@ from typing import Any
 
 from pacviz.bounds.certificate import Evidence
 from pacviz.data.comparing.generated import ModelRows
-from pacviz.data.points import Encoding
+from pacviz.data.comparing.reference import Reference
 from pacviz.distances.comparing.contrast import Contrast, find_contrast
 from pacviz.distances.distance import Samples
 from pacviz.distances.kernel.measurements import measure
@@ -26,18 +26,23 @@ class MeasuredColumn:
 
 
 def measure_columns(
-    points: Samples, own: ModelRows, encoding: Encoding, evidence: Callable[[dict[str, Any], int], Evidence]
+    points: Samples, own: ModelRows, reference: Reference, evidence: Callable[[dict[str, Any], int], Evidence]
 ) -> Iterator[MeasuredColumn]:
     """Measure each column on its own coordinates and its marker of gaps, with its own bandwidth.
 
     `points` are the model's unclipped samples. `evidence` takes the measurements and the number of real rows.
     """
-    n = min(len(points.real), max(_REAL_CELLS // len(encoding.fields), _LEAST_ROWS))
+    encoding, which_rows = (
+        reference.encoding,
+        f", and for {reference.row_scope}" if reference.row_scope else "",
+    )
+    most = max(_REAL_CELLS // len(encoding.fields), _LEAST_ROWS)
+    n = min(len(points.real), most)
     for at, (field, start) in enumerate(zip(encoding.fields, encoding.starts, strict=True)):
         kept = [*range(start, start + field.width), len(encoding.middle) + at]
         samples = Samples(
             points.real[:n, kept],
-            points.fit[:n, kept],
+            points.fit[:most, kept],  # They fix the bandwidth, so all models get the same.
             points.fakes[: 4 * n, kept],
             points.pilots[:n, kept],
             points.domain,
@@ -46,5 +51,5 @@ def measure_columns(
         contrast = find_contrast(next(drawn), next(drawn), [field.name], [field.values])
         found = evidence(measure(samples, _FREQUENCIES), n)
         yield MeasuredColumn(
-            field.name, replace(found, scope=f"for the column {field.name!r} alone"), contrast
+            field.name, replace(found, scope=f"for the column {field.name!r} alone{which_rows}"), contrast
         )

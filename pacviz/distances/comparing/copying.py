@@ -6,16 +6,21 @@ are nearest to a training row about as often as the training rows' share of the 
 nearest to them more often. This is the holdout test of Platzer and Reutterer (2021).
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from pacviz.data.comparing.cells import Cells
+from pacviz.data.comparing.generated import ComparisonRows
+from pacviz.data.comparing.reference import Reference
 from pacviz.data.repeats import row_keys
-from pacviz.util.arrays import Floats
+from pacviz.util.arrays import Floats, Indices
 from pacviz.util.text import Json
 
 _LEAST_COPIED, _STANDARD_ERRORS = 0.1, 4
-_FEWEST_ROWS, MOST_ROWS, _USUAL_PAIRS = 500, 2000, 100_000_000
+_FEWEST_ROWS, _MOST_ROWS, _USUAL_PAIRS = 500, 2000, 100_000_000
 _PAIRS_AT_ONCE = 2_000_000
 
 
@@ -26,6 +31,7 @@ class Copying:
     share: float
     chance: float  # The share that a model gets, on average, if it copies nothing.
     error: float  # The standard error of the share of such a model.
+    unsearched: int = 0  # How many training rows did not fit in memory.
 
     @property
     def copied(self) -> float:
@@ -45,34 +51,96 @@ class Copying:
     def verdict(self) -> str:
         """One of "copier", "unclear" and "no sign"."""
         is_high = self.copied >= _LEAST_COPIED and self.share - self.chance >= 2 * self.error
-        return "copier" if self.is_copier else "unclear" if is_high or not self.can_tell else "no sign"
+        if self.is_copier:
+            return "copier"
+        return "unclear" if is_high or self.unsearched or not self.can_tell else "no sign"
 
     def to_dict(self) -> Json:
-        return {"status": "estimate", "share": self.share, "chance": self.chance, "copier": self.is_copier}
+        return {
+            "status": "estimate",
+            "share": self.share,
+            "chance": self.chance,
+            "copier": self.is_copier,
+            "verdict": self.verdict,
+        }
 
 
 class RowPool:
-    """The distinct points among the training rows and the fresh real rows."""
+    """The distinct rows among the training rows and the fresh real rows.
 
-    def __init__(self, training: Floats, fresh: Floats) -> None:
+    `points` converts rows to the points between which distances are taken. It gets a few rows at a time.
+    """
+
+    def __init__(
+        self, training: Floats, fresh: Floats, points: Callable[[Floats], Floats] = np.asarray
+    ) -> None:
         pooled = np.concatenate([training, fresh])
-        # The points are ordered by a hash, so a tie between two of them favours neither set.
+        # The rows are ordered by a hash, so a tie between two of them favours neither set.
         _, first, at, self._counts = np.unique(
             row_keys(pooled.T), return_index=True, return_inverse=True, return_counts=True
         )
         self._in_training = np.bincount(at[: len(training)], minlength=len(first)) / self._counts
-        self._chance, self._origin = len(training) / len(pooled), np.median(pooled[first[:MOST_ROWS]], axis=0)
-        self._points = pooled[first]
-        self._points -= self._origin
+        self._rows, self._points, self._chance = pooled[first], points, len(training) / len(pooled)
+        self._origin = np.median(points(self._rows[:_MOST_ROWS]), axis=0)
 
     def copying(self, generated: Floats) -> Copying:
         """Estimate how much a model copies, from the first of its rows, which must be in random order."""
-        points, size = self._points, max(_PAIRS_AT_ONCE // len(self._points), 8)
-        some = generated[: min(max(_USUAL_PAIRS // len(points), _FEWEST_ROWS), MOST_ROWS)] - self._origin
-        with np.errstate(over="ignore", invalid="ignore"):
-            halves = np.einsum("ij,ij->i", points, points) / 2
-            pieces = (some[at : at + size] for at in range(0, len(some), size))
-            nearest = np.concatenate([(piece @ points.T - halves).argmax(axis=1) for piece in pieces])
-        weights = np.bincount(nearest, minlength=len(points)) / len(some)
+        count = min(max(_USUAL_PAIRS // len(self._rows), _FEWEST_ROWS), _MOST_ROWS)
+        nearest = self._nearest(self._points(generated[:count]) - self._origin)
+        weights = np.bincount(nearest, minlength=len(self._rows)) / len(nearest)
         variance = self._chance * (1 - self._chance) * (weights**2 / self._counts).sum()
-        return Copying(float(weights @ self._in_training), self._chance, float(np.sqrt(variance)))
+        return Copying(float(self._in_training[nearest].mean()), self._chance, float(np.sqrt(variance)))
+
+    def _nearest(self, some: Floats) -> Indices:
+        size = max(_PAIRS_AT_ONCE // max(some.shape), 8)
+        nearest, best = np.zeros(len(some), np.intp), np.full(len(some), -np.inf)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for start in range(0, len(self._rows), size):
+                piece = self._points(self._rows[start : start + size]) - self._origin
+                closeness = some @ piece.T - np.einsum("ij,ij->i", piece, piece) / 2
+                places = closeness.argmax(axis=1)
+                top = closeness[np.arange(len(some)), places]
+                nearest, best = np.where(top > best, start + places, nearest), np.fmax(top, best)
+        return nearest
+
+
+def estimate_copying(rows: ComparisonRows) -> dict[str, Copying]:
+    """Estimate how much each model copies the fit rows, if the user gave those.
+
+    Features may be too coarse to show a copy, and the pixels of many pictures do not fit in memory. In both
+    cases the rows' sketches are searched.
+    """
+    reference, found = rows.reference, dict[str, Copying]()
+    if (fit := reference.given_fit) is None:
+        return {}
+    vectors, unsearched = reference.vectors, fit.count - len(fit.to_test.values)
+    by_sketches = vectors is not None and bool(vectors.features or len(fit.values) < fit.count)
+    for pool, names in _sketch_pools(reference, fit.to_test) if by_sketches else [_pool(reference)]:
+        for model in rows.sizes:
+            cells = rows.generated(model).to_test if by_sketches else rows.generated(model)
+            first = replace(cells, values=cells.values[cells.order[:_MOST_ROWS]]).keeping(names).values
+            own = replace(pool.copying(first), unsearched=unsearched)
+            found[model] = max(own, found.get(model, own), key=lambda each: (each.is_copier, each.share))
+    return found
+
+
+def _pool(reference: Reference) -> tuple[RowPool, tuple[str, ...]]:
+    fresh = reference.real.values[reference.certificate_places]
+    return RowPool(reference.fit, fresh, reference.points), reference.real.names
+
+
+def _sketch_pools(reference: Reference, fit: Cells) -> Iterator[tuple[RowPool, tuple[str, ...]]]:
+    """Yield a pool of sketches with its columns, and another without any free text, which may be names."""
+    free_text = reference.vectors.free_text if reference.vectors else ()
+    for names in dict.fromkeys([fit.names, tuple(name for name in fit.names if name not in free_text)]):
+        if names:
+            training = fit.keeping(names).values
+            fresh = reference.real.to_test.keeping(names).values[reference.certificate_places]
+            some = np.ma.masked_invalid(np.concatenate([training[:_MOST_ROWS], fresh[:_MOST_ROWS]]))
+            centre, spread = some.mean(axis=0).filled(0), some.std(axis=0).filled(0)
+            points = partial(_standardised, centre, np.where(spread > 0, spread, 1))
+            yield RowPool(training, fresh, points), names
+
+
+def _standardised(centre: Floats, spread: Floats, rows: Floats) -> Floats:
+    return np.nan_to_num((rows - centre) / spread)

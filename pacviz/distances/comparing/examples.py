@@ -29,6 +29,7 @@ class Examples:
     excess: NDArray[Any]
     header: tuple[str, ...]  # The columns of a table. Pictures have none.
     by_witness: bool = True  # A stored run has only some pictures of each kind, as they came.
+    private: tuple[str, ...] = ()  # The columns of identifiers, dates and free text, which no report shows.
 
 
 def highest(values: Floats, are_pictures: bool) -> Indices:

@@ -39,6 +39,11 @@ class ReferenceSummary:
     warnings: tuple[str, ...]  # Each warning is among the notes too.
     options: Json  # How the rows were read and prepared.
     inputs: Json  # A record of the "real" and of the "fit" rows, as `describe_input` makes it.
+    row_scope: str = ""  # Which real rows were measured, as in "the real rows that have no gap", if not all.
+    # How many real rows were read, with those set aside or left out, and how many fit in memory. Stored runs
+    # have neither.
+    real_rows: int | None = None
+    most_real_rows: int | None = None
 
 
 @dataclass(frozen=True)
@@ -163,8 +168,8 @@ class Findings:
     def rows_to_decide(self) -> dict[tuple[str, str], int | None]:
         """For each undecided pair, an estimate of the real rows that would decide it, to two digits.
 
-        The fit rows and the generated rows must grow in proportion. The estimate is None if the two models
-        seem equally near.
+        It counts all the real rows that the user gives, or a stored run's certificate rows. The fit rows and
+        the generated rows must grow in proportion. The estimate is None if the two models seem equally near.
         """
         by_name, needed = {model.name: model for model in self.models}, dict[tuple[str, str], int | None]()
         for pair in self.undecided if self.distance.forecast else ():
@@ -172,11 +177,8 @@ class Findings:
                 (self.intervals[name], by_name[name].evidence[self.distance.name].measured) for name in pair
             ]
             growth = growth_to_decide(both, self.reference.dimension)
-            needed[pair] = (
-                None
-                if growth is None
-                else int(float(f"{growth * max(by_name[name].n for name in pair):.2g}"))
-            )
+            rows = self.reference.real_rows or max(by_name[name].n for name in pair)
+            needed[pair] = None if growth is None else int(float(f"{growth * rows:.2g}"))
         return needed
 
     def column_intervals(self, model: MeasuredModel) -> dict[str, Interval]:
@@ -232,6 +234,7 @@ class Findings:
             "inputs": reference.inputs,
             "n": max(model.n for model in self.models),
             "fit": reference.fit_rows,
+            "most_real_rows": reference.most_real_rows,
             "confidence": self.confidence,
             "columns": list(reference.columns),
             "unmeasured": list(reference.unmeasured),

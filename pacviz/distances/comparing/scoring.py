@@ -24,7 +24,7 @@ from pacviz.data.options import Preparation
 from pacviz.distances.catalogue import DISTANCES
 from pacviz.distances.comparing.columns import measure_columns
 from pacviz.distances.comparing.contrast import find_contrast
-from pacviz.distances.comparing.copying import MOST_ROWS, Copying, RowPool
+from pacviz.distances.comparing.copying import estimate_copying
 from pacviz.distances.comparing.examples import MOST_CANDIDATES, Examples, as_written, highest
 from pacviz.distances.comparing.findings import Findings, MeasuredModel, ReferenceSummary
 from pacviz.distances.distance import Samples
@@ -79,7 +79,7 @@ def score(
         real, models, fit, features, options, _rows_wanted, partial(progress, reading / 3, reading)
     )
     report("measuring the yardsticks", reading)
-    reference, copying, measured = _summarise_reference(rows, options), _copying(rows), []
+    reference, copying, measured = _summarise_reference(rows, options), estimate_copying(rows), []
     for index, name in enumerate(models):
         advance = partial(progress, reading + 5, 100, index)
         advance("looking for copies", 0)
@@ -116,16 +116,10 @@ def _summarise_reference(rows: ComparisonRows, options: Preparation) -> Referenc
         warnings=reference.warnings,
         options=options.model_dump(mode="json") | {"features": vectors and vectors.features},
         inputs=rows.real_inputs,
+        row_scope=reference.row_scope,
+        real_rows=len(reference.real.order),
+        most_real_rows=rows.most_real_rows,
     )
-
-
-def _copying(rows: ComparisonRows) -> dict[str, Copying]:
-    """Estimate how much each model copies the fit rows, if the user gave those."""
-    reference = rows.reference
-    if reference.given_fit is None:
-        return {}
-    pool = RowPool(reference.points(rows.fit), reference.points(reference.certificate(rows.most_rows)))
-    return {name: pool.copying(reference.points(rows.first(name, MOST_ROWS))) for name in rows.sizes}
 
 
 def _measure_model(
@@ -152,7 +146,7 @@ def _measure_model(
     return replace(
         model,
         contrast=find_contrast(own.real, own.scored, summary.columns, categories),
-        columns=tuple(measure_columns(samples, own, reference.encoding, evidence)),
+        columns=tuple(measure_columns(samples, own, reference, evidence)),
     )
 
 
@@ -219,7 +213,10 @@ def _examples(samples: Samples, own: ModelRows, reference: Reference) -> Example
             if cells.previews
             else as_written(candidates[places], reference.encoding.fields)
         )
-    return Examples(found[0], found[1], vectors.header if vectors else reference.real.names)
+    if not vectors:
+        return Examples(found[0], found[1], reference.real.names)
+    private = (*vectors.free_text, *vectors.labels)
+    return Examples(found[0], found[1], vectors.header, private=private)
 
 
 def _evidence(

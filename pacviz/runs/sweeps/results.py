@@ -3,16 +3,19 @@
 A *frame* is a run's measurements at one step of training.
 """
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 from pacviz.bounds import certificate
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.lam import resolve_lam
 from pacviz.bounds.result import Result
 from pacviz.bounds.theorem import Theorem
+from pacviz.distances.catalogue import DISTANCES
 from pacviz.models.catalogue import Settings
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder
@@ -142,11 +145,25 @@ class Results:
 
         Dividing δ keeps the bound valid although the run was picked for its result. If the runs have
         different values of δ, the smallest is used for all of them. No run is picked by a lower bound, since
-        a lower bound cannot show that a model is good.
+        a lower bound cannot show that a model is good, and none among runs that measure different distances.
         """
         if bound_id not in self._best:
-            self._best[bound_id] = None if THEOREMS[bound_id].side == "lower" else self._smallest(bound_id)
+            has_none = THEOREMS[bound_id].side == "lower" or self.why_incomparable(bound_id)
+            self._best[bound_id] = None if has_none else self._smallest(bound_id)
         return self._best[bound_id]
+
+    def why_incomparable(self, bound_id: str) -> str | None:
+        """Return a sentence that says that the runs bound different distances, or None if they bound one."""
+        frames = [cell.frame for cell in self.cells if cell.frame and cell.frame.final]
+        for distance in (each for each in DISTANCES.values() if each.upper.id == bound_id):
+            for name in distance.defined_by:
+                values: list[Any] = [frame.measured[name] for frame in frames if name in frame.measured]
+                if not all(math.isclose(value, values[0]) for value in values):
+                    return (
+                        f"No run is best by {distance.in_a_sentence}: the fit rows define it, and these runs "
+                        "have different ones, so they measure different distances."
+                    )
+        return None
 
     def _smallest(self, bound_id: str) -> tuple[Cell, Result] | None:
         delta = min(settings.delta for settings in self.design.cells)

@@ -85,6 +85,8 @@ def show_results(results: Results, bound_id: str) -> None:
             lab_link(run, "Open it in the lab", bound=bound_id, best="true")
         elif invalid := invalid_sentence(results, bound_id):
             show_text(f":red-badge[invalid] {invalid}")
+        elif why := results.why_incomparable(bound_id):
+            show_text(why)
         elif THEOREMS[bound_id].side == "lower":
             show_text(
                 "A lower end picks no best run: it can show that a model is far from the data, but never "
