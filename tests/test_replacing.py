@@ -56,7 +56,7 @@ def test_every_command_with_out_has_force():
     def having(flag):
         return {name for name, command in COMMANDS.items() if flag in flags_of(command)}
 
-    assert having("--out") == having("--force") == {*WORK, "site"}
+    assert having("--out") == having("--force") == {*WORK, "site", "certify"}
 
 
 @each_command

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -81,8 +82,15 @@ def other_tab(page):
 
 @pytest.fixture
 def visit(page, server):
-    """Opens a path of the app, and stops whatever the test left training."""
+    """Opens a path of the app, and stops whatever the test left training.
+
+    Earlier tests' sweeps and ended runs are removed first, since pages open on the latest ones and list them.
+    """
     url, store = server
+    shutil.rmtree(store.home / "sweeps", ignore_errors=True)
+    for run in store.readable_runs()[0]:
+        if not run.progress().active:
+            store.delete(run)
     yield lambda path: page.goto(f"{url}/{path}")
     stop_all(store)
 

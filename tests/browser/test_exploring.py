@@ -247,7 +247,7 @@ def test_ones_own_file_is_explored_and_stop_keeps_the_focus_and_shows_the_certif
     expect(part(page, "title")).to_have_text("VAE on mine.csv")
     expect(part(page, "scene")).to_contain_text("tall")
     expect_settled(page)
-    expect_answer_during_drag(page, "λ", 0.95, ["empirical", "kl"])
+    expect_answer_during_drag(page, "λ", 0.95, ["empirical"])  # Its bound is `held-out`, which has no KL.
 
     unfold(page, "More settings")
     enter(page, "Steps", "40,000")

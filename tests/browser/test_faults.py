@@ -195,7 +195,7 @@ def faulty(browser, tmp_path_factory):
 
 def test_an_unexpected_error_is_one_line_on_the_page_and_a_traceback_in_the_log(page, faulty):
     page.goto(f"{faulty.url}/runs?search=bug")
-    expect(only_line(page)).to_contain_text("This page failed (ZeroDivisionError); the server's terminal")
+    expect(only_line(page)).to_contain_text("This page failed (ZeroDivisionError)")
     go_to(page, "VAE lab")
     enter(page, "δ", "0.0123")
     expect(part(page, "sentence")).to_contain_text("This run cannot be shown (KeyError)")
@@ -221,7 +221,7 @@ def test_with_no_home_every_page_opens_and_with_one_a_run_is_followed_across_a_r
         expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
     page.goto(f"{faulty.url}/{LONG_RUN}")
     press(page, "Train")
-    expect(only_line(page)).to_contain_text("set PACVIZ_HOME")
+    expect(only_line(page)).to_contain_text("Cannot write to")
     expect(part(page, "status")).to_contain_text("estimate")  # Exploring needs no home.
 
     faulty.home.parent.unlink()

@@ -144,8 +144,8 @@ def test_bad_settings_get_one_line_and_start_nothing(page, visit, server):
         ("δ", "1", "0.05", "below 1"),
     ]:
         enter(page, label, bad)
-        press(page, "Train")
         expect(page.get_by_role("alert")).to_contain_text(cause)
+        button(page, "Train").click(force=True)  # It is dimmed, and must do nothing.
         enter(page, label, good)
         expect(page.get_by_role("alert")).to_have_count(0)
     assert server[1].run_ids() == before

@@ -163,7 +163,7 @@ def test_a_proofs_link_names_what_it_ignored(page, visit):
     expect(page.get_by_text("only a run's last frame is measured in full").first).to_be_visible()
     page.get_by_role("combobox", name="Run").click()
     page.keyboard.type("airports")
-    page.get_by_role("option", name="airports").click()
+    page.get_by_role("option", name="Example · VAE on airports").click()
     expect(result(page, "After this step (certified)")).to_have_text(from_evidence("vae-airports", "vae-4.3"))
     visit("proof?run=example-vae-gaussian-manifold")
     expect(page.get_by_role("alert")).to_contain_text("none of the bounds")

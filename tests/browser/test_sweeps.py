@@ -93,8 +93,8 @@ def test_the_bound_chooses_a_mixtures_k_from_the_form(page, visit, server):
     expect(textbox(page, "Critic's K")).to_have_count(0)
     expect(textbox(page, "σ₀")).to_have_attribute("placeholder", "default")  # Not the dense generator's.
     press(page, "Train 3 runs")
+    expect(page.get_by_text("Best of R = 3 runs, certified at δ/R: K =")).to_be_visible()
     sweep = Sweep.open(server[1], in_address(page, "sweep"))
-    expect(page.get_by_text("Best of R = 3 runs")).to_be_visible()
     runs = [pacviz.Run(run) for run in sweep.runs()]
     total, k = min(
         (run.bound("gan-3.1-ii", delta=0.05 / 3).total, k) for run, k in zip(runs, (8, 1, 2), strict=True)

@@ -163,6 +163,10 @@ def test_the_mnist_experiment_sets_its_scores_beside_the_published(command, stor
     assert command("fid", last.id, "--samples", 30, "--features", "brightness").count("FID") == 0
 
     sweep = last.launch.sweep.id
-    assert list(command("sweep", "show", sweep, "--json")["best"]) == ["gan-3.1-ii", "w1-upper"]
+    assert list(command("sweep", "show", sweep, "--json")["best"]) == [
+        "gan-3.1-ii",
+        "w1-upper",
+        "kernel-upper",
+    ]
     assert "gan-3.1-i: These numbers are no bound" in command("sweep", "show", sweep)
     assert "is verified" in command("verify", last.id)

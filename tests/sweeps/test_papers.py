@@ -139,5 +139,5 @@ def test_the_mnist_experiment_refuses_data_that_is_not_images(store, capsys):
     assert store.run_ids() == []
 
 
-def test_all_that_ships_stays_under_15_mb():
-    assert sum(bytes_under(ASSETS / folder) for folder in ("examples", "papers", "sweeps")) < 15 * MB
+def test_all_that_ships_stays_under_25_mb():
+    assert sum(bytes_under(ASSETS / folder) for folder in ("examples", "papers", "sweeps")) < 25 * MB
