@@ -239,7 +239,7 @@ def test_ones_own_file_is_explored_and_stop_keeps_the_focus_and_shows_the_certif
     rows = np.random.default_rng(0).integers([17, 31], size=(200, 2))
     upload(page, "mine.csv", "tall,wide\n" + "".join(f"{tall},{wide}\n" for tall, wide in rows))
     expect(button(page, "Train a VAE")).to_be_visible()
-    expect(page.get_by_role("button", name="Remove mine.csv")).to_be_visible()
+    expect(page.get_by_role("button", name="Remove mine.csv (")).to_be_visible()
     go_to(page, "VAE lab")
     menu(page, "Run").select_option("example-vae-circle")
     own = menu(page, "Dataset").locator("option", has_text="mine.csv")

@@ -106,7 +106,7 @@ def test_on_a_phone_the_calculator_and_the_sweeps_show_their_inputs_with_the_ans
         enter(page, label, f"no {label}")
         expect_uncovered(alert.filter(has_text=f"no {label}"), textbox(page, label))
 
-    visit("sweeps?sweep=example-sigma0")
+    visit("sweeps")
     expect_uncovered(button(page, "Train 5 runs"), textbox(page, "σ₀"))
     enter(page, "Seed", "x")
     expect_uncovered(alert, textbox(page, "Seed"))
