@@ -8,7 +8,7 @@ import numpy as np
 from pacviz.bounds.theorem import Theorem
 from pacviz.util.arrays import Floats
 
-MATCHED = 200
+MATCHED = 100  # Every picture matches this many points, at a cost that grows with the cube of the number.
 _POSTERIORS, _FANS = 12, 3
 _GAP = np.full((1, 2), np.nan)  # Plotly breaks a line at a point that is NaN.
 
