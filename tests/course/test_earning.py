@@ -52,6 +52,7 @@ def test_the_kl_catches_the_mixture_that_memorises(store):
 
 def test_the_bound_picks_the_k_that_the_test_rows_pick_and_shares_delta_as_the_sweep_does(store):
     bounds = {size: earning.of_size(size).bound(BOUND) for size in earning.SIZES}
+    assert bounds[4].total < bounds[32].total and bounds[4].true_risk > bounds[32].true_risk
     assert earning.best_size() == 8 == min(bounds, key=lambda size: bounds[size].true_risk)
     for size, bound in bounds.items():
         alone = pacviz.open_run(f"example-wgan-ring-mixture-n4000-k{size}").bound(BOUND)

@@ -163,20 +163,21 @@ def _against_size() -> Chart:
 
 def _answer(state: State) -> list[Block]:
     cheat, modest = (at_its_best(memoriser(lam)) for lam in (LAMS[-1], LAMS[0]))
-    chosen, largest = (of_size(size).bound(BOUND) for size in (best_size(), SIZES[-1]))
+    chosen, small, largest = (of_size(size).bound(BOUND) for size in (best_size(), SIZES[1], SIZES[-1]))
     return [
         "**Yes, if it pays in KL for all that it took from them.** The memorising mixture claims "
         f"U = {cheat.terms['empirical']:.3f}, where test rows give {cheat.true_risk:.3f}. To pin a centre to "
         "a row it had to shrink that centre's cloud, and the KL counted every nat. The bound does not say "
-        "that this model is bad, only that these rows cannot vouch for it. Indeed test rows put it nearer "
-        f"than the mixture that learned nothing, whose bound of {round_up(modest.total)} is smaller.",
+        "that this model is bad, only that these rows cannot vouch for it. On test rows it even beats "
+        f"the mixture that learned nothing, but that one has the smaller bound, {round_up(modest.total)}.",
         f"**The bound can also choose.** It picks K = {best_size()}, one centre for each cluster. Fewer "
         "centres leave U large, and more pay KL for nothing. Here are the test rows that you could not see. "
         "They stand in for the truth, and run high, since two samples differ even if the model is perfect:",
         _against_size(),
         f"They agree on K, but the bound is loose: it is {round_up(chosen.total)}, where the test rows "
-        f"give {chosen.true_risk:.3f}. At K = {SIZES[-1]} they give {largest.true_risk:.3f}, while the bound "
-        f"has risen to {round_up(largest.total)}. A bound prefers the model that is cheap to prove good, "
+        f"give {chosen.true_risk:.3f}. The bound also prefers K = {SIZES[1]} to K = {SIZES[-1]}, although "
+        f"their test rows give {small.true_risk:.3f} and {largest.true_risk:.3f}. "
+        "A bound prefers the model that is cheap to prove good, "
         "which need not be the best one.",
         "Each of these runs fixed its λ before it saw a row, for a KL that was guessed from K. A λ that was "
         "fitted to the measured KL would be lesson 3's cheat, unless an allowance paid for it.",

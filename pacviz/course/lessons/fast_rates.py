@@ -153,9 +153,9 @@ def _answer(state: State) -> list[Block]:
         Formula(r"R \le \hat R + \sqrt{2\hat R B} + 2B"),
         "The last term falls nearly like 1/n, and the middle one like 1/√n. The fast term is the larger "
         f"while R̂ < 2B, which at n = {SHORT:,} means at most {math.floor(mistakes)} mistakes. So a fixed "
-        "training error above 0 always ends on the slow rate, only with a smaller constant. For fair coins "
-        f"nothing is gained: at R̂ = 0.5 the papers' form gives {round_up(fair[_PAPERS])}, and the "
-        f"inverted kl {round_up(fair[_INVERTED])}.",
+        "training error above 0 always ends on the slow rate. With many mistakes, ln(2√n) even makes "
+        f"the inverted kl the looser bound: at R̂ = 0.5 the papers' form gives {round_up(fair[_PAPERS])}, and "
+        f"the inverted kl {round_up(fair[_INVERTED])}.",
         "**Catoni's bound is tightest if you bet well.** With no mistakes and λ in proportion to n, it falls "
         "like 1/n. But with mistakes that same λ leaves a margin that no n removes. His theorem does not let "
         "you pick λ after the quiz, unless the values that you try share δ. The inverted kl is exactly "

@@ -51,8 +51,9 @@ def _setting() -> list[Block]:
         "the rest certify it. The KL is then almost zero. Or **train by the bound**, as in lesson 11. "
         "A mixture with one centre for each cluster trains on all the rows, all of them certify it, and it "
         "pays in KL.",
-        "Both get Theorem 3.1. At its best λ it is this, where n counts only the rows that certify:",
-        Formula(r"W_1 \le U + \Delta\sqrt{\frac{\ln(\rho(g)/\pi(g)) + \ln(1/\delta)}{n}}"),
+        "Both get Theorem 3.1, with λ fixed beforehand. If λ was guessed well, the bound comes close to the "
+        "value below, which is no guarantee itself. Here n counts only the rows that certify:",
+        Formula(r"U + \Delta\sqrt{\frac{\ln(\rho(g)/\pi(g)) + \ln(2/\delta)}{n}}"),
     ]
 
 
@@ -118,10 +119,11 @@ def _answer(state: State) -> list[Block]:
     return [
         f"**For the smallest number, hold out.** With {_SHARES[SENSIBLE[0]]} to {_SHARES[SENSIBLE[-1]]} of "
         f"the rows for the prior, it won at both budgets and at all {len(SEEDS)} seeds. The mixture's bound "
-        f"was {min(usual):.1f} to {max(usual):.1f} times as large. With `w1-upper`, which measures the "
-        f"moment that Theorem 3.1 takes from Δ, it was {min(tighter):.1f} to {max(tighter):.1f} times.",
-        f"The reason is under the square root. Giving up {_SHARES[ASKED]} of the rows multiplies what stands "
-        f"there by {1 / (1 - ASKED):.2f}. The mixture's {mixture.log_density_ratio:.0f} nats multiply it by "
+        f"was {min(usual):.1f} to {max(usual):.1f} times as large. Lesson 10's `w1-upper` uses the points' "
+        f"measured spread in place of Δ. With it the ratio was {min(tighter):.1f} to {max(tighter):.1f}, "
+        "although further rows chose the mixture's λ.",
+        f"Look at the fraction under the square root. Giving up {_SHARES[ASKED]} of the rows multiplies "
+        f"it by {1 / (1 - ASKED):.2f}. The mixture's {mixture.log_density_ratio:.0f} nats multiply it by "
         f"{dearer:.0f}. Nor need its extra rows give a better generator. Its clouds stay wide to "
         f"save KL, so on test rows it costs {mixture.test_cost:.3f}, against {held.test_cost:.3f}. Those "
         "costs stand in for the truth, and run high.",
