@@ -68,6 +68,8 @@ def unfold(page, title):
     if summary.evaluate("(node) => Boolean(node.closest('[data-part=details]'))"):
         open_details(page)
     summary.click()
+    # What was folded away is drawn in the frame after the fold opens, and a key must not come before that.
+    page.evaluate("async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }")
 
 
 def take_tour(page):
