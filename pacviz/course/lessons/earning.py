@@ -5,15 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from pacviz.bounds.catalogue import THEOREMS
 from pacviz.bounds.result import Result, round_up, standing
 from pacviz.course import charts
-from pacviz.course.blocks import Block, Chart, Formula, Link
+from pacviz.course.blocks import Block, Chart, Link
 from pacviz.course.classic import DELTA
 from pacviz.course.examples import ShownRun, example, stated
 from pacviz.course.exercise import BoundPart, Exercise, Part, Random, between, in_calculator, pick, typed_case
 from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment, numbers
-from pacviz.course.lessons.gan import BOUND
+from pacviz.course.lessons.gan import BOUND, ONE_DRAW_BOUND
 from pacviz.data.named.datasets import DATASETS
 from pacviz.data.named.kinds import Synthetic
 from pacviz.util.arrays import Floats
@@ -73,7 +72,7 @@ def _setting() -> list[Block]:
         "posterior gives each centre a **cloud** of places where it may be. A smaller cloud fits the rows "
         "better, and costs more KL. Training minimises U + KL/λ, the part of Theorem 3.1 that it can change. "
         "Then we draw one generator, and certify it on the very rows that trained it:",
-        Formula(r"W_1 \le", {**THEOREMS[BOUND].latex, "kl": r"\frac{\ln(\rho(g)/\pi(g))}{\lambda}"}),
+        ONE_DRAW_BOUND,
     ]
 
 

@@ -19,6 +19,7 @@ BOUND, BY_CRITIC = "gan-3.1-ii", "gan-3.1-i"
 RUNS = {1e-7: "-sigma-1e-7", 0.001: "", 0.01: "-sigma-0.01", 0.03: "-sigma-0.03", 0.1: "-sigma-0.1"}
 USUAL, _NUDGE = 0.001, 0.001
 SIGMA0 = Control("sigma0", "σ₀, the prior's width", {s: np.format_float_positional(s) for s in RUNS}, USUAL)
+ONE_DRAW_BOUND = Formula(r"W_1 \le", {**THEOREMS[BOUND].latex, "kl": r"\frac{\ln(\rho(g)/\pi(g))}{\lambda}"})
 
 
 def gan_with(sigma0: float) -> ShownRun:
@@ -43,7 +44,7 @@ def _setting() -> list[Block]:
         "The posterior ρ starts there and trains on the certificate rows too. We draw one generator *g* "
         "from ρ and use lesson 2's single-draw bound, with U, the cost of a matching as in lesson 6, for "
         "the training error (Theorem 3.1 of the GAN paper):",
-        Formula(r"W_1 \le", {**THEOREMS[BOUND].latex, "kl": r"\frac{\ln(\rho(g)/\pi(g))}{\lambda}"}),
+        ONE_DRAW_BOUND,
     ]
 
 

@@ -79,9 +79,10 @@ class GanFamily(Family):
 
         A mixture's frame describes the prior itself, and needs no samples of it.
         """
-        arrays, prior_frame = read_frame(frame), min(frame, frame_steps.index(recipe.prior_steps))
+        arrays = read_frame(frame)
         if _components(recipe):
             return arrays
+        prior_frame = min(frame, frame_steps.index(recipe.prior_steps))
         of_prior = arrays if prior_frame == frame else read_frame(prior_frame)
         return arrays | {"prior": of_prior["generated"]}
 
@@ -121,11 +122,7 @@ class GanFamily(Family):
 def _components(recipe: "Recipe") -> int:
     """Return the number of a mixture's centres, or 0 if the generator is a network."""
     values = dict(recipe.settings)
-    return (
-        int(values["components"])
-        if recipe.settings.applies("components", values) and "components" in values
-        else 0
-    )
+    return int(values["components"]) if values.get("generator") == "mixture" else 0
 
 
 def more_kl_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> float:
