@@ -8,6 +8,8 @@ function draw(root) {
   const { figure, alt, name, minWidth } = root.wanted
   const [plot, theme] = [root.firstChild, themeOf(root)]
   const size = { width: plot.clientWidth && Math.max(plot.clientWidth, minWidth), height: root.clientHeight }
+  // The role comes with the name: until this script has loaded, there is no picture to announce.
+  plot.setAttribute("role", "img")
   plot.ariaLabel = alt
   plot.style.overflow = size.width > plot.clientWidth ? "auto hidden" : ""
   const key = JSON.stringify([theme, size]) + figure

@@ -111,7 +111,7 @@ export class Sheet {
 
   async chart(box, block, name) {
     const { traces, layout, paper, alt, height } = block
-    if (!box.block?.traces) box.innerHTML = `<div class="pv-figure" style="height: ${height}px"><div role="img"></div></div>`
+    if (!box.block?.traces) box.innerHTML = `<div class="pv-figure" style="height: ${height}px"><div></div></div>`
     charts ??= loadPlotly().then(() => import("../panel/chart.js"))
     const { attach } = await charts
     if (box.block !== block || !box.isConnected) return

@@ -17,7 +17,7 @@ PAGES = {
     "sweeps": ".pv-table",
     "sweeps?tab=papers": ".pv-table",
     "runs": ".st-key-results-tex",
-    "certify": ".pv-table",
+    "certify": ".pv-figure .main-svg",
     "data": ".pv-table",
 }
 

@@ -90,7 +90,7 @@ def show_chart(
     chart scrolls sideways.
     """
     data = {"figure": figure_json(figure), "alt": alt, "name": key, "height": height, "minWidth": min_width}
-    mount("chart", '<div class="pv-figure"><div role="img"></div></div>', data, f"chart-{key}", height=height)
+    mount("chart", '<div class="pv-figure"><div></div></div>', data, f"chart-{key}", height=height)
 
 
 def live_slider(
