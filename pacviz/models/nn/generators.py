@@ -83,6 +83,6 @@ def into_centred_cube(normal: Tensor) -> Tensor:
 def _orthonormal(matrix: Tensor) -> Tensor:
     if matrix.shape[0] < matrix.shape[1]:
         return _orthonormal(matrix.T).T
-    q, r = torch.linalg.qr(matrix)
+    q, r = torch.linalg.qr(matrix.cpu())  # MPS has no QR in torch 2.9, and these matrices are small.
     # Fixing the signs keeps Q from jumping as the matrix moves.
-    return torch.as_tensor(q * torch.where(r.diagonal() < 0, -1.0, 1.0))
+    return torch.as_tensor(q * torch.where(r.diagonal() < 0, -1.0, 1.0)).to(matrix.device)

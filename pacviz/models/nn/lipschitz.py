@@ -92,7 +92,8 @@ def orthonormalise_(weight: Tensor) -> None:
         size = float(torch.linalg.matrix_norm(residual))
         if not math.isfinite(size):
             break
-        if size > 1 and (largest := float(torch.linalg.matrix_norm(columns, 2))) > 1.4:
+        # The largest singular value is found on the CPU, since MPS has no SVD.
+        if size > 1 and (largest := float(torch.linalg.matrix_norm(columns.cpu(), 2))) > 1.4:
             columns /= largest  # The iteration diverges from singular values above √3.
             continue
         columns.sub_(columns @ residual, alpha=0.5)
