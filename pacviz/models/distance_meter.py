@@ -9,7 +9,7 @@ from the data to a simple stand-in for a model, such as a Gaussian.
 """
 
 from collections.abc import Callable, Collection
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from pacviz.distances.wasserstein.witness import pilots_wanted
 from pacviz.distances.wasserstein.yardsticks import without_fitting, yardsticks
 from pacviz.models.measuring import sample_distance
 from pacviz.util.arrays import Floats, Stream, Streams
+from pacviz.util.threads import side_by_side
 
 # Takes a random generator and a count, and returns that many points of the model that is being measured.
 Draw = Callable[[np.random.Generator, int], Rows]
@@ -68,16 +69,15 @@ class DistanceMeter:
         `fakes` are n points from `draw`. `transport` is their matching cost, if the model has measured it.
         """
         real, fit, n = self.splits.certificate, self.splits.fit, len(fakes)
-        measured: dict[str, Any] = self._final_yardsticks(fakes, transport)
+        measure_yardsticks = partial(self._final_yardsticks, fakes, transport)
         if not self.distances:
-            return measured
+            return measure_yardsticks()
         if more := (self._copies(n) - 1) * n:
             fakes = np.concatenate([fakes, draw(self.streams(Stream.SCORED, frame), more)])
         pilots = draw(self.streams(Stream.PILOT, frame), pilots_wanted(n))
         samples = Samples(real, fit, fakes, pilots, self.domain, transport)
-        for distance in self.distances:
-            measured |= distance.measure(samples)
-        return measured
+        tasks = [measure_yardsticks, *(partial(distance.measure, samples) for distance in self.distances)]
+        return side_by_side(tasks, fakes.size)
 
     def estimate(self, n: int, fakes: Rows, transport: float) -> dict[str, float]:
         """Estimate the inputs of `w1-upper` for n rows, reusing the matching cost `transport`."""

@@ -14,6 +14,7 @@ from pacviz.distances.distance import Samples
 from pacviz.distances.wasserstein.transport import matching_cost
 from pacviz.distances.wasserstein.witness import pick_witness
 from pacviz.util.errors import InputError
+from pacviz.util.threads import side_by_side
 
 _WANTED_FAKES, _MOST_VALUES = 20_000, 20_000_000
 
@@ -32,8 +33,7 @@ def copies(n: int, columns: int, domain: Domain) -> int:
 def measure(samples: Samples) -> dict[str, Any]:
     """Match the samples for the upper bound, and evaluate a witness on them for the lower bound."""
     real, fit, fakes, pilots = samples.real, samples.fit, samples.fakes, samples.pilots
-    domain, transport = samples.domain, samples.transport
-    n, m, diameter = len(real), len(fakes), domain.diameter
+    n, m, domain, diameter = len(real), len(fakes), samples.domain, samples.domain.diameter
     if diameter is None:
         raise InputError("An interval on W₁ needs a domain of finite diameter; declare one with --domain.")
     if not 0 < n <= m or m % n or min(len(fit), len(pilots)) < 2:
@@ -44,16 +44,28 @@ def measure(samples: Samples) -> dict[str, Any]:
     by_name = {"radii": real, "fit_radii": fit, "fake_radii": fakes, "pilot_radii": pilots}
     if not all(np.isfinite(sample).all() for sample in by_name.values()):
         raise InputError("A sample holds NaN or infinity; an interval needs finite numbers in every row.")
-    centre, witness = rows.mean(fit, domain), pick_witness(fit, pilots, domain, n, m)
+    centre = rows.mean(fit, domain)
     reach = rows.reach(centre, domain)
-    if transport is None or m > n:
-        transport = matching_cost(rows.repeated(real, m), fakes, domain)
-    on_real, on_fakes = (rows.each(witness.function, sample, domain) for sample in (real, fakes))
     return {
         "copies": float(m // n),
         "reach": reach,
-        "repeated_transport": transport,
         **{name: summarise(rows.radii(sample, centre, domain), reach) for name, sample in by_name.items()},
+        **side_by_side([lambda: _matched(samples), lambda: _witnessed(samples, diameter)], fakes.size),
+    }
+
+
+def _matched(samples: Samples) -> dict[str, Any]:
+    m, cost = len(samples.fakes), samples.transport
+    if cost is None or m > len(samples.real):
+        cost = matching_cost(rows.repeated(samples.real, m), samples.fakes, samples.domain)
+    return {"repeated_transport": cost}
+
+
+def _witnessed(samples: Samples, diameter: float) -> dict[str, Any]:
+    real, fakes, domain = samples.real, samples.fakes, samples.domain
+    witness = pick_witness(samples.fit, samples.pilots, domain, len(real), len(fakes))
+    on_real, on_fakes = (rows.each(witness.function, sample, domain) for sample in (real, fakes))
+    return {
         "witness_gap": float(on_real.mean() - on_fakes.mean()),
         "witness": summarise(witness.real_centre - on_real, diameter),
         "fake_witness": summarise(on_fakes - witness.fake_centre, diameter),

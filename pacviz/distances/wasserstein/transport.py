@@ -6,7 +6,6 @@ the matching is checked to be a permutation, and its cost is computed afresh in 
 """
 
 import math
-import warnings
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
@@ -129,10 +128,8 @@ def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool, is_f
         _group(p, cells) if polish else _cached_group(p.tobytes(), len(p), cells) for p in (x, y)
     )
     (x_centres, x_counts), (y_centres, y_counts) = _centres(x, x_cell), _centres(y, y_cell)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # POT only warns of a bad plan; the marginals are checked below.
-        plan = ot.emd(x_counts, y_counts, cdist(x_centres, y_centres), numItermax=10_000_000)
-    flow = np.rint(plan).astype(np.intp)
+    plan = ot.emd(x_counts, y_counts, cdist(x_centres, y_centres), numItermax=10_000_000)
+    flow = np.rint(plan).astype(np.intp)  # POT only warns of a bad plan, so the marginals are checked here.
     if not (np.array_equal(flow.sum(axis=1), x_counts) and np.array_equal(flow.sum(axis=0), y_counts)):
         raise RuntimeError("The transport solver's plan has the wrong marginals; please report this bug.")
 

@@ -24,6 +24,7 @@ from pacviz.models.recipe import Recipe
 from pacviz.models.settings import Stage
 from pacviz.models.trainer import Tensors
 from pacviz.util.arrays import Floats, Stream
+from pacviz.util.threads import side_by_side
 
 _OTHER_DRAWS = 16
 
@@ -53,10 +54,12 @@ class DenseGan(Gan[G]):
         latents = rng if final else self.streams(Stream.MEASURING)
         fakes = _fakes(self.net, space, self._drawn, latents, count)
 
-        scalars = self._divergences(noise)
-        for prefix, real in splits.items():
-            distances = self._one_draw_distances(real, fakes[: len(real)], final)
-            scalars |= {prefix + name: value for name, value in distances.items()}
+        def distances_to(prefix: str) -> dict[str, float]:
+            found = self._one_draw_distances(splits[prefix], fakes[: len(splits[prefix])], final)
+            return {prefix + name: value for name, value in found.items()}
+
+        distances = side_by_side([partial(distances_to, prefix) for prefix in splits], fakes.size)
+        scalars = self._divergences(noise) | distances
         if final:
             draw, first = partial(_fakes, self.net, space, self._drawn), fakes[: len(splits[""])]
             scalars |= self.meter.in_full(frame, first, draw, scalars.get("transport"))

@@ -18,6 +18,7 @@ from pacviz.distances.rows import each
 from pacviz.models.measuring import to_points
 from pacviz.models.nn.lipschitz import LipschitzNet
 from pacviz.util.arrays import Floats
+from pacviz.util.threads import side_by_side
 
 ESTIMATE_ROWS = 512
 _CHUNK = 1024
@@ -134,11 +135,14 @@ class VaeEvaluator:
             "k_encoder": self.nets.encoder.certified_constant(),
             "k_decoder": self.nets.decoder.certified_constant(),
             "mean_distance": cdist(certificate[:table_rows], points(splits.fit[:table_rows])).mean(),  # D
-            "transport": distance(certificate, generated, final),
             "test_reconstruction": test_loss.mean(),
-            "test_transport": distance(test, generated, final),
-            "test_regeneration": distance(test[: len(regenerated)], regenerated, final),
         }
+        matchings = [
+            lambda: {"transport": distance(certificate, generated, final)},
+            lambda: {"test_transport": distance(test, generated, final)},
+            lambda: {"test_regeneration": distance(test[: len(regenerated)], regenerated, final)},
+        ]
+        scalars |= side_by_side(matchings, generated.size)
         if self.nets.deviation:
             scalars["k_sigma"] = self.nets.deviation.certified_constant()
             for name, losses, z in (("scaled", loss, seen.z), ("test_scaled", test_loss, unseen.z)):

@@ -1,0 +1,26 @@
+"""Doing independent pieces of a measurement at the same time, so that an idle core shortens the wait."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+T = TypeVar("T")
+_MOST_VALUES = 1_000_000
+
+
+def side_by_side(tasks: Sequence[Callable[[], dict[str, T]]], values: int) -> dict[str, T]:
+    """Call each task on a thread of its own, and return all their named results together.
+
+    The tasks must share no random generator, so that the results do not depend on the number of cores. Only
+    the first, which runs on the caller's thread, may use torch: torch's settings belong to a thread.
+    `values` is how many numbers the largest task reads. Large tasks take turns, to save memory.
+    """
+    if values > _MOST_VALUES or len(tasks) < 2:
+        results = [task() for task in tasks]
+    else:
+        with ThreadPoolExecutor(len(tasks) - 1) as threads:
+            # The context holds NumPy's error settings.
+            others = [threads.submit(copy_context().run, task) for task in tasks[1:]]
+            results = [tasks[0](), *(other.result() for other in others)]
+    return {name: value for result in results for name, value in result.items()}
