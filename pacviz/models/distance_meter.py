@@ -18,7 +18,7 @@ from pacviz.data.domain import Domain
 from pacviz.data.splits import Splits
 from pacviz.distances import rows
 from pacviz.distances.catalogue import DISTANCES
-from pacviz.distances.distance import Samples
+from pacviz.distances.distance import WITNESS_CAUTION, Samples
 from pacviz.distances.rows import Rows
 from pacviz.distances.wasserstein import W1, measurements
 from pacviz.distances.wasserstein.transport import matching_cost
@@ -49,7 +49,9 @@ class DistanceMeter:
         estimate_rows: int,
         measures: Collection[str],
         fit_was_cut: bool = False,
+        witness_caution: float = WITNESS_CAUTION,
     ) -> None:
+        self._witness_caution = witness_caution
         self.splits, self.streams, self.domain = splits, streams, splits.space.domain
         self.distances = [
             distance
@@ -75,7 +77,7 @@ class DistanceMeter:
         if more := (self._copies(n) - 1) * n:
             fakes = np.concatenate([fakes, draw(self.streams(Stream.SCORED, frame), more)])
         pilots = draw(self.streams(Stream.PILOT, frame), pilots_wanted(n))
-        samples = Samples(real, fit, fakes, pilots, self.domain, transport)
+        samples = Samples(real, fit, fakes, pilots, self.domain, transport, self._witness_caution)
         tasks = [measure_yardsticks, *(partial(distance.measure, samples) for distance in self.distances)]
         return side_by_side(tasks, fakes.size)
 
@@ -111,10 +113,9 @@ class DistanceMeter:
         if not self.measures_w1:  # Runs of the first format measured two yardsticks, on images only.
             return without_fitting(real, fit, domain) if self.splits.space.is_image else {}
         own = {"model_transport": matching_cost(real, fakes, domain)} if transport is None else {}
-        found = own | yardsticks(real, fit, domain, self.streams(Stream.YARDSTICK))
-        if self._other_real_rows is not fit:
-            found["real_transport"] = without_fitting(real, self._other_real_rows, domain)["real_transport"]
-        return found
+        return own | yardsticks(
+            real, fit, domain, self.streams(Stream.YARDSTICK), other=self._other_real_rows
+        )
 
     @cached_property
     def _estimated_fit_transport(self) -> float:

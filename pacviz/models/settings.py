@@ -70,6 +70,7 @@ class Stage(BaseModel, frozen=True, allow_inf_nan=False):
     rate: _Rate
     betas: tuple[_Beta, _Beta]  # Adam's decay rates.
     decay: _Power | Literal["cosine"] = 1.0  # A number p means (share of steps left)ᵖ.
+    averaging: _Rate = 0.0  # Above 0, the prior's mean follows the trained weights by this fraction a step.
     critic_rate: _Rate = 0.0
     critic_decay: _Power = 1.0
     critic_steps: int = Field(default=1, ge=1, le=20)  # For each step of the generator.

@@ -102,6 +102,7 @@ class Trainer(ABC, Generic[S]):
                 self.estimate_rows,
                 self.recipe.measures,
                 self.settings.fit_rows is not None,
+                self.recipe.witness_caution,
             )
         return self._meter
 

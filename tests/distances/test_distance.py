@@ -13,7 +13,7 @@ from pacviz.bounds.formulas.moments import moment, summarise
 from pacviz.bounds.result import total_text
 from pacviz.data.domain import Ball, Box, Everywhere, Pixels
 from pacviz.distances import rows
-from pacviz.distances.distance import Samples
+from pacviz.distances.distance import WITNESS_CAUTION, Samples
 from pacviz.distances.evidence import build_evidence
 from pacviz.distances.wasserstein import W1, witness
 from pacviz.distances.wasserstein import measurements as distance
@@ -78,7 +78,7 @@ def test_both_ends_are_the_formulas_written_out():
     assert 0 <= found.upper.total - (u + price / lam + written_out(lam, *r[:2])) < 1e-4
     assert "kl" not in found.upper.terms
 
-    chosen, lam = witness.pick_witness(fit, pilots, domain, n, m), found.lower.lam
+    chosen, lam = witness.pick_witness(fit, pilots, domain, n, m, WITNESS_CAUTION), found.lower.lam
     f = chosen.function
     x, y = (f.sign * (cdist(part, f.anchors) - f.heights).min(axis=1) for part in (real, fakes))
     spread = written_out(lam, chosen.real_centre - x, y - chosen.fake_centre)

@@ -63,7 +63,9 @@ def _matched(samples: Samples) -> dict[str, Any]:
 
 def _witnessed(samples: Samples, diameter: float) -> dict[str, Any]:
     real, fakes, domain = samples.real, samples.fakes, samples.domain
-    witness = pick_witness(samples.fit, samples.pilots, domain, len(real), len(fakes))
+    witness = pick_witness(
+        samples.fit, samples.pilots, domain, len(real), len(fakes), samples.witness_caution
+    )
     on_real, on_fakes = (rows.each(witness.function, sample, domain) for sample in (real, fakes))
     return {
         "witness_gap": float(on_real.mean() - on_fakes.mean()),

@@ -8,6 +8,7 @@ The *fit rows* are the real rows set aside for training and other choices; bound
 bound.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +66,7 @@ class Witness:
     fake_centre: float
     on_fit: list[list[float]]
     on_pilots: list[list[float]]
+    standard_error: float  # Of a − a′.
 
     def expected_bound(self, n: int, m: int, diameter: float) -> float:
         """Predict the lower bound that this witness would give on n real and m generated points.
@@ -81,10 +83,11 @@ def pilots_wanted(n: int) -> int:
     return _anchors(n) + min(max(n, _LEAST_ANCHORS), _MOST_ROWS_TO_PICK_ON)
 
 
-def pick_witness(fit: Rows, pilots: Rows, domain: Domain, n: int, m: int) -> Witness:
+def pick_witness(fit: Rows, pilots: Rows, domain: Domain, n: int, m: int, caution: float) -> Witness:
     """Build three candidate witnesses, and return the one that promises the highest lower bound.
 
-    The candidates are built from at most half of the fit rows and pilots, and compared on other ones.
+    The candidates are built from at most half of the fit rows and pilots, and compared on other ones. Each
+    promise is lowered by `caution` standard errors, or a witness of large spread would often win by luck.
     """
     diameter, wanted = domain.diameter, pilots_wanted(n)
     assert diameter is not None
@@ -102,9 +105,12 @@ def pick_witness(fit: Rows, pilots: Rows, domain: Domain, n: int, m: int) -> Wit
         # The domain is convex, so a mean of f's values is in its range.
         a, a_fake = float(on_fit.mean()), float(on_pilots.mean())
         spreads = summarise(a - on_fit, diameter), summarise(on_pilots - a_fake, diameter)
-        candidates.append(Witness(function, a, a_fake, *spreads))
+        error = math.sqrt(on_fit.var() / len(on_fit) + on_pilots.var() / len(on_pilots))
+        candidates.append(Witness(function, a, a_fake, *spreads, error))
     # Witnesses can tie, as on a line. Rounding must not decide, or another processor would pick another.
-    expected = np.array([witness.expected_bound(n, m, diameter) for witness in candidates])
+    expected = np.array(
+        [each.expected_bound(n, m, diameter) - caution * each.standard_error for each in candidates]
+    )
     return candidates[int(np.argmax(expected >= expected.max() - 1e-5 * diameter))]
 
 

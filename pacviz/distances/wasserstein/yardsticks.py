@@ -21,19 +21,32 @@ _MOST_FITTED_VALUES = 8_000_000
 
 
 def yardsticks(
-    real: Rows, fit: Rows, domain: Domain, rng: np.random.Generator, cost: Cost = matching_cost
+    real: Rows,
+    fit: Rows,
+    domain: Domain,
+    rng: np.random.Generator,
+    cost: Cost = matching_cost,
+    other: Rows | None = None,
 ) -> dict[str, float]:
-    """Return U from the real rows to each stand-in: the fit rows, their mean, and their Gaussian."""
+    """Return U from the real rows to each stand-in: other real rows, the fit rows' mean, and their Gaussian.
+
+    The other real rows are the fit rows, unless `other` is given.
+    """
     gaussian = _gaussian_sample(fit, domain, rng, len(real))
-    return without_fitting(real, fit, domain, cost) | {"gaussian_transport": cost(real, gaussian, domain)}
+    return without_fitting(real, fit, domain, cost, other) | {
+        "gaussian_transport": cost(real, gaussian, domain)
+    }
 
 
-def without_fitting(real: Rows, fit: Rows, domain: Domain, cost: Cost = matching_cost) -> dict[str, float]:
-    """Return the two yardsticks that need no Gaussian: U to the fit rows, and U to their mean."""
-    count = min(len(real), len(fit))
+def without_fitting(
+    real: Rows, fit: Rows, domain: Domain, cost: Cost = matching_cost, other: Rows | None = None
+) -> dict[str, float]:
+    """Return the two yardsticks that need no Gaussian: U to other real rows, and U to the fit rows' mean."""
+    other = fit if other is None else other
+    count = min(len(real), len(other))
     return {
         "mean_transport": float(rows.radii(real, rows.mean(fit, domain), domain).mean()),
-        "real_transport": cost(real[:count], fit[:count], domain),
+        "real_transport": cost(real[:count], other[:count], domain),
     }
 
 

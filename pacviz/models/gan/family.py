@@ -114,9 +114,9 @@ class GanFamily(Family):
         else:
             generator = count_weights(latent, *settings.hidden, *layers.get("generator_end", ()), dimension)
             critic = count_weights(dimension, *layers["critic"], 1)
-        # A generator's weight has a prior mean, a shift and a spread, each with Adam's two moments.
-        # A critic's weight has two moments for each of the two stages.
-        return 9 * generator + 5 * critic
+        # A generator's weight has a prior mean, a shift and a spread, each with Adam's two moments, and the
+        # mean may have a copy that trains. A critic's weight has two moments for each of the two stages.
+        return 10 * generator + 5 * critic
 
 
 def _components(recipe: "Recipe") -> int:

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from pacviz.models.catalogue import GanSettings
 from pacviz.models.measuring import Pictures
-from pacviz.models.nn.adam import Adam, adam_for
+from pacviz.models.nn.adam import Adam, AveragingAdam, adam_for
 from pacviz.models.nn.gaussian import GaussianWeights
 from pacviz.models.settings import Stage
 from pacviz.models.trainer import Tensors, Trainer
@@ -52,7 +52,12 @@ class Gan(Trainer[G]):
         prior, *posterior = self.generator.parameters()
         self.optimisers = {}
         for stage in self.recipe.stages:
-            self.optimisers[stage.name] = Adam([prior] if stage.name == "prior" else posterior, stage.betas)
+            if stage.name == "posterior":
+                self.optimisers[stage.name] = Adam(posterior, stage.betas)
+            elif stage.averaging:
+                self.optimisers[stage.name] = AveragingAdam(prior, stage.betas, stage.averaging)
+            else:
+                self.optimisers[stage.name] = Adam([prior], stage.betas)
             if list(self.critic.parameters()):
                 self.optimisers[f"{stage.name}_critic"] = adam_for(self.critic, stage.betas)
         rows = torch.cat([self._tensor(self.splits.fit), self._tensor(self.splits.certificate)])
@@ -63,9 +68,9 @@ class Gan(Trainer[G]):
         self.generator.prior_std = self.settings.prior_std
 
     def _weights_to_train(self, stage: Stage) -> Tensor:
-        """Return the prior's mean m₀ in the prior stage, and one draw g ∼ ρ in the posterior stage."""
+        """Return the weights from which the prior's mean m₀ comes, or later one draw g ∼ ρ."""
         if stage.name == "prior":
-            return self.generator.prior_mean
+            return self.optimisers["prior"].parameters[0]
         return self.generator.draw(self._normal(self.generator.shift.shape, stage))
 
     def _draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,6 @@
-"""The Adam optimiser (Kingma and Ba, 2015), and a variant of it for orthonormal weight matrices.
+"""The Adam optimiser (Kingma and Ba, 2015), and variants that average or stay orthonormal.
 
-torch.optim is not used: it has no such variant, and its first use spends seconds importing a compiler.
+torch.optim is not used: it has no such variants, and its first use spends seconds importing a compiler.
 """
 
 import math
@@ -50,6 +50,24 @@ class Adam:
 
     def _from_coordinates(self, direction: Tensor) -> Tensor:
         return direction
+
+
+class AveragingAdam(Adam):
+    """Adam on a copy of `average`, which itself becomes a moving average of that copy.
+
+    A generator circles around its best weights as it chases the critic, so the average is nearer to them.
+    Each step moves the average by the fraction `share`, and by more at first, so that it forgets its start.
+    """
+
+    def __init__(self, average: Tensor, betas: Betas, share: float) -> None:
+        super().__init__([average.detach().clone().requires_grad_()], betas)
+        self.average, self.share = average, share
+        self.state["trained"] = self.parameters[0].detach()
+
+    @torch.inference_mode()
+    def step(self, rate: float) -> None:
+        super().step(rate)
+        self.average.lerp_(self.state["trained"], max(self.share, 10 / (9 + int(self.state["steps"]))))
 
 
 class OrthonormalAdam(Adam):
