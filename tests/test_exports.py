@@ -10,6 +10,7 @@ import pytest
 
 from pacviz.runs import report
 from pacviz.runs.papers.catalogue import EXPERIMENTS
+from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.folder import Sweep
 from pacviz.runs.sweeps.results import Results
 from pacviz.util.tables import Table
@@ -138,3 +139,10 @@ def test_a_table_of_any_size_fits_the_pages_and_loses_no_cell(tmp_path):
         tables.append(latex_text([text() for _ in rows[0]], rows, [text(), 9 * text()]) + r"\clearpage")
         assert sorted(map(int, re.findall(r"\$(\d{6})\$", tables[-1]))) == numbers.ravel().tolist()
     assert off_the_page(compiled("".join(tables), tmp_path)) == []
+
+
+@pytest.mark.parametrize("generators", ["dense,mixture", "mixture,dense"])
+def test_a_sweeps_caption_has_the_settings_that_apply_to_only_some_of_its_runs(generators):
+    texts = {"dataset": "ring", "generator": generators, "components": "5", "width": "24"}
+    caption = captions.of_design(make_design("wgan", texts))
+    assert "K = 5" in caption and "width = 24" in caption

@@ -1,6 +1,4 @@
-"""Sentences about a bound in the calculator. Typed numbers earn no certificate, so every claim is
-conditional.
-"""
+"""Sentences about a bound in the calculator. Typed numbers earn no certificate, so each is conditional."""
 
 from pacviz.bounds.result import round_up
 from pacviz.bounds.result import sentence as result_sentence

@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,7 @@ from pacviz.runs.home.store import Store
 from pacviz.runs.sampling import Samples
 from pacviz.util.arrays import Floats
 from pacviz.util.errors import InputError
-from pacviz.util.image_sheets import png, sheet
+from pacviz.util.image_sheets import tiled_png
 from pacviz.util.progress import Report, progress
 from pacviz.util.tables import write_csv
 from pacviz.util.text import printable
@@ -118,8 +117,7 @@ def _write_workbook(file: IO[bytes], samples: Samples, batches: Batches) -> None
 
 
 def _write_png(file: IO[bytes], samples: Samples, batches: Batches) -> None:
-    images = np.concatenate([to_bytes(batch) for batch in batches])
-    file.write(png(sheet(images, math.ceil(math.sqrt(samples.count)))))
+    file.write(tiled_png(np.concatenate([to_bytes(batch) for batch in batches])))
 
 
 _WRITERS: dict[str, Callable[[IO[bytes], Samples, Batches], None]] = {

@@ -34,9 +34,7 @@ class Chart:
     height: int = 280
 
     def with_caption(self, caption: Sequence[str]) -> "Chart":
-        """Return a copy of the chart with a caption. The caption appears above the chart only in a saved
-        file.
-        """
+        """Return a copy of the chart with a caption, which appears only in a saved file."""
         return replace(self, figure=captioned(self.figure, caption))
 
 

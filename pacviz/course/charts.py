@@ -62,7 +62,7 @@ def terms(bound: Case | Result, reach: Sequence[Case | Result] = ()) -> Chart:
     `reach` lists the bounds at a slider's other positions. The axis is long enough for all of them, so it
     stays still while the slider moves.
     """
-    figure = term_bars(bound, [bound, *reach])
+    figure = term_bars(bound, reach)
     listed = ", ".join(f"{TERMS[name].label} {term:.4g}" for name, term in bound.terms.items())
     result = bound.result() if isinstance(bound, Case) else bound
     total = f"Total {total_text(result)}: {standing(result)}."

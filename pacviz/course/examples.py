@@ -29,7 +29,7 @@ from pacviz.util.arrays import Floats
 from pacviz.util.text import Json, quoted
 from pacviz.views.panel.clouds import PRICES
 from pacviz.views.panel.images import ImageScenes
-from pacviz.views.panel.scene import Scenes
+from pacviz.views.panel.scene import Scenes, filled_in
 
 _DOTS = 400
 
@@ -136,19 +136,8 @@ class ShownRun:
         """
         arrays = self.arrays | {"generated": self.arrays["generated"][:_DOTS]} | changed
         scenes = ImageScenes(self.fit_rows) if self.plan.space.is_image else Scenes(self.plan, self.data)
-        patches = scenes.patches(arrays)
-        moving, titles = patches["traces"], patches.get("titles", {})
-        return {
-            scene["name"]: scene
-            | {"data": [_as_svg(t | moving.get(t["name"], {})) for t in scene["data"]]}
-            | {"layout": _titled(scene["layout"], titles.get(scene["name"], ()))}
-            for scene in scenes.figures(arrays)
-        }
-
-
-def _titled(layout: Json, titles: Sequence[str]) -> Json:
-    named = zip(("xaxis", "yaxis"), titles, strict=False)
-    return layout | {axis: layout[axis] | {"title": {"text": title}} for axis, title in named}
+        stills = filled_in(scenes.figures(arrays), scenes.patches(arrays))
+        return {name: scene | {"data": [*map(_as_svg, scene["data"])]} for name, scene in stills.items()}
 
 
 def _as_svg(trace: Json) -> Json:

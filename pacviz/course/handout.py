@@ -22,9 +22,7 @@ def exercises(seed: int) -> dict[int, Exercise]:
 
 
 def _draw(lesson: Lesson, rng: Random) -> Exercise:
-    """Generate a random exercise whose parts all have different answers, so that students can compare the
-    parts.
-    """
+    """Draw an exercise whose parts all have different answers, so that students can compare them."""
     while True:
         exercise = lesson.exercise(rng)
         if len({f"{part.value:.3g}" for part in exercise.parts}) == len(exercise.parts):

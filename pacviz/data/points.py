@@ -3,8 +3,7 @@
 The fit rows alone fix the encoding. It starts from *cells*, one float for each column: a number, 0 or 1 for a
 flag, the position of a category among its column's values, or NaN for a gap.
 
-The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
-*certificate rows*.
+The *fit rows* are the real rows set aside for training and other choices.
 """
 
 import math
@@ -17,7 +16,7 @@ import numpy as np
 
 from pacviz.data.domain import Box
 from pacviz.data.options import Preparation
-from pacviz.data.splits import Scaling, fit_scaling, is_constant
+from pacviz.data.splits import ROW_TOO_FAR, Scaling, fit_scaling, is_constant
 from pacviz.util.arrays import Floats, Indices, Mask
 from pacviz.util.errors import InputError
 
@@ -164,10 +163,7 @@ class Enclosure:
                 points[rows] = clipped[:, self._has_width]
                 moves[rows] = np.linalg.norm(piece - clipped, axis=1)
         if not np.isfinite(moves).all():
-            raise InputError(
-                "A row lies too far from the others for its distance to be computed. If its extreme value "
-                "stands for a missing value, give that number to --missing; otherwise remove the row."
-            )
+            raise InputError(ROW_TOO_FAR)
         return points, moves
 
     def ranges(self) -> list[list[float] | None]:

@@ -92,9 +92,7 @@ class Signs(BaseModel, frozen=True):
         return f"The {rows} repeat each other more than independent rows would; remove the duplicates."
 
     def why_estimate(self, options: Preparation, rows: str = "rows") -> str | None:
-        """Return the reason why a bound on these rows is only an estimate, as a clause after "since", or
-        None.
-        """
+        """Return why a bound on these rows is only an estimate, as a clause after "since", or None."""
         reasons = []
         if codes := self.unsettled_codes(options):
             reasons.append(f"{codes.cause}, and was read as a number")
@@ -103,9 +101,7 @@ class Signs(BaseModel, frozen=True):
         return "; and ".join(reasons) or None
 
     def declared(self, options: Preparation, rows: str = "rows") -> list[str]:
-        """Return a sentence for each assumption that the user declared, such as that the rows are
-        independent.
-        """
+        """Return a sentence for each assumption that the user declared, such as independent rows."""
         sentences = []
         if options.independent:
             although = f", although {self.dependence}" if self.dependence else ""

@@ -21,6 +21,10 @@ from pacviz.util.errors import InputError
 from pacviz.util.text import quoted
 
 MIN_ROWS = 20
+ROW_TOO_FAR = (
+    "A row lies too far from the others for its distance to be computed. If its extreme value stands for a "
+    "missing value, give that number to --missing; otherwise remove the row."
+)
 _FIT_SHARE = _CERTIFICATE_SHARE = 0.45
 _LARGE_TABLE, _LARGEST_CERTIFICATE = 40_000_000, 10_000_000  # In cells.
 _OWN_UNITS = "the data's own units"
@@ -165,10 +169,7 @@ def split_table(table: Table, n: int | None = None, preparation: Preparation | N
     moves = box.project(strays := certificate[~is_inside]) - strays
     outside = float(np.hypot.reduce(moves, axis=1, initial=0).sum() / len(certificate))
     if not math.isfinite(outside):
-        raise InputError(
-            "A row lies too far from the others for its distance to be computed. If its extreme value "
-            "stands for a missing value, give that number to --missing; otherwise remove the row."
-        )
+        raise InputError(ROW_TOO_FAR)
     fit, certificate, test = (np.clip(part, low, high, out=part) for part in (fit, certificate, test))
     space = Space(columns=table.columns, domain=box, scaling=scaling)
     return Splits(fit, certificate, test, space, float(1 - is_inside.mean()), outside)
@@ -208,8 +209,7 @@ def assign_rows(table: Table) -> list[Indices]:
     if min(map(len, parts)) < 2:
         raise InputError(
             f"Only {count} of {len(kept):,} rows are complete, too few to train, certify and test on; leave "
-            "out the "
-            "columns with many missing values."
+            "out the columns with many missing values."
         )
     return parts
 

@@ -32,8 +32,7 @@ class Scorer:
         self._real: dict[tuple[str | None, int], Floats] = {}
 
     def score(self, store: Store, run: RunFolder, on_progress: Callable[[int], object]) -> Score:
-        """Return the Fréchet distance between a run's generated images and the same number of training
-        images.
+        """Return the Fréchet distance between a run's generated images and as many training images.
 
         If the run already has a score with the same settings, that score is returned.
         """

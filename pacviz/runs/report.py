@@ -161,9 +161,7 @@ def has_samples(run: RunFolder) -> bool:
 
 
 def last_certified(run: RunFolder) -> Frame:
-    """Return the final frame, which gives the certified bounds. Raise an InputError if it is missing or
-    damaged.
-    """
+    """Return the final frame, which gives the certified bounds, or refuse a run with no usable one."""
     if frame := certified_frame(progress := run.progress(), run.frames()):
         stored_results(run, frame)
         return frame

@@ -64,6 +64,12 @@ def architecture(name: str, usual: str, unless: When | None = None) -> Any:
     return setting(None, name.capitalize(), help_text, unless=unless, ge=least, le=most)
 
 
+def deciding_settings(form: type[BaseModel]) -> list[str]:
+    """Return the settings whose values decide which other settings apply, such as `generator`."""
+    declared: list[Any] = [*filter(None, (field.json_schema_extra for field in form.model_fields.values()))]
+    return [*dict.fromkeys(name for extra in declared for name in (*extra["when"], *extra["unless"]))]
+
+
 def validated(form: type[Form], values: Mapping[str, Any], **options: Any) -> Form:
     """Build the pydantic model `form` from `values`, or raise an InputError that names the first bad one.
 

@@ -32,6 +32,11 @@ def png(picture: Bytes) -> bytes:
     return file.getvalue()
 
 
+def tiled_png(images: Bytes) -> bytes:
+    """Tile images into a picture that is about square, and encode it as a PNG file."""
+    return png(sheet(images, math.ceil(math.sqrt(len(images)))))
+
+
 def data_uri(picture: Bytes) -> str:
     """Encode a grey or a colour picture as a `data:` URL, for use in a page or a figure."""
     return f"data:image/png;base64,{base64.b64encode(png(picture)).decode()}"

@@ -32,9 +32,10 @@ def of_recipe(recipe: Recipe, data: DataReference, **instead: float | None) -> s
     Keyword arguments override settings in the text. For example, `delta=0.01` shows that δ in place of the
     recipe's, and `delta=None` leaves δ out.
     """
-    values = dict(recipe.settings) | {"lam": recipe.lam} | instead
-    listed = _settings(recipe.settings, {name: [value] for name, value in values.items()})
-    return f"{model_and_data(recipe.settings, data)}{_rows(data)}: {listed}."
+    settings = recipe.settings
+    values = dict(settings) | {"lam": recipe.lam} | instead
+    used = {name: [value] for name, value in values.items() if settings.applies(name, dict(settings))}
+    return f"{model_and_data(settings, data)}{_rows(data)}: {_settings(type(settings), used)}."
 
 
 def run_name(run: RunFolder, name: str | None) -> str:
@@ -78,7 +79,7 @@ def of_design(design: Design, recipes: Sequence[Recipe] = ()) -> str:
         for name in design.kind.model_fields
     }
     data = design.data.name + _rows(design.data) if design.data else " and ".join(values["dataset"])
-    return f"{design.kind.label} on {data}, {len(cells)} runs: {_settings(design.cells[0], values)}."
+    return f"{design.kind.label} on {data}, {len(cells)} runs: {_settings(design.kind, values)}."
 
 
 def of_experiment(experiment: Experiment) -> list[str]:
@@ -103,12 +104,12 @@ def _rows(data: DataReference) -> str:
     return f" ({data.rows:,} rows of {names})"
 
 
-def _settings(settings: Settings, values: Mapping[str, Sequence[Any]]) -> str:
-    """List the settings that apply, as "n = 100" for one value and "σ₀ ∈ {0.1; 1}" for several."""
-    listed, own = [], dict(settings)
-    for name, field in type(settings).model_fields.items():
-        taken = [_number(value) for value in values[name] if value is not None]
-        if taken and name not in ("dataset", "device") and (taken[1:] or settings.applies(name, own)):
+def _settings(kind: type[Settings], values: Mapping[str, Sequence[Any]]) -> str:
+    """List the settings that have values, as "n = 100" for one value and "σ₀ ∈ {0.1; 1}" for several."""
+    listed = []
+    for name, field in kind.model_fields.items():
+        taken = [_number(value) for value in values.get(name, ()) if value is not None]
+        if taken and name not in ("dataset", "device"):
             title = name if field.title == name.capitalize() else field.title
             listed.append(f"{title} ∈ {{{'; '.join(taken)}}}" if taken[1:] else f"{title} = {taken[0]}")
     return ", ".join(listed)

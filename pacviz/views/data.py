@@ -1,7 +1,6 @@
 """What training would see of a user's data, for `pacviz data` and the Data page: words, tables, a figure.
 
-The *fit rows* are the real rows set aside for training and other choices; bounds are computed on the
-*certificate rows*.
+The *fit rows* are the real rows set aside for training and other choices.
 """
 
 from collections.abc import Sequence

@@ -20,9 +20,7 @@ _ACROSS, _LABEL_LETTERS = 2, 26
 
 
 def estimate_text(value: float) -> str:
-    """Format an estimate with three significant digits. A value of 1,000 or more is rounded to a whole
-    number.
-    """
+    """Format an estimate with three significant digits, or as a whole number from 1,000 on."""
     return f"{value:#.3g}".removesuffix(".") if value < 999 else f"{value:.0f}"
 
 

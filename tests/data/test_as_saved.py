@@ -16,6 +16,7 @@ from pacviz.data.reading.numbers import read_column
 from pacviz.data.reading.typed import read_npy, read_parquet
 from pacviz.data.reading.workbook import Workbook
 from pacviz.util.errors import InputError
+from tests.data.workbooks import workbook
 
 
 def from_text(text, **options):
@@ -36,14 +37,7 @@ def from_parquet(frame):
 
 
 def from_sheets(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file := io.BytesIO())
-    return Workbook(file.getvalue(), 500).read(Preparation())
+    return Workbook(workbook(**sheets), 500).read(Preparation())
 
 
 def table_of(text):

@@ -14,6 +14,7 @@ import pytest
 from pacviz.data.options import Preparation
 from pacviz.data.reading import Upload, read_file
 from pacviz.util.errors import InputError
+from tests.data.workbooks import workbook
 
 VALUES = [[1.234, -2.25], [987, 4], [0.1 + 0.7, 6]]
 TABLE = [["a", "b"], *VALUES]
@@ -22,16 +23,6 @@ TABLE = [["a", "b"], *VALUES]
 def saved(write):
     write(file := io.BytesIO())
     return file.getvalue()
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return saved(book.save)
 
 
 def npy(array):

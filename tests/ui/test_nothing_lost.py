@@ -1,7 +1,6 @@
 """What the pages do, and say first, where a visitor's work could be lost."""
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from pacviz.data.drawing import SHAPES, Drawing
 from pacviz.runs.home.sources import load_data
@@ -10,21 +9,9 @@ from pacviz.runs.scheduling.pool import Pool
 from pacviz.runs.sweeps import local
 from pacviz.runs.sweeps.design import make_design
 from pacviz.runs.sweeps.folder import Sweep, own_sweeps
+from tests.ui.pages import visit
 
 STROKE, OTHER = [[0.0, 0.0], [1.0, 1.0]], [[-1.0, 0.5], [1.0, 0.5]]
-
-
-def script(module, function):
-    import importlib
-
-    getattr(importlib.import_module(module), function)()
-
-
-def visit(name, **link):
-    page = AppTest.from_function(script, args=(f"pacviz.ui.{name}.page", f"show_{name}"), default_timeout=120)
-    page.query_params.update(link)
-    assert not page.run().exception
-    return page
 
 
 def press(page, label):

@@ -21,7 +21,8 @@ from pacviz.runs.scheduling.pool import Pool
 from pacviz.ui.lab.lab import PAGES, Lab
 from pacviz.views.difference import difference_figure
 from pacviz.views.panel.feed import ViewOptions, last_bounds, to_json
-from tests.ui.test_nothing_lost import on_its_own, press, visit  # noqa: F401
+from tests.ui.pages import visit
+from tests.ui.test_nothing_lost import on_its_own, press  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("coarse_measuring")
 

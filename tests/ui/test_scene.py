@@ -5,7 +5,7 @@ import numpy as np
 from pacviz.data.table import Table
 from pacviz.models.catalogue import make_settings
 from pacviz.runs.home.user_data import UserData
-from pacviz.views.panel.origins import matched
+from pacviz.views.panel.lines import matched
 from pacviz.views.panel.scene import Scenes
 
 

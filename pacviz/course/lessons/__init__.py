@@ -17,5 +17,5 @@ from pacviz.course.lessons import (
 )
 
 _FIRST_CLASS = (coins, posterior, confidence, lam, lipschitz, generation, gan, dimension, losing, fencing)
-_IN_ORDER = (*_FIRST_CLASS, earning, holding_out, fast_rates)
-LESSONS = {number: module.LESSON for number, module in enumerate(_IN_ORDER, 1)}
+_SECOND_CLASS = (earning, holding_out, fast_rates)
+LESSONS = {number: module.LESSON for number, module in enumerate((*_FIRST_CLASS, *_SECOND_CLASS), 1)}

@@ -15,6 +15,7 @@ from pacviz.course.lesson import Control, Lesson, Prediction, State, experiment,
 from pacviz.util.arrays import Floats
 from pacviz.util.tables import Table
 from pacviz.views.elements import GREY, PINK, line, marks
+from pacviz.views.panel.lines import segments
 
 BOUND = "vae-5.2"
 
@@ -67,7 +68,7 @@ def _prediction() -> Prediction:
 def _transport(state: State) -> list[Block]:
     real, fake = pairs(state)
     cost = np.linalg.norm(real - fake, axis=1).mean()
-    x, y = np.hstack([real, fake, np.full_like(real, np.nan)]).reshape(-1, 2).T  # NaN breaks the line.
+    x, y = segments(real, fake).T
     axes = vae_trained_at(state["trained"]).scenes["Samples"]["layout"]
     traces = [
         line("pair", x, y, GREY, width=1),

@@ -1,6 +1,4 @@
-"""Lesson 2: classifying points on a line by a threshold. There are finitely many thresholds, so every risk
-and every KL is an exact sum.
-"""
+"""Lesson 2: classifying points on a line by one of finitely many thresholds, so that every risk is exact."""
 
 import math
 from dataclasses import dataclass
@@ -68,9 +66,7 @@ class Posterior:
         return classic.linear(error, classic.divergence(self.log_weights, LOG_PRIOR), N, self.lam, DELTA)
 
     def draw(self) -> tuple[int, float]:
-        """Draw one threshold from the posterior. Return its index, and the bound on the risk of that one
-        threshold.
-        """
+        """Draw one threshold from the posterior. Return its index, and the bound on its own risk."""
         drawn = int(random_stream(self.seed, Stream.POSTERIOR).choice(len(THRESHOLDS), p=self.weights))
         ratio = self.log_weights[drawn] - LOG_PRIOR[drawn]
         return drawn, classic.single_draw(training_errors(self.seed)[drawn], ratio, N, self.lam, DELTA)

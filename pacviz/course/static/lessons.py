@@ -64,9 +64,7 @@ def lesson_json(number: int, seeds: Sequence[int]) -> str:
 
 
 def proofs_json(proofs: Experiment) -> str:
-    """Return a run's proofs as JSON for assets/static/proof.js, with every combination of the controls'
-    values.
-    """
+    """Return a run's proofs as JSON for assets/static/proof.js, for every value of the controls."""
     sheet = _Sheet(proofs.controls)
     return sheet.json(task=_text_html(proofs.task), outcome=sheet.outcomes(proofs.show))
 
@@ -109,9 +107,7 @@ class _Sheet:
         self.places: dict[str, int] = {}
 
     def json(self, **page: Any) -> str:
-        """Return the JSON of the whole page: its parts, its controls and the pool of pieces that they
-        share.
-        """
+        """Return the JSON of the whole page: its parts, its controls and the pool."""
         page["controls"] = [_control_json(control, self.controls) for control in self.controls.values()]
         return f'{{"page":{figure_json(page)},"pool":[{",".join(self.places)}]}}'
 
@@ -136,14 +132,11 @@ class _Sheet:
         return [outcome(state) for state in self.states]
 
     def place(self, piece: Any) -> int:
-        """Add a piece of JSON to the pool, the list of shared pieces, unless it is there already. Return its
-        index.
-        """
+        """Add a piece of JSON to the pool, unless it is there already, and return its index."""
         return self.places.setdefault(figure_json(piece), len(self.places))
 
     def blocks(self, blocks: list[Block]) -> int:
-        """Add a list of blocks to the pool, the list of shared pieces of JSON, and return its index in the
-        pool.
+        """Add a list of blocks to the pool, and return its index.
 
         Links to pages that the static site does not have are left out.
         """
@@ -153,8 +146,7 @@ class _Sheet:
     def _drawable(self, block: str | Chart | Link) -> Json:
         """Return a rendered block in the form that the page's script draws.
 
-        A text or a link becomes HTML. A chart's parts are stored in the pool, the list of shared pieces of
-        JSON, and the chart refers to them by index.
+        A text or a link becomes HTML. A chart's parts go into the pool, and are referred to by index.
         """
         match block:
             case str():

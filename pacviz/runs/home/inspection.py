@@ -58,9 +58,7 @@ class Inspection:
 
     @cached_property
     def domain(self) -> Floats:
-        """The domain's low and high end for each column, in the file's units, as an array of shape (columns,
-        2).
-        """
+        """The domain's low and high end in the file's units, with a row for each column."""
         box, table = self.splits.space.domain, self.data.source
         if isinstance(table, Table):  # Computed from the raw rows, since unscaling would add rounding.
             return np.column_stack(corners(table.values[self._rows[0]], self.data.preparation.domain))

@@ -73,8 +73,7 @@ def disk_usage(home: Path, run_ids: Collection[str] | None = None) -> DiskUsage:
 
 @lru_cache(maxsize=100_000)
 def _usage_of_run(path: str, changed: int) -> DiskUsage:
-    """Measure one run's disk usage. The result is cached until `changed`, the folder's modification time,
-    moves.
+    """Measure one run's disk usage. `changed`, the folder's modification time, is the cache's key.
 
     Writing a frame does not alter that time. To keep the cached total safe, it includes everything that an
     active run may still write.

@@ -86,8 +86,7 @@ class Store(Listing):
 
     @contextmanager
     def new_folder(self, model: str, more_bytes: int) -> Iterator[Path]:
-        """Yield a hidden folder in which to write a new run, after checking that the limits leave room for
-        it.
+        """Yield a hidden folder in which to write a new run, if the limits leave room for the run.
 
         When the `with` block ends, the folder is moved to its place beside the other runs.
         """

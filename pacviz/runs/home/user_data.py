@@ -48,8 +48,7 @@ class UserData:
 
     @staticmethod
     def fresh(name: str, source: Table | Drawing, preparation: Preparation) -> "UserData":
-        """Make a `UserData` from data that has just been read. A table is checked for problems such as
-        repeated rows.
+        """Wrap data that has just been read, and check a table for problems such as repeated rows.
 
         Data that was stored earlier keeps its warnings, and is not checked again.
         """

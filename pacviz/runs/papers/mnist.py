@@ -101,5 +101,5 @@ def experiment(changes: Mapping[str, str]) -> Experiment:
         else ": it is certified for each σ₀ separately."
     )
     return Experiment(
-        NAME, title, design, _row, _table, _findings, (*changed, _FORMS + status, _RECIPE), "gan-3.1-ii"
+        NAME, title, design, _row, _table, _findings, (*changed, _FORMS + status, _RECIPE), FORM_II
     )

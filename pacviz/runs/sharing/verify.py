@@ -35,7 +35,7 @@ from pacviz.runs.disk.record import DataReference, Frame, library_versions
 from pacviz.runs.home.sources import packaged
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.planning import planning_differences
-from pacviz.runs.sharing.repeat import taken_on_trust
+from pacviz.runs.sharing.trust import taken_on_trust
 from pacviz.runs.training.execute import one_thread
 from pacviz.util.errors import DivergedError, InputError
 
@@ -242,9 +242,8 @@ def _check_bounds(run: RunFolder, stored: Frame, recomputed: Frame) -> Iterator[
         if not theorem.unmet(both[0].measured):
             claim, total = (result(theorem, each, run.plan.lam, run.settings.delta).total for each in both)
             allowed = _MOST_UNDERSTATED * abs(total)
-            if (
-                theorem.side == "lower"
-            ):  # A lower bound is often 0, where a relative tolerance allows nothing.
+            if theorem.side == "lower":
+                # A lower bound is often 0, where a relative tolerance allows nothing.
                 gain, way, allowed = claim - total, "above", allowed + SAMPLED.absolute
             else:
                 gain, way = total - claim, "below"

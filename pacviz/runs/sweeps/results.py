@@ -84,18 +84,14 @@ class Results:
 
     @cached_property
     def state(self) -> str:
-        """The sweep's state: `running`, `finished` (even if some runs failed), or `stopped` with runs left to
-        train.
-        """
+        """`running`, `finished` (even if some runs failed), or `stopped` with runs left to train."""
         if self.count("queued", "running") or self.sweep.on_cluster:
             return "running"
         return "stopped" if self.count("waiting", "stopped") else "finished"
 
     @cached_property
     def theorems(self) -> dict[str, Theorem]:
-        """The theorems that apply to at least one run of the sweep, or all the model's theorems if it has no
-        run yet.
-        """
+        """The theorems that apply to any run of the sweep, or all the model's if there is no run yet."""
         found = {t.id for cell in self.cells if cell.run for t in report.applicable(cell.run)[0]}
         return {t.id: t for t in self.design.kind.final_theorems() if t.id in found or not found}
 

@@ -120,7 +120,9 @@ def view_form(bound_id: str) -> type[CalculatorView]:
 
 
 def _read_one(name: str, value: Any) -> Any:
-    return read({name: value}).get(name)
+    """Validate one input. An `outside` of 0 says that no row was clipped, so it counts as left out."""
+    valid = read({name: value}).get(name)
+    return None if name == "outside" and valid == 0 else valid
 
 
 def _every_input(values: dict[str, Any]) -> dict[str, Any]:

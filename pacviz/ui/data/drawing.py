@@ -53,10 +53,10 @@ class _CanvasHistory:
         """Record the canvas's strokes after the visitor has drawn one more."""
         self._change(self.canvas._replace(strokes=strokes))
 
-    def begin(self, shape: str, strokes: list[Any], name: str = "") -> None:
+    def begin(self, shape: str, strokes: list[Any]) -> None:
         """Start a new drawing. The previous drawing stays among the visitor's data."""
         self.version += 1
-        self._change(_Canvas(f"sketch {self.version}", shape, strokes, name))
+        self._change(_Canvas(f"sketch {self.version}", shape, strokes))
 
     def undo(self) -> None:
         """Take back the last change. If no change is left, remove the last stroke."""

@@ -17,8 +17,9 @@ from pacviz.ui.data.state import BLURS, DataView
 from pacviz.ui.data.upload import choose_table, held_table, keep_file, reopen_table, restore_file
 from pacviz.ui.server.visitor import current_store
 from pacviz.ui.server.workers import workers
-from pacviz.ui.widgets.address import Address, ignored_in_link, lab_page
+from pacviz.ui.widgets.address import Address, ignored_in_link
 from pacviz.ui.widgets.data_options import is_settled
+from pacviz.ui.widgets.lab_links import lab_page
 from pacviz.ui.widgets.text import escape_markdown, show_error
 from pacviz.util.errors import InputError
 

@@ -48,9 +48,8 @@ def keep_file(data_id: str) -> None:
 
 def reopen_table(address: Address[DataView], data: UserData) -> None:
     """Show stored data in place of any upload."""
-    st.session_state[_UPLOADS] = count = (
-        st.session_state.get(_UPLOADS, 0) + 1
-    )  # A new key empties the uploader.
+    # A new key empties the uploader.
+    st.session_state[_UPLOADS] = count = st.session_state.get(_UPLOADS, 0) + 1
     options = data.preparation
     choices = {
         "scaling": options.scaling,

@@ -106,9 +106,7 @@ class Form:
         return (self.settings.dataset, self.data_id) == (run.settings.dataset, own_data_id(run))
 
     def describes(self, run: RunFolder) -> bool:
-        """Return whether these are the run's settings, either as they were typed or with their defaults
-        filled in.
-        """
+        """Return whether these are the run's settings, as they were typed or with the defaults filled in."""
         if self.settings.model != run.launch.model or not self.has_data_of(run):
             return False
         asked, resolved = dict(run.settings), dict(run.recipe.settings)

@@ -73,7 +73,7 @@ class Lab:
     ) -> None:
         self.store, self.page, self._pool, self._on_news = store, page, pool, on_news
         self.exploration: Exploration | None = None
-        self.shown = 0  # Counts the models that have been on show.
+        self.shown = 0  # Counts the models that have been on show, so that the panel notices each new one.
         self._refused: dict[str, tuple[str, str]] = {}  # By setting: the bad text, and its error.
         self._own_data: UserData | None = None
         self._visible, self._delta_just_moved = True, False
@@ -210,12 +210,9 @@ class Lab:
         self.form = form
 
     def _show_run(self, run: RunFolder, as_best: bool = False) -> None:
-        run.progress()
+        run.progress()  # This refuses a run that is deleted or damaged.
         form = Form.of(run)
-        if run.launch.model not in self.page.models:
-            raise InputError(
-                f"Run {run.id} is of another model, the {run.settings.label}; open it from the Runs page."
-            )
+        links.check_model(run, self.page.models)
         self.close()
         self.run, self.form, self.shown, self._refused = run, form, self.shown + 1, {}
         self.view = {"best": "true"} if as_best and run.launch.sweep else {}

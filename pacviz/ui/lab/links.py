@@ -16,6 +16,7 @@ from pacviz.ui.panel.view import VIEW_KEYS
 from pacviz.ui.widgets.address import HIDE, ignored_in_link
 from pacviz.ui.widgets.data_options import own_option
 from pacviz.util.errors import InputError
+from pacviz.util.fields import deciding_settings
 
 _NOT_SETTINGS = {"model", "run", "from", "data", HIDE, *VIEW_KEYS}
 
@@ -47,6 +48,14 @@ def suits_front_example(link: Mapping[str, str]) -> bool:
     return link.keys() <= {HIDE, "details"} or link.get("generator") == "mixture" or "components" in link
 
 
+def check_model(run: RunFolder, models: list[str]) -> None:
+    """Refuse a run whose model is not among `models`."""
+    if run.launch.model not in models:
+        raise InputError(
+            f"Run {run.id} is of another model, the {run.settings.label}; open it from the Runs page."
+        )
+
+
 def linked_run(
     store: Store, link: Mapping[str, str], models: list[str]
 ) -> tuple[RunFolder | None, list[str]]:
@@ -55,11 +64,7 @@ def linked_run(
         return None, []
     try:
         run = store.open(link.get("run", link.get("from", "")))
-        wanted = [link["model"]] if "run" in link and link.get("model") in models else models
-        if run.launch.model not in wanted:
-            raise InputError(
-                f"Run {run.id} is of another model, the {run.settings.label}; open it from the Runs page."
-            )
+        check_model(run, [link["model"]] if "run" in link and link.get("model") in models else models)
         run.progress()
     except InputError as error:
         return None, [ignored_in_link(error)]
@@ -84,9 +89,8 @@ def linked_form(
         faults.append(ignored_in_link(f"This lab has no model {model!r}."))
     values = _in_order(values, values.get("model", form.settings.model))
     form, refusals = _with_values(form, values, hidden)
-    if (
-        refusals
-    ):  # A value may have been refused only for one of the run's, which the link has since replaced.
+    # A value may have clashed with one of the run's values that a later part of the link replaced.
+    if refusals:
         form, refusals = _with_values(form, values, hidden)
     return form, [*faults, *refusals]
 
@@ -105,7 +109,6 @@ def _with_values(form: Form, values: Mapping[str, str], hidden: Collection[str])
 def _in_order(values: Mapping[str, str], model: str) -> dict[str, str]:
     """Sort a link's values, so that each setting follows those which decide whether it applies."""
     kind = MODELS[model]
-    conditions = (kind.hint(name, hint) or {} for name in kind.model_fields for hint in ("when", "unless"))
-    deciding = {name for condition in conditions for name in condition}
+    deciding = deciding_settings(kind)
     order = ["model", *sorted(kind.model_fields, key=lambda name: name not in deciding)]
     return {name: values[name] for name in (*order, *values) if name in values}

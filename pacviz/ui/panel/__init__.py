@@ -1,5 +1,1 @@
-"""The live panel, which follows a run as it trains.
-
-A *lab* is the page on which a user trains and inspects one family of models. Its *panel* is the script
-that draws the controls and charts in the browser.
-"""
+"""The routes and link keys with which a lab's panel, its script in the browser, follows a stored run."""

@@ -16,8 +16,8 @@ from pacviz.runs.sharing.repeat import repeat_caveats, repeat_command
 from pacviz.runs.sweeps.folder import sweep_with
 from pacviz.ui.runs.entries import RunEntry
 from pacviz.ui.server.workers import run_command
-from pacviz.ui.widgets.address import lab_link
 from pacviz.ui.widgets.download_buttons import PRIVATE, page_button, samples_button
+from pacviz.ui.widgets.lab_links import lab_link
 from pacviz.ui.widgets.text import escape_markdown, show_error
 
 _MOST_DIFFERENCES = 8

@@ -16,7 +16,8 @@ from pacviz.ui.runs.actions import delete_button
 from pacviz.ui.runs.comparison import show_side_by_side
 from pacviz.ui.runs.entries import RunEntry, all_entries, entry_of
 from pacviz.ui.server.visitor import current_store
-from pacviz.ui.widgets.address import Address, lab_link
+from pacviz.ui.widgets.address import Address
+from pacviz.ui.widgets.lab_links import lab_link
 from pacviz.ui.widgets.text import escape_markdown
 from pacviz.util.errors import InputError
 from pacviz.views.side_by_side import LETTERS
@@ -179,7 +180,7 @@ class _RunsPage:
 def _kinds(entry: RunEntry) -> tuple[str, ...]:
     """Return the options of the page's "Show" filter under which this run is listed.
 
-    An example is ("all", "imported", "finished").
+    For a finished run from an archive, they are ("all", "imported", "finished").
     """
     source = "example" if is_example(entry.run) else "imported" if entry.origin else "own"
     return "all", source, entry.progress.state

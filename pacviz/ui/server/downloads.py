@@ -1,7 +1,6 @@
 """The routes that serve a run's samples and figures. Anyone who knows a run's id may download them."""
 
 import io
-import math
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +20,7 @@ from pacviz.runs.home.store import Store
 from pacviz.ui.server.visitor import COOKIE, store_of
 from pacviz.ui.server.workers import run_command
 from pacviz.util.errors import DivergedError, InputError
-from pacviz.util.image_sheets import png, sheet
+from pacviz.util.image_sheets import tiled_png
 from pacviz.util.locations import default_home
 from pacviz.util.tables import write_csv
 from pacviz.views.run import RunBound, plot
@@ -81,7 +80,7 @@ def stored_samples(run: RunFolder, frame: Frame) -> bytes:
     """
     generated, space = run.arrays(frame.index)["generated"], run.plan.space
     if space.is_image:
-        return png(sheet(generated, math.ceil(math.sqrt(len(generated)))))
+        return tiled_png(generated)
     points = space.to_own_units(space.domain.project(generated.astype(float)))
     write_csv(text := io.StringIO(), space.columns, points.tolist())
     return text.getvalue().encode("utf-8" if "".join(space.columns).isascii() else "utf-8-sig")

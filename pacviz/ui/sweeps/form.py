@@ -15,6 +15,7 @@ from pacviz.ui.widgets.address import LINKED, Address, bind_widget, ignored_in_l
 from pacviz.ui.widgets.data_options import check_settled, data_id, data_options, trainable
 from pacviz.ui.widgets.text import escape_markdown, show_error
 from pacviz.util.errors import InputError
+from pacviz.util.fields import deciding_settings
 
 _SETTINGS = list(dict.fromkeys(name for kind in MODELS.values() for name in kind.model_fields))
 _OPENS_ON = WganSettings
@@ -66,12 +67,6 @@ def form_of(design: Design) -> dict[str, str]:
     return {"model": design.model, "data": design.data.id if design.data else "", **texts}
 
 
-def _deciding(kind: type[Settings]) -> list[str]:
-    """Return the settings whose values decide which other settings apply, such as `generator`."""
-    hints = (kind.hint(name, "when") | kind.hint(name, "unless") for name in kind.model_fields)
-    return [*dict.fromkeys(other for conditions in hints for other in conditions)]
-
-
 def _parts(text: str) -> list[str]:
     return [*filter(None, map(str.strip, text.split(",")))]
 
@@ -81,7 +76,7 @@ def _usual(kind: type[Settings], name: str, texts: Mapping[str, str]) -> str:
 
     If the default differs among the sweep's runs, or depends on the data, return the word "default".
     """
-    lists = {other: parts for other in _deciding(kind) if (parts := _parts(texts.get(other, "")))}
+    lists = {other: parts for other in deciding_settings(kind) if (parts := _parts(texts.get(other, "")))}
     chosen = [dict(zip(lists, each, strict=True)) for each in product(*lists.values())]
     forms = [kind.model_construct(None, **each, **kind.defaults_with(each)) for each in chosen]
     usual, *others = {form.usual_lam if name == "lam" else getattr(form, name) for form in forms}
@@ -132,7 +127,7 @@ def show_form(address: SweepsAddress, store: Store, start: Callable[[], None]) -
         options.setdefault(chosen, chosen)  # Several named datasets, from a link or a command.
         bound = bind_widget("sweeps-dataset", chosen, change_data)
         st.selectbox("Dataset", options, format_func=options.__getitem__, **bound)
-    deciding = [name for name in _deciding(kind) if name != "dataset" and name in texts]
+    deciding = [name for name in deciding_settings(kind) if name != "dataset" and name in texts]
     for name in filter(address.shows, deciding):
         pills(name)
     main = [name for name in texts if name in ("lam", "seed") or kind.hint(name, "stops")]

@@ -56,13 +56,21 @@ class _SweepsPage:
         address.write()
 
     def _chosen(self, own: list[Sweep]) -> Sweep:
-        """Return the sweep that the link names, or else the visitor's latest, or else the example."""
+        """Return the sweep that the link names, or else the visitor's latest, or else the example.
+
+        The form gets that sweep's settings, unless the link or the visitor has filled it in.
+        """
         view = self.address.values
         if view.sweep:
             try:
-                return Sweep.open(self.store, view.sweep)
+                sweep = Sweep.open(self.store, view.sweep)
             except InputError as error:
                 self.address.report(ignored_in_link(error))
+            else:
+                # Once the page has been shown, its address names every field of the form.
+                if "sweep" in st.query_params and form_of(sweep.design).keys().isdisjoint(st.query_params):
+                    self.address.set(**self._form_of(sweep))
+                return sweep
         sweep = own[0] if own else Sweep.open(self.store, _EXAMPLE)
         if not view.data and not any(text for name, text in view.texts().items() if name != "dataset"):
             self.address.set(**self._form_of(sweep))

@@ -14,8 +14,8 @@ from pacviz.runs.sweeps.folder import find_sweep
 from pacviz.runs.sweeps.results import Results
 from pacviz.ui.sweeps.form import SweepsAddress
 from pacviz.ui.sweeps.results import follow, show_pictures, show_progress
-from pacviz.ui.widgets.address import lab_link
 from pacviz.ui.widgets.components import inputs_and_results, show_chart
+from pacviz.ui.widgets.lab_links import lab_link
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import show_text
 from pacviz.util.text import Json

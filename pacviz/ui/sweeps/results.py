@@ -8,8 +8,8 @@ import streamlit as st
 from pacviz.bounds.catalogue import THEOREMS
 from pacviz.runs.sweeps.results import Results
 from pacviz.ui.server.workers import workers
-from pacviz.ui.widgets.address import lab_link
 from pacviz.ui.widgets.components import show_chart
+from pacviz.ui.widgets.lab_links import lab_link
 from pacviz.ui.widgets.tables import show_table
 from pacviz.ui.widgets.text import escape_markdown, show_error, show_text
 from pacviz.views.paper import captioned

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from pacviz.data.named.download import downloads_shown
 from pacviz.models.catalogue import validated
 from pacviz.runs.disk.files import MB
-from pacviz.runs.disk.folder import RunFolder
 from pacviz.ui.widgets.text import show_error
 from pacviz.util.errors import InputError
 
@@ -128,9 +127,7 @@ class Address(Generic[F]):
         self.faults.append(fault)
 
     def attempt(self, action: Callable[[], object]) -> None:
-        """Run `action`, showing the progress of any download. If it raises an InputError, report the error on
-        the page.
-        """
+        """Run `action`, show the progress of any download, and report any InputError on the page."""
         try:
             with downloads_shown(download_bar):
                 action()
@@ -177,17 +174,6 @@ def _as_text(value: Any) -> str:
     if isinstance(value, tuple):
         return ",".join(map(_as_text, value))
     return "" if value is None else str(value)
-
-
-def lab_page(run: RunFolder) -> str:
-    """Return the path of the lab page that shows this run."""
-    return f"pages/{run.settings.family.name}.py"
-
-
-def lab_link(run: RunFolder, label: str, **view: str) -> None:
-    """Show a link that opens a run in its lab. `view` adds parameters to the link."""
-    query = {"run": run.id, **view}
-    st.page_link(lab_page(run), label=label, query_params=query, icon=":material/open_in_new:")
 
 
 @contextmanager

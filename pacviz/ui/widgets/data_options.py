@@ -31,11 +31,7 @@ def is_settled(store: Store, reference: DataReference) -> bool:
 
 
 def check_settled(store: Store, reference: DataReference) -> None:
-    """Raise an InputError if a question about missing values is still open for this table.
-
-    When a number such as -999 looks like a code for a missing value, the table's owner must say on the Data
-    page whether it is one.
-    """
+    """Raise an InputError if a question about missing values is still open for this table."""
     if not is_settled(store, reference):
         raise InputError(
             f"A number in {reference.name} looks like a code for a missing value. Open that table on the "

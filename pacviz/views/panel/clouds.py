@@ -6,7 +6,7 @@ import numpy as np
 
 from pacviz.data.plane import Plane
 from pacviz.util.arrays import Floats
-from pacviz.views.panel.origins import circle
+from pacviz.views.panel.lines import circle
 
 PRIOR, CLOUDS, PRICES = "prior", "posterior", "nats learned"
 _MOST_PRICES = 32  # More numbers would hide the picture.

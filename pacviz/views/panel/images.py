@@ -62,9 +62,7 @@ def samples_figure(generated: Bytes) -> Json:
 
 
 def side_by_side(images: Bytes, caption: str) -> Json:
-    """Return a figure of the images in one row, with a grey border so that a white image shows on a white
-    page.
-    """
+    """Return a figure of the images in one row, with a grey border that shows on a white page."""
     framed = np.pad(sheet(images, len(images)), 1, constant_values=128)
     return _figure("Images", "images", caption, source=data_uri(framed))
 

@@ -20,7 +20,7 @@ _MARGIN = {
     "label": "",
     "colour": TERMS["exponential_moment"].colour,
     "gist": "In case these rows make it look too good.",
-    "meaning": "The rows are a random sample, and the three terms below pay for that. More rows need less.",
+    "meaning": "The rows are a random sample, and the terms below pay for that. More rows need less.",
     "pictures": {},
 }
 _GISTS = {

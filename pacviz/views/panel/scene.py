@@ -22,7 +22,7 @@ from pacviz.views.elements import BLUE, GREY, ORANGE, PINK
 from pacviz.views.panel.about import ABOUT, ABOUT_ONE_COLUMN
 from pacviz.views.panel.clouds import CLOUDS, PRICES, PRIOR, Clouds
 from pacviz.views.panel.lens import Lens
-from pacviz.views.panel.origins import MATCHED, all_pairs, circle, ellipses, matched, segments
+from pacviz.views.panel.lines import MATCHED, all_pairs, circle, ellipses, matched, segments
 from pacviz.views.paper import as_label
 
 Array = NDArray[Any]
@@ -68,6 +68,18 @@ def _line(name: str, colour: str, width: float = 1, dash: str = "solid") -> Json
         "name": name,
         "line": {"color": colour, "width": width, "dash": dash},
     }
+
+
+def filled_in(figures: list[Json], patches: Json) -> dict[str, Json]:
+    """Return the figures by name, with one frame's patches applied as the panel applies them."""
+    stills = {}
+    for figure in figures:
+        data = [trace | patches["traces"].get(trace["name"], {}) for trace in figure["data"]]
+        layout = dict(figure["layout"])
+        for side, title in zip(("xaxis", "yaxis"), patches["titles"].get(figure["name"], ()), strict=False):
+            layout[side] = layout[side] | {"title": {"text": title}}
+        stills[figure["name"]] = figure | {"data": data, "layout": layout}
+    return stills
 
 
 class Scenes:
@@ -156,14 +168,7 @@ class Scenes:
 
     def stills(self, arrays: Mapping[str, Array]) -> dict[str, Json]:
         """Return the scenes by name, with one frame's data filled in."""
-        patches, scenes = self.patches(arrays), {scene["name"]: scene for scene in self.figures(arrays)}
-        for name, titles in patches["titles"].items():
-            for side, title in zip(("xaxis", "yaxis"), titles, strict=True):
-                scenes[name]["layout"][side] = scenes[name]["layout"][side] | {"title": {"text": title}}
-        return {
-            name: scene | {"data": [each | patches["traces"].get(each["name"], {}) for each in scene["data"]]}
-            for name, scene in scenes.items()
-        }
+        return filled_in(self.figures(arrays), self.patches(arrays))
 
     def _posterior_figure(self, data: Json, generated: Json) -> Json:
         """Return the scene of a mixture: each centre's cloud and price, over the data and the samples."""
