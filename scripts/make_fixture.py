@@ -1,6 +1,7 @@
 """Store a small home of the current format for tests/formats: `python scripts/make_fixture.py`.
 
-Do this once for each format. Later versions are tested against that file, so it is never made again.
+Later versions are tested against that file, so it is never made again once its format has been released.
+Until then, delete the file to make it anew.
 """
 
 import json
@@ -9,6 +10,9 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 from pacviz.data.drawing import SHAPES, Drawing
 from pacviz.data.named.datasets import penguins_file
@@ -32,22 +36,38 @@ def train_and_stop(store: Store, run: RunFolder) -> None:
     foreground.train(store, run, on_frame=lambda frame: run.stop_marker.touch() if frame.step > 3 else None)
 
 
-def fill(store: Store) -> dict[str, RunFolder]:
-    """Train small runs of every model on every kind of data. Three are stopped, and one is in a sweep."""
+def write_mixed_table(path: Path) -> dict[str, object]:
+    """Write the penguins, with their text and gaps, as a European spreadsheet would. Return its options.
+
+    The file also gets a title, a code for a missing value, and a column that drifts like a time series.
+    """
+    table = pd.read_csv(penguins_file()).rename(columns={"species": "espèce"})
+    table.loc[::50, "body_mass_g"] = -999
+    table["température"] = np.random.default_rng(0).normal(0, 0.2, len(table)).cumsum().round(2)
+    text = table.to_csv(sep=";", decimal=",", index=False, lineterminator="\r\n")
+    path.write_bytes(f"Manchots mesurés\r\n{text}".encode("cp1252"))
+    form = {"encoding": "cp1252", "header": 2, "separator": "semicolon", "decimal": ","}
+    declared = {"missing": ["-999"], "independent": True}
+    # The first range is too narrow, so that the run pays for clipping.
+    prepared = {"exclude": ["year"], "domain": "35:55,13:22,170:235,2500:6500,-10:10"}
+    return {"data": path, **form, **declared, **prepared}
+
+
+def fill(store: Store, mixed_table: Mapping[str, object]) -> dict[str, RunFolder]:
+    """Train small runs of every model on every kind of data. Four are stopped, and one is in a sweep."""
 
     def trained(model: str, values: Mapping[str, object], stop: bool = False) -> RunFolder:
         run = foreground.prepare(store, model, values)
         (train_and_stop if stop else foreground.train)(store, run)
         return run
 
-    file = {"data": penguins_file(), "exclude": ["year"], "missing": ["-999"]}
     networks = {"variance": "learned", "latent": 3, "width": 24, "depth": 2}
-    vae = trained("vae", {**file, **networks, "steps": 12}, stop=True)
+    vae = trained("vae", {**mixed_table, **networks, "fit_rows": 100, "steps": 12}, stop=True)
     store.rename(vae, "Manchots d'Adélie")
 
     # Above 1,024 rows, U goes through cells. The second run is left for a later version to make.
-    design = make_design("wgan", {"dataset": "ring", "n": "1200", "steps": "8", "sigma0": "1e-3, 1e-2"})
-    sweep = Sweep.create(store, design)
+    texts = {"dataset": "ring", "n": "1200", "steps": "8", "width": "16", "sigma0": "1e-3, 1e-2"}
+    sweep = Sweep.create(store, design := make_design("wgan", texts))
     sweep.assign(0, wgan := store.create(design.cells[0], sweep=sweep.membership(0)))
     foreground.train(store, wgan)
 
@@ -57,14 +77,22 @@ def fill(store: Store) -> dict[str, RunFolder]:
     ebgan = store.create(make_settings("ebgan", small | {"prior": "random"}), drawing)
     foreground.train(store, ebgan)
 
-    on_manifold = {"dataset": "uniform-manifold", "ambient_dim": 3, "critic": "exact", "n": 1100, "steps": 8}
+    # No setting narrows the DCGAN, whose usual weights and checkpoint take 3 MB.
+    on_images = {"dataset": "mnist-5k", "n": 40}
+    usual = store.check(make_settings("wgan", on_images | {"steps": 8}), None)[2]
+    narrow = {name: (4,) * len(channels) for name, channels in usual.layers.items()}
+    train_and_stop(store, image_wgan := store.create(usual.model_copy(update={"layers": narrow})))
+
+    on_manifold = {"dataset": "uniform-manifold", "ambient_dim": 3, "critic": "exact", "n": 300, "steps": 8}
+    mixture = {"dataset": "ring", "generator": "mixture", "components": 4, "n": 300, "steps": 12}
     return {
         "vae": vae,
         "wgan": wgan,
         "ebgan": ebgan,
+        "mixture": trained("wgan", mixture, stop=True),
         "manifold": trained("wgan", on_manifold, stop=True),
-        "image-vae": trained("vae", {"dataset": "mnist-5k", "n": 40, "steps": 3, "width": 16}),
-        "image-wgan": trained("wgan", {"dataset": "mnist-5k", "n": 40, "steps": 8}, stop=True),
+        "image-vae": trained("vae", on_images | {"steps": 3, "width": 8}),
+        "image-wgan": image_wgan,
     }
 
 
@@ -82,11 +110,11 @@ def printed(store: Store, name: str, run: RunFolder) -> dict[str, object]:
 def main() -> None:
     target = APP_ROOT / "tests" / "formats" / f"{FORMAT}.zip"
     if target.exists():
-        sys.exit(f"{target} already exists. It stands for runs that users have stored, so keep it.")
-    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
-        store, out = Store(Path(home)), Path(folder)
-        runs = fill(store)
-        shutil.copytree(home, out / "home", ignore=_LEFT_OUT)
+        sys.exit(f"{target} already exists. If its format has been released, keep it.")
+    with tempfile.TemporaryDirectory() as scratch:
+        store, out = Store(Path(scratch, "home")), Path(scratch, "fixture")
+        runs = fill(store, write_mixed_table(Path(scratch, "manchots.csv")))
+        shutil.copytree(store.home, out / "home", ignore=_LEFT_OUT)
         with (out / "export.zip").open("wb") as file:
             archive.export_run(store, runs["vae"], file)
         found = {name: printed(store, name, run) for name, run in runs.items()}

@@ -58,13 +58,17 @@ def assert_same(run, alone):
 def _change_the_defaults_of(kind, monkeypatch):
     defaults_for, stages, layers = kind.defaults_for, kind.stages, kind.layers
     resolved, stage = (
-        {"lam": "7", "latent": 3, "width": 6, "depth": 1},
+        {"lam": "7", "sigma0": 0.02, "latent": 3, "width": 6, "depth": 1},
         {"steps": 3, "rate": 0.05, "batch": 17},
     )
     declared = {"delta": 0.2} | ({"k_decoder": 3} if kind.model == "vae" else {"sigma0": 0.02})
+    # A mixture has no choice of critic or prior, and its σ₀ is among the resolved defaults.
+    of_a_mixture = kind.defaults_with({"generator": "mixture"})
     changed = {
         "defaults_for": lambda self, splits: defaults_for(self, splits) | resolved,
-        "defaults_with": classmethod(lambda cls, values: declared),
+        "defaults_with": classmethod(
+            lambda cls, values: declared | (of_a_mixture if values.get("generator") == "mixture" else {})
+        ),
         "stages": lambda self: tuple(usual.model_copy(update=stage) for usual in stages(self)),
         "layers": lambda self: {name: (4,) * len(usual) for name, usual in layers(self).items()},
         "least_frames": lambda self: dict.fromkeys(("training", "prior", "posterior"), 2),

@@ -4,6 +4,7 @@ A failure here means that users' files would break. Add a migration; never make 
 1.zip has a run of each model, a file, a drawing and a sweep. 1-more.zip has images, the plain energy, a sweep
 that has yet to train, and what the release measured when it resumed each stopped run.
 2.zip has all of that in format 2, with other architectures and a random prior.
+3.zip adds a mixture. Its VAE trained on a file of text, gaps and numbers, read with the options of a file.
 """
 
 import json
@@ -26,8 +27,11 @@ from tests.tiny import without_workers
 RUNS = [("1", name) for name in ("vae", "wgan", "ebgan", "manifold")]
 RUNS += [("1-more", name) for name in ("vae", "image-vae", "image-wgan", "plain-energy")]
 RUNS += [("2", name) for name in ("vae", "wgan", "ebgan", "manifold", "image-vae", "image-wgan")]
+RUNS += [("3", name) for name in ("vae", "wgan", "ebgan", "mixture", "manifold", "image-vae", "image-wgan")]
 STOPPED = [("1-more", name) for name in ("vae", "image-wgan", "plain-energy")]
 STOPPED += [("2", name) for name in ("vae", "image-wgan")]
+STOPPED += [("3", name) for name in ("vae", "mixture", "image-wgan")]
+WITH_A_STATE = [(fixture, name) for fixture in "123" for name in ("vae", "manifold")] + [("3", "mixture")]
 
 
 @pytest.fixture
@@ -94,7 +98,22 @@ def test_a_run_opens_samples_and_verifies_as_it_did_and_no_file_changes(
     assert contents(home) == before
 
 
-@pytest.mark.parametrize("fixture", ["1", "2"])
+def test_a_mixed_table_keeps_its_options_its_signs_and_its_cost_of_clipping(unpack, store):
+    then = unpack("3")["vae"]
+    run = store.open(then["run"])
+    data, now = run.launch.data, pacviz.open_run(run.id).summary()
+    assert (data.encoding, data.header, data.separator, data.decimal) == ("cp1252", 2, "semicolon", ",")
+    assert (data.missing, data.domain[0], data.columns[-1]) == (("-999",), (35, 55), "température")
+    assert data.rows == len(store.user_data(run).source.values) == 344 - 2 - 7  # Two gaps, seven codes.
+    assert now["notes"] == then["notes"] and any("'espèce'" in note for note in now["notes"])
+    # The rows look dependent, so the certificate rests on the stored declaration.
+    assert data.signs.dependence and data.independent
+    upper = now["bounds"]["w1-upper"]
+    assert upper["status"] == now["kernel"]["interval"]["status"] == "certified"
+    assert upper["terms"]["outside"] > 0
+
+
+@pytest.mark.parametrize("fixture", ["1", "2", "3"])
 def test_names_offered_data_and_sweeps_are_still_there(unpack, store, capsys, fixture):
     printed = unpack(fixture)
     names = dict.fromkeys(run["run"] for run in printed.values())
@@ -109,8 +128,7 @@ def test_names_offered_data_and_sweeps_are_still_there(unpack, store, capsys, fi
     assert_same_bounds(shown["bounds"], printed["wgan"]["bounds"])
 
 
-@pytest.mark.parametrize("fixture", ["1", "2"])
-@pytest.mark.parametrize("name", ["vae", "manifold"])
+@pytest.mark.parametrize(("fixture", "name"), WITH_A_STATE)
 def test_a_stopped_run_resumes_from_its_saved_state(unpack, capsys, monkeypatch, fixture, name):
     then, loaded, load = unpack(fixture)[name], [], Trainer.load_state
     monkeypatch.setattr(
@@ -153,8 +171,9 @@ def test_a_sweep_makes_its_missing_runs_by_the_defaults_of_its_launch(unpack, st
 
 
 @pytest.mark.usefixtures("coarse_measuring")
-def test_a_sweep_of_format_2_makes_its_missing_run_by_its_stored_recipe(unpack, store, capsys, monkeypatch):
-    then = unpack("2")["wgan"]
+@pytest.mark.parametrize("fixture", ["2", "3"])
+def test_a_sweep_makes_its_missing_run_by_its_stored_recipe(unpack, store, capsys, monkeypatch, fixture):
+    then = unpack(fixture)["wgan"]
     without_workers(monkeypatch)
     (sweep,) = own_sweeps(store)
     first, second = command(capsys, "sweep", "resume", sweep.id)["runs"]
@@ -177,7 +196,7 @@ def test_a_state_that_another_optimiser_saved_is_trained_again(unpack, store, ca
     assert command(capsys, "resume", run.id)["state"] == "finished"
 
 
-@pytest.mark.parametrize("fixture", ["1", "1-more", "2"])
+@pytest.mark.parametrize("fixture", ["1", "1-more", "2", "3"])
 def test_an_archive_imports_into_an_empty_home_and_verifies(unpack, home, capsys, fixture):
     printed = unpack(fixture)
     shutil.rmtree(home)
