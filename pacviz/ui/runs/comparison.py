@@ -114,8 +114,8 @@ def _charts(compared: list[ComparedRun]) -> None:
             alt = f"The bound of {letters} against λ, with marks at the λ of training and the best one."
             show_chart(figure, key="lambda", alt=alt, height=240)
             st.caption(
-                "The mark for the training λ lies below the curve: that λ was fixed before training, so its "
-                "bound is tighter than the bound at a λ that is picked after seeing the results."
+                "If the training λ was fixed in advance, its mark lies below the curve: its bound is tighter "
+                "than the bound at a λ that is picked after seeing the results."
             )
     places = [place for _ in compared[::2] for place in st.columns(2)]
     pictures = zip(places, compared, compare.samples(compared), strict=False)
