@@ -28,7 +28,7 @@ from pacviz.distances.wasserstein.transport import transport_cost
 from pacviz.models.catalogue import make_settings
 from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
-from pacviz.models.vae.networks import VaeEvaluator
+from pacviz.models.vae.evaluator import VaeEvaluator
 from pacviz.models.vae.trainer import Vae
 from pacviz.runs.training.execute import one_thread
 from pacviz.util.arrays import Floats

@@ -20,7 +20,7 @@ from pacviz.models.catalogue import make_settings
 from pacviz.models.gan.wgan import Wgan
 from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import Trainer, make_trainer
-from pacviz.models.vae.networks import VaeEvaluator
+from pacviz.models.vae.evaluator import VaeEvaluator
 from pacviz.models.vae.trainer import Vae
 from pacviz.runs.home.sources import splits_of
 from pacviz.runs.training.execute import one_thread

@@ -4,7 +4,7 @@ Most premises hold because of how a model is built and trained. No measurement c
 listed as declared. Three are checked while measuring:
 
 - The domain: `Splits` refuses a certificate row outside it, and `to_points` projects outputs onto it.
-- The Lipschitz constants: `certified_constant` computes them from the weights' norms.
+- The Lipschitz constants: `certified_constant` and `lipschitz_constant` compute them from the weights.
 - The matching: `transport.py` checks that it is a permutation.
 """
 
@@ -40,6 +40,22 @@ UNSEEN = Premise(
     "No certificate row was trained on.",
     ("model_unseen",),
     "it needs a model that never saw the certificate split",
+)
+DECODER_UNSEEN = Premise(
+    "The decoder never saw the certificate rows: not in training, in tuning or in being picked. "
+    "This bound lets the encoder have seen them.",
+    UNSEEN.needs,
+    UNSEEN.otherwise,
+)
+FIT_ROWS_APART = Premise(
+    "The fit rows were fixed without the certificate rows. This bound lets the encoder and the decoder have "
+    "seen both."
+)
+LIPSCHITZ_DECODER = Premise(
+    "The decoder is Lipschitz, with a constant proven from its weights.",
+    ("k_decoder",),
+    "it needs a proven Lipschitz constant of the decoder",
+    checked_by="k_decoder",
 )
 LIPSCHITZ = Premise(
     "The encoder and the decoder are Lipschitz, with constants proven from their weights.",

@@ -21,7 +21,7 @@ from pacviz.course.proofs.walk import PROOFS, proofs_of, proofs_page, walk, wher
 from pacviz.data.domain import Box
 from pacviz.distances.distance import Samples
 from pacviz.distances.wasserstein import W1
-from pacviz.models.vae.networks import loss_shortfall
+from pacviz.models.vae.evaluator import loss_shortfall
 from pacviz.runs.home.listing import examples
 from pacviz.util.errors import InputError
 from pacviz.views.elements import PINK

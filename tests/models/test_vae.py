@@ -5,7 +5,7 @@ from scipy.special import logsumexp
 from torch.distributions import Normal, kl_divergence
 
 from pacviz.bounds.formulas.vae import plug_in_moment
-from pacviz.models.vae.networks import loss_shortfall
+from pacviz.models.vae.evaluator import loss_shortfall
 from tests.support import build_model
 
 

@@ -167,7 +167,7 @@ THEOREMS = (
             "exponential_moment": r"\frac{L}{\lambda}\Sigma_i\,\psi(\frac{\lambda r_i}{n})",
             "confidence": r"L\frac{\ln(1/\delta)}{\lambda}",
         },
-        (p.UNSEEN, *p.BOUNDED, p.LIPSCHITZ, p.FIT_MATCHING, p.OWN_LAM, p.IID),
+        (p.FIT_ROWS_APART, *p.BOUNDED, p.LIPSCHITZ, p.FIT_MATCHING, p.OWN_LAM, p.IID),
         FromEvidence(
             {"empirical": "fit_reconstruction", "transport": "fit_transport", "moment": _matched_moment},
             "test_reconstruction",

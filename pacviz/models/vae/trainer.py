@@ -4,18 +4,14 @@ The *fit rows* are the real rows set aside for training and other choices; bound
 *certificate rows*.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pacviz.bounds.catalogue.measured import loss_room
-from pacviz.bounds.formulas.moments import summarise
 from pacviz.data.domain import to_bytes
 from pacviz.data.splits import Space
-from pacviz.distances.rows import repeated
 from pacviz.distances.wasserstein.transport import block_transport_cost
 from pacviz.models.catalogue import VaeSettings
 from pacviz.models.measuring import (
@@ -32,14 +28,8 @@ from pacviz.models.nn.ordinary import Constants, Function, lipschitz, named
 from pacviz.models.recipe import Recipe
 from pacviz.models.settings import Stage
 from pacviz.models.trainer import Tensors, Trainer
-from pacviz.models.vae.networks import (
-    ESTIMATE_ROWS,
-    Autoencoder,
-    VaeEvaluator,
-    above_floor,
-    kl_to_prior,
-    mean_and_deviation,
-)
+from pacviz.models.vae.evaluator import ESTIMATE_ROWS, VaeEvaluator
+from pacviz.models.vae.networks import Autoencoder, above_floor, kl_to_prior, mean_and_deviation
 from pacviz.util.arrays import Floats, Stream
 
 _SHOWN_CODES = 200
@@ -130,15 +120,8 @@ class Vae(Trainer[VaeSettings]):
         return VaeEvaluator(self.nets, self.space, rng, final=True).generate(count)
 
     def _loss_spreads(self, frame: int, losses: Floats) -> dict[str, Any]:
-        """Measure the mean loss on the fit rows, and how the fit and certificate losses spread around that
-        mean.
-        """
         evaluator = VaeEvaluator(self.nets, self.space, self.streams(Stream.FIT_CODES, frame), final=True)
-        on_fit = evaluator.losses(repeated(self.splits.fit, len(losses)))
-        centre = float(on_fit.mean())
-        room = loss_room(self.space.domain.diameter or math.inf, centre)
-        spreads = {"losses": summarise(losses - centre, room), "fit_losses": summarise(on_fit - centre, room)}
-        return {"fit_reconstruction": centre, **spreads}
+        return evaluator.loss_spreads(self.splits.fit, losses)
 
     def _error(self, x: Tensor, decoded: Tensor) -> Tensor:
         return x - decoded
