@@ -51,6 +51,15 @@ def reach(centre: Floats, domain: Domain) -> float:
     return float(np.linalg.norm(np.maximum(centre - low, high - centre)))
 
 
+def clipping_cost(real_moves: Floats, fake_moves: Floats) -> float:
+    """Return the mean distance by which clipping moved a real row and a generated one, plus a margin.
+
+    The margin is three standard errors. Where a few far rows make up the mean, it is often too low alone.
+    """
+    error = np.hypot(*(moves.std() / np.sqrt(len(moves)) for moves in (real_moves, fake_moves)))
+    return float(real_moves.mean() + fake_moves.mean() + 3 * error)
+
+
 def repeated(rows: Rows, count: int) -> Rows:
     """Return the first `count` rows, starting again from the top if there are too few."""
     return rows[:count] if count <= len(rows) else rows[np.arange(count) % len(rows)]

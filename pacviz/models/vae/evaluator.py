@@ -22,11 +22,10 @@ from pacviz.distances.rows import each, repeated
 from pacviz.models.measuring import to_points
 from pacviz.models.vae.networks import Autoencoder, kl_to_prior
 from pacviz.util.arrays import Floats
+from pacviz.util.threads import side_by_side
 
 ESTIMATE_ROWS = 512
 _CHUNK = 1024
-# Takes real points, generated points and whether the measurement is final, and returns their matching cost U.
-Matching = Callable[[Floats, Floats, bool], float]
 
 
 class Reconstruction(NamedTuple):
@@ -64,9 +63,9 @@ class Evaluator(ABC):
         """Return the decoder's output for each code, before it is projected onto the domain."""
 
     def on_certificate_rows(
-        self, splits: Splits, certificate: Floats, seen: Reconstruction, generated: Floats, distance: Matching
+        self, splits: Splits, certificate: Floats, seen: Reconstruction, generated: Floats
     ) -> Evaluation:
-        """Measure the theorems' inputs on the points `certificate`, whose reconstructions are `seen`."""
+        """Measure the theorems' inputs, other than U, on the points `certificate` and their `seen` codes."""
         table_rows = 1200 if self.final else 128
         loss = np.linalg.norm(certificate - seen.points, axis=1)
         fit = self.space.points(splits.fit[:table_rows])
@@ -76,7 +75,6 @@ class Evaluator(ABC):
             # G, the mean in Lemma D.2. The term of this name is K_θ·G.
             "latent_gap": torch.cat([seen.mu, seen.log_sigma.exp() - 1], dim=1).norm(dim=1).mean(),
             "mean_distance": cdist(certificate[:table_rows], fit).mean(),  # D
-            "transport": distance(certificate, generated, self.final),
         }
         shortfall = loss_shortfall(cdist(generated[:table_rows], certificate[:table_rows]))
         scalars = {name: float(value) for name, value in numbers.items()} | {"loss_shortfall": shortfall}
@@ -135,7 +133,7 @@ class VaeEvaluator(Evaluator):
         return output
 
     @torch.no_grad()
-    def measure(self, splits: Splits, distance: Matching) -> Evaluation:
+    def measure(self, splits: Splits, distance: Callable[[Floats, Floats, bool], float]) -> Evaluation:
         """Measure the inputs of the VAE's theorems, using `distance` for the matching cost U.
 
         A name that starts with "test_" is measured on the test split, and enters no bound.
@@ -151,14 +149,18 @@ class VaeEvaluator(Evaluator):
             self.reconstruct(self.rng.choice(certificate, len(test))).points if final else seen.points
         )
 
-        found = self.on_certificate_rows(splits, certificate, seen, generated, distance)
+        found = self.on_certificate_rows(splits, certificate, seen, generated)
         more: dict[str, Any] = {
             "k_encoder": self.nets.encoder.certified_constant(),
             "k_decoder": self.nets.decoder.certified_constant(),
             "test_reconstruction": test_loss.mean(),
-            "test_transport": distance(test, generated, final),
-            "test_regeneration": distance(test[: len(regenerated)], regenerated, final),
         }
+        matchings = [
+            lambda: {"transport": distance(certificate, generated, final)},
+            lambda: {"test_transport": distance(test, generated, final)},
+            lambda: {"test_regeneration": distance(test[: len(regenerated)], regenerated, final)},
+        ]
+        more |= side_by_side(matchings, generated.size)
         if self.nets.deviation:
             more["k_sigma"] = self.nets.deviation.certified_constant()
             for name, losses, z in (("scaled", found.losses, seen.z), ("test_scaled", test_loss, unseen.z)):
