@@ -34,8 +34,16 @@ _MEASURED = ("kl", "log_density_ratio", "critic_gap", "test_critic_gap", "k_crit
 _ADVERSARIAL = {"rate": 2e-3, "betas": (0.0, 0.9), "critic_rate": 4e-3}
 # A few modes are found early, and sharpen as the rates fall. Many modes need the critic fast for longer.
 _ON_SIMPLE_DATA = _ADVERSARIAL | {"rate": 2.5e-3, "critic_rate": 5e-3, "decay": 1.5, "critic_decay": 3.0}
-# A larger latent starts with more points between the modes, and a higher rate clears them.
-_FILLING_MODES = _ON_SIMPLE_DATA | {"rate": 4e-3, "decay": 2.3}
+# Small networks at high rates clear the space between the modes soonest. The modes' shares then swing
+# widely, and averaging the weights evens them out. The rate is that for the default width and depth.
+_FILLING_MODES: dict[str, Any] = _ADVERSARIAL | {
+    "rate": 1.1e-2,
+    "decay": 0.8,
+    "averaging": 8e-3,
+    "critic_rate": 1.2e-2,
+    "critic_decay": 1.5,
+}
+_FILLING_SIZES = {"latent": 5, "width": 64, "depth": 3}
 # A Lipschitz generator cannot follow a faster critic.
 _ON_A_MANIFOLD = _ADVERSARIAL | {"critic_rate": 2e-3}
 _MATCHED = {"rate": 1e-2, "betas": (0.9, 0.99)}
@@ -70,10 +78,10 @@ class GanSettings(Settings):
         unless=WITH_A_MIXTURE,
     )
     latent: int | None = architecture(
-        "latent", "usually the number of columns; 8 on ring; 24 on images", WITH_A_MIXTURE
+        "latent", "usually the number of columns; on ring 5, or 8 in the EBGAN; 24 on images", WITH_A_MIXTURE
     )
     width: int | None = architecture(
-        "width", "128 in the generator; 32 if it is Lipschitz", _ONLY_DENSE_ON_POINTS
+        "width", "128 in the generator; 64 in the WGAN on ring; 32 if it is Lipschitz", _ONLY_DENSE_ON_POINTS
     )
     depth: int | None = architecture(
         "depth", "3 in the generator; 2 if it is Lipschitz", _ONLY_DENSE_ON_POINTS
@@ -151,7 +159,7 @@ class GanSettings(Settings):
     def stages(self) -> tuple[Stage, ...]:
         (prior_steps, posterior_steps), rates = self._usual_steps(), self._prior_rates()
         # The posterior is stored in units of σ₀, so one rate serves every σ₀.
-        later: dict[str, Any] = rates | {"rate": 1e-2, "decay": 1.0}
+        later: dict[str, Any] = rates | {"rate": 1e-2, "decay": 1.0, "averaging": 0.0}
         if self.prior == "random":  # The posterior gets all the steps, and its critic starts untrained.
             return (Stage(name="posterior", steps=prior_steps + posterior_steps, **later),)
         prior = Stage(name="prior", steps=prior_steps, **rates)
@@ -317,7 +325,7 @@ class WganSettings(GanSettings):
     def default_sizes(self, space: Space) -> dict[str, Any]:
         if self.is_mixture:
             return {"sigma0": MixturePrior.of(space).scale}
-        defaults = super().default_sizes(space)
+        defaults = super().default_sizes(space) | (_FILLING_SIZES if self._fills_modes else {})
         if self.generator_constant and (manifold := space.manifold):
             return defaults | {"latent": manifold.dim, "width": 32, "depth": 2}
         return defaults | ({"latent": 100 if self.preset == "paper" else 24} if self.on_images else {})
@@ -327,6 +335,8 @@ class WganSettings(GanSettings):
             return {}
         if self.on_images:
             return {"generator": _CHANNELS[self.preset][::-1], "critic": _CHANNELS[self.preset]}
+        if self._fills_modes:
+            return {"critic": (32, 32, 32, 32)}
         # A narrow last layer lets the generator go slower than K, which orthonormal layers alone could not.
         return super().layers() | ({"generator_end": (8,)} if self.generator_constant else {})
 
@@ -338,7 +348,7 @@ class WganSettings(GanSettings):
     def _usual_steps(self) -> tuple[int, int]:
         if self.on_images:
             return (20_000, 2000) if self.preset == "paper" else (4700, 300)
-        return (2100, 300) if self._fills_modes else super()._usual_steps()
+        return (1000, 200) if self._fills_modes else super()._usual_steps()
 
     def _prior_rates(self) -> dict[str, Any]:
         if self.on_images:
@@ -347,8 +357,14 @@ class WganSettings(GanSettings):
             return _MATCHED
         if self.generator_constant:
             return _ON_A_MANIFOLD
-        if self._fills_modes:
-            return _FILLING_MODES
+        if self._fills_modes:  # A larger generator needs a lower rate.
+            width, depth = (
+                (dict(self)[name] or _FILLING_SIZES[name]) / _FILLING_SIZES[name]
+                for name in ("width", "depth")
+            )
+            return _FILLING_MODES | {
+                "rate": _FILLING_MODES["rate"] * min(1 / math.sqrt(width) / max(depth, 1), 2)
+            }
         return _ON_SIMPLE_DATA if self.simple_data else _ADVERSARIAL
 
 
