@@ -4,7 +4,9 @@ import base64
 import gzip
 import json
 import time
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +15,9 @@ from pacviz.data.named.kinds import Synthetic
 from pacviz.models.catalogue import MODELS, make_settings
 from pacviz.models.recipe import make_recipe
 from pacviz.models.trainer import make_trainer
+from pacviz.runs.disk.files import try_lock
 from pacviz.runs.home.sources import splits_of
+from pacviz.runs.scheduling.queue import slot_count
 
 
 def wait_until(condition, seconds=180):
@@ -22,6 +26,15 @@ def wait_until(condition, seconds=180):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
     return value
+
+
+@contextmanager
+def slots_taken(home):
+    """No run of this home trains meanwhile."""
+    with ExitStack() as held:
+        for index in range(slot_count()):
+            held.callback(wait_until(partial(try_lock, home / "slots" / f"{index}.lock")).release)
+        yield
 
 
 def unpacked(script):

@@ -2,6 +2,8 @@
 
 from axe_playwright_python.base import AXE_SCRIPT
 
+from tests.browser.waiting import wait_for_charts
+
 PANEL = ".pv"  # The lab's panel.
 _FINDINGS = """async (context) => {
   for (const animation of document.getAnimations()) {
@@ -21,7 +23,7 @@ _IS_IN_THEME = """(dark) => {
 def serious_findings(page, only=None, without=None):
     """Return a line for each serious or critical finding, in the light theme and in the dark one.
 
-    `only` and `without` are CSS selectors. Wait until the page is drawn before you call this.
+    `only` and `without` are CSS selectors.
     """
     if not page.evaluate("'axe' in window"):
         page.evaluate(f"() => {{ {AXE_SCRIPT} }}")
@@ -30,5 +32,6 @@ def serious_findings(page, only=None, without=None):
     for theme in ("dark", "light"):
         page.emulate_media(color_scheme=theme)
         page.wait_for_function(_IS_IN_THEME, arg=theme == "dark")
+        wait_for_charts(page)
         findings += [f"{theme} {line}" for line in page.evaluate(_FINDINGS, context)]
     return findings

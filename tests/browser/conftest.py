@@ -2,20 +2,59 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 from pacviz.runs.home.store import Store
-from scripts.serving import NO_CHROMIUM, PACVIZ, SCREEN, Server, chromium, find_chromium
+from scripts.serving import (
+    NO_CHROMIUM,
+    NO_FIREFOX,
+    PACVIZ,
+    SCREEN,
+    Server,
+    find_chromium,
+    find_firefox,
+    launch_chromium,
+    launch_firefox,
+)
+from tests.browser.waiting import settle
+from tests.support import wait_until
 
 expect.set_options(timeout=60_000)
 
 
+def skip_outside_ci(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="session")
-def browser():
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
     if not find_chromium():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"THE APP WAS NOT TESTED. {NO_CHROMIUM}")
-    with chromium() as launched:
-        yield launched
+        skip_outside_ci(f"THE APP WAS NOT TESTED. {NO_CHROMIUM}")
+    return launch_chromium(playwright)
+
+
+@pytest.fixture(scope="module")
+def firefox(playwright, tmp_path_factory):
+    """It saves files in its folder `downloads`."""
+    if not find_firefox():
+        skip_outside_ci(NO_FIREFOX)
+    downloads = tmp_path_factory.mktemp("downloads")
+    launched = launch_firefox(playwright, downloads)
+    launched.downloads = downloads
+    yield launched
+    launched.close()
+
+
+@pytest.fixture(params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
+def each_browser(request):
+    """For the static pages, which open in whichever browser a student has."""
+    return request.getfixturevalue("firefox" if request.param == "firefox" else "browser")
 
 
 @pytest.fixture(scope="session")
@@ -82,19 +121,27 @@ def other_tab(page):
 
 @pytest.fixture
 def visit(page, server):
-    """Opens a path of the app, and stops whatever the test left training.
+    """Opens a path of the app and waits until the page is at rest. Stops whatever the test left training.
 
-    Earlier tests' sweeps and ended runs are removed first, since pages open on the latest ones and list them.
+    Earlier tests' sweeps, runs and data are removed first, since pages open on the latest ones and list them.
     """
     url, store = server
     shutil.rmtree(store.home / "sweeps", ignore_errors=True)
     for run in store.readable_runs()[0]:
-        if not run.progress().active:
-            store.delete(run)
-    yield lambda path: page.goto(f"{url}/{path}")
+        store.delete(run)
+    for reference in store.data.offered():
+        store.data.withdraw(reference.id)
+
+    def open_path(path):
+        page.goto(f"{url}/{path}")
+        settle(page)
+
+    yield open_path
     stop_all(store)
 
 
 def stop_all(store):
-    for run in store.readable_runs()[0]:
+    """A run that was still stopping would make the next test's run wait, and its lab would open on it."""
+    for run in (runs := store.readable_runs()[0]):
         run.request_stop()
+    wait_until(lambda: not any(run.progress().active for run in runs))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.acts import address, part, run_in_address
+from tests.browser.acts import address, part, run_in_address, wait_for_address
 
 RUN = "example-vae-airports"
 SAVE_AT_ONCE = """(box) => {
@@ -16,6 +16,25 @@ SAVE_AT_ONCE = """(box) => {
     const html = box.parentNode.querySelector(".pv-export button:last-child")
     if (news.shown) requestAnimationFrame(() => html.click())
   }
+}"""
+
+# Opens another run, and uses the player and the λ slider before that run's frames have come.
+PLAY_MEANWHILE = """({ panel }, run) => new Promise((done) => {
+  const { line, part } = panel, onNews = line.onNews
+  line.onNews = (news) => {
+    onNews(news)
+    if (!news.shown) return
+    for (const name of ["frame", "lam"]) part[name].dispatchEvent(new Event("input"))
+    for (const name of ["play", "toBest"]) part[name].click()
+    done()
+  }
+  line.send({ open: run })
+})"""
+MOVE_AS_IT_OPENS = """(fold) => {
+  fold.closest("[data-part=details]").open = fold.open = true
+  const slider = fold.querySelector("input")
+  slider.stepDown()
+  slider.dispatchEvent(new Event("input"))
 }"""
 
 
@@ -72,3 +91,16 @@ def test_train_looks_disabled_while_a_box_is_refused_and_takes_a_correction_at_o
       document.querySelector("[data-part=train]").click()
     }""")
     assert run_in_address(page, server[1]).settings.k_encoder == 3
+
+
+def test_the_player_and_lam_can_be_used_before_a_run_or_a_fold_has_been_drawn(page, visit, server):
+    visit(f"vae?run={RUN}")
+    assert page.locator(".st-key-lab-vae .pv").count() == 1  # `settle` knows a loading lab by this class.
+    page.locator(".pv").evaluate(PLAY_MEANWHILE, "example-vae-circle")
+    expect(part(page, "title")).to_contain_text("VAE on circle")
+    expect(part(page, "status")).to_contain_text("certified")
+    assert address(page).keys().isdisjoint({"frame", "bound_lam"})
+
+    plan = server[1].open("example-vae-circle").plan
+    part(page, "againstLam").evaluate(MOVE_AS_IT_OPENS)
+    wait_for_address(page, bound_lam=f"{max(lam for lam in plan.lam_grid if lam < plan.lam):g}")

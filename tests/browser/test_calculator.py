@@ -5,12 +5,23 @@ from playwright.sync_api import expect
 
 import pacviz
 from pacviz.bounds.result import round_up
-from tests.browser.acts import address, enter, textbox
+from tests.browser.acts import (
+    address,
+    enter,
+    expect_alert,
+    expect_no_alert,
+    expect_none,
+    go_to,
+    reload,
+    textbox,
+)
+from tests.browser.waiting import settle
 
 CUT_OFF = "(boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.value)"
 
 
-def choose(page, label, option):
+def search_and_pick(page, label, option):
+    settle(page)
     page.get_by_role("combobox", name=label).click()
     page.keyboard.press("Control+a")
     page.keyboard.type(option)
@@ -26,26 +37,27 @@ def test_it_opens_on_a_published_row_and_follows_boxes_sliders_and_presets(page,
     expect(page.get_by_text("with probability 99.99999%")).to_be_visible()
     page.wait_for_url(re.compile("delta=1e-7"))
 
+    settle(page)
     page.get_by_role("group", name="n", exact=True).get_by_role("slider").press("ArrowRight")
     expect(textbox(page, "n")).to_have_value("25000")
     expect(textbox(page, "KL")).to_have_value("48010")  # The KL per row stays.
     enter(page, "Δ", "-1")
-    expect(page.get_by_role("alert")).to_contain_text("Δ (diameter) must be")
+    expect_alert(page, "Δ (diameter) must be")
     expect(textbox(page, "Δ")).to_have_value(re.compile(r"^2\.668"))
 
     for label, text, key in [("n", "1e4", "n=10000"), ("KL", "28,912.2", "kl=28912.2")]:
         enter(page, label, text)
         page.wait_for_url(re.compile(f"[?&]{key}&"))
 
-    choose(page, "Preset", "Table 2, circle, λ = n/1")
+    search_and_pick(page, "Preset", "Table 2, circle, λ = n/1")
     expect(page.get_by_text("Published: 19.686. Here: 19.69.")).to_be_visible()
-    choose(page, "Beside it", "VAE · Theorem 5.1")
+    search_and_pick(page, "Beside it", "VAE · Theorem 5.1")
     expect(page.get_by_text("regenerations is at most 4.487")).to_be_visible()
-    expect(page.locator(".katex-error")).to_have_count(0)
+    expect_none(page.locator(".katex-error"))
 
-    page.get_by_role("link", name="Start").click()
+    go_to(page, "Start")
     expect(page.get_by_text("Watch a PAC-Bayes bound being earned")).to_be_visible()
-    page.get_by_role("link", name="Calculator", exact=True).click()
+    go_to(page, "Calculator")
     expect(page.get_by_text("regenerations is at most 4.487")).to_be_visible()
 
 
@@ -57,9 +69,9 @@ def test_a_link_opens_in_its_state_and_a_bad_value_costs_one_line(page, visit):
     expect(page.get_by_role("alert")).to_contain_text(["Ignored in the link: δ (delta)"])
     page.wait_for_url(re.compile("delta=0.05"))
     assert inputs.items() <= {key: text for key, [text] in parse_qs(urlsplit(page.url).query).items()}.items()
-    page.reload()
+    reload(page)
     expect(shown).to_be_visible()
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
 
 def test_long_numbers_fit_their_boxes_and_a_term_that_was_not_given_is_not_shown(page, visit):
@@ -79,7 +91,7 @@ def test_long_numbers_fit_their_boxes_and_a_term_that_was_not_given_is_not_shown
 
 def test_theorem_4_4_is_refused_while_it_has_no_confidence_left(page, visit):
     visit("calculator?bound=vae-4.4&a=3")
-    expect(page.get_by_role("alert")).to_contain_text("no confidence left")
+    expect_alert(page, "no confidence left")
     enter(page, "a", "5")
     expect(page.get_by_text("with probability 87.546693%")).to_be_visible()
 
@@ -89,12 +101,12 @@ def test_the_kl_can_be_typed_in_either_reading_and_the_wrong_one_is_pointed_out(
     expect(textbox(page, "KL/λ")).to_have_value("0.9602")  # As Table 1 prints it, and as the bar does.
     expect(page.get_by_text("KL/λ 0.9602")).to_be_visible()
     enter(page, "KL", "0.9602")
-    expect(page.get_by_role("alert")).to_contain_text("the sum is 38,408.")
+    expect_alert(page, "the sum is 38,408.")
     expect(page.get_by_role("alert")).to_be_in_viewport()
     enter(page, "KL/λ", "0.9602")
     expect(textbox(page, "KL")).to_have_value("38408")
     expect(page.get_by_text("Published: 13.63. Here: 13.63.")).to_be_visible()
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
     enter(page, "λ", "best")
     expect(textbox(page, "KL/λ")).not_to_have_value("0.9602")
@@ -102,5 +114,5 @@ def test_the_kl_can_be_typed_in_either_reading_and_the_wrong_one_is_pointed_out(
     expect(page.get_by_text("KL/λ 2", exact=True)).to_be_visible()
     for text in ("", "much"):
         enter(page, "KL/λ", text)
-        expect(page.get_by_role("alert")).to_contain_text(f"must be a finite number, not '{text}'")
+        expect_alert(page, f"must be a finite number, not '{text}'")
         expect(textbox(page, "KL/λ")).to_have_value("2")

@@ -15,6 +15,8 @@ from tests.browser.acts import (
     as_a_stranger,
     button,
     enter,
+    expect_alert,
+    expect_none,
     go_to,
     in_address,
     part,
@@ -24,6 +26,7 @@ from tests.browser.acts import (
     upload,
     value,
 )
+from tests.browser.waiting import settle
 
 NGINX = """daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
 http {{ access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
@@ -48,7 +51,7 @@ def test_visitors_keep_their_own_runs_take_turns_and_can_only_watch_anothers(pag
     url, store = classroom
     page.goto(f"{url}/vae?steps=60000&n=500")
     press(page, "Train")
-    expect(page.get_by_role("alert")).to_contain_text("This server allows 50,000 steps")
+    expect_alert(page, "This server allows 50,000 steps")
     unfold(page, "More settings")
     enter(page, "Steps", "50000")
     press(page, "Train")
@@ -58,6 +61,7 @@ def test_visitors_keep_their_own_runs_take_turns_and_can_only_watch_anothers(pag
     with as_a_stranger(page):
         page.goto(f"{url}/runs")
         expect(page.get_by_text("Example").first).to_be_attached()
+        settle(page)
         assert hers.id not in page.content()
         go_to(page, "VAE lab")
         expect(part(page, "tag")).to_have_text("Example")
@@ -77,7 +81,7 @@ def test_visitors_keep_their_own_runs_take_turns_and_can_only_watch_anothers(pag
         page.goto(f"{url}/runs?runs={hers.id}")
         expect(page.get_by_text("pacviz train vae")).to_be_attached()
         for name in ("Stop", "Delete"):
-            expect(page.get_by_role("button", name=name)).to_have_count(0)
+            expect_none(page.get_by_role("button", name=name))
 
     page.goto(f"{url}/vae")  # A new session, with no link.
     expect(part(page, "tag")).to_have_text("Your run")

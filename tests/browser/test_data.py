@@ -15,16 +15,20 @@ from tests.browser.acts import (
     button,
     chosen,
     download,
+    expect_alert,
     go_to,
     menu,
     part,
+    pick,
     press,
+    reload,
     run_in_address,
     slider,
     upload,
     value,
     wait_for_address,
 )
+from tests.browser.waiting import settle, watch_states
 from tests.support import wait_until
 
 ROWS = np.random.default_rng(0).normal([170, 52_000], [8, 3000], (300, 2)).round(2)
@@ -43,14 +47,12 @@ def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units_and_keeps_
     expect(page.get_by_role("heading", name="Example: penguins.csv")).to_be_visible()
     upload(page, "unclear.csv", "a;b\n" + "".join(f"{row},250;{row % 7 + 1},500\n" for row in range(2, 42)))
     expect(page.get_by_role("alert").first).to_contain_text("could have decimals or thousands")
-    page.get_by_role("combobox", name="Decimal mark").click()
-    page.get_by_role("option", name="Comma").click()
+    pick(page, "Decimal mark", "Comma")
     expect(page.get_by_text("40 rows are kept")).to_be_visible()
 
     upload(page, "pay.txt", "annual pay\n" + "".join(f"{row} {row * 7 + 100}\n" for row in range(20, 60)))
     expect(doubt := page.get_by_text("if it is one, set Separator to none")).to_be_visible()
-    page.get_by_role("combobox", name="Separator").click()
-    page.get_by_role("option", name="none").click()
+    pick(page, "Separator", "none")
     expect(page.get_by_role("button", name="Remove pay.txt (40 × 1")).to_be_visible()
     expect(doubt).to_have_count(0)
 
@@ -70,6 +72,7 @@ def test_a_semicolon_file_with_a_title_gives_samples_in_its_own_units_and_keeps_
 
     go_to(page, "Runs")
     expect(row := page.locator(f".st-key-row-{run.id}")).to_contain_text(total)
+    settle(page)
     row.get_by_role("link").click()
     expect(part(page, "boundName")).to_have_text("Held-out")
     expect(value(page, "total")).to_have_text(total)
@@ -82,7 +85,7 @@ def test_one_click_reads_a_likely_code_as_a_gap_also_after_a_reload(page, visit)
     expect(warning := page.get_by_text("-999 in 'height' (30 rows) looks like a code")).to_be_visible()
     expect(button(page, "Train a VAE")).to_be_disabled()
     expect(page.get_by_text("'batch': it is constant")).to_be_visible()
-    page.reload()
+    reload(page)
     press(page, "Yes, read it as a gap")
     expect(page.get_by_role("textbox", name="Missing-value codes")).to_have_value("-999")
     expect(page.get_by_text("270 rows are kept and 30 dropped")).to_be_visible()
@@ -95,11 +98,12 @@ def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit
     with page.expect_request("**/panel/drawing.js"):
         visit("data?source=drawing")
     press(page, "Clear")
-    expect(page.get_by_role("alert")).to_contain_text("The canvas is empty")
+    expect_alert(page, "The canvas is empty")
     late.pop().continue_()
     canvas = page.get_by_role("application", name="Drawing canvas")
     expect(canvas.locator("g")).to_have_attribute("stroke-width", re.compile(r"\d"))
     expect(canvas.locator("polyline")).to_have_count(0)
+    settle(page)
     box = canvas.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 4)
     page.mouse.down()
@@ -122,14 +126,16 @@ def test_a_shape_drawn_by_mouse_and_keyboard_is_what_a_run_trains_on(page, visit
     expect(canvas.locator("polyline")).to_have_count(0)
     press(page, "Undo")
     expect(canvas.locator("polyline")).to_have_count(2)
+    settle(page)
     wait_for_address(page, data=stored.offered()[0].id)
-    page.reload()
+    reload(page)
     expect(canvas.locator("polyline")).to_have_count(2)
 
+    expect_state_shown = watch_states(page)
     press(page, "Train a GAN")
     run = run_in_address(page, server[1])
-    expect(part(page, "state")).to_contain_text("Training")
-    press(page, "Stop")
+    expect_state_shown("Training")
+    run.request_stop()  # Only to save time. The run may have finished already.
     expect(part(page, "status")).to_contain_text("certified")
     assert stored.data_of(run).source == saved
     x, y = server[1].splits(run).certificate.T
@@ -173,8 +179,8 @@ def test_after_a_reload_undo_takes_back_one_stroke_and_redo_returns_it(page, vis
     press(page, "Redo")
     expect(lines).to_have_count(5)
     wait_for_address(page, data=reference.id)
+    settle(page)
     assert [each for each in server[1].data.offered() if each.name == "lines.json"] == [reference]
-    server[1].data.withdraw(reference.id)
 
 
 def test_a_classroom_upload_has_a_limit_and_is_its_visitors_alone(page, classroom):
@@ -188,17 +194,18 @@ def test_a_classroom_upload_has_a_limit_and_is_its_visitors_alone(page, classroo
     expect(page.get_by_role("button", name="Remove salaries.csv (300 × 2")).to_be_visible()
     (offer,) = set(store.home.glob("offers/*/*.json")) - of_other_tests
     wait_for_address(page, data=offer.stem)
-    page.reload()
+    reload(page)
     expect(page.get_by_role("heading", name="salaries.csv")).to_be_visible()
     page.goto(link := f"{url}/vae?data={offer.stem}")
     expect(chosen(page, "Dataset")).to_have_text(re.compile("^salaries.csv"))
 
     with as_a_stranger(page):
         page.goto(link)
-        expect(page.get_by_role("alert")).to_contain_text("You have loaded no data")
+        expect_alert(page, "You have loaded no data")
         expect(menu(page, "Dataset")).to_contain_text("penguins")
         expect(menu(page, "Dataset")).not_to_contain_text("salaries")
         go_to(page, "Data")
         expect(page.get_by_role("heading", name="Example: penguins.csv")).to_be_visible()
         expect(page.get_by_text("In your own units")).to_be_visible()
+        settle(page)
         assert "salaries" not in page.content()

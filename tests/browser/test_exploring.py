@@ -13,6 +13,8 @@ from tests.browser.acts import (
     chosen,
     dragged,
     enter,
+    expect_alert,
+    expect_no_alert,
     go_to,
     menu,
     part,
@@ -25,6 +27,7 @@ from tests.browser.acts import (
     value,
     wait_for_address,
 )
+from tests.browser.waiting import settle
 from tests.support import wait_until
 
 PICTURE = "document.querySelector('.pv-scene > canvas:nth-of-type(2)').toDataURL()"
@@ -39,6 +42,7 @@ def expect_another_picture(page, before):
 
 
 def expect_settled(page):
+    settle(page)  # Until the last move has been answered, the state is that of the move before.
     expect(part(page, "tag")).to_have_text("Exploring")
     expect(part(page, "state")).to_have_text("Settled")
 
@@ -114,10 +118,10 @@ def test_a_vae_follows_the_mouse_the_keys_and_typed_numbers_and_only_train_makes
     enter(page, "λ", "n/2")
     wait_for_address(page, n="20000", delta="0.0003", lam="n/2")
     expect(value(page, "confidence")).to_have_text(f"{math.log(1 / 3e-4) / 10_000:.4g}")
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
     enter(page, "Kθ", "steep")
-    expect(page.get_by_role("alert")).to_contain_text("Kθ")
+    expect_alert(page, "Kθ")
     enter(page, "δ", "0.1")
     expect(value(page, "confidence")).to_have_text(f"{math.log(1 / 0.1) / 10_000:.4g}")
     expect(textbox(page, "Kθ")).to_have_value("steep")
@@ -126,7 +130,7 @@ def test_a_vae_follows_the_mouse_the_keys_and_typed_numbers_and_only_train_makes
     press(page, "↩ Back to the example")
     expect(value(page, "total")).to_have_text(certified)
     expect(textbox(page, "Kθ")).to_have_value("2")
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
     wait_for_address(page, run="example-vae-circle", delta="0.05")
     assert set(store.run_ids()) == before
 
@@ -182,7 +186,7 @@ def test_a_gan_follows_sigma0_and_keeps_its_choices_as_an_ebgan(page, visit):
     expect(part(page, "title")).to_have_text("EBGAN on grid")
     expect(textbox(page, "δ")).to_have_value("0.01")
     wait_for_address(page, model="ebgan", dataset="grid", delta="0.01")
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
 
 def test_a_hidden_tab_rests_while_another_settles_and_goes_on_when_it_is_shown(page, other_tab, visit):

@@ -12,17 +12,24 @@ from pacviz.util.locations import EXAMPLES
 from scripts.serving import PACVIZ, Server
 from tests.browser.acts import (
     button,
+    choose,
     chosen,
     enter,
+    expect_alert,
+    expect_no_alert,
+    expect_none,
     go_to,
+    hurry_the_replay,
     in_address,
     menu,
     part,
     press,
     run_in_address,
+    slider,
     textbox,
     unfold,
 )
+from tests.browser.waiting import settle
 
 LONG_RUN = "vae?run=example-vae-two-gaussians&steps=100000&n=200"
 # What the browser sends is held back, and then arrives all at once, as over a slow network.
@@ -57,10 +64,9 @@ main()
 """
 
 
-def only_line(page):
-    expect(page.get_by_role("alert")).to_have_count(1)
-    expect(page.get_by_test_id("stException")).to_have_count(0)
-    return page.get_by_role("alert")
+def expect_only_line(page, text):
+    expect_alert(page, text)
+    expect_none(page.get_by_test_id("stException"))
 
 
 def copy_of_example(store, run_id):
@@ -94,10 +100,11 @@ def test_a_double_click_makes_one_run_also_over_a_slow_network(page, visit, serv
     assert set(store.run_ids()) - before == {first.id}
 
     unfold(page, "The bound against λ")
-    part(page, "lam").press("ArrowLeft")
+    slider(page, "λ in the bound").press("ArrowLeft")
+    settle(page)
     page.evaluate(HOLD)
     for name in ("Reconstructions", "Retrain at this λ", "Retrain at this λ", "Latent space"):
-        press(page, name)
+        button(page, name).click()
     page.evaluate("release()")
     second = run_in_address(page, store, after=first)
     press(page, "Stop")
@@ -109,7 +116,7 @@ def test_a_late_answer_does_not_spoil_what_is_typed_next(page, visit):
     visit("vae?from=example-vae-circle&k_decoder=3")
     expect(textbox(page, "Kθ")).to_have_value("3")
     page.evaluate(HOLD)
-    press(page, "Reset")
+    button(page, "Reset").click()
     textbox(page, "Kθ").select_text()
     page.evaluate("release()")
     expect(textbox(page, "Kθ")).to_have_value("2")
@@ -122,10 +129,10 @@ def test_a_script_gets_its_newest_data_whichever_call_wakes_last(page, visit):
     expect(textbox(page, "Search")).to_have_value("no-such-run")
     page.evaluate(REVERSE)
     go_to(page, "Data")
-    page.get_by_role("radio", name="Draw").press("Space")
+    choose(page, "Draw")
     page.wait_for_function("held.length")
     press(page, "Clear")
-    expect(page.get_by_role("alert")).to_contain_text("The canvas is empty")
+    expect_alert(page, "The canvas is empty")
     page.wait_for_function("held.length > 1")
     page.evaluate("release()")
     canvas = page.get_by_role("application", name="Drawing canvas")
@@ -141,7 +148,7 @@ def test_a_run_that_is_deleted_while_on_show_costs_one_line_and_neither_the_form
     expect(part(page, "status")).to_contain_text("certified")
     other_tab.goto(f"{server[0]}/runs?runs={finished.name}")
     for name in ("Delete", "Delete it"):
-        button(other_tab, name).locator("visible=true").click()
+        press(other_tab, name)
     expect(other_tab.get_by_text("Tick a run")).to_be_visible()
     assert not finished.exists()
     press(page, "Train")
@@ -152,12 +159,12 @@ def test_a_run_that_is_deleted_while_on_show_costs_one_line_and_neither_the_form
 
     store.delete(run)
     menu(page, "Run").focus()  # The tab may have seen it stop, a moment before it went.
-    expect(only_line(page)).to_contain_text(f"Run {run.id} has been deleted.")
+    expect_only_line(page, f"Run {run.id} has been deleted.")
     expect(part(page, "tag")).to_have_text("Exploring")
     expect(textbox(page, "δ")).to_have_value("0.01")
     press(page, "Latent space")
     page.wait_for_url(re.compile("from=example.*scene=Latent"))
-    expect(only_line(page)).to_contain_text("has been deleted")  # New pictures do not take it away unread.
+    expect_only_line(page, "has been deleted")  # New pictures do not take it away unread.
     press(page, "Train")
     assert run_in_address(page, store).settings == run.settings
 
@@ -175,8 +182,9 @@ def test_damaged_runs_are_named_and_the_good_one_opens(page, visit, copies):
     expect(page.get_by_text(f"Run {torn.name} is damaged")).to_be_attached()
     expect(page.get_by_role("img", name="The samples of A")).to_be_attached()
     row = page.locator(f".st-key-row-{pictures.name}")
+    settle(page)
     row.get_by_role("checkbox").press("Space")
-    expect(only_line(page)).to_contain_text(f"Run {pictures.name} is damaged")
+    expect_only_line(page, f"Run {pictures.name} is damaged")
     expect(page.get_by_role("region", name="Results")).to_be_attached()
     row.get_by_role("link").click()
     expect(part(page, "sentence")).to_contain_text(f"Run {pictures.name} is damaged")
@@ -195,7 +203,7 @@ def faulty(browser, tmp_path_factory):
 
 def test_an_unexpected_error_is_one_line_on_the_page_and_a_traceback_in_the_log(page, faulty):
     page.goto(f"{faulty.url}/runs?search=bug")
-    expect(only_line(page)).to_contain_text("This page failed (ZeroDivisionError)")
+    expect_only_line(page, "This page failed (ZeroDivisionError)")
     go_to(page, "VAE lab")
     enter(page, "δ", "0.0123")
     expect(part(page, "sentence")).to_contain_text("This run cannot be shown (KeyError)")
@@ -206,6 +214,7 @@ def test_an_unexpected_error_is_one_line_on_the_page_and_a_traceback_in_the_log(
 
 def test_with_no_home_every_page_opens_and_with_one_a_run_is_followed_across_a_restart(page, faulty):
     page.goto(faulty.url)
+    hurry_the_replay(page)
     expect(part(page, "status")).to_contain_text("certified")
     for title, sign in {
         "Learn": "once you have made your prediction",
@@ -218,10 +227,10 @@ def test_with_no_home_every_page_opens_and_with_one_a_run_is_followed_across_a_r
     }.items():
         go_to(page, title)
         expect(page.get_by_text(sign).first).to_be_attached()
-        expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+        expect_none(page.get_by_test_id("stAlertContentError"))
     page.goto(f"{faulty.url}/{LONG_RUN}")
     press(page, "Train")
-    expect(only_line(page)).to_contain_text("Cannot write to")
+    expect_only_line(page, "Cannot write to")
     expect(part(page, "status")).to_contain_text("estimate")  # Exploring needs no home.
 
     faulty.home.parent.unlink()
@@ -239,9 +248,9 @@ def test_with_no_home_every_page_opens_and_with_one_a_run_is_followed_across_a_r
         expect(part(page, "state")).to_contain_text("Training")
         press(page, "Stop")
         expect(button(page, "Resume")).to_be_enabled()
-        part(page, "frame").press("End")
+        slider(page, "Training step").press("End")
         expect(part(page, "status")).to_contain_text("certified")
         expect(part(page, "frame")).to_have_value(str(len(run.frames()) - 1))  # None lost, none twice.
-        expect(page.get_by_role("alert")).to_have_count(0)
+        expect_no_alert(page)
     finally:
         run.request_stop()

@@ -12,13 +12,17 @@ from tests.browser.acts import (
     ON_TOP,
     address,
     dragged,
+    expect_no_alert,
+    hurry_the_replay,
     menu,
     open_details,
     part,
+    reload,
     unfold,
     value,
     wait_for_address,
 )
+from tests.browser.waiting import settle
 
 MIXTURE, NETWORK = "example-wgan-ring-mixture", "example-wgan-ring"
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
@@ -63,6 +67,7 @@ def shown(page, name):
 @pytest.mark.parametrize("path", ["", "vae?run=example-vae-circle", f"gan?run={NETWORK}"])
 def test_a_laptop_needs_no_scrolling_and_shows_no_unexplained_term(page, visit, path):
     visit(path)
+    hurry_the_replay(page)
     expect(part(page, "status")).to_contain_text("certified")
     assert page.evaluate(SCROLLS) == []
     for name in ("sentence", "bar", "scene", "startTour", "train", "details"):
@@ -94,11 +99,13 @@ def test_a_word_explains_itself_to_a_pointer_a_keyboard_and_a_finger(page, visit
     expect(page.get_by_role("tooltip")).to_be_hidden()
 
     with browser.new_context(**PHONE) as context:
+        context.set_default_timeout(60_000)
         (phone := context.new_page()).goto(page.url)
-        phone.locator(".pv-legend").get_by_text("nats").tap(timeout=60_000)
+        settle(phone)
+        phone.locator(".pv-legend").get_by_text("nats").tap()
         expect_meaning(phone, "nat")
         part(phone, "details").evaluate("(node) => node.scrollIntoView({ block: 'nearest' })")
-        part(phone, "terms").get_by_text("allowance").tap(timeout=10_000)
+        part(phone, "terms").get_by_text("allowance").tap()
         expect_meaning(phone, "allowance")
         part(phone, "barTitle").tap()
         expect(phone.get_by_role("tooltip")).to_be_hidden()
@@ -112,7 +119,7 @@ def test_the_help_of_each_further_setting_is_whole(page, visit):
     for row in rows:
         row.locator("label").hover()
         text = row.locator("input, select").get_attribute("aria-description")
-        expect(page.locator(".pv").get_by_text(text)).to_be_in_viewport(ratio=1, timeout=5000)
+        expect(page.locator(".pv").get_by_text(text)).to_be_in_viewport(ratio=1)
 
 
 @pytest.mark.parametrize("run", [MIXTURE, NETWORK, "example-vae-two-gaussians"])
@@ -167,12 +174,12 @@ def test_links_open_the_details_and_the_address_remembers_them(page, visit):
 
     part(page, "boundName").click()
     wait_for_address(page, bound="w1-upper", details="false")
-    page.reload()
+    reload(page)
     expect(part(page, "boundName")).to_have_text("W₁ from above")
     expect(part(page, "symbols")).to_be_hidden()
     open_details(page)
     page.wait_for_url(lambda url: "details" not in url)
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
 
 def test_the_other_models_are_one_click_from_the_start_page(page, visit):
@@ -205,5 +212,6 @@ def test_on_a_phone_each_slider_moves_the_total_in_sight_of_the_bar_and_the_samp
                 expect(each).to_be_in_viewport(ratio=0.99)
                 assert each.evaluate(ON_TOP)
             assert slider.bounding_box()["y"] == pytest.approx(place["y"], abs=4)
+        settle(page)
         expect(part(page, "state")).to_have_text("Settled")  # So that the next change is the next drag's.
     page.wait_for_url(lambda _: address(page).get("delta") not in (None, "0.05"))

@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.browser.acts import button, enter, menu, part, press, run_in_address, unfold
+from tests.browser.waiting import watch_states
+from tests.support import slots_taken, wait_until
 
 
 def test_the_lab_shows_images_and_their_yardsticks_explores_them_and_resumes_a_run(page, visit, server):
@@ -25,12 +27,15 @@ def test_the_lab_shows_images_and_their_yardsticks_explores_them_and_resumes_a_r
     unfold(page, "More settings")
     enter(page, "n", "50")
     enter(page, "Steps", "40")
-    press(page, "Train")
-    run = run_in_address(page, server[1])
-    expect(part(page, "state")).to_contain_text("Training")
+    expect_state_shown = watch_states(page)
+    with slots_taken(server[1].home):  # The run is short, and must not end while the browser is catching up.
+        press(page, "Train")
+        run = run_in_address(page, server[1])
+    wait_until(run.frames)
     run.request_stop()
     expect(part(page, "state")).to_have_text("Stopped")
     press(page, "Resume")
+    expect_state_shown("Training")
     expect(part(page, "state")).to_have_text("Finished")
     expect(part(page, "step")).to_have_text("posterior 40 / 40")
     expect(button(page, "Stop")).to_be_disabled()

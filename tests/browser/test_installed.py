@@ -7,6 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from scripts.serving import Server
+from tests.browser.acts import hurry_the_replay
 
 ROOT = Path(__file__).parents[2]
 
@@ -21,6 +22,7 @@ def test_a_wheel_serves_every_page_explores_and_trains_outside_the_checkout(page
     with Server(home, cwd=tmp_path, PYTHONPATH=str(site)) as server:
         for path in ("", "gan"):
             page.goto(f"{server.url}/{path}")
+            hurry_the_replay(page)
             expect(page.locator("[data-part=status]")).to_contain_text("certified")
         page.goto(f"{server.url}/vae?steps=4&n=100")
         expect(page.locator("[data-part=status]")).to_contain_text("estimate")

@@ -11,19 +11,24 @@ from tests.browser.acts import (
     button,
     dragged,
     enter,
+    expect_alert,
+    expect_no_alert,
     go_to,
+    hurry_the_replay,
     menu,
     part,
     press,
+    reload,
     run_in_address,
+    slider,
     textbox,
     unfold,
     value,
 )
+from tests.browser.waiting import resize, settle
 
 VAE, GAN = "vae?run=example-vae-two-gaussians", "gan?run=example-wgan-ring"
 MANIFOLD = "vae?run=example-vae-gaussian-manifold"
-TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 SHOWS_AN_ESTIMATE = "document.querySelector('[data-part=status]')?.dataset.status === 'estimate'"
 CHARTS = "[...document.querySelectorAll('.pv-chart > *')]"
 
@@ -49,7 +54,7 @@ def test_train_watch_drag_reload_and_stop(page, visit, server, lab, bound_id):
     assert page.evaluate("charts.length >= 8 && charts.every((chart) => chart.isConnected)")
 
     page.wait_for_url(re.compile("bound_lam="))
-    page.reload()
+    reload(page)
     expect(part(page, "state")).to_contain_text("Training")
     press(page, "◆ Training λ")  # Enabled only because the link kept the dragged λ.
     assert run.progress().state == "running"
@@ -68,7 +73,7 @@ def test_the_start_page_replays_an_example_and_is_one_step_back_from_a_lab(page,
     visit("")
     page.wait_for_function(SHOWS_AN_ESTIMATE)  # In every frame, so that the replay cannot be missed.
     expect(part(page, "tag")).to_have_text("Example")
-    part(page, "speed").select_option("4")
+    hurry_the_replay(page)
     expect(part(page, "play")).to_have_text("Replay")
     certified = round_up(Run(server[1].open("example-wgan-ring-mixture")).bound("gan-3.1-ii").total)
     expect(value(page, "total")).to_have_text(certified)
@@ -76,7 +81,7 @@ def test_the_start_page_replays_an_example_and_is_one_step_back_from_a_lab(page,
     press(page, "Replay")
     expect(part(page, "status")).to_contain_text("estimate")
     for key in ("End", "Home"):
-        part(page, "frame").press(key)
+        slider(page, "Training step").press(key)
     expect(part(page, "step")).to_contain_text("step 0 /")
     page.wait_for_url(re.compile("frame=0"))
     go_to(page, "VAE lab")
@@ -86,7 +91,7 @@ def test_the_start_page_replays_an_example_and_is_one_step_back_from_a_lab(page,
     page.go_back()
     expect(part(page, "title")).to_contain_text("WGAN on ring")
     expect(part(page, "step")).to_contain_text("step 0 /")
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
 
 def test_lam_delta_and_the_bound_answer_at_once_with_the_python_apis_numbers(page, visit, server):
@@ -144,16 +149,17 @@ def test_bad_settings_get_one_line_and_start_nothing(page, visit, server):
         ("δ", "1", "0.05", "below 1"),
     ]:
         enter(page, label, bad)
-        expect(page.get_by_role("alert")).to_contain_text(cause)
+        expect_alert(page, cause)
         button(page, "Train").click(force=True)  # It is dimmed, and must do nothing.
         enter(page, label, good)
-        expect(page.get_by_role("alert")).to_have_count(0)
+        expect_no_alert(page)
     assert server[1].run_ids() == before
 
 
-def test_a_run_that_diverges_says_why_and_shows_no_bound(page, visit):
+def test_a_run_that_diverges_says_why_and_shows_no_bound(page, visit, server):
     visit(f"{VAE}&lam=1e-60&n=100")
     press(page, "Train")
+    run_in_address(page, server[1])  # The explored model fails too.
     expect(part(page, "state")).to_have_text("Failed")
     expect(part(page, "sentence")).to_contain_text("Try a λ nearer to n")
     for name in ("terms", "bar", "otherBounds", "status"):
@@ -198,10 +204,10 @@ def test_no_label_of_the_bar_the_ladder_or_the_curve_is_cut_off_or_overprinted(p
     for title, charts in {"The bound against λ": ("bar", "curve"), "Other bounds": ("ladder",)}.items():
         unfold(page, title)
         for width in (1366, 390):
-            page.set_viewport_size({"width": width, "height": 768})
+            resize(page, width)
             for frame in ("0", "15", part(page, "frame").get_attribute("max")):
                 part(page, "frame").fill(frame)
-                page.evaluate(TWO_FRAMES)  # The panel learns its size in one, and draws in the next.
+                settle(page)
                 for name in charts:
                     assert part(page, name).evaluate(clashes) == [], (name, width, frame)
     page.set_viewport_size({"width": 1366, "height": 768})
@@ -213,7 +219,7 @@ def test_the_gan_lab_trains_an_ebgan_and_draws_its_partition(page, visit, server
     visit(GAN)
     menu(page, "Model").select_option("ebgan")
     expect(part(page, "title")).to_contain_text("EBGAN on ring")
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
     unfold(page, "More settings")
     enter(page, "Steps", "8")
     press(page, "Train")
@@ -231,7 +237,7 @@ def test_the_calculator_opens_on_a_runs_own_numbers(page, visit, server, lab):
     bound = Run(server[1].open(lab.partition("=")[2])).bound(parse_qs(urlsplit(link).query)["bound"][0])
     visit(link.removeprefix("/"))
     expect(page.get_by_text(round_up(bound.total - bound.terms["allowance"])).first).to_be_visible()
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
 
 def test_a_run_shows_its_interval_and_yardsticks_and_a_click_swaps_all_pairs_for_partners(

@@ -7,15 +7,29 @@ from pacviz.bounds.result import round_up
 from pacviz.course.budgets import spending
 from pacviz.course.handout import handout
 from pacviz.course.lessons import LESSONS, coins, confidence, posterior
-from tests.browser.acts import enter, part, slider
+from tests.browser.acts import (
+    choose,
+    enter,
+    expect_alert,
+    expect_no_alert,
+    expect_none,
+    go_to,
+    part,
+    pick,
+    slider,
+)
+from tests.browser.waiting import settle, wait_for_charts
+
+FAULTS = ".katex-error, [data-testid=stException], [data-testid=stAlert]"
 
 
 def result(page, label):
     return page.locator(".pv-results > div").filter(has_text=re.compile(f"^{re.escape(label)}")).locator("dd")
 
 
-def choose(page, label):
-    page.get_by_role("radio", name=label).press("Space")
+def follow(page, link):
+    settle(page)
+    page.get_by_role("link", name=link).press("Enter")
 
 
 def from_evidence(name, bound_id, **options):
@@ -60,12 +74,14 @@ def test_a_student_walks_every_lesson_by_keyboard_on_a_phone(page, visit):
     visit("learn?seed=3")
     for (number, lesson), (control, key, label, number_text) in zip(LESSONS.items(), moves(), strict=True):
         expect(page.get_by_role("heading", name=lesson.question)).to_be_in_viewport()
+        settle(page)  # Until then, parts of the last lesson are still there.
         expect(page.get_by_text("once you have made your prediction")).to_be_visible()
         prediction = lesson.prediction()
         choose(page, list(prediction.choices)[prediction.right])
         expect(page.get_by_text("Right", exact=True)).to_be_visible()
         expect(page.get_by_text("once you have made your prediction")).to_have_count(0)
 
+        settle(page)
         slider(page, control).press(key)
         expect(result(page, label)).to_have_text(number_text)
         if number == 3:
@@ -77,21 +93,21 @@ def test_a_student_walks_every_lesson_by_keyboard_on_a_phone(page, visit):
                 assert count > 50
 
         expect(page.locator(".pv-figure [role=img][aria-label] .main-svg").first).to_be_visible()
-        expect(page.locator(".katex-error, [data-testid=stException], [data-testid=stAlert]")).to_have_count(
-            0
-        )
+        expect_none(page.locator(FAULTS))
+        wait_for_charts(page)
         assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
         if number < len(LESSONS):
-            page.get_by_role("link", name="Next:").press("Enter")
+            follow(page, "Next:")
 
     for number in range(len(LESSONS) - 1, 6, -1):
-        page.get_by_role("link", name=f"Previous: {LESSONS[number].title}").press("Enter")
+        follow(page, f"Previous: {LESSONS[number].title}")
+        expect(page.get_by_role("heading", name=LESSONS[number].question)).to_be_visible()
     wide = from_evidence("wgan-ring-sigma-0.1", "gan-3.1-ii")
     expect(result(page, "Bound (")).to_have_text([wide])  # As it was left.
     expect(page.get_by_role("link", name="Open this in the GAN lab")).to_have_count(1)
-    page.get_by_role("link", name="Open this in the GAN lab").press("Enter")
+    follow(page, "Open this in the GAN lab")
     expect(part(page, "sentence")).to_contain_text(f"is at most {wide}")
-    expect(page.get_by_text("Ignored in the link")).to_have_count(0)
+    expect_none(page.get_by_text("Ignored in the link"))
 
 
 def test_a_link_restores_a_lesson_hides_controls_and_names_what_it_ignored(page, visit):
@@ -99,6 +115,7 @@ def test_a_link_restores_a_lesson_hides_controls_and_names_what_it_ignored(page,
     state = LESSONS[2].state(posterior="gibbs", lam=50, seed=5)
     expect(result(page, "Linear bound")).to_have_text(round_up(posterior.Posterior.of(state).linear.total))
     expect(page.get_by_role("alert")).to_contain_text(["Ignored in the link: width must be one of"])
+    wait_for_charts(page)
     expect(slider(page, "λ")).to_have_count(0)
     expect(page.get_by_text(re.compile("^(Seed|The answer|Not quite)"))).to_have_count(0)
 
@@ -106,15 +123,15 @@ def test_a_link_restores_a_lesson_hides_controls_and_names_what_it_ignored(page,
     page.wait_for_url(re.compile("posterior=bell.*width=0.05.*hide=lam"))
     bell = round_up(posterior.Posterior.of(state | {"posterior": "bell", "width": 0.05}).linear.total)
     expect(result(page, "Linear bound")).to_have_text(bell)
+    settle(page)
     page.get_by_role("link", name="Open this in the calculator").click()
     expect(page.get_by_text(f"is at most {bell}.")).to_be_visible()
-    expect(page.get_by_text("Ignored in the link")).to_have_count(0)
+    expect_none(page.get_by_text("Ignored in the link"))
 
     page.wait_for_url(re.compile("calculator.*target="))
-    page.get_by_role("link", name="Learn", exact=True).click()
+    go_to(page, "Learn")
     expect(result(page, "Linear bound")).to_have_text(bell)
-    page.get_by_role("combobox", name="Lesson").click()
-    page.get_by_role("option", name=LESSONS[3].title).click()
+    pick(page, "Lesson", LESSONS[3].title)
     page.wait_for_url(re.compile("lesson=3.*seed=5.*hide=.*answer"))
 
 
@@ -134,7 +151,7 @@ def test_the_keys_links_show_the_keys_answers(page, visit):
             visit(url.removeprefix("/"))
             for letter in re.findall(r"\((\w)\)", label):
                 expect(page.get_by_test_id("stMain")).to_contain_text(answers[letter]["answer"])
-            expect(page.get_by_role("alert")).to_have_count(0)
+            expect_no_alert(page)
 
 
 def test_a_lesson_leads_to_a_live_lab_and_a_lab_to_the_proof_of_what_it_shows(page, visit):
@@ -154,7 +171,7 @@ def test_a_lesson_leads_to_a_live_lab_and_a_lab_to_the_proof_of_what_it_shows(pa
     choose(page, "Theorem 4.3, matched")
     matched = from_evidence("vae-circle", "vae-matched", delta=0.01)
     expect(result(page, "After this step (certified)")).to_have_text(matched)
-    expect(page.locator(".katex-error, [data-testid=stException], [data-testid=stAlert]")).to_have_count(0)
+    expect_none(page.locator(FAULTS))
 
 
 def test_a_proofs_link_names_what_it_ignored(page, visit):
@@ -166,5 +183,5 @@ def test_a_proofs_link_names_what_it_ignored(page, visit):
     page.get_by_role("option", name="Example · VAE on airports").click()
     expect(result(page, "After this step (certified)")).to_have_text(from_evidence("vae-airports", "vae-4.3"))
     visit("proof?run=example-vae-gaussian-manifold")
-    expect(page.get_by_role("alert")).to_contain_text("none of the bounds")
+    expect_alert(page, "none of the bounds")
     expect(page.get_by_text("turns vacuous at step 5")).to_be_visible()

@@ -10,7 +10,7 @@ from plotly.graph_objects import Figure
 import pacviz
 from pacviz.bounds.glossary import GLOSSARY
 from pacviz.bounds.result import round_up
-from tests.browser.acts import button, enter, part, textbox, unfold, value
+from tests.browser.acts import button, enter, expect_no_alert, part, reload, slider, textbox, unfold, value
 
 SPELLED_OUT = "lam=&delta=0.05&n=&steps=&seed=0&device=cpu&latent=&width=&depth="
 VAE_LINK = f"vae?model=vae&dataset=two-gaussians&{SPELLED_OUT}&k_encoder=2.0&k_decoder=2.0&variance=fixed"
@@ -24,9 +24,9 @@ def test_a_view_made_by_keyboard_is_a_link_that_keeps_its_hidden_controls(page, 
     button(page, "Theorem 5.1").press("Enter")
     button(page, "Latent space").press("Enter")
     page.get_by_text("The bound against λ").press("Enter")
-    part(page, "lam").press("ArrowLeft")
+    slider(page, "λ in the bound").press("ArrowLeft")
     page.wait_for_url(re.compile("bound_lam=16000"))
-    page.reload()
+    reload(page)
     total = round_up(pacviz.open_run("example-vae-circle").bound("vae-5.1", lam=16_000).total)
     expect(value(page, "total")).to_have_text(total)
     expect(part(page, "scene")).to_have_attribute("aria-label", re.compile("Latent space"))
@@ -34,7 +34,7 @@ def test_a_view_made_by_keyboard_is_a_link_that_keeps_its_hidden_controls(page, 
     expect(textbox(page, "Steps")).to_be_visible()
     for hidden in (textbox(page, "Seed"), button(page, "Train"), part(page, "frame")):
         expect(hidden).to_be_hidden()
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
     charts = page.locator(".pv :is([role=img], [role=figure]):not([aria-hidden=true]):visible")
     expect(charts).to_have_count(6)
@@ -58,7 +58,7 @@ def test_a_link_with_every_setting_spelled_out_opens(page, visit, link, tag, lab
     expect(part(page, "tag")).to_have_text(tag)
     expect(part(page, "status")).to_be_visible()
     expect(textbox(page, label)).to_have_value(text)
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
 
 def save(page, box, kind, folder):

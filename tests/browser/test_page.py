@@ -20,22 +20,26 @@ from tests.browser.acts import (
     confined,
     download,
     dragged,
-    enter,
+    expect_no_alert,
+    hurry_the_replay,
     part,
     press,
+    reload,
     slider,
+    textbox,
     unfold,
     value,
     wait_for_address,
 )
+from tests.browser.waiting import wait_until_address_is_written
 
 CIRCLE = "example-vae-circle"
 MARKUP = "</script></title><img id=hit src=x>&amp;"
 
 
 @pytest.fixture
-def disk(browser, tmp_path):
-    with confined(browser, tmp_path.as_uri(), viewport=SCREEN) as page:
+def disk(each_browser, tmp_path):
+    with confined(each_browser, tmp_path.as_uri(), viewport=SCREEN) as page:
         yield page
 
 
@@ -56,10 +60,10 @@ def test_a_runs_page_replays_follows_lam_and_keeps_its_view_in_its_link(disk, tm
     expect(value(disk, "total")).to_have_text(total(CIRCLE, "vae-4.3"))
     for needs_a_server in ("train", "samples", "retrain", "calculator", "proof"):
         expect(part(disk, needs_a_server)).to_be_hidden()
-    part(disk, "frame").press("Home")
+    slider(disk, "Training step").press("Home")
     expect(part(disk, "status")).to_contain_text("estimate")
     first = part(disk, "scene").screenshot()
-    part(disk, "speed").select_option("4")
+    hurry_the_replay(disk)
     press(disk, "Play")
     expect(part(disk, "status")).to_contain_text("certified")
     assert part(disk, "scene").screenshot() != first
@@ -71,9 +75,9 @@ def test_a_runs_page_replays_follows_lam_and_keeps_its_view_in_its_link(disk, tm
     unfold(disk, "Other bounds")
     press(disk, "Theorem 5.2")
     wait_for_address(disk, bound="vae-5.2", bound_lam=f"{lam:g}")
-    disk.reload()
+    reload(disk)
     expect(value(disk, "total")).to_have_text(total(CIRCLE, "vae-5.2", lam=lam))
-    expect(disk.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(disk)
 
     disk.goto(f"{url}?hide=bound_lam,frame,colour&bound_lam=10000&delta=0.01&k_encoder=2.0&utm_source=a")
     expect(value(disk, "total")).to_have_text(total(CIRCLE, "vae-4.3", lam=10_000))
@@ -95,9 +99,9 @@ def test_a_page_works_in_a_frame_however_it_is_given(disk, tmp_path):
         frame = disk.frame_locator("iframe").nth(index)
         expect(part(frame, "scene").locator("img")).to_be_visible()
         before = value(frame, "total").inner_text()
-        part(frame, "lam").press("End")
+        slider(frame, "λ in the bound").press("End")
         expect(value(frame, "total")).not_to_have_text(before)
-    disk.wait_for_timeout(500)  # By then each has tried to write its address.
+        wait_until_address_is_written(frame)  # A frame may refuse that, which must raise no error.
 
 
 def test_a_sweeps_settings_are_sliders_over_its_stored_runs(disk, tmp_path, store):
@@ -121,7 +125,8 @@ def test_a_sweeps_settings_are_sliders_over_its_stored_runs(disk, tmp_path, stor
     expect_run("n", 1)
     slider(disk, "λ").press("End")
     expect_run("2n", 1)
-    enter(disk, "Kθ", "3")
+    textbox(disk, "Kθ").select_text()
+    disk.keyboard.type("3\n")  # Firefox takes a text that was filled in for no change.
     expect(disk.get_by_role("alert")).to_have_text("Kθ must be one of 1, 4 on this page, not '3'.")
 
     disk.goto(f"{url}?k_decoder=1&hide=k_decoder")

@@ -7,16 +7,14 @@ from playwright.sync_api import expect
 from pacviz.models.catalogue import make_settings
 from pacviz.runs.home.store import Store
 from pacviz.runs.sharing.archive import export_run
-from tests.browser.acts import as_a_stranger, download
+from tests.browser.acts import as_a_stranger, download, enter, expect_alert, press
+from tests.browser.waiting import settle
 
 NAME = "=1+1 <b>bold</b> **[link](x)** $x$"
 
 
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True).locator("visible=true")
-
-
 def upload(page, file):
+    settle(page)
     if not page.locator("input[type=file]").count():
         page.get_by_role("button", name="Import").click()
     page.locator("input[type=file]").set_input_files(file)
@@ -35,16 +33,16 @@ def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
     page.goto(f"{url}/runs")
     expect(page.get_by_role("region", name="Settings that differ")).to_contain_text("σ₀0.0010.1")
     upload(page, torn)
-    expect(page.get_by_role("alert")).to_contain_text("truncated")
+    expect_alert(page, "truncated")
     upload(page, archive)
     expect(page.get_by_text("its numbers are only its author's claim")).to_be_visible()
+    settle(page)
     page.keyboard.press("Escape")
     (run,) = (served.open(run_id) for run_id in served.run_ids() if run_id not in others)
 
-    page.get_by_role("textbox", name="Name").fill(NAME)
-    page.keyboard.press("Enter")
+    enter(page, "Name", NAME)
     expect(page.locator(f".st-key-row-{run.id}")).to_contain_text(NAME)
-    button(page, "Verify").click()
+    press(page, "Verify")
     expect(page.locator(f".st-key-row-{run.id}")).to_contain_text("imported, verified")
     expect(page.get_by_text("only its author's claim")).to_have_count(0)
     with download(page, page.get_by_role("button", name="Samples")).open() as file:
@@ -53,9 +51,9 @@ def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
     with zipfile.ZipFile(download(page, page.locator(f".st-key-export-{run.id} button:visible"))) as again:
         assert again.read(f"{run.id}/weights.safetensors") == original.weights_path.read_bytes()
 
-    page.get_by_role("textbox", name="Search").fill("wgan grid")
-    page.keyboard.press("Enter")
+    enter(page, "Search", "wgan grid")
     expect(page.get_by_role("checkbox")).to_have_count(1)
+    settle(page)
     page.get_by_role("checkbox").press("Space")
     expect(page.get_by_role("img", name="The samples of B")).to_be_visible()
     table = download(page, page.locator(".st-key-settings-csv button:visible")).read_text("utf-8-sig")
@@ -68,6 +66,7 @@ def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
 
     with as_a_stranger(page):
         page.goto(shared)
+        settle(page)
         page.get_by_text("another visitor's").click()
         expect(page.get_by_role("region", name="Settings that differ")).to_contain_text("σ₀0.020.001")
         expect(page.locator(f".st-key-export-{run.id} button:visible")).to_be_disabled()
@@ -78,14 +77,15 @@ def test_a_run_is_imported_named_verified_compared_shared_and_deleted(
         make_settings("vae", {"dataset": "ring", "n": 50, "steps": 50_000})
     )
     page.goto(f"{url}/runs?runs={waiting.id}")
-    button(page, "Stop").click()
+    press(page, "Stop")
     expect(page.locator(f".st-key-row-{waiting.id}")).to_contain_text("stopped")
-    button(page, "Delete").click()
+    press(page, "Delete")
     expect(page.get_by_role("dialog")).to_contain_text("VAE on ring")
     assert waiting.path.exists()
-    button(page, "Delete it").click()
+    press(page, "Delete it")
     expect(page.get_by_text("Tick a run")).to_be_visible()
     assert set(served.run_ids()) == {run.id, *others}
 
+    settle(page)
     page.locator(f".st-key-row-{run.id}").get_by_role("link").click()
     page.wait_for_url(f"**/gan?*run={run.id}*")

@@ -4,7 +4,20 @@ import math
 
 from playwright.sync_api import expect
 
-from tests.browser.acts import ON_TOP, button, enter, go_to, menu, part, slider, textbox, unfold, value
+from tests.browser.acts import (
+    ON_TOP,
+    button,
+    enter,
+    expect_alert,
+    go_to,
+    menu,
+    part,
+    slider,
+    textbox,
+    unfold,
+    value,
+)
+from tests.browser.waiting import resize, settle, wait_for_charts
 
 OFF_THE_EDGE = """() => [...document.querySelectorAll(".pv *:not(svg *, math *)")]
   .filter((node) => node.checkVisibility({ visibilityProperty: true }))
@@ -25,7 +38,9 @@ COVERED = """() => [...document.querySelectorAll(".pv-export summary")]
 
 
 def expect_all_in_sight(page):
+    settle(page)
     expect(part(page, "status")).to_be_visible()
+    expect(part(page, "scene")).to_have_attribute("data-kind", "points")
     box, window = part(page, "scene").locator("canvas").last.bounding_box(), page.viewport_size
     assert box["width"] * box["height"] >= window["width"] * window["height"] / 4
     sliders, terms = (page.locator(each).all() for each in (".pv-sliding", "[data-term]"))
@@ -46,7 +61,7 @@ def test_a_laptop_shows_all_at_once_and_smaller_screens_lose_nothing(page, visit
     expect_all_in_sight(page)
 
     for title, words in {"VAE lab": "VAE on", "GAN lab": "GAN on"}.items():
-        page.set_viewport_size({"width": 1366, "height": 768})
+        resize(page, 1366)
         go_to(page, title)
         expect(part(page, "title")).to_contain_text(words)
         menu(page, "Run").select_option("example-vae-circle" if title == "VAE lab" else "example-wgan-ring")
@@ -55,10 +70,10 @@ def test_a_laptop_shows_all_at_once_and_smaller_screens_lose_nothing(page, visit
         expect(page.locator(".pv-legend > span")).to_have_text(["data", "generated", "domain"])
         expect_all_in_sight(page)
         for width in (1024, 390):
-            page.set_viewport_size({"width": width, "height": 768})
+            resize(page, width)
             enter(page, "δ", str(width))
-            expect(alert := page.get_by_role("alert")).to_contain_text(str(width))
-            expect(alert).to_be_in_viewport(ratio=0.99)
+            expect_alert(page, str(width))
+            expect(alert := page.get_by_role("alert")).to_be_in_viewport(ratio=0.99)
             assert alert.evaluate(ON_TOP) and textbox(page, "δ").evaluate(ON_TOP)
             assert page.evaluate(OFF_THE_EDGE) == []
 
@@ -81,7 +96,7 @@ def test_a_replayed_or_explored_number_says_that_it_is_an_estimate_wherever_it_s
     button(page, "Replay").click()
     expect(part(page, "state")).to_have_text("Replaying")
     expect(total).to_contain_text("estimated bound")
-    part(page, "frame").press("End")
+    slider(page, "Training step").press("End")
     value(page, "kl").hover()
     expect(part(page, "caption")).to_contain_text("can be negative")
     enter(page, "n", "100")
@@ -92,6 +107,9 @@ def test_a_replayed_or_explored_number_says_that_it_is_an_estimate_wherever_it_s
 
 def test_on_a_phone_the_calculator_and_the_sweeps_show_their_inputs_with_the_answer(page, visit):
     def expect_uncovered(*shown):
+        for each in shown:
+            expect(each.first).to_be_attached()
+        wait_for_charts(page)
         for each in shown:
             expect(each).to_be_in_viewport(ratio=0.99)
             assert each.evaluate(ON_TOP)
@@ -111,6 +129,8 @@ def test_on_a_phone_the_calculator_and_the_sweeps_show_their_inputs_with_the_ans
     enter(page, "Seed", "x")
     expect_uncovered(alert, textbox(page, "Seed"))
     page.get_by_text("The papers").click()
+    expect(page.get_by_text("Shipped")).to_be_attached()
+    settle(page)
     page.get_by_text("GAN paper, Figure 2").click()
     expect_uncovered(page.get_by_text("Theorem 3.1 on grid", exact=True), page.get_by_text("Shipped"))
 
@@ -127,7 +147,7 @@ def test_on_a_phone_no_save_button_covers_a_label(page, visit):
         if fold:
             unfold(page, fold)
         expect(page.locator(".pv-export").nth(5 if fold else 1)).to_be_attached()
-        page.wait_for_timeout(300)
+        wait_for_charts(page)
         covered = page.evaluate(COVERED)
         assert len(covered) >= 2 and not any(covered), path
 
@@ -138,6 +158,7 @@ def test_a_finger_plays_the_start_page_of_a_dark_phone_with_the_picture_in_sight
         context.set_default_timeout(60_000)
         page = context.new_page()
         page.goto(server[0])
+        settle(page)
         expect(part(page, "tag")).to_have_text("Example")
         ink, paper = page.locator(".pv-picture").evaluate(INK_AND_PAPER)
         assert min(ink) > 200 and max(paper) < 60

@@ -9,6 +9,8 @@ from tests.browser.acts import (
     button,
     download,
     enter,
+    expect_alert,
+    expect_none,
     in_address,
     part,
     press,
@@ -16,7 +18,8 @@ from tests.browser.acts import (
     textbox,
     value,
 )
-from tests.support import wait_until
+from tests.browser.waiting import resize, settle
+from tests.support import slots_taken, wait_until
 
 # A chart's labels and legend entries that do not lie wholly within the chart and the legend's box.
 CUT = """(chart) => {
@@ -31,16 +34,26 @@ CUT = """(chart) => {
 }"""
 
 
+def wait_until_finished(page, sweep):
+    """The page names a best run as soon as one run has finished."""
+    wait_until(lambda: Results(sweep).state == "finished")
+    expect_none(page.get_by_text("runs are done"))
+    settle(page)
+
+
 def test_a_sweep_fills_in_live_and_its_best_run_opens_with_the_same_certificate(page, visit, server):
     visit("sweeps?model=vae&dataset=penguins&steps=60&lam=1e-60,n&k_encoder=-1")
-    expect(page.get_by_role("alert")).to_contain_text("Ignored in the link: Kφ")
+    expect_alert(page, "Ignored in the link: Kφ")
     expect(page.get_by_text("Best of R = 5 runs")).to_be_visible()  # The example.
     enter(page, "Seed", "1,100")
     expect(page.get_by_text("is read as 2 values")).to_be_visible()
     enter(page, "Seed", "0, 1")
-    press(page, "Train 4 runs")
-    sweep = Sweep.open(server[1], in_address(page, "sweep"))
-    expect(page.get_by_text("of 4 runs are done")).to_be_visible()
+    expect(page.get_by_text("is read as 2 values")).to_have_count(0)  # The button's name has not changed.
+    with slots_taken(server[1].home):  # Or the sweep may end before the browser has shown its progress.
+        press(page, "Train 4 runs")
+        sweep = Sweep.open(server[1], in_address(page, "sweep"))
+        expect(page.get_by_text("of 4 runs are done")).to_be_visible()
+    wait_until_finished(page, sweep)
     expect(page.get_by_text("Best of R = 4 runs")).to_be_visible()
     expect(page.get_by_role("alert")).to_contain_text(["Seed = 0 failed: Diverged", "Seed = 1 failed"])
     expect(page.locator(".pv-figure .scatterlayer .point").first).to_be_attached()
@@ -53,17 +66,22 @@ def test_a_sweep_fills_in_live_and_its_best_run_opens_with_the_same_certificate(
     ours = round_up(EXPERIMENTS["vae-table-1"].shipped()["rows"][0]["total"])
     for cell in (ours, "99.8"):
         expect(page.get_by_role("cell", name=cell, exact=True)).to_be_attached()
+    settle(page)
     page.get_by_text("GAN paper, Figure 2").click()
     expect(page.get_by_role("columnheader", name="form ii (certified)")).to_be_attached()
 
+    settle(page)
     page.get_by_text("Your sweeps").click()
-    page.get_by_role("link", name="Open it in the lab").click()
+    expect(link := page.get_by_role("link", name="Open it in the lab")).to_be_visible()
+    settle(page)
+    link.click()
     expect(part(page, "tag")).to_have_text("Your run")
     expect(value(page, "total")).to_have_text(total)
     picked = in_address(page, "run")
     press(page, "Train")  # Training it again does not undo the pick.
     page.wait_for_url(lambda url: picked not in url and "best=true" in url)
-    wait_until(lambda: not run_in_address(page, server[1]).progress().active)
+    again = run_in_address(page, server[1])
+    wait_until(lambda: not again.progress().active)
     expect(part(page, "state")).to_have_text("Finished")
     expect(value(page, "total")).to_have_text(total)
 
@@ -73,9 +91,8 @@ def test_the_curves_show_the_best_runs_certificate_and_their_whole_legends_on_an
     visit("sweeps?sweep=example-sigma0")
     charts = page.get_by_role("img", name="The terms of")
     for width in (1366, 1024, 375):
-        page.set_viewport_size({"width": width, "height": 768})
+        resize(page, width)
         expect(charts.last.locator(".legendtext").nth(5)).to_be_attached()
-        page.wait_for_timeout(300)
         assert [chart.evaluate(CUT) for chart in charts.all()] == [[]] * charts.count()
     expect(charts.first.locator(".annotation-text")).to_contain_text(total)
     page.get_by_label("Save this chart").first.press("Enter")
@@ -93,8 +110,8 @@ def test_the_bound_chooses_a_mixtures_k_from_the_form(page, visit, server):
     expect(textbox(page, "Critic's K")).to_have_count(0)
     expect(textbox(page, "σ₀")).to_have_attribute("placeholder", "default")  # Not the dense generator's.
     press(page, "Train 3 runs")
+    wait_until_finished(page, sweep := Sweep.open(server[1], in_address(page, "sweep")))
     expect(page.get_by_text("Best of R = 3 runs, certified at δ/R: K =")).to_be_visible()
-    sweep = Sweep.open(server[1], in_address(page, "sweep"))
     runs = [pacviz.Run(run) for run in sweep.runs()]
     total, k = min(
         (run.bound("gan-3.1-ii", delta=0.05 / 3).total, k) for run, k in zip(runs, (8, 1, 2), strict=True)

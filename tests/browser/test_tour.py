@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.acts import ON_TOP, button, part, press, take_tour, textbox, value
+from tests.browser.acts import ON_TOP, button, expect_no_alert, part, press, take_tour, textbox, value
 
 MIXTURE = "gan?run=example-wgan-ring-mixture"
 
@@ -15,7 +15,7 @@ def test_the_tour_is_offered_on_arrival_and_taken_by_keyboard_and_says_what_each
     # Each slider was put back, so the last step's Train would train the example's settings.
     for label, text in {"λ": "458", "K": "8", "n": "30,000"}.items():
         expect(textbox(page, label)).to_have_value(text)
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect_no_alert(page)
 
 
 def test_the_tour_goes_back_and_can_be_left_at_any_step(page, visit):
@@ -55,4 +55,4 @@ def test_no_tour_is_offered_if_a_link_hides_it_or_what_it_points_at(page, visit)
         visit(f"{MIXTURE}&hide={hidden}")
         expect(part(page, "status")).to_be_visible()
         expect(button(page, "Show me around")).to_have_count(int(is_offered))
-        expect(page.get_by_role("alert")).to_have_count(0)
+        expect_no_alert(page)

@@ -155,6 +155,7 @@ def test_independent_rows_get_a_warning_only_when_they_are_few_or_badly_scaled(l
     ]
 
 
+@pytest.mark.filterwarnings("ignore:The rows look dependent")
 def test_a_run_keeps_its_units_and_warnings_and_outlives_its_file(load, store, tmp_path):
     load((ROWS - ROWS.mean(axis=0)).cumsum(axis=0) / 9 + ROWS.mean(axis=0))
     run = pacviz.train(

@@ -12,10 +12,8 @@ from pathlib import Path
 
 from pacviz import cli
 from pacviz.models.catalogue import make_settings
-from pacviz.runs.disk.files import try_lock
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.scheduling import worker
-from pacviz.runs.scheduling.queue import slot_count
 
 TINY = {"dataset": "penguins", "n": 40, "steps": 2}
 TINY_FLAGS = [f"--{name}={value}" for name, value in TINY.items()]
@@ -124,13 +122,3 @@ def read_only(folder):
     finally:
         for path, mode in modes.items():
             path.chmod(mode)
-
-
-@contextmanager
-def slots_taken(home):
-    locks = [try_lock(home / "slots" / f"{index}.lock") for index in range(slot_count())]
-    try:
-        yield
-    finally:
-        for lock in locks:
-            lock.release()

@@ -15,8 +15,8 @@ from pacviz import cli
 from pacviz.runs.disk.digests import changed_parts
 from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling.queue import Queue
-from tests.faults.processes import TINY_FLAGS, die_at_write, slots_taken, tiny
-from tests.support import assert_same, wait_until
+from tests.faults.processes import TINY_FLAGS, die_at_write, tiny
+from tests.support import assert_same, slots_taken, wait_until
 
 
 def assert_frames_open(run):

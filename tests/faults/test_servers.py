@@ -19,8 +19,8 @@ from pacviz.runs.home.store import Store
 from pacviz.runs.scheduling import pool as pool_module
 from pacviz.runs.scheduling.pool import Pool
 from scripts.serving import PACVIZ, Server
-from tests.faults.processes import TINY_FLAGS, read_only, slots_taken, tiny
-from tests.support import assert_same, wait_until
+from tests.faults.processes import TINY_FLAGS, read_only, tiny
+from tests.support import assert_same, slots_taken, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="They choose their cores")
 
@@ -36,8 +36,8 @@ def cores():
 
 @pytest.fixture
 def worker_of():
-    """Finds the one worker of a process, and ends it after the test."""
-    found = []
+    """Finds the one worker of a process, and ends it after the test. Earlier tests' workers do not count."""
+    found, earlier = [], psutil.Process().children()
 
     def living(pid):
         with suppress(psutil.Error):
@@ -45,7 +45,9 @@ def worker_of():
             return [
                 child
                 for child in children
-                if alive(child) and "pacviz.runs.scheduling.worker" in child.cmdline()
+                if child not in earlier
+                and alive(child)
+                and "pacviz.runs.scheduling.worker" in child.cmdline()
             ]
 
     def find(pid):
@@ -57,6 +59,10 @@ def worker_of():
     for worker in found:
         with suppress(psutil.Error):
             worker.kill()
+
+
+def watchers():
+    return {thread for thread in threading.enumerate() if "_watch" in thread.name}
 
 
 def alive(process):
@@ -158,7 +164,7 @@ def test_a_read_only_home_is_served_by_one_worker_that_sleeps(store, finished, w
 
 def test_a_pool_outlasts_its_worker_and_its_home_and_then_rests(store, left_alone, worker_of):
     doomed, following = store.submit(tiny(steps=100_000)), store.submit(tiny())
-    pool = Pool(store)
+    pool, earlier = Pool(store), watchers()
     pool.wake()
     try:
         wait_until(doomed.frames)
@@ -176,7 +182,7 @@ def test_a_pool_outlasts_its_worker_and_its_home_and_then_rests(store, left_alon
         wait_until(lambda: stored_state(unannounced) == "finished")
         assert_same(unannounced, left_alone)
 
-        (watcher,) = (thread for thread in threading.enumerate() if "_watch" in thread.name)
+        (watcher,) = watchers() - earlier
         for idle in (worker, psutil.Process(watcher.native_id)):
             wait_until_asleep(idle)
     finally:
@@ -189,6 +195,7 @@ def test_a_worker_that_cannot_start_is_not_started_over_and_over(store, monkeypa
     monkeypatch.setattr(sys, "executable", shutil.which("false"))
     started, start = [], Pool._start
     monkeypatch.setattr(Pool, "_start", lambda pool: started.append(None) or start(pool))
+    earlier = watchers()
     Pool(store).wake()
-    wait_until(lambda: not any("_watch" in thread.name for thread in threading.enumerate()))
+    wait_until(lambda: watchers() <= earlier)
     assert len(started) == 1

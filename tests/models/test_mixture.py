@@ -177,6 +177,7 @@ def test_the_whole_procedure_covers_the_truth_and_the_fit_alone_does_not(
     "data",
     ["two-gaussians", "grid", "uniform-manifold", "airports", "mnist", "drawing", "one column", "unscaled"],
 )
+@pytest.mark.filterwarnings("ignore:The rows lie about")
 def test_a_run_on_any_bounded_data_is_certified_sampled_and_verified(data, store, home, tmp_path):
     rng, values = np.random.default_rng(0), {"dataset": data}
     if data == "mnist":
@@ -259,6 +260,7 @@ def test_the_advised_number_of_rows_brings_the_promised_price():
     assert bound.total - bound.terms["empirical"] == pytest.approx(float(promised), rel=0.2)
 
 
+@pytest.mark.filterwarnings("ignore:The rows lie about")
 def test_verify_refuses_a_moved_prior_however_small_the_data_is(store):
     rows = np.random.default_rng(0).normal(0, 1e-7, (80, 2))
     run = store.open(pacviz.train("wgan", data=rows, scaling="none", steps=2, components=2, **MIXTURE).id)

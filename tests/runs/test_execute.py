@@ -52,6 +52,7 @@ def test_a_stopped_run_is_certified_at_its_next_frame_and_pays_for_it(store):
 
 
 @pytest.mark.parametrize("model", ["vae", "wgan"])
+@pytest.mark.filterwarnings("ignore:Run .* failed")
 def test_a_run_that_diverges_fails_with_advice_and_no_bound(small_run, model):
     run = small_run(model, lam="1e-60", steps=12)
     summary = report.summary(run)

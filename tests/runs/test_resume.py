@@ -18,11 +18,22 @@ from pacviz.runs.sweeps.folder import Sweep
 from pacviz.runs.training import execute as executing
 from pacviz.util.errors import InputError
 from tests.data.idx import put_images
-from tests.support import assert_same, wait_until
+from tests.support import assert_same
 
 pytestmark = pytest.mark.usefixtures("coarse_measuring")
 
 SMALL = {"dataset": "penguins", "n": 60, "steps": 12}
+DIES_AT_THE_FOURTH_FRAME = """
+import os, pacviz, pacviz.runs.training.execute as executing
+from pacviz.runs.disk.folder import RunFolder
+executing._SECONDS_APART, add_frame = 0, RunFolder.add_frame
+def add_and_die(run, frame, arrays):
+    add_frame(run, frame, arrays)
+    if frame.index == 3:
+        os._exit(9)
+RunFolder.add_frame = add_and_die
+pacviz.train("wgan", dataset="mnist", n=20, steps=12)
+"""
 
 
 def stopped(store, model, values, at):
@@ -43,15 +54,8 @@ def steps_taken(monkeypatch):
 
 def test_a_killed_run_ends_as_if_left_alone(store, home, spawn, small_run, steps_taken):
     put_images(home)
-    script = (
-        "import pacviz, pacviz.runs.training.execute as c; c._SECONDS_APART = 0;"
-        "pacviz.train('wgan', dataset='mnist', n=20, steps=12)"
-    )
-    process = spawn("-c", script, stderr=subprocess.DEVNULL)
-    (run,) = wait_until(lambda: store.readable_runs()[0])
-    wait_until(lambda: len(run.frames()) >= 4)
-    process.kill()
-    process.wait()
+    assert spawn("-c", DIES_AT_THE_FOURTH_FRAME, stderr=subprocess.DEVNULL).wait(180) == 9
+    (run,) = store.readable_runs()[0]
     assert run.progress().state == "failed"
     with (run.path / "frames.jsonl").open("ab") as log:
         log.write(b'{"index": 9, "st')
@@ -108,6 +112,7 @@ def test_a_sweep_resumes_its_stopped_run_in_place(store):
     assert (sweep.run(0).id, run.progress().state) == (run.id, "queued")
 
 
+@pytest.mark.filterwarnings("ignore:Run .* failed")
 def test_only_its_owner_resumes_a_run_and_only_one_that_broke_off(home, store, small_run):
     ada, bob = Store(home, "ada"), Store(home, "bob")
     run = stopped(ada, "vae", SMALL, 1)

@@ -72,6 +72,7 @@ def test_any_number_of_columns_is_drawn_and_their_names_stay_text(small_run, csv
     assert "&lt;b&gt;a&lt;/b&gt;" in sent["head"]["scenes"][0]["layout"]["xaxis"]["title"]["text"]
 
 
+@pytest.mark.filterwarnings("ignore:The rows repeat")
 def test_the_panels_sentence_names_a_tables_columns_and_repeated_rows_make_it_invalid(small_run, csv_file):
     def last_bound(path):
         return news(small_run(data=path, n=None, steps=2))["frames"][-1]["bounds"]["held-out"]

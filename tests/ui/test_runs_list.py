@@ -54,6 +54,7 @@ def runs_page():
     show_runs()
 
 
+@pytest.mark.filterwarnings("ignore:The rows repeat")
 def test_repeated_rows_make_a_runs_bounds_invalid_everywhere(small_run, csv_file, capsys, monkeypatch):
     monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)  # The page runs without the app.
     path = csv_file(["a", "b"])

@@ -24,7 +24,7 @@ export function writeDetails(panel, bound, model) {
   const proved = [bound, ...head.bounds].find(({ id, hasProof }) => hasProof && bounds[id])
   part.proof.hidden = exploring || !proved
   if (!part.proof.hidden) update(part.proof, { href: proofLink(line, proved, panel.source.link()), title: proved.name })
-  if (!exploring && isInSight(part.againstLam)) drawLamSlider(part, bound, model)
+  if (!exploring) drawLamSlider(part, bound, model) // Even if folded away: a key may come before the fold is drawn.
   if (!model.detailed) return
 
   const { claim, totalText, verdict } = bounds[bound.id]

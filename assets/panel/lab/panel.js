@@ -52,12 +52,13 @@ export class Panel {
     const { root, part, line } = this
     const onPress = (button, act) => (button.onclick = () => button.ariaDisabled === "true" || act())
     const press = (name, more) => line.send({ press: name, run: line.state.shown.run, ...more })
-    const play = (changes) => this.source.set(changes)
+    // The last run's player stays on the screen until the next model has loaded, and must do nothing meanwhile.
+    const play = (changesTo) => () => this.source.feed && this.source.set(changesTo(this.source))
     for (const name of ["reset", "back"]) onPress(part[name], () => press(name))
     part.train.onclick = () => press("train") // The server decides, since a refused box may just have been corrected.
     // Ignore the second click of a double click, by which time Stop has become Resume.
     part.stop.onclick = ({ detail }) => detail > 1 || part.stop.ariaDisabled === "true" || press(part.stop.dataset.press)
-    onPress(part.retrain, () => press("retrain", { lam: this.source.feed.head.lams[this.source.lam] }))
+    onPress(part.retrain, () => this.source.feed && press("retrain", { lam: this.source.feed.head.lams[this.source.lam] }))
     onPress(part.samples, async () => {
       const fault = await saveSamples(part.samples, this.base, line.state.shown, this.source.earlierFrame)
       if (fault) line.state.faults = [fault]
@@ -66,11 +67,11 @@ export class Panel {
     part.run.onchange = () => line.send({ open: part.run.value })
     // Refresh the menus when one gets the focus, since other tabs may have added runs and data.
     root.addEventListener("focusin", ({ target }) => target.matches("select") && line.send({ look: true }))
-    onPress(part.play, () => play({ playing: !this.source.playing, position: this.source.atEnd ? 0 : this.source.position }))
-    part.frame.oninput = () => play({ playing: false, position: Math.min(+part.frame.value, this.source.last) })
-    part.lam.oninput = () => play({ lam: +part.lam.value })
-    onPress(part.toLaunch, () => play({ lam: this.source.feed.head.launchLam }))
-    onPress(part.toBest, () => play({ lam: this.best }))
+    onPress(part.play, play(({ playing, atEnd, position }) => ({ playing: !playing, position: atEnd ? 0 : position })))
+    part.frame.oninput = play(({ last }) => ({ playing: false, position: Math.min(+part.frame.value, last) }))
+    part.lam.oninput = play(() => ({ lam: +part.lam.value }))
+    onPress(part.toLaunch, play(({ feed }) => ({ lam: feed.head.launchLam })))
+    onPress(part.toBest, play(() => ({ lam: this.best })))
     part.across.onchange = part.up.onchange = () => {
       this.view.axes = part.across.value && `${part.across.value},${part.up.value}`
       line.send({ axes: this.view.axes })
@@ -78,7 +79,10 @@ export class Panel {
     root.addEventListener("toggle", () => this.redraw(), true)
     // The fold-outs are at the foot of their columns, and would open out of sight.
     for (const fold of root.querySelectorAll("details")) {
-      fold.firstElementChild.onclick = () => (this.unfolded = fold)
+      fold.firstElementChild.onclick = () => {
+        this.unfolded = fold
+        this.redraw() // The toggle event may come only after the open fold has been painted.
+      }
     }
     this.onVisibility = () => line.send({ visible: !document.hidden })
     document.addEventListener("visibilitychange", this.onVisibility)

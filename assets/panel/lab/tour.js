@@ -119,9 +119,9 @@ export class Tour {
     if (!at.totalText) return this.moved && ["", "The model is starting."]
     const values = Object.fromEntries([...bound.parts, { name: "total" }].map(({ name }) => [name, partValue(at, name, lam)]))
     const now = { position: +slider.value, totalText: atLam(at.totalText, lam), values }
-    if (!this.moved) this.before = now
+    if (!this.moved || !this.before) this.before = now // A drag may begin while the model is still starting.
     const { before } = this
-    if (!before || before.position === now.position) return null
+    if (before.position === now.position) return null
     const least = LEAST_CHANGE * Math.min(before.values.total, values.total)
     const changes = bound.parts.filter(({ name }) => Math.abs(values[name] - before.values[name]) > least).map(({ name, plain }) => {
       const way = values[name] > before.values[name] ? "rose" : "fell"
