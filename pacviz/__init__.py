@@ -2,6 +2,7 @@
 
 - `train` and `sweep` train models and certify them; `open_run` and `list_runs` open stored runs.
 - `certify` and `compare` bound any generator's distance from the data, given its samples.
+- `certify_vae` computes the VAE paper's bounds for your own encoder and decoder.
 - `bound` computes a theorem's bound from numbers that you give.
 
 `__version__` and the names in `__all__` are the public API; the modules are private. A program that follows
@@ -13,11 +14,12 @@ from typing import TYPE_CHECKING
 from pacviz.util.version import __version__ as __version__
 
 __all__ = ["Assumption", "InputError", "Result", "Run", "bound", "list_runs", "open_run", "train"]
-__all__ += ["Certificate", "Comparison", "Sweep", "certify", "compare", "sweep"]
+__all__ += ["Certificate", "Comparison", "Sweep", "VaeBounds", "certify", "certify_vae", "compare", "sweep"]
 
 if TYPE_CHECKING:
     from pacviz.api import Assumption, InputError, Result, Run, bound, list_runs, open_run, train
     from pacviz.api.certifying import Certificate, Comparison, certify, compare
+    from pacviz.api.certifying_vae import VaeBounds, certify_vae
     from pacviz.api.sweeps import Sweep, sweep
 else:
     # Import each name on first use, because `__main__` cannot catch Ctrl-C until this module has loaded.

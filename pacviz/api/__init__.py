@@ -1,5 +1,6 @@
 """The Python API."""
 
+from pacviz.api.certifying_vae import VaeBounds, certify_vae
 from pacviz.api.runs import Run, list_runs, open_run, train
 from pacviz.api.sweeps import Sweep, sweep
 from pacviz.bounds.result import Assumption, Result
@@ -12,7 +13,9 @@ __all__ = [
     "Result",
     "Run",
     "Sweep",
+    "VaeBounds",
     "bound",
+    "certify_vae",
     "list_runs",
     "open_run",
     "sweep",

@@ -21,6 +21,7 @@ def with_output_in_own_units(space: Space, latent: int, network: nn.Module) -> n
     """Wrap a network of `latent` inputs so that its output is projected onto the domain, then unscaled."""
     module = named(network=network, domain=_projection(space), units=_scaling(space, to_own_units))
     module.latent = latent  # type: ignore[assignment]
+    module.run_space = space  # type: ignore[assignment]  # `certify_vae` measures in the same one.
     return module
 
 
