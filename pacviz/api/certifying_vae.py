@@ -98,7 +98,7 @@ def certify_vae(
     """Compute the VAE paper's bounds for your own torch encoder and decoder.
 
     The prior is N(0, I), and the loss is the Euclidean distance between a row and its reconstruction. Copies
-    of the networks run on the CPU in eval mode, so yours are not changed. Asking again gives the same numbers.
+    of the networks run on the CPU in eval mode, so yours do not change. Asking again gives the same numbers.
 
     Parameters
     ----------

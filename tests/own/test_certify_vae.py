@@ -1,4 +1,4 @@
-"""`pacviz.certify_vae`, against runs, against a linear-Gaussian VAE whose truth is known, and on bad input."""
+"""`pacviz.certify_vae`, against runs, against a linear-Gaussian VAE with known truth, and on bad input."""
 
 import copy
 import math

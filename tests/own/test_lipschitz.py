@@ -137,6 +137,17 @@ def test_a_deep_exponential_head_on_many_columns_is_bounded_by_the_radius():
     assert steepest_ratio(module, (64,), 0.5) <= constant(module, (64,), 0.5) <= math.exp(4.5)
 
 
+def test_small_cells_keep_an_exponential_head_near_the_truth():
+    for _ in range(5):
+        layers = nn.Linear(2, 32), nn.SiLU(), nn.Linear(32, 32), nn.ReLU(), nn.Linear(32, 1)
+        logarithm = nn.Sequential(*layers, Forward(lambda x: 5 * x))
+        module, proven = nn.Sequential(logarithm, Forward(torch.exp)), constant(logarithm, (2,), 3.0)
+        with torch.no_grad():
+            highest = float(module(torch.cartesian_prod(*[torch.linspace(-3, 3, 40)] * 2)).max())
+        sigma_constant = constant(module, (2,), 3.0)
+        assert steepest_ratio(module, (2,)) <= proven * highest <= sigma_constant <= 20 * proven * highest
+
+
 def test_scales_fold_into_the_matrix_that_they_undo():
     scales = torch.tensor([1e-3, 1.0, 1e3])
     first, second = nn.Linear(3, 3), nn.Linear(3, 3)

@@ -103,7 +103,7 @@ def _simplify(module: nn.Module) -> None:
         if (plain := _unwrapped(child)) is not child:
             setattr(module, name, plain)
         if isinstance(plain, Function | Constants) and plain.function in (group_sort, onto_ball):
-            plain.function = as_one_step(plain.function)  # type: ignore[arg-type]
+            plain.function = as_one_step(plain.function)
         if plain is not None:
             _simplify(plain)
 

@@ -30,6 +30,7 @@ _SPREADS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 _HOW_TO_SAY = 'encoder_returns="mu, logvar", or sigma, log_sigma or var in place of logvar'
 _PROBES, _VALUES_AT_ONCE = 16, 65_536
+_FARTHEST = 1e100  # A distance's square must be finite.
 
 
 class OwnVae:
@@ -72,8 +73,8 @@ class OwnVae:
     def decode(self, codes: Tensor) -> Tensor:
         """Return the decoder's point for each code. It may lie outside the domain."""
         points = self._in_batches(self._points, codes)
-        if not points.isfinite().all():
-            raise InputError("The decoder gives NaN or infinity for some codes.")
+        if not points.abs().max() < _FARTHEST:
+            raise InputError("The decoder gives NaN, or numbers too large to measure, for some codes.")
         return points
 
     def constants(self) -> tuple[dict[str, float], dict[str, str]]:
@@ -83,7 +84,7 @@ class OwnVae:
         """
         domain = self._space.domain
         if isinstance(domain, Ball):
-            domain = Box(low=[-domain.radius] * len(self._centre), high=[domain.radius] * len(self._centre))
+            domain = Box(low=(-domain.radius,) * len(self._centre), high=(domain.radius,) * len(self._centre))
         assert isinstance(domain, Box)
         anywhere = [-math.inf] * self.latent, [math.inf] * self.latent
         proved, reasons = {}, {}
@@ -102,7 +103,7 @@ class OwnVae:
         return (self._centre + self._spread * points).reshape(len(points), *self._shape)
 
     def _exact_rows(self, points: Tensor) -> Tensor:
-        """Return the rows with their whole numbers restored, in case the encoder compares or looks them up."""
+        """Return the rows with whole numbers restored, in case the encoder compares or looks them up."""
         rows = self._rows(points)
         round_off = 1e-14 * (self._centre.abs().reshape(self._shape) + rows.abs())
         return rows.round().where((rows - rows.round()).abs() <= round_off, rows)
@@ -129,7 +130,7 @@ class OwnVae:
         return (output.double().reshape(count, -1) - self._centre) / self._spread
 
     def _in_batches(self, function: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:
-        """Apply a network to a few rows at a time, but never to one, whose batch axis `squeeze` would drop."""
+        """Apply a network to a few rows at a time, never to one, whose batch axis `squeeze` would drop."""
         if len(inputs) == 1:
             return function(inputs.repeat(2, 1))[:1]
         size = max(_VALUES_AT_ONCE // len(self._centre), 2)

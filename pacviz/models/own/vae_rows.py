@@ -152,6 +152,6 @@ def _like_run(space: Space, run_space: Space) -> Space:
         )
     if isinstance(domain := run_space.domain, Everywhere):
         return space
-    domain = Box(low=[0] * width, high=[1] * width) if isinstance(domain, Pixels) else domain
-    scaling = run_space.scaling or Scaling(centre=[0] * width, spread=[1] * width, kind="none")
+    domain = Box(low=(0,) * width, high=(1,) * width) if isinstance(domain, Pixels) else domain
+    scaling = run_space.scaling or Scaling(centre=(0,) * width, spread=(1,) * width, kind="none")
     return Space(columns=space.columns, domain=domain, scaling=scaling)

@@ -25,7 +25,8 @@ def matrix_product(sources: Sources, left: Any, right: Any) -> Bounds:
 
 def convolution(
     sources: Sources, x: Bounds, weight: Tensor, bias: Tensor | None, stride: Sequence[int],
-    padding: Sequence[int], dilation: Sequence[int], transposed: bool, output_padding: Sequence[int], groups: int,
+    padding: Sequence[int], dilation: Sequence[int], transposed: bool, output_padding: Sequence[int],
+    groups: int,
 ) -> Bounds:  # fmt: skip
     def apply(values: Tensor, kernel: Tensor) -> Tensor:
         return torch.convolution(
@@ -62,8 +63,9 @@ def average(sources: Sources, function: Function, x: Bounds, *args: Any, **kwarg
 
 
 def max_pool(
-    sources: Sources, function: Function, axes: int, x: Bounds, size: Sequence[int], stride: Sequence[int] = (),
-    padding: Sequence[int] = (0,), dilation: Sequence[int] = (1,), ceil_mode: bool = False,
+    sources: Sources, function: Function, axes: int, x: Bounds, size: Sequence[int],
+    stride: Sequence[int] = (), padding: Sequence[int] = (0,), dilation: Sequence[int] = (1,),
+    ceil_mode: bool = False,
 ) -> Bounds:  # fmt: skip
     """Bound a pooling by the root of the number of windows in which one element can lie."""
     along = zip(*(_for_each(each, axes) for each in (size, stride or size, dilation)), strict=True)

@@ -30,7 +30,7 @@ def convolution_norm(
     """
     kernels = _without_stride(kernels, stride, dilation)
     taps = kernels.shape[3:]
-    # The kernel is one matrix that is applied to every patch, and each input lies in at most `overlap` patches.
+    # The kernel is one matrix, applied to every patch, and each input lies in at most `overlap` patches.
     overlap = math.prod(map(min, taps, positions))
     by_patches = spectral_norm(kernels.flatten(2)) * math.sqrt(overlap)
     if overlap == 1:
@@ -48,7 +48,8 @@ def _without_stride(kernels: Tensor, stride: Sequence[int], dilation: Sequence[i
     spans = [(size - 1) * step + 1 for size, step in zip(kernels.shape[3:], dilation, strict=True)]
     taps = [math.ceil(span / step) for span, step in zip(spans, stride, strict=True)]
     spread = kernels.new_zeros(*channels, *(count * step for count, step in zip(taps, stride, strict=True)))
-    spread[(..., *(slice(0, span, step) for span, step in zip(spans, dilation, strict=True)))] = kernels
+    places = (slice(0, span, step) for span, step in zip(spans, dilation, strict=True))
+    spread[:, :, :, *places] = kernels
     split = spread.reshape(*channels, *chain(*zip(taps, stride, strict=True)))
     ordered = split.permute(0, 1, 2, *range(4, 3 + 2 * axes, 2), *range(3, 3 + 2 * axes, 2))
     return ordered.reshape(*channels[:2], -1, *taps)
@@ -60,8 +61,7 @@ def _circular_norm(kernels: Tensor, sizes: Sequence[int]) -> float:
     axes[-1] = axes[-1][: sizes[-1] // 2 + 1]  # Opposite frequencies have conjugate matrices.
     frequencies = torch.cartesian_prod(*axes).reshape(-1, len(sizes))
     taps = (torch.arange(count, dtype=torch.float64) for count in kernels.shape[3:])
-    waves = torch.exp(
-        2j * math.pi * frequencies @ torch.cartesian_prod(*taps).reshape(-1, len(sizes)).T.cdouble()
-    )
-    flat, at_once = kernels.flatten(3).cdouble(), max(_ENTRIES_AT_ONCE // math.prod(kernels.shape[:3]), 1)
+    turns = frequencies @ torch.cartesian_prod(*taps).reshape(-1, len(sizes)).T
+    waves, flat = torch.exp(2j * math.pi * turns), kernels.flatten(3).to(torch.complex128)
+    at_once = max(_ENTRIES_AT_ONCE // math.prod(kernels.shape[:3]), 1)
     return max(spectral_norm(torch.einsum("goit,ft->fgoi", flat, some)) for some in waves.split(at_once))

@@ -138,7 +138,7 @@ class Recorded(Tensor):
         """A number that this tensor shares with its views."""
         return self.numbers.untyped_storage().data_ptr()
 
-    @property  # type: ignore[override]
+    @property
     def data(self) -> Tensor:
         return self.detach()
 

@@ -43,7 +43,7 @@ _EXPONENTS = {"sqrt": 0.5, "rsqrt": -0.5, "reciprocal": -1}
 
 
 def bounds_after(step: Step, sources: Sources, args: Any, kwargs: dict[str, Any]) -> list[Bounds]:
-    """Return the bounds of the step's first outputs. In `args`, bounds stand for what depends on the input."""
+    """Return the bounds of the step's first outputs. In `args`, bounds replace the recorded tensors."""
     if any(each.dtype not in (torch.float32, torch.float64) for each in step.outputs[:1]):
         raise UnprovenError(f"compares or rounds its input, with {step.name}")
     found = _of_several_tensors(step, sources, args, kwargs)
