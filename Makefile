@@ -32,7 +32,7 @@ papers: $(READY)
 	done
 
 $(READY): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("pacviz needs Python 3.11 or newer: make PYTHON=python3.11")'
+	@$(if $(wildcard $(BIN)/pip),$(BIN)/python,$(PYTHON)) scripts/check_platform.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -r requirements.txt -e .
 	touch $@

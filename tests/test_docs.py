@@ -233,7 +233,8 @@ def test_the_paths_commands_and_flags_in_the_prose_exist(page):
 
 def test_the_docs_name_no_torch_that_the_package_forbids():
     needed = tomllib.loads((APP_ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    (allowed,) = (each.specifier for each in map(Requirement, needed) if each.name == "torch")
+    torches = (each for each in map(Requirement, needed) if each.name == "torch")
+    (allowed,) = (each.specifier for each in torches if each.marker.evaluate())
     text = " ".join(path.read_text("utf-8") for path in (APP_ROOT / "README.md", *APP_ROOT.glob("docs/*.md")))
     named = re.findall(r"torch(?: |==)(\d+(?:\.\d+)+)", text, re.IGNORECASE)
     assert named

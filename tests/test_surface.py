@@ -140,7 +140,8 @@ def test_the_commands_and_their_flags():
 
 
 def variables():
-    sources = "".join(path.read_text("utf-8") for path in (APP_ROOT / "pacviz").rglob("*.py"))
+    paths = [*(APP_ROOT / "pacviz").rglob("*.py"), APP_ROOT / "scripts" / "check_platform.py"]
+    sources = "".join(path.read_text("utf-8") for path in paths)
     return set(re.findall(r"\bPACVIZ_[A-Z_]+", sources)) - {limits.VARIABLE}  # The classroom's is private.
 
 
