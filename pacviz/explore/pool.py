@@ -9,7 +9,6 @@ it while a user moves its sliders.
 
 import itertools
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -19,7 +18,7 @@ from typing import Any
 from pacviz.explore import wire
 from pacviz.explore.start import Start
 from pacviz.explore.wire import Message
-from pacviz.util.locations import for_child
+from pacviz.runs.scheduling.process import start_worker
 
 SEATS_A_WORKER = 40
 _WORKER_ENDED = "The process that trains this model ended unexpectedly. Move a slider to start again."
@@ -32,6 +31,7 @@ class Seat:
         self.pool, self.start, self.on_news = pool, start, on_news
         self.orders: dict[str, Any] = {"move": 0, "paused": False}
         self.settled = False
+        self.is_rehearsal = False
         self.worker: _Worker | None = None
         self.number = 0  # Renewed each time the seat gets a worker, so that old messages are ignored.
 
@@ -41,6 +41,11 @@ class Seat:
         it.
         """
         return self.settled or self.orders["paused"]
+
+    @property
+    def awake(self) -> bool:
+        """Whether a user is waiting for the model to train."""
+        return not (self.resting or self.is_rehearsal)
 
     def steer(self, values: Mapping[str, Any]) -> None:
         """Send the model new values of the settings that can change during training."""
@@ -57,14 +62,7 @@ class _Worker:
     """A worker process, with one thread that writes its orders and one that reads its answers."""
 
     def __init__(self, pool: "ExplorerPool") -> None:
-        # In a group of its own, or Ctrl-C in the server's terminal would give a second traceback.
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "pacviz.explore.worker"],
-            **for_child(pool.home),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            process_group=0,
-        )
+        self.process = start_worker("pacviz.explore.worker", pool.home, stdout=subprocess.PIPE)
         self.outbox = wire.Mailbox()
         self.seats: dict[int, Seat] = {}
         threading.Thread(target=self._write, daemon=True).start()
@@ -99,12 +97,19 @@ class ExplorerPool:
         self._lock = threading.RLock()
         self._numbers = itertools.count(1)
         self.workers: list[_Worker] = []
+        self.rehearsed: set[str] = set()  # The ids of the example runs that `rehearse` has been given.
         self._waiting: list[Seat] = []
 
     def warm_up(self) -> None:
         """Start the first worker now, so that it has imported torch before a slider moves."""
         with self._lock:
             self.workers = self.workers or [_Worker(self)]
+
+    def rehearse(self, start: Start) -> None:
+        """Have a model pictured once. It then rests at its worker, where others share its meter."""
+        seat: Seat = Seat(self, start, lambda _: seat.pause(True))
+        seat.is_rehearsal = True
+        seat.steer({})
 
     def close(self) -> None:
         with self._lock:
@@ -168,7 +173,7 @@ class ExplorerPool:
 
     def _worker_with_room(self) -> _Worker | None:
         def awake(worker: _Worker) -> int:
-            return sum(not seat.resting for seat in worker.seats.values())
+            return sum(seat.awake for seat in worker.seats.values())
 
         if len(self.workers) < self._most_workers and all(map(awake, self.workers)):
             self.workers.append(_Worker(self))
@@ -176,7 +181,7 @@ class ExplorerPool:
         if worker is None or awake(worker) >= self._most_seats:
             return None
         if len(worker.seats) >= self._most_seats:
-            self._unseat(next(seat for seat in worker.seats.values() if seat.resting))
+            self._unseat(next(seat for seat in worker.seats.values() if not seat.awake))
         return worker
 
     def _unseat(self, seat: Seat) -> None:

@@ -8,7 +8,8 @@ training it while a user moves its sliders.
 import pkgutil
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -59,9 +60,7 @@ class Start:
 
         for run in sorted((run for run in runs if shape_of(run.recipe) == shape), key=rank):
             with suppress(InputError):
-                if report.last_certified(run).step >= run.recipe.prior_steps:
-                    stored, blind = run.tensors(run.weights_path), run.settings.family.blind_weights
-                    weights = {name: value for name, value in stored.items() if name.startswith(blind)}
+                if (weights := _blind_weights(run.path, run.stamp())) is not None:
                     return replace(
                         self, recipe=self.recipe.changed(**run.recipe.live_values), weights=weights
                     )
@@ -100,6 +99,19 @@ class Start:
         about, weights = message.about, dict(message.arrays)
         recipe, space = Recipe.model_validate(about["recipe"]), Space.model_validate(about["space"])
         return cls(recipe, space, weights.pop("rows"), weights)
+
+
+@lru_cache(maxsize=4)  # A whole class starts from the same few runs.
+def _blind_weights(path: Path, stamp: tuple[int, int]) -> dict[str, NDArray[Any]] | None:
+    """Return a run's weights that no certificate row has shaped, or None if its prior is unfinished.
+
+    `stamp` changes when the run does, and is there for the cache.
+    """
+    run = RunFolder(path)
+    if report.last_certified(run).step < run.recipe.prior_steps:
+        return None
+    stored, blind = run.tensors(run.weights_path), run.settings.family.blind_weights
+    return {name: value for name, value in stored.items() if name.startswith(blind)}
 
 
 def make_explorer(start: Start) -> "Explorer":

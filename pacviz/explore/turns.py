@@ -1,4 +1,7 @@
-"""Share one core among many explored models. The model that has had the least time goes next.
+"""Share one core among many explored models, so that no model, however large, can starve the others.
+
+The model that has had the least time goes next. A model whose slider has moved gets a head start, which grows
+while the slider stays still. So on a busy server the end of a drag is pictured before the middle of another.
 
 A *seat* is one browser tab's place at a worker. To *explore* a model is to keep training it while a user
 moves its sliders.
@@ -15,10 +18,10 @@ from pacviz.models.explorer import Explorer
 from pacviz.util.errors import DivergedError, one_line
 
 _TURN_SECONDS = 0.04
-_HEAD_START_SECONDS = 0.5  # For a model whose slider has moved, since somebody waits for that picture.
-# A turn that waits for an import lasts seconds. If all of it counted, its seat would then rest until every
-# other seat had had as long.
-_MOST_COUNTED_SECONDS = 0.2
+_MOST_HEAD_START_SECONDS = 0.5
+# A turn may include an import, and its seat would then rest until every other had had as long. So a turn
+# counts for no more than this, or than the seat's longest turn before it.
+_ALWAYS_COUNTED_SECONDS = 0.2
 # Between two pictures, a model trains this many times as long as a picture takes; after a move, one turn.
 _TRAINING_FOR_A_PICTURE = 6
 
@@ -28,13 +31,17 @@ class _SeatModel:
 
     def __init__(self) -> None:
         self.orders = Message({})
-        self.used = 0.0  # The seconds that it has had the core.
+        # Its seconds of CPU time. By the wall clock it would pay for other programs that interrupt its turns.
+        self.used = 0.0
         self.moved = False  # Whether a slider has moved since the last picture.
+        self._moved_at = 0.0
         self._explorer: Explorer | None = None
         self._steered = False
         self._seconds_since_picture = 0.0
+        self._longest_turn = _ALWAYS_COUNTED_SECONDS
         # How long the last two pictures took. The lesser counts, since one may have waited for an import.
         self._picture_seconds = deque([0.0], maxlen=2)
+        self._picture_cpu_seconds = deque([0.0], maxlen=2)  # Too coarse on Windows to pace the pictures.
 
     @property
     def busy(self) -> bool:
@@ -42,12 +49,15 @@ class _SeatModel:
         return (self.moved or training) and not self.orders.about.get("paused")
 
     @property
-    def place_in_line(self) -> float:
-        """The model's priority: the model with the lowest value trains next.
+    def claim(self) -> float:
+        """The seconds that the model has had, and those of the picture that it needs after a move."""
+        return self.used + min(self._picture_cpu_seconds) if self.moved else self.used
 
-        The value is the seconds that the model has trained, reduced if its user has just moved a slider.
-        """
-        return self.used - _HEAD_START_SECONDS if self.moved else self.used
+    def place_in_line(self, now: float) -> float:
+        """Return the model's claim, less its head start. The model with the lowest value goes next."""
+        if not self.moved:
+            return self.claim
+        return self.claim - min(_TURN_SECONDS + now - self._moved_at, _MOST_HEAD_START_SECONDS)
 
     def obey(self, order: Message) -> None:
         self.orders |= order
@@ -55,12 +65,20 @@ class _SeatModel:
             self._explorer = None
         if "values" in order.about:
             self.moved, self._steered = True, False
+            self._moved_at = order.about.get("arrived", time.perf_counter())
 
-    def take_turn(self, has_new_orders: Callable[[], bool]) -> Message | None:
-        """Train for one turn, and return a new measurement or an error, if there is one to send."""
+    def count_turn(self, seconds: float) -> None:
+        self.used += min(seconds, self._longest_turn)
+        self._longest_turn = max(seconds, self._longest_turn)
+
+    def take_turn(self, has_new_orders: Callable[[], bool], others_wait: bool) -> Message | None:
+        """Train for one turn, and return a new measurement or an error, if there is one to send.
+
+        If `others_wait` for their pictures, the picture of a move follows a single step.
+        """
         about: Mapping[str, Any] = self.orders.about
         try:
-            return self._train_and_measure(about, has_new_orders)
+            return self._train_and_measure(about, has_new_orders, others_wait)
         except Exception as error:  # The next move starts it again, and the other seats go on.
             fault = one_line(error)
             if isinstance(error, DivergedError) and self._explorer:
@@ -69,7 +87,7 @@ class _SeatModel:
             return Message({"move": about["move"], "settled": True, "fault": fault})
 
     def _train_and_measure(
-        self, about: Mapping[str, Any], has_new_orders: Callable[[], bool]
+        self, about: Mapping[str, Any], has_new_orders: Callable[[], bool], others_wait: bool
     ) -> Message | None:
         at_once = self._explorer is None
         explorer = self._explorer = self._explorer or make_explorer(Start.from_message(self.orders))
@@ -78,7 +96,8 @@ class _SeatModel:
             explorer.steer(about["values"])
             self._steered = True
         cost = min(self._picture_seconds)
-        due = min(cost, _TURN_SECONDS) if self.moved else cost * _TRAINING_FOR_A_PICTURE
+        after_a_move = 0 if others_wait else min(cost, _TURN_SECONDS)
+        due = after_a_move if self.moved else cost * _TRAINING_FOR_A_PICTURE
         began = time.perf_counter()
         while not (at_once or explorer.settled):
             explorer.take_step()
@@ -90,10 +109,11 @@ class _SeatModel:
             if spent > _TURN_SECONDS or has_new_orders():
                 self._seconds_since_picture += spent
                 return None
-        trained = time.perf_counter()
+        trained, cpu_seconds = time.perf_counter(), time.process_time()
         measurement, trainer = explorer.measure(), explorer.trainer
         self.moved, self._seconds_since_picture = False, 0.0
         self._picture_seconds.append(time.perf_counter() - trained)
+        self._picture_cpu_seconds.append(time.process_time() - cpu_seconds)
         progress = {"step": trainer.step, "stage": trainer.stage.name, "settled": explorer.settled}
         news = {"move": about["move"], **progress, "measured": measurement.scalars}
         return Message(news, measurement.arrays)
@@ -104,7 +124,7 @@ class Turns:
 
     def __init__(self) -> None:
         self._models: dict[int, _SeatModel] = {}
-        self._clock = 0.0  # The least time that a busy model has had.
+        self._least_claim = 0.0  # Among the busy models, at the last turn.
 
     @property
     def busy(self) -> bool:
@@ -115,7 +135,8 @@ class Turns:
             self._models.pop(seat, None)
             return
         model = self._models.setdefault(seat, _SeatModel())
-        model.used = max(model.used, self._clock)  # A model earns no extra time by resting.
+        if not model.busy:  # A model earns no extra time by resting.
+            model.used = max(model.used, self._least_claim)
         model.obey(order)
 
     def take_turn(self, has_new_orders: Callable[[], bool] = lambda: False) -> tuple[int, Message] | None:
@@ -125,9 +146,10 @@ class Turns:
         """
         if not (waiting := {seat: model for seat, model in self._models.items() if model.busy}):
             return None
-        seat = min(waiting, key=lambda seat: waiting[seat].place_in_line)
-        model, began = waiting[seat], time.perf_counter()
-        self._clock = min(each.used for each in waiting.values())
-        news = model.take_turn(has_new_orders)
-        model.used += min(time.perf_counter() - began, _MOST_COUNTED_SECONDS)
+        now, cpu_seconds = time.perf_counter(), time.process_time()
+        self._least_claim = min(each.claim for each in waiting.values())
+        seat = min(waiting, key=lambda seat: waiting[seat].place_in_line(now))
+        model = waiting.pop(seat)
+        news = model.take_turn(has_new_orders, others_wait=any(other.moved for other in waiting.values()))
+        model.count_turn(time.process_time() - cpu_seconds)
         return (seat, news) if news else None

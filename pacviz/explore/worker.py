@@ -7,38 +7,38 @@ To *explore* a model is to keep training it while a user moves its sliders.
 """
 
 import os
-import sys
 import threading
+import time
+from contextlib import suppress
 from typing import IO
 
 from pacviz.explore import wire
-from pacviz.runs.scheduling.worker import warm_up
+from pacviz.runs.scheduling.process import get_ready, take_standard_input
 
 
 def _listen(pipe: IO[bytes], inbox: wire.Mailbox) -> None:
     for seat, order in wire.read(pipe):
-        inbox.put(seat, order)
+        inbox.put(
+            seat, order | wire.Message({"arrived": time.perf_counter()})
+        )  # It may wait out a long turn.
     inbox.close()
 
 
 def main() -> None:
-    pictures, sys.stdout = sys.stdout.buffer, sys.stderr  # A stray print must not pass for a message.
+    pictures = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A stray print, even a library's, must not pass for a message.
     inbox = wire.Mailbox()
-    threading.Thread(target=_listen, args=(sys.stdin.buffer, inbox), daemon=True).start()
-    warm_up()
+    threading.Thread(target=_listen, args=(take_standard_input(), inbox), daemon=True).start()
+    get_ready()
     from pacviz.explore.turns import Turns
 
-    if sys.platform != "win32":
-        os.nice(5)  # The server answers a slider first.
     turns = Turns()
-    while not inbox.closed:
-        for seat, order in inbox.take(wait=not turns.busy).items():
-            turns.obey(seat, order)
-        if news := turns.take_turn(inbox.has_mail):
-            try:
+    with suppress(OSError), pictures:  # The error means that the server has gone.
+        while not inbox.closed:
+            for seat, order in inbox.take(wait=not turns.busy).items():
+                turns.obey(seat, order)
+            if news := turns.take_turn(inbox.has_mail):
                 wire.write(pictures, *news)
-            except OSError:  # The server has gone.
-                return
 
 
 if __name__ == "__main__":

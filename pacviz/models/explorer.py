@@ -6,15 +6,18 @@ A *recipe* is a run's settings with every default filled in. *Live* settings are
 during training, such as λ.
 """
 
+import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from pacviz.data.splits import Splits
+from pacviz.models.distance_meter import DistanceMeter
 from pacviz.models.family import Arrays
 from pacviz.models.measuring import Measurement
 from pacviz.models.recipe import Recipe
@@ -22,6 +25,7 @@ from pacviz.models.trainer import as_tensors, make_trainer
 from pacviz.util.errors import DivergedError
 
 _MOST_FACTOR_A_STEP = 1.1
+_meters_in_use: WeakValueDictionary[tuple[object, ...], DistanceMeter] = WeakValueDictionary()
 
 
 class Explorer(ABC):
@@ -39,6 +43,7 @@ class Explorer(ABC):
         self.trainer, self.wanted = make_trainer(splits, recipe), recipe
         self._splits = splits
         self._easing: dict[str, float] = {}
+        self._meter: DistanceMeter | None = None
         if weights:
             self.trainer.nets.load_state_dict(as_tensors(weights), strict=False)
             self._plan_steps_after_run()
@@ -85,7 +90,23 @@ class Explorer(ABC):
             trainer.splits = replace(self._splits, certificate=rows, test=rows)
         return self._checked_measurement()
 
+    def _share_meter(self) -> None:
+        """Give the trainer the meter of any other explored model that has the same rows and seed.
+
+        A meter remembers what depends on the data alone, which is most of the work of a first picture. So a
+        class that explores one dataset does that work once.
+        """
+        trainer, splits, settings = self.trainer, self.trainer.splits, self.trainer.settings
+        if trainer.meter is self._meter:
+            return
+        parts = (splits.fit, splits.certificate, splits.test)
+        rows = (*(hashlib.sha256(part.tobytes()).digest() for part in parts), splits.space.model_dump_json())
+        key = *rows, type(trainer), trainer.recipe.measures, settings.seed, settings.fit_rows
+        self._meter = _meters_in_use.setdefault(key, trainer.meter)
+        trainer.use_meter(self._meter)
+
     def _checked_measurement(self) -> Measurement:
+        self._share_meter()
         own = self.trainer.measure(0, final=False)
         if not all(np.isfinite(value).all() for value in (*own.scalars.values(), *own.arrays.values())):
             raise DivergedError("measuring the model gave NaN or infinity")

@@ -105,6 +105,10 @@ class Trainer(ABC, Generic[S]):
             )
         return self._meter
 
+    def use_meter(self, meter: DistanceMeter) -> None:
+        """Measure with the meter of another trainer that has equal splits, seed and measurements."""
+        self.splits, self._meter = meter.splits, meter
+
     @property
     def kl_weight(self) -> float:
         """The weight of the KL term in the training objective."""

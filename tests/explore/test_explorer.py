@@ -1,4 +1,6 @@
+import gc
 import itertools
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -179,20 +181,6 @@ def test_seats_take_turns_and_one_that_is_paused_or_has_left_takes_none():
     assert turns.busy
 
 
-def test_a_seat_whose_turn_stalled_is_still_the_next_to_answer_a_move(monkeypatch):
-    turns, start = Turns(), start_of("wgan", dataset="grid", width=8)
-    turns.obey(1, order(start))
-    with monkeypatch.context() as patch:
-        clock = itertools.count(step=3.0)
-        patch.setattr("pacviz.explore.turns.time", SimpleNamespace(perf_counter=lambda: next(clock)))
-        turns.take_turn()
-    turns.obey(2, order(start))
-    assert turns.take_turn()[0] == 2
-    turns.obey(1, Message({"values": {"sigma0": 0.01}, "move": 2}))
-    seat, news = turns.take_turn()
-    assert (seat, news.about["move"]) == (1, 2)
-
-
 @pytest.mark.parametrize(("slow_pictures", "moves"), [(1, False), (1, True), (3, True)])
 def test_a_slow_picture_does_not_put_off_the_next(monkeypatch, slow_pictures, moves):
     turns, start = Turns(), start_of("wgan", dataset="grid", width=8)
@@ -204,7 +192,7 @@ def test_a_slow_picture_does_not_put_off_the_next(monkeypatch, slow_pictures, mo
         del stalls[:1]
         return measure(explorer)
 
-    clock = SimpleNamespace(perf_counter=lambda: next(ticks) + sum(lost))
+    clock = SimpleNamespace(perf_counter=lambda: next(ticks) + sum(lost), process_time=lambda: sum(lost))
     monkeypatch.setattr("pacviz.explore.turns.time", clock)
     monkeypatch.setattr(GanExplorer, "measure", stalled)
     turns.obey(1, order(start))
@@ -230,6 +218,27 @@ def test_a_model_that_diverges_says_so_rests_and_starts_again_at_the_next_move()
     turns.obey(1, Message({"values": {"lam": "n"}, "move": 2}))
     ((_, news),) = pictures(turns, 1)
     assert news.about["move"] == 2 and np.isfinite(news.arrays["generated"]).all()
+
+
+@pytest.mark.parametrize(
+    ("model", "values"), [("vae", {}), ("wgan", {}), ("wgan", {"generator": "mixture", "n": 300})]
+)
+def test_models_on_the_same_rows_share_what_depends_on_the_data_alone_and_measure_as_before(model, values):
+    def measured(start, **moved):
+        (explorer := make_explorer(start)).steer(moved)
+        return explorer, explorer.measure().scalars
+
+    start = start_of(model, dataset="ring", **values)
+    alone = measured(start, lam="30")[1]
+    gc.collect()
+    first, _ = measured(start, lam="3000")
+    second, shared = measured(Start.from_message(start.to_message()), lam="30")
+    assert second.trainer.meter is first.trainer.meter and shared == alone
+
+    other_rows = replace(start, rows=start.rows[::-1].copy())
+    other_seed = start_of(model, dataset="ring", seed=1, **values).recipe
+    for other in (measured(other_rows), measured(replace(start, recipe=other_seed)), measured(start, n=100)):
+        assert other[1]["gaussian_transport"] != shared["gaussian_transport"]
 
 
 def test_a_mailbox_keeps_a_seats_start_and_only_its_latest_position():

@@ -2,6 +2,7 @@ import psutil
 import pytest
 
 from pacviz.explore.pool import ExplorerPool, Seat
+from pacviz.ui.lab.exploration import rehearse
 from tests.explore.test_explorer import start_of
 from tests.support import wait_until
 
@@ -12,6 +13,23 @@ def pool(home):
     yield made
     made.close()
     wait_until(lambda: not made.workers)
+
+
+def test_an_example_is_rehearsed_once_and_neither_starts_a_second_worker_nor_keeps_a_place(home, store):
+    pool, news = ExplorerPool(home, workers=2, seats_a_worker=2), []
+    try:
+        for run in ("example-wgan-ring", "example-wgan-ring", "example-wgan-fashion-mnist"):
+            rehearse(store.open(run), pool)
+        (unseen,) = pool.workers[0].seats.values()
+        (first := Seat(pool, unseen.start, news.append)).steer({})
+        assert pool.workers == [first.worker]
+        wait_until(lambda: news and unseen.resting)
+        first.pause(True)
+        Seat(pool, unseen.start, news.append).steer({})
+        assert unseen.worker is None and pool.workers == [first.worker]
+    finally:
+        pool.close()
+        wait_until(lambda: not pool.workers)
 
 
 def test_a_full_pool_lets_a_seat_wait_for_one_that_rests_and_outlives_its_worker(pool, home):

@@ -25,7 +25,14 @@ from pacviz.data.signs import find_signs
 from pacviz.data.splits import Splits, split_table
 from pacviz.data.table import Table
 from pacviz.models.catalogue import Settings
-from pacviz.runs.disk.files import UNFINISHED, read_arrays, sync, write_arrays, write_atomically
+from pacviz.runs.disk.files import (
+    UNFINISHED,
+    read_arrays,
+    retry_if_locked,
+    sync,
+    write_arrays,
+    write_atomically,
+)
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import DataReference, Local
 from pacviz.runs.disk.tables import table_path
@@ -180,7 +187,7 @@ class UserDataStore:
         """
         for path in self._offers.glob("*.json"):
             if path.stem == data_id:
-                path.unlink(missing_ok=True)
+                retry_if_locked(path.unlink, missing_ok=True)
         self.collect()
 
     def collect(self) -> None:

@@ -5,14 +5,13 @@ A *home* is the folder that holds all runs and their data.
 
 import math
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
 
 from pacviz.runs.home.store import Store
+from pacviz.runs.scheduling.process import start_worker
 from pacviz.runs.scheduling.queue import Queue, slot_count
-from pacviz.util.locations import for_child
 
 _RESTART_SECONDS = 1.0
 _PLACES_SECONDS = 0.3
@@ -73,14 +72,9 @@ class Pool:
 
     def _start(self) -> subprocess.Popen[bytes]:
         # Not multiprocessing, which would run the Streamlit script again in the child.
-        worker = subprocess.Popen(
-            [sys.executable, "-m", "pacviz.runs.scheduling.worker", self.queue.store.home],
-            **for_child(self.queue.store.home),
-            stdin=subprocess.PIPE,
-            bufsize=0,
-            # Ctrl-C in the server's terminal must not end a run.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        # In a new session, so that a run outlasts the server's terminal.
+        worker = start_worker(
+            "pacviz.runs.scheduling.worker", self.queue.store.home, bufsize=0, start_new_session=True
         )
         threading.Thread(target=self._watch, args=(worker,), daemon=True).start()
         return worker

@@ -17,7 +17,7 @@ from pacviz.data.splits import Splits
 from pacviz.models.catalogue import Settings
 from pacviz.models.recipe import Recipe, make_recipe
 from pacviz.runs.disk import migration
-from pacviz.runs.disk.files import releasing, try_lock, write_atomically
+from pacviz.runs.disk.files import releasing, retry_if_locked, try_lock, write_atomically
 from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.disk.record import FORMAT, Local, Membership, Versioned, Written, library_versions
 from pacviz.runs.home.listing import ID, new_id
@@ -203,7 +203,7 @@ class Sweep:
             if not self.store.name(run):
                 self.store.delete(run)
         with self.store.writing():
-            shutil.rmtree(self.path)
+            retry_if_locked(shutil.rmtree, self.path)
         self.store.data.collect()
 
     def _must_own(self, verb: str) -> None:

@@ -9,27 +9,33 @@ user trains and inspects one family of models. Its *panel* is the script that dr
 in the browser.
 """
 
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 from pacviz.bounds import certificate
 from pacviz.bounds.certificate import Evidence
 from pacviz.data.checks import Checks
+from pacviz.data.named.datasets import DATASETS
+from pacviz.data.named.kinds import Synthetic
 from pacviz.data.page_words import pointing_to_the_data_page
 from pacviz.data.signs import Signs
-from pacviz.data.splits import check_n
+from pacviz.data.splits import Splits, check_n
 from pacviz.distances.evidence import build_evidence
 from pacviz.explore.forecast import costs_at_n
 from pacviz.explore.pool import ExplorerPool, Seat
 from pacviz.explore.start import Start, fixed_values
 from pacviz.explore.wire import Message
+from pacviz.models.catalogue import Settings
 from pacviz.models.plan import make_plan
 from pacviz.models.recipe import Recipe, make_recipe
 from pacviz.runs import report
 from pacviz.runs.disk.folder import RunFolder, shown_rows
 from pacviz.runs.disk.record import DataReference
 from pacviz.runs.home.limits import Limits
+from pacviz.runs.home.listing import is_example
 from pacviz.runs.home.sources import packaged, reference_of, splits_of
 from pacviz.runs.home.user_data import UserData
 from pacviz.ui.lab.form import Form
@@ -44,6 +50,7 @@ from pacviz.views.panel.scene import Scenes
 from pacviz.views.panel.standing import standing
 
 _BECAUSE = "you are exploring"
+_preparing = threading.Lock()
 
 
 class Exploration:
@@ -64,7 +71,7 @@ class Exploration:
     ) -> None:
         settings = form.settings.model_copy(update={"n": None})
         data = data or packaged(settings)
-        splits = splits_of(settings, data)
+        splits = _splits(settings, data)
         start = Start.from_seed(settings, splits)
         if limits:  # The limits on the steps and on n apply only to runs.
             limits.check_size(make_recipe(settings.model_copy(update={"steps": 2}), splits).changed(n=2))
@@ -226,6 +233,35 @@ class Exploration:
         elif self.start.space.is_image:
             text += ": on images this takes a while"
         return {"state": state, "text": text, "move": move}
+
+
+def rehearse(run: RunFolder, pool: ExplorerPool) -> None:
+    """Have an example on a synthetic dataset pictured once, unseen, before anyone moves one of its sliders.
+
+    This fills the caches of the server and the worker, which is most of the work of a first picture.
+    """
+    if not is_example(run) or not isinstance(DATASETS[str(run.settings.dataset)], Synthetic):
+        return
+    with _preparing:
+        if run.id in pool.rehearsed:
+            return
+        pool.rehearsed.add(run.id)
+    form = Form.of(run)
+    (unseen := Exploration(form, None, pool, lambda: None, trained=[run])).state(axes="")
+    pool.rehearse(unseen.start)
+
+
+def _splits(settings: Settings, data: UserData | None) -> Splits:
+    """Return the splits at the data's usual n. A small synthetic dataset is drawn once for a whole class."""
+    if data or settings.fit_rows or not isinstance(DATASETS[str(settings.dataset)], Synthetic):
+        return splits_of(settings, data)
+    with _preparing:  # Or tabs that begin together would all miss the cache.
+        return _usual_splits(str(settings.dataset), settings.seed)
+
+
+@lru_cache(maxsize=4)
+def _usual_splits(dataset: str, seed: int) -> Splits:
+    return cast(Synthetic, DATASETS[dataset]).splits(None, seed)
 
 
 def _same(one: DataReference, other: DataReference) -> bool:

@@ -18,6 +18,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pacviz.data.named.download import downloads_shown
 from pacviz.runs.disk.files import MB
+from pacviz.ui.lab.exploration import rehearse
 from pacviz.ui.lab.lab import PAGES, Lab
 from pacviz.ui.server.visitor import COOKIE, store_of
 from pacviz.ui.server.workers import explorers, workers
@@ -82,6 +83,7 @@ class _Connection:
         self.lab.obey(order)
         if "warm" in order:
             explorers().warm_up()
+            rehearse(self.lab.run, explorers())
         if "warm" in order or "press" in order:
             workers().wake()
 

@@ -38,6 +38,7 @@ def run_command(*arguments: str) -> str:
             done = subprocess.run(
                 [sys.executable, "-m", "pacviz", *arguments],
                 **for_child(default_home()),
+                stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
