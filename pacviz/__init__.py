@@ -2,6 +2,7 @@
 
 - `train` and `sweep` train models and certify them; `open_run` and `list_runs` open stored runs.
 - `certify` and `compare` bound any generator's distance from the data, given its samples.
+- `Posterior` wraps your own torch module, so that `certify` can use the very rows that trained it.
 - `bound` computes a theorem's bound from numbers that you give.
 
 `__version__` and the names in `__all__` are the public API; the modules are private. A program that follows
@@ -14,16 +15,22 @@ from pacviz.util.version import __version__ as __version__
 
 __all__ = ["Assumption", "InputError", "Result", "Run", "bound", "list_runs", "open_run", "train"]
 __all__ += ["Certificate", "Comparison", "Sweep", "certify", "compare", "sweep"]
+__all__ += ["DrawnGenerator", "Posterior"]
 
 if TYPE_CHECKING:
     from pacviz.api import Assumption, InputError, Result, Run, bound, list_runs, open_run, train
-    from pacviz.api.certifying import Certificate, Comparison, certify, compare
+    from pacviz.api.certifying import Certificate, Comparison, DrawnGenerator, certify, compare
     from pacviz.api.sweeps import Sweep, sweep
+    from pacviz.models.own.posterior import Posterior
 else:
     # Import each name on first use, because `__main__` cannot catch Ctrl-C until this module has loaded.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'pacviz' has no attribute {name!r}")
+        if name == "Posterior":  # It is a torch module, so only this name imports torch.
+            from pacviz.models.own.posterior import Posterior
+
+            return Posterior
         from pacviz import api
 
         if name in api.__all__:

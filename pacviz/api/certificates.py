@@ -246,6 +246,8 @@ class Certificate(_FindingsView):
     def copying(self) -> dict[str, Any] | None:
         """An estimate of whether the model copies the rows that were given as `fit`, or None without them.
 
+        It is None for a draw from a `Posterior` too, since the estimate needs rows that the model never saw.
+
         "share" is the share of its rows that lie nearer to a fit row than to any fresh real row, "chance" is
         what a model gets that copies nothing, and "copier" says whether the share is clearly higher.
         "verdict" is "copier", "unclear" or "no sign".

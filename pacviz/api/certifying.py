@@ -13,10 +13,12 @@ from pacviz.data.comparing.generated import UNNAMED
 from pacviz.distances.comparing.options import Options
 from pacviz.distances.comparing.scoring import score
 from pacviz.models.catalogue import validated
+from pacviz.models.own.generator import DrawnGenerator, sampler_of_draw
+from pacviz.models.own.unpaid import certifying, refuse_remembered
 from pacviz.util.errors import InputError, described
 from pacviz.util.progress import progress
 
-__all__ = ["Certificate", "Comparison", "certify", "compare"]
+__all__ = ["Certificate", "Comparison", "DrawnGenerator", "certify", "compare"]
 
 
 def certify(
@@ -36,14 +38,15 @@ def certify(
     Parameters
     ----------
     real : rows
-        Real rows that the model never saw, in training or in tuning.
-    generated : rows, callable or Run
+        Real rows that the model never saw, in training or in tuning. Only a `Posterior` may have been trained
+        on them.
+    generated : rows, callable, Run or DrawnGenerator
         Independent samples of the model; a function that takes a number and returns that many fresh
-        samples; or a pacviz run.
+        samples; a pacviz run; or what `Posterior.generator` returns.
     fit : rows, optional
         Other real rows, best of all the training set. They fix the scaling, the domain and everything else
         that must be chosen before measuring, and show whether the model copies them. By default, a quarter of
-        `real` is set aside.
+        `real` is set aside. For a `Posterior`, give the rows that trained its prior, if any.
     delta : float, default 0.05
         The probability that an interval may be wrong, for each distance by itself.
     features : callable, optional
@@ -100,8 +103,9 @@ def compare(
     Parameters
     ----------
     real : rows
-        Real rows that no model ever saw, as an array, a DataFrame, a tensor or the path of a file.
-    models : dict of str to rows, callable or Run
+        Real rows that no model ever saw, as an array, a DataFrame, a tensor or the path of a file. Only a
+        `Posterior` may have been trained on them.
+    models : dict of str to rows, callable, Run or DrawnGenerator
         Each model by its name, in any form that `certify` takes. Include every model that you tried, since
         the models share δ.
     fit : rows, optional
@@ -132,15 +136,24 @@ def compare(
     """
     if not isinstance(models, Mapping) or not models:
         raise InputError('models must be a dictionary with at least one entry, such as {"flow": rows}.')
-    named = {str(name): sampler_of(one) if isinstance(one, Run) else one for name, one in models.items()}
+    named = {str(name): _as_model(one) for name, one in models.items()}
     if len(named) < len(models):
         raise InputError("Two models have the same name once their keys are written as text; rename one.")
     chosen = validated(Options, options | {"delta": delta}, extra="forbid")
-    with keyword_errors(), progress(100) as report:
+    with keyword_errors(), certifying(), progress(100) as report:
         measured = score(real, named, fit, chosen.preparation, report, _as_features(features))
     for warning in measured.reference.warnings:
         warnings.warn(in_keywords(warning), stacklevel=2)
     return Comparison(measured.at(chosen.delta))
+
+
+def _as_model(given: Any) -> Any:
+    if isinstance(given, Run):
+        return sampler_of(given)
+    if isinstance(given, DrawnGenerator):
+        return sampler_of_draw(given)
+    refuse_remembered(given)
+    return given
 
 
 def _as_features(function: Any) -> Features | None:

@@ -45,6 +45,8 @@ class Evidence:
     # Whether pacviz itself measured or verified these values. If not, no assumption counts as checked.
     first_hand: bool = False
     scope: str = ""  # Which columns and rows a bound is about, as in "for the columns 'a' and 'b'".
+    # The fraction of δ that a user's own posterior gets from `draws.py`. It has no slider and no frames.
+    share_of_draw: float | None = None
 
 
 @dataclass(frozen=True)
@@ -200,6 +202,8 @@ def _why_estimate(theorem: Theorem, evidence: Evidence, lams: Floats) -> str | N
 
 def _share_of_delta(theorem: Theorem, evidence: Evidence, lams: Floats) -> Floats:
     """Return the fraction of δ that the union bound gives to each λ at this frame."""
+    if evidence.share_of_draw is not None:
+        return np.array(evidence.share_of_draw / evidence.candidates)
     if theorem.has_slider:
         planned, choices = evidence.as_planned & (lams == evidence.launch_lam), len(evidence.lam_grid)
     else:

@@ -120,8 +120,8 @@ FIXED_KERNEL = Premise(
 )
 KERNEL_WITNESS = Premise("The kernel distance's witness was made of fit rows and pilot points alone.")
 OWN_LAM = Premise(
-    "λ is below its limit. Given the model, λ and the points from which spreads are measured depend only on "
-    "fit rows and pilots."
+    "λ is below its limit. Given the model and any KL that λ plans for, λ and the points from which spreads "
+    "are measured depend only on fit rows and pilots."
 )
 # Assumed wherever rows were clipped to a domain. No finite sample can show that it holds.
 NO_FARTHER_ROWS = Assumption(

@@ -23,19 +23,24 @@ Keys = NDArray[np.uint64]
 
 def copied(real: Floats, other: Floats) -> bool:
     """Tell whether `other` holds more copies of real rows, exact or rounded, than chance explains."""
+    return count_copied(real, other) > 0
+
+
+def count_copied(real: Floats, other: Floats) -> int:
+    """Return about how many real rows `other` copies, or 0 if chance explains the rows that they share."""
     if in_the_same_order(real, other):
-        return True
+        return min(len(real), len(other))
     for keys in _roundings(np.concatenate([real, other]), other):
         values, at = np.unique(keys, return_inverse=True)
         ours, theirs = (np.bincount(part, minlength=len(values)) for part in np.split(at, [len(real)]))
         # For a value that occurs twice or more in all, each event below has probability at most 1/2.
-        repeats = ours + theirs > 1
+        repeats, shared = ours + theirs > 1, int(np.count_nonzero(ours * theirs))
         if _too_often((ours == 1)[repeats]) or _too_often((ours == theirs)[repeats]):
-            return True
+            return shared
         # A model that also repeats other rows hides its copies from the two tests above.
         if _too_even(ours[theirs > 0], least=1):
-            return True
-    return False
+            return shared
+    return 0
 
 
 def overlap(real: Floats, training: Floats) -> bool:

@@ -27,6 +27,7 @@ def build_evidence(
     candidates: int = 1,
     final: bool = True,
     as_planned: bool = True,
+    share_of_draw: float | None = None,
 ) -> Evidence:
     """Gather all that is known of a model into the evidence from which its bounds are computed.
 
@@ -55,6 +56,7 @@ def build_evidence(
         estimate_because=join_reasons([estimate_because, doubt]) if estimate_because else None,
         first_hand=first_hand,
         scope=scope,
+        share_of_draw=share_of_draw,
     )
 
 

@@ -11,6 +11,7 @@ from typing import Literal
 
 from pacviz.bounds.result import Assumption, percent_down, standing
 from pacviz.data.signs import IF_INDEPENDENT
+from pacviz.distances.comparing.copying import Copying
 from pacviz.distances.comparing.findings import Findings
 from pacviz.distances.comparing.forecast import MOST_GROWTH
 from pacviz.distances.wasserstein import W1
@@ -25,6 +26,10 @@ from pacviz.views.paper import captioned
 
 MOST_PLOTTED_COLUMNS = 24
 _TRUST = "Taken on trust: no model ever saw the real rows, and all rows are independent draws."
+_TRUST_WITH_A_POSTERIOR = (
+    "Taken on trust: only a posterior's training saw the real rows, and no prior, sampling function or other "
+    "model ever did; and all rows are independent draws."
+)
 
 
 class DistanceReport:
@@ -108,7 +113,7 @@ class ComparisonReport:
                 model.name,
                 *(end for part in parts for end in end_cells(part.findings.intervals[model.name])),
                 standing(interval.upper),
-                *([f"{model.copying.verdict} ({model.copying.share:.0%})"] if model.copying else []),
+                *(_copying_cell(model.copying) for _ in copying),
                 estimate_text(model.yardstick),
                 model.n,
                 model.m,
@@ -187,6 +192,23 @@ class ComparisonReport:
         ]
 
     @property
+    def prices(self) -> list[str]:
+        """Sentences on what each draw from a user's posterior pays for having seen the real rows."""
+        sentences = []
+        for model, _ in self._ranked:
+            if not model.drawn:
+                continue
+            subject = model.name if len(self._ranked) > 1 else "The generator"
+            intervals = (part.findings.intervals[model.name] for part in self.by_distance)
+            terms = [f"{one.upper.terms['kl']:.3g} for {one.distance.in_a_sentence}" for one in intervals]
+            sentences.append(
+                f"{subject} is draw {model.drawn.number} of a posterior that may have seen the real rows, so "
+                f"every bound pays its log density ratio, {model.drawn.log_density_ratio:,.1f} nats. In the "
+                f"upper ends, that kl term is {_joined(terms)}."
+            )
+        return sentences
+
+    @property
     def faults(self) -> list[str]:
         """The sentences that say why some models have no certificate."""
         estimates = self.reasons("estimate")
@@ -244,7 +266,7 @@ class ComparisonReport:
     @property
     def conclusions(self) -> list[str]:
         """The sentences that say what is not certified, what is proved, and what more rows would do."""
-        lines = [*self.faults, *self.copiers]
+        lines = [*self.faults, *self.copiers, *self.prices]
         for part in self.by_distance:
             start = f"By {part.distance.in_a_sentence}, " if len(self.by_distance) > 1 else ""
             verdicts = (start + verdict for verdict in part.verdicts)
@@ -256,12 +278,12 @@ class ComparisonReport:
     def display(self) -> Display:
         """The whole report for a terminal or a notebook.
 
-        The report states that no model saw the real rows. So do not use this property to compare pacviz's
-        stored runs, some of which were trained on the real rows.
+        The report states that only a user's posterior may have seen the real rows. So do not use this
+        property to compare pacviz's stored runs, some of which were trained on the real rows.
         """
         notes = self.conclusions
         if any(interval.status == "certified" for _, interval in self._ranked):
-            notes.append(_TRUST)
+            notes.append(_TRUST_WITH_A_POSTERIOR if self.prices else _TRUST)
         assumptions = "Assumptions", [f"{one.state}: {one.text}" for one in self.assumptions]
         return Display(self.caption, self.table, [*notes, *self.remarks], assumptions)
 
@@ -273,6 +295,7 @@ class ComparisonReport:
         parts = [
             f"From {n:,} real rows.",
             *reasons,
+            *self.prices,
             *self._run_remarks,
             self._yardstick_remark,
             self._clipping_remark,
@@ -350,7 +373,8 @@ class ComparisonReport:
     @property
     def _copying_remark(self) -> str:
         if not (estimates := [model.copying for model in self._findings.models if model.copying]):
-            is_possible = self.has_witness_examples  # Stored runs have no samples to check.
+            # Stored runs have no samples to check, and a posterior has no real rows that are fresh to it.
+            is_possible = self.has_witness_examples and not all(m.drawn for m in self._findings.models)
             return "Copying was not checked. For that, give the training set as the fit rows." * is_possible
         remark = (
             "The copying column is the share of a model's rows that lie nearer to a fit row than to any "
@@ -396,6 +420,10 @@ class ComparisonReport:
         if all("outside" in one.upper.terms for one in self._findings.by(W1).intervals.values()):
             remark += " The upper end of W₁ pays for how far they were moved."
         return remark
+
+
+def _copying_cell(copying: Copying | None) -> str:
+    return f"{copying.verdict} ({copying.share:.0%})" if copying else "not checked"
 
 
 def _guarantee(findings: Findings, by_each: bool = False) -> str:

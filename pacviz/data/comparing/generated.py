@@ -26,6 +26,7 @@ from pacviz.data.options import Preparation
 from pacviz.data.reading.pictures import open_pictures
 from pacviz.data.splits import MIN_ROWS
 from pacviz.util.arrays import Floats, Indices, Stream
+from pacviz.util.errors import InputError
 from pacviz.util.text import Json
 
 UNNAMED = "generated"  # The name of a model that was given none.
@@ -54,6 +55,14 @@ class TrainingRows:
 
 
 @dataclass(frozen=True)
+class Draw:
+    """What a generator pays for, if it was drawn from a posterior that may have seen the real rows."""
+
+    log_density_ratio: float  # ln dρ/dπ at the drawn weights.
+    number: int  # The draw's place among those of its posterior, counting from 1.
+
+
+@dataclass(frozen=True)
 class Sampler:
     """A model that can be asked for fresh rows, with what is known about it."""
 
@@ -63,6 +72,7 @@ class Sampler:
     is_independent: bool = False  # Its draws are known to be independent, so they need no test.
     run_id: str | None = None  # If it draws from a pacviz run.
     run_label: str | None = None
+    drawn: Draw | None = None  # If it is one draw from a user's posterior.
 
 
 @dataclass(frozen=True)
@@ -86,6 +96,7 @@ class ModelRows:
     notes: tuple[str, ...]
     cells: Cells  # All the generated rows that were read.
     run: str | None  # The label of the pacviz run that generated them.
+    drawn: Draw | None
 
 
 class ComparisonRows:
@@ -106,6 +117,7 @@ class ComparisonRows:
     ) -> None:
         self._samplers = {name: Sampler(model) for name, model in models.items() if callable(model)}
         self._samplers |= {name: model for name, model in models.items() if isinstance(model, Sampler)}
+        self.drawn = {name: sampler.drawn for name, sampler in self._samplers.items() if sampler.drawn}
         self._has_vectors = bool(features or open_pictures(real, samples.REAL))
         real_rows: RealRows
         if self._has_vectors:
@@ -130,6 +142,7 @@ class ComparisonRows:
         for name, cells in self._generated.items():
             places = cells.order[: self._sizes(count, len(cells.order)).pilots]
             pilots[name] = replace(cells, values=cells.values[places])
+        self._check_who_has_gaps(real_rows, pilots)
         self.reference = real_rows.reference(
             {_subject(name): cells for name, cells in pilots.items()}, options
         )
@@ -178,7 +191,10 @@ class ComparisonRows:
         cells, sizes = self._generated.pop(name).keeping(self.reference.real.names), self.sizes[name]
         sampler = self._samplers.get(name)
         is_independent = sampler is not None and sampler.is_independent
-        own_checks = self._guards.check_generated(cells, is_independent, name in self._saw_real_rows)
+        drawn = self.drawn.get(name)
+        own_checks, copied = self._guards.check_generated(
+            cells, is_independent, name in self._saw_real_rows, drawn.log_density_ratio if drawn else None
+        )
         vectors = self.reference.vectors
         return ModelRows(
             real=self.reference.certificate(sizes.n),
@@ -191,10 +207,24 @@ class ComparisonRows:
                 Checks(doubt=sampler.doubt if sampler else None),
             ),
             looks_dependent=bool(self._real_checks.doubt or own_checks.doubt),
-            notes=(*cells.notes, *_gap_notes(cells), *self._size_notes(cells, sizes)),
+            notes=(*cells.notes, *_gap_notes(cells), *_copy_notes(copied), *self._size_notes(cells, sizes)),
             cells=cells,
             run=sampler.run_label if sampler else None,
+            drawn=drawn,
         )
+
+    def _check_who_has_gaps(self, real: RealRows, pilots: Mapping[str, Cells]) -> None:
+        """Refuse to let a drawn generator decide that the other models are measured on rows with gaps.
+
+        That generator has seen the real rows, and only its own bounds pay for that.
+        """
+        with_gaps = [name for name, cells in pilots.items() if np.isnan(cells.values).any()]
+        decides = 0 < len(with_gaps) < len(pilots) and all(name in self.drawn for name in with_gaps)
+        if decides and any(np.isnan(cells.values).any() for cells in (real.real, real.fit) if cells):
+            raise InputError(
+                f"{_subject(with_gaps[0])} have gaps and come from a posterior, which may not decide whether "
+                "the other models are measured on real rows with gaps; certify that generator alone."
+            )
 
     def _read_models(
         self, real: RealRows, models: Mapping[str, Any], progress: ModelProgress
@@ -227,9 +257,8 @@ class ComparisonRows:
             return cells if next(calls) < _PREVIEWED_CALLS else replace(cells, previews=None)
 
         cells = samples.drawn(sampler.draw, read, count, real.most_rows_per_call, _subject(name), advance)
-        self.inputs[name] = input_record(
-            "run" if sampler.run_id else "function", sampler.run_id, digest.hexdigest()
-        )
+        source = "run" if sampler.run_id else "posterior" if sampler.drawn else "function"
+        self.inputs[name] = input_record(source, sampler.run_id, digest.hexdigest())
         return cells
 
     def _sizes(self, real: int, available: int | None = None, pilots: int | None = None) -> Sizes:
@@ -280,6 +309,15 @@ def _gap_notes(generated: Cells) -> list[str]:
             "These rows are kept, and their missing values count towards the distance."
         )
     return notes
+
+
+def _copy_notes(copied: int) -> list[str]:
+    if not copied:
+        return []
+    return [
+        f"The generated rows copy about {copied:,} real rows. The bounds pay for that in their kl term, but "
+        "the samples give those rows away."
+    ]
 
 
 def _subject(name: str) -> str:

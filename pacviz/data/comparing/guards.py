@@ -22,6 +22,14 @@ from pacviz.data.signs import Signs, describe_codes, find_dependence
 from pacviz.util.arrays import Floats
 
 _REAL, _GENERATED = "real rows", "generated rows"
+_COPIES = (
+    "The generated rows copy real rows more often than chance explains, so the model saw them; "
+    "give real rows that it never saw."
+)
+_UNPAID_COPIES = (
+    "The generated rows copy more real rows than the draw pays for, so the module as given or the sampling "
+    "function saw them; let only the posterior's training see the real rows."
+)
 
 
 class Guards:
@@ -72,20 +80,30 @@ class Guards:
         passed = "The real rows repeat each other, and the fit rows, no more often than chance explains."
         return self._checks(fault, passed, signs, _REAL)
 
-    def check_generated(self, generated: Cells, is_independent: bool, was_trained_on_real: bool) -> Checks:
+    def check_generated(
+        self, generated: Cells, is_independent: bool, was_trained_on_real: bool, paid_nats: float | None
+    ) -> tuple[Checks, int]:
         """Test a model's rows for copies of real rows, for duplicates, and for dependence.
 
         Copies of the real rows that were set aside as fit rows count too, since they also show that the model
         saw the real table. `is_independent` skips the test for dependence.
+
+        A draw from a posterior may have seen the real rows, and `paid_nats` is its log density ratio. To
+        learn one row by heart costs more than a nat, so any further copies got into the generator unpaid.
+        Also return the number of real rows that are copied and paid for.
         """
         if was_trained_on_real:
             fault = "The real rows repeat rows that this run was trained on; give rows that it never saw."
-            return self._checks(fault, "", Signs(), _GENERATED)
-        copies, dependence = _first(tests.copies_in(generated) for tests in self._tests), None
-        if not (copies or is_independent):
+            return self._checks(fault, "", Signs(), _GENERATED), 0
+        copied = max(tests.count_copied(generated) for tests in self._tests)
+        if copied > max(paid_nats or 0, 0):
+            return self._checks(_COPIES if paid_nats is None else _UNPAID_COPIES, "", Signs(), _GENERATED), 0
+        repeated, dependence = _first(tests.repeats_in(generated) for tests in self._tests), None
+        if not (repeated or is_independent):
             dependence = _first(tests.dependence_in(generated) for tests in self._tests)
-        passed = "No more generated rows are copies or duplicates than chance explains."
-        return self._checks(copies, passed, Signs(dependence=dependence), _GENERATED)
+        explanation = "chance and the draw's log density ratio explain" if copied else "chance explains"
+        passed = f"No more generated rows are copies or duplicates than {explanation}."
+        return self._checks(repeated, passed, Signs(dependence=dependence), _GENERATED), copied
 
     def includes_real_rows(self, training: Cells) -> bool:
         """Return whether a model's training rows include real rows."""
@@ -113,15 +131,14 @@ class _Tests:
             return values
         return np.asarray(np.where(is_gap, self._fillers, values)[~is_gap.all(axis=1)])
 
-    def copies_in(self, generated: Cells) -> str | None:
+    def count_copied(self, generated: Cells) -> int:
+        rows = self.rows(generated)
+        return repeats.count_copied(self.real, rows) if len(rows) >= 2 else 0
+
+    def repeats_in(self, generated: Cells) -> str | None:
         rows, fit = self.rows(generated), self.fit
         if len(rows) < 2:
             return None
-        if repeats.copied(self.real, rows):
-            return (
-                "The generated rows copy real rows more often than chance explains, so the model saw them; "
-                "give real rows that it never saw."
-            )
         if fit is not None and (repeats.in_the_same_order(fit, rows) or repeats.dealt_from(fit, rows)):
             return "The generated rows are the fit rows; give the model's own samples instead."
         if repeats.duplicated(rows):

@@ -108,7 +108,8 @@ def estimate_copying(rows: ComparisonRows) -> dict[str, Copying]:
     """Estimate how much each model copies the fit rows, if the user gave those.
 
     Features may be too coarse to show a copy, and the pixels of many pictures do not fit in memory. In both
-    cases the rows' sketches are searched.
+    cases the rows' sketches are searched. A draw from a posterior gets no estimate, since no real row is
+    fresh to it.
     """
     reference, found = rows.reference, dict[str, Copying]()
     if (fit := reference.given_fit) is None:
@@ -116,7 +117,7 @@ def estimate_copying(rows: ComparisonRows) -> dict[str, Copying]:
     vectors, unsearched = reference.vectors, fit.count - len(fit.to_test.values)
     by_sketches = vectors is not None and bool(vectors.features or len(fit.values) < fit.count)
     for pool, names in _sketch_pools(reference, fit.to_test) if by_sketches else [_pool(reference)]:
-        for model in rows.sizes:
+        for model in (name for name in rows.sizes if name not in rows.drawn):
             cells = rows.generated(model).to_test if by_sketches else rows.generated(model)
             first = replace(cells, values=cells.values[cells.order[:_MOST_ROWS]]).keeping(names).values
             own = replace(pool.copying(first), unsearched=unsearched)

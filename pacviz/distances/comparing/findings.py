@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import combinations
 
 from pacviz.bounds.certificate import Evidence
+from pacviz.data.comparing.generated import Draw
 from pacviz.data.splits import Scaling
 from pacviz.distances.catalogue import DEFAULT_DISTANCE, DISTANCES, json_by_distance
 from pacviz.distances.comparing.columns import MeasuredColumn
@@ -67,6 +68,7 @@ class MeasuredModel:
     columns: tuple[MeasuredColumn, ...] = ()
     examples: Examples | None = None
     copying: Copying | None = None  # None if the training rows were not given.
+    drawn: Draw | None = None  # If it is one draw from a user's posterior.
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from pacviz.bounds.certificate import Evidence
+from pacviz.bounds.draws import PLANNED_KLS, nearest_plan, share_of_draw
 from pacviz.bounds.theorem import Inputs
 from pacviz.data.checks import Checks
 from pacviz.data.comparing.features import Features
-from pacviz.data.comparing.generated import ComparisonRows, ModelRows
+from pacviz.data.comparing.generated import ComparisonRows, Draw, ModelRows
 from pacviz.data.comparing.reference import Advance, Reference
 from pacviz.data.domain import Everywhere
 from pacviz.data.options import Preparation
@@ -41,6 +42,11 @@ _MOST_YARDSTICK_ROWS = 10_000
 _ROUND_OFF = 1e-9  # A row that clipping moves by less is not counted as clipped, though its move is paid for.
 _UNSEEN = Checks(
     declared=("The model never saw the real rows: not in training, in tuning or in being picked.",)
+)
+_UNSEEN_BUT_BY_TRAINING = (
+    "Only the posterior's training saw the real rows. Its prior, which is the module as given and σ₀, and "
+    "the sampling function never did: not in training, in tuning, in scaling or in being picked.",
+    "The draw was not picked among other Posterior objects, or among checkpoints in other processes.",
 )
 _SEPARATE_SAMPLES = Checks(
     declared=(
@@ -132,7 +138,7 @@ def _measure_model(
     samples = Samples(real, fit, fakes, pilots, Everywhere())
 
     def evidence(measured: dict[str, Any], n: int) -> Evidence:
-        return _evidence(measured, {"n": n, "diameter": None}, own.checks, summary)
+        return _evidence(measured, {"n": n, "diameter": None}, own.checks, summary, own.drawn)
 
     unbounded = (distance for distance in DISTANCES.values() if not distance.needs_bounded_domain)
     measured = {distance.name: evidence(distance.measure(samples), len(real)) for distance in unbounded}
@@ -174,7 +180,9 @@ def _measure_clipped(
     yardstick = matching_cost(real[:count], fakes[:count], enclosure.box)
     return MeasuredModel(
         name=name,
-        evidence={each.name: _evidence(each.measure(clipped), facts, checks, summary) for each in bounded},
+        evidence={
+            each.name: _evidence(each.measure(clipped), facts, checks, summary, own.drawn) for each in bounded
+        },
         n=len(real),
         m=len(fakes),
         diameter=enclosure.box.diameter,
@@ -186,6 +194,7 @@ def _measure_clipped(
         notes=own.notes,
         domain=[] if vectors else enclosure.ranges(),
         looks_dependent=own.looks_dependent,
+        drawn=own.drawn,
     )
 
 
@@ -220,9 +229,19 @@ def _examples(samples: Samples, own: ModelRows, reference: Reference) -> Example
 
 
 def _evidence(
-    measured: Inputs, facts: Inputs, checks: Sequence[Checks], summary: ReferenceSummary
+    measured: Inputs, facts: Inputs, checks: Sequence[Checks], summary: ReferenceSummary, drawn: Draw | None
 ) -> Evidence:
-    checks = [_UNSEEN, *checks, _SEPARATE_SAMPLES]
-    return build_evidence(
-        measured, {**facts, "model_unseen": True}, checks, first_hand=True, scope=summary.scope
+    """Build the evidence of a model that never saw the real rows, or else of a `drawn` one, which pays."""
+    build = partial(build_evidence, measured, first_hand=True, scope=summary.scope)
+    if drawn is None:
+        return build({**facts, "model_unseen": True}, [_UNSEEN, *checks, _SEPARATE_SAMPLES])
+    ratio, plan = drawn.log_density_ratio, nearest_plan(drawn.log_density_ratio)
+    paid = (
+        f"The generator is draw {drawn.number} of its posterior, and λ plans for a KL of {plan:,.0f} nats, "
+        f"one of {len(PLANNED_KLS)} fixed values. The allowance pays for both choices."
+    )
+    return build(
+        {**facts, "prior_unseen": True, "log_density_ratio": ratio, "planned_kl": plan},
+        [Checks(checked=(paid,), declared=_UNSEEN_BUT_BY_TRAINING), *checks, _SEPARATE_SAMPLES],
+        share_of_draw=share_of_draw(drawn.number, plan),
     )

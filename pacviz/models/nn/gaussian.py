@@ -26,7 +26,7 @@ class GaussianWeights(nn.Module):
 
     def kl(self) -> Tensor:
         """Return KL(ρ‖π) = ½ Σ (u² + e²ˢ − 1 − 2s) as a tensor that training can differentiate."""
-        return _kl(self.shift, self.log_ratio)
+        return gaussian_kl(self.shift, self.log_ratio)
 
     def kl_of_each(self) -> Tensor:
         """Return what each weight adds to the KL."""
@@ -51,23 +51,28 @@ class GaussianWeights(nn.Module):
 
     def exact_kl(self) -> float:
         """Return KL(ρ‖π), computed in float64 for a bound."""
-        return float(_kl(*self._in_float64()))
+        return float(gaussian_kl(*self._in_float64()))
 
     def log_density_ratio(self, noise: Tensor) -> float:
         """Return ln (dρ/dπ) at the weights `draw(noise)`.
 
         It is computed from u, s and the noise, since a small σ₀ is lost in the rounding of float32 weights.
         """
-        shift, log_ratio = self._in_float64()
-        in_prior_units = shift + log_ratio.exp() * noise
-        return float(((in_prior_units.square() - noise.square()) / 2 - log_ratio).sum())
+        return gaussian_log_density_ratio(*self._in_float64(), noise)
 
     def _in_float64(self) -> tuple[Tensor, Tensor]:
         return self.shift.detach().cpu().double(), self.log_ratio.detach().cpu().double()
 
 
-def _kl(shift: Tensor, log_ratio: Tensor) -> Tensor:
+def gaussian_kl(shift: Tensor, log_ratio: Tensor) -> Tensor:
+    """Return KL(ρ‖π) for the posterior with u = `shift` and s = `log_ratio`."""
     return _twice_the_kl_of_each(shift, log_ratio).sum() / 2
+
+
+def gaussian_log_density_ratio(shift: Tensor, log_ratio: Tensor, noise: Tensor) -> float:
+    """Return ln (dρ/dπ) at the weights m₀ + σ₀(u + eˢ·noise)."""
+    in_prior_units = shift + log_ratio.exp() * noise
+    return float(((in_prior_units.square() - noise.square()) / 2 - log_ratio).sum())
 
 
 def _twice_the_kl_of_each(shift: Tensor, log_ratio: Tensor) -> Tensor:

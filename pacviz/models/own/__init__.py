@@ -1,0 +1,1 @@
+"""Certifying a user's own torch modules."""
