@@ -34,7 +34,7 @@ def count_copied(real: Floats, other: Floats) -> int:
         values, at = np.unique(keys, return_inverse=True)
         ours, theirs = (np.bincount(part, minlength=len(values)) for part in np.split(at, [len(real)]))
         # For a value that occurs twice or more in all, each event below has probability at most 1/2.
-        repeats, shared = ours + theirs > 1, int(np.count_nonzero(ours * theirs))
+        repeats, shared = ours + theirs > 1, int(ours[theirs > 0].sum())
         if _too_often((ours == 1)[repeats]) or _too_often((ours == theirs)[repeats]):
             return shared
         # A model that also repeats other rows hides its copies from the two tests above.

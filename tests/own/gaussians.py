@@ -23,7 +23,7 @@ def far_from_the_data():
     line = nn.Linear(1, 1)
     nn.init.constant_(line.weight, 0.3)
     nn.init.constant_(line.bias, -1)
-    return pacviz.Posterior(line, sigma0=1.0)
+    return pacviz.Posterior(line, sigma0=0.5)
 
 
 def trained(rows, steps=150, posterior=None, seed=0):

@@ -114,12 +114,14 @@ class Learner(nn.Module):
         self.line, self.seen = nn.Linear(3, 3), 0.0
         self.frozen = nn.Parameter(torch.zeros(3), requires_grad=False)
         self.register_buffer("unsaved", torch.zeros(3), persistent=False)
+        self.aliases = [self.unsaved]
 
     def forward(self, rows):
         if rows.mean() > 4:  # Only the training rows are so large.
             self.seen = rows.mean().item()
             self.frozen.data += 1
             self.unsaved += 1
+            self.aliases[0] += 1
         return self.line(rows) + self.seen + self.frozen + self.unsaved
 
 

@@ -61,7 +61,8 @@ def test_every_bound_pays_the_ratio_and_every_view_shows_it(generator):
     for text in (repr(found), found._repr_html_(), found.to_csv(), found.to_latex()):
         assert all(f"{end.terms['kl']:.3g}" in text for end in (found.upper, found.kernel.upper))
     (column,) = found._findings.column_intervals(found._model).values()
-    assert nats(column.upper, "kl") == nats(column.lower, "kl") == pytest.approx(generator.log_density_ratio)
+    for end in (column.lower, column.upper):
+        assert nats(end, "kl") == pytest.approx(generator.log_density_ratio)
 
     held_out = pacviz.certify(REAL, gaussian_rows(2000, seed=2), FIT)
     only_here = [

@@ -238,7 +238,8 @@ def _evidence(
     ratio, plan = drawn.log_density_ratio, nearest_plan(drawn.log_density_ratio)
     paid = (
         f"The generator is draw {drawn.number} of its posterior, and λ plans for a KL of {plan:,.0f} nats, "
-        f"one of {len(PLANNED_KLS)} fixed values. The allowance pays for both choices."
+        f"one of {len(PLANNED_KLS)} fixed values. The allowance pays for both choices. All others, such as "
+        "the domain, depend on the certificate rows only through the drawn generator."
     )
     return build(
         {**facts, "prior_unseen": True, "log_density_ratio": ratio, "planned_kl": plan},

@@ -1,7 +1,6 @@
 """A private copy of a user's module, as the prior of a posterior over its weights."""
 
 import copy
-from collections.abc import Mapping
 from itertools import chain
 from typing import Any
 
@@ -51,7 +50,7 @@ class Prior(nn.Module):
     def run(self, offsets: Tensor, training: bool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Call the module with these weights. Whatever it writes to its buffers is thrown away."""
         if training not in self._running:
-            self._running[training] = _in_mode(self._copy_with(self._originals), training)
+            self._running[training] = _in_mode(copy_of(self._template[0]), training)
         tensors = self._tensors(offsets)
         by_place = {name: tensors[key] for name, key in self._places.items()}
         return torch.func.functional_call(self._running[training], by_place, args, kwargs, tie_weights=False)
@@ -62,7 +61,8 @@ class Prior(nn.Module):
         for key, original in self._originals.items():
             if isinstance(original, nn.Parameter):
                 tensors[key] = nn.Parameter(tensors[key], original.requires_grad)
-        return self._copy_with(tensors).eval()
+        replaced = {id(original): tensors[key] for key, original in self._originals.items()}
+        return copy.deepcopy(self._template[0], replaced).eval()
 
     def get_extra_state(self) -> Tensor:
         """σ₀ is no buffer, which `half()` would round."""
@@ -84,10 +84,6 @@ class Prior(nn.Module):
             weights = mean.to(part.device).to(part.dtype) + self.sigma0 * part.view(mean.shape)
             tensors[key] = weights.to(mean.dtype).to(mean.device)
         return tensors
-
-    def _copy_with(self, tensors: Mapping[str, Tensor]) -> nn.Module:
-        replaced = {id(original): tensors[key] for key, original in self._originals.items()}
-        return copy.deepcopy(self._template[0], replaced)
 
 
 def copy_of(module: nn.Module) -> nn.Module:
