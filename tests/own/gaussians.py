@@ -19,9 +19,12 @@ def sample(net, count):
 
 
 def far_from_the_data():
-    """Return a posterior whose prior is around N(−1, 0.3²)."""
+    """Return a posterior whose prior is around N(−1, 3²).
+
+    The slope starts far from 0, where training can stall because its two signs give the same generator.
+    """
     line = nn.Linear(1, 1)
-    nn.init.constant_(line.weight, 0.3)
+    nn.init.constant_(line.weight, 3)
     nn.init.constant_(line.bias, -1)
     return pacviz.Posterior(line, sigma0=0.5)
 
@@ -30,13 +33,13 @@ def trained(rows, steps=150, posterior=None, seed=0):
     """Train by the bound. On a line, sorting two samples gives their W₁."""
     torch.manual_seed(seed)
     posterior, rows = posterior or far_from_the_data(), torch.tensor(rows, dtype=torch.float32)
-    optimiser = torch.optim.Adam(posterior.parameters(), lr=0.1)
+    optimiser = torch.optim.Adam(posterior.parameters(), lr=0.1, betas=(0.9, 0.95))
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.1, steps)
     for _ in range(steps):
         batch = rows[torch.randint(len(rows), (512,))]
         gaps = posterior(torch.randn(512, 1)).sort(dim=0).values - batch.sort(dim=0).values
         optimiser.zero_grad()
-        (gaps.abs().mean() + posterior.kl() / (3 * len(rows) ** 0.5)).backward()
+        (gaps.abs().mean() + posterior.kl() / (len(rows) / 4)).backward()
         optimiser.step()
         schedule.step()
     return posterior

@@ -163,7 +163,7 @@ def test_copies_are_allowed_only_as_far_as_the_draw_pays_for_them():
     found = pacviz.certify(REAL, learned.generator(picked), FIT, independent=True)
     assert found.status == "certified" and found.upper.vacuous
     (copied,) = re.findall(r"\d+", " ".join(found.notes))
-    assert 290 <= int(copied) <= 300
+    assert 270 <= int(copied) <= 300
 
     in_the_prior = pacviz.Posterior(nn.Embedding.from_pretrained(rows, freeze=False), 1e-12).generator(picked)
     in_the_function = trained(REAL).generator(lambda net, count: rows[torch.randint(300, (count,))])

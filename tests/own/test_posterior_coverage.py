@@ -16,7 +16,7 @@ from tests.own.gaussians import far_from_the_data, gaussian_rows, sample, traine
 def test_a_line_that_was_trained_on_20000_rows_is_certified_on_them_below_03():
     rows = gaussian_rows(20_000)
     assert true_w1(far_from_the_data().generator(sample)) > 1
-    generator = trained(rows, steps=400).generator(sample)
+    generator = trained(rows, steps=800).generator(sample)
     found = pacviz.certify(rows, generator, scaling="none")
     print(found.upper, true_w1(generator))
     assert found.status == "certified" and found.upper.terms["kl"] > 0

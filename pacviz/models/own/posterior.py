@@ -67,14 +67,21 @@ class Posterior(nn.Module):
     ('certified', True)
     """
 
+    prior: Prior
+    draws: DrawLog
+    shift: nn.Parameter
+    log_ratio: nn.Parameter
+
     def __init__(self, module: nn.Module, sigma0: float) -> None:
         super().__init__()
         if not (isinstance(sigma0, Real) and 0 < float(sigma0) < math.inf):
             raise InputError(f"sigma0 must be a positive number, not {described(sigma0)}.")
-        self.prior, self.draws = Prior(module, float(sigma0)), DrawLog()
+        self.prior = Prior(module, float(sigma0))
+        self.draws = DrawLog()
         means = list(self.prior.means.values())
         zeros = _at_least_single(means[0].new_zeros(sum(mean.numel() for mean in means)))
-        self.shift, self.log_ratio = nn.Parameter(zeros), nn.Parameter(zeros.clone())
+        self.shift = nn.Parameter(zeros)
+        self.log_ratio = nn.Parameter(zeros.clone())
         self.train(module.training)
 
     @property

@@ -73,7 +73,7 @@ class Prior(nn.Module):
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy that has run may hold tensors with gradients, which torch cannot copy.
-        return {**super().__getstate__(), "_running": {}}
+        return {**super().__getstate__(), "_running": {}}  # type: ignore[no-untyped-call]
 
     def _tensors(self, offsets: Tensor) -> dict[str, Tensor]:
         """Return a new tensor for each buffer. The weights are added up in the precision of the offsets."""
