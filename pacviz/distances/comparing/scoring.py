@@ -31,6 +31,7 @@ from pacviz.distances.comparing.findings import Findings, MeasuredModel, Referen
 from pacviz.distances.distance import Samples
 from pacviz.distances.evidence import build_evidence
 from pacviz.distances.kernel.measurements import Witness
+from pacviz.distances.rows import clipping_cost
 from pacviz.distances.wasserstein.measurements import copies
 from pacviz.distances.wasserstein.transport import matching_cost
 from pacviz.distances.wasserstein.witness import pilots_wanted
@@ -170,7 +171,7 @@ def _measure_clipped(
     clipped, count = Samples(real, fit, fakes, pilots, enclosure.box), summary.yardstick_rows
     facts, checks = {"n": len(real), "diameter": enclosure.box.diameter}, list(own.checks)
     if not vectors or vectors.features:  # Pixels always lie in their box.
-        facts["outside"] = _outside(real_moves, fake_moves)
+        facts["outside"] = clipping_cost(real_moves, fake_moves)
         clipping = (
             f"W₁ is in {summary.units}. Its rows are clipped to a box, and its upper end pays for how far "
             "that moved them."
@@ -196,15 +197,6 @@ def _measure_clipped(
         looks_dependent=own.looks_dependent,
         drawn=own.drawn,
     )
-
-
-def _outside(real_moves: Floats, fake_moves: Floats) -> float:
-    """Return the mean distance by which clipping moved a real row and a generated one, plus a margin.
-
-    The margin is three standard errors. Where a few far rows make up the mean, it is often too low alone.
-    """
-    error = np.hypot(*(moves.std() / np.sqrt(len(moves)) for moves in (real_moves, fake_moves)))
-    return float(real_moves.mean() + fake_moves.mean() + 3 * error)
 
 
 def _examples(samples: Samples, own: ModelRows, reference: Reference) -> Examples:
