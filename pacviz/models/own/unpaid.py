@@ -67,7 +67,8 @@ def _excerpt(first_rows: Any) -> Any:
 def _fingerprint(rows: Any) -> int | None:
     """Return a hash of the first rows, or None unless they are numbers and all differ."""
     try:
-        excerpt = _excerpt(as_array(rows[:ROWS_TO_RECOGNISE])).astype(np.float32, casting="same_kind")
+        with np.errstate(all="ignore"):
+            excerpt = _excerpt(as_array(rows[:ROWS_TO_RECOGNISE])).astype(np.float32, casting="same_kind")
     except (TypeError, ValueError, LookupError, RuntimeError):
         return None
     each = tuple(row.tobytes() for row in excerpt)
