@@ -36,7 +36,7 @@ from pacviz.distances.wasserstein.measurements import copies
 from pacviz.distances.wasserstein.transport import matching_cost
 from pacviz.distances.wasserstein.witness import pilots_wanted
 from pacviz.distances.wasserstein.yardsticks import YARDSTICKS, yardsticks
-from pacviz.util.arrays import Floats, Stream, random_stream
+from pacviz.util.arrays import Stream, random_stream
 from pacviz.util.progress import Report
 
 _MOST_YARDSTICK_ROWS = 10_000
