@@ -70,7 +70,9 @@ class VaeRows:
             cells = self._rows.read_to_test(rows.reshape(-1, *self._shape_as_read), "The decoder's outputs")
         else:
             cells = Cells(reference.real.names, rows, np.arange(len(rows)), len(rows), ())
-        of_decoder = self._guards.check_generated(cells, is_independent=True, was_trained_on_real=False)
+        of_decoder, _ = self._guards.check_generated(
+            cells, is_independent=True, was_trained_on_real=False, paid_nats=None
+        )
         return [self._guards.check_real(), of_decoder]
 
 
