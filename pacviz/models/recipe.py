@@ -51,6 +51,8 @@ class Recipe(BaseModel, frozen=True):
                 "The stored settings are inconsistent: their networks or training stages are not those of "
                 f"the model that they name, the {self.settings.label}."
             )
+        if any(stage.even_batches for stage in self.stages if stage.name == "posterior"):
+            raise InputError("The stored settings are wrong: a posterior cannot train on even batches.")
         if self.steps != self.settings.steps:
             raise InputError(
                 "The stored settings disagree: the training stages do not add up to the number of steps."

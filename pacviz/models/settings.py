@@ -67,6 +67,7 @@ class Stage(BaseModel, frozen=True, allow_inf_nan=False):
     name: Literal["training", "prior", "posterior"]
     steps: int = Field(ge=1, le=10_000_000)
     batch: int = Field(default=256, ge=1, le=4096)
+    even_batches: bool = False  # Whether rows and latents are drawn as in `models/batches.py`.
     rate: _Rate
     betas: tuple[_Beta, _Beta]  # Adam's decay rates.
     decay: _Power | Literal["cosine"] = 1.0  # A number p means (share of steps left)ᵖ.

@@ -7,6 +7,7 @@ default filled in. *Evidence* is the measurements and facts from which a model's
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
@@ -18,6 +19,7 @@ from pacviz.data.checks import Checks
 from pacviz.data.named.datasets import why_only_estimates
 from pacviz.data.splits import Space, Splits
 from pacviz.distances.evidence import build_evidence
+from pacviz.models.batches import even_normal, even_picks, neighbours_together
 from pacviz.models.catalogue import Settings
 from pacviz.models.distance_meter import DistanceMeter
 from pacviz.models.measuring import Measurement
@@ -226,9 +228,23 @@ class Trainer(ABC, Generic[S]):
         return torch.as_tensor(rows, dtype=torch.float32, device=self.device)
 
     def _batch(self, rows: Tensor, stage: Stage) -> Tensor:
-        picked = torch.randint(len(rows), (stage.batch,), generator=self.noise[stage.name])
+        if stage.even_batches:
+            picked = self._fit_order[even_picks(len(rows), stage.batch, self.noise[stage.name])]
+        else:
+            picked = torch.randint(len(rows), (stage.batch,), generator=self.noise[stage.name])
         batch = rows[picked.to(rows.device)]
         return self._tensor(self.space.points(batch.numpy())) if self.space.is_image else batch
+
+    @cached_property
+    def _fit_order(self) -> Tensor:
+        """The order in which even batches read the fit rows. No stage that reads other rows has them."""
+        return neighbours_together(self.splits.fit)
+
+    def _latents(self, size: int, stage: Stage) -> Tensor:
+        """Return a batch of standard normal latents of this size."""
+        if stage.even_batches:
+            return even_normal(stage.batch, size, self.noise[stage.name]).to(self.device)
+        return self._normal((stage.batch, size), stage)
 
     def _normal(self, shape: tuple[int, ...], stage: Stage) -> Tensor:
         return torch.randn(shape, generator=self.noise[stage.name]).to(self.device)

@@ -125,7 +125,7 @@ def potentials(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
 
 def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool, is_fast: bool) -> Indices:
     x_cell, y_cell = (
-        _group(p, cells) if polish else _cached_group(p.tobytes(), len(p), cells) for p in (x, y)
+        group(p, cells) if polish else _cached_group(p.tobytes(), len(p), cells) for p in (x, y)
     )
     (x_centres, x_counts), (y_centres, y_counts) = _centres(x, x_cell), _centres(y, y_cell)
     plan = ot.emd(x_counts, y_counts, cdist(x_centres, y_centres), numItermax=10_000_000)
@@ -164,11 +164,11 @@ def _polish(
 
 @lru_cache(maxsize=6)
 def _cached_group(points: bytes, count: int, cells: int) -> Indices:
-    """Call `_group` and cache its result, since a run groups the same points each time it measures."""
-    return _group(np.frombuffer(points).reshape(count, -1), cells)
+    """Call `group` and cache its result, since a run groups the same points each time it measures."""
+    return group(np.frombuffer(points).reshape(count, -1), cells)
 
 
-def _group(points: Floats, cells: int) -> Indices:
+def group(points: Floats, cells: int) -> Indices:
     """Cluster the points into at most `cells` groups, and return the number of each point's group.
 
     The most spread-out groups are repeatedly split in two, along the axis on which they vary most. Groups

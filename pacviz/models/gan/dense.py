@@ -134,7 +134,7 @@ class DenseGan(Gan[G]):
         """Return a batch of the rows that this stage may see, and as many generated points."""
         weights = self._weights_to_train(stage)
         real = self._batch(self._rows[stage.name], stage)
-        return real, self.net(weights, self.net.latents(self._normal((len(real), self.net.sizes[0]), stage)))
+        return real, self.net(weights, self.net.latents(self._latents(self.net.sizes[0], stage)))
 
     def _score(self, points: Floats) -> Floats:
         """Return the critic's value at each point. It is high where a point looks real."""

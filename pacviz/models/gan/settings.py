@@ -35,12 +35,13 @@ _ADVERSARIAL = {"rate": 2e-3, "betas": (0.0, 0.9), "critic_rate": 4e-3}
 # A few modes are found early, and sharpen as the rates fall. Many modes need the critic fast for longer.
 _ON_SIMPLE_DATA = _ADVERSARIAL | {"rate": 2.5e-3, "critic_rate": 5e-3, "decay": 1.5, "critic_decay": 3.0}
 # Small networks at high rates clear the space between the modes soonest. The modes' shares then swing
-# widely, and averaging the weights evens them out. The rate is that for the default width and depth.
+# widely, and even batches and averaged weights steady them. The rate is that for the default width and depth.
 _FILLING_MODES: dict[str, Any] = _ADVERSARIAL | {
-    "rate": 1.1e-2,
+    "even_batches": True,
+    "rate": 8e-3,
     "decay": 0.8,
     "averaging": 8e-3,
-    "critic_rate": 1.2e-2,
+    "critic_rate": 9e-3,
     "critic_decay": 1.5,
 }
 _FILLING_SIZES = {"latent": 5, "width": 64, "depth": 3}
@@ -159,7 +160,7 @@ class GanSettings(Settings):
     def stages(self) -> tuple[Stage, ...]:
         (prior_steps, posterior_steps), rates = self._usual_steps(), self._prior_rates()
         # The posterior is stored in units of σ₀, so one rate serves every σ₀.
-        later: dict[str, Any] = rates | {"rate": 1e-2, "decay": 1.0, "averaging": 0.0}
+        later: dict[str, Any] = rates | {"rate": 1e-2, "decay": 1.0, "averaging": 0.0, "even_batches": False}
         if self.prior == "random":  # The posterior gets all the steps, and its critic starts untrained.
             return (Stage(name="posterior", steps=prior_steps + posterior_steps, **later),)
         prior = Stage(name="prior", steps=prior_steps, **rates)
@@ -336,7 +337,7 @@ class WganSettings(GanSettings):
         if self.on_images:
             return {"generator": _CHANNELS[self.preset][::-1], "critic": _CHANNELS[self.preset]}
         if self._fills_modes:
-            return {"critic": (32, 32, 32, 32)}
+            return {"critic": (48, 48, 48, 48)}
         # A narrow last layer lets the generator go slower than K, which orthonormal layers alone could not.
         return super().layers() | ({"generator_end": (8,)} if self.generator_constant else {})
 

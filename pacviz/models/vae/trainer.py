@@ -53,7 +53,7 @@ class Vae(Trainer[VaeSettings]):
         """
         x = self._batch(self._fit, stage)
         mu, log_sigma = self.nets.encode(x)
-        z = mu + log_sigma.exp() * self._normal(mu.shape, stage)
+        z = mu + log_sigma.exp() * self._latents(mu.shape[1], stage)
         reconstruction = self._error(x, self.nets.decoder(z)).square().sum(dim=1)
         if self.settings.variance == "learned":
             deviation = self.nets.decoder_deviation(z)
