@@ -6,7 +6,7 @@ from contextvars import copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
-_MOST_VALUES = 1_000_000
+_LEAST_VALUES, _MOST_VALUES = 4000, 1_000_000
 
 
 def side_by_side(tasks: Sequence[Callable[[], dict[str, T]]], values: int) -> dict[str, T]:
@@ -14,9 +14,10 @@ def side_by_side(tasks: Sequence[Callable[[], dict[str, T]]], values: int) -> di
 
     The tasks must share no random generator, so that the results do not depend on the number of cores. Only
     the first, which runs on the caller's thread, may use torch: torch's settings belong to a thread.
-    `values` is how many numbers the largest task reads. Large tasks take turns, to save memory.
+    `values` is how many numbers the largest task reads. Small tasks take turns, since threads would cost more
+    than they gain, and large ones do so to save memory.
     """
-    if values > _MOST_VALUES or len(tasks) < 2:
+    if not _LEAST_VALUES <= values <= _MOST_VALUES or len(tasks) < 2:
         results = [task() for task in tasks]
     else:
         with ThreadPoolExecutor(len(tasks) - 1) as threads:

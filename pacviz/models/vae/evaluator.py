@@ -7,7 +7,6 @@ The *fit rows* are the real rows set aside for training and other choices; bound
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +21,6 @@ from pacviz.distances.rows import each, repeated
 from pacviz.models.measuring import to_points
 from pacviz.models.vae.networks import Autoencoder, kl_to_prior
 from pacviz.util.arrays import Floats
-from pacviz.util.threads import side_by_side
 
 ESTIMATE_ROWS = 512
 _CHUNK = 1024
@@ -133,8 +131,8 @@ class VaeEvaluator(Evaluator):
         return output
 
     @torch.no_grad()
-    def measure(self, splits: Splits, distance: Callable[[Floats, Floats, bool], float]) -> Evaluation:
-        """Measure the inputs of the VAE's theorems, using `distance` for the matching cost U.
+    def measure(self, splits: Splits) -> tuple[Evaluation, dict[str, tuple[Floats, Floats]]]:
+        """Measure the inputs of the VAE's theorems, and name the pairs of samples that are left to match.
 
         A name that starts with "test_" is measured on the test split, and enters no bound.
         """
@@ -155,12 +153,6 @@ class VaeEvaluator(Evaluator):
             "k_decoder": self.nets.decoder.certified_constant(),
             "test_reconstruction": test_loss.mean(),
         }
-        matchings = [
-            lambda: {"transport": distance(certificate, generated, final)},
-            lambda: {"test_transport": distance(test, generated, final)},
-            lambda: {"test_regeneration": distance(test[: len(regenerated)], regenerated, final)},
-        ]
-        more |= side_by_side(matchings, generated.size)
         if self.nets.deviation:
             more["k_sigma"] = self.nets.deviation.certified_constant()
             for name, losses, z in (("scaled", found.losses, seen.z), ("test_scaled", test_loss, unseen.z)):
@@ -168,7 +160,11 @@ class VaeEvaluator(Evaluator):
                     losses / self.nets.decoder_deviation(z).cpu().numpy()
                 ).mean()
         found.scalars.update({name: float(value) for name, value in more.items()})
-        return found
+        return found, {
+            "transport": (certificate, generated),
+            "test_transport": (test, generated),
+            "test_regeneration": (test[: len(regenerated)], regenerated),
+        }
 
     def _tensor(self, rows: Floats) -> Tensor:
         return torch.from_numpy(rows).to(self.nets.encoder.vector)

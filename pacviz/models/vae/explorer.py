@@ -89,7 +89,7 @@ class VaeExplorer(Explorer):
         self.trainer.follow()
 
     def _plan_steps_after_move(self, before: Recipe) -> None:
-        """Plan the training that follows a slider's move: a sixth as many steps as a full run has.
+        """Plan the training that follows a slider's move: a sixth of a run, or a quarter of a short one.
 
         The learning rate is lowered if the Lipschitz constants are large.
         """
@@ -97,5 +97,6 @@ class VaeExplorer(Explorer):
         if self.trainer.step == 0 and self.trainer.steps_left:  # No step is taken yet, so the plan stands.
             return
         rate = stage.rate * min(1, math.sqrt(4 / max(values["k_encoder"], values["k_decoder"])))
-        self.trainer.follow(stage.model_copy(update={"steps": stage.steps // 6, "rate": rate}))
+        steps = max(stage.steps // 6, min(stage.steps // 4, 100))
+        self.trainer.follow(stage.model_copy(update={"steps": steps, "rate": rate}))
         self._rival, self._rival_is_due = None, True

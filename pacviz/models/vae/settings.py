@@ -85,8 +85,9 @@ class VaeSettings(Settings):
         return {"deviation": (32, 32) if self.variance == "learned" else ()}
 
     def stages(self) -> tuple[Stage, ...]:
-        steps, rate = (2000, 3e-3) if self.on_images else (600 if self.simple_data else 800, 6e-3)
-        return (Stage(name="training", steps=steps, rate=rate, betas=(0.9, 0.9), decay="cosine"),)
+        steps, rate = (2000, 3e-3) if self.on_images else (360 if self.simple_data else 800, 6e-3)
+        stage = Stage(name="training", steps=steps, rate=rate, betas=(0.9, 0.9), decay="cosine")
+        return (stage.model_copy(update={"even_batches": self.simple_data}),)
 
     def least_frames(self) -> dict[str, int]:
         return {"training": 20 if self.on_images else 32}

@@ -31,6 +31,7 @@ from pacviz.models.trainer import Tensors, Trainer
 from pacviz.models.vae.evaluator import ESTIMATE_ROWS, VaeEvaluator
 from pacviz.models.vae.networks import Autoencoder, above_floor, kl_to_prior, mean_and_deviation
 from pacviz.util.arrays import Floats, Stream
+from pacviz.util.threads import side_by_side
 
 _SHOWN_CODES = 200
 
@@ -73,16 +74,24 @@ class Vae(Trainer[VaeSettings]):
     def measure(self, frame: int, final: bool) -> Measurement:
         # All estimates use the same noise, so that only training moves their curves.
         rng = self.streams(Stream.MEASURING, frame + 1 if final else 0)
-        scalars, losses, fakes = VaeEvaluator(self.nets, self.space, rng, final).measure(
-            self.splits, self._distance
-        )
-        if final:
-            scalars |= self.meter.in_full(frame, fakes, self._generate, scalars["transport"])
-        else:
-            scalars |= self.meter.estimate(self.recipe.n, fakes, scalars["transport"])
-        if self.meter.measures_w1:
-            scalars["fit_transport"] = self.meter.fit_transport(final, scalars["real_transport"])
-            scalars |= self._loss_spreads(frame, losses) if final else _estimated_loss_spreads(losses)
+        (scalars, losses, fakes), pairs = VaeEvaluator(self.nets, self.space, rng, final).measure(self.splits)
+
+        def on_certificate_rows() -> dict[str, Any]:
+            cost = self._distance(*pairs["transport"], final)
+            found: dict[str, Any] = {"transport": cost}
+            if final:
+                found |= self.meter.in_full(frame, fakes, self._generate, cost)
+            else:
+                found |= self.meter.estimate(self.recipe.n, fakes, cost)
+            if self.meter.measures_w1:
+                found["fit_transport"] = self.meter.fit_transport(final, found["real_transport"])
+                found |= self._loss_spreads(frame, losses) if final else _estimated_loss_spreads(losses)
+            return found
+
+        def on_test_rows() -> dict[str, Any]:
+            return {name: self._distance(*pair, final) for name, pair in pairs.items() if name != "transport"}
+
+        scalars |= side_by_side([on_certificate_rows, on_test_rows], max(x.size for x, _ in pairs.values()))
         return Measurement(
             scalars, self._pictures(VaeEvaluator(self.nets, self.space, self.streams(Stream.DISPLAY)))
         )
