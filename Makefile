@@ -23,7 +23,7 @@ check: $(READY)
 	npx --yes @biomejs/biome@2.6.11 lint --error-on-warnings
 
 bench: $(READY)
-	for name in training measuring certifying app static exploring reading memory classroom; do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	for name in waiting training measuring certifying app static exploring reading memory classroom; do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 # The results that the Sweeps page opens with.
 papers: $(READY)

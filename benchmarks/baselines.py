@@ -1,4 +1,4 @@
-"""Plain implementations to compare pacviz's training with, on the same networks, data and batch size."""
+"""Plain implementations to compare pacviz's training with, on the same data and batch size."""
 
 from collections.abc import Callable
 from functools import partial
@@ -69,9 +69,11 @@ class PlainVae:
 
 
 class PlainWgan:
-    def __init__(self, fit: Tensor, latent: int) -> None:
-        self.fit, self.latent = fit, latent
-        self.generator = _stack([latent, 128, 128, 128, 2], nn.Linear, nn.ReLU())
+    latent = 8
+
+    def __init__(self, fit: Tensor) -> None:
+        self.fit = fit
+        self.generator = _stack([self.latent, 128, 128, 128, 2], nn.Linear, nn.ReLU())
         self.critic = bjorck(5)([2, 64, 64, 64, 1])
         self.adams = [
             torch.optim.Adam(net.parameters(), lr=1e-4, betas=(0.0, 0.9))

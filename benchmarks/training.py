@@ -102,8 +102,9 @@ def vae_race() -> None:
 
 def wgan_race() -> None:
     ours: Wgan = default_model("wgan", "ring")
-    theirs = baselines.PlainWgan(torch.from_numpy(ours.splits.fit).float(), ours.settings.resolved("latent"))
+    theirs = baselines.PlainWgan(torch.from_numpy(ours.splits.fit).float())
     latents = torch.randn(5000, theirs.latent)
+    our_latents = latents[:, : ours.settings.resolved("latent")]
 
     def covers(points: torch.Tensor) -> bool:
         """Return whether the points cover the ring: 70% lie within 3σ of a mode, and each mode has 2.5%."""
@@ -112,9 +113,9 @@ def wgan_race() -> None:
 
     race(
         "WGAN to 8 modes and 70%, against the published recipe",
-        25,
+        100,
         ours,
-        lambda: covers(ours.net(ours.generator.prior_mean, latents)),
+        lambda: covers(ours.net(ours.generator.prior_mean, our_latents)),
         theirs.train_step,
         lambda: covers(theirs.generator(latents)),
     )

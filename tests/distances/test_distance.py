@@ -181,3 +181,21 @@ def test_the_yardsticks_are_what_they_say():
     real, fit = rng.choice([-1.0, 1.0], size=(2, 4000, 1))
     found = yardsticks(real, fit, Box(low=(-9,), high=(9,)), rng)
     assert found["gaussian_transport"] == pytest.approx(0.535, abs=0.03)
+
+
+def test_a_witness_of_large_spread_seldom_wins_by_luck():
+    """Two clusters far apart, and a generator with 3% of strays. The dual witness adds only noise here."""
+
+    def sample(rng, count, strays):
+        points = rng.normal(size=(count, 2)) / 20 + rng.choice([-3, 3], (count, 1)) * [1, 0]
+        points[:, 1] += rng.random(count) < strays
+        return points
+
+    def picks_the_dual(seed, caution):
+        rng = np.random.default_rng(seed)
+        fit, pilots = sample(rng, 800, 0), sample(rng, 800, 0.03)
+        picked = witness.pick_witness(fit, pilots, Box(low=(-4, -4), high=(4, 4)), 7999, 32_000, caution)
+        return picked.function.heights.any()
+
+    careless, careful = (sum(picks_the_dual(seed, c) for seed in range(30)) for c in (0, WITNESS_CAUTION))
+    assert careful <= 3 < careless

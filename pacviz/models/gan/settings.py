@@ -38,11 +38,11 @@ _ON_SIMPLE_DATA = _ADVERSARIAL | {"rate": 2.5e-3, "critic_rate": 5e-3, "decay": 
 # widely, and even batches and averaged weights steady them. The rate is that for the default width and depth.
 _FILLING_MODES: dict[str, Any] = _ADVERSARIAL | {
     "even_batches": True,
-    "rate": 8e-3,
+    "rate": 7e-3,
     "decay": 0.8,
     "averaging": 8e-3,
-    "critic_rate": 9e-3,
-    "critic_decay": 1.5,
+    "critic_rate": 8e-3,
+    "critic_decay": 2.0,
 }
 _FILLING_SIZES = {"latent": 5, "width": 64, "depth": 3}
 # A Lipschitz generator cannot follow a faster critic.
@@ -349,7 +349,7 @@ class WganSettings(GanSettings):
     def _usual_steps(self) -> tuple[int, int]:
         if self.on_images:
             return (20_000, 2000) if self.preset == "paper" else (4700, 300)
-        return (1000, 200) if self._fills_modes else super()._usual_steps()
+        return (1000, 150) if self._fills_modes else super()._usual_steps()
 
     def _prior_rates(self) -> dict[str, Any]:
         if self.on_images:
