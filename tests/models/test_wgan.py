@@ -34,17 +34,3 @@ def test_a_k_lipschitz_critics_gap_is_in_data_units_and_below_the_transport_cost
     scalars = model.measure(1, final=False).scalars
     assert 0 < scalars["critic_gap"] <= scalars["transport"]
     assert scalars["k_critic"] == pytest.approx(5, rel=1e-3)
-
-
-def test_the_averaging_optimiser_keeps_the_moving_average_of_torchs_adam():
-    average, plain = torch.nn.Parameter(torch.ones(3)), torch.nn.Parameter(torch.ones(3))
-    ours, theirs = AveragingAdam(average, (0.5, 0.9), 0.3), torch.optim.Adam([plain], 0.1, (0.5, 0.9))
-    expected = np.ones(3)
-    for step, target in enumerate(torch.randn(40, 3, generator=torch.Generator().manual_seed(0))):
-        ours.descend((ours.parameters[0] - target).square().sum(), 0.1)
-        theirs.zero_grad()
-        (plain - target).square().sum().backward()
-        theirs.step()
-        expected += max(0.3, 10 / (10 + step)) * (plain.detach().numpy() - expected)
-    assert average.detach().numpy() == pytest.approx(expected, abs=1e-5)
-    assert not torch.allclose(average, plain, atol=1e-2)

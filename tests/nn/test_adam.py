@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 import torch
 
-from pacviz.models.nn.adam import Adam, OrthonormalAdam
+from pacviz.models.nn.adam import Adam, AveragingAdam, OrthonormalAdam
 from pacviz.models.nn.lipschitz import LipschitzNet
 
 
@@ -30,3 +31,17 @@ def test_a_square_weight_leaves_the_orthonormal_matrices_only_to_second_order():
         return float(torch.linalg.matrix_norm(net.layers[1][0].T @ net.layers[1][0] - torch.eye(16)))
 
     assert residual(1e-2) / residual(1e-3) == pytest.approx(100, rel=0.01)
+
+
+def test_the_averaging_optimiser_keeps_the_moving_average_of_torchs_adam():
+    average, plain = torch.nn.Parameter(torch.ones(3)), torch.nn.Parameter(torch.ones(3))
+    ours, theirs = AveragingAdam(average, (0.5, 0.9), 0.3), torch.optim.Adam([plain], 0.1, (0.5, 0.9))
+    expected = np.ones(3)
+    for step, target in enumerate(torch.randn(40, 3, generator=torch.Generator().manual_seed(0))):
+        ours.descend((ours.parameters[0] - target).square().sum(), 0.1)
+        theirs.zero_grad()
+        (plain - target).square().sum().backward()
+        theirs.step()
+        expected += max(0.3, 10 / (10 + step)) * (plain.detach().numpy() - expected)
+    assert average.detach().numpy() == pytest.approx(expected, abs=1e-5)
+    assert not torch.allclose(average, plain, atol=1e-2)
