@@ -11,9 +11,6 @@ from pacviz.bounds.theorem import Inputs, Theorem
 from pacviz.data.domain import Domain
 from pacviz.distances.rows import Rows
 
-# When a witness is picked among several, each one's promise is lowered by this many standard errors.
-WITNESS_CAUTION = 1.5
-
 
 @dataclass(frozen=True)
 class Samples:
@@ -30,7 +27,7 @@ class Samples:
     domain: Domain
     # The cost of matching the real rows with the first n fakes, if the model has measured it already.
     transport: float | None = None
-    witness_caution: float = WITNESS_CAUTION
+    careful_witness: bool = True  # See `pick_witness`.
 
 
 @dataclass(frozen=True)

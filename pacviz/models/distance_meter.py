@@ -18,7 +18,7 @@ from pacviz.data.domain import Domain
 from pacviz.data.splits import Splits
 from pacviz.distances import rows
 from pacviz.distances.catalogue import DISTANCES
-from pacviz.distances.distance import WITNESS_CAUTION, Samples
+from pacviz.distances.distance import Samples
 from pacviz.distances.rows import Rows
 from pacviz.distances.wasserstein import W1, measurements
 from pacviz.distances.wasserstein.transport import matching_cost
@@ -49,9 +49,9 @@ class DistanceMeter:
         estimate_rows: int,
         measures: Collection[str],
         fit_was_cut: bool = False,
-        witness_caution: float = WITNESS_CAUTION,
+        careful_witness: bool = True,
     ) -> None:
-        self._witness_caution = witness_caution
+        self._careful_witness = careful_witness
         self.splits, self.streams, self.domain = splits, streams, splits.space.domain
         self.distances = [
             distance
@@ -77,7 +77,7 @@ class DistanceMeter:
         if more := (self._copies(n) - 1) * n:
             fakes = np.concatenate([fakes, draw(self.streams(Stream.SCORED, frame), more)])
         pilots = draw(self.streams(Stream.PILOT, frame), pilots_wanted(n))
-        samples = Samples(real, fit, fakes, pilots, self.domain, transport, self._witness_caution)
+        samples = Samples(real, fit, fakes, pilots, self.domain, transport, self._careful_witness)
         tasks = [measure_yardsticks, *(partial(distance.measure, samples) for distance in self.distances)]
         return side_by_side(tasks, fakes.size)
 

@@ -38,13 +38,15 @@ def to_points(output: Tensor, space: Space) -> Floats:
     return space.domain.project(points)
 
 
-def sample_distance(real: Floats, fake: Floats, final: bool) -> float:
+def sample_distance(real: Floats, fake: Floats, final: bool, fast_in_the_plane: bool = False) -> float:
     """Return U, the cost of matching `real` with as many fake points.
 
-    Unless `final`, a quick, coarse matching is used.
+    Unless `final`, a quick, coarse matching is used. `transport_cost` explains `fast_in_the_plane`.
     """
     cells = None if final else 64 + len(real) // 64
-    return transport_cost(real, fake[: len(real)], cells, polish=final)
+    return transport_cost(
+        real, fake[: len(real)], cells, polish=final, fast_in_the_plane=final and fast_in_the_plane
+    )
 
 
 def shown_count(space: Space) -> int:

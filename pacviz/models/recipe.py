@@ -5,13 +5,12 @@ A run stores its recipe, so pacviz's defaults can change without changing any st
 
 from functools import cached_property
 from itertools import accumulate
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from pacviz.bounds.lam import resolve_lam
 from pacviz.data.splits import Splits
-from pacviz.distances.distance import WITNESS_CAUTION
 from pacviz.models.catalogue import Settings, make_settings, stored_settings
 from pacviz.models.settings import Stage, is_own_or_table
 from pacviz.util.errors import InputError
@@ -34,7 +33,9 @@ class Recipe(BaseModel, frozen=True):
     # Whether the defaults for tables were tuned without `airports` and `penguins`. This is False in a recipe
     # from before format 3, also when a newer run repeats that recipe or completes its sweep.
     defaults_from_other_tables: bool = False
-    witness_caution: float = Field(default=0, ge=0, le=10)  # It is 0 in a recipe from before format 3.
+    # Version 2 picks W₁'s witness with more care, and a network's last matchings in the plane are quicker.
+    # Recipes from before format 3 have version 1, so that `verify` finds the numbers that they stored.
+    measuring_version: Literal[1, 2] = 1
 
     @field_validator("settings", mode="before")
     @classmethod
@@ -144,7 +145,7 @@ def make_recipe(asked: Settings, splits: Splits) -> Recipe:
         stages=_share_steps(settings.stages(), settings.resolved("steps")),
         measures=settings.final_measures(),
         defaults_from_other_tables=is_own_or_table(settings.dataset),
-        witness_caution=WITNESS_CAUTION,
+        measuring_version=2,
     )
 
 

@@ -104,7 +104,7 @@ class Trainer(ABC, Generic[S]):
                 self.estimate_rows,
                 self.recipe.measures,
                 self.settings.fit_rows is not None,
-                self.recipe.witness_caution,
+                self.recipe.measuring_version > 1,
             )
         return self._meter
 

@@ -13,7 +13,7 @@ from pacviz.bounds.formulas.moments import moment, summarise
 from pacviz.bounds.result import total_text
 from pacviz.data.domain import Ball, Box, Everywhere, Pixels
 from pacviz.distances import rows
-from pacviz.distances.distance import WITNESS_CAUTION, Samples
+from pacviz.distances.distance import Samples
 from pacviz.distances.evidence import build_evidence
 from pacviz.distances.wasserstein import W1, witness
 from pacviz.distances.wasserstein import measurements as distance
@@ -78,7 +78,7 @@ def test_both_ends_are_the_formulas_written_out():
     assert 0 <= found.upper.total - (u + price / lam + written_out(lam, *r[:2])) < 1e-4
     assert "kl" not in found.upper.terms
 
-    chosen, lam = witness.pick_witness(fit, pilots, domain, n, m, WITNESS_CAUTION), found.lower.lam
+    chosen, lam = witness.pick_witness(fit, pilots, domain, n, m), found.lower.lam
     f = chosen.function
     x, y = (f.sign * (cdist(part, f.anchors) - f.heights).min(axis=1) for part in (real, fakes))
     spread = written_out(lam, chosen.real_centre - x, y - chosen.fake_centre)
@@ -130,7 +130,7 @@ def test_no_witness_centre_or_lam_depends_on_a_real_row_or_a_scored_point(monkey
 
 def test_every_witness_is_1_lipschitz_and_the_dual_one_survives_rounding():
     real, fit, fakes, _ = samples(3, columns=3)
-    anchors, heights = witness.potentials(fit, fakes[:300])
+    anchors, heights, _ = witness.potentials(fit, fakes[:300])
     rounded = witness.potentials(fit, fakes[:300].astype(np.float32).astype(float))[1]
     assert rounded == pytest.approx(heights, abs=1e-5)
     for f in (witness.Cones(anchors, heights), witness.Cones(fit, np.zeros(300), -1.0)):
@@ -183,19 +183,20 @@ def test_the_yardsticks_are_what_they_say():
     assert found["gaussian_transport"] == pytest.approx(0.535, abs=0.03)
 
 
-def test_a_witness_of_large_spread_seldom_wins_by_luck():
-    """Two clusters far apart, and a generator with 3% of strays. The dual witness adds only noise here."""
+def test_the_witness_finds_clusters_that_are_too_narrow_and_is_not_picked_by_luck():
+    """Two Gaussian clusters far apart. Halving their σ moves a point by σ/2 × √(π/2) on average."""
 
-    def sample(rng, count, strays):
-        points = rng.normal(size=(count, 2)) / 20 + rng.choice([-3, 3], (count, 1)) * [1, 0]
-        points[:, 1] += rng.random(count) < strays
-        return points
+    def sample(rng, count, sigma):
+        return rng.normal(scale=sigma, size=(count, 2)) + rng.choice([-3, 3], (count, 1)) * [1, 0]
 
-    def picks_the_dual(seed, caution):
-        rng = np.random.default_rng(seed)
-        fit, pilots = sample(rng, 800, 0), sample(rng, 800, 0.03)
-        picked = witness.pick_witness(fit, pilots, Box(low=(-4, -4), high=(4, 4)), 7999, 32_000, caution)
-        return picked.function.heights.any()
+    def bound(seed, careful):
+        rng, box = np.random.default_rng(seed), Box(low=(-4, -4), high=(4, 4))
+        fit, pilots = sample(rng, 800, 0.1), sample(rng, 800, 0.05)
+        measured = Samples(sample(rng, 4000, 0.1), fit, sample(rng, 4000, 0.05), pilots, box, 0.0, careful)
+        facts = {"n": 4000, "diameter": box.diameter, "model_unseen": True}
+        return W1.interval(build_evidence(W1.measure(measured), facts, first_hand=True), 0.05).lower.total
 
-    careless, careful = (sum(picks_the_dual(seed, c) for seed in range(30)) for c in (0, WITNESS_CAUTION))
-    assert careful <= 3 < careless
+    truth = 0.05 * math.sqrt(math.pi / 2)
+    plain, careful = (np.array([bound(seed, careful) for seed in range(10)]) for careful in (False, True))
+    assert (careful < truth).all()
+    assert (careful > 0.4 * truth).all() and (plain < 0.4 * truth).all()

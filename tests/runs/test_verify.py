@@ -284,7 +284,7 @@ def test_each_edited_number_of_the_launch_fails_unless_nothing_determines_it(
     """Those that pass are taken on trust, enter no bound, or only weaken the claim."""
     not_determined |= {"recipe.settings.delta", "recipe.stages", "plan.lam_was_picked"}
     not_determined |= {"recipe.defaulted", "recipe.measures", "format", "data.independent"}
-    not_determined |= {"recipe.defaults_from_other_tables", "recipe.witness_caution"}
+    not_determined |= {"recipe.defaults_from_other_tables", "recipe.measuring_version"}
     run, passed = copy(kind), set()
     text = (run.path / "run.json").read_text()
     for path, value in edits_of(json.loads(text)):

@@ -64,7 +64,7 @@ def _matched(samples: Samples) -> dict[str, Any]:
 def _witnessed(samples: Samples, diameter: float) -> dict[str, Any]:
     real, fakes, domain = samples.real, samples.fakes, samples.domain
     witness = pick_witness(
-        samples.fit, samples.pilots, domain, len(real), len(fakes), samples.witness_caution
+        samples.fit, samples.pilots, domain, len(real), len(fakes), samples.careful_witness
     )
     on_real, on_fakes = (rows.each(witness.function, sample, domain) for sample in (real, fakes))
     return {

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -110,17 +111,25 @@ def optimal_critic(real: Floats, fake: Floats, at: Floats) -> Floats:
     return np.asarray((cdist(at, fake) - log["v"]).min(axis=1))
 
 
-def potentials(real: Floats, fake: Floats) -> tuple[Floats, Floats]:
-    """Solve the dual transport problem, and return the fake points yⱼ with their dual values vⱼ.
+class Potentials(NamedTuple):
+    """Points yⱼ of one sample, their dual values vⱼ, and the mean cost of the transport to them."""
+
+    points: Floats
+    values: Floats
+    cost: float
+
+
+def potentials(x: Floats, y: Floats, most_cost: float = math.inf) -> Potentials:
+    """Solve the dual problem of transport from x to y, where no move costs more than `most_cost`.
 
     The function x ↦ minⱼ(‖x − yⱼ‖ − vⱼ) then approximates the 1-Lipschitz function that best separates the
-    two samples. The last few fake points are dropped, until the samples' sizes have no common factor. That
+    two samples. The last few points of y are dropped, until the samples' sizes have no common factor. That
     makes the solution unique up to a constant, so it does not jump when the points move slightly.
     """
-    fake = fake[: next(count for count in range(len(fake), 0, -1) if math.gcd(count, len(real)) == 1)]
-    cost = np.sqrt(squared_distances(real, fake)) if real.shape[1] > 100 else cdist(real, fake)
-    dual = ot.emd([], [], cost, log=True, numItermax=10_000_000)[1]["v"]
-    return fake, dual - dual.mean()
+    y = y[: next(count for count in range(len(y), 0, -1) if math.gcd(count, len(x)) == 1)]
+    cost = np.sqrt(squared_distances(x, y)) if x.shape[1] > 100 else cdist(x, y)
+    solved = ot.emd([], [], np.minimum(cost, most_cost, out=cost), log=True, numItermax=10_000_000)[1]
+    return Potentials(y, solved["v"] - solved["v"].mean(), float(solved["cost"]))
 
 
 def _matching_through_cells(x: Floats, y: Floats, cells: int, polish: bool, is_fast: bool) -> Indices:

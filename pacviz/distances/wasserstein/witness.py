@@ -24,6 +24,7 @@ _MOST_ANCHORS, _LEAST_ANCHORS = 1500, 400
 _MOST_ROWS_TO_PICK_ON = 5000
 _USUAL_SHARE = 0.0125  # The lower bound's share of δ = 0.05. One witness serves for every δ.
 _CACHED_VALUES = 60_000
+_CAUTION = 1.5  # In standard errors.
 
 
 @dataclass(frozen=True)
@@ -83,23 +84,31 @@ def pilots_wanted(n: int) -> int:
     return _anchors(n) + min(max(n, _LEAST_ANCHORS), _MOST_ROWS_TO_PICK_ON)
 
 
-def pick_witness(fit: Rows, pilots: Rows, domain: Domain, n: int, m: int, caution: float) -> Witness:
-    """Build three candidate witnesses, and return the one that promises the highest lower bound.
+def pick_witness(fit: Rows, pilots: Rows, domain: Domain, n: int, m: int, careful: bool = True) -> Witness:
+    """Build four candidate witnesses, and return the one that promises the highest lower bound.
 
     The candidates are built from at most half of the fit rows and pilots, and compared on other ones. Each
-    promise is lowered by `caution` standard errors, or a witness of large spread would often win by luck.
+    promise is lowered by a multiple of its standard error, or a witness of large spread would often win by
+    luck. Unless `careful`, the last candidate and that lowering are left out, as in runs before format 3.
     """
     diameter, wanted = domain.diameter, pilots_wanted(n)
     assert diameter is not None
     real_count = min(_anchors(n), len(fit) // 2)
     fake_count = min(_anchors(n), len(pilots) // 2)
     real, fake = rows.points(fit[:real_count], domain), rows.points(pilots[:fake_count], domain)
-    candidates = []
-    for function in (
+    dual = potentials(real, fake)
+    functions = [
         Cones(real, np.zeros(len(real)), sign=-1.0),
         Cones(fake, np.zeros(len(fake))),
-        Cones(*potentials(real, fake)),
-    ):
+        Cones(dual.points, dual.values),
+    ]
+    if careful:
+        # Chance gives some clusters too many anchors, and the dual's values then differ widely between the
+        # clusters. With each move's cost capped at the mean, they show only where the samples differ nearby.
+        local = potentials(fake, real, most_cost=dual.cost)
+        functions.append(Cones(local.points, local.values, sign=-1.0))
+    candidates, caution = [], _CAUTION if careful else 0
+    for function in functions:
         on_fit = rows.each(function, fit[real_count:wanted], domain)
         on_pilots = rows.each(function, pilots[fake_count:wanted], domain)
         # The domain is convex, so a mean of f's values is in its range.

@@ -349,7 +349,7 @@ class WganSettings(GanSettings):
     def _usual_steps(self) -> tuple[int, int]:
         if self.on_images:
             return (20_000, 2000) if self.preset == "paper" else (4700, 300)
-        return (1000, 150) if self._fills_modes else super()._usual_steps()
+        return (1150, 100) if self._fills_modes else super()._usual_steps()
 
     def _prior_rates(self) -> dict[str, Any]:
         if self.on_images:

@@ -45,7 +45,7 @@ class Wgan(DenseGan[WganSettings]):
         return nn.Module() if self.settings.critic == "exact" else super()._make_critic(noise)
 
     def _one_draw_distances(self, real: Floats, fakes: Floats, final: bool) -> dict[str, float]:
-        return {"transport": sample_distance(real, fakes, final)}
+        return {"transport": sample_distance(real, fakes, final, self.recipe.measuring_version > 1)}
 
     def _critic_gaps(
         self, splits: dict[str, Floats], pooled: Floats, final: bool, known: dict[str, float]

@@ -136,7 +136,7 @@ class Vae(Trainer[VaeSettings]):
         return x - decoded
 
     def _distance(self, real: Floats, fake: Floats, final: bool) -> float:
-        return sample_distance(real, fake, final)
+        return sample_distance(real, fake, final, self.recipe.measuring_version > 1)
 
     def _pictures(self, evaluator: VaeEvaluator) -> Pictures:
         mu, log_sigma, _, reconstructed = evaluator.reconstruct(self.splits.fit[:_SHOWN_CODES])
