@@ -1,5 +1,7 @@
 """Measuring side by side changes no number."""
 
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -40,6 +42,20 @@ def test_an_error_on_another_thread_reaches_the_caller():
 
     with pytest.raises(DivergedError):
         side_by_side([dict, fail], 10_000)
+
+
+def test_a_thread_that_outlives_the_main_one_can_still_measure():
+    script = """
+import threading
+from pacviz.util.threads import side_by_side
+
+def measure():
+    threading.main_thread().join()
+    print(*side_by_side([lambda: {"a": 1}, lambda: {"b": 2}], 10_000).values())
+
+threading.Thread(target=measure).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", "2"]
 
 
 @pytest.mark.parametrize("model", ["vae", "wgan"])

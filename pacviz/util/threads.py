@@ -1,8 +1,10 @@
 """Doing independent pieces of a measurement at the same time, so that an idle core shortens the wait."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from contextlib import ExitStack
 from contextvars import copy_context
+from threading import Thread
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -20,8 +22,27 @@ def side_by_side(tasks: Sequence[Callable[[], dict[str, T]]], values: int) -> di
     if not _LEAST_VALUES <= values <= _MOST_VALUES or len(tasks) < 2:
         results = [task() for task in tasks]
     else:
-        with ThreadPoolExecutor(len(tasks) - 1) as threads:
-            # The context holds NumPy's error settings.
-            others = [threads.submit(copy_context().run, task) for task in tasks[1:]]
+        with ExitStack() as threads:
+            others = [_start(task, threads) for task in tasks[1:]]
             results = [tasks[0](), *(other.result() for other in others)]
     return {name: value for result in results for name, value in result.items()}
+
+
+def _start(task: Callable[[], T], threads: ExitStack) -> Future[T]:
+    """Start the task on a new thread, for which `threads` waits as it closes.
+
+    A `ThreadPoolExecutor` refuses all work once the main thread has ended, though a script may have left
+    `train` running on another thread.
+    """
+    outcome = Future[T]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(task())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = Thread(target=copy_context().run, args=(run,))  # The context holds NumPy's error settings.
+    thread.start()
+    threads.callback(thread.join)
+    return outcome
