@@ -10,7 +10,7 @@ from pacviz.data.splits import split_table
 from pacviz.data.table import Table
 from pacviz.models.catalogue import MODELS, make_settings
 from pacviz.models.plan import make_plan
-from pacviz.models.recipe import make_recipe
+from pacviz.models.recipe import Recipe, make_recipe
 from pacviz.runs.home.sources import splits_of
 from pacviz.util.errors import InputError
 from scripts.make_examples import RUNS
@@ -133,6 +133,17 @@ def test_a_gans_default_lam_is_the_best_for_a_kl_of_0(name, bound_id, values):
     typed = {"n": settings.n, "delta": settings.delta / 2, "diameter": diameter, "empirical": 0, "kl": 0}
     best = pacviz.bound(bound_id, lam="best", **typed).lam
     assert model.recipe.lam * settings.lam_scale == pytest.approx(best, rel=0.005)
+
+
+def test_a_stored_recipe_is_read_after_a_size_that_it_left_open_gets_a_fixed_default(monkeypatch):
+    settings = make_settings("wgan", {"dataset": "ring", "n": 20})
+    stored = make_recipe(settings, splits_of(settings)).model_dump(mode="json")
+    monkeypatch.setattr(MODELS["wgan"], "defaults_with", classmethod(lambda cls, values: {"width": 32}))
+    recipe = Recipe.model_validate(stored)
+    assert (recipe.settings.width, recipe.asked.width) == (stored["settings"]["width"], None)
+    for name in ("sigma0", "fit_rows"):  # No recipe fills these in for a network.
+        with pytest.raises(ValueError, match=name):
+            Recipe.model_validate(stored | {"defaulted": [name]})
 
 
 def test_the_largest_table_has_an_n_within_the_range():

@@ -58,10 +58,7 @@ class Recipe(BaseModel, frozen=True):
             raise InputError(
                 "The stored settings disagree: the training stages do not add up to the number of steps."
             )
-        values = dict(self.settings)
-        defaulted = values.keys() & set(self.defaulted)
-        optional = [name for name in defaulted if self.settings.default_of(name, values) is None]
-        if wrong := [name for name in self.defaulted if name not in optional or name == "dataset"]:
+        if wrong := [name for name in self.defaulted if not self.settings.may_be_left_to_default(name)]:
             raise InputError(
                 f"The stored settings are wrong: {wrong[0]} has no default, but is marked as left at its "
                 "default."

@@ -8,7 +8,8 @@ A *recipe* is a run's settings with every default filled in.
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
+from types import NoneType
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -156,9 +157,7 @@ class Settings(BaseModel):
 
     @classmethod
     def final_measures(cls) -> tuple[str, ...]:
-        """Return the names of the measurements that a last frame may hold, for the model and every
-        distance.
-        """
+        """Return the names of all that a last frame may measure, for the model and every distance."""
         return tuple(dict.fromkeys([*cls.measures, *measurement_names()]))
 
     @classmethod
@@ -273,6 +272,14 @@ class Settings(BaseModel):
         values = dict(self)
         empty = (name for name, value in values.items() if value is None and name not in _MAY_STAY_EMPTY)
         return tuple(name for name in empty if self.applies(name, values))
+
+    def may_be_left_to_default(self, name: str) -> bool:
+        """Return whether `name` is a setting that may be None until a recipe fills it in.
+
+        The setting's type decides, and not its default, which may change after a run is stored.
+        """
+        field = type(self).model_fields.get(name)
+        return field is not None and NoneType in get_args(field.annotation) and name not in _MAY_STAY_EMPTY
 
     def resolved(self, name: str) -> int:
         """Return a whole-number setting that a recipe has filled in, such as `latent`."""

@@ -101,6 +101,9 @@ class GanSettings(Settings):
         """Whether the generator is a mixture of Gaussians, and not a network."""
         return False
 
+    def may_be_left_to_default(self, name: str) -> bool:
+        return self.is_mixture if name == "sigma0" else super().may_be_left_to_default(name)
+
     @property
     def prior_std(self) -> float:
         """σ₀, once a recipe has filled it in."""
