@@ -99,9 +99,8 @@ class Paper:
     """The paper whose model and notation a theorem uses, even if the theorem is not printed there."""
 
     label: str
-    pays_for_decoders: bool = (
-        False  # Whether δ may be divided among several decoders, to pick one afterwards.
-    )
+    # Whether δ may be divided among several decoders, to pick one afterwards.
+    pays_for_decoders: bool = False
 
 
 @dataclass(frozen=True)
@@ -146,9 +145,7 @@ class Theorem:
         return frozenset(names - _NOT_FROM_A_MODEL - self.from_evidence.optional)
 
     def unmet(self, known: Inputs) -> str | None:
-        """Return why the theorem does not apply to a model with these facts and measurements, or None if it
-        does.
-        """
+        """Return why the theorem does not apply, given a model's facts and measurements, or else None."""
         if self.from_evidence is None:
             return "it is for typed inputs only"
         reasons = [premise.otherwise for premise in self.premises if not premise.is_met(known)]
@@ -157,9 +154,7 @@ class Theorem:
         return reasons[0] if reasons else None
 
     def violation(self, known: Inputs) -> str | None:
-        """Return why the bound is invalid for a model with these facts and measurements, or None if it is
-        valid.
-        """
+        """Return why the bound is invalid, given a model's facts and measurements, or else None."""
         return next(filter(None, (premise.violation(known) for premise in self.premises)), None)
 
     def terms(self, inputs: Inputs) -> dict[str, Floats]:

@@ -37,9 +37,7 @@ class Seat:
 
     @property
     def resting(self) -> bool:
-        """Whether the model needs no training just now, because its training has settled or the user paused
-        it.
-        """
+        """Whether the model needs no training just now, because it has settled or is paused."""
         return self.settled or self.orders["paused"]
 
     @property
@@ -106,7 +104,7 @@ class ExplorerPool:
             self.workers = self.workers or [_Worker(self)]
 
     def rehearse(self, start: Start) -> None:
-        """Have a model pictured once. It then rests at its worker, where others share its meter."""
+        """Measure a model that no user sees, once, so that later models find its `DistanceMeter` filled."""
         seat: Seat = Seat(self, start, lambda _: seat.pause(True))
         seat.is_rehearsal = True
         seat.steer({})

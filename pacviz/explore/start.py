@@ -38,7 +38,8 @@ class Start:
     recipe: Recipe
     space: Space
     rows: Floats  # Fit rows only.
-    weights: dict[str, NDArray[Any]] = field(default_factory=dict)  # If empty, the seed gives them.
+    weights: dict[str, NDArray[Any]] = field(default_factory=dict)  # The seed gives any that are not here.
+    follows_run: bool = False  # Whether the model goes on from a stored run, which may hand on no weights.
 
     @classmethod
     def from_seed(cls, settings: Settings, splits: Splits) -> Self:
@@ -61,9 +62,8 @@ class Start:
         for run in sorted((run for run in runs if shape_of(run.recipe) == shape), key=rank):
             with suppress(InputError):
                 if (weights := _blind_weights(run.path, run.stamp())) is not None:
-                    return replace(
-                        self, recipe=self.recipe.changed(**run.recipe.live_values), weights=weights
-                    )
+                    recipe = self.recipe.changed(**run.recipe.live_values)
+                    return replace(self, recipe=recipe, weights=weights, follows_run=True)
         return self
 
     @cached_property
@@ -92,13 +92,13 @@ class Start:
 
     def to_message(self) -> Message:
         about = {"recipe": self.recipe.model_dump(mode="json"), "space": self.space.model_dump(mode="json")}
-        return Message(about, {"rows": self.rows, **self.weights})
+        return Message(about | {"follows_run": self.follows_run}, {"rows": self.rows, **self.weights})
 
     @classmethod
     def from_message(cls, message: Message) -> Self:
         about, weights = message.about, dict(message.arrays)
         recipe, space = Recipe.model_validate(about["recipe"]), Space.model_validate(about["space"])
-        return cls(recipe, space, weights.pop("rows"), weights)
+        return cls(recipe, space, weights.pop("rows"), weights, about["follows_run"])
 
 
 @lru_cache(maxsize=4)  # A whole class starts from the same few runs.
@@ -120,7 +120,10 @@ def make_explorer(start: Start) -> "Explorer":
     This imports torch, so only a worker process calls it.
     """
     kind: type[Explorer] = pkgutil.resolve_name(start.recipe.settings.explorer)
-    return kind(start.splits, start.recipe, start.weights)
+    explorer = kind(start.splits, start.recipe)
+    if start.follows_run:
+        explorer.follow_run(start.weights)
+    return explorer
 
 
 def fixed_values(settings: Settings) -> dict[str, Any]:
@@ -130,4 +133,6 @@ def fixed_values(settings: Settings) -> dict[str, Any]:
 
 def shape_of(recipe: Recipe) -> tuple[object, ...]:
     """Return a key that two recipes share if one can use the other's weights."""
-    return recipe.model, fixed_values(recipe.settings) | {"device": None}, recipe.layers
+    untaken = recipe.settings.family.networks_started_anew
+    layers = {name: sizes for name, sizes in recipe.layers.items() if name not in untaken}
+    return recipe.model, fixed_values(recipe.settings) | {"device": None}, layers

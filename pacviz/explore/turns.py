@@ -19,8 +19,8 @@ from pacviz.util.errors import DivergedError, one_line
 
 _TURN_SECONDS = 0.04
 _MOST_HEAD_START_SECONDS = 0.5
-# A turn may include an import, and its seat would then rest until every other had had as long. So a turn
-# counts for no more than this, or than the seat's longest turn before it.
+# One slow turn, as with an import, must not make its model wait until all others have had as much time. So a
+# turn is charged at most this many seconds, or as many as the model's longest earlier turn, if that is more.
 _ALWAYS_COUNTED_SECONDS = 0.2
 # Between two pictures, a model trains this many times as long as a picture takes; after a move, one turn.
 _TRAINING_FOR_A_PICTURE = 6
@@ -31,7 +31,7 @@ class _SeatModel:
 
     def __init__(self) -> None:
         self.orders = Message({})
-        # Its seconds of CPU time. By the wall clock it would pay for other programs that interrupt its turns.
+        # The CPU seconds charged so far. The wall clock would also count other programs that take the core.
         self.used = 0.0
         self.moved = False  # Whether a slider has moved since the last picture.
         self._moved_at = 0.0
@@ -50,7 +50,7 @@ class _SeatModel:
 
     @property
     def claim(self) -> float:
-        """The seconds that the model has had, and those of the picture that it needs after a move."""
+        """The seconds charged to the model, plus the expected cost of a picture if a slider has moved."""
         return self.used + min(self._picture_cpu_seconds) if self.moved else self.used
 
     def place_in_line(self, now: float) -> float:

@@ -18,9 +18,8 @@ from pacviz.runs.scheduling.process import get_ready, take_standard_input
 
 def _listen(pipe: IO[bytes], inbox: wire.Mailbox) -> None:
     for seat, order in wire.read(pipe):
-        inbox.put(
-            seat, order | wire.Message({"arrived": time.perf_counter()})
-        )  # It may wait out a long turn.
+        # The time is noted here, since the order may be read only after another model's long turn.
+        inbox.put(seat, order | wire.Message({"arrived": time.perf_counter()}))
     inbox.close()
 
 

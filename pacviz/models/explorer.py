@@ -31,7 +31,7 @@ _meters_in_use: WeakValueDictionary[tuple[object, ...], DistanceMeter] = WeakVal
 class Explorer(ABC):
     """A model that goes on training from its current weights whenever its settings change.
 
-    It starts from `weights`, or from its seed if there are none. `wanted` is the recipe that the user asks
+    It starts from its seed, unless `follow_run` is called first. `wanted` is the recipe that the user asks
     for; the trainer's own recipe can lag behind it while a Lipschitz constant is being changed gradually.
     """
 
@@ -39,14 +39,16 @@ class Explorer(ABC):
     # so a jump would throw the samples outward.
     eased_settings: tuple[str, ...] = ()
 
-    def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
+    def __init__(self, splits: Splits, recipe: Recipe) -> None:
         self.trainer, self.wanted = make_trainer(splits, recipe), recipe
         self._splits = splits
         self._easing: dict[str, float] = {}
         self._meter: DistanceMeter | None = None
-        if weights:
-            self.trainer.nets.load_state_dict(as_tensors(weights), strict=False)
-            self._plan_steps_after_run()
+
+    def follow_run(self, weights: Arrays) -> None:
+        """Start where a stored run ended, with those of its weights that no certificate row has shaped."""
+        self.trainer.nets.load_state_dict(as_tensors(weights), strict=False)
+        self._plan_steps_after_run()
 
     @property
     def settled(self) -> bool:
@@ -115,7 +117,7 @@ class Explorer(ABC):
 
     @abstractmethod
     def _plan_steps_after_run(self) -> None:
-        """Tell the trainer which steps to take when it starts from a run's weights."""
+        """Tell the trainer which steps to take when it starts from a stored run."""
 
     @abstractmethod
     def _plan_steps_after_move(self, before: Recipe) -> None:

@@ -66,6 +66,8 @@ class Family(ABC):
     explorer: ClassVar[str]  # Its `Explorer`, as "module:class". Only a worker imports that, and so torch.
     # The prefixes of the weights that no certificate row has shaped. Exploring takes only these from a run.
     blind_weights: ClassVar[tuple[str, ...]]
+    # The keys of a recipe's `layers` whose networks have no such weights, so that their sizes need not match.
+    networks_started_anew: ClassVar[tuple[str, ...]] = ()
     lipschitz_constants: ClassVar[tuple[str, ...]] = ()  # Settings that are also measured, under that name.
 
     def estimate_at(self, recipe: "Recipe", measured: Mapping[str, Any], held_back: int) -> dict[str, Any]:

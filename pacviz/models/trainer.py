@@ -237,7 +237,7 @@ class Trainer(ABC, Generic[S]):
 
     @cached_property
     def _fit_order(self) -> Tensor:
-        """The order in which even batches read the fit rows. No stage that reads other rows has them."""
+        """The order in which even batches read the fit rows. Only a stage on fit rows alone may use it."""
         return neighbours_together(self.splits.fit)
 
     def _latents(self, size: int, stage: Stage) -> Tensor:

@@ -112,10 +112,10 @@ def test_a_distance_carried_to_another_sigma0_is_near_what_is_then_measured(stor
 
 def test_nothing_is_carried_from_a_prior_that_learns_again(store):
     explorer = from_example(store, "example-ebgan-ring")
-    assert "ahead" in settle(explorer)
+    assert "by_sigma0" in settle(explorer)
     explorer.steer({"margin": 1})
     explorer.take_step()
-    assert "ahead" not in explorer.measure().scalars
+    assert "by_sigma0" not in explorer.measure().scalars
 
 
 def test_a_setting_that_shapes_a_gans_prior_trains_the_prior_again(store):
@@ -151,7 +151,7 @@ def test_wild_moves_to_the_ends_of_every_slider_leave_finite_numbers(model, valu
         for _ in range(15):
             explorer.take_step()
     scalars = explorer.measure().scalars
-    curves = scalars.pop("ahead", {}).get("distances", {})
+    curves = scalars.pop("by_sigma0", {}).get("distances", {})
     assert all(np.isfinite(value).all() for value in (*scalars.values(), *curves.values()))
 
 

@@ -5,7 +5,7 @@ import base64
 import numpy as np
 import pytest
 
-from pacviz.explore.start import make_explorer
+from pacviz.explore.start import Start, make_explorer
 from pacviz.models.gan.family import GAN
 from pacviz.views.panel.clouds import CLOUDS, PRICES, PRIOR
 from pacviz.views.panel.scene import Scenes
@@ -30,7 +30,8 @@ def test_the_clouds_swell_back_to_the_prior_as_lam_falls_and_shrink_onto_the_dat
 def test_a_run_hands_on_no_weight_that_saw_its_certificate_rows(store):
     run = store.open(EXAMPLE)
     start = start_of("wgan", dataset="ring", generator="mixture").with_weights_of(run)
-    assert list(start.weights) == ["log_noise.prior_mean"]
+    assert start.follows_run and not start.weights
+    assert Start.from_message(start.to_message()).follows_run
 
 
 def test_a_new_sigma0_gives_its_kl_at_once_and_a_new_k_its_centres(store):

@@ -17,10 +17,13 @@ from safetensors.torch import load_file, save_file
 
 import pacviz
 from pacviz import cli
+from pacviz.explore.start import Start, make_explorer
 from pacviz.models.trainer import Trainer
 from pacviz.runs.home.listing import examples, variants
+from pacviz.runs.home.sources import splits_of
 from pacviz.runs.sharing.planning import planned_frames, planned_grid
 from pacviz.runs.sweeps.folder import own_sweeps
+from pacviz.ui.lab.form import Form
 from tests.support import change_the_defaults
 from tests.tiny import without_workers
 
@@ -189,6 +192,17 @@ def test_a_sweep_makes_its_missing_run_by_its_stored_recipe(unpack, store, capsy
 
 
 @pytest.mark.usefixtures("coarse_measuring")
+@pytest.mark.parametrize("fixture", ["1", "2"])
+def test_a_wgan_on_ring_is_explored_from_its_own_prior(tmp_path, store, fixture):
+    shutil.unpack_archive(Path(__file__).with_name(f"{fixture}.zip"), tmp_path)  # Today's defaults stay.
+    run = store.open(json.loads((tmp_path / "printed.json").read_text("utf-8"))["wgan"]["run"])
+    settings = Form.of(run).settings
+    explorer = make_explorer(Start.from_seed(settings, splits_of(settings)).with_weights_of(run))
+    stored, own = run.tensors(run.weights_path), explorer.trainer.weights()
+    assert np.array_equal(own["generator.prior_mean"], stored["generator.prior_mean"])
+    assert explorer.trainer.stage.name == "posterior"
+
+
 def test_a_state_that_another_optimiser_saved_is_trained_again(unpack, store, capsys):
     run = store.open(unpack("1")["vae"]["run"])
     path = run.checkpoint_path

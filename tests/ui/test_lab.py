@@ -86,11 +86,12 @@ def test_choosing_an_examples_settings_starts_from_its_weights_and_reset_does_no
     chosen = {name: text for name, text in first.items() if text} | chosen
     assert move(lab, **chosen)["faults"] == [] and lab.form.settings == wanted.settings
     stored, taken = example.tensors(example.weights_path), lab.exploration.start.weights
-    assert taken and not [name for name in taken if re.search("critic|shift|log_ratio|drawn", name)]
+    assert lab.exploration.start.follows_run and bool(taken) != example.settings.trains_on_n_rows
+    assert not [name for name in taken if re.search("critic|shift|log_ratio|drawn", name)]
     if not example.settings.lam and example.launch.model != "vae":  # The GANs on one dataset share a prior.
         assert all(np.array_equal(value, stored[name]) for name, value in taken.items())
     press(lab, "reset")
-    assert not lab.exploration.start.weights
+    assert not (lab.exploration.start.follows_run or lab.exploration.start.weights)
 
 
 def test_a_gans_distance_follows_sigma0_before_the_worker_answers(open_lab):
@@ -116,7 +117,7 @@ def test_exploring_reads_no_certificate_row_and_no_test_row(
     for _ in range(2):
         run = small_run(model, data=path, n=None, **settings)
         lab = open_lab(page, alive=True, **{"from": run.id})
-        assert lab.exploration.start.weights
+        assert lab.exploration.start.follows_run
         now = settled(lab)
         seen.append((run.frames()[-1].measured, {part: now[part] for part in ("terms", "picture", "scenes")}))
         table = read_file(path)
@@ -234,13 +235,13 @@ def test_the_controls_show_the_defaults_that_a_run_would_take(open_lab):
     assert [control(now, name)["text"] for name in ("lam", "k_encoder", "k_decoder")] == ["4*n", "1", "4"]
 
     lab = open_lab("gan", run=RING)
-    assert control(move(lab, sigma0="0.01"), "latent")["placeholder"] == "8"
+    assert control(move(lab, sigma0="0.01"), "latent")["placeholder"] == "5"
     assert lab.exploration.start.weights
     now = move(lab, dataset="penguins")
     assert (control(now, "critic")["text"], control(now, "latent")["placeholder"]) == ("exact", "4")
     assert lab.exploration.recipe.lam == make_recipe(lab.form.settings, splits_of(lab.form.settings)).lam
     now = move(lab, dataset="ring")
-    assert (control(now, "critic")["text"], control(now, "latent")["placeholder"]) == ("network", "8")
+    assert (control(now, "critic")["text"], control(now, "latent")["placeholder"]) == ("network", "5")
 
 
 @pytest.mark.parametrize(

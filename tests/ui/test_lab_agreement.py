@@ -80,7 +80,7 @@ def test_other_choices_and_back_give_the_first_model_again(open_lab, run):
     back = [{"dataset": "ring"}, {"model": "wgan"}, {"generator": first.generator}]
     for texts in (*there, *back):
         assert move(lab, **texts)["faults"] == []
-    assert lab.form.settings == first and lab.exploration.start.weights
+    assert lab.form.settings == first and lab.exploration.start.follows_run
 
 
 def test_an_ebgan_that_follows_a_mixture_keeps_the_settings_that_a_mixture_lacks(open_lab):

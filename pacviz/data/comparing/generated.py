@@ -121,9 +121,8 @@ class ComparisonRows:
         self._has_vectors = bool(features or open_pictures(real, samples.REAL))
         real_rows: RealRows
         if self._has_vectors:
-            from pacviz.data.comparing.vectors import (
-                read_vectors,  # Late, since a table's file needs no pandas.
-            )
+            # This module imports pandas, which a table's file does not need.
+            from pacviz.data.comparing.vectors import read_vectors
 
             given = {_subject(name): model for name, model in models.items() if name not in self._samplers}
             real_rows = read_vectors(real, fit, given, features, options, partial(progress, None))

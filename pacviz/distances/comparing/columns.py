@@ -32,10 +32,8 @@ def measure_columns(
 
     `points` are the model's unclipped samples. `evidence` takes the measurements and the number of real rows.
     """
-    encoding, which_rows = (
-        reference.encoding,
-        f", and for {reference.row_scope}" if reference.row_scope else "",
-    )
+    encoding = reference.encoding
+    which_rows = f", and for {reference.row_scope}" if reference.row_scope else ""
     most = max(_REAL_CELLS // len(encoding.fields), _LEAST_ROWS)
     n = min(len(points.real), most)
     for at, (field, start) in enumerate(zip(encoding.fields, encoding.starts, strict=True)):

@@ -31,7 +31,7 @@ class ReferenceSummary:
     units: str
     scaling: Scaling | None
     scope: str  # Which columns and rows were measured, as in "for the columns 'a' and 'b'".
-    left_out: str  # Which were not, as in "leaving out the column 'id'". Empty if all were measured.
+    left_out: str  # What was not measured, as in "leaving out the column 'id'". It may be empty.
     unmeasured: tuple[str, ...]
     fit_rows: int
     yardsticks: dict[str, float]  # The matching cost U of three simple stand-ins for a model.
@@ -58,9 +58,9 @@ class MeasuredModel:
     diameter: float | None
     yardstick: float  # The model's own matching cost U, on as many rows as the reference's yardsticks.
     real_clipped_share: float  # The share of the real rows that lay outside the model's box.
-    clipped_share: float  # The share of the generated rows that did.
+    clipped_share: float  # The share of the generated rows that lay outside the model's box.
     input: Json  # A record of the model's rows.
-    contrast: Contrast | None = None  # Only a table's columns have one.
+    contrast: Contrast | None = None  # The columns of a table in which the samples differ most.
     notes: tuple[str, ...] = ()
     domain: list[Range] = field(default_factory=list)
     looks_dependent: bool = False

@@ -44,7 +44,7 @@ _ROUND_OFF = 1e-9  # A row that clipping moves by less is not counted as clipped
 _UNSEEN = Checks(
     declared=("The model never saw the real rows: not in training, in tuning or in being picked.",)
 )
-_UNSEEN_BUT_BY_TRAINING = (
+_SEEN_ONLY_BY_THE_POSTERIOR = (
     "Only the posterior's training saw the real rows. Its prior, which is the module as given and σ₀, and "
     "the sampling function never did: not in training, in tuning, in scaling or in being picked.",
     "The draw was not picked among other Posterior objects, or among checkpoints in other processes.",
@@ -162,14 +162,12 @@ def _measure_clipped(
 ) -> MeasuredModel:
     """Clip a model's samples to a box, and measure the distances that need one."""
     # Each model has a box of its own, so that a broken model widens no other model's interval.
-    enclosure, vectors = (
-        rows.reference.encoding.box_around(rows.reference.fit, own.pilots),
-        rows.reference.vectors,
-    )
+    enclosure = rows.reference.encoding.box_around(rows.reference.fit, own.pilots)
     (real, real_moves), (fakes, fake_moves) = enclosure.clip(own.real), enclosure.clip(own.scored)
     fit, pilots = (enclosure.clip(cells)[0] for cells in (rows.fit, own.pilots))
     clipped, count = Samples(real, fit, fakes, pilots, enclosure.box), summary.yardstick_rows
     facts, checks = {"n": len(real), "diameter": enclosure.box.diameter}, list(own.checks)
+    vectors = rows.reference.vectors
     if not vectors or vectors.features:  # Pixels always lie in their box.
         facts["outside"] = clipping_cost(real_moves, fake_moves)
         clipping = (
@@ -235,6 +233,6 @@ def _evidence(
     )
     return build(
         {**facts, "prior_unseen": True, "log_density_ratio": ratio, "planned_kl": plan},
-        [Checks(checked=(paid,), declared=_UNSEEN_BUT_BY_TRAINING), *checks, _SEPARATE_SAMPLES],
+        [Checks(checked=(paid,), declared=_SEEN_ONLY_BY_THE_POSTERIOR), *checks, _SEPARATE_SAMPLES],
         share_of_draw=share_of_draw(drawn.number, plan),
     )

@@ -69,8 +69,7 @@ def _lengths(x: Floats, y: Floats, partner: Indices) -> Floats:
 
 
 def block_transport_cost(count: int, x: Callable[[slice], Floats], y: Callable[[slice], Floats]) -> float:
-    """Return U for the best matching within equal blocks of rows, for data with too many dimensions for
-    cells.
+    """Return U for the best matching within equal blocks of rows. It serves data of high dimension.
 
     `x` and `y` each return a slice of their `count` rows, so that neither sample is ever held whole. If the
     rows are in random order, the blocks are random too.
@@ -181,7 +180,8 @@ def group(points: Floats, cells: int) -> Indices:
     """Cluster the points into at most `cells` groups, and return the number of each point's group.
 
     The most spread-out groups are repeatedly split in two, along the axis on which they vary most. Groups
-    that lie near each other get nearby numbers.
+    that lie near each other get nearby numbers. Even batches rely on these numbers too, so other groups would
+    change how a stored recipe trains.
     """
     cell = np.zeros(len(points), dtype=np.intp)
     rows = np.arange(len(points))

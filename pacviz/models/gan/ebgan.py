@@ -45,8 +45,7 @@ class Ebgan(DenseGan[EbganSettings]):
         return _PlainEnergy((self.space.dimension, *self.recipe.layers["critic"], 1), noise)
 
     def _one_draw_distances(self, real: Floats, fakes: Floats, final: bool) -> dict[str, float]:
-        """Return Σ |real share − generated share| over the cells of a fixed grid that partitions the
-        space.
+        """Return Σ |real share − generated share| over the cells of a fixed partition of the space.
 
         This sum is the largest gap of any critic that is constant on each cell and has values in [−1, 1].
         """

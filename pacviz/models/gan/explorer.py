@@ -10,7 +10,6 @@ import torch
 
 from pacviz.data.splits import Splits
 from pacviz.models.explorer import Explorer
-from pacviz.models.family import Arrays
 from pacviz.models.gan.trainer import Gan
 from pacviz.models.measuring import Measurement
 from pacviz.models.recipe import Recipe
@@ -26,11 +25,11 @@ class GanExplorer(Explorer):
     trainer: Gan[Any]
     eased_settings = ("k_generator",)
 
-    def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
+    def __init__(self, splits: Splits, recipe: Recipe) -> None:
         self._stops: list[float] = list(recipe.settings.hint("sigma0", "stops"))
         self._distances_by_sigma0: dict[float, dict[str, float]] = {}
         self._unmeasured_stops = list(self._stops)
-        super().__init__(splits, recipe, weights)
+        super().__init__(splits, recipe)
 
     @property
     def settled(self) -> bool:
@@ -75,7 +74,7 @@ class GanExplorer(Explorer):
             points = [self._distances_by_sigma0[stop] for stop in self._stops]
             distances = {name: [point[name] for point in points] for name in points[0]}
             own.scalars["sigma0"] = self.trainer.settings.prior_std
-            own.scalars["ahead"] = {"stops": self._stops, "distances": distances}
+            own.scalars["by_sigma0"] = {"stops": self._stops, "distances": distances}
         return Measurement(own.scalars, {**own.arrays, **self.trainer.other_draws()})
 
     def _plan_steps_after_run(self) -> None:

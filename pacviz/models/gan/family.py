@@ -65,8 +65,8 @@ class GanFamily(Family):
     }
     explorer = "pacviz.models.gan.explorer:GanExplorer"
     # The critic and the posterior have trained on certificate rows. `net` holds the prior's batch statistics.
-    # A mixture hands on one constant, which only tells its explorer that it starts from a finished run.
-    blind_weights = ("generator.prior_mean", "net.", "log_noise.prior_mean")
+    blind_weights = ("generator.prior_mean", "net.")
+    networks_started_anew = ("critic",)
     lipschitz_constants = ("k_generator", "k_critic")
 
     def lam_stops(self, n: int) -> dict[str, float]:
@@ -93,7 +93,7 @@ class GanFamily(Family):
         them at each value of the σ₀ slider. It leaves a mixture's samples alone, and changes the KL.
         """
         estimate = super().estimate_at(recipe, measured, held_back)
-        if "ahead" in measured:
+        if "by_sigma0" in measured:
             estimate |= distances_at_sigma0(dict(recipe.settings)["sigma0"], measured)
         if "sums_of_centres" in measured:
             more = more_kl_at_sigma0(dict(recipe.settings)["sigma0"], measured)
@@ -135,11 +135,11 @@ def distances_at_sigma0(sigma0: float, measured: Mapping[str, Any]) -> dict[str,
     """Estimate the distances to the data at `sigma0`, by interpolating between measured values of σ₀.
 
     No formula gives a distance from σ₀. So `GanExplorer` measures the distances beforehand at each value that
-    the σ₀ slider can take, and they arrive here in `measured["ahead"]`.
+    the σ₀ slider can take, and they arrive here in `measured["by_sigma0"]`.
     """
-    stops = np.log(measured["ahead"]["stops"])
+    stops = np.log(measured["by_sigma0"]["stops"])
     distances: dict[str, float] = {}
-    for name, curve in measured["ahead"]["distances"].items():
+    for name, curve in measured["by_sigma0"]["distances"].items():
         if min(curve) > 0:
             before, after = np.interp(np.log([measured["sigma0"], sigma0]), stops, np.log(curve))
             value = measured[name] * float(np.exp(after - before))

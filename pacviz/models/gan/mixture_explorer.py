@@ -16,7 +16,6 @@ from scipy.cluster.vq import kmeans2
 
 from pacviz.data.splits import Splits
 from pacviz.models.explorer import Explorer
-from pacviz.models.family import Arrays
 from pacviz.models.gan.mixture import Mixture
 from pacviz.models.measuring import Measurement
 from pacviz.models.recipe import Recipe
@@ -33,10 +32,10 @@ class MixtureExplorer(Explorer):
 
     trainer: Mixture
 
-    def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
+    def __init__(self, splits: Splits, recipe: Recipe) -> None:
         self._all_rows = splits
         self._may_restart, self._moved_at = False, 0
-        super().__init__(self._splits_for(recipe.n), recipe, weights)
+        super().__init__(self._splits_for(recipe.n), recipe)
 
     def shows_at_once(self, values: Mapping[str, Any]) -> bool:
         """Return whether `values` change K, since new centres are placed without any training."""

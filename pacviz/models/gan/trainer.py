@@ -68,7 +68,11 @@ class Gan(Trainer[G]):
         self.generator.prior_std = self.settings.prior_std
 
     def _weights_to_train(self, stage: Stage) -> Tensor:
-        """Return the weights from which the prior's mean m₀ comes, or later one draw g ∼ ρ."""
+        """Return the generator's weights for one step of this stage.
+
+        In the prior stage they are the prior's mean m₀, or the weights of which m₀ is the moving average. In
+        the posterior stage they are one draw g ∼ ρ.
+        """
         if stage.name == "prior":
             return self.optimisers["prior"].parameters[0]
         return self.generator.draw(self._normal(self.generator.shift.shape, stage))
@@ -82,9 +86,7 @@ class Gan(Trainer[G]):
         return {"kl": self.generator.exact_kl(), "log_density_ratio": self.generator.log_density_ratio(noise)}
 
     def quick_distances(self) -> dict[str, float]:
-        """Return {name: distance} for one drawn generator, or nothing if a model cannot estimate that
-        quickly.
-        """
+        """Return {name: distance} for one drawn generator, or {} if the model has no quick estimate."""
         return {}
 
     def other_draws(self) -> Pictures:

@@ -7,7 +7,6 @@ from typing import cast
 
 from pacviz.data.splits import Splits
 from pacviz.models.explorer import Explorer
-from pacviz.models.family import Arrays
 from pacviz.models.measuring import Measurement
 from pacviz.models.recipe import Recipe
 from pacviz.models.trainer import make_trainer
@@ -28,12 +27,12 @@ class VaeExplorer(Explorer):
     trainer: Vae
     eased_settings = ("k_encoder", "k_decoder", "k_sigma")
 
-    def __init__(self, splits: Splits, recipe: Recipe, weights: Arrays) -> None:
+    def __init__(self, splits: Splits, recipe: Recipe) -> None:
         self._rival: Vae | None = None
         self._rival_is_due = False
         self._objectives: deque[float] = deque(maxlen=_COMPARED_STEPS)
         self._objective_to_beat = 0.0
-        super().__init__(splits, recipe, weights)
+        super().__init__(splits, recipe)
 
     @property
     def settled(self) -> bool:

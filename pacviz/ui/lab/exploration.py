@@ -193,10 +193,8 @@ class Exploration:
         arrays: Mapping[str, Any] = news.arrays if news else {}
         wanted, scenes, figures = self._scenes
         space, rows = self.start.space, self._shown_rows
-        if (
-            self.recipe.settings.trains_on_n_rows and not space.is_image
-        ):  # Show only those rows, so that memorising can be seen.
-            rows = rows[: self.recipe.n]
+        if self.recipe.settings.trains_on_n_rows and not space.is_image:
+            rows = rows[: self.recipe.n]  # Show only the rows that train it, so that memorising can be seen.
         key = axes, bool(arrays), len(rows)
         if scenes is None or wanted != key:
             scenes = (

@@ -35,7 +35,7 @@ class Form:
         If pacviz's default for a network size has changed since the run was trained, the form states the size
         that the run used.
         """
-        used, today = dict(run.recipe.settings), run.recipe.settings.default_sizes(run.plan.space)
+        used, today = dict(run.recipe.settings), run.settings.default_sizes(run.plan.space)
         moved = {name: used[name] for name, size in today.items() if used[name] != size}
         return cls(run.settings.model_copy(update=moved), own_data_id(run))
 
