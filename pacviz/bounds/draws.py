@@ -5,7 +5,7 @@ there is a grid of plans, and the draw's log density ratio picks one. The user m
 again. δ is shared among all pairs of a draw and a plan, so any of their bounds may be quoted.
 """
 
-# In nats. The nearest plan makes the terms that depend on λ at most about 6% larger than the best λ would.
+# In nats. At δ = 0.05 the nearest plan makes the terms that depend on λ at most 12% larger than the best λ.
 PLANNED_KLS = (0.0, *(4.0**power for power in range(2, 11)))
 
 

@@ -14,6 +14,7 @@ from scipy import stats
 from torch import nn
 from torch.distributions import Normal, kl_divergence
 from torch.nn.utils import parameters_to_vector, parametrizations
+from torch.utils.checkpoint import checkpoint
 
 import pacviz
 from pacviz.models.own import draw_log
@@ -302,6 +303,7 @@ def test_a_sampling_function_that_could_escape_the_price_is_refused():
         lambda net, count: sample(net.train(), count),
         lambda net, count: net(torch.randn(count, 3, generator=torch_rng)),
         lambda net, count: (sample(net, count).numpy() + rng.normal(size=(count, 2))).tolist(),
+        lambda count: torch.randn(count, 2),
         nn.Linear(3, 2),
         100,
     ):
@@ -311,6 +313,75 @@ def test_a_sampling_function_that_could_escape_the_price_is_refused():
         with pytest.raises(pacviz.InputError):
             other.sample(n, seed=seed)
     assert posterior(torch.randn(4, 3)).shape == (4, 2)
+
+
+def test_trainable_weights_outside_net_are_refused_until_they_are_frozen():
+    module, labels = nn.Linear(3, 3), nn.Embedding(5, 3)
+    centre, memory = torch.zeros(3, requires_grad=True), Recurrent(3, 3)
+    posterior = moved(module)
+    earlier = posterior.generator(sample).module()
+    for outside, function in (
+        (module, lambda net, count: sample(module, count)),
+        (earlier, lambda net, count: sample(earlier, count)),
+        (labels, lambda net, count: net(labels(torch.randint(5, (count,))))),
+        (centre, lambda net, count: sample(net, count).numpy() + centre.detach().numpy()),
+        (memory, lambda net, count: memory(sample(net, count))),
+    ):
+        with pytest.raises(pacviz.InputError, match="requires_grad_"):
+            posterior.generator(function)
+        outside.requires_grad_(False)
+        assert posterior.generator(function).sample(4).shape == (4, 3)
+
+
+def test_a_module_whose_copies_still_call_the_original_is_refused():
+    module = nn.Linear(3, 3)
+    module.register_forward_hook(lambda layer, rows, output: output + module.bias)
+    with pytest.raises(pacviz.InputError, match="requires_grad_"):
+        moved(module).generator(sample)
+
+
+def test_a_sampling_function_may_ask_for_a_device_and_may_copy_or_convert_net():
+    posterior = moved(used(nn.Sequential(nn.Linear(3, 2), nn.BatchNorm1d(2))).double())
+    usual = posterior.generator(lambda net, count: net(torch.randn(count, 3).double())).sample(4)
+    for function in (
+        lambda net, count: net(torch.randn(count, 3, device=posterior.shift.device).double()),
+        lambda net, count: copy.deepcopy(net)(torch.randn(count, 3).double()),
+        lambda net, count: net.float()(torch.randn(count, 3)).double(),
+    ):
+        torch.testing.assert_close(posterior.generator(function).sample(4), usual, rtol=1e-4, atol=1e-4)
+
+
+class Checkpointed(nn.Sequential):
+    def forward(self, rows):
+        return checkpoint(super().forward, rows, use_reentrant=False)
+
+
+def test_checkpointing_is_refused_inside_the_module_and_is_exact_around_the_posterior():
+    layers, rows, gradients = (nn.Linear(3, 4), nn.Tanh(), nn.Linear(4, 1)), torch.randn(5, 3), []
+    with pytest.raises(pacviz.InputError, match="checkpoint"):
+        moved(Checkpointed(*layers))(rows).sum().backward()
+    posterior = moved(nn.Sequential(*layers))
+    for model in (posterior, Checkpointed(posterior)):
+        torch.manual_seed(1)
+        gradients.append(torch.autograd.grad(model(rows).sum(), [*posterior.parameters()]))
+    torch.testing.assert_close(*gradients)
+
+
+class Scaled(nn.Linear):
+    def __init__(self):
+        super().__init__(3, 3)
+        self.scale = torch.ones(3)
+
+    def forward(self, rows):
+        return super().forward(rows) * self.scale
+
+
+def test_a_first_look_in_inference_mode_does_not_stop_the_training():
+    posterior = pacviz.Posterior(Scaled(), 0.3)
+    with torch.inference_mode():
+        posterior(torch.randn(4, 3))
+    assert train(posterior).shift.count_nonzero() == 12
+    assert all(part in repr(posterior) for part in ("Scaled", "12", "0.3"))
 
 
 @pytest.mark.parametrize(("part", "value"), [("shift", np.nan), ("shift", 3e38), ("log_ratio", 1e4)])

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import torch
 from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
 
 import pacviz
 from pacviz.bounds.draws import PLANNED_KLS, nearest_plan, share_of_draw
@@ -144,6 +145,15 @@ def test_the_ways_around_the_price_are_refused(posterior, generator):
     with pytest.raises(pacviz.InputError, match="pay"):
         pacviz.certify(REAL, generator, features=posterior)
     assert pacviz.certify(REAL, generator, fit=REAL).status == "invalid"
+
+
+def test_a_loader_is_refused_with_a_way_that_works(generator):
+    dataset = TensorDataset(torch.tensor(REAL))
+    loader = DataLoader(dataset, 10, shuffle=True)
+    for real in (dataset, loader):
+        with pytest.raises(pacviz.InputError, match=r"torch\.cat"):
+            pacviz.certify(real, generator)
+    assert_pays(pacviz.certify(torch.cat([batch[0] for batch in loader]), generator), generator, 0.05)
 
 
 def test_on_held_out_rows_the_drawn_module_needs_no_price(generator):

@@ -65,6 +65,11 @@ def _frame(rows: Any) -> pd.DataFrame:
     """Convert any supported container of rows to a DataFrame, or refuse it."""
     if isinstance(rows, pd.DataFrame):
         return rows
+    if hasattr(rows, "batch_sampler") or hasattr(rows, "tensors"):  # A torch DataLoader or TensorDataset.
+        raise InputError(
+            f"give all the rows in one tensor, not this {type(rows).__name__}; for example "
+            "dataset.tensors[0], or torch.cat([batch[0] for batch in loader])"
+        )
     if hasattr(rows, "collect"):  # A polars LazyFrame.
         rows = rows.collect()
     if hasattr(rows, "to_pandas"):  # Polars and Arrow.

@@ -1,6 +1,7 @@
 """A diagonal Gaussian posterior over the weights of a user's module."""
 
 import hashlib
+import inspect
 import math
 from collections.abc import Callable
 from numbers import Real
@@ -156,7 +157,7 @@ class Posterior(nn.Module):
         ------
         InputError
             If training has diverged; or the function has random numbers of its own, calls the posterior in
-            place of ``net``, or changes a buffer.
+            place of ``net``, uses trainable weights that are not those of ``net``, or changes a buffer.
 
         Examples
         --------
@@ -167,10 +168,10 @@ class Posterior(nn.Module):
         >>> torch.equal(posterior.generator(sample).sample(5), posterior.generator(sample).sample(5))
         True
         """
-        if not callable(sample) or isinstance(sample, nn.Module):
+        if isinstance(sample, nn.Module) or not _takes_two_arguments(sample):
             raise InputError(
-                "generator takes a function such as lambda net, count: net(torch.randn(count, latent_size)), "
-                f"not {described(sample)}."
+                "generator takes a function of two arguments, such as "
+                f"lambda net, count: net(torch.randn(count, latent_size)), not {described(sample)}."
             )
         # The noise follows from the trained parameters, so training cannot have known it.
         digest = self._digest()
@@ -184,7 +185,7 @@ class Posterior(nn.Module):
         if not (math.isfinite(ratio) and all(weights.isfinite().all() for weights in drawn)):
             raise InputError("The posterior's weights are no longer finite; train again with a smaller rate.")
         sampling = SeededSampling(network, sample, seed)
-        sampling.check_repeatable()
+        sampling.check()
         return DrawnGenerator(sampling, Draw(ratio, self.draws.number(digest)))
 
     def _digest(self) -> bytes:
@@ -193,6 +194,14 @@ class Posterior(nn.Module):
         for tensor in (self.shift, self.log_ratio, *self.prior.means.values()):
             digest.update(_in_float64(tensor).numpy().tobytes())
         return digest.digest()
+
+
+def _takes_two_arguments(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind(None, None)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _in_float64(tensor: Tensor) -> Tensor:

@@ -50,7 +50,7 @@ class Prior(nn.Module):
     def run(self, offsets: Tensor, training: bool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Call the module with these weights. Whatever it writes to its buffers is thrown away."""
         if training not in self._running:
-            self._running[training] = _in_mode(copy_of(self._template[0]), training)
+            self._running[training] = _running_copy(self._template[0], training)
         tensors = self._tensors(offsets)
         by_place = {name: tensors[key] for name, key in self._places.items()}
         return torch.func.functional_call(self._running[training], by_place, args, kwargs, tie_weights=False)
@@ -63,6 +63,10 @@ class Prior(nn.Module):
                 tensors[key] = nn.Parameter(tensors[key], original.requires_grad)
         replaced = {id(original): tensors[key] for key, original in self._originals.items()}
         return copy.deepcopy(self._template[0], replaced).eval()
+
+    def extra_repr(self) -> str:
+        count = sum(mean.numel() for mean in self.means.values())
+        return f"{type(self._template[0]).__name__}, weights={count}, sigma0={self.sigma0:g}"
 
     def get_extra_state(self) -> Tensor:
         """σ₀ is no buffer, which `half()` would round."""
@@ -103,12 +107,29 @@ def _places(module: nn.Module) -> dict[str, Tensor]:
     }
 
 
-def _in_mode(module: nn.Module, training: bool) -> nn.Module:
-    """Set the mode. A layer with buffers stays in eval mode, to act as it will in the certified generator."""
-    for layer in module.train(training).modules():
+def _running_copy(template: nn.Module, training: bool) -> nn.Module:
+    """Return a copy in this mode, to be called with drawn weights.
+
+    A layer with buffers stays in eval mode, to act as it will in the certified generator.
+    """
+    with torch.inference_mode(False):  # The copy is trained later, even if its first call is only a look.
+        module = copy_of(template).train(training)
+    for layer in module.modules():
         if list(layer.buffers(recurse=False)):
             layer.training = False
+        if list(layer.parameters(recurse=False)):
+            layer.register_forward_pre_hook(_refuse_undrawn_weights)
     return module
+
+
+def _refuse_undrawn_weights(layer: nn.Module, args: Any) -> None:
+    """Refuse to run a layer after `functional_call` has put the prior's parameters back in it."""
+    if isinstance(next(layer.parameters(recurse=False)), nn.Parameter):
+        raise InputError(
+            "A layer ran again after the posterior's call had ended, as gradient checkpointing makes it do, "
+            "so its gradients would be wrong. Turn checkpointing off in the module, and checkpoint the whole "
+            "posterior instead."
+        )
 
 
 def _check(module: nn.Module) -> None:

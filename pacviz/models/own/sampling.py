@@ -2,15 +2,16 @@
 
 import hashlib
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from pacviz.data.comparing.digests import add_rows
 from pacviz.models.own.prior import copy_of
@@ -47,13 +48,52 @@ class SeededSampling:
                 )
         return rows
 
-    def check_repeatable(self) -> None:
-        """Refuse a function with random numbers of its own, which would give fresh samples to pick from."""
-        if not _alike(*(self.rows(_TRIAL_ROWS, Stream.DISPLAY, 0) for _ in range(2))):
+    def check(self) -> None:
+        """Call the function twice, and refuse it if it has trainable weights or random numbers of its own."""
+        first, second = _UsedWeights(self.function), _UsedWeights(self.function)
+        once, again = (
+            replace(self, function=each.call).rows(_TRIAL_ROWS, Stream.DISPLAY, 0) for each in (first, second)
+        )
+        # Each call has a new copy of the network, so weights that both calls used are not the network's.
+        if outside := [weights for key, weights in first.by_id.items() if key in second.by_id]:
+            raise InputError(
+                f"Sampling uses trainable weights of the shape {tuple(outside[0].shape)} that are not net's, "
+                "so the KL does not count them. Make them parameters of the module that you wrap, and call "
+                "only net; or, if they never saw the real rows, freeze them with requires_grad_(False)."
+            )
+        if not _alike(once, again):
             raise InputError(
                 "The sampling function has random numbers of its own, so each certificate would differ. Use "
                 "torch.randn and the like with no generator, since pacviz seeds those."
             )
+
+
+class _UsedWeights(TorchFunctionMode):
+    """A record of the trainable tensors from which a sampling function computes other tensors."""
+
+    def __init__(self, function: Callable[[Any, int], Any]) -> None:
+        super().__init__()
+        self._function = function
+        self.by_id: dict[int, Tensor] = {}
+
+    def call(self, network: nn.Module, count: int) -> Any:
+        with self:
+            return self._function(network, count)
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if list(_tensors_in([result])):  # Asking for a tensor's device or shape is no use of its values.
+            inputs = _tensors_in([*args, *(kwargs or {}).values()])
+            self.by_id |= {id(each): each for each in inputs if each.requires_grad}
+        return result
+
+
+def _tensors_in(values: Iterable[Any]) -> Iterator[Tensor]:
+    for value in values:
+        if isinstance(value, Tensor):
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from _tensors_in(value)
 
 
 @contextmanager
@@ -74,7 +114,8 @@ def _seeded(rng: np.random.Generator, devices: set[torch.device]) -> Iterator[No
 
 
 def _equal(first: Tensor, second: Tensor) -> bool:
-    return torch.equal(first.nan_to_num(), second.to(first).nan_to_num())
+    """Compare in the second tensor's precision, since a function may convert the network."""
+    return torch.equal(first.to(second).nan_to_num(), second.nan_to_num())
 
 
 def _alike(first: Any, second: Any) -> bool:

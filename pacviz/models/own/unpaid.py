@@ -14,7 +14,10 @@ from pacviz.util.errors import InputError
 
 ROWS_TO_RECOGNISE = 20  # So many distinct rows do not come again in the same order by chance.
 _MOST_VALUES_PER_ROW = 16
-_ADVICE = "Give posterior.generator(lambda net, count: ...) itself as the model, and call only net in it."
+_ADVICE = (
+    "Give posterior.generator(lambda net, count: ...) itself as the model, and call only net in it. "
+    "Only on rows that no training saw may you give samples of that generator's module(), which pay nothing."
+)
 
 _is_certifying = ContextVar("is_certifying", default=False)
 # The excerpts of what posteriors returned last. They stay tensors, since reading one would stall a GPU.
