@@ -195,7 +195,7 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_pages_that_the_code_names_exist():
-    files = [APP_ROOT / "pyproject.toml", APP_ROOT / "Makefile", APP_ROOT / "docs" / "example.ipynb"]
+    files = [APP_ROOT / "pyproject.toml", APP_ROOT / "Makefile", *(APP_ROOT / "docs").glob("*.ipynb")]
     for top in ("pacviz", "tests", "scripts", "benchmarks"):
         files += (APP_ROOT / top).rglob("*.py")
     named = {(file, page) for file in files for page in re.findall(r"docs/\w+\.md", file.read_text("utf-8"))}

@@ -1,4 +1,4 @@
-"""docs/example.ipynb, in a real kernel."""
+"""The notebooks in docs/, in a real kernel."""
 
 import re
 import subprocess
@@ -7,6 +7,7 @@ import sys
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell
 
 from pacviz.util.locations import APP_ROOT
 
@@ -21,13 +22,29 @@ torch.set_num_threads(1)
 some = dict(list(airportsdata.load().items())[::8])
 airportsdata.load = lambda: some
 """
+# The certificates' ends, and what large fresh samples say of the truth. W₁ is at least that of a column.
+RESULTS = """
+from IPython.display import JSON
+from scipy.stats import wasserstein_distance
+with torch.no_grad():
+    fresh, drawn, decoded = arch(50_000), generator.sample(50_000), vae.decoder(torch.randn(50_000, 2))
+    mu, logvar = vae.encode(fresh)
+    loss = (vae.decoder(torch.normal(mu, (logvar / 2).exp())) - fresh).norm(dim=1).mean().item()
+least_w1 = lambda made: max(map(wasserstein_distance, fresh.T, made.T))
+JSON({
+    "gan": found.upper.to_dict(),
+    "vae": {name: bound.to_dict() for name, bound in bounds.items()},
+    "truth": {"gan": least_w1(drawn), "transport": least_w1(decoded), "held-out-measured": loss},
+})
+"""
 
 
-def execute(folder, first_cell):
+def execute(folder, first_cell, name="example", last_cell=""):
     """The notebook's outputs, and the progress bars that it showed meanwhile."""
-    notebook, bars = nbformat.read(APP_ROOT / "docs" / "example.ipynb", 4), []
+    notebook, bars = nbformat.read(APP_ROOT / "docs" / f"{name}.ipynb", 4), []
     nbformat.validate(notebook)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(first_cell))
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+    notebook.cells = [new_code_cell(first_cell), *notebook.cells, new_code_cell(last_cell)]
 
     class Client(NotebookClient):
         def process_message(self, message, *others):
@@ -50,6 +67,20 @@ def test_the_notebook_runs_and_shows_bars_tables_and_figures(tmp_path, monkeypat
     assert sum(PLOTLY in data for data in shown) == 4
     assert any(re.search("training .*2/2", bar) for bar in bars)
     assert not any("━" in data.get("text/html", "") for data in shown)
+
+
+def test_the_notebook_on_own_modules_certifies_a_gan_that_pays_its_kl_and_a_plain_vae(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(APP_ROOT))
+    (*shown, last), _ = execute(tmp_path, "import torch; torch.set_num_threads(1)", "own-modules", RESULTS)
+    tables = [data["text/html"] for data in shown if "<table" in data.get("text/html", "")]
+    assert len(tables) == 5 and all("certified" in table for table in tables)
+    assert sum(PLOTLY in data for data in shown) == 1
+    gan, vae, truths = (last["application/json"][key] for key in ("gan", "vae", "truth"))
+    for name, truth in truths.items():
+        bound = (vae | {"gan": gan})[name]
+        assert bound["status"] == "certified" and truth < bound["total"] < bound["ceiling"] / 8
+    assert gan["terms"]["kl"] > gan["total"] / 50
+    assert all(vae[name]["vacuous"] for name in ("vae-4.2", "vae-4.3", "vae-5.1", "vae-5.2"))
 
 
 @pytest.mark.slow
