@@ -77,8 +77,9 @@ class VaeBounds(dict[str, Result]):
         rows = [[brief(one, with_status=False), standing(one), one.quantity] for one in results]
         uncertified = {one.id: one.invalid_because or one.estimate_because for one in results}
         notes = [f"{each_alone(self.delta, results)} Distances are in {self.units}."]
+        notes.append("The bounds are about rows and outputs that are clipped to the domain.")
         if any("outside" in one.terms for one in results):
-            notes.append("Rows and outputs are clipped to the domain, and the term outside pays for that.")
+            notes[-1] += " The term outside adds how far that moved those that were seen."
         notes += [*_reasons("No guarantee", uncertified), *_reasons("No bound", self.not_applicable)]
         table = Table(["bound", "status", "on"], rows)
         return Display(f"A VAE's bounds, with {', '.join(known)}", table, [*notes, *self.notes])

@@ -37,13 +37,13 @@ UNIFORM_MANIFOLD = Premise(
 )
 
 UNSEEN = Premise(
-    "No certificate row was trained on.",
+    "The model saw no certificate row in training, in tuning, or in a pick that is not paid for.",
     ("model_unseen",),
     "it needs a model that never saw the certificate split",
 )
 DECODER_UNSEEN = Premise(
-    "The decoder never saw the certificate rows: not in training, in tuning or in being picked. "
-    "This bound lets the encoder have seen them.",
+    "The decoder saw no certificate row in training, in tuning, or in a pick that is not paid for. "
+    "The encoder may have seen those rows.",
     UNSEEN.needs,
     UNSEEN.otherwise,
 )

@@ -28,8 +28,8 @@ class Assumption:
     --------
     >>> import pacviz
     >>> result = pacviz.bound("held-out", n=1000, empirical=0.3, diameter=3)
-    >>> result.assumptions[0]
-    Assumption(state='declared', text='No certificate row was trained on.')
+    >>> result.assumptions[-1]
+    Assumption(state='declared', text='The rows are independent draws from one distribution.')
     """
 
     state: Literal["checked", "declared", "violated"]

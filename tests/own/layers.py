@@ -55,6 +55,7 @@ def through_a_view(x):
     kept.flatten(1)[:, :50].mul_(9)
     kept[:, 3] = kept[:, 0]
     kept[:, 2, 0] = 1
+    kept[:, 1] += kept[:, 1]
     return kept
 
 

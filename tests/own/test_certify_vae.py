@@ -131,6 +131,33 @@ def test_clipping_does_not_flatter_a_decoder_that_leaves_the_domain():
     assert found.diameter == pytest.approx(np.ptp(FIT[:, 0]))
 
 
+def test_a_bound_says_that_it_is_about_clipped_outputs_even_if_none_was_seen_to_move():
+    """At one code in three million this decoder is so far out that its unclipped loss is above 10,000."""
+    vae = Vae()
+    vae.decoder = Forward(lambda z, usual: usual(z) + 1e12 * (z[:, :1] - 5).relu(), vae.decoder)
+    found = certify(vae)
+    for result in found.values():
+        assert "outside" not in result.terms
+        assert "clipped" in result.scope and premises.NO_FARTHER_ROWS in result.assumptions
+    assert "clipped" in str(found)
+
+
+def test_a_lambda_that_calls_the_original_layers_does_not_train_them():
+    vae = Vae()
+    wanted, state = totals(certify(vae)), copy.deepcopy(vae.state_dict())
+    encoder = Forward(lambda x, its_copy: vae.encode(x), vae)
+    found = pacviz.certify_vae(encoder, vae.decoder, REAL, FIT, encoder_returns="mu, logvar", domain=(0, 1))
+    assert totals(found) == pytest.approx(wanted, rel=1e-4) and all(part.training for part in vae.modules())
+    torch.testing.assert_close(vae.state_dict(), state, rtol=0, atol=0)
+
+
+def test_an_encoder_that_fails_only_where_there_are_no_rows_keeps_the_other_theorems():
+    encoder = Forward(lambda x: Normal(x, 2 - x))
+    with pytest.warns(UserWarning):
+        found = pacviz.certify_vae(encoder, nn.Sigmoid(), REAL, FIT, domain=(0, 3))
+    assert found.keys() == NEED_NO_CONSTANT | {"vae-5.2"}
+
+
 def test_every_way_to_name_the_encoders_outputs_gives_the_same_bounds():
     vae, pair = Vae(), namedtuple("Pair", "log_var mean")
     wanted = certify(vae)

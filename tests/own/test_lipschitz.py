@@ -7,6 +7,7 @@ import pytest
 import torch
 from torch import nn
 
+from pacviz.models.own.lipschitz import elementwise
 from pacviz.models.own.lipschitz.proof import lipschitz_constant
 from pacviz.models.own.lipschitz.recording import UnprovenError
 from pacviz.models.own.networks import Network
@@ -181,6 +182,17 @@ def spoilt_through_a_view(x):
     return x
 
 
+def reads_what_it_overwrites(x):
+    """torch makes cumulative sums of this. At the points that are tried they are all 0."""
+    x = (x - 9).relu()
+    x[:, 1:] += x[:, :-1]
+    return x
+
+
+torch.library.define("not_torch::relu", "(Tensor x) -> Tensor")
+torch.library.impl("not_torch::relu", "cpu", lambda x: 50 * x.relu())
+
+
 @pytest.mark.parametrize(
     "layer",
     [
@@ -203,7 +215,9 @@ def spoilt_through_a_view(x):
         Forward(lambda x: x.tanh().reciprocal()),
         Forward(lambda x: x.tanh().abs().log()),
         Forward(lambda x: x.clone().unsqueeze_(1)),
-        *map(Forward, (set_data, into_a_constant, caught, spoilt_through_a_view)),
+        Forward(lambda x: x + (x - 9).relu() * torch.rand_like(x)),
+        Forward(lambda x: torch.ops.not_torch.relu(x)),
+        *map(Forward, (set_data, into_a_constant, caught, spoilt_through_a_view, reads_what_it_overwrites)),
     ],
 )
 def test_a_layer_with_no_proven_bound_gets_no_constant_and_is_named(layer):
@@ -214,6 +228,20 @@ def test_a_layer_with_no_proven_bound_gets_no_constant_and_is_named(layer):
     with pytest.raises(UnprovenError) as raised:
         lipschitz_constant(network, -high, high)
     assert f"'1.0' ({type(layer).__name__})" in network.explain(raised.value)
+
+
+def test_a_rule_that_fails_gives_no_constant(monkeypatch):
+    """Another version of torch may give an operation more arguments than its rule takes."""
+    monkeypatch.setitem(elementwise.SLOPES, "leaky_relu", lambda: 1)
+    with pytest.raises(UnprovenError, match="leaky_relu"):
+        constant(nn.LeakyReLU(3.0), (2,))
+
+
+def test_inference_mode_changes_no_constant():
+    for name, make in LAYERS.items():
+        layer = make()
+        inferring = Forward(torch.inference_mode()(lambda x, layer: layer(x)), layer)
+        assert constant(inferring, SHAPE, 3.0) == pytest.approx(constant(layer, SHAPE, 3.0)), name
 
 
 def test_an_operation_that_the_output_does_not_use_needs_no_bound():

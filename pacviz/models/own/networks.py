@@ -1,7 +1,8 @@
 """A private copy of a user's network, which can be run and bounded without changing the original."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import MethodType
 from typing import Any
 
@@ -67,7 +68,7 @@ class Network:
             if module is error.layer:
                 place = f"the {self.role}'s layer {name!r}" if name else f"the {self.role}"
                 return f"{place} ({type(module).__name__}) {error.reason}"
-        return f"the last step of the {self.role} {error.reason}"
+        return f"the {self.role} {error.reason}"
 
 
 def owner_of(given: Any, role: str) -> nn.Module:
@@ -79,6 +80,23 @@ def owner_of(given: Any, role: str) -> nn.Module:
             f"not {'a plain function' if callable(given) else described(given)}."
         )
     return owner
+
+
+@contextmanager
+def in_eval_mode(*originals: nn.Module) -> Iterator[None]:
+    """Keep the user's own modules in eval mode for a while.
+
+    A copy shares its lambdas and hooks with the original, and these may call the original's layers. In
+    training mode, a BatchNorm among them would learn from the rows.
+    """
+    training = [part for module in originals for part in module.modules() if part.training]
+    try:
+        for part in training:
+            part.training = False
+        yield
+    finally:
+        for part in training:
+            part.training = True
 
 
 @torch.no_grad()

@@ -25,7 +25,7 @@ from pacviz.distances.wasserstein.transport import block_transport_cost
 from pacviz.models.catalogue import VaeSettings
 from pacviz.models.measuring import sample_distance, to_points
 from pacviz.models.nn.torch_state import plain_torch
-from pacviz.models.own.networks import owner_of
+from pacviz.models.own.networks import in_eval_mode, owner_of
 from pacviz.models.own.vae_networks import OwnVae, output_names
 from pacviz.models.own.vae_rows import VaeRows
 from pacviz.models.vae.evaluator import Evaluator
@@ -37,6 +37,8 @@ _AS_MEASURED = Checks(
     checked=("The networks ran in eval mode, and gave each row that was tried one output in any batch.",),
     declared=("The model's prior is N(0, I), and its decoder returns rows in the data's own units.",),
 )
+# This holds even if nothing was seen to move, since a decoder may leave the domain at rare codes.
+_CLIPPED = "with the rows and the decoder's outputs clipped to the domain"
 _NO_TEST_ROWS = dict.fromkeys(("test_reconstruction", "test_regeneration", "test_transport"))
 _ROUND_OFF = 1e-6  # A smaller cost of clipping, as a share of the diameter, comes from single precision.
 _MOST_COLUMNS_FOR_CELLS = 100
@@ -78,8 +80,9 @@ def certify_own_vae(
     delta: float,
 ) -> VaeFindings:
     """Read the rows, measure the networks on them, and apply each theorem whose constants are proved."""
-    names, _ = output_names(encoder_returns), owner_of(encoder, "encoder")
-    run_space = getattr(owner_of(decoder, "decoder"), "run_space", None)
+    names = output_names(encoder_returns)
+    owners = owner_of(encoder, "encoder"), owner_of(decoder, "decoder")
+    run_space = getattr(owners[1], "run_space", None)
     if options.domain or "scaling" in options.model_fields_set or not isinstance(run_space, Space):
         run_space = None
     if "scaling" not in options.model_fields_set:
@@ -88,28 +91,27 @@ def certify_own_vae(
     splits, space, n = rows.splits, rows.splits.space, len(rows.splits.certificate)
     lam_value = resolve_lam(lam, n)
     # An encoder may draw a code that it also returns, which would advance the caller's random numbers.
-    with plain_torch(), torch.no_grad(), torch.random.fork_rng(devices=[]):
+    with plain_torch(), torch.no_grad(), torch.random.fork_rng(devices=[]), in_eval_mode(*owners):
         try:
             vae = OwnVae(encoder, decoder, names, space, rows.shape, splits.fit)
         except InputError as error:  # The cause may be a column that was left out.
             raise InputError(" ".join([str(error), *rows.notes])) from None
-        constants, unproven = vae.constants()
         measured, generated, moves = _measure(vae, splits)
+        constants, unproven = vae.constants()  # Last, since a network may cache one of the recorded tensors.
 
     least = _ROUND_OFF * (space.domain.diameter or 0)
     costs = {name: of_rows.clipping_cost(rows.moves, own) for name, own in moves.items()}
     costs = {name: cost for name, cost in costs.items() if cost > least}
-    clipping = "with the rows and the decoder's outputs clipped to the domain" if costs else ""
     evidence = build_evidence(
         measured | constants | _NO_TEST_ROWS,
-        {"n": n, "model_unseen": True, "outside": max(costs.values(), default=None), **space.facts()},
+        {"n": n, "model_unseen": True, "outside": max(costs.values(), default=0.0), **space.facts()},
         [
             _AS_MEASURED,
             Checks(checked=tuple(space.caveats(splits.clipped_share, n))),
             *rows.checks(generated),
         ],
         first_hand=True,
-        scope=", ".join(filter(None, [rows.scope, f"in {space.units}", clipping])),
+        scope=", ".join(filter(None, [rows.scope, f"in {space.units}", _CLIPPED])),
         lam=lam_value,
     )
     results, not_applicable = _apply_theorems(evidence, unproven, costs, delta)

@@ -18,6 +18,7 @@ from pacviz.models.own.lipschitz.recording import (
 )
 from pacviz.models.own.lipschitz.rules import bounds_after
 from pacviz.util.arrays import Stream, random_stream
+from pacviz.util.errors import InputError, one_line
 
 _ROUNDING = 1e-12
 _HALVINGS, _MOST_HALVED_COLUMNS = 8, 16
@@ -42,7 +43,11 @@ def lipschitz_constant(function: Callable[[Tensor], Tensor], low: Tensor, high: 
     proof.set(recording.input, sources.with_constant(1, centres, low, high).steeper((high > low).double()))
     for step in recording.steps:
         proof.take(step)
-    output, expected = Bounds.of(proof.get(recording.output)), function(centres.clone())
+    output = Bounds.of(proof.get(recording.output))
+    try:
+        expected = function(centres.clone())
+    except InputError as error:  # The recording skips torch's assertions, such as that σ is positive.
+        raise UnprovenError("fails on some points of its domain") from error
     # The steps were recorded on other rows, so this shows that the function did nothing behind torch's back.
     if not (output.value - expected).abs().max() <= _SAME_OUTPUT * expected.abs().max():
         raise UnprovenError("computes something that its recorded operations do not")
@@ -102,6 +107,9 @@ class _Proof:
                 why = UnprovenError(f"uses the indices that {step.name} returns", step.layer)
             except UnprovenError as error:
                 why = UnprovenError(error.reason, step.layer)
+            except Exception as error:  # Such as a form of the operation that its rule does not expect.
+                reason = f"uses {step.name} in a way that has no proven bound ({one_line(error).rstrip('.')})"
+                why = UnprovenError(reason, step.layer)
         self._spoilt |= {tensor.memory: why for tensor in step.outputs[len(found) :]}
         for tensor, bounds in zip(step.outputs, found, strict=False):
             if step.in_place:

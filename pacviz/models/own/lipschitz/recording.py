@@ -18,6 +18,11 @@ from torch import Tensor, nn
 from pacviz.util.errors import one_line
 
 _aten = torch.ops.aten
+# These read only their argument's shape, and draw no random numbers.
+_MAKE_A_CONSTANT = {
+    *(f"{kind}_like" for kind in ("empty", "zeros", "ones", "full")),
+    *(f"new_{kind}" for kind in ("empty", "zeros", "ones", "full")),
+}
 
 
 class UnprovenError(Exception):
@@ -69,11 +74,16 @@ class Recording:
     def dispatch(self, op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Perform and record one of torch's own operations."""
         name = op.overloadpacket.__name__
+        if op.namespace != "aten":  # A library's own operation may have the name of one that has a rule.
+            raise self.refuse(f"uses the operation {op.name()}, for which pacviz has no proven bound")
+        if torch.is_inference_mode_enabled():  # In this mode torch does not split up `linear` and its like.
+            with torch.inference_mode(False), torch.no_grad():
+                return op(*args, **kwargs)
         if op is _aten._is_all_true.default:  # Only torch's assertions use it, as those of a Normal do.
             return torch.tensor(True)
         if _reveals_values(op, args):
             raise self.refuse("branches on its input's values, or turns them into Python numbers")
-        if name.endswith("_like") or name.startswith("new_"):  # These read only their argument's shape.
+        if name in _MAKE_A_CONSTANT:
             made = op(*mapped(_numbers, args), **kwargs)
             if not made.is_floating_point():
                 return made
@@ -83,6 +93,8 @@ class Recording:
             return self.record(name, op, args, kwargs, is_view=op.is_view)
         if written != [0] or not isinstance(args[0], Recorded) or torch.Tag.inplace_view in op.tags:
             raise self.refuse(f"changes a tensor in place with {name}, in a way that is not followed")
+        if any(_overlaps(args[0], other) for other in recorded_in(args[1:], kwargs)):
+            raise self.refuse(f"reads with {name} the elements that it is overwriting; clone them first")
         step = Step(
             name.removesuffix("_"),
             getattr(_aten, name.removesuffix("_"), op),
@@ -158,7 +170,8 @@ def as_one_step(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
     def wrapped(x: Tensor, *constants: Tensor) -> Any:
         if isinstance(x, Recorded):
-            return x.recording.record(function.__name__, function, (x, *constants), {})
+            with torch.inference_mode(False), torch.no_grad():  # As in `dispatch`.
+                return x.recording.record(function.__name__, function, (x, *constants), {})
         return function(x, *constants)
 
     return wrapped
@@ -185,6 +198,18 @@ def _reveals_values(op: Any, args: tuple[Any, ...]) -> bool:
     if op is _aten.index.Tensor and not recorded_in(args[1:]):
         return False
     return bool({torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(op.tags))
+
+
+def _overlaps(target: Recorded, other: Recorded) -> bool:
+    """Tell whether a change in place may read elements that it has already written.
+
+    torch does not always notice this, and then `x[:, 1:] += x[:, :-1]` gives cumulative sums.
+    """
+    if target.memory != other.memory:
+        return False
+    places = torch.arange(target.numbers.untyped_storage().nbytes() // target.element_size())
+    written, read = (places.as_strided(x.shape, x.stride(), x.storage_offset()) for x in (target, other))
+    return not written.equal(read) and bool(torch.isin(read, written).any())
 
 
 def _numbers(argument: Any) -> Any:
