@@ -104,8 +104,8 @@ def pick_witness(fit: Rows, pilots: Rows, domain: Domain, n: int, m: int, carefu
     ]
     if careful:
         # Chance gives some clusters too many anchors, and the dual's values then differ widely between the
-        # clusters. With each move's cost capped at the mean, they show only where the samples differ nearby.
-        local = potentials(fake, real, most_cost=dual.cost)
+        # clusters. With a move's cost capped at twice the mean, they show only the differences nearby.
+        local = potentials(fake, real, most_cost=2 * dual.cost)
         functions.append(Cones(local.points, local.values, sign=-1.0))
     candidates, caution = [], _CAUTION if careful else 0
     for function in functions:

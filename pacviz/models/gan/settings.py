@@ -39,10 +39,10 @@ _ON_SIMPLE_DATA = _ADVERSARIAL | {"rate": 2.5e-3, "critic_rate": 5e-3, "decay": 
 _FILLING_MODES: dict[str, Any] = _ADVERSARIAL | {
     "even_batches": True,
     "rate": 7e-3,
-    "decay": 0.8,
+    "decay": 0.5,
     "averaging": 8e-3,
-    "critic_rate": 8e-3,
-    "critic_decay": 2.0,
+    "critic_rate": 1e-2,
+    "critic_decay": 3.0,
 }
 _FILLING_SIZES = {"latent": 5, "width": 64, "depth": 3}
 # A Lipschitz generator cannot follow a faster critic.
@@ -340,7 +340,7 @@ class WganSettings(GanSettings):
         if self.on_images:
             return {"generator": _CHANNELS[self.preset][::-1], "critic": _CHANNELS[self.preset]}
         if self._fills_modes:
-            return {"critic": (48, 48, 48, 48)}
+            return {"critic": (40, 40, 40, 40)}
         # A narrow last layer lets the generator go slower than K, which orthonormal layers alone could not.
         return super().layers() | ({"generator_end": (8,)} if self.generator_constant else {})
 
@@ -352,7 +352,7 @@ class WganSettings(GanSettings):
     def _usual_steps(self) -> tuple[int, int]:
         if self.on_images:
             return (20_000, 2000) if self.preset == "paper" else (4700, 300)
-        return (1150, 100) if self._fills_modes else super()._usual_steps()
+        return (1100, 100) if self._fills_modes else super()._usual_steps()
 
     def _prior_rates(self) -> dict[str, Any]:
         if self.on_images:
