@@ -25,7 +25,7 @@ class VaeBounds(dict[str, Result]):
     k_encoder, k_decoder : float or None
         The proven Lipschitz constants Kφ and Kθ, or None for a network that has a layer with no proven bound.
     not_applicable : dict of str to str
-        The id of each bound that is missing, with the reason, which names that layer.
+        The id of each bound that is missing, with the reason, such as a layer that has no constant.
     n : int
         The number of rows on which the bounds were computed.
     diameter : float
@@ -77,7 +77,9 @@ class VaeBounds(dict[str, Result]):
         rows = [[brief(one, with_status=False), standing(one), one.quantity] for one in results]
         uncertified = {one.id: one.invalid_because or one.estimate_because for one in results}
         notes = [f"{each_alone(self.delta, results)} Distances are in {self.units}."]
-        notes.append("The bounds are about rows and outputs that are clipped to the domain.")
+        unseen = "neither network saw" if "held-out" in self else "the decoder never saw"
+        notes.append(f"The bounds assume that {unseen} the real rows.")
+        notes.append("They are about rows and outputs that are clipped to the domain.")
         if any("outside" in one.terms for one in results):
             notes[-1] += " The term outside adds how far that moved those that were seen."
         notes += [*_reasons("No guarantee", uncertified), *_reasons("No bound", self.not_applicable)]
@@ -94,6 +96,7 @@ def certify_vae(
     delta: float = 0.05,
     *,
     encoder_returns: str | None = None,
+    encoder_saw_real: bool = False,
     **options: Any,
 ) -> VaeBounds:
     """Compute the VAE paper's bounds for your own torch encoder and decoder.
@@ -111,8 +114,7 @@ def certify_vae(
         Maps a batch of codes to rows in the units of `real`, and so not to logits.
     real : rows
         Real rows in the shape and the units that the encoder takes, as an array, a tensor, a DataFrame or the
-        path of a table. The decoder must never have seen them, in training or in tuning, except for
-        "vae-matched". Only "held-out" and "held-out-measured" need the same of the encoder.
+        path of a table. Neither network may have seen them, in training or in tuning.
     fit : rows, optional
         Other real rows, best of all the training set. They fix the domain and everything else that must be
         chosen before measuring. By default, a quarter of `real` is set aside.
@@ -123,6 +125,9 @@ def certify_vae(
     encoder_returns : str, optional
         The names of a plain tuple's parts, such as "mu, logvar" or "z, mu, sigma". The mean is ``mu``, and
         the spread is ``logvar``, ``sigma``, ``log_sigma`` or ``var``. Any other part is ignored.
+    encoder_saw_real : bool, default False
+        Pass True if the encoder alone was trained further on `real`, with the decoder fixed. The paper's
+        theorems allow that. "held-out" and "held-out-measured" do not, and are then left out.
     **options
         How the rows are read, as for `certify`, such as ``domain=(0, 1)`` or ``independent=True``. Distances
         are in the rows' own units unless you pass ``scaling``. The networks of a pacviz run bring that run's
@@ -162,11 +167,21 @@ def certify_vae(
     chosen = validated(Options, options | {"delta": delta}, extra="forbid")
     preparation = Preparation(**chosen.model_dump(include=set(options)))  # It knows which ones were given.
     typed_lam = lam_text(one_value("lam", lam))
+    from pacviz.api.run_samplers import training_rows_of
     from pacviz.models.own.vae import certify_own_vae  # Only this call needs torch.
 
     with keyword_errors():
         found = certify_own_vae(
-            encoder, decoder, encoder_returns, real, fit, preparation, typed_lam, chosen.delta
+            encoder,
+            decoder,
+            encoder_returns,
+            real,
+            fit,
+            preparation,
+            typed_lam,
+            chosen.delta,
+            encoder_saw_real,
+            training_rows_of,
         )
     for warning in (*found.warnings, *_reasons("No bound", found.not_applicable)):
         warnings.warn(in_keywords(warning), stacklevel=2)

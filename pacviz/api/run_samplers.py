@@ -27,13 +27,7 @@ def sampler_of(run: Run) -> Sampler:
     the samples of such large seeds.
     """
     store, seeds = Store(), count(2**31)
-    folder, training, doubt = store.open(run.id), None, None
-    try:
-        training = (
-            _training_images(store, folder) if folder.plan.space.is_image else _training_table(store, folder)
-        )
-    except InputError:
-        doubt = "the run's training rows are not on this machine, so it may have seen the real rows"
+    folder, (training, doubt) = store.open(run.id), training_rows_of(run.id)
     label = run_label(folder, store.name(folder), with_model=True)
     return Sampler(
         lambda size: run.sample(size, seed=next(seeds)),
@@ -43,6 +37,17 @@ def sampler_of(run: Run) -> Sampler:
         run_id=run.id,
         run_label=label,
     )
+
+
+def training_rows_of(run_id: str) -> tuple[TrainingRows | None, str | None]:
+    """Return the rows that a run trained on, unless they were synthetic; and a doubt, if they are lost."""
+    store = Store()
+    try:
+        folder = store.open(run_id)
+        read = _training_images if folder.plan.space.is_image else _training_table
+        return read(store, folder), None
+    except InputError:
+        return None, "the run's training rows are not on this machine, so it may have seen the real rows"
 
 
 def _trains_on_certificate_rows(folder: RunFolder) -> bool:

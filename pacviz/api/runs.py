@@ -334,7 +334,10 @@ class Run:
         report.last_certified(self._folder)
         from pacviz.runs.training.final_model import modules
 
-        return modules(self._folder)
+        networks = modules(self._folder)
+        for network in networks.values():  # `certify_vae` looks for the real rows among this run's.
+            network.run_id = self.id  # type: ignore[assignment]
+        return networks
 
     @contextmanager
     def _requested_bound(self, bound_id: str | None, lam: Lam, delta: float | None) -> "Iterator[RunBound]":

@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+import shutil
 from collections import namedtuple
 
 import numpy as np
@@ -94,6 +95,43 @@ def test_the_modules_of_a_run_give_that_runs_own_terms(
         for term, value in ours.terms.items():
             is_sampled = term == "empirical" or name in ("vae-4.2", "held-out-measured", "vae-matched")
             assert value == pytest.approx(theirs.terms[term], rel=0.15 if is_sampled else 1e-3), (name, term)
+
+
+def test_the_modules_of_a_run_are_not_certified_on_rows_that_it_trained_on(small_run, store):
+    table, fresh = (
+        pd.DataFrame(rows, columns=["a", "b"]) for rows in np.random.default_rng(0).random((2, 800, 2))
+    )
+    folder = small_run(data=table, width=8)
+    modules = pacviz.Run(folder).modules()
+
+    def statuses(real):
+        return {
+            one.status for one in pacviz.certify_vae(modules["encoder"], modules["decoder"], real).values()
+        }
+
+    assert statuses(table) == statuses(table.to_numpy()) == {"invalid"} and "certified" in statuses(fresh)
+    shutil.rmtree(folder.path)
+    assert statuses(table) == {"estimate"}
+
+
+@pytest.mark.parametrize("shape", [(784,), (1, 28, 28)])
+def test_nor_on_the_pictures_that_it_trained_on(small_run, store, shape):
+    folder = small_run(dataset="mnist-5k", n=40, steps=2, width=8)
+    modules, splits = pacviz.Run(folder).modules(), store.splits(folder)
+    for rows, is_seen in [(splits.fit, True), (splits.test, False)]:
+        real = splits.space.points(rows[:80]).reshape(-1, *shape)
+        found = pacviz.certify_vae(modules["encoder"], modules["decoder"], real)
+        assert (found["held-out"].status == "invalid") == is_seen
+
+
+def test_an_encoder_that_saw_the_rows_keeps_the_papers_theorems_and_loses_the_held_out_bounds():
+    vae, held_out = Vae(), {"held-out", "held-out-measured"}
+    with pytest.warns(UserWarning, match="held-out"):
+        found = certify(vae, encoder_saw_real=True)
+    assert found.not_applicable.keys() == held_out
+    assert totals(found) == {
+        name: total for name, total in totals(certify(vae)).items() if name not in held_out
+    }
 
 
 @pytest.mark.parametrize("a, sigma, w", [(0.8, 0.6, 1.0), (0.2, 0.5, 0.4)])

@@ -233,8 +233,8 @@ def test_no_copy_or_older_checkpoint_starts_to_count_the_draws_again():
     posterior, numbers = pacviz.Posterior(nn.Linear(3, 2), 0.3), []
     checkpoints = [through_torch(train(posterior).state_dict()) for _ in range(2)]
     copies = [copy.deepcopy(train(posterior)) for _ in range(2)]
-    for checkpoint in [*checkpoints, checkpoints[0]]:
-        (fresh := pacviz.Posterior(nn.Linear(3, 2), 0.3)).load_state_dict(checkpoint)
+    for saved in [*checkpoints, checkpoints[0]]:
+        (fresh := pacviz.Posterior(nn.Linear(3, 2), 0.3)).load_state_dict(saved)
         numbers.append(fresh.generator(sample).number)
     numbers += [each.generator(sample).number for each in (*copies, posterior)]
     assert numbers == [1, 2, 1, 3, 4, 4]

@@ -191,3 +191,14 @@ def test_a_draw_does_not_decide_on_which_rows_other_models_are_measured(posterio
     with pytest.raises(pacviz.InputError, match="gaps"):
         pacviz.compare(real, {"drawn": gappy, "other": others})
     assert_pays(pacviz.compare(real, {"drawn": gappy, "other": with_gaps(others)})["drawn"], gappy, 0.025)
+
+    # The other model's gaps decide nothing if they are in a column that the draw lacks.
+    def with_colours(rows):
+        colours = np.random.choice(["red", "blue", None], len(rows))
+        return pd.DataFrame({"x": rows[:, 0], "colour": colours})
+
+    named = posterior.generator(
+        lambda net, count: pd.DataFrame({"x": with_gaps(sample(net, count).numpy())[:, 0]})
+    )
+    with pytest.raises(pacviz.InputError, match="may not decide"):
+        pacviz.compare(with_colours(real), {"drawn": named, "other": with_colours(others)})

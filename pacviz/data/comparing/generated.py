@@ -20,7 +20,8 @@ from pacviz.data.comparing import samples
 from pacviz.data.comparing.cells import Cells
 from pacviz.data.comparing.digests import add_rows, describe_input, input_record
 from pacviz.data.comparing.features import Features
-from pacviz.data.comparing.reference import RealRows, read_real
+from pacviz.data.comparing.guards import Guards
+from pacviz.data.comparing.reference import RealRows, Reference, read_real
 from pacviz.data.comparing.samples import MOST_VALUES
 from pacviz.data.options import Preparation
 from pacviz.data.reading.pictures import open_pictures
@@ -52,6 +53,12 @@ class TrainingRows:
 
     rows: Any
     include: Callable[[Floats], bool] | None = None
+
+    def overlap(self, real: RealRows, reference: Reference, guards: Guards, who: str) -> bool:
+        """Return whether these rows include real rows. An error in reading them begins with `who`."""
+        if self.include and (numbers := real.numbers(reference)) is not None:
+            return bool(numbers.size) and self.include(numbers)
+        return guards.includes_real_rows(real.read_to_test(self.rows, who))
 
 
 @dataclass(frozen=True)
@@ -152,7 +159,12 @@ class ComparisonRows:
         }
         self._guards = real_rows.guards(self.reference, options)
         self._real_checks = self._guards.check_real()
-        self._saw_real_rows = {name for name in self._samplers if self._was_trained_on(real_rows, name)}
+        self._saw_real_rows = {
+            name
+            for name, model in self._samplers.items()
+            if model.training
+            and model.training.overlap(real_rows, self.reference, self._guards, _subject(name))
+        }
 
     @property
     def fit(self) -> Floats:
@@ -217,7 +229,8 @@ class ComparisonRows:
 
         That generator has seen the real rows, and only its own bounds pay for that.
         """
-        with_gaps = [name for name, cells in pilots.items() if np.isnan(cells.values).any()]
+        shared = [name for name in real.real.names if all(name in cells.names for cells in pilots.values())]
+        with_gaps = [name for name, cells in pilots.items() if np.isnan(cells.keeping(shared).values).any()]
         decides = 0 < len(with_gaps) < len(pilots) and all(name in self.drawn for name in with_gaps)
         if decides and any(np.isnan(cells.values).any() for cells in (real.real, real.fit) if cells):
             raise InputError(
@@ -273,15 +286,6 @@ class ComparisonRows:
             n = min(n, available - pilots)
             m = min(m, available - pilots) // n * n
         return Sizes(n, m, pilots)
-
-    def _was_trained_on(self, real: RealRows, name: str) -> bool:
-        """Return whether a sampler's training rows are known to include real rows."""
-        training = self._samplers[name].training
-        if training is None:
-            return False
-        if training.include and (numbers := real.numbers(self.reference)) is not None:
-            return bool(numbers.size) and training.include(numbers)
-        return self._guards.includes_real_rows(real.read_to_test(training.rows, _subject(name)))
 
     def _size_notes(self, generated: Cells, sizes: Sizes) -> list[str]:
         """Return a note that says why real rows go unused, if more than a quarter of them do."""

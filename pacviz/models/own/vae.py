@@ -3,6 +3,7 @@
 The *fit rows* fix the scaling and the domain, and the bounds are computed on the *certificate rows*.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,9 +15,11 @@ from pacviz.bounds.catalogue.vae import VAE_PAPER
 from pacviz.bounds.certificate import Evidence, result
 from pacviz.bounds.formulas.moments import summarise
 from pacviz.bounds.lam import resolve_lam
+from pacviz.bounds.premises import UNSEEN
 from pacviz.bounds.result import Result
 from pacviz.bounds.terms import TERMS
 from pacviz.data.checks import Checks
+from pacviz.data.comparing.generated import TrainingRows
 from pacviz.data.options import Preparation
 from pacviz.data.splits import Space, Splits
 from pacviz.distances import rows as of_rows
@@ -78,8 +81,13 @@ def certify_own_vae(
     options: Preparation,
     lam: str,
     delta: float,
+    encoder_saw_real: bool,
+    training_rows_of: Callable[[str], tuple[TrainingRows | None, str | None]],
 ) -> VaeFindings:
-    """Read the rows, measure the networks on them, and apply each theorem whose constants are proved."""
+    """Read the rows, measure the networks on them, and apply each theorem whose constants are proved.
+
+    For a network of a pacviz run, `training_rows_of` takes the run's id, and gives its rows or a doubt.
+    """
     names = output_names(encoder_returns)
     owners = owner_of(encoder, "encoder"), owner_of(decoder, "decoder")
     run_space = getattr(owners[1], "run_space", None)
@@ -99,6 +107,8 @@ def certify_own_vae(
         measured, generated, moves = _measure(vae, splits)
         constants, unproven = vae.constants()  # Last, since a network may cache one of the recorded tensors.
 
+    run_ids = {owner.run_id for owner in owners if hasattr(owner, "run_id")}
+    of_runs = [training_rows_of(str(run_id)) for run_id in run_ids]
     least = _ROUND_OFF * (space.domain.diameter or 0)
     costs = {name: of_rows.clipping_cost(rows.moves, own) for name, own in moves.items()}
     costs = {name: cost for name, cost in costs.items() if cost > least}
@@ -108,13 +118,14 @@ def certify_own_vae(
         [
             _AS_MEASURED,
             Checks(checked=tuple(space.caveats(splits.clipped_share, n))),
-            *rows.checks(generated),
+            *rows.checks(generated, [training for training, _ in of_runs if training]),
+            *(Checks(doubt=doubt) for _, doubt in of_runs),
         ],
         first_hand=True,
         scope=", ".join(filter(None, [rows.scope, f"in {space.units}", _CLIPPED])),
         lam=lam_value,
     )
-    results, not_applicable = _apply_theorems(evidence, unproven, costs, delta)
+    results, not_applicable = _apply_theorems(evidence, unproven, encoder_saw_real, costs, delta)
     warnings = list(rows.warnings)
     if moves["reconstruction"].mean() > measured["reconstruction"] + least:
         warnings.append(
@@ -159,12 +170,19 @@ def _matching_cost(real: Floats, other: Floats) -> float:
 
 
 def _apply_theorems(
-    evidence: Evidence, unproven: dict[str, str], clipping_costs: dict[str, float], delta: float
+    evidence: Evidence,
+    unproven: dict[str, str],
+    encoder_saw_real: bool,
+    clipping_costs: dict[str, float],
+    delta: float,
 ) -> tuple[dict[str, Result], dict[str, str]]:
     results, not_applicable = {}, {}
     with_constants = {**evidence.measured, **dict.fromkeys(unproven, True)}
     for theorem in VaeSettings.final_theorems():
         if theorem.paper is not VAE_PAPER or theorem.unmet(with_constants):
+            continue
+        if encoder_saw_real and UNSEEN in theorem.premises:
+            not_applicable[theorem.id] = "it needs an encoder that never saw the real rows"
             continue
         if reasons := [reason for name, reason in unproven.items() if name in theorem.needs]:
             not_applicable[theorem.id] = f"it needs a Lipschitz constant, and {'; and '.join(reasons)}"

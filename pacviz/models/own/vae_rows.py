@@ -5,6 +5,7 @@ the bounds are computed on the *certificate rows*.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 from pacviz.data.checks import Checks
 from pacviz.data.comparing.cells import Cells
 from pacviz.data.comparing.features import MOST_FEATURES, Features
+from pacviz.data.comparing.generated import TrainingRows
 from pacviz.data.comparing.reference import RealRows, Reference, read_real
 from pacviz.data.comparing.samples import FIT, REAL
 from pacviz.data.comparing.vectors import read_vectors
@@ -62,16 +64,17 @@ class VaeRows:
         clipped_share = float(1 - space.domain.contains(points).mean())
         self.splits = Splits(space.domain.project(fitted), certificate, certificate[:0], space, clipped_share)
 
-    def checks(self, generated: Floats) -> list[Checks]:
-        """Test the real rows for copies and dependence, and these `generated` points for copies of them."""
+    def checks(self, generated: Floats, training: Sequence[TrainingRows]) -> list[Checks]:
+        """Test the real rows for copies and dependence, and look for them in `generated` and `training`."""
         rows, reference = self.splits.space.to_own_units(generated), self._reference
         if reference.vectors:
             rows = rows.clip(reference.fit.min(), reference.fit.max())  # Pictures must stay pictures.
             cells = self._rows.read_to_test(rows.reshape(-1, *self._shape_as_read), "The decoder's outputs")
         else:
             cells = Cells(reference.real.names, rows, np.arange(len(rows)), len(rows), ())
+        seen = any(one.overlap(self._rows, reference, self._guards, "The run's rows") for one in training)
         of_decoder, _ = self._guards.check_generated(
-            cells, is_independent=True, was_trained_on_real=False, paid_nats=None
+            cells, is_independent=True, was_trained_on_real=seen, paid_nats=None
         )
         return [self._guards.check_real(), of_decoder]
 
