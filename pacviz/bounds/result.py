@@ -28,7 +28,7 @@ class Assumption:
     --------
     >>> import pacviz
     >>> result = pacviz.bound("held-out", n=1000, empirical=0.3, diameter=3)
-    >>> result.assumptions[-1]
+    >>> result.assumptions[-3]
     Assumption(state='declared', text='The rows are independent draws from one distribution.')
     """
 

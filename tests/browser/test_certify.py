@@ -32,9 +32,7 @@ def files(page, index, header="a,b", **tables):
 
 def test_the_example_then_files_then_stored_runs(page, visit):
     visit("certify")
-    expect(
-        page.get_by_text("16 Gaussians is proved nearer to the data than 1 Gaussian").first
-    ).to_be_visible()
+    expect(page.get_by_text("16 Gaussians is proved nearer to the data than")).to_have_count(2)
     expect(page.locator(".pv-figure .heatmaplayer image")).to_have_count(3)
 
     expect(page.locator(".pv-key span")).to_have_count(5)
@@ -72,8 +70,8 @@ def test_the_example_then_files_then_stored_runs(page, visit):
 
     settle(page)
     page.get_by_text("Stored runs").click()
-    expect(page.get_by_text("WGAN on ring is proved nearer to the data than")).to_be_visible()
-    expect(page.locator(".pv-figure .ytick", has_text="σ₀ = 0.03")).to_have_count(1)
+    expect(page.get_by_text("WGAN on ring is proved nearer to the data than")).to_have_count(2)
+    expect(page.locator(".pv-figure .ytick", has_text="σ₀ = 0.03")).to_have_count(2)
     pick(page, "Data", "airports")
     expect(page.get_by_role("heading", name="Runs on airports")).to_be_visible()
     wait_for_address(page, runs="example-vae-airports")

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 import pacviz
 from pacviz.bounds.glossary import MEANINGS
 from pacviz.bounds.result import round_up
+from pacviz.runs.home.store import Store
 from tests.browser.acts import (
     ON_TOP,
     address,
@@ -138,8 +139,9 @@ def test_the_bars_parts_and_the_rows_add_up_to_the_certified_total(page, visit, 
     assert widths == pytest.approx({name: scale * abs(each) for name, each in parts.items()}, rel=1e-3)
     largest = page.locator("[data-term]", has=page.locator(".pv-term-largest:visible"))
     expect(largest).to_have_attribute("data-term", max(parts, key=parts.get))
-    # A KL is never negative, so a negative value must not go by that name.
-    assert ("KL" in page.locator("[data-term=kl]").inner_text()) == (parts["kl"] > 0)
+    # A KL is never negative, so a value that has lately been negative must not go by that name.
+    ratios = [frame.measured.get("log_density_ratio") or 0 for frame in Store().open(run).frames()]
+    assert ("KL" in page.locator("[data-term=kl]").inner_text()) == (min(ratios[-10:]) >= 0)
 
 
 def test_the_four_standings_look_different_and_only_a_guarantee_has_a_probability(page, visit):

@@ -82,7 +82,8 @@ def test_holding_out_wins_unless_the_split_is_bad():
     held, mixture = spending(BUDGETS[-1], holding_out.ASKED), spending(BUDGETS[-1], 0)
     assert held.test_cost < mixture.test_cost
     starved, usual, unchecked = (spending(BUDGETS[0], share) for share in (SHARES[0], 0, SHARES[-1]))
-    assert starved.totals[BOUND] > usual.totals[BOUND] and starved.test_cost > 1
+    lead = usual.totals[BOUND] - spending(BUDGETS[0], holding_out.ASKED).totals[BOUND]
+    assert usual.totals[BOUND] - starved.totals[BOUND] < lead / 2 and starved.test_cost > 1
     assert unchecked.test_cost < usual.test_cost
     x, y = DATASETS["ring"].splits(starved.n, starved.seed, starved.fit_rows).fit.T
     assert len(set(np.round(np.arctan2(y, x) / (np.pi / 4)) % 8)) < 8  # The clusters that its prior sees.

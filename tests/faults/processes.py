@@ -8,7 +8,6 @@ import signal
 import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from pacviz import cli
 from pacviz.models.catalogue import make_settings
@@ -68,7 +67,7 @@ def _main(arguments, before, environment, pipes):
     if arguments:
         sys.argv = ["pacviz", *arguments]
         cli.main()
-    worker.main(Path(environment["PACVIZ_HOME"]))
+    worker.main()
 
 
 def die_at_write(count):

@@ -36,7 +36,7 @@ def weights_in(*sizes):
             "vae-4.3",
             {"encoder.vector": weights_in(2, 48, 48, 2), "decoder.vector": weights_in(1, 48, 48, 2)},
         ),
-        ("wgan --dataset ring --prior random", "gan-3.1-ii", {"drawn": weights_in(8, 128, 128, 128, 2)}),
+        ("wgan --dataset ring --prior random", "gan-3.1-ii", {"drawn": weights_in(5, 64, 64, 64, 2)}),
         (
             "ebgan --dataset ring --prior random --latent 7 --width 9 --depth 1",
             "gan-3.5-ii",

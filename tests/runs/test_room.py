@@ -18,7 +18,7 @@ MB = 1_000_000
 
 
 def settings(model="wgan", **changes):
-    return make_settings(model, {"dataset": "ring", "n": 100, "steps": 4} | changes)
+    return make_settings(model, {"dataset": "ring", "n": 100, "steps": 4, "width": 128} | changes)
 
 
 def on_disk(folder):
@@ -129,7 +129,9 @@ def test_room_that_is_held_for_others_is_worth_waiting_for(home):
 
 @pytest.mark.parametrize("limit", [{"max_runs": 2}, {"max_disk": 7}])
 def test_a_sweep_that_could_never_fit_is_told_to_shrink(home, limit):
-    design = make_design("wgan", {"dataset": "ring", "n": "100", "steps": "4", "seed": "1,2,3"})
+    design = make_design(
+        "wgan", {"dataset": "ring", "n": "100", "steps": "4", "width": "128", "seed": "1,2,3"}
+    )
     with pytest.raises(InputError, match="Ask for fewer") as refusal:
         Sweep.create(Store(home, "ada", Limits(**limit)), design)
     assert "Delet" not in str(refusal.value)

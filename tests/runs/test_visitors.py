@@ -59,7 +59,7 @@ def test_each_limit_refuses_with_its_cause_and_writes_nothing(home):
     ada, bob = Store(home, "ada", limits), Store(home, "bob", limits)
     for changes, cause in [
         ({"steps": 11}, "10 steps"),
-        ({"steps": None}, "not 600"),
+        ({"steps": None}, "not 360"),
         ({"n": 101}, "n up to 100"),
     ]:
         with pytest.raises(InputError, match=cause):

@@ -76,7 +76,7 @@ def test_any_other_headline_is_the_first_theorem_that_certifies():
 def test_a_comparison_shows_what_differs_on_shared_axes(store):
     runs = {"A": store.open("example-wgan-ring"), "B": store.open("example-wgan-grid")}
     rows = compare.settings_table(runs, {})[1]
-    assert [row[0] for row in rows] == ["Dataset", "λ", "n", "Fit rows", "Steps", "Latent"]
+    assert [row[0] for row in rows] == ["Dataset", "λ", "n", "Fit rows", "Steps", "Latent", "Width"]
     compared = [compare.ComparedRun(k, run, THEOREMS["gan-3.1-ii"], run.frames()) for k, run in runs.items()]
     bars = [trace["x"] for trace in compare.stacked_terms(compared)["data"] if trace.get("type") == "bar"]
     totals = [report.summary(run)["bounds"]["gan-3.1-ii"]["total"] for run in runs.values()]

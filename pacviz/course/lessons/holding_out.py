@@ -129,7 +129,8 @@ def _answer(state: State) -> list[Block]:
         "costs stand in for the truth, and run high.",
         f"**Holding out lost only with a bad split.** Of {BUDGETS[0]} rows, leave {unchecked.n} for the "
         f"certificate, and a good generator gets the bound {round_up(unchecked.totals[BOUND])}. Leave "
-        f"{starved.fit_rows} for the prior, and it never sees some clusters. Fix the split beforehand: "
+        f"{starved.fit_rows} for the prior, and it never sees some clusters, so the bound is "
+        f"{round_up(starved.totals[BOUND])} and most of the lead is gone. Fix the split beforehand: "
         "each bound here holds alone, and to keep the best of several you must share δ.",
         "**What the bound buys instead** is a guarantee on the very rows that trained the model, with no "
         "split to choose. It is also an objective to train by, and says what each thing learned has cost. A "
