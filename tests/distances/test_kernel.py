@@ -16,9 +16,9 @@ from pacviz.distances.distance import Samples
 from pacviz.distances.evidence import build_evidence
 from pacviz.distances.kernel import KERNEL
 from pacviz.distances.kernel.waves import Waves
+from pacviz.models.catalogue import VaeSettings
 from pacviz.runs import report
 from pacviz.runs.comparing import measured_runs
-from pacviz.runs.disk.folder import RunFolder
 from pacviz.runs.sharing.verify import verify
 from pacviz.views.comparison import ComparisonReport
 
@@ -191,12 +191,10 @@ def test_a_new_run_has_the_interval_and_verify_recomputes_it(small_run, store, m
 @pytest.mark.usefixtures("coarse_measuring")
 def test_stored_runs_are_compared_by_it_only_if_they_share_a_bandwidth(small_run):
     one, same_rows, other_rows = (small_run(n=100, **own) for own in ({}, {"lam": 5}, {"seed": 1}))
-    older = small_run(n=100)  # As in format 2, it has not measured this distance.
-    last = older.frames()[-1].model_dump()
-    last["measured"] = {name: value for name, value in last["measured"].items() if "kernel" not in name}
-    *earlier, _ = (log := older.path / "frames.jsonl").read_text().splitlines()
-    log.write_text("\n".join([*earlier, json.dumps(last), ""]))
-    older = RunFolder(older.path)
+    as_in_format_2 = tuple(name for name in VaeSettings.final_measures() if not name.startswith("kernel"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(VaeSettings, "final_measures", staticmethod(lambda: as_in_format_2))
+        older = small_run(n=100)
     assert "kernel-upper" in report.summary(older)["not_applicable"]
     for other, names in ((same_rows, ["w1", "kernel"]), (other_rows, ["w1"]), (older, ["w1"])):
         found = measured_runs({"one": one, "other": other}, among=2)
