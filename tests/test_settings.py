@@ -93,7 +93,7 @@ def test_a_gans_stages_share_the_steps_and_each_ends_on_a_frame(steps):
         ("vae", {"dataset": "penguins", "lam": "n", "k_decoder": 2}, {"lam": "n", "k_decoder": 2}),
         ("wgan", {"dataset": "penguins"}, {"critic": "exact", "steps": 300}),
         ("wgan", {"dataset": "penguins", "critic": "network"}, {"critic": "network", "steps": 3600}),
-        ("wgan", {"dataset": "ring"}, {"critic": "network", "latent": 5, "steps": 1200}),
+        ("wgan", {"dataset": "ring"}, {"critic": "network", "latent": 5, "steps": 1800}),
         ("wgan", {"dataset": "ring", "latent": 2}, {"latent": 2, "steps": 1700}),
         ("ebgan", {"dataset": "ring"}, {"latent": 8, "steps": 1700}),
     ],

@@ -18,7 +18,8 @@ MB = 1_000_000
 
 
 def settings(model="wgan", **changes):
-    return make_settings(model, {"dataset": "ring", "n": 100, "steps": 4, "width": 128} | changes)
+    data = {} if "dataset" in changes else {"dataset": "ring", "width": 128}
+    return make_settings(model, data | {"n": 100, "steps": 4} | changes)
 
 
 def on_disk(folder):

@@ -40,7 +40,7 @@ _FILLING_MODES: dict[str, Any] = _ADVERSARIAL | {
     "even_batches": True,
     "rate": 7e-3,
     "decay": 0.5,
-    "averaging": 8e-3,
+    "averaging": 5e-3,
     "critic_rate": 1e-2,
     "critic_decay": 3.0,
 }
@@ -352,7 +352,7 @@ class WganSettings(GanSettings):
     def _usual_steps(self) -> tuple[int, int]:
         if self.on_images:
             return (20_000, 2000) if self.preset == "paper" else (4700, 300)
-        return (1100, 100) if self._fills_modes else super()._usual_steps()
+        return (1700, 100) if self._fills_modes else super()._usual_steps()
 
     def _prior_rates(self) -> dict[str, Any]:
         if self.on_images:
