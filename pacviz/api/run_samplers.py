@@ -27,7 +27,8 @@ def sampler_of(run: Run) -> Sampler:
     the samples of such large seeds.
     """
     store, seeds = Store(), count(2**31)
-    folder, (training, doubt) = store.open(run.id), training_rows_of(run.id)
+    folder = store.open(run.id)
+    training, doubt = training_rows_of(run.id)
     label = run_label(folder, store.name(folder), with_model=True)
     return Sampler(
         lambda size: run.sample(size, seed=next(seeds)),

@@ -61,18 +61,18 @@ def test_the_shipped_results_are_of_this_design_and_show_the_papers_findings(nam
 
 
 @pytest.mark.parametrize(
-    ("name", "larger", "said"),
+    ("name", "ratio", "larger", "said"),
     [
-        ("vae-table-1", 0, "our totals are the smaller"),
-        ("vae-table-2", 5, "from λ = 10n the true KL is above that, and our totals are the larger"),
+        ("vae-table-1", "3.83", 0, "our totals are the smaller"),
+        ("vae-table-2", "2.04", 5, "from λ = 10n the true KL is above that, and our totals are the larger"),
     ],
 )
-def test_each_tables_note_on_the_kl_agrees_with_its_own_rows(name, larger, said):
+def test_each_tables_note_on_the_kl_agrees_with_its_own_rows(name, ratio, larger, said):
     shipped = EXPERIMENTS[name].shipped()
     rows, note = shipped["rows"], shipped["discrepancies"][0]
     assert said in note and "near 2 nats a point" in note
-    ratio = rows[-1]["published"]["kl"] / rows[-1]["kl"]
-    assert f"{ratio:.2f} times ours; ours is the larger in {larger} of 9" in " ".join(shipped["findings"])
+    assert f"{ratio} times ours; ours is the larger in {larger} of 9" in " ".join(shipped["findings"])
+    assert f"{rows[-1]['published']['kl'] / rows[-1]['kl']:.2f}" == ratio
     for row in rows:
         assert row["published"]["kl"] * row["lam"] / 20_000 == pytest.approx(2, abs=0.15)
         ours_is_larger = bool(larger) and row["lam"] >= 10 * 20_000
